@@ -1,0 +1,118 @@
+"""What a campaign file says, once it has been read and checked.
+
+Settings travel as *points*: a float array with a row for each setting and a column for each
+parameter, in the file's order. A number is in the user's units; a category is the index of its
+level. An index past the last level stands for a level that the file no longer lists.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from nextrun.arrays import Floats
+
+if TYPE_CHECKING:
+    from nextrun.spec.expressions import Formula, Rule
+
+Value = int | float | str
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Column(Section):
+    """A parameter or an outcome: one column of a sheet."""
+
+    name: str
+    unit: str | None = None
+    columns: tuple[str, ...] = ()  # other headers that mean it
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit else self.name
+
+
+class Parameter(Column):
+    range: tuple[float, float] | None = None
+    step: float | None = None
+    log: bool = False
+    values: tuple[Value, ...] | None = None  # all numbers, in rising order, or all text
+    per_batch: bool = False
+    context: bool = False
+    max_change: float | None = None
+
+    @cached_property
+    def categorical(self) -> bool:
+        return self.values is not None and isinstance(self.values[0], str)
+
+    @cached_property
+    def bounds(self) -> tuple[float, float]:
+        """The lowest and highest entries that its column of points may hold."""
+        if self.values is None:
+            assert self.range is not None
+            return self.range
+        if self.categorical:
+            return 0.0, len(self.values) - 1.0
+        return float(self.values[0]), float(self.values[-1])
+
+    @cached_property
+    def integer(self) -> bool:
+        """Whether every value that can be suggested is a whole number."""
+        if self.values is not None:
+            return all(isinstance(value, int) for value in self.values)
+        return self.step is not None and self.step.is_integer() and self.bounds[0].is_integer()
+
+
+class Outcome(Column):
+    goal: Literal["min", "max"] | float | None = None  # a number is a target
+    min: float | None = None
+    max: float | None = None
+    noise: float | None = None
+    safety: bool = False
+    formula: str | None = None
+
+    @property
+    def limited(self) -> bool:
+        return self.min is not None or self.max is not None
+
+
+class Method(Section):
+    acquisition: Literal["auto", "ei", "ehvi", "parego", "weighted_sum", "ucb", "ieci"] = "auto"
+    search: Literal["auto", "full", "trust_region", "pca", "random_embedding"] = "auto"
+    failures: Literal["auto", "gp", "forest"] = "auto"
+    explore: float = 2.0
+    safety_sigmas: float = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    parameters: tuple[Parameter, ...]
+    outcomes: tuple[Outcome, ...]
+    rules: tuple["Rule", ...] = ()
+    formulas: dict[str, "Formula"] = field(default_factory=dict)  # by outcome
+    candidates: Floats | None = None  # distinct points; NaN in the columns of context parameters
+    descriptors: dict[str, Floats] = field(default_factory=dict)  # by parameter: levels × finite columns
+    method: Method = field(default_factory=Method)
+    seed: int | None = None
+    repeats: bool = False
+    storage: str | None = field(default=None, repr=False)  # may hold a password
+    document: dict[str, Any] = field(default_factory=dict)  # as JSON, without storage and inline tables
+
+    @cached_property
+    def objectives(self) -> tuple[Outcome, ...]:
+        return tuple(outcome for outcome in self.outcomes if outcome.goal is not None)
+
+    @cached_property
+    def limits(self) -> tuple[Outcome, ...]:
+        return tuple(outcome for outcome in self.outcomes if outcome.limited)
+
+    @cached_property
+    def safety_limits(self) -> tuple[Outcome, ...]:
+        return tuple(outcome for outcome in self.outcomes if outcome.safety)
+
+    @cached_property
+    def measured(self) -> tuple[Outcome, ...]:
+        return tuple(outcome for outcome in self.outcomes if outcome.formula is None)
