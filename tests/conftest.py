@@ -1,0 +1,60 @@
+"""Fixtures that every folder of tests shares."""
+
+import os
+import shutil
+import uuid
+from importlib.util import find_spec
+
+import pytest
+
+
+def _need(available, what):
+    """Skip without an optional part and say so. In CI nothing may be skipped."""
+    if available:
+        return
+    if os.environ.get("CI"):
+        pytest.fail(f"CI must provide {what}")
+    pytest.skip(f"needs {what}")
+
+
+@pytest.fixture(scope="session")
+def need():
+    return _need
+
+
+@pytest.fixture(autouse=True)
+def _keep_off_the_developers_storage(monkeypatch):
+    monkeypatch.delenv("NEXTRUN_STORAGE", raising=False)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """The path of the system's Chromium or Chrome."""
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    _need(path, "Chromium on PATH")
+    return path
+
+
+@pytest.fixture(scope="session")
+def distributed():
+    """The module `distributed`."""
+    _need(find_spec("distributed"), "Dask (the extra 'dask')")
+    import distributed
+
+    return distributed
+
+
+@pytest.fixture
+def postgres_url():
+    """The URL of a new, empty database on the server that NEXTRUN_TEST_POSTGRES names."""
+    server = os.environ.get("NEXTRUN_TEST_POSTGRES")
+    _need(server and find_spec("psycopg"), "PostgreSQL (the extra 'postgres', and NEXTRUN_TEST_POSTGRES)")
+    import psycopg
+    from sqlalchemy import make_url
+
+    name = f"nextrun_test_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    yield make_url(server).set(database=name).render_as_string(hide_password=False)
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
