@@ -1,0 +1,18 @@
+"""The `[sheet]` section: how the lab's own sheets are to be read."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+
+class SheetLayout(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    pattern: str | None = None  # which sheets of a workbook to read, where several have the columns
+    decimal: Literal[".", ","] | None = None  # for numbers such as 1,250 that the sheet does not settle
+    status: str | None = None  # the lab's own header for it
+    done: tuple[bool | float | str, ...] = ()  # the lab's own words in that column
+    failed: tuple[bool | float | str, ...] = ()
+    cells: dict[str, float | str] = {}  # what a cell stands for: a number, a level, "failed" or ""
+    extras: tuple[str, ...] = ()  # headers that are only kept, whatever they look like
+    other_levels: dict[str, tuple[str, ...]] = {}  # by parameter: may be recorded, never suggested
