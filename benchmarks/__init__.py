@@ -1,0 +1,1 @@
+"""Measurements of nextrun, run from the checkout as `python -m benchmarks.NAME`."""
