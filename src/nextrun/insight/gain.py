@@ -1,0 +1,178 @@
+"""How much more is likely to be gained, and whether to stop.
+
+Each draw from the models is one process that fits the runs. In a draw, the *lead* of a setting is the
+least by which the best runs would have to improve, in every objective, for one of them to match it.
+With one objective, that is by how much it beats the best run. Leads are shares of each objective's
+*span*: the way from a typical setting to the best.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextrun.arrays import Floats
+from nextrun.insight.checks import Check, check_models
+from nextrun.insight.standing import Fixed, Standing
+from nextrun.insight.wording import SPREAD_DIGITS, amount, listed
+from nextrun.planning import Belief
+
+DRAWS = 128
+MOST_BEST = 64  # runs of a long front that stand for it
+FAR_RIVALS, NEAR_RIVALS = 160, 32  # settings drawn jointly with them: from anywhere, and for each step size
+STEPS = (0.2, 0.07, 0.02)
+OPTIMISM = 2.0  # standard deviations
+LEAST_CHANCE = 0.05  # of being feasible, for a rival
+
+# Chosen on the training problems: python -m benchmarks.calibration --training
+SMALL_LEAD, SMALL_FRONT_LEAD = 0.02, 0.08
+FEWEST_RUNS, RUNS_PER_PARAMETER = 10, 2
+
+
+@dataclass(frozen=True)
+class Gain:
+    """By objective, in its own units; both are empty where there is no estimate yet."""
+
+    likely: dict[str, float]  # the mean
+    at_most: dict[str, float]  # exceeded in one draw out of ten
+    stop: bool
+    sentence: str
+
+
+def remaining_gain(belief: Belief, fixed: Fixed = None) -> Gain:
+    standing = Standing(belief, fixed)
+    return estimate_gain(standing, check_models(standing))
+
+
+def estimate_gain(standing: Standing, checks: list[Check]) -> Gain:
+    objectives = standing.spec.objectives
+    if len(standing.best) and not objectives:
+        return Gain({}, {}, True, "You can stop: a run is within all the limits, and no outcome has a goal.")
+    if _all_tried(standing):
+        return Gain({}, {}, True, "You can stop: every allowed setting has been run.")
+    if not len(standing.best) or any(c.verdict == "early" and c.outcome.goal is not None for c in checks):
+        return Gain({}, {}, False, "Keep going: it is too early to say how much more can be gained.")
+    contest = Contest(standing)
+    leads = contest.drawn_leads()
+    likely, at_most = (
+        {outcome.name: float(lead * span) for outcome, span in zip(objectives, contest.span, strict=True)}
+        for lead in (leads.mean(), np.quantile(leads, 0.9))
+    )
+    small = np.quantile(leads, 0.9) <= (SMALL_LEAD if len(objectives) == 1 else SMALL_FRONT_LEAD)
+    doubt = _doubt(standing, checks)
+    estimate = _estimate_text(standing, likely, at_most)
+    if doubt:
+        sentence = f"Keep going: {doubt}. As far as can be told, {estimate}."
+    else:
+        sentence = f"{'You can stop' if small else 'Keep going, if the gain is worth the runs'}: {estimate}."
+    return Gain(likely, at_most, bool(small and not doubt), sentence)
+
+
+class Contest:
+    """The best runs against the settings most likely to beat them."""
+
+    def __init__(self, standing: Standing) -> None:
+        self._standing, self._belief = standing, standing.belief
+        self._rng = np.random.default_rng(0)
+        self._pins = self._belief.space.pins(standing.held)
+        best = standing.best
+        chosen = best[np.unique(np.linspace(0, len(best) - 1, MOST_BEST).round().astype(int))]
+        self._best = self._pinned(self._belief.points[chosen])
+        self._best_costs = self._costs(self._best)
+        typical = self._costs(standing.sample)
+        span = np.maximum(np.median(typical, axis=0) - self._best_costs.min(axis=0), typical.std(axis=0))
+        self.span: Floats = np.where(span > 0, span, 1.0)
+
+    def drawn_leads(self) -> Floats:
+        """The largest lead of any feasible rival, in each draw."""
+        rivals = self._rivals()
+        points = np.concatenate([self._best, rivals])
+        drawn = {
+            outcome.name: self._belief.draws(outcome.name, points, DRAWS, self._rng).ravel()
+            for outcome in self._standing.spec.objectives
+        }
+        costs = self._belief.costs(drawn).reshape(DRAWS, len(points), -1)
+        leads = self._leads(costs[:, : len(self._best)], costs[:, len(self._best) :])
+        # One threshold for a whole draw: neighbours are feasible together, not each by its own luck.
+        feasible = self._belief.feasibility(rivals) > np.linspace(0, 1, DRAWS + 2)[1:-1, None]
+        largest: Floats = np.where(feasible, leads, 0).max(axis=1, initial=0)
+        return largest
+
+    def _rivals(self) -> Floats:
+        found = [self._most_promising(self._standing.sample, FAR_RIVALS)]
+        if self._standing.spec.candidates is None:
+            for step in STEPS:
+                parents = np.concatenate([self._best, found[-1][:8]])
+                found.append(self._most_promising(self._neighbours(parents, step), NEAR_RIVALS))
+        return np.unique(np.concatenate(found), axis=0)
+
+    def _neighbours(self, parents: Floats, step: float) -> Floats:
+        """Allowed settings a step away. Moving toward a sampled setting keeps a mixture's sum."""
+        space, sample, rng = self._belief.space, self._standing.sample, self._rng
+        start, aim = (points[rng.integers(len(points), size=512)] for points in (parents, sample))
+        jitter = step * rng.standard_normal(start.shape) * (rng.random(start.shape) < 4 / start.shape[1])
+        jittered = space.axes.from_unit(space.axes.to_unit(start) + jitter)
+        moved = np.where(space.axes.categorical, np.where(np.abs(jitter) > step, aim, start), jittered)
+        points = self._pinned(space.axes.snap(moved))
+        return points[space.obeys_rules(points)]
+
+    def _most_promising(self, points: Floats, count: int) -> Floats:
+        if not len(points):
+            return points
+        chance = self._belief.feasibility(points)
+        leads = self._leads(self._best_costs, self._costs(points, OPTIMISM))
+        order = np.argsort(-np.where(leads > 0, leads * chance, leads))
+        return points[order[chance[order] > LEAST_CHANCE][:count]]
+
+    def _leads(self, best: Floats, rivals: Floats) -> Floats:
+        """From costs of shape [..., points, objectives] to leads of shape [..., rivals]."""
+        best, rivals = (np.ascontiguousarray(np.moveaxis(c / self.span, -1, 0)) for c in (best, rivals))
+        leads = np.full(rivals.shape[1:], np.inf)
+        for i in range(best.shape[-1]):
+            np.minimum(leads, (best[..., i, None] - rivals).max(axis=0), out=leads)
+        return leads
+
+    def _costs(self, points: Floats, optimism: float = 0.0) -> Floats:
+        estimates = {o.name: self._belief.outcome(o.name, points) for o in self._standing.spec.objectives}
+        costs = self._belief.costs({name: mean for name, (mean, _) in estimates.items()})
+        hoped: Floats = costs - optimism * np.column_stack([sd for _, sd in estimates.values()])
+        return hoped
+
+    def _pinned(self, points: Floats) -> Floats:
+        return np.where(np.isnan(self._pins), points, self._pins)
+
+
+def _all_tried(standing: Standing) -> bool:
+    """Whether a small finite space has run out, with no repeats to make."""
+    spec, finished = standing.spec, standing.belief.points[standing.runs.finished]
+    if (
+        spec.repeats
+        or not len(finished)
+        or (spec.candidates is None and standing.belief.space.axes.continuous.any())
+    ):
+        return False
+    allowed = {point.tobytes() for point in standing.sample}
+    return len(allowed) < 256 and allowed <= {point.tobytes() for point in finished}
+
+
+def _doubt(standing: Standing, checks: list[Check]) -> str:
+    """Why a small estimate is no reason to stop."""
+    shaky = [c.outcome.name for c in checks if c.outcome.goal is not None and c.verdict != "good"]
+    if shaky:
+        return f"{listed(shaky)} cannot be predicted well enough yet to call a stop"
+    if standing.leads.sum() < FEWEST_RUNS + RUNS_PER_PARAMETER * len(standing.spec.parameters):
+        return "too few settings have been tried to rule out a surprise"
+    return ""
+
+
+def _estimate_text(standing: Standing, likely: dict[str, float], at_most: dict[str, float]) -> str:
+    objectives = standing.spec.objectives
+    if not any(at_most.values()):
+        return "no other setting is likely to do better than the best so far"
+    mean, upper = ([amount(gain[o.name], o, SPREAD_DIGITS) for o in objectives] for gain in (likely, at_most))
+    if len(objectives) == 1:
+        return (
+            f"more runs could improve {objectives[0].name} by about {mean[0]}, "
+            f"with a 1 in 10 chance of more than {upper[0]}"
+        )
+    each = listed(f"{text} in {outcome.name}" for text, outcome in zip(mean, objectives, strict=True))
+    return f"more runs could move part of the front, or fill a gap in it, by about {each}"

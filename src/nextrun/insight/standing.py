@@ -1,0 +1,172 @@
+"""Which runs count, and which of them are best. Everything else in this package starts from here."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nextrun.arrays import Bools, Floats, Ints
+from nextrun.pareto import pareto_mask
+from nextrun.planning import Belief
+from nextrun.spec import Outcome
+
+Fixed = Mapping[str, Any] | None
+
+# How far from a fixed value a run may lie, as a share of the parameter's range.
+SAME = 0.01  # where some run hit the value: labs record 54.8 for 55
+NEAR = (0.1, 0.25)  # where none did: the first of these that holds a run
+
+SAMPLE_SIZE = 2048
+
+
+def meets_limits(outcome: Outcome, values: Floats) -> Bools:
+    low = -np.inf if outcome.min is None else outcome.min
+    high = np.inf if outcome.max is None else outcome.max
+    return (values >= low) & (values <= high)
+
+
+class Standing:
+    """The runs at the fixed settings, ranked. Replicates stand as one, under their first done run.
+
+    Arrays have an entry for each run, and a *row* is an index into them.
+    """
+
+    def __init__(self, belief: Belief, fixed: Fixed = None) -> None:
+        self.belief, self.spec, self.runs = belief, belief.spec, belief.runs
+        self.fixed = dict(fixed or {})
+        self.pins = belief.space.pins(fixed)
+
+    @cached_property
+    def distance(self) -> Floats:
+        """From the fixed settings, in the parameter that is furthest off; a list must match exactly."""
+        pinned = ~np.isnan(self.pins)
+        if not pinned.any():
+            return np.zeros(len(self.runs))
+        axes = self.belief.space.axes
+        aim = axes.to_unit(np.where(pinned, self.pins, axes.low))
+        gaps = np.abs(axes.to_unit(self.belief.points) - aim)
+        has_list = np.array([parameter.values is not None for parameter in self.spec.parameters])
+        furthest: Floats = np.where(has_list & (gaps > 0), np.inf, gaps)[:, pinned].max(axis=1)
+        return furthest
+
+    @cached_property
+    def reach(self) -> float:
+        nearest = self.distance[self.runs.done].min(initial=np.inf)
+        return SAME if nearest < 1e-9 else next((share for share in NEAR if nearest <= share), NEAR[-1])
+
+    @cached_property
+    def in_view(self) -> Bools:
+        return self.distance <= self.reach
+
+    @cached_property
+    def leader(self) -> Ints:
+        """For a done run in view, the row of the first one with the same settings; else its own row."""
+        leader = np.arange(len(self.runs))
+        rows = np.flatnonzero(self.runs.done & self.in_view)
+        points = np.ascontiguousarray(self.belief.points[rows] + 0.0)
+        as_bytes = points.view(np.dtype((np.void, points.itemsize * points.shape[1]))).ravel()
+        _, first, group = np.unique(as_bytes, return_index=True, return_inverse=True)
+        leader[rows] = rows[first][group]
+        return leader
+
+    @cached_property
+    def leads(self) -> Bools:
+        """One run for each distinct setting that is done and in view."""
+        leads: Bools = self.runs.done & self.in_view & (self.leader == np.arange(len(self.runs)))
+        return leads
+
+    @cached_property
+    def values(self) -> dict[str, Floats]:
+        """Each outcome, averaged over the replicates on which it was measured."""
+        table = pd.DataFrame({o.name: self.belief.values(o.name) for o in self.spec.outcomes})
+        groups = table.groupby(self.leader)
+        # Summing can push the mean of equal readings past them, and so past a limit that they sit on.
+        means = np.clip(*(groups.transform(how).to_numpy(float) for how in ("mean", "min", "max")))
+        return dict(zip(table.columns, means.T, strict=True))
+
+    @cached_property
+    def costs(self) -> Floats:
+        return self.belief.costs(self.values)
+
+    @cached_property
+    def complete(self) -> Bools:
+        """Whether every objective and limited outcome was measured."""
+        needed = [self.values[outcome.name] for outcome in self.spec.objectives + self.spec.limits]
+        complete: Bools = ~np.isnan(needed).any(axis=0)
+        return complete
+
+    @cached_property
+    def within_limits(self) -> Bools:
+        """Judged on the mean, but one unsafe reading rules a setting out."""
+        within = ~np.isin(self.leader, self.leader[self.belief.unsafe])
+        for outcome in self.spec.limits:
+            within &= meets_limits(outcome, self.values[outcome.name])
+        return within
+
+    @cached_property
+    def ranked(self) -> Bools:
+        ranked: Bools = self.leads & self.complete & self.within_limits & self.belief.obeys_rules
+        return ranked
+
+    @cached_property
+    def best(self) -> Ints:
+        """The rows of the best run and its ties, or of the front in order of the first objective."""
+        rows = np.flatnonzero(self.ranked)
+        if not self.spec.objectives:
+            return rows
+        rows = rows[pareto_mask(self.costs[rows])]
+        return rows[np.argsort(self.costs[rows, 0], kind="stable")]
+
+    @cached_property
+    def ends(self) -> Ints:
+        """The row that is best in each objective, each named once."""
+        if not (len(self.best) and self.spec.objectives):
+            return self.best[:1]
+        ends: Ints = pd.unique(self.best[self.costs[self.best].argmin(axis=0)])
+        return ends
+
+    @cached_property
+    def feasible(self) -> Bools:
+        """Each run by its own readings: done, and within every limit and rule."""
+        feasible: Bools = self.runs.done & self.belief.within_limits & self.belief.obeys_rules
+        return feasible
+
+    @cached_property
+    def modelled(self) -> tuple[Outcome, ...]:
+        """The measured outcomes that steer the search and have a reading."""
+        steering = [o for o in self.spec.measured if o.goal is not None or o.limited]
+        return tuple(outcome for outcome in steering if self.readings(outcome).any())
+
+    @cached_property
+    def informed(self) -> bool:
+        """Whether every outcome that steers the search can be predicted."""
+        steering = self.spec.objectives + self.spec.limits
+        return bool(self.runs.finished.any()) and all(o.formula or o in self.modelled for o in steering)
+
+    def readings(self, outcome: Outcome) -> Bools:
+        readings: Bools = self.runs.finished & ~np.isnan(self.belief.values(outcome.name))
+        return readings
+
+    @cached_property
+    def assumed(self) -> dict[str, Any]:
+        """The latest run's value of each context that was not given: a model needs one."""
+        latest = np.flatnonzero(self.runs.finished)[-1:]
+        assumed = {}
+        for parameter in self.spec.parameters:
+            if parameter.context and parameter.name not in self.fixed:
+                value = [*self.runs.settings[parameter.name][latest].tolist(), None][0]
+                usable = value in parameter.values if parameter.values else value is not None
+                assumed[parameter.name] = value if usable else (parameter.values or parameter.bounds)[0]
+        return assumed
+
+    @cached_property
+    def held(self) -> dict[str, Any]:
+        """The settings at which the models are asked."""
+        return self.assumed | self.fixed
+
+    @cached_property
+    def sample(self) -> Floats:
+        """Allowed settings spread over the space, the same ones each time."""
+        return self.belief.space.sample(SAMPLE_SIZE, np.random.default_rng(0), self.held)

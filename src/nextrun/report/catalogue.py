@@ -1,0 +1,211 @@
+"""Every figure: what it is called, how to read it, what it needs and what can be chosen."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from nextrun.report import front_charts, maps, model_charts, run_charts
+from nextrun.report.scene import Scene
+from nextrun.report.style import Chart
+
+RESULTS, RUNS, EFFECTS, MAPS, CHECKS = "Results", "Runs", "Effects", "Maps", "Model checks"
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    label: str
+    choices: tuple[str, ...]
+    default: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A figure that can be drawn for this campaign."""
+
+    name: str
+    title: str
+    caption: str
+    section: str
+    options: tuple[Option, ...]
+
+
+@dataclass(frozen=True)
+class Need:
+    text: str
+    met: Callable[[Scene], object]
+
+
+@dataclass(frozen=True)
+class Kind:
+    title: str
+    caption: str
+    section: str
+    draw: Callable[..., Chart]
+    needs: tuple[Need, ...]
+    options: Callable[[Scene], list[Option]] = lambda scene: []
+
+
+def _choice(name: str, label: str, choices: list[str]) -> list[Option]:
+    return [Option(name, label, tuple(choices), choices[0])]
+
+
+def _axes(scene: Scene, choices: list[str]) -> list[Option]:
+    x, y, *_ = [parameter.name for parameter in scene.most_important(2)] + choices[len(scene.index) :]
+    return [Option("x", "Across", tuple(choices), x), Option("y", "Up", tuple(choices), y)]
+
+
+def _plane(scene: Scene) -> list[Option]:
+    return _axes(scene, list(scene.index))
+
+
+def _predicted(scene: Scene) -> list[Option]:
+    return _choice("outcome", "Outcome", [outcome.name for outcome in scene.predicted])
+
+
+def _modelled(scene: Scene) -> list[Option]:
+    return _choice("outcome", "Outcome", [outcome.name for outcome in scene.standing.modelled])
+
+
+def _checkable(scene: Scene) -> list[str]:
+    return [o.name for o in scene.standing.modelled if scene.standing.readings(o).sum() >= 3]
+
+
+def _limited(scene: Scene) -> list[str]:
+    return [outcome.name for outcome in scene.spec.limits if scene.standing.readings(outcome).any()]
+
+
+def _any_axes(scene: Scene) -> list[Option]:
+    outcomes = sorted(scene.outcomes, key=lambda name: scene.outcomes[name].goal is None)
+    return _axes(scene, [*scene.index, *outcomes]) + _choice("colour", "Colour by", ["state", "batch"])
+
+
+A_RUN = Need("a run", lambda scene: len(scene.shown))
+A_BEST = Need("a goal and a feasible run", lambda scene: scene.spec.objectives and len(scene.standing.best))
+SEVERAL_GOALS = Need("two or more objectives", lambda scene: len(scene.spec.objectives) > 1)
+A_PLANE = Need("two or more parameters", lambda scene: len(scene.index) > 1)
+A_MODEL = Need("a measured goal or limit", lambda scene: scene.standing.modelled)
+ALL_MODELS = Need("a result for every goal and limit", lambda scene: scene.standing.informed)
+A_RISK = Need(
+    "a failed run, or a result for every goal and limit where there are limits",
+    lambda scene: scene.standing.informed if scene.spec.limits else scene.runs.failed.any(),
+)
+
+KINDS = {
+    "front": Kind(
+        "The trade-off",
+        "No other run beats a run on the front in every objective. Choose among these.",
+        RESULTS,
+        front_charts.front_chart,
+        (SEVERAL_GOALS, A_BEST),
+    ),
+    "front_settings": Kind(
+        "Settings of the best runs",
+        "Where the best lie among all the settings tried.",
+        RESULTS,
+        front_charts.front_settings_chart,
+        (A_BEST,),
+    ),
+    "progress": Kind(
+        "Progress",
+        "The best feasible result after each run. With several objectives it is the hypervolume, "
+        "which grows whenever the front improves.",
+        RESULTS,
+        run_charts.progress_chart,
+        (A_BEST,),
+    ),
+    "runs": Kind(
+        "Where the runs were",
+        "A run is feasible if it did not fail and is within every limit and rule.",
+        RUNS,
+        run_charts.runs_chart,
+        (A_RUN,),
+        _any_axes,
+    ),
+    "limits": Kind(
+        "Runs against a limit",
+        "A run on the right side of this limit can still miss another.",
+        RUNS,
+        run_charts.limit_chart,
+        (Need("a result for a limited outcome", _limited),),
+        lambda scene: _choice("outcome", "Outcome", _limited(scene)),
+    ),
+    "batch_spread": Kind(
+        "Spread within each batch",
+        "Wide batches explore. They narrow as the search closes in.",
+        RUNS,
+        run_charts.spread_chart,
+        (Need("a batch of two or more runs", lambda scene: len(run_charts.shared_batches(scene))),),
+    ),
+    "importance": Kind(
+        "Which parameters matter",
+        "The share of the predicted variation in which each has a part. "
+        "An interaction counts for every parameter in it.",
+        EFFECTS,
+        model_charts.importance_chart,
+        (A_PLANE, A_MODEL),
+    ),
+    "explained_variance": Kind(
+        "Directions that the search uses",
+        "How much of the spread of the better runs lies along each principal component.",
+        EFFECTS,
+        model_charts.components_chart,
+        (Need('search = "pca"', lambda scene: scene.spec.method.search == "pca"), A_BEST),
+    ),
+    "slice": Kind(
+        "One parameter at a time",
+        "Under the prediction, from 0 to 1: what a run would gain by itself (EI), "
+        "and what it would teach about the best settings (IECI).",
+        EFFECTS,
+        model_charts.slice_chart,
+        (A_MODEL,),
+        lambda scene: _predicted(scene) + _choice("parameter", "Parameter", scene.leading),
+    ),
+    "prediction": Kind(
+        "Prediction",
+        "The model's best estimate. It is least sure far from the runs.",
+        MAPS,
+        maps.prediction_map,
+        (A_PLANE, A_MODEL),
+        lambda scene: _predicted(scene) + _plane(scene),
+    ),
+    "uncertainty": Kind(
+        "Uncertainty",
+        "The standard deviation of that estimate, without the noise of a measurement.",
+        MAPS,
+        maps.uncertainty_map,
+        (A_PLANE, A_MODEL),
+        lambda scene: _modelled(scene) + _plane(scene),
+    ),
+    "feasibility": Kind(
+        "Chance of a feasible run",
+        "The probability that a run does not fail and meets every limit.",
+        MAPS,
+        maps.feasibility_map,
+        (A_PLANE, A_RISK),
+        _plane,
+    ),
+    "safe_set": Kind(
+        "The safe set",
+        "Safe mode suggests runs only from here. It grows outward from runs that were measured as safe.",
+        MAPS,
+        maps.safe_map,
+        (A_PLANE, Need("a safety limit", lambda scene: scene.spec.safety_limits), ALL_MODELS),
+        _plane,
+    ),
+    "acquisition": Kind(
+        "Where a run is worth most",
+        "The score by which the next run is chosen, from the lowest on this map (0) to the highest (1).",
+        MAPS,
+        maps.acquisition_map,
+        (A_PLANE, ALL_MODELS),
+        _plane,
+    ),
+    "leave_one_out": Kind(
+        "Predicted against measured",
+        "Each run is predicted from all the others. About 9 in 10 intervals should cross the line.",
+        CHECKS,
+        model_charts.check_chart,
+        (Need("three results", _checkable),),
+        lambda scene: _choice("outcome", "Outcome", _checkable(scene)),
+    ),
+}

@@ -1,0 +1,80 @@
+"""Lines and planes through the space of settings, on which the models are drawn."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextrun.arrays import Bools, Floats
+from nextrun.report.scene import Scene
+from nextrun.spec import Parameter
+
+MOST_LEVELS = 100
+LEAST_ALLOWED = 0.08  # of a cut; below it, shading would hide the picture
+
+
+@dataclass(frozen=True)
+class Cut:
+    ticks: list[Floats]  # the values of each parameter that varies
+    points: Floats  # the first parameter runs fastest
+    allowed: Bools
+    note: str
+
+    def shaped(self, values: Floats | Bools) -> Floats:
+        return np.reshape(values, [len(ticks) for ticks in reversed(self.ticks)])  # type: ignore[return-value]
+
+
+def cut_through(scene: Scene, names: list[str], size: int) -> Cut:
+    """A grid over these parameters, with the others as in the scene's anchor run."""
+    ticks = [grid_values(scene, scene.parameters[name], size) for name in names]
+    varied = [scene.index[name] for name in names]
+    points = grid_points(scene.anchor, varied, ticks)
+    notes = []
+    if len(scene.index) > len(names):
+        notes.append(f"Other parameters as in run {scene.runs.number[scene.anchor_row]}")
+    if _keep_mixtures(scene, points, varied):
+        notes[0] += ", scaled to keep the mixture"
+    allowed = scene.belief.space.obeys_rules(points) & _within_ranges(scene, points)
+    if allowed.mean() < LEAST_ALLOWED:
+        allowed[:] = True
+        notes.append("Rules are not drawn")
+    return Cut(ticks, points, allowed, ". ".join(notes))
+
+
+def grid_values(scene: Scene, parameter: Parameter, size: int) -> Floats:
+    axes, j = scene.belief.space.axes, scene.index[parameter.name]
+    if parameter.categorical or axes.counts[j] <= size:
+        return axes.levels(j)[:MOST_LEVELS]
+    return (np.geomspace if parameter.log else np.linspace)(*parameter.bounds, size)
+
+
+def grid_points(base: Floats, varied: list[int], ticks: list[Floats]) -> Floats:
+    grid = np.column_stack([values.ravel() for values in np.meshgrid(*ticks)])
+    points = np.tile(base, (len(grid), 1))
+    points[:, varied] = grid
+    return points
+
+
+def _keep_mixtures(scene: Scene, points: Floats, varied: list[int]) -> bool:
+    """Where one part of a mixture varies, let its other parts make up the total, in proportion."""
+    axes, sample = scene.belief.space.axes, scene.standing.sample
+    kept = False
+    for rule in scene.spec.rules:
+        parts = [scene.index[name] for name in rule.names]
+        rest = [j for j in parts if j not in varied and np.ptp(sample[:, j]) > 0]
+        totals = sample[:, parts].sum(axis=1)
+        if not (rest and set(parts) & set(varied) and np.allclose(totals, totals[0], rtol=1e-8)):
+            continue
+        spare = (scene.anchor[rest] - axes.low[rest]).clip(min=0) + 1e-9 * (axes.high - axes.low)[rest]
+        points[:, rest] = axes.low[rest]
+        points[:, rest] += np.outer(totals[0] - points[:, parts].sum(axis=1), spare / spare.sum())
+        kept = True
+    return kept
+
+
+def _within_ranges(scene: Scene, points: Floats) -> Bools:
+    """The anchor run may itself lie outside a range; only moving further out counts."""
+    axes = scene.belief.space.axes
+    slack = 1e-9 * (axes.high - axes.low)
+    low, high = np.minimum(axes.low, scene.anchor) - slack, np.maximum(axes.high, scene.anchor) + slack
+    within: Bools = ((points >= low) & (points <= high)).all(axis=1)
+    return within

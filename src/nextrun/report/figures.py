@@ -1,0 +1,140 @@
+"""A campaign's figures, by name or by method."""
+
+from typing import Any
+
+from plotly import graph_objects
+from plotly.io.json import to_json_plotly
+
+from nextrun.errors import NextrunError, did_you_mean
+from nextrun.insight.standing import Fixed, Standing
+from nextrun.insight.summary import Comparisons, compared
+from nextrun.insight.wording import listed
+from nextrun.planning import Belief
+from nextrun.report.catalogue import KINDS, Entry, Option
+from nextrun.report.scene import Scene
+from nextrun.report.style import CONFIG, Chart
+
+Figure = Any  # a plotly.graph_objects.Figure; Plotly ships no types
+Name = str | None  # of a parameter or an outcome; None takes the one that matters most
+
+
+class Figures:
+    """Each method returns a Plotly figure, which a notebook shows as it is."""
+
+    def __init__(self, belief: Belief, fixed: Fixed = None, comparisons: Comparisons = None) -> None:
+        self.scene = Scene(Standing(belief, fixed), compared(belief, fixed, comparisons))
+
+    def __repr__(self) -> str:
+        return (
+            "\n".join(
+                f".{entry.name}({', '.join(option.name for option in entry.options)})  {entry.title}"
+                for entry in self.catalogue()
+            )
+            or "No figures yet: there are no runs."
+        )
+
+    def catalogue(self) -> list[Entry]:
+        """The figures that can be drawn now."""
+        return [
+            Entry(name, kind.title, kind.caption, kind.section, tuple(kind.options(self.scene)))
+            for name, kind in KINDS.items()
+            if all(need.met(self.scene) for need in kind.needs)
+        ]
+
+    def json(self, name: str, /, **options: Name) -> str:
+        """For `Plotly.newPlot` in a page. It is safe inside a script element."""
+        return str(to_json_plotly(self._chart(name, options) | {"config": CONFIG}, engine="json"))
+
+    def front(self) -> Figure:
+        """The Pareto front among all runs; parallel coordinates beyond three objectives."""
+        return self._figure("front")
+
+    def front_settings(self) -> Figure:
+        """The best runs in the space of the parameters."""
+        return self._figure("front_settings")
+
+    def progress(self) -> Figure:
+        """The best feasible value, or the hypervolume, after each run."""
+        return self._figure("progress")
+
+    def runs(self, x: Name = None, y: Name = None, colour: str = "state") -> Figure:
+        """The runs over any two parameters or outcomes, coloured by "state" or by "batch"."""
+        return self._figure("runs", x=x, y=y, colour=colour)
+
+    def limits(self, outcome: Name = None) -> Figure:
+        """A limited outcome, run by run."""
+        return self._figure("limits", outcome=outcome)
+
+    def batch_spread(self) -> Figure:
+        """How far apart the runs of each batch lie."""
+        return self._figure("batch_spread")
+
+    def importance(self) -> Figure:
+        """Which parameters matter to each outcome."""
+        return self._figure("importance")
+
+    def explained_variance(self) -> Figure:
+        """The principal components that `search = "pca"` works in."""
+        return self._figure("explained_variance")
+
+    def slice(self, outcome: Name = None, parameter: Name = None) -> Figure:
+        """The prediction along one parameter, with its 90% band, EI and IECI."""
+        return self._figure("slice", outcome=outcome, parameter=parameter)
+
+    def prediction(self, outcome: Name = None, x: Name = None, y: Name = None) -> Figure:
+        """A map of the predicted outcome."""
+        return self._figure("prediction", outcome=outcome, x=x, y=y)
+
+    def uncertainty(self, outcome: Name = None, x: Name = None, y: Name = None) -> Figure:
+        """A map of the prediction's standard deviation."""
+        return self._figure("uncertainty", outcome=outcome, x=x, y=y)
+
+    def feasibility(self, x: Name = None, y: Name = None) -> Figure:
+        """A map of the probability of a feasible run, with contours at 0.5, 0.9 and 0.99."""
+        return self._figure("feasibility", x=x, y=y)
+
+    def safe_set(self, x: Name = None, y: Name = None) -> Figure:
+        """A map of the settings that safe mode may suggest."""
+        return self._figure("safe_set", x=x, y=y)
+
+    def acquisition(self, x: Name = None, y: Name = None) -> Figure:
+        """A map of the score by which the next run is chosen."""
+        return self._figure("acquisition", x=x, y=y)
+
+    def leave_one_out(self, outcome: Name = None) -> Figure:
+        """Each measurement against its prediction from all the other runs."""
+        return self._figure("leave_one_out", outcome=outcome)
+
+    def _figure(self, name: str, **options: Name) -> Figure:
+        return graph_objects.Figure(self._chart(name, options)).update_layout(template="none")
+
+    def _chart(self, name: str, given: dict[str, Name]) -> Chart:
+        if name not in KINDS:
+            raise NextrunError(f"There is no figure '{name}'.{did_you_mean(name, KINDS)}")
+        kind = KINDS[name]
+        if missing := [need.text for need in kind.needs if not need.met(self.scene)]:
+            raise NextrunError(f"The figure '{name}' needs {listed(missing)}.")
+        return kind.draw(self.scene, **_chosen(name, kind.options(self.scene), given))
+
+
+def _chosen(figure: str, options: list[Option], given: dict[str, Name]) -> dict[str, str]:
+    """What was given, checked, and defaults for the rest."""
+    defaults = {option.name: option.default for option in options}
+    choices = {option.name: option.choices for option in options}
+    chosen = {name: value for name, value in given.items() if value is not None}
+    for name, value in chosen.items():
+        if name not in choices:
+            raise NextrunError(f"The figure '{figure}' has no option '{name}'.{did_you_mean(name, choices)}")
+        if value not in choices[name]:
+            raise NextrunError(
+                f"The figure '{figure}' cannot take '{value}' as {name}. "
+                f"Its choices are {listed(choices[name], 12)}.{did_you_mean(str(value), choices[name])}"
+            )
+    for one, other in (("x", "y"), ("y", "x")):
+        if one in chosen and chosen[one] == chosen.get(other):
+            raise NextrunError(
+                f"The figure '{figure}' needs two different axes, but both are '{chosen[one]}'."
+            )
+        if one in chosen and chosen[one] == defaults[other]:
+            defaults[other] = defaults[one]
+    return defaults | chosen

@@ -1,0 +1,147 @@
+"""The best runs among all the others: by their outcomes, and by their settings."""
+
+import numpy as np
+
+from nextrun.arrays import Floats, Ints
+from nextrun.insight.wording import number
+from nextrun.report.overlays import limit_lines
+from nextrun.report.run_charts import allowed_region
+from nextrun.report.scene import MOST_DRAWN, Scene, thinned
+from nextrun.report.style import (
+    BLUE,
+    FAINT,
+    GREY,
+    INK,
+    SCALE,
+    Chart,
+    Part,
+    axis,
+    chart,
+    colour_bar,
+    column_axis,
+    dots,
+    line,
+    named_ticks,
+    plain,
+)
+from nextrun.spec import Column, Outcome, Parameter
+
+MOST_AXES = 12
+MOST_LINES = 300
+MOST_LEVEL_LABELS = 12
+
+
+def front_chart(scene: Scene) -> Chart:
+    objectives = scene.spec.objectives
+    if len(objectives) > 3:
+        return _parallel(scene, list(objectives), "The best value of each objective is at the top")
+    first, second, *third = objectives
+    x, y = scene.places(first.name), scene.places(second.name)
+    traces = [
+        trace | {"marker": trace["marker"] | {"color": FAINT}, "name": "other runs"}
+        if trace["marker"]["symbol"] == "circle"
+        else trace
+        for trace in scene.by_state(x, y)
+    ]
+    front = _best_dots(scene, scene.standing.values[first.name], scene.standing.values[second.name], *third)
+    if not third and isinstance(first.goal, str):
+        front |= {"mode": "lines+markers", "line": {"color": BLUE, "width": 1}}
+    shapes = limit_lines(x=first, y=second)
+    return chart([*traces, front], _goal_axis(first), _goal_axis(second), scene.thinning_note, shapes=shapes)
+
+
+def front_settings_chart(scene: Scene) -> Chart:
+    parameters, first = scene.spec.parameters, scene.spec.objectives[0]
+    if len(parameters) > 2:
+        chosen = scene.most_important(MOST_AXES - 1)
+        note = f"The {len(chosen)} of {len(parameters)} parameters that matter most"
+        return _parallel(scene, [*chosen, first], note if len(chosen) < len(parameters) else "")
+    across, up = [*parameters, first][:2]
+    x, y = scene.places(across.name), scene.places(up.name)
+    rows = scene.shown[scene.runs.finished[scene.shown]]
+    others = dots(
+        x[rows], y[rows], "other runs", {"color": FAINT, "size": scene.marker_size}, **scene.hover(rows)
+    )
+    traces = [*allowed_region(scene, across.name, up.name), others, _best_dots(scene, x, y, first)]
+    return chart(traces, column_axis(across), column_axis(up), scene.thinning_note)
+
+
+def _goal_axis(outcome: Outcome) -> Part:
+    hint = {"max": ", more is better", "min": ", less is better"}.get(str(outcome.goal), "")
+    return axis(plain(outcome.label, 32) + hint)
+
+
+def _best_name(scene: Scene) -> str:
+    return "on the front" if len(scene.spec.objectives) > 1 else "best run"
+
+
+def _best_dots(scene: Scene, x: Floats, y: Floats, coloured_by: Outcome | None = None) -> Part:
+    rows = thinned(scene.standing.best, MOST_DRAWN)
+    marker: Part = {"color": BLUE, "size": scene.marker_size + 2, "line": {"color": INK, "width": 0.8}}
+    if coloured_by and len(rows) > 1:
+        values = scene.standing.values[coloured_by.name][rows]
+        marker |= {"color": values, "colorscale": SCALE, "colorbar": colour_bar(plain(coloured_by.label, 36))}
+    return dots(x[rows], y[rows], _best_name(scene), marker, **scene.hover(rows))
+
+
+def _parallel(scene: Scene, columns: list[Column], note: str) -> Chart:
+    """Parallel coordinates: an axis for each column, and a line for each run."""
+    done = scene.shown[scene.runs.done[scene.shown]]
+    scales = [_scale(scene, column, done) for column in columns]
+    heights = np.column_stack([height for height, _ in scales])
+    best = thinned(scene.standing.best, MOST_LINES)
+    style = {
+        "color": BLUE if len(best) < 20 else "rgba(0,114,178,0.45)",
+        "width": 2 if len(best) < 4 else 1.2,
+    }
+    hover = scene.hover(np.repeat(best, len(columns) + 1))
+    pale = {"color": "rgba(125,136,148,0.25)", "width": 1}
+    traces = [
+        line(*_polylines(heights[thinned(done, MOST_LINES)]), "other runs", pale, hoverinfo="skip"),
+        line(*_polylines(heights[best]), _best_name(scene), style, **hover),
+    ]
+    labels = [
+        {"x": place, "y": height, "text": plain(text, 14), "showarrow": False, "font": {"size": 10}}
+        | {"bgcolor": "rgba(255,255,255,0.8)", "yshift": 9 if height >= 1 else -9 if height <= 0 else 0}
+        for place, (_, ticks) in enumerate(scales)
+        for height, text in ticks.items()
+    ]
+    across = axis("", **named_ticks([column.label for column in columns], 26), gridcolor=GREY, showline=False)
+    across["range"] = [-0.3, len(columns) - 0.7]
+    return chart(
+        traces,
+        across,
+        axis("", visible=False, range=[-0.09, 1.09]),
+        note,
+        annotations=labels,
+        margin={"l": 8, "r": 8, "t": 28, "b": 44},
+    )
+
+
+def _polylines(heights: Floats) -> tuple[Floats, Floats]:
+    """All lines as one trace, with a gap after each."""
+    broken = np.column_stack([heights, np.full(len(heights), np.nan)])
+    return np.tile(np.arange(broken.shape[1], dtype=float), len(broken)), broken.ravel().round(4)
+
+
+def _scale(scene: Scene, column: Column, rows: Ints) -> tuple[Floats, dict[float, str]]:
+    """Each run's height on a column's axis, from 0 to 1, and the labels on that axis."""
+    values = scene.places(column.name)
+    if isinstance(column, Parameter) and column.categorical:
+        levels = [str(level) for level in column.values or ()]
+        last = max(len(levels) - 1, values[rows].max(), 1)
+        labelled = (
+            range(len(levels))
+            if len(levels) <= MOST_LEVEL_LABELS
+            else values[scene.standing.ends].astype(int)
+        )
+        return values / last, {i / last: levels[i] for i in labelled if i < len(levels)}
+    seen = np.concatenate([values[rows], column.bounds if isinstance(column, Parameter) else []])
+    bottom, top = np.nanmin(seen), np.nanmax(seen)
+    if isinstance(column, Outcome) and column.goal == "min":
+        bottom, top = top, bottom
+    if bottom == top:
+        return np.full(len(values), 0.5), {0.5: number(top)}
+    warp = np.log if isinstance(column, Parameter) and column.log else np.asarray
+    heights = (warp(values) - warp(bottom)) / (warp(top) - warp(bottom))
+    return heights, {0.0: number(bottom), 1.0: number(top)}

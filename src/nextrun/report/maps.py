@@ -1,0 +1,125 @@
+"""The models over any two parameters."""
+
+from typing import Any
+
+import numpy as np
+
+from nextrun.arrays import Floats
+from nextrun.insight.summary import CHANCES
+from nextrun.planning import acquisition_values, safe_set
+from nextrun.report.cuts import Cut, cut_through
+from nextrun.report.overlays import forbidden_area
+from nextrun.report.scene import Scene
+from nextrun.report.style import (
+    INK,
+    SCALE,
+    SKY,
+    Chart,
+    Part,
+    chart,
+    colour_bar,
+    column_axis,
+    key,
+    line,
+    plain,
+)
+
+GRID_SIZE = 41
+FINE_GRID_SIZE = 61  # for sharp edges
+VEIL = "rgba(225,229,233,0.88)"
+BLUES = [[0, "#f7fafc"], [1, "#7dbfe6"]]  # pale, so that black contours and every marker stand out
+
+
+def prediction_map(scene: Scene, outcome: str, x: str, y: str) -> Chart:
+    cut = cut_through(scene, [x, y], GRID_SIZE)
+    mean, _ = scene.belief.outcome(outcome, cut.points)
+    return _map(scene, x, y, cut, [_surface(scene, x, y, cut, mean, f"predicted {_label(scene, outcome)}")])
+
+
+def uncertainty_map(scene: Scene, outcome: str, x: str, y: str) -> Chart:
+    cut = cut_through(scene, [x, y], GRID_SIZE)
+    _, sd = scene.belief.outcome(outcome, cut.points)
+    surface = _surface(scene, x, y, cut, sd, f"sd of {_label(scene, outcome)}", colorscale="Cividis")
+    return _map(scene, x, y, cut, [surface])
+
+
+def feasibility_map(scene: Scene, x: str, y: str) -> Chart:
+    cut = cut_through(scene, [x, y], FINE_GRID_SIZE)
+    chance = scene.belief.feasibility(cut.points)
+    layers = [_surface(scene, x, y, cut, chance, "probability", colorscale=BLUES, zmin=0, zmax=1)]
+    if _smooth(scene, x, y):
+        for level, dash in zip(CHANCES, ("dot", "dash", "solid"), strict=True):
+            style = {"color": INK, "width": 1.3, "dash": dash}
+            contours = {"start": level, "end": level, "size": 1, "coloring": "none"}
+            contour = {"type": "contour", "contours": contours, "line": style, "showlegend": False}
+            layers += [
+                _cells(cut, chance) | contour | {"hoverinfo": "skip"},
+                line([None], [None], str(level), style),
+            ]
+    return _map(scene, x, y, cut, layers)
+
+
+def acquisition_map(scene: Scene, x: str, y: str) -> Chart:
+    cut = cut_through(scene, [x, y], GRID_SIZE)
+    worth = relative(acquisition_values(scene.belief, cut.points, scene.standing.held), cut)
+    return _map(scene, x, y, cut, [_surface(scene, x, y, cut, worth, "worth of a run", zmin=0, zmax=1)])
+
+
+def safe_map(scene: Scene, x: str, y: str) -> Chart:
+    cut = cut_through(scene, [x, y], FINE_GRID_SIZE)
+    safe = safe_set(scene.belief, cut.points).astype(int)
+    colours = {"colorscale": [[0, "white"], [1, SKY]], "zmin": 0, "zmax": 1, "showscale": False}
+    area = _cells(cut, safe) | colours | {"type": "heatmap", "hoverinfo": "skip"}
+    return _map(scene, x, y, cut, [area, key("safe to try", SKY)])
+
+
+def relative(values: Floats, cut: Cut) -> Floats:
+    """From 0 to 1 over the allowed part of the cut: an acquisition's own scale means nothing to a reader."""
+    usable = values[cut.allowed & np.isfinite(values)]
+    if not len(usable) or np.ptp(usable) == 0:
+        return np.zeros(len(values))
+    scaled: Floats = np.nan_to_num((values - usable.min()) / np.ptp(usable)).clip(0, 1)
+    return scaled
+
+
+def _label(scene: Scene, outcome: str) -> str:
+    return plain(scene.outcomes[outcome].label, 36)
+
+
+def _smooth(scene: Scene, x: str, y: str) -> bool:
+    parameters = scene.parameters[x], scene.parameters[y]
+    return not any(p.categorical or p.bounds[0] == p.bounds[1] for p in parameters)
+
+
+def _cells(cut: Cut, values: Any) -> Part:
+    return {"x": cut.ticks[0], "y": cut.ticks[1], "z": cut.shaped(values)}
+
+
+def _surface(scene: Scene, x: str, y: str, cut: Cut, values: Floats, title: str, **colours: Any) -> Part:
+    smooth = {"type": "contour", "ncontours": 21, "contours": {"showlines": False}}
+    return {
+        **_cells(cut, values),
+        **(smooth if _smooth(scene, x, y) else {"type": "heatmap"}),
+        "colorscale": SCALE,
+        "colorbar": colour_bar(title),
+        "zmin": values[cut.allowed].min(),
+        "zmax": values[cut.allowed].max(),
+        "hovertemplate": f"{plain(x)}: %{{x}}<br>{plain(y)}: %{{y}}<br>{title}: %{{z:.4~g}}<extra></extra>",
+        **colours,
+    }
+
+
+def _map(scene: Scene, x: str, y: str, cut: Cut, layers: list[Part]) -> Chart:
+    across, up = scene.places(x), scene.places(y)
+    inside = np.ones(len(across), dtype=bool)
+    axes = []
+    for name, places, ticks in zip((x, y), (across, up), cut.ticks, strict=True):
+        parameter = scene.parameters[name]
+        inside &= (places >= ticks[0]) & (places <= ticks[-1])
+        ends = np.log10(ticks[[0, -1]]) if parameter.log else ticks[[0, -1]]
+        axes.append(
+            column_axis(parameter) | ({"range": ends} if _smooth(scene, x, y) else {"showgrid": False})
+        )
+    runs = [trace | {"cliponaxis": False} for trace in scene.by_state(across, up, inside)]
+    shading = forbidden_area(cut.ticks[0], cut.ticks[1], cut.shaped(cut.allowed) > 0, VEIL)
+    return chart([*layers, *shading, *runs], axes[0], axes[1], cut.note)

@@ -1,0 +1,166 @@
+"""What the models have learnt, and how well."""
+
+import numpy as np
+
+from nextrun.arrays import Floats
+from nextrun.insight.checks import Z90, check_model
+from nextrun.planning import acquisition_values, explained_variance
+from nextrun.report.cuts import Cut, cut_through
+from nextrun.report.maps import relative
+from nextrun.report.overlays import FORBIDDEN, forbidden_spans, limit_lines
+from nextrun.report.scene import Scene, thinned
+from nextrun.report.style import (
+    BAND,
+    BLUE,
+    FAINT,
+    GREEN,
+    GREY,
+    HEIGHT,
+    INK,
+    PINK,
+    SCALE,
+    SERIES,
+    SHADE,
+    VERMILION,
+    Chart,
+    Part,
+    axis,
+    chart,
+    colour_bar,
+    column_axis,
+    count_axis,
+    dots,
+    key,
+    line,
+    named_ticks,
+    plain,
+)
+
+SLICE_SIZE = 101
+MOST_PARAMETERS = 15
+MOST_BARS = 3  # outcomes side by side; more make a grid
+MOST_CHECKED = 400
+NEAR_SLICE = 0.1  # of every other parameter's range
+
+
+def slice_chart(scene: Scene, outcome: str, parameter: str) -> Chart:
+    """The prediction along one parameter, and under it what a run there is worth."""
+    cut = cut_through(scene, [parameter], SLICE_SIZE)
+    along, discrete = cut.ticks[0], scene.parameters[parameter].categorical
+    mean, sd = scene.belief.outcome(outcome, cut.points)
+    traces = [
+        *(_intervals(along, mean, Z90 * sd) if discrete else _band(along, mean, Z90 * sd)),
+        *_runs_on_slice(scene, outcome, parameter),
+    ]
+    for name, (values, colour, dash, symbol) in _worth(scene, cut).items():
+        style = (
+            {"mode": "markers", "marker": {"color": colour, "symbol": symbol, "size": 8}} if discrete else {}
+        )
+        traces.append(
+            line(along, values, name, {"color": colour, "dash": dash, "width": 1.6}, yaxis="y2") | style
+        )
+    spans = forbidden_spans(along, cut.allowed)
+    return chart(
+        traces + ([key(FORBIDDEN, SHADE)] if spans else []),
+        column_axis(scene.parameters[parameter]) | {"anchor": "y2"},
+        column_axis(scene.outcomes[outcome]) | {"domain": [0.3, 1]},
+        cut.note,
+        yaxis2=axis("worth", domain=[0, 0.22], range=[-0.1, 1.1], tickvals=[0, 1]),
+        shapes=spans + limit_lines(y=scene.outcomes[outcome]),
+        height=HEIGHT + 60,
+    )
+
+
+def _band(along: Floats, mean: Floats, half: Floats) -> list[Part]:
+    outline = np.concatenate([along, along[::-1]]), np.concatenate([mean + half, (mean - half)[::-1]])
+    return [
+        line(*outline, "90% interval", {"width": 0}, fill="toself", fillcolor=BAND, hoverinfo="skip"),
+        line(along, mean, "predicted", {"color": BLUE, "width": 2}),
+    ]
+
+
+def _intervals(along: Floats, mean: Floats, half: Floats) -> list[Part]:
+    marker = {"symbol": "line-ew-open", "size": 22, "color": BLUE, "line": {"width": 2}}
+    bars = {"array": half, "color": BAND, "thickness": 22, "width": 0}
+    return [dots(along, mean, "predicted, with 90% interval", marker, error_y=bars)]
+
+
+def _runs_on_slice(scene: Scene, outcome: str, parameter: str) -> list[Part]:
+    """Only runs close to the slice: the others differ for reasons that the chart does not show."""
+    axes, rows = scene.belief.space.axes, scene.shown
+    gaps = np.abs(axes.to_unit(scene.belief.points[rows]) - axes.to_unit(scene.anchor))
+    gaps[:, scene.index[parameter]] = 0
+    rows = rows[(gaps <= np.where(axes.categorical, 0, NEAR_SLICE)).all(axis=1) & scene.runs.finished[rows]]
+    name = "runs" if len(scene.index) == 1 else "runs nearby"
+    marker = {"color": INK, "size": min(6, scene.marker_size)}
+    return [
+        dots(scene.places(parameter)[rows], scene.places(outcome)[rows], name, marker, **scene.hover(rows))
+    ]
+
+
+def _worth(scene: Scene, cut: Cut) -> dict[str, tuple[Floats, str, str, str]]:
+    belief, standing, objectives = scene.belief, scene.standing, scene.spec.objectives
+    if not standing.informed:
+        return {}
+    curves = {}
+    if objectives:
+        improvement = relative(acquisition_values(belief, cut.points, standing.held, "ei"), cut)
+        curves["EI"] = (np.where(cut.allowed, improvement, np.nan), VERMILION, "solid", "circle")
+    if len(objectives) == 1:
+        learning = relative(acquisition_values(belief, cut.points, standing.held, "ieci"), cut)
+        curves["IECI"] = (np.where(cut.allowed, learning, np.nan), GREEN, "dash", "diamond-open")
+    if scene.spec.limits or scene.runs.failed.any():
+        curves["chance of feasible"] = (belief.feasibility(cut.points), PINK, "dot", "x")
+    return curves
+
+
+def importance_chart(scene: Scene) -> Chart:
+    names = scene.leading[:MOST_PARAMETERS]
+    shares = {
+        outcome: values[[scene.index[name] for name in names]]
+        for outcome, values in scene.importances.items()
+    }
+    note = f"The {len(names)} of {len(scene.index)} that matter most" if len(names) < len(scene.index) else ""
+    up = axis("", **named_ticks(names, 28), autorange="reversed", showgrid=False)
+    title = "share of the variation"
+    if len(shares) > MOST_BARS:
+        grid = {"type": "heatmap", "z": np.transpose(list(shares.values())), "colorscale": SCALE, "zmin": 0}
+        grid |= {"colorbar": colour_bar(title, tickformat=".0%"), "hovertemplate": "%{z:.0%}<extra></extra>"}
+        return chart([grid], axis("", **named_ticks(list(shares))), up, note, showlegend=False)
+    bars = [
+        {"type": "bar", "orientation": "h", "x": values, "name": plain(outcome), "marker": {"color": colour}}
+        for (outcome, values), colour in zip(shares.items(), SERIES, strict=False)
+    ]
+    return chart(bars, axis(title, tickformat=".0%", rangemode="tozero"), up, note, bargap=0.35)
+
+
+def components_chart(scene: Scene) -> Chart:
+    shares = explained_variance(scene.belief)
+    order = np.arange(1, len(shares) + 1)
+    traces = [
+        {"type": "bar", "x": order, "y": shares, "name": "each", "marker": {"color": BLUE}},
+        line(order, np.cumsum(shares), "together", {"color": VERMILION}),
+    ]
+    up = axis("explained variance", tickformat=".0%", range=[0, 1.03])
+    return chart(traces, count_axis("principal component", len(shares)), up)
+
+
+def check_chart(scene: Scene, outcome: str) -> Chart:
+    column = scene.outcomes[outcome]
+    check = check_model(scene.standing, column)
+    ends = [np.min([check.measured, check.predicted]), np.max([check.measured, check.predicted])]
+    traces = [line(ends, ends, "perfect", {"color": GREY, "dash": "dash", "width": 1}, hoverinfo="skip")]
+    groups = (
+        ("runs, with 90% interval", thinned(np.flatnonzero(~check.suspect), MOST_CHECKED), BLUE, "circle"),
+        ("check for a typing mistake", np.flatnonzero(check.suspect), VERMILION, "diamond"),
+    )
+    for name, chosen, colour, symbol in groups:
+        if len(chosen):
+            bars = {"array": Z90 * check.sd[chosen], "color": FAINT, "thickness": 1, "width": 0}
+            marker = {"color": colour, "symbol": symbol, "size": 7 if len(chosen) < 150 else 4}
+            hover = scene.hover(check.rows[chosen])
+            traces.append(
+                dots(check.measured[chosen], check.predicted[chosen], name, marker, error_y=bars, **hover)
+            )
+    label = plain(column.label, 36)
+    return chart(traces, axis(f"measured {label}"), axis(f"predicted {label}"))

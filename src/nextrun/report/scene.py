@@ -1,0 +1,169 @@
+"""What the charts of one campaign share: which runs are drawn, how each looks, and where maps are cut."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from nextrun.arrays import Bools, Floats, Ints
+from nextrun.insight.importance import importance
+from nextrun.insight.standing import Standing
+from nextrun.insight.wording import MEASURED_DIGITS, amount, setting_text, with_unit
+from nextrun.report.style import BLUE, GREY, INK, ORANGE, VERMILION, Part, dots, plain
+from nextrun.spec import Column, Outcome, Parameter
+
+MOST_DRAWN = 1500  # runs; a browser slows beyond, and a reader sees no more
+MOST_HOVER = 8  # parameters, and outcomes
+
+# Each state has a shape too, for print in black and white.
+MARKERS: dict[str, Part] = {
+    "feasible": {"symbol": "circle", "color": BLUE},
+    "infeasible": {"symbol": "triangle-up", "color": ORANGE},
+    "not fully measured": {"symbol": "square", "color": GREY},
+    "failed": {"symbol": "x", "color": INK},
+    "unsafe": {"symbol": "diamond", "color": VERMILION},
+    "pending": {"symbol": "circle-open", "color": GREY},
+}
+
+
+def thinned(rows: Ints, most: int) -> Ints:
+    """Evenly spaced rows, the first and last among them."""
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).round().astype(int)]
+
+
+class Scene:
+    def __init__(self, standing: Standing, others: Mapping[str, Standing]) -> None:
+        self.standing, self.others = standing, others
+        self.belief, self.spec, self.runs = standing.belief, standing.spec, standing.runs
+        self.index = {parameter.name: j for j, parameter in enumerate(self.spec.parameters)}
+        self.parameters = {parameter.name: parameter for parameter in self.spec.parameters}
+        self.outcomes = {outcome.name: outcome for outcome in self.spec.outcomes}
+        self.columns: dict[str, Column] = {**self.parameters, **self.outcomes}
+        self._hovers: dict[int, str] = {}
+
+    @cached_property
+    def shown(self) -> Ints:
+        """The runs to draw. A long campaign is thinned, and keeps its best and its unsafe runs."""
+        live = (self.runs.finished | self.runs.pending) & self.standing.in_view
+        kept = [np.flatnonzero(live), self.standing.best, np.flatnonzero(live & self.belief.unsafe)]
+        return np.unique(np.concatenate([thinned(rows, MOST_DRAWN) for rows in kept]))
+
+    @cached_property
+    def thinning_note(self) -> str:
+        total = ((self.runs.finished | self.runs.pending) & self.standing.in_view).sum()
+        return f"Showing {len(self.shown):,} of {total:,} runs" if len(self.shown) < total else ""
+
+    @cached_property
+    def states(self) -> dict[str, Bools]:
+        runs, safe = self.runs, ~self.belief.unsafe
+        unmeasured = np.zeros(len(runs), dtype=bool)
+        for outcome in self.spec.limits:
+            unmeasured |= np.isnan(self.belief.values(outcome.name))
+        short = runs.done & safe & ~self.standing.feasible
+        return {
+            "feasible": self.standing.feasible,
+            "infeasible": short & ~unmeasured,
+            "not fully measured": short & unmeasured,
+            "failed": runs.failed & safe,
+            "unsafe": ~safe,
+            "pending": runs.pending,
+        }
+
+    @cached_property
+    def marker_size(self) -> int:
+        return 8 if len(self.shown) <= 150 else 6 if len(self.shown) <= 600 else 4
+
+    @cached_property
+    def predicted(self) -> list[Outcome]:
+        """The outcomes that maps and slices can show, objectives first."""
+        known = [o for o in self.spec.outcomes if o.formula or o in self.standing.modelled]
+        return sorted(known, key=lambda outcome: outcome.goal is None) if self.standing.modelled else []
+
+    @cached_property
+    def importances(self) -> dict[str, Floats]:
+        """Context counts here too, unless it is fixed."""
+        standing = self.standing
+        sample = standing.sample
+        if standing.assumed:
+            sample = self.belief.space.sample(len(sample), np.random.default_rng(0), standing.fixed)
+        return {outcome.name: importance(self.belief, outcome.name, sample) for outcome in self.predicted}
+
+    @cached_property
+    def leading(self) -> list[str]:
+        """The parameters' names, those that matter most first, and fixed ones last."""
+        names = list(self.parameters)
+        if len(names) > 2 and self.predicted:
+            weight = np.sum(list(self.importances.values()), axis=0)
+            names = [names[j] for j in np.argsort(-weight, kind="stable")]
+        return sorted(names, key=lambda name: name in self.standing.fixed)
+
+    def most_important(self, count: int) -> list[Parameter]:
+        """In the file's order."""
+        return [p for p in self.spec.parameters if p.name in self.leading[:count]]
+
+    @cached_property
+    def anchor_row(self) -> int:
+        """The run through which maps and slices are cut: the best, or the middle of the front."""
+        best = self.standing.best
+        return int(best[len(best) // 2] if len(best) else np.flatnonzero(self.runs.finished)[-1])
+
+    @cached_property
+    def anchor(self) -> Floats:
+        pins = self.belief.space.pins(self.standing.held)
+        return np.where(np.isnan(pins), self.belief.points[self.anchor_row], pins)
+
+    def places(self, name: str) -> Floats:
+        """Where each run lies on the axis of a parameter or an outcome."""
+        if name in self.outcomes:
+            return np.where(self.runs.finished, self.belief.values(name), np.nan)
+        parameter, column = self.parameters[name], self.belief.points[:, self.index[name]]
+        return np.where(column > 0, column, parameter.bounds[0] / 10) if parameter.log else column
+
+    def hover(self, rows: Ints) -> Part:
+        for row in rows.tolist():
+            if row not in self._hovers:
+                self._hovers[row] = self._hover_text(row)
+        return {"text": [self._hovers[row] for row in rows.tolist()], "hoverinfo": "text"}
+
+    def by_state(self, x: Floats, y: Floats, among: Bools | None = None) -> list[Part]:
+        """A trace for each state that some run is in."""
+        drawable = np.isfinite(x) & np.isfinite(y) & (True if among is None else among)
+        traces = []
+        for state, applies in self.states.items():
+            if len(rows := self.shown[(applies & drawable)[self.shown]]):
+                edge = {"color": "white", "width": 1.5 if state == "pending" else 0.7}
+                marker = MARKERS[state] | {"size": self.marker_size + (state != "feasible"), "line": edge}
+                name = "done" if state == "feasible" and not (self.spec.limits or self.spec.rules) else state
+                traces.append(dots(x[rows], y[rows], name, marker, **self.hover(rows)))
+        return traces
+
+    def best_rings(self, x: Floats, y: Floats) -> list[Part]:
+        rows = thinned(self.standing.best, MOST_DRAWN)
+        if not (len(rows) and self.spec.objectives):
+            return []
+        marker = {"symbol": "circle-open", "size": self.marker_size + 6, "color": INK, "line": {"width": 1.2}}
+        name = "best" if len(self.spec.objectives) == 1 else "on the front"
+        return [dots(x[rows], y[rows], name, marker, hoverinfo="skip")]
+
+    @cached_property
+    def _hover_parameters(self) -> list[Parameter]:
+        return (
+            list(self.spec.parameters) if len(self.index) <= MOST_HOVER else self.most_important(MOST_HOVER)
+        )
+
+    @cached_property
+    def _hover_values(self) -> dict[str, Floats]:
+        return {name: self.places(name) for name in list(self.outcomes)[:MOST_HOVER]}
+
+    def _hover_text(self, row: int) -> str:
+        runs = self.runs
+        lines = [
+            f"{p.name}: {with_unit(setting_text(runs.settings[p.name][row]), p)}"
+            for p in self._hover_parameters
+        ] + [
+            f"{name}: {amount(value, self.outcomes[name], MEASURED_DIGITS)}"
+            for name, values in self._hover_values.items()
+            if not np.isnan(value := float(values[row]))
+        ]
+        batch = f", batch {runs.batch[row]}" if runs.batch[row] else ""
+        return "<br>".join([f"<b>Run {runs.number[row]}</b>{batch}", *(plain(text, 80) for text in lines)])

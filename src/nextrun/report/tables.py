@@ -1,0 +1,127 @@
+"""The report's tables, as text."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nextrun.insight.standing import Standing
+from nextrun.insight.wording import cell_text, listed, setting_text
+from nextrun.report.scene import thinned
+from nextrun.spec import Outcome, Parameter, Spec
+
+MOST_BEST, MOST_BATCHES, MOST_PENDING = 20, 15, 24
+WIDEST = 12  # columns that fit a printed page
+MOST_TURNED = 6  # runs side by side
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    rows: list[list[str]]
+    numeric: list[bool]
+    note: str = ""
+
+
+def best_runs(best: pd.DataFrame, spec: Spec) -> Table:
+    """Each outcome's estimate shares a cell with its standard deviation."""
+    width = 1 + len(spec.parameters) + len(spec.outcomes) + len(spec.measured)
+    chosen = best.iloc[thinned(np.arange(len(best)), MOST_BEST if width <= WIDEST else MOST_TURNED)]
+    columns = [("run", _texts(chosen, "run", spec))]
+    columns += [(p.label, _texts(chosen, p.name, spec)) for p in spec.parameters]
+    for outcome in spec.outcomes:
+        columns.append((outcome.label, _texts(chosen, outcome.name, spec)))
+        if outcome.formula is None:
+            mean, sd = (_texts(chosen, f"{outcome.name}_{part}", spec) for part in ("predicted", "sd"))
+            estimates = [f"{m} ± {s}" if m else "" for m, s in zip(mean, sd, strict=True)]
+            columns.append((f"{outcome.name}, predicted", estimates))
+    note = f"Showing {len(chosen)} of {len(best):,}, evenly spread." if len(chosen) < len(best) else ""
+    return _table(columns, spec, note)
+
+
+def pending_runs(standing: Standing) -> Table:
+    runs, spec = standing.runs, standing.spec
+    pending = np.flatnonzero(runs.pending)
+    rows = pending[: MOST_PENDING if len(spec.parameters) < WIDEST else MOST_TURNED]
+    columns = [("run", [str(number) for number in runs.number[rows]])]
+    columns += [
+        (p.label, [setting_text(value) for value in runs.settings[p.name][rows]]) for p in spec.parameters
+    ]
+    return _table(
+        columns, spec, f"The first {len(rows)} of {len(pending):,}." if len(rows) < len(pending) else ""
+    )
+
+
+def best_of_batches(batches: pd.DataFrame, spec: Spec) -> Table:
+    latest = batches.tail(MOST_BATCHES if batches.shape[1] <= WIDEST else MOST_TURNED)
+    labels = {f"best {outcome.name}": f"best {outcome.label}" for outcome in spec.objectives}
+    columns = [("batch", [str(batch or "earlier data") for batch in latest["batch"]])]
+    columns += [(labels.get(name, name), _texts(latest, name, spec)) for name in latest.columns[1:]]
+    note = f"The latest {len(latest)} of {len(batches):,}." if len(latest) < len(batches) else ""
+    return _table(columns, spec, note)
+
+
+def definition(spec: Spec) -> list[tuple[str, str]]:
+    """The campaign file in words. It is built from the parts, so a storage address cannot slip in."""
+    rows = [(parameter.label, _allowed(parameter)) for parameter in spec.parameters]
+    rows += [(outcome.label, _aim(outcome)) for outcome in spec.outcomes]
+    rows += [("Rule", rule.text) for rule in spec.rules]
+    if spec.candidates is not None:
+        rows.append(("Candidates", f"{len(spec.candidates):,} listed settings"))
+    if method := spec.method.model_dump(exclude_defaults=True):
+        rows.append(("Method", ", ".join(f"{name} = {value}" for name, value in method.items())))
+    return rows
+
+
+def _texts(frame: pd.DataFrame, column: str, spec: Spec) -> list[str]:
+    return [cell_text(column, value, spec) for value in frame[column].tolist()]
+
+
+def _table(columns: list[tuple[str, list[str]]], spec: Spec, note: str) -> Table:
+    """A table too wide for the page is turned on its side."""
+    if len(columns) > WIDEST:
+        header, *rows = ([label, *texts] for label, texts in columns)
+        return Table(header, rows, [False] + [True] * (len(header) - 1), note)
+    words = {parameter.label for parameter in spec.parameters if parameter.categorical}
+    header = [label for label, _ in columns]
+    rows = [list(row) for row in zip(*(texts for _, texts in columns), strict=True)]
+    return Table(header, rows, [label not in words for label in header], note)
+
+
+def _phrases(templates: dict[str, Any]) -> list[str]:
+    """Each template whose value is set, with the value put in."""
+    return [
+        template.format(setting_text(value))
+        for template, value in templates.items()
+        if value is not None and value is not False
+    ]
+
+
+def _allowed(parameter: Parameter) -> str:
+    if parameter.values:
+        extent = listed(map(setting_text, parameter.values), 30)
+    else:
+        extent = " to ".join(map(setting_text, parameter.bounds))
+    details = {
+        "in steps of {}": parameter.step,
+        "on a log scale": parameter.log,
+        "one value for a whole batch": parameter.per_batch,
+        "observed, not chosen": parameter.context,
+        "moves by at most {}": parameter.max_change,
+    }
+    return ", ".join([extent, *_phrases(details)])
+
+
+def _aim(outcome: Outcome) -> str:
+    details = {
+        "maximize": outcome.goal == "max",
+        "minimize": outcome.goal == "min",
+        "as close as possible to {}": None if isinstance(outcome.goal, str) else outcome.goal,
+        "at least {}": outcome.min,
+        "at most {}": outcome.max,
+        "a safety limit": outcome.safety,
+        "noise {}": outcome.noise,
+        "calculated as {}": outcome.formula,
+    }
+    return ", ".join(_phrases(details)) or "only recorded"
