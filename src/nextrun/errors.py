@@ -22,6 +22,10 @@ class NextrunError(Exception):
         self.faults = tuple(faults)
 
 
+class NothingToSuggest(NextrunError):
+    """No run can be vouched for until the campaign has other results or another file."""
+
+
 class RunFailed(Exception):
     """Raised by the user's function in `Campaign.run`: these settings gave no result."""
 

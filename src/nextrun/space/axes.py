@@ -21,7 +21,7 @@ class Axes:
     """Converts whole arrays of points at once. `extra_digits` makes ranges with no step finer."""
 
     def __init__(self, parameters: Sequence[Parameter], extra_digits: int = 0) -> None:
-        self.parameters = parameters
+        self.parameters, self.extra_digits = parameters, extra_digits
         self.low, self.high = np.array([p.bounds for p in parameters]).T
         self.categorical = np.array([p.categorical for p in parameters])
         self.continuous = np.array([p.values is None and p.step is None for p in parameters])
@@ -73,6 +73,14 @@ class Axes:
         np.maximum(snapped, self.low, out=snapped)
         np.minimum(snapped, self.top, out=snapped)
         return snapped + 0.0  # turns -0.0 into 0.0
+
+    def inward(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """The outermost values in a box that may be suggested. They cross where there is none."""
+        ladder = np.append(0, np.geomspace(1e-6, 1, 80))[:, None] * (high - low)
+        values = self.snap(np.concatenate([low + ladder, high - ladder]))
+        slack = 1e-12 * (self.high - self.low)
+        inside = (values >= low - slack) & (values <= high + slack)
+        return np.where(inside, values, np.inf).min(axis=0), np.where(inside, values, -np.inf).max(axis=0)
 
     def levels(self, j: int) -> Floats:
         """Every value of a parameter that has a list or a step."""

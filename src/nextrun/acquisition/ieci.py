@@ -1,0 +1,37 @@
+"""Integrated expected conditional improvement (Gramacy and Lee), for one measured objective."""
+
+import numpy as np
+
+from nextrun.acquisition.outlook import Outlook, Score
+from nextrun.arrays import Floats
+from nextrun.models.gp import Posterior
+
+MOST_REFERENCES = 96
+
+
+def conditional_improvement(outlook: Outlook, references: Floats) -> Score:
+    """How far a run would lower the improvement still expected over the references, on average.
+
+    Each reference is weighted by its feasibility. A run teaches nothing if it fails, but may miss a limit.
+    """
+    objective, best = outlook.objectives[0], outlook.front[0]
+    posterior, forecast = objective.source, outlook.forecast(references)
+    assert isinstance(posterior, Posterior)
+    log_weights = outlook.log_feasible(forecast, objectives=False)
+    before = log_weights + objective.log_improvement(best, forecast.mean[0], forecast.sd[0])
+    kept = np.argsort(-before)[:MOST_REFERENCES]  # the rest have next to nothing to lose
+    x, top = outlook.features(references[kept]), before.max()
+    mean, sd, log_weights, before = (
+        a[kept, None] for a in (forecast.mean[0], forecast.sd[0], log_weights, before)
+    )
+
+    def score(points: Floats) -> Floats:
+        there = outlook.forecast(points)
+        learnt = posterior.covariance(x, outlook.features(points)) ** 2 / (there.sd[0] ** 2 + objective.noise)
+        after = log_weights + objective.log_improvement(
+            best, mean, np.sqrt(np.maximum(sd**2 - learnt, 1e-14))
+        )
+        fall = (np.exp(before - top) - np.exp(np.maximum(after - top, -700))).sum(axis=0) / len(references)
+        return np.asarray(np.log(np.maximum(fall, 1e-300)) + top + there.log_success)
+
+    return score

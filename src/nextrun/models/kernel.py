@@ -1,0 +1,85 @@
+"""The covariance of an outcome: a Matérn 5/2 part, a linear and a quadratic trend, and a constant.
+
+z is x over its lengthscales. The trends use the same z, so a parameter that does not matter drops
+out of every part at once. On the features of categories they are main effects and pair effects.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nextrun.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """What the columns of x are."""
+
+    group: Ints  # the lengthscale that each column uses
+    variance: Floats  # of each column over the whole space
+    categorical: Floats  # for each lengthscale, 1 where it belongs to a category
+
+    @cached_property
+    def key(self) -> bytes:
+        return self.group.tobytes() + self.variance.tobytes() + self.categorical.tobytes()
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    layout: Layout
+    lengthscales: Floats
+    local: float  # the variances of the four parts
+    linear: float = 0.0
+    quadratic: float = 0.0
+    constant: float = 0.0
+
+    @cached_property
+    def stretch(self) -> Floats:
+        stretch: Floats = 1 / self.lengthscales[self.layout.group]
+        return stretch
+
+    @cached_property
+    def norm(self) -> float:
+        """The mean of z·z, which keeps the trends' sizes apart from the lengthscales."""
+        return float(self.layout.variance @ self.stretch**2) + 1e-12
+
+    def __call__(self, a: Floats, b: Floats) -> Floats:
+        za, zb = a * self.stretch, b * self.stretch
+        dots = za @ zb.T
+        distance = distances(dots, squares(za), squares(zb))
+        covariance = self.matern(distance, np.exp(-distance))
+        covariance += self.trend(dots)
+        return covariance
+
+    def diagonal(self, x: Floats) -> Floats:
+        return self.local + self.trend(squares(x * self.stretch))
+
+    def matern(self, distance: Floats, decay: Floats) -> Floats:
+        value = distance * (self.local / 3)
+        value += self.local
+        value *= distance
+        value += self.local
+        value *= decay
+        return value
+
+    def trend(self, dots: Floats) -> Floats:
+        value = dots * (self.quadratic / self.norm**2)
+        value += self.linear / self.norm
+        value *= dots
+        value += self.constant
+        return value
+
+
+def squares(z: Floats) -> Floats:
+    total: Floats = np.einsum("ij,ij->i", z, z)
+    return total
+
+
+def distances(dots: Floats, squares_a: Floats, squares_b: Floats) -> Floats:
+    """√5 times the distances between rows, as the Matérn 5/2 formula wants them."""
+    distance = dots * -10.0
+    distance += 5 * squares_a[:, None]
+    distance += 5 * squares_b
+    np.abs(distance, out=distance)  # rounding can leave a tiny negative
+    return np.sqrt(distance, out=distance)

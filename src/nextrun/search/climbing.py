@@ -1,0 +1,51 @@
+"""Local search by rounds of shrinking random steps, which treats steps, categories and rules alike."""
+
+import numpy as np
+
+from nextrun.acquisition.outlook import Score
+from nextrun.arrays import Floats
+from nextrun.models.kernel import squares
+from nextrun.space.region import Region
+
+ROUNDS = 7
+CHILDREN = 80
+CHAINS = 6
+FIRST_STEP, LAST_STEP = 0.2, 0.01
+
+
+def climb(
+    score: Score, region: Region, points: Floats, scores: Floats, rng: np.random.Generator, effort: float
+) -> tuple[Floats, Floats]:
+    """The peaks found from the best of some scored points, and their scores."""
+    features, rounds = region.space.features, max(2, round(ROUNDS * effort))
+    top = np.argsort(-scores, kind="stable")[:48]
+    x = features(points[top])
+    crowded = np.tril(_squared_distances(x, x) < 0.02 * len(region.low), -1).any(axis=1)
+    peaks, heights = points[top[~crowded][:CHAINS]], scores[top[~crowded][:CHAINS]]
+    momentum = np.zeros_like(peaks)
+    sizes = np.geomspace(FIRST_STEP, LAST_STEP, rounds).repeat(CHILDREN) * 2 ** rng.uniform(
+        -1.5, 1, rounds * CHILDREN
+    )
+    moves = region.moves(sizes, rng).reshape(rounds, CHILDREN, -1)
+    pushes = np.maximum(rng.uniform(-1, 1.5, (rounds, CHILDREN, 1)), 0)
+    for turn in range(rounds):
+        leaders = np.argsort(-heights, kind="stable")[: max(1, CHAINS * (rounds - turn) // rounds)]
+        parents = leaders[np.arange(CHILDREN) % len(leaders)]
+        children = region.near(peaks[parents], moves[turn] + pushes[turn] * momentum[parents], rng)
+        if not len(children):
+            continue
+        values = score(children)
+        if len(children) < CHILDREN:  # some were not allowed, so the rest join the nearest chain
+            parents = leaders[_squared_distances(features(children), features(peaks[leaders])).argmin(axis=1)]
+        by_chain = np.where(parents == leaders[:, None], values, -np.inf)
+        better = by_chain.max(axis=1) > heights[leaders]
+        chains, winners = leaders[better], by_chain.argmax(axis=1)[better]
+        step = region.axes.to_unit(children[winners]) - region.axes.to_unit(peaks[chains])
+        momentum *= 0.5
+        momentum[chains] += step * ~region.axes.categorical
+        peaks[chains], heights[chains] = children[winners], values[winners]
+    return peaks, heights
+
+
+def _squared_distances(a: Floats, b: Floats) -> Floats:
+    return np.asarray(squares(a)[:, None] - 2 * a @ b.T + squares(b))

@@ -1,0 +1,131 @@
+"""A campaign's settings: by name for people, as points for the planner."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nextrun.arrays import Bools, Floats, Ints
+from nextrun.errors import Fault, NextrunError, did_you_mean
+from nextrun.runs import Runs
+from nextrun.space.axes import Axes
+from nextrun.space.features import Features
+from nextrun.spec import Parameter, Spec, Value
+
+Fixed = Mapping[str, Any] | None
+
+
+class Space:
+    """The levels of a category are the file's, then those that only earlier runs have."""
+
+    def __init__(self, spec: Spec, runs: Runs) -> None:
+        self.spec = spec
+        self.axes = Axes(spec.parameters)
+        self._levels: dict[int, list[Value]] = {}
+        for j, parameter in enumerate(spec.parameters):
+            if parameter.categorical and parameter.values:
+                dropped = set(runs.settings[parameter.name].tolist()) - set(parameter.values)
+                self._levels[j] = [*parameter.values, *sorted(dropped)]
+
+    @cached_property
+    def features(self) -> Features:
+        names = [parameter.name for parameter in self.spec.parameters]
+        descriptors = {names.index(name): table for name, table in self.spec.descriptors.items()}
+        return Features(self.axes, {j: len(levels) for j, levels in self._levels.items()}, descriptors)
+
+    def points(self, columns: Mapping[str, ArrayLike]) -> Floats:
+        return np.column_stack([self._column(j, columns[p.name]) for j, p in enumerate(self.spec.parameters)])
+
+    def settings(self, points: Floats) -> dict[str, list[Value]]:
+        """Plain floats, ints and strings, by parameter."""
+        settings: dict[str, list[Value]] = {}
+        for j, (parameter, column) in enumerate(zip(self.spec.parameters, points.T.tolist(), strict=True)):
+            if j in self._levels:
+                column = [self._levels[j][int(index)] for index in column]
+            elif parameter.integer and all(value.is_integer() for value in column):
+                column = [int(value) for value in column]
+            settings[parameter.name] = column
+        return settings
+
+    def obeys_rules(self, points: Floats) -> Bools:
+        obeys = np.ones(len(points), dtype=bool)
+        for rule in self.spec.rules:
+            obeys &= rule.holds(points)
+        return obeys
+
+    def keys(self, points: Floats) -> Ints:
+        """A number for each point, equal where the settings are the same but for a float's last digits."""
+        whole = np.rint(self.axes.to_unit(points).clip(-1e6, 1e6) * 1e11).astype(np.int64)
+        keys: Ints = whole @ _MULTIPLIERS[: whole.shape[1]]
+        return keys
+
+    def pins(self, fixed: Fixed, need_context: bool = False) -> Floats:
+        """The point that `fixed` describes, with NaN for each parameter that it leaves free."""
+        index = {parameter.name: j for j, parameter in enumerate(self.spec.parameters)}
+        pins = np.full(len(index), np.nan)
+        if not isinstance(fixed, Mapping | None):
+            raise NextrunError("`fixed` must map names to values, such as fixed={'humidity': 55}.")
+        for name, value in (fixed or {}).items():
+            if name not in index:
+                hint = did_you_mean(str(name), index) or f" The parameters are {', '.join(index)}."
+                raise _mistake(str(name), f"'{name}' cannot be fixed, because it is not a parameter.{hint}")
+            pins[index[name]] = self._pin(index[name], value)
+        for parameter, pin in zip(self.spec.parameters, pins, strict=True):
+            if need_context and parameter.context and math.isnan(pin):
+                name, example = parameter.name, (parameter.values or parameter.bounds)[0]
+                raise _mistake(
+                    name,
+                    f"'{name}' is a context parameter, so its value for these runs is needed. "
+                    f"Give it, as in --fix {name}={example} (fixed={{{name!r}: {example!r}}}).",
+                )
+        return pins
+
+    def _pin(self, j: int, value: object) -> float:
+        parameter = self.spec.parameters[j]
+        if j in self._levels:
+            listed = [str(level) for level in parameter.values or ()]
+            alike = [level for level in listed if level.casefold() == str(value).strip().casefold()]
+            return float(self._column(j, [alike[0] if len(alike) == 1 else str(value)])[0])
+        number = _number(parameter, value)
+        low, high = parameter.bounds
+        if not parameter.context and not low <= number <= high:
+            raise _mistake(
+                parameter.name,
+                f"{parameter.name} = {value} is outside its range, {low:g} to {high:g}. "
+                "Fix it inside, or widen the range in the campaign file.",
+            )
+        return number
+
+    def _column(self, j: int, values: ArrayLike) -> Floats:
+        if j not in self._levels:
+            return np.asarray(values, dtype=float)
+        index = {level: float(i) for i, level in enumerate(self._levels[j])}
+        try:
+            return np.array([index[level] for level in np.asarray(values, dtype=object).tolist()])
+        except KeyError as error:
+            name, levels = self.spec.parameters[j].name, [str(level) for level in index]
+            hint = did_you_mean(str(error.args[0]), levels) or " Add it to `values` in the campaign file."
+            raise _mistake(name, f"'{error.args[0]}' is not a level of {name}.{hint}") from None
+
+
+_MULTIPLIERS = np.random.default_rng(0).integers(2**62, size=1024) * 2 + 1
+
+
+def _number(parameter: Parameter, value: Any) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not math.isfinite(number):
+        example = f"{parameter.bounds[0]:g}"
+        raise _mistake(
+            parameter.name, f"{parameter.name} needs a plain number such as {example}, not '{value}'."
+        )
+    return number
+
+
+def _mistake(name: str, message: str) -> NextrunError:
+    return NextrunError(message, [Fault(message, field=name)])
