@@ -7,6 +7,8 @@ from importlib.util import find_spec
 
 import pytest
 
+from nextrun.cli import main
+
 
 def _need(available, what):
     """Skip without an optional part and say so. In CI nothing may be skipped."""
@@ -58,3 +60,19 @@ def postgres_url():
     yield make_url(server).set(database=name).render_as_string(hide_password=False)
     with psycopg.connect(server, autocommit=True) as connection:
         connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs the command line in this process, in a temporary folder, and checks its exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ending:
+            main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        assert ending.value.code == status, f"nextrun {arguments}:\n{printed.err}"
+        return printed
+
+    return run

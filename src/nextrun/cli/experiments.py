@@ -1,0 +1,166 @@
+"""The commands of the daily round: get runs to do, and record what came of them."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from nextrun.cli.console import advise, counted, next_step, say
+from nextrun.cli.options import (
+    CampaignFile,
+    FixOption,
+    FormatOption,
+    SheetOption,
+    open_campaign,
+    pairs,
+    sheet_or_pairs,
+)
+from nextrun.cli.progress import Working
+from nextrun.errors import NextrunError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from nextrun.campaign import Campaign
+
+BlankSheetOption = Annotated[
+    Path | None,
+    Option("--out", "-o", metavar="FILE", help="Also write a sheet to fill in: .xlsx, .csv, .tsv or .json."),
+]
+
+
+def suggest(
+    file: CampaignFile,
+    n: Annotated[int, Option("-n", "--batch", metavar="N", help="How many runs to suggest.")] = 1,
+    fix: FixOption = None,
+    format: FormatOption = None,
+    out: BlankSheetOption = None,
+) -> None:
+    """Suggest the next runs.
+
+    They stay pending until you record or cancel them, and later suggestions take them into account.
+    A sheet that holds results not yet recorded is never overwritten.
+    """
+    from nextrun.cli.output import check_sheet
+
+    with open_campaign(file) as campaign:
+        if out is not None:
+            check_sheet(campaign, out)
+        with Working("Planning") as progress:
+            runs = campaign.suggest(n, fixed=pairs(fix) or None, progress=progress)
+        _hand_out(campaign, file, runs, format, out)
+        if len(runs) and (earlier := len(campaign.pending()) - len(runs)) > 0:
+            advise(f"To see the {counted(earlier, 'run')} pending from before as well", "pending", file)
+
+
+def pending(file: CampaignFile, format: FormatOption = None, out: BlankSheetOption = None) -> None:
+    """Show the pending runs, or write their sheet again."""
+    from nextrun.cli.output import check_sheet
+
+    with open_campaign(file) as campaign:
+        if out is not None:
+            check_sheet(campaign, out)
+        runs = campaign.pending()
+        _hand_out(campaign, file, runs, format, out)
+        if not len(runs):
+            advise("No run is pending. To get the next runs", "suggest", file, "-n", 4)
+
+
+def _hand_out(
+    campaign: "Campaign", file: Path, runs: "pd.DataFrame", format: FormatOption, out: Path | None
+) -> None:
+    from nextrun.cli.output import print_table, save_sheet
+    from nextrun.sheets import blank_sheet
+
+    spec = campaign.spec
+    if out is not None and len(runs):  # before printing, which a closed pipe can cut short
+        try:
+            save_sheet(campaign, blank_sheet(runs, spec), out)
+        except NextrunError as error:
+            again = out.with_stem(f"{out.stem}-2")
+            remedy = next_step("The runs are pending. To write their sheet", "pending", file, "--out", again)
+            raise NextrunError(f"{error}\n{remedy}") from None
+    print_table(_with_predictions(campaign, runs), spec, format)
+    if not len(runs):
+        return
+    if out is not None:
+        advise("Fill in the results, save the sheet, then record it", "record", file, out)
+    else:
+        blanks = (f"{outcome.name}=..." for outcome in spec.measured)
+        advise("Record each result", "record", file, "--run", runs["run"].iloc[0], *blanks)
+        advise("Or get a sheet to fill in", "pending", file, "--out", "runs.xlsx")
+
+
+def _with_predictions(campaign: "Campaign", runs: "pd.DataFrame") -> "pd.DataFrame":
+    shown = runs[["run", *(parameter.name for parameter in campaign.spec.parameters)]]
+    with Working("Predicting"):
+        return campaign.predict(shown) if len(shown) else shown
+
+
+def record(
+    file: CampaignFile,
+    results: Annotated[
+        list[str] | None,
+        Argument(metavar="[SHEET | NAME=VALUE...]", hidden=True),
+    ] = None,
+    run: Annotated[
+        list[int] | None,
+        Option("--run", metavar="N", help="The run's number. Repeat it to fail or cancel several."),
+    ] = None,
+    failed: Annotated[bool, Option("--failed", help="The run gave no result: avoid such settings.")] = False,
+    cancel: Annotated[bool, Option("--cancel", help="Set the run aside: it teaches nothing.")] = False,
+    note: Annotated[str | None, Option("--note", metavar="TEXT", help="Keep a note with the run.")] = None,
+    sheet: SheetOption = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Say what would change, and store nothing.")] = False,
+    correct: Annotated[bool, Option("--correct", help="Replace stored values that differ.")] = False,
+    new: Annotated[
+        bool,
+        Option("--new", help="The rows are new runs: more replicates, or old data with its own numbers."),
+    ] = False,
+) -> None:
+    """Record results from a sheet, or type them in.
+
+    A sheet goes in whole or not at all. Recording it again adds only what is new.
+
+    \b
+    nextrun record reactor.toml runs.xlsx
+    nextrun record reactor.toml --run 12 yield=81.5 energy=140
+    nextrun record reactor.toml --run 13 --failed --note "blocked tube"
+    """
+    given = sheet_or_pairs(results or [], sheet)
+    if failed and cancel:
+        raise NextrunError(
+            "Choose --failed (it was tried, and gave no result) or --cancel (it does not count)."
+        )
+    marks = {"status": "failed" if failed else "cancelled" if cancel else None, "note": note}
+    marked = {name: value for name, value in marks.items() if value is not None}
+    if isinstance(given, Path) and (run or marked):
+        raise NextrunError(
+            f"'{given}' would be read as a sheet, which has its own columns for run, status and note. "
+            "Leave out --run, --failed, --cancel and --note, or type the results as in yield=81.5."
+        )
+    with open_campaign(file) as campaign:
+        source = given if isinstance(given, Path) else _typed_rows(campaign, run or [], given, marked)
+        with Working("Recording"):
+            receipt = campaign.record(source, sheet=sheet, dry_run=dry_run, correct=correct, new=new)
+        say(*receipt.messages)
+        if dry_run:
+            say("To store this, give the command again without --dry-run.")
+        elif waiting := len(campaign.pending()):
+            advise(f"To see the {counted(waiting, 'run')} still pending", "pending", file)
+        else:
+            advise("To see where the campaign stands", "status", file)
+            advise("To get the next runs", "suggest", file, "-n", 4)
+
+
+def _typed_rows(
+    campaign: "Campaign", numbers: list[int], values: dict[str, str], marked: dict[str, str]
+) -> list[dict[str, object]]:
+    if not (values or marked) or not (values or numbers):
+        raise NextrunError(
+            "There is nothing to record. Give a sheet, or --run N with results as in yield=81.5, "
+            "with --failed or with --cancel."
+        )
+    if values and len(numbers) > 1:
+        raise NextrunError("Typed results belong to one run. Give --run once, or record a sheet.")
+    return [{**values, **marked, "run": number} for number in numbers] or [{**values, **marked}]

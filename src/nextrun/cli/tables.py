@@ -1,0 +1,108 @@
+"""Tables for people. No cell is ever cut: a table too wide for the terminal goes on in a block below."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from rich.cells import cell_len
+
+from nextrun.cli.console import printable
+from nextrun.insight import cell_text
+from nextrun.spec import Spec
+
+GAP = "  "
+
+
+@dataclass(frozen=True)
+class _Column:
+    name: str
+    lines: list[str]  # heading, unit, rule and cells, all of one width
+
+    @property
+    def width(self) -> int:
+        return cell_len(self.lines[0])
+
+
+def layout(frame: pd.DataFrame, spec: Spec, width: int | None, rounded: bool = False) -> str:
+    """The table as text. Stored values are exact; `rounded` is for outcomes that may be means."""
+    units = _units(spec)
+    has_units = any(name in units for name in frame.columns)
+    columns = []
+    for name, cells in _cells(frame, spec, rounded).items():
+        heading = [name, units.get(name, "")] if has_units else [name]
+        columns.append(_aligned(heading, cells, right=pd.api.types.is_numeric_dtype(frame[name])))
+    return "\n\n".join(map(_joined, _blocks(columns, width)))
+
+
+def _units(spec: Spec) -> dict[str, str]:
+    units = {column.name: column.unit for column in spec.parameters}
+    for outcome in spec.outcomes:
+        units |= {outcome.name + suffix: outcome.unit for suffix in ("", "_predicted", "_margin")}
+    return {name: f"({unit})" for name, unit in units.items() if unit}
+
+
+def _cells(frame: pd.DataFrame, spec: Spec, rounded: bool) -> dict[str, list[str]]:
+    values = {str(name): column.tolist() for name, column in frame.items()}
+    spreads = {f"{o.name}_predicted": values.pop(f"{o.name}_sd", None) for o in spec.outcomes}
+    derived = {"p_feasible", *spec.formulas, *(f"{o.name}_margin" for o in spec.outcomes)}
+    settings = {parameter.name for parameter in spec.parameters}
+    cells = {}
+    for name, column in values.items():
+        if (spread := spreads.get(name)) is not None:
+            cells[name] = [_estimate(name, *pair, spec) for pair in zip(column, spread, strict=True)]
+        elif name in derived or (rounded and name not in settings):
+            cells[name] = [cell_text(name, value, spec) for value in column]
+        else:
+            cells[name] = [_exact(value) for value in column]
+    # Before there is a model, the columns of its estimates are empty.
+    return {name: texts for name, texts in cells.items() if any(texts) or name not in {*spreads, *derived}}
+
+
+def _exact(value: Any) -> str:
+    if isinstance(value, float):
+        return "" if math.isnan(value) else repr(value).removesuffix(".0")
+    if value is None or value is pd.NA or value is pd.NaT:
+        return ""
+    if isinstance(value, pd.Timestamp):
+        return value.strftime("%Y-%m-%d %H:%M")
+    return str(value)
+
+
+def _estimate(name: str, mean: float, spread: float, spec: Spec) -> str:
+    """The mean and its standard deviation, to the place of the deviation's second digit."""
+    if not 0 < spread < math.inf:
+        return cell_text(name, mean, spec)
+    places = 1 - math.floor(math.log10(spread))
+    if not -6 < places < 8:
+        return f"{cell_text(name, mean, spec)} ± {spread:.2g}"
+    return " ± ".join(f"{round(number, places):z.{max(places, 0)}f}" for number in (mean, spread))
+
+
+def _aligned(heading: list[str], cells: list[str], right: bool) -> _Column:
+    texts = [printable(text).replace("\n", " ") for text in (*heading, *cells)]
+    lengths = [len(text) if text.isascii() else cell_len(text) for text in texts]
+    width = max(lengths)
+    paddings = (" " * (width - length) for length in lengths)
+    lines = [pad + text if right else text + pad for text, pad in zip(texts, paddings, strict=True)]
+    lines.insert(len(heading), "-" * width)
+    return _Column(heading[0], lines)
+
+
+def _blocks(columns: list[_Column], width: int | None) -> list[list[_Column]]:
+    """Groups of columns that fit the width. Each group starts with the run's number, if there is one."""
+    key = [column for column in columns if column.name == "run"]
+    blocks = [list(key)]
+    for column in columns:
+        if column.name == "run":
+            continue
+        needed = sum(each.width + len(GAP) for each in blocks[-1]) + column.width
+        if width is not None and needed > width and len(blocks[-1]) > len(key):
+            blocks.append(list(key))
+        blocks[-1].append(column)
+    return blocks
+
+
+def _joined(block: list[_Column]) -> str:
+    lines = (GAP.join(cells).rstrip() for cells in zip(*(column.lines for column in block), strict=True))
+    return "\n".join(lines)

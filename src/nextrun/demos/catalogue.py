@@ -1,0 +1,120 @@
+"""What each demo optimizes, and for how long."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from nextrun.demos import processes
+from nextrun.demos.processes import Columns
+from nextrun.errors import NextrunError, did_you_mean
+
+
+@dataclass(frozen=True)
+class Demo:
+    name: str
+    title: str
+    document: Mapping[str, Any]  # what its campaign file would say
+    process: Callable[[Columns], Columns]
+    noise: Mapping[str, float]  # standard deviations, which the campaign is not told
+    runs: int  # besides the earlier ones
+    batch: int = 1
+    earlier: Sequence[Mapping[str, float]] = ()  # settings measured before the first suggestion
+
+    def using(self, **method: str) -> "Demo":
+        """The same demo with these keys under [method]."""
+        return replace(self, document={**self.document, "method": method})
+
+
+def _reactor(**limit: bool) -> dict[str, Any]:
+    return {
+        "parameters": {
+            "temperature": {"range": [80, 150], "unit": "°C"},
+            "pressure": {"range": [30, 80], "unit": "bar"},
+        },
+        "outcomes": {
+            "rate": {"goal": "max", "unit": "kg/h"},
+            "thermometer": {"max": 130, "unit": "°C", **limit},
+            "gauge": {"max": 60, "unit": "bar", **limit},
+        },
+    }
+
+
+_WELLS = {"parameters": {"x": {"range": [0, 20]}}, "outcomes": {"y": {"goal": "min"}}}
+_KNOWN_SAFE = [(100, 40), (105, 45), (110, 50), (95, 35), (90, 40)]
+
+_ALL = [
+    Demo(
+        "yield-energy",
+        "Yield against energy",
+        {
+            "parameters": {
+                "temperature": {"range": [50, 150], "unit": "°C"},
+                "pressure": {"range": [20, 80], "unit": "bar"},
+            },
+            "outcomes": {"yield": {"goal": "max", "unit": "%"}, "energy": {"goal": "min", "unit": "kWh"}},
+        },
+        processes.yield_and_energy,
+        noise={"yield": 1, "energy": 2},
+        runs=30,
+    ),
+    Demo("limited-reactor", "A reactor with limits", _reactor(), processes.reactor, {"rate": 0.5}, runs=20),
+    Demo(
+        "safe-reactor",
+        "A reactor with safety limits",
+        _reactor(safety=True),
+        processes.reactor,
+        noise={"rate": 0.5},
+        runs=20,
+        earlier=[{"temperature": t, "pressure": p} for t, p in _KNOWN_SAFE],
+    ),
+    Demo(
+        "ten-parameters",
+        "Ten parameters",
+        {
+            "parameters": {f"x{i}": {"range": [0, 1]} for i in range(10)},
+            "outcomes": {"quality": {"goal": "max"}},
+        },
+        processes.ten_knobs,
+        noise={"quality": 0.01},
+        runs=60,
+        batch=2,
+    ),
+    Demo(
+        "forbidden-middle",
+        "A middle that a rule forbids",
+        {"rules": ["not (5 < x < 15)"], **_WELLS},
+        processes.three_wells,
+        noise={"y": 0.5},
+        runs=30,
+    ),
+    Demo("failing-middle", "A middle where runs fail", _WELLS, processes.three_wells, {"y": 0.5}, runs=30),
+    Demo(
+        "flow-reactor",
+        "Aromatic substitution in a flow reactor",
+        {
+            "parameters": {
+                "residence_time": {"range": [0.5, 2], "unit": "min"},
+                "equivalents": {"range": [1, 5]},
+                "concentration": {"range": [0.1, 0.5], "unit": "mol/L"},
+                "temperature": {"range": [30, 120], "unit": "°C"},
+            },
+            "outcomes": {
+                "space_time_yield": {"goal": "max", "unit": "kg/m³/h"},
+                "e_factor": {"goal": "min", "unit": "kg/kg"},
+            },
+        },
+        processes.flow_reactor,
+        noise={"space_time_yield": 20, "e_factor": 0.1},
+        runs=32,
+        batch=2,
+    ),
+]
+DEMOS = {demo.name: demo for demo in _ALL}
+
+
+def find_demo(name: str) -> Demo:
+    demo = DEMOS.get(name.lower().replace("_", "-").replace(" ", "-"))
+    if demo is None:
+        listing = "".join(f"\n  {each.name:18}{each.title}" for each in _ALL)
+        raise NextrunError(f"There is no demo '{name}'.{did_you_mean(name, DEMOS)} The demos are:{listing}")
+    return demo

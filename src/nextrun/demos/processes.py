@@ -1,0 +1,64 @@
+"""The simulated processes: settings in, outcomes without noise out. NaN is a run that fails."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from nextrun.arrays import Floats
+
+Columns = Mapping[str, Floats]
+
+
+def yield_and_energy(settings: Columns) -> Columns:
+    t, p = settings["temperature"], settings["pressure"]
+    made = 50 + 20 * np.sin(t / 20) + 15 * np.cos(p / 10) - 0.1 * (t - 100) ** 2 - 0.05 * (p - 50) ** 2
+    return {"yield": made, "energy": 0.5 * t + 0.3 * p + 0.01 * t * p}
+
+
+def reactor(settings: Columns) -> Columns:
+    t, p = settings["temperature"], settings["pressure"]
+    rate = 10 + 0.5 * t + 0.3 * p - 0.002 * t**2 - 0.001 * p**2 + 0.01 * t * p
+    return {"rate": rate, "thermometer": t, "gauge": p}
+
+
+def ten_knobs(settings: Columns) -> Columns:
+    x = np.array([settings[f"x{i}"] for i in range(10)])
+    return {"quality": 0.1 * x.sum(axis=0) - ((x[[0, 1, 5]] - 0.5) ** 2).sum(axis=0)}
+
+
+def three_wells(settings: Columns) -> Columns:
+    x = settings["x"]
+    density = np.exp(-0.5 * ((x - 1.6) / 0.45) ** 2) / (0.45 * np.sqrt(2 * np.pi))
+    return {"y": np.where((x > 5) & (x < 15), np.nan, np.sin(x) - 2.55 * density)}
+
+
+# Aromatic substitution, with the kinetics of Hone et al., React. Chem. Eng. 2 (2017) 103.
+# Species: starting material, amine, ortho product (wanted), para product, twice substituted.
+_MOLAR_MASSES = np.array([159.09, 71.12, 210.21, 210.21, 261.33])  # g/mol
+_RATES_AT_90 = 0.6 * np.array([57.9, 2.70, 0.865, 1.63])  # L/(mol min)
+_ACTIVATION = np.array([33.3, 35.3, 38.9, 44.8])  # kJ/mol
+_GAS_CONSTANT = 8.314e-3  # kJ/(mol K)
+_ETHANOL = 789  # g/L
+
+
+def flow_reactor(settings: Columns) -> Columns:
+    names = ("residence_time", "equivalents", "concentration", "temperature")
+    grams = _MOLAR_MASSES * [_outlet(*run) for run in zip(*(settings[name] for name in names), strict=True)]
+    product = grams[:, 2]
+    waste = _ETHANOL + grams.sum(axis=1) - product
+    return {"space_time_yield": 60 * product / settings["residence_time"], "e_factor": waste / product}
+
+
+def _outlet(minutes: float, equivalents: float, molar: float, celsius: float) -> Floats:
+    """The concentration of each species at the end of the tube."""
+    from scipy.integrate import odeint  # slow to load, and no other demo needs it
+
+    rates = _RATES_AT_90 * np.exp(-_ACTIVATION / _GAS_CONSTANT * (1 / (celsius + 273.15) - 1 / 363.15))
+
+    def change(species: Floats, _time: float) -> list[float]:
+        ortho, para, from_ortho, from_para = rates * species[1] * species[[0, 0, 2, 3]]
+        twice = from_ortho + from_para
+        return [-ortho - para, -ortho - para - twice, ortho - from_ortho, para - from_para, twice]
+
+    outlet: Floats = odeint(change, [molar, equivalents * molar, 0, 0, 0], [0, minutes])[-1]
+    return outlet
