@@ -13,6 +13,7 @@ class SheetLayout(BaseModel):
     status: str | None = None  # the lab's own header for it
     done: tuple[bool | float | str, ...] = ()  # the lab's own words in that column
     failed: tuple[bool | float | str, ...] = ()
-    cells: dict[str, float | str] = {}  # what a cell stands for: a number, a level, "failed" or ""
+    # What a cell stands for: a number, a level, "failed" or "". A table within holds for one column.
+    cells: dict[str, float | str | dict[str, float | str]] = {}
     extras: tuple[str, ...] = ()  # headers that are only kept, whatever they look like
     other_levels: dict[str, tuple[str, ...]] = {}  # by parameter: may be recorded, never suggested

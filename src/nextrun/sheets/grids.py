@@ -1,0 +1,110 @@
+"""Files as rows of cells, before anything is known of their meaning."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+
+from nextrun.capacity import MAX_SHEET_BYTES, check_capacity
+from nextrun.errors import NextrunError
+from nextrun.sheets.words import Cell
+
+# What Excel and Notepad save in. Rarer code pages are left out, as short files are mistaken for them.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp932", "cp949", "gb18030", "big5hkscs"),
+)
+_SEPARATORS = [",", ";", "\t", "|"]
+_SAMPLE_LINES = 40
+_SAMPLE_CHARACTERS = 8_000
+_SPARE_ROWS = 1_000  # for titles, headers and totals
+_NOT_TABLE = re.compile(r"\Asep=.$|^```\w*$", re.MULTILINE)
+_GUARDED = re.compile(r"'+[=+\-@\t\r]")
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that is not on disk."""
+
+    name: str
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Grid:
+    sheet: str  # empty for a text file
+    rows: list[list[Cell]]  # without the empty ones
+    numbers: list[int]  # of those rows, as a spreadsheet counts them
+    separator: str = ""
+
+
+def load(source: str | PathLike[str] | Upload) -> Upload:
+    if isinstance(source, Upload):
+        check_size(len(source.data), source.name)
+        return source
+    path = Path(source)
+    try:
+        check_size(path.stat().st_size, path.name)
+        return Upload(path.name, path.read_bytes())
+    except FileNotFoundError:
+        raise NextrunError(f"There is no file '{path}'. Check its name and folder.") from None
+    except OSError as error:
+        raise NextrunError(f"Cannot read '{path}': {error.strerror}. Is it open elsewhere?") from error
+
+
+def check_size(size: int, name: str) -> None:
+    check_capacity(size, MAX_SHEET_BYTES, f"bytes in {name}", "Split it, or save only the table.")
+
+
+def read_text(path: str | PathLike[str] | Upload) -> str:
+    """The file's text in whichever usual encoding it has, with plain line ends."""
+    import chardet
+
+    file = load(path)
+    found = chardet.detect(file.data, max_bytes=max(len(file.data), 1), include_encodings=_ENCODINGS)
+    try:
+        return io.TextIOWrapper(io.BytesIO(file.data), found["encoding"] or "utf-8-sig").read()
+    except UnicodeError:
+        raise NextrunError(f"Cannot read {file.name} as text. Save it again as UTF-8.") from None
+
+
+def text_grid(name: str, text: str, limit: int) -> Grid:
+    import clevercsv
+
+    if re.match(r"\s*<(!doctype|html|table|\?xml)", text, re.IGNORECASE):
+        raise NextrunError(f"{name} holds a web page or XML. Open it in a spreadsheet and save it as xlsx.")
+    text = _NOT_TABLE.sub("", text.replace("\0", ""))
+    sample = "\n".join(text[:_SAMPLE_CHARACTERS].strip("\n").split("\n")[:_SAMPLE_LINES])
+    dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
+    separator = (dialect and dialect.delimiter) or ","
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    rows: Iterable[list[str]] = reader
+    if "'" in text:
+        rows = ([cell[1:] if _GUARDED.match(cell) else cell for cell in row] for row in reader)
+    try:
+        return grid_of("", rows, limit, separator)
+    except csv.Error as error:
+        raise NextrunError(
+            f"Cannot read {name} at line {reader.line_num}: {error}. Look for a quotation mark that is "
+            "not closed, on that line or above it."
+        ) from error
+
+
+def grid_of(sheet: str, rows: Iterable[list[Cell]], limit: int, separator: str = "") -> Grid:
+    filled = (
+        (number, row)
+        for number, row in enumerate(rows, 1)
+        if any(cell.strip() if isinstance(cell, str) else cell is not None for cell in row)
+    )
+    kept = list(islice(filled, limit + _SPARE_ROWS))
+    if beyond := sum(1 for _ in filled):
+        check_rows(len(kept) + beyond - 1, limit)
+    return Grid(sheet, [row for _, row in kept], [number for number, _ in kept], separator)
+
+
+def check_rows(count: int, limit: int) -> None:
+    check_capacity(count, limit, "rows", "Keep the rows that matter most.")

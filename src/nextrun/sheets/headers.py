@@ -1,0 +1,104 @@
+"""Which header means which of the campaign's columns."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
+
+from nextrun.sheets.units import is_unit, same_unit, split_header
+from nextrun.sheets.words import fold
+from nextrun.spec import Column
+
+_NOT_A_MEASUREMENT = re.compile(
+    r"(?<![a-z])(std?|st?dev|s\.?d|sem|rsd|cv|err(or)?|var(iance)?|uncertainty|sigma|predicted|pred|prediction"
+    r"|expected|target|goal|limit|margin)(?![a-z])|±"
+)
+
+
+@lru_cache(maxsize=4096)
+def header_key(text: str) -> str:
+    """The same for headers that differ only in case, spaces or punctuation."""
+    return re.sub(r"[\s_.,:*/()\[\]{}-]+", "", fold(text))
+
+
+def names_of(column: Column) -> tuple[str, ...]:
+    return (column.name, *column.columns, *column.was)
+
+
+def unit_of(column: Column) -> str | None:
+    """The stated unit, or else the one in a name such as 'yield (%)'."""
+    in_name = split_header(column.name)[1]
+    return column.unit or (in_name if in_name and is_unit(in_name) else None)
+
+
+def header_unit(header: str, column: Column) -> str | None:
+    """The unit that a matched header gives. Words in brackets that belong to the name are none."""
+    unit = split_header(header)[1]
+    if unit is None or header_key(header) == header_key(column.name):
+        return None
+    return unit if is_unit(unit) or header_key(header) not in map(header_key, names_of(column)) else None
+
+
+class Matcher:
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self.columns = columns
+        self._by_name = {column.name: column for column in columns}
+        self._by_key: dict[str, list[Column]] = defaultdict(list)
+
+    def match(self, headers: Sequence[str]) -> dict[str, list[int]]:
+        """For each column found, the headers that fit it best: several only where they fit equally."""
+        offers = sorted(
+            (rank, j, column.name) for j, header in enumerate(headers) for rank, column in self._fits(header)
+        )
+        found: dict[str, list[int]] = {}
+        column_rank: dict[str, int] = {}
+        header_rank: dict[int, int] = {}
+        for rank, j, name in offers:
+            if column_rank.get(name, rank) == rank == header_rank.get(j, rank):
+                column_rank[name] = header_rank[j] = rank
+                found.setdefault(name, []).append(j)
+        return found
+
+    def _fits(self, header: str) -> Iterator[tuple[int, Column]]:
+        """The columns that the header may mean, each with a rank: the lower, the closer."""
+        if header in self._by_name:
+            yield 0, self._by_name[header]
+            return
+        if not self._by_key:
+            self._index()
+        stem, unit = split_header(header)
+        whole = self._by_key.get(header_key(header), [])
+        for column in whole:
+            yield (1 if header in names_of(column) else 2), column
+        if unit and not _NOT_A_MEASUREMENT.search(fold(unit)):
+            for column in self._by_key.get(header_key(stem), []):
+                if column not in whole:
+                    yield (2 if same_unit(unit, unit_of(column) or "") else 3 if is_unit(unit) else 4), column
+
+    def _index(self) -> None:
+        for column in self.columns:
+            keys = set()
+            for name in names_of(column):
+                stem, unit = split_header(name)
+                keys |= {name, stem if unit and is_unit(unit) else name, f"{name} {column.unit or ''}"}
+            for key in set(map(header_key, keys)) - {""}:
+                self._by_key[key].append(column)
+
+
+def resembles(header: str, column: Column, *, loosely: bool) -> bool:
+    """Whether the header looks like a misspelling or, loosely, a shorter or longer form of the name."""
+    if _NOT_A_MEASUREMENT.search(fold(header)):
+        return False
+    stem = split_header(header)[0]
+    key = header_key(stem)
+    for name in (header_key(split_header(name)[0]) for name in names_of(column)):
+        if re.findall(r"\d+", key) != re.findall(r"\d+", name):
+            continue  # x1 is not a misspelt x11
+        if SequenceMatcher(None, key, name).ratio() >= (0.7 if loosely else 0.8):
+            return True
+        if len(key) > 2 and name.startswith(key):
+            return True
+        if loosely and name in re.split(r"[\W_]+", fold(stem)):
+            return True
+    return False

@@ -1,0 +1,189 @@
+"""A column of cells as numbers in the campaign's unit."""
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import date, time, timedelta
+from decimal import Decimal
+from functools import cached_property
+
+import numpy as np
+
+from nextrun.arrays import Floats
+from nextrun.sheets.numerals import (
+    Numeral,
+    any_two_ways,
+    could_be_thousands,
+    marks_shown,
+    parse_numeral,
+    texts_of,
+)
+from nextrun.sheets.problems import Problem
+from nextrun.sheets.tables import Table
+from nextrun.sheets.units import is_percentage, is_unit, same_unit
+from nextrun.sheets.words import NOT_MEASURED, Cell, Cells, Percent, Unusable, fold, shown
+
+_PLAIN_TYPES = {float, int, np.float64, type(None)}
+_PLAIN_TEXT = re.compile(r"[0-9.eE+\-\n ]*")
+_FAR = 30  # about halfway, in ratio, between the two readings of 1,250
+
+
+@dataclass
+class NumberColumn:
+    table: Table
+    cells: Cells
+    name: str
+    unit: str | None  # the campaign's, or else the header's
+    written_in: str | None  # the header's unit, for cells that have none of their own
+    convert: dict[str, tuple[float, float]]
+    decimal: str | None = None  # as the campaign file settles it
+    largest: float = 0.0  # the size of value that is expected, where known
+
+    def at_once(self) -> Floats | None:
+        """All the values, if every cell is a plain number or is empty."""
+        types = set(map(type, self.cells))
+        try:
+            if types <= _PLAIN_TYPES:
+                values = np.array(self.cells, dtype=float)
+            elif types == {str} and _PLAIN_TEXT.fullmatch(self._text) and self._points_are_decimal():
+                values = np.array([float(cell) if cell else math.nan for cell in self.cells])
+            else:
+                return None
+        except (ValueError, OverflowError):
+            return None
+        return None if np.isinf(values).any() or self._needs_converting(self.written_in) else values
+
+    def value(self, cell: Cell) -> float | Problem:
+        """NaN for a cell that says that there is no value."""
+        if isinstance(cell, Percent):
+            return self._in_unit(Decimal(shown(cell)[:-1]), "%", cell)
+        if isinstance(cell, date | time | timedelta) and shown(cell):
+            return Problem(
+                f"{shown(cell)} is a date or a time", "Format such cells as numbers and type them again."
+            )
+        if isinstance(cell, str):
+            numeral = None if isinstance(cell, Unusable) else parse_numeral(cell)
+            if numeral is not None:
+                return self._from_numeral(numeral, cell)
+        elif (
+            isinstance(cell, int | float | Decimal | np.number) and not isinstance(cell, bool) and shown(cell)
+        ):
+            return self._in_unit(Decimal(str(cell)), None, cell)
+        return math.nan if fold(shown(cell)) in NOT_MEASURED else self._not_a_number(cell)
+
+    def knows(self, unit: str) -> bool:
+        return self.unit is None or any(same_unit(unit, known) for known in (self.unit, *self.convert))
+
+    def other_unit(self, unit: str) -> Problem:
+        return Problem(
+            f"the unit is {unit}, but {self.name} is in {self.unit}",
+            f"Convert the values, or give {self.name} the factor from {unit} to {self.unit} in the campaign "
+            f'file: convert = {{ "{unit}" = FACTOR }}. If they are the same unit, that is 1.',
+        )
+
+    def _from_numeral(self, numeral: Numeral, cell: str) -> float | Problem:
+        small, large = sorted(numeral.readings.values(), key=abs)[0], max(numeral.readings.values(), key=abs)
+        if numeral.two_ways:
+            chosen = numeral.readings.get(self._mark(cell) or "")
+            if chosen is None or (
+                chosen == large and not self.decimal and 0 < _FAR * self._usual < abs(large)
+            ):
+                return Problem(
+                    f"'{shown(cell)}' reads two ways, as {small} or as {large}",
+                    'Say which is the decimal mark under [sheet] in the campaign file: decimal = "." or '
+                    'decimal = ",".',
+                )
+            small = chosen
+        return self._in_unit(small, numeral.unit, cell)
+
+    def _mark(self, cell: str) -> str | None:
+        """The decimal mark for a cell such as 1.250: the column's, the table's, or what programs write."""
+        if self.decimal:
+            return self.decimal
+        if len(marks := self._own_marks or self.table.decimal_marks) == 1:
+            return next(iter(marks))
+        if "," in cell or self.table.separator == ";" or self._own_marks:
+            return None
+        return (
+            "." if self.table.separator == "," or not self.table.file or not self._round_thousands else None
+        )
+
+    def _points_are_decimal(self) -> bool:
+        return not any_two_ways(self._text) or self._mark(".") == "."
+
+    @cached_property
+    def _text(self) -> str:
+        return texts_of(self.cells)
+
+    @cached_property
+    def _own_marks(self) -> set[str]:
+        return marks_shown([self._text])
+
+    @cached_property
+    def _round_thousands(self) -> bool:
+        return could_be_thousands(self._text)
+
+    @cached_property
+    def _usual(self) -> float:
+        """The largest size among the cells that read one way."""
+        numerals = filter(None, (parse_numeral(shown(cell)) for cell in self.cells))
+        sizes = (abs(float(*set(n.readings.values()))) for n in numerals if not n.two_ways)
+        return max(self.largest, *sizes, 0.0)
+
+    @cached_property
+    def _has_percent_cells(self) -> bool:
+        return Percent in map(type, self.cells)
+
+    def _needs_converting(self, unit: str | None) -> bool:
+        return bool(unit and self.unit and not same_unit(unit, self.unit))
+
+    def _in_unit(self, number: Decimal, typed: str | None, cell: Cell) -> float | Problem:
+        if not math.isfinite(number):
+            return self._not_a_number(cell)
+        if (
+            typed is None
+            and self._has_percent_cells
+            and 0 < abs(number) <= 1
+            and is_percentage(self.unit or "")
+        ):
+            return Problem(
+                f"{shown(cell)} stands among percent cells, and may be {number}% or {float(number * 100):g}%",
+                "Give every cell of the column the percent format.",
+            )
+        unit = typed or self.written_in
+        if typed == "%" and self.unit and same_unit(self.unit, "fraction"):
+            return float(number / 100)
+        if typed == "%" and is_percentage(self.unit or ""):
+            return float(number)
+        if typed and not (self.unit and self.knows(typed)):
+            return self._unexpected_unit(typed, cell)
+        for old, (factor, offset) in self.convert.items() if self._needs_converting(unit) else ():
+            if same_unit(old, unit or ""):
+                return float(f"{float(number) * factor + offset:.15g}")
+        return float(number)
+
+    def _unexpected_unit(self, typed: str, cell: Cell) -> Problem:
+        if not is_unit(typed):
+            return self._not_a_number(cell)
+        if self.unit:
+            return self.other_unit(typed)
+        fraction = ' to read 85% as 85, or unit = "fraction" to read it as 0.85' if typed == "%" else ""
+        return Problem(
+            f"the cell is in {typed}, but {self.name} has no unit",
+            f'In the campaign file, give {self.name} unit = "{typed}"{fraction}.',
+        )
+
+    def _not_a_number(self, cell: Cell) -> Problem:
+        text = shown(cell)[:60]
+        if isinstance(cell, Unusable) and text.startswith("="):
+            return Problem(
+                "the formula has not been calculated",
+                "Open the workbook in a spreadsheet program, recalculate it and save it.",
+            )
+        example = number[0] if (number := re.search(r"\d+(\.\d+)?", text)) and text[0] != "#" else "0"
+        return Problem(
+            f"'{text}' is not a number",
+            "Correct such cells, or say what they stand for under [sheet] in the campaign file: "
+            f'cells = {{ "{text}" = {example} }} for a number, = "" for not measured, '
+            'or = "failed" for a failed run.',
+        )

@@ -1,0 +1,42 @@
+"""Everything that is wrong with a table, gathered into one message."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from nextrun.errors import Fault, NextrunError
+from nextrun.sheets.tables import Table, rows_text
+
+_MOST_LINES = 200
+
+
+@dataclass(frozen=True)
+class Problem:
+    cause: str
+    remedy: str
+
+
+class Problems:
+    def __init__(self) -> None:
+        self._rows: dict[tuple[str, str, Problem], list[int]] = defaultdict(list)
+        self._faults: list[Fault] = []
+
+    def add(self, table: Table, j: int | None, field: str, row: int | None, problem: Problem) -> None:
+        """`j` is the table's column and `field` the campaign's name for it."""
+        title = table.title if table.file else ""
+        rows = self._rows[title, "" if j is None else table.column_label(j), problem]
+        rows += [] if row is None else [row]
+        self._faults.append(Fault(f"{problem.cause}.", field, row))
+
+    def check(self, consequence: str) -> None:
+        if not self._faults:
+            return
+        groups = list(self._rows.items())[:_MOST_LINES]
+        lines, remedies = [], dict.fromkeys(problem.remedy for (_, _, problem), _ in groups)
+        for (title, column, problem), rows in groups:
+            place = ", ".join(filter(None, [title, rows_text(rows) if rows else "", column]))
+            lines.append(f"  {place}: {problem.cause}." if place else f"  {problem.cause}.")
+        if len(self._rows) > _MOST_LINES:
+            lines.append(f"  and {len(self._rows) - _MOST_LINES:,} more.")
+        count = f"{len(self._faults):,} things need" if len(self._faults) > 1 else "One thing needs"
+        text = "\n".join([f"{consequence} {count} attention:", *lines, *list(remedies)[:5]])
+        raise NextrunError(text, self._faults)

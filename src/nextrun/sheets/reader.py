@@ -1,0 +1,197 @@
+"""A table's columns under the campaign's names, with every problem noted."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nextrun.arrays import Bools, Floats, Objects
+from nextrun.errors import did_you_mean
+from nextrun.sheets.headers import Matcher, header_unit, resembles, unit_of
+from nextrun.sheets.levels import Levels
+from nextrun.sheets.numbers import NumberColumn
+from nextrun.sheets.problems import Problem, Problems
+from nextrun.sheets.sources import quoted
+from nextrun.sheets.tables import Table, is_number
+from nextrun.sheets.units import is_unit, same_unit
+from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, Cell, Cells, fold, is_empty, shown
+from nextrun.spec import Column, Parameter
+from nextrun.spec.layout import SheetLayout
+
+T = TypeVar("T")
+KnownLevels = Callable[[str], Collection[str]]
+
+
+def level_words(parameters: Sequence[Parameter]) -> set[str]:
+    return {fold(str(level)) for p in parameters if p.categorical for level in p.values or ()}
+
+
+def per_cell(cells: Cells, read: Callable[[Cell], T]) -> list[T]:
+    """Reads each different text once."""
+    texts = {cell: read(cell) for cell in {cell for cell in cells if type(cell) is str or cell is None}}
+    return [texts[cell] if type(cell) is str or cell is None else read(cell) for cell in cells]
+
+
+class Reader:
+    def __init__(
+        self,
+        table: Table,
+        matcher: Matcher,
+        layout: SheetLayout,
+        problems: Problems,
+        aside: Collection[int] = (),
+    ) -> None:
+        """The columns in `aside` are matched to nothing."""
+        self.table, self.layout, self.problems = table, layout, problems
+        matches = matcher.match(["" if j in aside else header for j, header in enumerate(table.headers)])
+        self.found = {name: self._one_of(name, places) for name, places in matches.items()}
+        used = {j for places in matches.values() for j in places}
+        self.others = [j for j in range(len(table.headers)) if j not in used]
+        self._strangers = [j for j in self.others if j not in aside]
+        for j, count in Counter(self.found.values()).items():
+            if count > 1:
+                names = quoted(name for name in self.found if self.found[name] == j)
+                self.complain(j, Problem(f"the header may mean any of {names}", "Use the exact name."))
+
+    def cells(self, name: str) -> Cells:
+        """The column's cells, with what the campaign file says they stand for."""
+        cells = self.table.columns[self.found[name]]
+        own = self.layout.cells.get(name)
+        meanings = {
+            fold(text): meaning
+            for text, meaning in (self.layout.cells | (own if isinstance(own, dict) else {})).items()
+            if not isinstance(meaning, dict)
+        }
+        if not meanings:
+            return cells
+        return [meanings.get(fold(cell), cell) if isinstance(cell, str) else cell for cell in cells]
+
+    def setting(self, parameter: Parameter, known_levels: KnownLevels | None = None) -> NDArray[Any]:
+        if parameter.categorical:
+            return self._levels(parameter, known_levels)
+        return self.numbers(parameter, largest=max(map(abs, parameter.bounds)))
+
+    def numbers(self, column: Column, largest: float = 0.0, said: dict[int, str] | None = None) -> Floats:
+        """With `said`, a word such as 'failed' is no mistake: it goes there, as the status of its row."""
+        cells, written_in = self.cells(column.name), self._unit_written(column)
+        unit = unit_of(column) or (written_in if written_in and is_unit(written_in) else None)
+        reader = NumberColumn(
+            self.table, cells, column.name, unit, written_in, column.convert, self.layout.decimal, largest
+        )
+        if written_in and not reader.knows(written_in):
+            self.complain(self.found[column.name], reader.other_unit(written_in), column.name)
+        if (values := reader.at_once()) is not None:
+            return values
+        read = per_cell(cells, reader.value)
+        for i, value in enumerate(read) if said is not None else ():
+            status = STATUS_WORDS.get(fold(shown(cells[i]))) if isinstance(value, Problem) else None
+            if said is not None and status in ("failed", "cancelled", "pending"):
+                read[i] = math.nan
+                said |= {} if status == "pending" else {i: status}
+        return np.array(list(self.without_problems(column.name, read, math.nan)), dtype=float)
+
+    def without_problems(self, name: str, values: Sequence[T | Problem], instead: T) -> Iterator[T]:
+        for row, value in zip(self.table.rows, values, strict=True):
+            if isinstance(value, Problem):
+                self.problems.add(self.table, self.found[name], name, row, value)
+            yield instead if isinstance(value, Problem) else value
+
+    def require(self, name: str, absent: Bools) -> None:
+        """Notes the cells that are empty; the others with no value have been noted already."""
+        cells = self.cells(name)
+        for i in np.flatnonzero(absent).tolist():
+            if fold(shown(cells[i])) in NOT_MEASURED:
+                problem = Problem("there is no value", "Every row needs a value for each parameter.")
+                self.problems.add(self.table, self.found[name], name, self.table.rows[i], problem)
+
+    def complain(self, j: int | None, problem: Problem, name: str | None = None) -> None:
+        """Notes a problem with a header."""
+        field = name or ("" if j is None else self.table.headers[j])
+        self.problems.add(self.table, j, field, None if j is None else self.table.header_row, problem)
+
+    def look_alike(self, column: Column, *, loosely: bool = False, numeric: bool = False) -> bool:
+        """Notes a filled column that was matched to nothing but seems to be meant for this one."""
+        for j in self._strangers:
+            header = self.table.headers[j]
+            if resembles(header, column, loosely=loosely) and self.filled(j, numeric=numeric):
+                remedy = (
+                    f'If it is, rename it, or give {column.name} columns = ["{header}"] in the campaign '
+                    f'file. If not, add extras = ["{header}"] under [sheet].'
+                )
+                self.complain(j, Problem(f"this may be meant as '{column.name}'", remedy), column.name)
+                return True
+        return False
+
+    def missing(self, column: Column) -> None:
+        if not self.look_alike(column, loosely=True):
+            unused = quoted(filter(None, (self.table.headers[j] for j in self._strangers)))
+            remedy = "Add the column, or list the sheet's header under `columns` in the campaign file."
+            remedy += f" Headers not in use: {unused}." if unused else ""
+            self.complain(None, Problem(f"there is no column for '{column.name}'", remedy), column.name)
+
+    def has_unused_numbers(self) -> bool:
+        return any(self.filled(j, numeric=True) for j in self._strangers)
+
+    def filled(self, j: int, *, numeric: bool = False) -> bool:
+        cells = self.table.columns[j]
+        return any(map(is_number, cells)) if numeric else not all(map(is_empty, cells))
+
+    def _one_of(self, name: str, places: list[int]) -> int:
+        first, *rest = [j for j in places if len(places) > 1 and self.filled(j)] or places[:1]
+        for j in rest:
+            if list(self.table.columns[j]) != list(self.table.columns[first]):
+                cause = f"both this and {self.table.column_label(first)} may mean '{name}'"
+                remedy = "Rename one, or name the right header under `columns` in the campaign file."
+                self.complain(j, Problem(cause, remedy), name)
+        return first
+
+    def _unit_written(self, column: Column) -> str | None:
+        j = self.found[column.name]
+        in_header, in_row = header_unit(self.table.headers[j], column), self.table.units.get(j)
+        if in_header and in_row and is_unit(in_header) and not same_unit(in_header, in_row):
+            cause = f"the header says {in_header}, but the row under it says {in_row}"
+            self.complain(j, Problem(cause, "Make the two agree."), column.name)
+        if in_header and not is_unit(in_header) and not unit_of(column):
+            self.table.notes.append(f"Read '{self.table.headers[j]}' as {column.name}.")
+        return in_row or in_header
+
+    def _levels(self, parameter: Parameter, known_levels: KnownLevels | None) -> Objects:
+        listed = [str(level) for level in parameter.values or ()]
+        others = self.layout.other_levels.get(parameter.name, ())
+        levels = Levels({**_themselves(others), **parameter.renamed, **_themselves(listed)})
+        stored: list[Levels] = []
+
+        def read(cell: Cell) -> str | Problem | None:
+            if is_empty(cell):
+                return None
+            meant = levels.meant_by(cell)
+            if not meant and known_levels:
+                stored[:] = stored or [Levels(_themselves(known_levels(parameter.name)))]
+                meant = stored[0].meant_by(cell)
+            if len(meant) == 1:
+                return meant[0]
+            if meant:
+                cause = f"'{shown(cell)}' may be any of the levels {quoted(meant)}"
+                return Problem(cause, "Format such cells as text, and type the level exactly.")
+            return _unlisted(shown(cell), parameter.name, listed, recording=known_levels is not None)
+
+        values = per_cell(self.cells(parameter.name), read)
+        return np.array(list(self.without_problems(parameter.name, values, None)), dtype=object)
+
+
+def _themselves(levels: Collection[str]) -> Mapping[str, str]:
+    return {level: level for level in levels}
+
+
+def _unlisted(text: str, name: str, listed: list[str], *, recording: bool) -> Problem:
+    remedy = (
+        f"The levels of {name} are {quoted(listed)}.{did_you_mean(text, listed[:1000])} "
+        "Correct the cell, or add the level to the campaign file."
+    )
+    if recording:
+        remedy += " To record it but never suggest it, add under [sheet]: "
+        remedy += f'other_levels = {{ "{name}" = ["{text}"] }}.'
+    return Problem(f"'{text}' is not a level of {name}", remedy)

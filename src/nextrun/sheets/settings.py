@@ -1,0 +1,122 @@
+"""Tables of settings, such as candidates, and tables of descriptors."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from nextrun.arrays import Floats
+from nextrun.capacity import MAX_CANDIDATES
+from nextrun.errors import NextrunError
+from nextrun.sheets.grids import check_rows
+from nextrun.sheets.headers import Matcher
+from nextrun.sheets.levels import Levels
+from nextrun.sheets.numbers import NumberColumn
+from nextrun.sheets.problems import Problem, Problems
+from nextrun.sheets.reader import Reader, level_words, per_cell
+from nextrun.sheets.sources import Source, all_tables, find_tables, open_source, quoted
+from nextrun.sheets.tables import Table, is_number, rows_text
+from nextrun.sheets.units import split_header
+from nextrun.spec import Parameter
+from nextrun.spec.layout import SheetLayout
+
+_NO_LAYOUT = SheetLayout()
+
+
+def read_settings(
+    source: Source,
+    parameters: Sequence[Parameter],
+    *,
+    sheet: str | None = None,
+    layout: SheetLayout = _NO_LAYOUT,
+) -> dict[str, NDArray[Any]]:
+    """A full column for each parameter; only those of context parameters may be absent."""
+    matcher, problems = Matcher(parameters), Problems()
+    needed = {parameter.name for parameter in parameters if not parameter.context}
+    book = open_source(source, MAX_CANDIDATES, sheet)
+    tables = find_tables(book, matcher, needed.issubset, level_words(parameters))
+    count = sum(len(table.rows) for table in tables)
+    if not count:
+        raise NextrunError(f"There are no rows in {tables[0].title}. It needs a row for each setting.")
+    check_rows(count, MAX_CANDIDATES)
+    layout = layout.model_copy(update={"other_levels": {}})
+    parts = [_settings(Reader(table, matcher, layout, problems), parameters) for table in tables]
+    problems.check("The settings cannot be read.")
+    shared = [name for name in parts[0] if all(name in part for part in parts)]
+    return {name: np.concatenate([part[name] for part in parts]) for name in shared}
+
+
+def _settings(reader: Reader, parameters: Sequence[Parameter]) -> dict[str, NDArray[Any]]:
+    columns = {}
+    for parameter in parameters:
+        if parameter.name in reader.found:
+            columns[parameter.name] = values = reader.setting(parameter)
+            reader.require(parameter.name, pd.isna(values))
+        elif parameter.context:
+            reader.look_alike(parameter)
+        else:
+            reader.missing(parameter)
+    return columns
+
+
+def read_descriptors(source: Source, parameter: Parameter, *, layout: SheetLayout = _NO_LAYOUT) -> Floats:
+    """A row for each level, and the columns that have a number for every level and tell some apart."""
+    if isinstance(source, pd.DataFrame) and not pd.api.types.is_numeric_dtype(source.index):
+        source = source.reset_index(allow_duplicates=True)
+    names = [str(level) for level in parameter.values or ()]
+    levels = Levels({**parameter.renamed, **{name: name for name in names}})
+    keys = (_key_column(table, levels, parameter) for table in all_tables(source, MAX_CANDIDATES))
+    table, key, rows = max(keys, key=lambda found: len(found[2]))
+    if missing := [name for name in names if name not in rows]:
+        raise NextrunError(
+            f"There is no row for {quoted(missing)} in {table.title}. The descriptors of {parameter.name} "
+            "need a row for each level, with its name in the first column."
+        )
+    for name, places in rows.items():
+        if len(places) > 1:
+            where = rows_text([table.rows[i] for i in places])
+            raise NextrunError(f"'{name}' is in {where} of {table.title}. Keep one row for each level.")
+    places, problems = [rows[name][0] for name in names], Problems()
+    others = (j for j in range(len(table.columns)) if j != key)
+    columns = [_descriptor(table, j, places, layout, problems) for j in others]
+    problems.check(f"The descriptors of {parameter.name} cannot be read.")
+    useful = [c for c in columns if np.isfinite(c).all() and (len(names) == 1 or c.min() < c.max())]
+    if not useful:
+        raise NextrunError(
+            f"No column of {table.title} has a number for each level of {parameter.name} and differs "
+            "between them. Add one, or remove `descriptors`."
+        )
+    return np.column_stack(useful)
+
+
+def _key_column(
+    table: Table, levels: Levels, parameter: Parameter
+) -> tuple[Table, int, dict[str, list[int]]]:
+    """The column that names the most levels, and the rows of each."""
+    named = Matcher([parameter]).match(table.headers).get(parameter.name, [])
+    best: tuple[Table, int, dict[str, list[int]]] = table, 0, {}
+    for j in [*named, *range(min(len(table.columns), 5))]:
+        rows: dict[str, list[int]] = {}
+        for i, meant in enumerate(per_cell(table.columns[j], levels.meant_by)):
+            if len(meant) == 1:
+                rows.setdefault(meant[0], []).append(i)
+        if len(rows) > len(best[2]):
+            best = table, j, rows
+    return best
+
+
+def _descriptor(table: Table, j: int, places: list[int], layout: SheetLayout, problems: Problems) -> Floats:
+    """NaN where a cell is no number. Only one that looks like a number and cannot be read is a problem."""
+    cells, header = [table.columns[j][i] for i in places], table.headers[j]
+    column = NumberColumn(table, cells, header, split_header(header)[1] or "%", None, {}, layout.decimal)
+    if (plain := column.at_once()) is not None:
+        return plain
+    if not all(map(is_number, cells)):
+        return np.full(len(cells), np.nan)
+    values = [column.value(cell) for cell in cells]
+    for i, value in zip(places, values, strict=True):
+        if isinstance(value, Problem) and "two ways" in value.cause:
+            problems.add(table, j, header, table.rows[i], value)
+    return np.array([np.nan if isinstance(value, Problem) else value for value in values])

@@ -1,0 +1,161 @@
+"""Tables from files and from Python, and the choice among a workbook's sheets."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from nextrun.errors import NextrunError
+from nextrun.sheets.grids import Grid, Upload, check_rows, load, read_text, text_grid
+from nextrun.sheets.headers import Matcher
+from nextrun.sheets.tables import HEADER_WITHIN, Table, cut_table, likely_header, title_of
+from nextrun.sheets.words import shown
+
+Source = str | PathLike[str] | Upload | pd.DataFrame | Sequence[Mapping[str, Any]]
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+@dataclass(frozen=True)
+class Book:
+    """The sheets of a file that hold anything. What it is comes from its bytes, not from its suffix."""
+
+    name: str
+    grids: list[Grid]
+    chosen: bool = False  # by a pattern
+
+
+def open_source(
+    source: Source, limit: int, sheet: str | None = None, usual: str | None = None
+) -> Book | Table:
+    """The pattern `sheet` has to name a sheet of a workbook; the `usual` pattern need not."""
+    if not isinstance(source, str | PathLike | Upload):
+        return _python_table(source, limit)
+    file = load(source)
+    if file.data.startswith(_WORKBOOK_STARTS):
+        from nextrun.sheets.workbooks import workbook_grids
+
+        grids, chosen = workbook_grids(file, sheet or usual, limit)
+        if sheet and not chosen:
+            names = [grid.sheet for grid in grids]
+            raise NextrunError(f"No sheet of {file.name} matches '{sheet}'. It has {quoted(names)}.")
+    elif re.match(r"\s*\[\s*[{\]]", text := read_text(file)):
+        return _json_table(file.name, text, limit)
+    else:
+        grids, chosen = [text_grid(file.name, text, limit)], False
+    if not any(grid.rows for grid in grids):
+        raise NextrunError(f"{file.name} is empty. It needs a row of column names, and rows under it.")
+    return Book(file.name, [grid for grid in grids if grid.rows], chosen)
+
+
+def quoted(names: Iterable[str], most: int = 30) -> str:
+    listed = [f"'{name}'" for name in names]
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")
+
+
+def all_tables(source: Source, limit: int, sheet: str | None = None) -> list[Table]:
+    """Every table in the source, for when there are no names to look for."""
+    book = open_source(source, limit, sheet)
+    if isinstance(book, Table):
+        return [book]
+    return [cut_table(book.name, grid, likely_header(grid)) for grid in book.grids]
+
+
+def find_tables(
+    book: Book | Table, matcher: Matcher, suffices: Callable[[Collection[str]], bool], levels: Collection[str]
+) -> list[Table]:
+    """The table that has the wanted columns, or all that do among the sheets that a pattern chose."""
+    if isinstance(book, Table):
+        return [book]
+    heads = [_Head.of(grid, matcher) for grid in book.grids]
+    related = [head for head in heads if head.names]
+    if not related:
+        raise _nothing_found(book, matcher)
+    taken = related if book.chosen else [head for head in related if suffices(head.names)]
+    taken = [head for head in taken if head.has_rows] or [max(taken or related, key=lambda h: len(h.names))]
+    if len(taken) > 1 and not book.chosen:
+        raise NextrunError(
+            f"{len(taken)} sheets of {book.name} have the campaign's columns: "
+            f"{quoted(head.grid.sheet for head in taken)}. Name one with --sheet (sheet= in Python), or "
+            'several with a pattern such as "*" or "Week*".'
+        )
+    tables = [cut_table(book.name, head.grid, head.top, levels) for head in taken]
+    most = max(len(head.names) for head in taken)
+    passed = [
+        h for h in heads if h not in taken and (book.chosen or (h.has_rows and 2 * len(h.names) > most))
+    ]
+    if passed:
+        names = quoted(head.grid.sheet for head in passed)
+        tables[0].notes.append(f"Not read from {book.name}, for lack of columns or rows: {names}.")
+    return tables
+
+
+@dataclass(frozen=True, eq=False)
+class _Head:
+    """The row of a grid that has the most of the wanted names."""
+
+    grid: Grid
+    top: int
+    names: Collection[str]
+
+    @classmethod
+    def of(cls, grid: Grid, matcher: Matcher) -> "_Head":
+        best = cls(grid, 0, ())
+        for top, row in enumerate(grid.rows[:HEADER_WITHIN]):
+            names = matcher.match(
+                [shown(cell) for cell in row if isinstance(cell, str) and not cell.isdigit()]
+            )
+            if len(names) > len(best.names):
+                best = cls(grid, top, names)
+            if 2 * len(best.names) > len(matcher.columns) and top > best.top + 2:
+                break
+        return best
+
+    @property
+    def has_rows(self) -> bool:
+        return len(self.grid.rows) > self.top + 1
+
+
+def _nothing_found(book: Book, matcher: Matcher) -> NextrunError:
+    grid = max(book.grids, key=lambda grid: len(grid.rows))
+    seen = quoted(filter(None, map(shown, grid.rows[likely_header(grid)])))
+    return NextrunError(
+        f"{book.name} has none of the columns {quoted(column.name for column in matcher.columns)}. The "
+        f"headers of {title_of(book.name, grid.sheet)} seem to be {seen}. Rename them, or list them under "
+        "`columns` in the campaign file."
+    )
+
+
+def _python_table(source: object, limit: int) -> Table:
+    if isinstance(source, pd.DataFrame):
+        check_rows(len(source), limit)
+        index = source.index
+        if any(name is not None and name not in source.columns for name in index.names):
+            source = source.reset_index(allow_duplicates=True)
+        headers, columns = list(source.columns), source.to_numpy(dtype=object).T.tolist()
+    elif isinstance(source, Sequence) and all(isinstance(row, Mapping) for row in source):
+        check_rows(len(source), limit)
+        headers = list(dict.fromkeys(key for row in source for key in row))
+        columns = [[row.get(key) for row in source] for key in headers]
+    else:
+        raise NextrunError(
+            f"Expected the path of a sheet, a DataFrame or a list of dicts, not this {type(source).__name__}."
+        )
+    return Table(
+        "", "", [str(header).strip() for header in headers], columns, list(range(1, len(source) + 1))
+    )
+
+
+def _json_table(name: str, text: str, limit: int) -> Table:
+    try:
+        table = _python_table(json.loads(text), limit)
+    except (ValueError, RecursionError) as error:
+        raise NextrunError(
+            f"{name} is not valid JSON: {error}. It should be a list of row objects."
+        ) from error
+    table.file = name
+    return table

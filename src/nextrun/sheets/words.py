@@ -1,0 +1,72 @@
+"""Text as people type it, and the words that mean something in a cell."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from datetime import date, datetime, time
+from functools import lru_cache
+from typing import Any
+
+import pandas as pd
+
+Cell = Any  # whatever a workbook, a CSV file or the user's own Python puts in a table
+Cells = Sequence[Cell]
+
+NOT_MEASURED = frozenset(
+    ("", "-", "--", "---", "?", "n/a", "n.a", "na", "nan", "null", "#n/a", "not measured", "missing", "tbd")
+)
+STATUS_WORDS = {
+    word: status
+    for status, words in {
+        "done": ("done", "ok", "success", "successful", "succeeded", "complete", "completed", "finished"),
+        "failed": ("failed", "fail", "failure", "run failed", "unsuccessful", "crashed"),
+        "cancelled": ("cancelled", "canceled", "cancel", "skipped", "skip"),
+        "pending": ("pending", "planned", "running", "in progress", "to do", "todo"),
+    }.items()
+    for word in words
+}
+
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\u00ad\u200b\ufeff]")
+_DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
+
+
+class Percent(float):
+    """A number that its workbook shows as a percentage: Percent(0.85) is shown as 85%."""
+
+
+class Unusable(str):
+    """A cell that has no value, such as #DIV/0!."""
+
+
+def tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).strip()
+
+
+def plain(text: str) -> str:
+    """One spelling for texts that look alike."""
+    return " ".join(unicodedata.normalize("NFKC", tidy(text)).translate(_DASHES).split())
+
+
+@lru_cache(maxsize=4096)
+def fold(text: str) -> str:
+    """One spelling for texts that mean the same."""
+    return plain(text).casefold().rstrip(".!")
+
+
+def is_empty(cell: Cell) -> bool:
+    if isinstance(cell, str):
+        return not tidy(cell)
+    return cell is None or (pd.api.types.is_scalar(cell) and bool(pd.isna(cell)))
+
+
+def shown(cell: Cell) -> str:
+    """The cell as text, much as a spreadsheet shows it."""
+    if is_empty(cell):
+        return ""
+    if isinstance(cell, Percent):
+        return f"{cell * 100:.15g}%"
+    if isinstance(cell, float):
+        return f"{cell:.15g}"
+    if isinstance(cell, datetime) and cell.time() == time():
+        return cell.date().isoformat()
+    return cell.isoformat() if isinstance(cell, date | time) else tidy(str(cell))
