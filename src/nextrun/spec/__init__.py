@@ -1,5 +1,5 @@
 """The campaign file: parameters, outcomes, rules and method."""
 
-from nextrun.spec.model import Column, Method, Outcome, Parameter, Spec, Value
+from nextrun.spec.model import Column, Method, Outcome, Parameter, Spec, Value, reserved_names
 
-__all__ = ["Column", "Method", "Outcome", "Parameter", "Spec", "Value"]
+__all__ = ["Column", "Method", "Outcome", "Parameter", "Spec", "Value", "reserved_names"]

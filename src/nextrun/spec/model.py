@@ -5,18 +5,27 @@ parameter, in the file's order. A number is in the user's units; a category is t
 level. An index past the last level stands for a level that the file no longer lists.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from nextrun.arrays import Floats
+from nextrun.spec.layout import SheetLayout
 
 if TYPE_CHECKING:
     from nextrun.spec.expressions import Formula, Rule
 
 Value = int | float | str
+
+
+def reserved_names(outcomes: Iterable[str]) -> set[str]:
+    """The columns that nextrun's own tables have, in lower case."""
+    estimates = (f"{name.lower()}_{kind}" for name in outcomes for kind in ("predicted", "sd", "margin"))
+    return {"run", "status", "batch", "date", "note", "p_feasible", *estimates}
 
 
 class Section(BaseModel):
@@ -29,6 +38,8 @@ class Column(Section):
     name: str
     unit: str | None = None
     columns: tuple[str, ...] = ()  # other headers that mean it
+    was: tuple[str, ...] = ()  # its earlier names
+    convert: dict[str, tuple[float, float]] = {}  # by earlier unit: the factor and offset into today's
 
     @property
     def label(self) -> str:
@@ -43,6 +54,8 @@ class Parameter(Column):
     per_batch: bool = False
     context: bool = False
     max_change: float | None = None
+    earlier: Value | None = None  # what runs from before it was added had
+    renamed: dict[str, Value] = {}  # today's name for each earlier level
 
     @cached_property
     def categorical(self) -> bool:
@@ -100,6 +113,8 @@ class Spec:
     repeats: bool = False
     storage: str | None = field(default=None, repr=False)  # may hold a password
     document: dict[str, Any] = field(default_factory=dict)  # as JSON, without storage and inline tables
+    files: tuple[Path, ...] = ()  # the candidates and descriptors that were read with it
+    sheet: SheetLayout = field(default_factory=SheetLayout)
 
     @cached_property
     def objectives(self) -> tuple[Outcome, ...]:

@@ -1,0 +1,161 @@
+"""Puts a Spec together, section by section."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from nextrun.capacity import MAX_PARAMETERS, MAX_RULES, check_capacity
+from nextrun.errors import NextrunError
+from nextrun.loader.checks import check_campaign, check_outcome, check_parameter
+from nextrun.loader.faults import Faults
+from nextrun.loader.keys import TopLevel, misplaced, validate
+from nextrun.loader.plain import in_full, plain
+from nextrun.loader.tables import read_candidates, table_source
+from nextrun.loader.toml_text import parse_toml
+from nextrun.sheets import read_descriptors, read_text
+from nextrun.spec import Method, Outcome, Parameter, Spec
+from nextrun.spec.expressions import Formula, Rule
+from nextrun.spec.layout import SheetLayout
+
+Kind = TypeVar("Kind", Parameter, Outcome)
+
+_EXAMPLES = {"parameters": '{ range = [50, 150] } or { values = ["a", "b"] }', "outcomes": '{ goal = "max" }'}
+_NOT_CAMPAIGN_FILES = (".db", ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".docx", ".rtf")
+
+
+def load_spec(source: str | os.PathLike[str] | Mapping[str, Any]) -> Spec:
+    """Paths are relative to the file or, in a dict, to the working folder."""
+    if isinstance(source, Mapping):
+        return _build(source, Path.cwd(), "the campaign")
+    if not isinstance(source, str | os.PathLike):
+        raise NextrunError(f"A campaign is the path of its file, or a dict, not a {type(source).__name__}.")
+    path = Path(source)
+    if path.suffix.lower() in _NOT_CAMPAIGN_FILES:
+        raise NextrunError(f"{path} is not a campaign file. Give the text file whose name ends in .toml.")
+    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises for a name that is too long
+        raise NextrunError(
+            f"There is no campaign file {path}. Check the name, or make one with `nextrun init`."
+        )
+    return _build(parse_toml(read_text(path), path.name), path.absolute().parent, path.name)
+
+
+def parse_spec(text: str, folder: Path) -> Spec:
+    origin = "the campaign file"
+    return _build(parse_toml(text, origin), folder, origin)
+
+
+def _build(source: Mapping[str, Any], folder: Path, origin: str) -> Spec:
+    faults = Faults(origin)
+    document, tables = _without_tables(source)
+    spec = _read_sections(document, faults)
+    for key, message in check_campaign(spec, has_candidates=None in tables):
+        faults.add(key, message)
+    spec = _with_expressions(spec, in_full(document).get("rules", ()), faults)
+    faults.raise_any()
+    spec = _with_tables(spec, tables, folder, faults)
+    faults.raise_any()
+    return spec
+
+
+def _without_tables(source: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str | None, Any]]:
+    """Takes out the descriptors, by parameter, and the candidates, under None. They may be huge."""
+    document = dict(source)
+    tables: dict[str | None, Any] = {None: document.pop("candidates", None)}
+    if isinstance(parameters := document.get("parameters"), Mapping):
+        check_capacity(len(parameters), MAX_PARAMETERS, "parameters", "Hold the least important ones still.")
+        document["parameters"] = {
+            name: dict(p) if isinstance(p, Mapping) else p for name, p in parameters.items()
+        }
+        for name, entry in document["parameters"].items():
+            if isinstance(entry, dict):
+                tables[str(name)] = entry.pop("descriptors", None)
+    return plain(document), {name: table for name, table in tables.items() if table is not None}
+
+
+def _read_sections(document: dict[str, Any], faults: Faults) -> Spec:
+    top = validate(TopLevel, in_full(document), "", faults)
+    faults.raise_any()
+    assert top is not None
+    parameters = _read_columns(Parameter, "parameters", top.parameters, faults)
+    outcomes = _read_columns(Outcome, "outcomes", top.outcomes, faults)
+    method = validate(Method, top.method, "method.", faults)
+    sheet = validate(SheetLayout, in_full(top.sheet), "sheet.", faults)
+    faults.raise_any()
+    assert method is not None and sheet is not None
+    return Spec(
+        parameters,
+        outcomes,
+        method=method,
+        sheet=sheet,
+        seed=top.seed,
+        repeats=top.repeats,
+        storage=os.environ.get("NEXTRUN_STORAGE") or top.storage,
+        document=json.loads(json.dumps({key: value for key, value in document.items() if key != "storage"})),
+    )
+
+
+def _read_columns(
+    kind: type[Kind], section: str, entries: dict[str, Any], faults: Faults
+) -> tuple[Kind, ...]:
+    if not entries:
+        faults.add(section, f"Add a section [{section}], with lines such as NAME = {_EXAMPLES[section]}.")
+    columns = []
+    for name, entry in entries.items():
+        key = f"{section}.{name}"
+        if not isinstance(entry, dict):
+            faults.add(key, misplaced(name) or f"Write its keys in braces, as in {_EXAMPLES[section]}.")
+        elif "name" in entry:
+            faults.add(f"{key}.name", "There is no such key. The name is what stands before the first =.")
+        elif column := validate(kind, {**in_full(entry), "name": name}, f"{key}.", faults):
+            columns.append(column)
+            for part, message in (
+                check_parameter(column) if isinstance(column, Parameter) else check_outcome(column)
+            ):
+                faults.add(f"{key}.{part}", message)
+    return tuple(columns)
+
+
+def _with_expressions(spec: Spec, texts: tuple[str, ...], faults: Faults) -> Spec:
+    check_capacity(
+        len(texts), MAX_RULES, "rules", "Join some with 'and', or list the settings as candidates."
+    )
+    rules, formulas = [], {}
+    for number, text in enumerate(texts, start=1):
+        with faults.at(f"rules.{number}"):
+            rules.append(Rule(text, spec.parameters))
+            if not rules[-1].names:
+                raise NextrunError(f"'{text}' does not depend on any parameter. Correct it, or remove it.")
+    for outcome in spec.outcomes:
+        if outcome.formula is not None:
+            with faults.at(f"outcomes.{outcome.name}.formula"):
+                formulas[outcome.name] = Formula(outcome.formula, spec.parameters)
+    return replace(spec, rules=tuple(rules), formulas=formulas)
+
+
+def _with_tables(spec: Spec, tables: dict[str | None, Any], folder: Path, faults: Faults) -> Spec:
+    sources, descriptors, candidates, parameters = [], {}, None, spec.parameters
+    for parameter in (parameter for parameter in parameters if parameter.name in tables):
+        with faults.at(f"parameters.{parameter.name}.descriptors"):
+            if not parameter.categorical:
+                raise NextrunError("Descriptors describe categories, and this is a number. Quote its values.")
+            sources.append(table_source(tables[parameter.name], folder))
+            descriptors[parameter.name] = read_descriptors(sources[-1], parameter)
+            _note_path(spec.document["parameters"][parameter.name], "descriptors", tables[parameter.name])
+    if None in tables:
+        with faults.at("candidates"):
+            sources.append(table_source(tables[None], folder))
+            candidates = read_candidates(sources[-1], spec)
+            _note_path(spec.document, "candidates", tables[None])
+        parameters = tuple(
+            Parameter(**{key: getattr(p, key) for key in p.model_fields_set - {"step"}}) for p in parameters
+        )
+    files = tuple(source for source in sources if isinstance(source, Path))
+    return replace(spec, parameters=parameters, candidates=candidates, descriptors=descriptors, files=files)
+
+
+def _note_path(section: dict[str, Any], key: str, table: object) -> None:
+    if isinstance(table, str | os.PathLike):
+        section[key] = os.fspath(table)

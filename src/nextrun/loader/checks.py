@@ -1,0 +1,192 @@
+"""Contradictions: keys that are each well formed, and make no sense together.
+
+Each check yields the key to change and what is wrong with it.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from nextrun.capacity import MAX_OBJECTIVES
+from nextrun.errors import did_you_mean
+from nextrun.spec import Column, Outcome, Parameter, Spec, reserved_names
+
+Findings = Iterator[tuple[str, str]]
+
+LARGEST = 1e100
+FINEST = 1e-12  # of a number's size; floats have little room below it
+
+
+def check_parameter(parameter: Parameter) -> Findings:
+    if parameter.range is not None and parameter.values is not None:
+        yield "values", "A parameter has a range or values, not both. Remove one."
+    elif parameter.range is not None:
+        yield from _check_range(parameter, *parameter.range)
+    elif parameter.values:
+        yield from _check_values(parameter)
+    else:
+        key = "range" if parameter.values is None else "values"
+        yield key, 'Give it range = [low, high], or a list such as values = ["a", "b"].'
+        return
+    if parameter.context and parameter.per_batch:
+        yield "per_batch", "A context parameter is observed, not chosen for a batch. Remove one of the two."
+    if parameter.max_change is not None:
+        if parameter.context:
+            yield (
+                "max_change",
+                "A context parameter is observed, so its change cannot be limited. Remove one.",
+            )
+        elif parameter.max_change <= 0:
+            yield "max_change", "It must be above 0. To hold a parameter still, give it a single value."
+    yield from _check_history(parameter)
+    yield from _check_conversions(parameter)
+
+
+def _check_range(parameter: Parameter, low: float, high: float) -> Findings:
+    size, step = max(abs(low), abs(high)), parameter.step
+    if low > high:
+        yield "range", f"The lowest value comes first: [{high:g}, {low:g}]."
+    elif low == high:
+        yield "range", f"It has no width. To hold a parameter still, write values = [{low:g}]."
+    elif not 1 / LARGEST < size < LARGEST or high - low < 100 * FINEST * size:
+        yield "range", "It is too large, small or narrow to compute with. Use another unit or zero point."
+    elif step is not None and not FINEST * size < step <= high - low + FINEST * size:
+        yield (
+            "step",
+            f"It must be above {FINEST * size:.0g} and no more than the range's width, {high - low:g}.",
+        )
+    if parameter.log and low <= 0:
+        yield "log", "A log scale cannot reach 0. Start the range above 0, or remove log."
+    if step is not None and parameter.max_change is not None and 0 < parameter.max_change < step:
+        yield "max_change", f"It is less than the step, {step:g}, so the parameter could never move."
+
+
+def _check_values(parameter: Parameter) -> Findings:
+    values = parameter.values or ()
+    for value, count in Counter(values).items():
+        if count > 1:
+            hint = "" if parameter.categorical else " Write decimals with a point."
+            yield "values", f"{value!r} is listed more than once.{hint}"
+        if value == "":
+            yield "values", 'An empty level would read as an empty cell. Give it a name, such as "none".'
+    if parameter.step is not None:
+        yield "step", "A step belongs to a range. With values, list each one."
+    if parameter.categorical:
+        for key in ("log", "max_change", "convert"):
+            if getattr(parameter, key):
+                yield (
+                    key,
+                    "It needs numbers, and these values are text. Remove it, or the quotes around them.",
+                )
+        return
+    if any(
+        abs(value) > (2**53 if isinstance(value, int) else LARGEST)
+        for value in values
+        if not isinstance(value, str)
+    ):
+        yield "values", "A value is too large to compute with. If these are labels, put them in quotes."
+        return
+    if parameter.log and parameter.bounds[0] <= 0:
+        yield "log", "A log scale cannot reach 0. Keep only values above 0, or remove log."
+    gap = min((high - low for low, high in pairwise(map(float, values))), default=0)
+    if parameter.max_change is not None and 0 < parameter.max_change < gap * (1 - 1e-9):
+        yield "max_change", f"It is less than the smallest gap, {gap:g}, so the parameter could never move."
+
+
+def _check_history(parameter: Parameter) -> Findings:
+    if not parameter.categorical and isinstance(parameter.earlier, str):
+        yield "earlier", "The parameter is a number, so this must be one too, without quotes."
+    for old, new in parameter.renamed.items():
+        if not parameter.categorical and isinstance(new, str):
+            yield "renamed", f"The parameter is a number, so '{old}' must become one, without quotes."
+
+
+def check_outcome(outcome: Outcome) -> Findings:
+    low, high, goal = outcome.min, outcome.max, outcome.goal
+    if low is not None and high is not None and low >= high:
+        fix = "Swap them." if low > high else f"To get close to one value, write goal = {low:g}."
+        yield "min", f"min = {low:g} must be below max = {high:g}. {fix}"
+    if isinstance(goal, float) and ((low is not None and goal < low) or (high is not None and goal > high)):
+        yield "goal", f"The target, {goal:g}, is outside this outcome's own limits. Move one of them."
+    if outcome.noise is not None and outcome.noise < 0:
+        yield "noise", "It is a standard deviation, and cannot be negative."
+    if outcome.formula is not None and outcome.noise is not None:
+        yield "noise", "A formula is known exactly, so it has no noise. Remove one of the two."
+    if outcome.formula is not None and outcome.safety:
+        yield "safety", "A formula is known before the run. Remove safety, and write the limit under rules."
+    if outcome.safety and not outcome.limited:
+        yield "safety", "It needs a limit to keep. Add max = … or min = …."
+    yield from _check_conversions(outcome)
+
+
+def _check_conversions(column: Column) -> Findings:
+    for unit, (factor, offset) in column.convert.items():
+        if factor == 0:
+            yield "convert", f"The factor for '{unit}' is 0, which would erase the values."
+        if unit == (column.unit or "") and (factor, offset) != (1, 0):
+            yield "convert", f"'{unit}' is today's unit. Name the earlier one here, and the new one in unit."
+
+
+def check_campaign(spec: Spec, *, has_candidates: bool) -> Findings:
+    if all(parameter.context for parameter in spec.parameters):
+        yield "parameters", "Every parameter is context, so nothing is left to choose. Add one to vary."
+    if not spec.objectives and not spec.limits:
+        yield (
+            "outcomes",
+            'Nothing says what a good run is. Give an outcome goal = "max" or "min", or a limit.',
+        )
+    if len(spec.objectives) > MAX_OBJECTIVES:
+        fix = "Turn some goals into limits."
+        yield (
+            "outcomes",
+            f"{len(spec.objectives)} objectives is more than the limit of {MAX_OBJECTIVES}. {fix}",
+        )
+    yield from _check_names(spec)
+    yield from _check_method(spec, has_candidates)
+    categories = [parameter.name for parameter in spec.parameters if parameter.categorical]
+    for name in spec.sheet.other_levels:
+        if name not in categories:
+            yield "sheet.other_levels", f"'{name}' is not a category.{did_you_mean(name, categories)}"
+
+
+def _check_names(spec: Spec) -> Findings:
+    columns: Sequence[Column] = (*spec.parameters, *spec.outcomes)
+    reserved = reserved_names(outcome.name for outcome in spec.outcomes)
+    headers = {column.name: column for column in columns}
+    earlier_names: dict[str, Column] = {}
+    for column in columns:
+        name = column.name
+        key = f"{'parameters' if isinstance(column, Parameter) else 'outcomes'}.{name}"
+        if not name or name != name.strip() or not name.replace("\xa0", " ").isprintable():
+            yield key, "A name cannot be empty, start or end with a space, or hold a tab or a line break."
+        if name.lower() in reserved:
+            yield key, f"nextrun's own tables have a column '{name.lower()}'. Choose another name."
+        if headers[name] is not column:
+            yield key, f"It is both a parameter and an outcome. Call the outcome 'measured_{name}', say."
+        for header in column.columns:
+            if (other := headers.setdefault(header, column)) is not column:
+                yield (
+                    f"{key}.columns",
+                    f"'{header}' already means '{other.name}'. A header can mean only one.",
+                )
+        for old in column.was:
+            if (other := earlier_names.setdefault(old, column)) is not column:
+                yield f"{key}.was", f"'{old}' has already become '{other.name}'. It can become only one."
+
+
+def _check_method(spec: Spec, has_candidates: bool) -> Findings:
+    method, count = spec.method, len(spec.objectives)
+    if count > 1 and method.acquisition in ("ei", "ieci", "ucb"):
+        counterpart = "weighted_sum" if method.acquisition == "ucb" else "ehvi"
+        reason = f'"{method.acquisition}" scores one objective, and there are {count}.'
+        yield "method.acquisition", f'{reason} Use "{counterpart}" or "auto".'
+    if method.search in ("pca", "random_embedding"):
+        reason = f'"{method.search}" moves along directions in numeric ranges'
+        if has_candidates:
+            yield "method.search", f'{reason}, which would miss the candidates. Use "auto".'
+        if all(parameter.range is None or parameter.context for parameter in spec.parameters):
+            yield "method.search", f'{reason}, and there is no range to choose from. Use "auto".'
+    if method.explore < 0:
+        yield "method.explore", "It is a number of standard deviations, and cannot be negative."
+    if method.safety_sigmas <= 0:
+        yield "method.safety_sigmas", "It must be above 0. The usual value is 3, and more is more careful."

@@ -1,0 +1,106 @@
+"""Which keys a campaign file has, what each one takes, and what to say when it is something else."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
+
+from nextrun.errors import did_you_mean
+from nextrun.loader.faults import Faults
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class TopLevel(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    parameters: dict[str, Any] = {}
+    outcomes: dict[str, Any] = {}
+    method: dict[str, Any] = {}
+    sheet: dict[str, Any] = {}
+    rules: tuple[str, ...] = ()
+    candidates: Any = None
+    storage: str | None = None
+    seed: NonNegativeInt | None = None
+    repeats: bool = False
+
+
+_TAKES = {
+    **{
+        key: f"a section that starts with the line [{key}]"
+        for key in ("parameters", "outcomes", "method", "sheet")
+    },
+    **dict.fromkeys(("log", "per_batch", "context", "safety", "repeats"), "true or false, without quotes"),
+    **dict.fromkeys(
+        ("step", "max_change", "noise", "explore", "safety_sigmas"), "a number, without quotes or unit"
+    ),
+    **dict.fromkeys(
+        ("min", "max"), 'a number, without quotes or unit. It is a limit; goal = "max" is a goal'
+    ),
+    **dict.fromkeys(("unit", "formula", "storage", "pattern", "status"), "text in quotes"),
+    **dict.fromkeys(("columns", "was", "extras", "done", "failed"), 'a list of texts, such as ["a", "b"]'),
+    "rules": 'a list of texts, such as ["a + b <= 100"]',
+    "decimal": '"." or ","',
+    "seed": "a whole number, 0 or more",
+    "range": "two numbers, the lowest and the highest, such as [0.5, 10]. Write decimals with a point; "
+    "a step goes in step = …, and a list of choices in values = […]",
+    "values": 'a list of numbers or of texts in quotes, such as [5, 10] or ["yes", "no"]',
+    "goal": '"min", "max", or a target number without quotes',
+    "earlier": "a number, or a level in quotes",
+    "convert": 'a factor, or [factor, offset], for each earlier unit, such as { "h" = 60 }',
+    "renamed": 'today\'s name for each earlier level, such as { "EtOH" = "ethanol" }',
+    "cells": 'a number or text for each cell, such as { "<LOD" = 0 }',
+    "other_levels": 'a list of levels for each parameter, such as { solvent = ["water"] }',
+}
+
+# What other tools call our keys, or what people guess. The first that fits the section is offered.
+_ALSO_CALLED = {
+    "range": "bounds limits min max low high lower upper minimum maximum",
+    "values": "levels choices options categories",
+    "goal": "target objective direction maximize minimize maximise minimise",
+    "max": "upper high limit maximum",
+    "min": "lower low minimum",
+    "step": "increment resolution precision integer",
+    "noise": "sd std sigma error",
+    "columns": "alias aliases header",
+    "rules": "constraints",
+    "parameters": "inputs variables factors",
+    "outcomes": "objectives outputs responses targets results",
+}
+
+
+def validate(model: type[Model], data: Mapping[str, Any], prefix: str, faults: Faults) -> Model | None:
+    """The section as a model, or nothing if it has mistakes."""
+    try:
+        return model.model_validate(data, strict=True)
+    except ValidationError as invalid:
+        for error in invalid.errors():
+            key = str(error["loc"][0])
+            unknown = error["type"] == "extra_forbidden"
+            faults.add(prefix + key, _unknown(model, key) if unknown else _wrong_kind(model, key, data[key]))
+        return None
+
+
+def misplaced(key: str) -> str | None:
+    """TOML puts a key into the section above it, which surprises everyone once."""
+    if key in TopLevel.model_fields:
+        return f"Move '{key}' to the top of the file, above the first [section]."
+    return None
+
+
+def _unknown(model: type[BaseModel], key: str) -> str:
+    known = [name for name in model.model_fields if name != "name"]
+    known += ["descriptors"] if "values" in known else []
+    if advice := misplaced(key):
+        return advice
+    meant = next((name for name in known if key.lower() in _ALSO_CALLED.get(name, "").split()), key)
+    return "There is no such key." + (did_you_mean(meant, known) or f" The keys here are {', '.join(known)}.")
+
+
+def _wrong_kind(model: type[BaseModel], key: str, value: object) -> str:
+    kind = model.model_fields[key].annotation
+    if get_origin(kind) is Literal:
+        choices = get_args(kind)
+        return f"It must be one of {', '.join(map(repr, choices))}.{did_you_mean(str(value), choices)}"
+    guess = did_you_mean(value[:3], ("min", "max")) if key == "goal" and isinstance(value, str) else ""
+    return f"It must be {_TAKES[key]}.{guess}"

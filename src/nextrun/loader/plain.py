@@ -1,0 +1,58 @@
+"""Brings a campaign's structure, from TOML or from Python, into the one form that is checked."""
+
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from os import PathLike, fspath
+from typing import Any
+
+import numpy as np
+
+from nextrun.errors import NextrunError
+
+DEEPEST = 6
+_LISTS = ("rules", "columns", "was", "extras", "done", "failed")
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """Only dicts, tuples and Python's own scalars. A key that is None counts as absent."""
+    if isinstance(value, np.floating):
+        return float(str(value))  # a float32 of 0.1 means 0.1
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, str | bytes | int | float):
+        return value
+    if depth > DEEPEST:
+        raise NextrunError("The campaign is nested too deeply. A list holds numbers or text.")
+    if isinstance(value, Mapping):
+        return {str(key): plain(item, depth + 1) for key, item in value.items() if item is not None}
+    if isinstance(value, PathLike):
+        return fspath(value)
+    if isinstance(value, Decimal | Fraction):
+        return float(value)
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        return plain(value[()])
+    if isinstance(value, Iterable):
+        # The order of a set changes from one process to the next, and suggestions would change with it.
+        items = sorted(value, key=str) if isinstance(value, set | frozenset) else value
+        return tuple(plain(item, depth + 1) for item in items)
+    return value
+
+
+def in_full(section: Mapping[str, Any]) -> dict[str, Any]:
+    """Spells out the short forms: one item for a list of one, and a factor with no offset."""
+    full = dict(section)
+    for key in _LISTS:
+        if isinstance(full.get(key), str | int | float):
+            full[key] = (full[key],)
+    if isinstance(convert := full.get("convert"), dict):
+        full["convert"] = {unit: how if isinstance(how, tuple) else (how, 0) for unit, how in convert.items()}
+    if isinstance(values := full.get("values"), tuple) and all(map(_is_value, values)):
+        text = any(isinstance(value, str) for value in values)
+        full["values"] = tuple(str(value).strip() for value in values) if text else tuple(sorted(values))
+    return full
+
+
+def _is_value(value: object) -> bool:
+    # A NaN is what pandas gives for an empty cell, and must not become the level "nan".
+    return isinstance(value, str | int | float) and not isinstance(value, bool) and value == value

@@ -1,0 +1,83 @@
+"""The tables that a campaign file points to: candidates and descriptors."""
+
+from collections.abc import Sequence
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nextrun.arrays import Bools, Floats
+from nextrun.capacity import MAX_CANDIDATES, check_capacity
+from nextrun.errors import NextrunError
+from nextrun.sheets import Source, read_settings
+from nextrun.spec import Parameter, Spec
+
+_TOO_MANY = "Leave some out, or describe them by ranges and rules."
+
+
+def table_source(table: Any, folder: Path) -> Source:
+    """A path is relative to the campaign file, and may have been written on Windows."""
+    if isinstance(table, str | PathLike):
+        written = fspath(table)
+        if not written.strip() or any(character < " " for character in written):
+            raise NextrunError("This is not a file's name. Write / in a path, not a backslash.")
+        return folder / Path(written.replace("\\", "/")).expanduser()
+    if isinstance(table, pd.DataFrame | Sequence):
+        return table
+    raise NextrunError("It must be a file's name in quotes or, from Python, a DataFrame or a list of dicts.")
+
+
+def read_candidates(source: Source, spec: Spec) -> Floats:
+    """The distinct rows as points. Those outside today's ranges and values are left out."""
+    if isinstance(source, pd.DataFrame | list | tuple):
+        check_capacity(len(source), MAX_CANDIDATES, "candidates", _TOO_MANY)
+    chosen = {j: parameter for j, parameter in enumerate(spec.parameters) if not parameter.context}
+    settings = read_settings(source, [_with_other_levels(parameter, spec) for parameter in chosen.values()])
+    count = len(next(iter(settings.values())))
+    check_capacity(count, MAX_CANDIDATES, "candidates", _TOO_MANY)
+    if not count:
+        raise NextrunError("The table has no rows. Give it a row for each setting that may be suggested.")
+    points = np.full((count, len(spec.parameters)), np.nan)
+    inside = np.ones(count, dtype=bool)
+    for j, parameter in chosen.items():
+        column = settings[parameter.name]
+        points[:, j] = pd.Index(parameter.values).get_indexer(column) if parameter.categorical else column
+        inside &= _inside(points[:, j], parameter)
+        if not inside.any():
+            raise NextrunError(
+                f"No row is left within what '{parameter.name}' allows. Widen it, or check its unit."
+            )
+    points = points[inside] + 0.0
+    points = points[~pd.DataFrame(points[:, list(chosen)]).duplicated().to_numpy()]
+    _check_rules_leave_some(points, spec)
+    return points
+
+
+def _with_other_levels(parameter: Parameter, spec: Spec) -> Parameter:
+    others = spec.sheet.other_levels.get(parameter.name, ())
+    levels = tuple(dict.fromkeys((*(parameter.values or ()), *others)))
+    return parameter.model_copy(update={"values": levels}) if others else parameter
+
+
+def _inside(column: Floats, parameter: Parameter) -> Bools:
+    """A spreadsheet's 0.30000000000000004 is within a range that ends at 0.3."""
+    if parameter.values is None or parameter.categorical:
+        nearest = column.clip(*parameter.bounds)
+    else:
+        values = np.array(parameter.values, dtype=float)
+        nearest = values[np.searchsorted((values[1:] + values[:-1]) / 2, column)]
+    return np.abs(column - nearest) <= 1e-9 * np.abs(nearest)
+
+
+def _check_rules_leave_some(points: Floats, spec: Spec) -> None:
+    context = {parameter.name for parameter in spec.parameters if parameter.context}
+    blamed = []
+    for rule in spec.rules:
+        if context.isdisjoint(rule.names) and not (holds := rule.holds(points)).all():
+            points = points[holds]
+            blamed.append(rule.text)
+    if not len(points):
+        listed = "".join(f"\n    {text}" for text in blamed)
+        raise NextrunError(f"No row meets these rules. Loosen them, or add rows.{listed}")

@@ -1,0 +1,48 @@
+"""Rules and formulas, as the rest of the program sees them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nextrun.arrays import Bools, Floats
+from nextrun.spec.model import Parameter
+from nextrun.spec.parser import Parser
+
+
+class Rule:
+    """A condition on settings. It is judged on the values as printed, so that 0.1 + 0.2 <= 0.3."""
+
+    def __init__(self, text: str, parameters: Sequence[Parameter]) -> None:
+        self.text = text
+        self.condition = Parser(text, parameters).rule()
+        self.names = tuple(parameters[j].name for j in sorted(self.condition.columns))
+
+    def __repr__(self) -> str:
+        return f"Rule({self.text!r})"
+
+    def holds(self, points: Floats) -> Bools:
+        return self.condition.holds(points)
+
+
+class Formula:
+    """An outcome that is known from the settings."""
+
+    def __init__(self, text: str, parameters: Sequence[Parameter]) -> None:
+        self.text = text
+        self._sum = Parser(text, parameters).formula()
+        self.names = tuple(parameters[j].name for j in sorted(self._sum.columns))
+
+    def __repr__(self) -> str:
+        return f"Formula({self.text!r})"
+
+    def evaluate(self, points: Floats) -> Floats:
+        """NaN where it is undefined. Rounding error is cut off, so that 0.1 + 0.2 meets a limit of 0.3."""
+        with np.errstate(all="ignore"):
+            value, error = self._sum.estimate(points)
+            places = np.floor(-np.log10(4 * error))
+            scale = 10.0**places
+            value = np.where((places >= 0) & (places <= 22), np.rint(value * scale) / scale + 0.0, value)
+            unknown = np.flatnonzero(np.isnan(error))
+            if len(unknown):
+                value[unknown] = self._sum.rounded(points[unknown])
+        return np.where(np.isfinite(value), value, np.nan)
