@@ -2,19 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from datetime import date, time, timedelta
 
 from nextrun.sheets.numerals import parse_numeral
 from nextrun.sheets.words import Cell, fold, plain, shown
+from nextrun.spec import Value
 
 _MONTHS = {name: i for i, name in enumerate(re.findall("...", "janfebmaraprmayjunjulaugsepoctnovdec"), 1)}
 
 
 class Levels:
-    def __init__(self, spellings: Mapping[str, str]) -> None:
-        """`spellings` gives the level that each text stands for."""
-        self._exact = spellings
+    def __init__(self, levels: Iterable[str], renamed: Mapping[str, Value] | None = None) -> None:
+        self._exact = {old: str(new) for old, new in (renamed or {}).items()}
+        self._exact |= {level: level for level in levels}
         self._loose: dict[Hashable, set[str]] = defaultdict(set)
 
     def meant_by(self, cell: Cell) -> list[str]:
@@ -37,7 +38,7 @@ def _keys(text: str) -> Iterator[Hashable]:
     yield "plain", plain(text)
     yield "folded", fold(text).replace(" ", "")
     if (numeral := parse_numeral(text)) and numeral.unit in (None, "%"):
-        yield "number", min(numeral.readings.values(), key=abs), numeral.unit
+        yield "number", numeral.smallest, numeral.unit
     if re.fullmatch(r"\d+(:\d+){1,2}", text):
         yield "seconds", sum(int(part) * 60 ** (2 - i) for i, part in enumerate(text.split(":")))
 

@@ -1,5 +1,6 @@
 """A column of cells as numbers in the campaign's unit."""
 
+import json
 import math
 import re
 from dataclasses import dataclass
@@ -82,7 +83,7 @@ class NumberColumn:
         )
 
     def _from_numeral(self, numeral: Numeral, cell: str) -> float | Problem:
-        small, large = sorted(numeral.readings.values(), key=abs)[0], max(numeral.readings.values(), key=abs)
+        small, large = numeral.smallest, max(numeral.readings.values(), key=abs)
         if numeral.two_ways:
             chosen = numeral.readings.get(self._mark(cell) or "")
             if chosen is None or (
@@ -127,7 +128,7 @@ class NumberColumn:
     def _usual(self) -> float:
         """The largest size among the cells that read one way."""
         numerals = filter(None, (parse_numeral(shown(cell)) for cell in self.cells))
-        sizes = (abs(float(*set(n.readings.values()))) for n in numerals if not n.two_ways)
+        sizes = (abs(float(n.smallest)) for n in numerals if not n.two_ways)
         return max(self.largest, *sizes, 0.0)
 
     @cached_property
@@ -180,10 +181,15 @@ class NumberColumn:
                 "the formula has not been calculated",
                 "Open the workbook in a spreadsheet program, recalculate it and save it.",
             )
-        example = number[0] if (number := re.search(r"\d+(\.\d+)?", text)) and text[0] != "#" else "0"
         return Problem(
             f"'{text}' is not a number",
             "Correct such cells, or say what they stand for under [sheet] in the campaign file: "
-            f'cells = {{ "{text}" = {example} }} for a number, = "" for not measured, '
-            'or = "failed" for a failed run.',
+            f"cells = {{ {json.dumps(text, ensure_ascii=False)} = {json.dumps(meaning_of(text))} }}. "
+            'Give a number, "" for not measured, or "failed" for a failed run.',
         )
+
+
+def meaning_of(text: str) -> float | str:
+    """A meaning to offer for a cell that is no number: 90 for ≥90%, and otherwise not measured."""
+    bound = re.fullmatch(r"[<>≤≥~≈]=? ?(-?\d+(\.\d+)?) ?%?", text)
+    return "" if bound is None else float(bound[1]) if bound[2] else int(bound[1])

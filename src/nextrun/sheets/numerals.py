@@ -41,6 +41,11 @@ class Numeral(NamedTuple):
     unit: str | None
 
     @property
+    def smallest(self) -> Decimal:
+        """The reading in which a lone point or comma is the decimal mark."""
+        return min(self.readings.values(), key=abs)
+
+    @property
     def two_ways(self) -> bool:
         return len(set(self.readings.values())) > 1
 
@@ -67,7 +72,7 @@ def parse_number(text: str) -> float:
         raise NextrunError(
             f"'{text}' reads two ways. Type {numeral.readings[',']} or {numeral.readings['.']}."
         )
-    return float(next(iter(numeral.readings.values())))
+    return float(numeral.smallest)
 
 
 def texts_of(cells: Cells) -> str:

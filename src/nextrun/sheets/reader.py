@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -161,7 +161,7 @@ class Reader:
     def _levels(self, parameter: Parameter, known_levels: KnownLevels | None) -> Objects:
         listed = [str(level) for level in parameter.values or ()]
         others = self.layout.other_levels.get(parameter.name, ())
-        levels = Levels({**_themselves(others), **parameter.renamed, **_themselves(listed)})
+        levels = Levels([*listed, *others], parameter.renamed)
         stored: list[Levels] = []
 
         def read(cell: Cell) -> str | Problem | None:
@@ -169,7 +169,7 @@ class Reader:
                 return None
             meant = levels.meant_by(cell)
             if not meant and known_levels:
-                stored[:] = stored or [Levels(_themselves(known_levels(parameter.name)))]
+                stored[:] = stored or [Levels(known_levels(parameter.name))]
                 meant = stored[0].meant_by(cell)
             if len(meant) == 1:
                 return meant[0]
@@ -180,10 +180,6 @@ class Reader:
 
         values = per_cell(self.cells(parameter.name), read)
         return np.array(list(self.without_problems(parameter.name, values, None)), dtype=object)
-
-
-def _themselves(levels: Collection[str]) -> Mapping[str, str]:
-    return {level: level for level in levels}
 
 
 def _unlisted(text: str, name: str, listed: list[str], *, recording: bool) -> Problem:

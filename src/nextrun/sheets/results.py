@@ -222,7 +222,7 @@ def _from_file(cell: Cell) -> Value | None:
     if isinstance(cell, str) and _SAFE_AS_NUMBER.fullmatch(cell):
         numeral = parse_numeral(cell)
         if numeral and not (numeral.two_ways and "," in cell):
-            cell = float(min(numeral.readings.values(), key=abs))
+            cell = float(numeral.smallest)
     whole = (
         isinstance(cell, float) and not isinstance(cell, Percent) and cell.is_integer() and abs(cell) < 1e15
     )

@@ -66,7 +66,7 @@ def read_descriptors(source: Source, parameter: Parameter, *, layout: SheetLayou
     if isinstance(source, pd.DataFrame) and not pd.api.types.is_numeric_dtype(source.index):
         source = source.reset_index(allow_duplicates=True)
     names = [str(level) for level in parameter.values or ()]
-    levels = Levels({**parameter.renamed, **{name: name for name in names}})
+    levels = Levels(names, parameter.renamed)
     keys = (_key_column(table, levels, parameter) for table in all_tables(source, MAX_CANDIDATES))
     table, key, rows = max(keys, key=lambda found: len(found[2]))
     if missing := [name for name in names if name not in rows]:
