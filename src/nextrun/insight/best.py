@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from nextrun.arrays import Bools, Ints
-from nextrun.insight.standing import SAME, Fixed, Standing
+from nextrun.insight.standing import SAME, Standing
 from nextrun.insight.wording import counted, listed, percent, runs_named, setting_text
 from nextrun.planning import Belief, model_best
+from nextrun.space.space import Fixed
 
 OUTSIDE = 0.01  # of a range: a lab that overshoots its end by less has not left it
 
@@ -125,4 +126,4 @@ def _outside_ranges(standing: Standing, rows: Ints) -> Ints:
     outside = np.where(
         axes.categorical, points > axes.high, np.abs(axes.to_unit(points) - 0.5) > 0.5 + OUTSIDE
     )
-    return rows[outside.any(axis=1)]
+    return rows[np.flatnonzero(outside.any(axis=1))]

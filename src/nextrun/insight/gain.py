@@ -11,15 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextrun.arrays import Floats
-from nextrun.insight.checks import Check, check_models
-from nextrun.insight.standing import Fixed, Standing
+from nextrun.insight.standing import SAMPLE_SIZE, Standing, thinned
 from nextrun.insight.wording import SPREAD_DIGITS, amount, listed
 from nextrun.planning import Belief
+from nextrun.space.space import Fixed
 
 DRAWS = 128
 MOST_BEST = 64  # runs of a long front that stand for it
 FAR_RIVALS, NEAR_RIVALS = 160, 32  # settings drawn jointly with them: from anywhere, and for each step size
-STEPS = (0.2, 0.07, 0.02)
+STEPS, NEIGHBOURS = (0.2, 0.07, 0.02), 256
 OPTIMISM = 2.0  # standard deviations
 LEAST_CHANCE = 0.05  # of being feasible, for a rival
 
@@ -39,17 +39,20 @@ class Gain:
 
 
 def remaining_gain(belief: Belief, fixed: Fixed = None) -> Gain:
-    standing = Standing(belief, fixed)
-    return estimate_gain(standing, check_models(standing))
+    return estimate_gain(Standing(belief, fixed))
 
 
-def estimate_gain(standing: Standing, checks: list[Check]) -> Gain:
+def estimate_gain(standing: Standing) -> Gain:
     objectives = standing.spec.objectives
     if len(standing.best) and not objectives:
         return Gain({}, {}, True, "You can stop: a run is within all the limits, and no outcome has a goal.")
+    if not len(standing.sample):
+        return Gain({}, {}, False, "No setting could be found that the rules and the fixed values allow.")
     if _all_tried(standing):
         return Gain({}, {}, True, "You can stop: every allowed setting has been run.")
-    if not len(standing.best) or any(c.verdict == "early" and c.outcome.goal is not None for c in checks):
+    if not len(standing.best) or any(
+        c.verdict == "early" and c.outcome.goal is not None for c in standing.checks
+    ):
         return Gain({}, {}, False, "Keep going: it is too early to say how much more can be gained.")
     contest = Contest(standing)
     leads = contest.drawn_leads()
@@ -58,7 +61,7 @@ def estimate_gain(standing: Standing, checks: list[Check]) -> Gain:
         for lead in (leads.mean(), np.quantile(leads, 0.9))
     )
     small = np.quantile(leads, 0.9) <= (SMALL_LEAD if len(objectives) == 1 else SMALL_FRONT_LEAD)
-    doubt = _doubt(standing, checks)
+    doubt = _doubt(standing)
     estimate = _estimate_text(standing, likely, at_most)
     if doubt:
         sentence = f"Keep going: {doubt}. As far as can be told, {estimate}."
@@ -73,10 +76,7 @@ class Contest:
     def __init__(self, standing: Standing) -> None:
         self._standing, self._belief = standing, standing.belief
         self._rng = np.random.default_rng(0)
-        self._pins = self._belief.space.pins(standing.held)
-        best = standing.best
-        chosen = best[np.unique(np.linspace(0, len(best) - 1, MOST_BEST).round().astype(int))]
-        self._best = self._pinned(self._belief.points[chosen])
+        self._best = standing.moved_to_held(self._belief.points[thinned(standing.best, MOST_BEST)])
         self._best_costs = self._costs(self._best)
         typical = self._costs(standing.sample)
         span = np.maximum(np.median(typical, axis=0) - self._best_costs.min(axis=0), typical.std(axis=0))
@@ -106,14 +106,9 @@ class Contest:
         return np.unique(np.concatenate(found), axis=0)
 
     def _neighbours(self, parents: Floats, step: float) -> Floats:
-        """Allowed settings a step away. Moving toward a sampled setting keeps a mixture's sum."""
-        space, sample, rng = self._belief.space, self._standing.sample, self._rng
-        start, aim = (points[rng.integers(len(points), size=512)] for points in (parents, sample))
-        jitter = step * rng.standard_normal(start.shape) * (rng.random(start.shape) < 4 / start.shape[1])
-        jittered = space.axes.from_unit(space.axes.to_unit(start) + jitter)
-        moved = np.where(space.axes.categorical, np.where(np.abs(jitter) > step, aim, start), jittered)
-        points = self._pinned(space.axes.snap(moved))
-        return points[space.obeys_rules(points)]
+        region, rng = self._standing.region, self._rng
+        starts = parents[rng.integers(len(parents), size=NEIGHBOURS)]
+        return region.near(starts, region.moves(np.full(NEIGHBOURS, step), rng), rng)
 
     def _most_promising(self, points: Floats, count: int) -> Floats:
         if not len(points):
@@ -137,26 +132,17 @@ class Contest:
         hoped: Floats = costs - optimism * np.column_stack([sd for _, sd in estimates.values()])
         return hoped
 
-    def _pinned(self, points: Floats) -> Floats:
-        return np.where(np.isnan(self._pins), points, self._pins)
-
 
 def _all_tried(standing: Standing) -> bool:
-    """Whether a small finite space has run out, with no repeats to make."""
-    spec, finished = standing.spec, standing.belief.points[standing.runs.finished]
-    if (
-        spec.repeats
-        or not len(finished)
-        or (spec.candidates is None and standing.belief.space.axes.continuous.any())
-    ):
+    region, keys = standing.region, standing.belief.space.keys
+    if standing.spec.repeats or region.size > len(standing.runs) + SAMPLE_SIZE:
         return False
-    allowed = {point.tobytes() for point in standing.sample}
-    return len(allowed) < 256 and allowed <= {point.tobytes() for point in finished}
+    return bool(np.isin(keys(region.listed()), keys(standing.belief.points[standing.runs.finished])).all())
 
 
-def _doubt(standing: Standing, checks: list[Check]) -> str:
+def _doubt(standing: Standing) -> str:
     """Why a small estimate is no reason to stop."""
-    shaky = [c.outcome.name for c in checks if c.outcome.goal is not None and c.verdict != "good"]
+    shaky = [c.outcome.name for c in standing.checks if c.outcome.goal is not None and c.verdict != "good"]
     if shaky:
         return f"{listed(shaky)} cannot be predicted well enough yet to call a stop"
     if standing.leads.sum() < FEWEST_RUNS + RUNS_PER_PARAMETER * len(standing.spec.parameters):

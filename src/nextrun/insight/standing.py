@@ -1,6 +1,5 @@
 """Which runs count, and which of them are best. Everything else in this package starts from here."""
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -8,11 +7,14 @@ import numpy as np
 import pandas as pd
 
 from nextrun.arrays import Bools, Floats, Ints
+from nextrun.insight.checks import Check, check_model
+from nextrun.insight.typos import Typo, find_typos
 from nextrun.pareto import pareto_mask
 from nextrun.planning import Belief
+from nextrun.planning.belief import margin
+from nextrun.space.region import Region
+from nextrun.space.space import Fixed
 from nextrun.spec import Outcome
-
-Fixed = Mapping[str, Any] | None
 
 # How far from a fixed value a run may lie, as a share of the parameter's range.
 SAME = 0.01  # where some run hit the value: labs record 54.8 for 55
@@ -21,10 +23,9 @@ NEAR = (0.1, 0.25)  # where none did: the first of these that holds a run
 SAMPLE_SIZE = 2048
 
 
-def meets_limits(outcome: Outcome, values: Floats) -> Bools:
-    low = -np.inf if outcome.min is None else outcome.min
-    high = np.inf if outcome.max is None else outcome.max
-    return (values >= low) & (values <= high)
+def thinned(rows: Ints, most: int) -> Ints:
+    """Evenly spaced rows, the first and last among them."""
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).round().astype(int)]
 
 
 class Standing:
@@ -35,8 +36,8 @@ class Standing:
 
     def __init__(self, belief: Belief, fixed: Fixed = None) -> None:
         self.belief, self.spec, self.runs = belief, belief.spec, belief.runs
-        self.fixed = dict(fixed or {})
         self.pins = belief.space.pins(fixed)
+        self.fixed = dict(fixed or {})
 
     @cached_property
     def distance(self) -> Floats:
@@ -65,9 +66,8 @@ class Standing:
         """For a done run in view, the row of the first one with the same settings; else its own row."""
         leader = np.arange(len(self.runs))
         rows = np.flatnonzero(self.runs.done & self.in_view)
-        points = np.ascontiguousarray(self.belief.points[rows] + 0.0)
-        as_bytes = points.view(np.dtype((np.void, points.itemsize * points.shape[1]))).ravel()
-        _, first, group = np.unique(as_bytes, return_index=True, return_inverse=True)
+        keys = self.belief.space.keys(self.belief.points[rows])
+        _, first, group = np.unique(keys, return_index=True, return_inverse=True)
         leader[rows] = rows[first][group]
         return leader
 
@@ -94,15 +94,14 @@ class Standing:
     def complete(self) -> Bools:
         """Whether every objective and limited outcome was measured."""
         needed = [self.values[outcome.name] for outcome in self.spec.objectives + self.spec.limits]
-        complete: Bools = ~np.isnan(needed).any(axis=0)
-        return complete
+        return np.asarray(~np.isnan(needed).any(axis=0))
 
     @cached_property
     def within_limits(self) -> Bools:
         """Judged on the mean, but one unsafe reading rules a setting out."""
         within = ~np.isin(self.leader, self.leader[self.belief.unsafe])
         for outcome in self.spec.limits:
-            within &= meets_limits(outcome, self.values[outcome.name])
+            within &= margin(outcome, self.values[outcome.name]) >= 0
         return within
 
     @cached_property
@@ -137,7 +136,7 @@ class Standing:
     def modelled(self) -> tuple[Outcome, ...]:
         """The measured outcomes that steer the search and have a reading."""
         steering = [o for o in self.spec.measured if o.goal is not None or o.limited]
-        return tuple(outcome for outcome in steering if self.readings(outcome).any())
+        return tuple(outcome for outcome in steering if len(self.belief.measured(outcome.name)))
 
     @cached_property
     def informed(self) -> bool:
@@ -145,9 +144,13 @@ class Standing:
         steering = self.spec.objectives + self.spec.limits
         return bool(self.runs.finished.any()) and all(o.formula or o in self.modelled for o in steering)
 
-    def readings(self, outcome: Outcome) -> Bools:
-        readings: Bools = self.runs.finished & ~np.isnan(self.belief.values(outcome.name))
-        return readings
+    @cached_property
+    def checks(self) -> list[Check]:
+        return [check_model(self.belief, outcome) for outcome in self.modelled]
+
+    @cached_property
+    def typos(self) -> list[Typo]:
+        return find_typos(self.belief, self.checks)
 
     @cached_property
     def assumed(self) -> dict[str, Any]:
@@ -167,6 +170,15 @@ class Standing:
         return self.assumed | self.fixed
 
     @cached_property
+    def region(self) -> Region:
+        """The settings that the rules allow there."""
+        return Region.whole(self.belief.space, self.belief.space.pins(self.held))
+
+    def moved_to_held(self, points: Floats) -> Floats:
+        pins = self.belief.space.pins(self.held)
+        return np.where(np.isnan(pins), points, pins)
+
+    @cached_property
     def sample(self) -> Floats:
-        """Allowed settings spread over the space, the same ones each time."""
-        return self.belief.space.sample(SAMPLE_SIZE, np.random.default_rng(0), self.held)
+        """Settings spread over the region, the same ones each time. It can be empty."""
+        return self.region.sample(SAMPLE_SIZE, np.random.default_rng(0))

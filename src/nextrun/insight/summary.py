@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nextrun.arrays import Floats
 from nextrun.insight.best import measured_table, no_best_reason, settings_text
-from nextrun.insight.checks import check_models, trust_sentences, typo_sentences
+from nextrun.insight.checks import trust_sentences
 from nextrun.insight.gain import Gain, estimate_gain
 from nextrun.insight.progress import EXACT_OBJECTIVES, reference_point, volume
-from nextrun.insight.standing import Fixed, Standing
+from nextrun.insight.standing import Standing
 from nextrun.insight.wording import (
-    MEASURED_DIGITS,
     amount,
     counted,
     listed,
@@ -25,6 +25,7 @@ from nextrun.insight.wording import (
 )
 from nextrun.planning import Belief
 from nextrun.runs import Runs
+from nextrun.space.space import Fixed
 from nextrun.spec import Outcome
 
 Comparisons = Mapping[str, Runs] | None
@@ -66,8 +67,7 @@ def compared(belief: Belief, fixed: Fixed, comparisons: Comparisons) -> dict[str
 
 
 def summary_of(standing: Standing, others: Mapping[str, Standing]) -> Summary:
-    checks = check_models(standing)
-    gain = estimate_gain(standing, checks)
+    gain = estimate_gain(standing)
     best = measured_table(standing)
     counts, shares = _counts(standing), _feasible_share(standing)
     several = len(standing.spec.objectives) > 1 and len(standing.best) > 0
@@ -84,9 +84,9 @@ def summary_of(standing: Standing, others: Mapping[str, Standing]) -> Summary:
     ]
     advice = [
         *_safety_sentences(standing),
-        *(sentence for check in checks for sentence in typo_sentences(standing, check)),
+        *(typo.sentence for typo in standing.typos),
         gain.sentence if standing.runs.finished.any() else _first_step(standing),
-        *trust_sentences(checks),
+        *trust_sentences(standing.checks),
     ]
     if standing.assumed and standing.informed:
         advice.append(f"Estimates are for {settings_text(standing.assumed)}, as in the latest run.")
@@ -113,7 +113,8 @@ def _headline(standing: Standing) -> str:
     if not objectives:
         return f"All limits are met by {runs_named(standing.runs.number[best])}{where}."
     if len(standing.ends) == 1:
-        return f"The best so far{where} is run {standing.runs.number[best[0]]}, with {_results(standing, best[0])}."
+        run = standing.runs.number[best[0]]
+        return f"The best so far{where} is run {run}, with {_results(standing, best[0])}."
     spans = [_span(standing, outcome) for outcome in objectives]
     detail = listed(spans) if len(spans) <= 3 else f"{len(spans)} objectives"
     return f"{counted(len(best), 'run')} give the best trade-offs{where}, across {detail}."
@@ -187,23 +188,25 @@ def _count_facts(standing: Standing, counts: dict[str, int]) -> list[tuple[str, 
 def _feasible_share(standing: Standing) -> dict[float, float]:
     if not (standing.runs.failed.any() or standing.spec.limits):
         return {}
-    if standing.spec.limits and not standing.informed:
+    if (standing.spec.limits and not standing.informed) or not len(standing.sample):
         return {}
     chance = standing.belief.feasibility(standing.sample)
     return {least: float(np.mean(chance >= least)) for least in CHANCES}
 
 
-def _hypervolume_text(standing: Standing, hypervolume: float, reference: Any) -> str:
+def _hypervolume_text(standing: Standing, hypervolume: float, reference: Floats) -> str:
     objectives = standing.spec.objectives
-    corner = [
-        f"{o.name} {amount(-cost if o.goal == 'max' else cost, o)}{'' if isinstance(o.goal, str) else ' off target'}"
-        for o, cost in zip(objectives, reference, strict=True)
-    ]
     about = "about " if len(objectives) > EXACT_OBJECTIVES else ""
-    return f"{about}{number(hypervolume)}, measured from {listed(corner, 4)}"
+    corner = listed(map(_cost_text, objectives, reference), 4)
+    return f"{about}{number(hypervolume)}, measured from {corner}"
 
 
-def _comparison(other: Standing, reference: Any) -> str:
+def _cost_text(objective: Outcome, cost: float) -> str:
+    text = f"{objective.name} {amount(-cost if objective.goal == 'max' else cost, objective)}"
+    return text if isinstance(objective.goal, str) else f"{text} off target"
+
+
+def _comparison(other: Standing, reference: Floats | None) -> str:
     finished = int(other.runs.finished.sum())
     if not len(other.best):
         text = "no feasible run"

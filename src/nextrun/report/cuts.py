@@ -20,7 +20,7 @@ class Cut:
     note: str
 
     def shaped(self, values: Floats | Bools) -> Floats:
-        return np.reshape(values, [len(ticks) for ticks in reversed(self.ticks)])  # type: ignore[return-value]
+        return np.reshape(values, [len(ticks) for ticks in reversed(self.ticks)])
 
 
 def cut_through(scene: Scene, names: list[str], size: int) -> Cut:
@@ -58,7 +58,7 @@ def _keep_mixtures(scene: Scene, points: Floats, varied: list[int]) -> bool:
     """Where one part of a mixture varies, let its other parts make up the total, in proportion."""
     axes, sample = scene.belief.space.axes, scene.standing.sample
     kept = False
-    for rule in scene.spec.rules:
+    for rule in scene.spec.rules if len(sample) else ():
         parts = [scene.index[name] for name in rule.names]
         rest = [j for j in parts if j not in varied and np.ptp(sample[:, j]) > 0]
         totals = sample[:, parts].sum(axis=1)

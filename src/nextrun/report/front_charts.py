@@ -3,10 +3,11 @@
 import numpy as np
 
 from nextrun.arrays import Floats, Ints
+from nextrun.insight.standing import thinned
 from nextrun.insight.wording import number
 from nextrun.report.overlays import limit_lines
 from nextrun.report.run_charts import allowed_region
-from nextrun.report.scene import MOST_DRAWN, Scene, thinned
+from nextrun.report.scene import MOST_DRAWN, Scene
 from nextrun.report.style import (
     BLUE,
     FAINT,

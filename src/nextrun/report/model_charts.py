@@ -3,12 +3,13 @@
 import numpy as np
 
 from nextrun.arrays import Floats
-from nextrun.insight.checks import Z90, check_model
+from nextrun.insight.checks import Z90
+from nextrun.insight.standing import thinned
 from nextrun.planning import acquisition_values, explained_variance
 from nextrun.report.cuts import Cut, cut_through
 from nextrun.report.maps import relative
 from nextrun.report.overlays import FORBIDDEN, forbidden_spans, limit_lines
-from nextrun.report.scene import Scene, thinned
+from nextrun.report.scene import Scene
 from nextrun.report.style import (
     BAND,
     BLUE,
@@ -147,12 +148,13 @@ def components_chart(scene: Scene) -> Chart:
 
 def check_chart(scene: Scene, outcome: str) -> Chart:
     column = scene.outcomes[outcome]
-    check = check_model(scene.standing, column)
+    check = next(check for check in scene.standing.checks if check.outcome is column)
+    suspect = np.isin(check.rows, [typo.row for typo in scene.standing.typos if typo.name == outcome])
     ends = [np.min([check.measured, check.predicted]), np.max([check.measured, check.predicted])]
     traces = [line(ends, ends, "perfect", {"color": GREY, "dash": "dash", "width": 1}, hoverinfo="skip")]
     groups = (
-        ("runs, with 90% interval", thinned(np.flatnonzero(~check.suspect), MOST_CHECKED), BLUE, "circle"),
-        ("check for a typing mistake", np.flatnonzero(check.suspect), VERMILION, "diamond"),
+        ("runs, with 90% interval", thinned(np.flatnonzero(~suspect), MOST_CHECKED), BLUE, "circle"),
+        ("check for a typing mistake", np.flatnonzero(suspect), VERMILION, "diamond"),
     )
     for name, chosen, colour, symbol in groups:
         if len(chosen):

@@ -9,13 +9,13 @@ from pathlib import Path
 import plotly
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from nextrun.insight.standing import Fixed
 from nextrun.insight.summary import Comparisons, summary_of
 from nextrun.planning import Belief
 from nextrun.report import tables
 from nextrun.report.catalogue import Entry
 from nextrun.report.figures import Figures
 from nextrun.report.scene import Scene
+from nextrun.space.space import Fixed
 
 STATIC = Path(__file__).with_name("static")
 MOST_OUTCOMES = 4  # that get their own copy of a figure

@@ -5,10 +5,10 @@ from scipy.spatial.distance import pdist
 
 from nextrun.arrays import Floats, Ints
 from nextrun.insight.progress import best_so_far, reference_point, volume_so_far
-from nextrun.insight.standing import Standing
+from nextrun.insight.standing import Standing, thinned
 from nextrun.report.cuts import LEAST_ALLOWED, grid_points, grid_values
 from nextrun.report.overlays import forbidden_area, forbidden_spans, limit_lines
-from nextrun.report.scene import Scene, thinned
+from nextrun.report.scene import Scene
 from nextrun.report.style import (
     BLUE,
     DASHES,
@@ -110,7 +110,7 @@ def limit_chart(scene: Scene, outcome: str) -> Chart:
     column = scene.outcomes[outcome]
     traces = scene.by_state(scene.runs.number, scene.places(outcome))
     for label, other in scene.others.items() if column.safety else ():
-        rows = thinned(np.flatnonzero(other.readings(column)), len(scene.shown))
+        rows = thinned(other.belief.measured(outcome), len(scene.shown))
         marker = {"symbol": "cross-thin-open", "color": GREY, "size": 7}
         traces.insert(
             0, dots(other.runs.number[rows], other.belief.values(outcome)[rows], plain(label), marker)

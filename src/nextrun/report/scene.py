@@ -7,7 +7,7 @@ import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.insight.importance import importance
-from nextrun.insight.standing import Standing
+from nextrun.insight.standing import Standing, thinned
 from nextrun.insight.wording import MEASURED_DIGITS, amount, setting_text, with_unit
 from nextrun.report.style import BLUE, GREY, INK, ORANGE, VERMILION, Part, dots, plain
 from nextrun.spec import Column, Outcome, Parameter
@@ -24,11 +24,6 @@ MARKERS: dict[str, Part] = {
     "unsafe": {"symbol": "diamond", "color": VERMILION},
     "pending": {"symbol": "circle-open", "color": GREY},
 }
-
-
-def thinned(rows: Ints, most: int) -> Ints:
-    """Evenly spaced rows, the first and last among them."""
-    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).round().astype(int)]
 
 
 class Scene:
@@ -81,11 +76,11 @@ class Scene:
 
     @cached_property
     def importances(self) -> dict[str, Floats]:
-        """Context counts here too, unless it is fixed."""
-        standing = self.standing
-        sample = standing.sample
-        if standing.assumed:
-            sample = self.belief.space.sample(len(sample), np.random.default_rng(0), standing.fixed)
+        """A context that is not fixed varies as it did among the runs."""
+        finished = self.belief.points[self.runs.finished]
+        sample = (self.standing.sample if len(self.standing.sample) else finished).copy()
+        for j in map(self.index.get, self.standing.assumed):
+            sample[:, j] = np.random.default_rng(j).choice(finished[:, j], len(sample))
         return {outcome.name: importance(self.belief, outcome.name, sample) for outcome in self.predicted}
 
     @cached_property
@@ -109,8 +104,7 @@ class Scene:
 
     @cached_property
     def anchor(self) -> Floats:
-        pins = self.belief.space.pins(self.standing.held)
-        return np.where(np.isnan(pins), self.belief.points[self.anchor_row], pins)
+        return self.standing.moved_to_held(self.belief.points[self.anchor_row])
 
     def places(self, name: str) -> Floats:
         """Where each run lies on the axis of a parameter or an outcome."""
@@ -125,7 +119,7 @@ class Scene:
                 self._hovers[row] = self._hover_text(row)
         return {"text": [self._hovers[row] for row in rows.tolist()], "hoverinfo": "text"}
 
-    def by_state(self, x: Floats, y: Floats, among: Bools | None = None) -> list[Part]:
+    def by_state(self, x: Floats | Ints, y: Floats, among: Bools | None = None) -> list[Part]:
         """A trace for each state that some run is in."""
         drawable = np.isfinite(x) & np.isfinite(y) & (True if among is None else among)
         traces = []

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nextrun.insight.standing import Standing
+from nextrun.insight.standing import Standing, thinned
 from nextrun.insight.wording import cell_text, listed, setting_text
-from nextrun.report.scene import thinned
 from nextrun.spec import Outcome, Parameter, Spec
 
 MOST_BEST, MOST_BATCHES, MOST_PENDING = 20, 15, 24

@@ -1,0 +1,101 @@
+"""How often 90% intervals hold new measurements, and how often the advice to stop is wrong.
+
+Before each batch of a campaign, the model predicts that batch and some settings drawn at random, and
+gives its advice. The campaign then goes on to its budget whatever the advice was. A stop is wrong if more
+than 5% of the possible gain (10% of the hypervolume, for a front) was still missing when it was first
+advised. A stop is missed if the campaign ended with under a fifth of that missing, and none was advised.
+"""
+
+import argparse
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.scoring import regret
+from benchmarks.suite.curves import named_problems, scale
+from benchmarks.training.campaigns import campaign, default_planner
+from benchmarks.training.generator import generate
+from benchmarks.workers import mapped
+from nextrun import Campaign
+from nextrun.insight import remaining_gain
+from nextrun.insight.checks import FEWEST_READINGS, Z90
+from nextrun.planning import Belief, sample
+
+WRONG_REGRET, WRONG_FRONT_REGRET = 0.05, 0.10
+RANDOM_SETTINGS = 20
+
+
+def fixed_problem(tables: Path | None, task: tuple[str, int]) -> dict:
+    name, seed = task
+    problem, rng = named_problems(tables)[name], np.random.default_rng(seed)
+    held, stop = {"suggested": [], "random": []}, None
+    with Campaign(problem.spec | {"seed": seed}, storage=":memory:") as live:
+        while (made := len((belief := live.belief()).runs)) < problem.budget:
+            if stop is None and remaining_gain(belief).stop:
+                stop = made
+            results = problem.measure(live.suggest(min(problem.batch, problem.budget - made)), rng)
+            if made >= FEWEST_READINGS:
+                anywhere = pd.DataFrame(belief.space.settings(sample(belief, RANDOM_SETTINGS, rng)))
+                held["suggested"] += _held(belief, results)
+                held["random"] += _held(belief, problem.measure(anywhere, rng))
+            live.record(results)
+        curve = regret(problem.costs(problem.evaluate(live.runs())), scale(problem))
+    coverage = {where: np.mean(hits) for where, hits in held.items()}
+    return {"problem": name, **coverage, **_judged(curve, stop, len(belief.spec.objectives))}
+
+
+def training_problem(index: int) -> dict:
+    problem, stops = generate(index), []
+
+    def planner(spec, runs, count):
+        if not stops and remaining_gain(Belief(spec, runs)).stop:
+            stops.append(len(runs))
+        return default_planner(spec, runs, count)
+
+    curve, _ = campaign(problem, 0, planner)
+    return {
+        "problem": problem.kind,
+        **_judged(curve, min(stops, default=None), len(problem.scale["reference"])),
+    }
+
+
+def _held(belief: Belief, results: pd.DataFrame) -> Iterator[bool]:
+    predicted = belief.predict(belief.space.points(results))
+    for outcome in belief.spec.measured:
+        errors = np.abs(results[outcome.name].to_numpy() - predicted[f"{outcome.name}_predicted"])
+        yield from (errors <= Z90 * predicted[f"{outcome.name}_sd"])[~np.isnan(errors)]
+
+
+def _judged(curve: np.ndarray, stop: int | None, objectives: int) -> dict:
+    allowed = WRONG_REGRET if objectives == 1 else WRONG_FRONT_REGRET
+    return {
+        "campaigns": 1,
+        "stops": int(stop is not None),
+        "wrong": int(stop is not None and curve[stop - 1] > allowed),
+        "missed": int(stop is None and curve[-1] < allowed / 5),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.calibration", description=__doc__)
+    parser.add_argument("--tables", type=Path, help="the folder of measured tables")
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--training", type=int, metavar="N", help="judge the advice on N training problems")
+    parser.add_argument("--jobs", type=int, default=1)
+    options = parser.parse_args()
+    if options.training:
+        records = mapped(training_problem, range(options.training), options.jobs)
+    else:
+        tasks = [(name, seed) for name in named_problems(options.tables) for seed in range(options.seeds)]
+        records = mapped(partial(fixed_problem, options.tables), tasks, options.jobs)
+    frame = pd.DataFrame(records).set_index("problem")
+    totals = {name: "mean" if name in ("suggested", "random") else "sum" for name in frame}
+    table = pd.concat([frame, frame.rename(lambda _: "all")]).groupby("problem", sort=False).agg(totals)
+    print(table.to_string(float_format="{:.1%}".format))
+
+
+if __name__ == "__main__":
+    main()

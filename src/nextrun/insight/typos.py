@@ -1,0 +1,115 @@
+"""Readings and settings that look like typing mistakes.
+
+A model bends toward a wild reading and calls the rest noise, so the most surprising readings are judged
+by a second model that never saw them.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextrun.arrays import Ints
+from nextrun.insight.checks import Z90, Check
+from nextrun.insight.wording import SPREAD_DIGITS, amount, number, setting_text, with_unit
+from nextrun.planning import Belief
+from nextrun.runs import Runs
+from nextrun.spec import Column
+
+MOST_SUSPECTS = 5  # for each outcome, and one for every RUNS_PER_SUSPECT
+RUNS_PER_SUSPECT = 8
+SURPRISING = 2.3  # standard deviations of the first model
+WITNESSES = 200  # runs for the second
+# In its standard deviations, and as a share of the other readings' range.
+WILD, WILD_SHARE = 10.0, 1.5
+SLIPPED, SLIPPED_SHARE = 6.0, 0.3  # enough where one slip of a finger explains the reading
+FAR_SETTING = 2.0  # times the extent of the range and of all other runs
+
+
+@dataclass(frozen=True)
+class Typo:
+    name: str
+    row: int
+    sentence: str
+
+
+def find_typos(belief: Belief, checks: list[Check]) -> list[Typo]:
+    return [*_mistyped_settings(belief), *(typo for c in checks for typo in _mistyped_readings(belief, c))]
+
+
+def _mistyped_readings(belief: Belief, check: Check) -> list[Typo]:
+    if check.verdict in ("early", "constant"):
+        return []
+    surprise = np.abs(check.errors) / check.sd
+    suspects = np.argsort(-surprise)[: min(MOST_SUSPECTS, len(surprise) // RUNS_PER_SUSPECT)]
+    suspects = suspects[surprise[suspects] > SURPRISING]
+    extent = np.ptp(np.delete(check.measured, suspects))
+    if extent == 0 or not (np.abs(check.errors[suspects]) > SLIPPED_SHARE * extent / 2).any():
+        return []
+    outcome, rows, others = check.outcome, check.rows[suspects], np.delete(check.rows, suspects)
+    witness = _blind_to(belief, outcome.name, rows, others[:: math.ceil(len(others) / WITNESSES)])
+    means, sds = witness.outcome(outcome.name, witness.points[: len(rows)])
+    typos = []
+    for row, value, mean, sd in zip(
+        rows, check.measured[suspects], means, np.hypot(sds, witness.noise(outcome.name)), strict=True
+    ):
+        error, meant = abs(value - mean), min(_slips(value), key=lambda slip: abs(slip - mean))
+        slipped = abs(meant - mean) < min(3 * sd, error / 4) and error > max(
+            SLIPPED * sd, SLIPPED_SHARE * extent
+        )
+        if slipped or error > max(WILD * sd, WILD_SHARE * extent):
+            reason = (
+                f"the other runs point to {number(mean, 3)} ± {amount(Z90 * sd, outcome, SPREAD_DIGITS)}."
+            )
+            guess = f" Was it {setting_text(meant)}?" if slipped else ""
+            typos.append(_typo(belief, outcome, row, value, reason + guess))
+    return typos
+
+
+def _slips(value: float) -> list[float]:
+    """What a reading would have been but for a lost sign, a moved point, or its first two digits swapped."""
+    first, _, second, *rest = list(f"{abs(value):.12e}")
+    swapped = [float(np.copysign(float(f"{second}.{first}{''.join(rest)}"), value))]
+    return [
+        -value,
+        *(value * 10.0**power for power in (-3, -2, -1, 1, 2, 3)),
+        *(swapped if second != "0" else []),
+    ]
+
+
+def _mistyped_settings(belief: Belief) -> list[Typo]:
+    """A lone run far outside a range. Many out there are earlier data, or a range that was narrowed."""
+    rows, axes = np.flatnonzero(belief.runs.finished), belief.space.axes
+    if len(rows) < 3:
+        return []
+    unit = axes.to_unit(belief.points[rows])
+    typos = []
+    for j in np.flatnonzero(~axes.categorical & (np.abs(unit - 0.5).max(axis=0) > FAR_SETTING)):
+        furthest, parameter = np.abs(unit[:, j] - 0.5).argmax(), belief.spec.parameters[j]
+        others = np.append(np.delete(unit[:, j], furthest), [0, 1])
+        value = belief.points[rows[furthest], j]
+        if np.abs(unit[furthest, j] - others).min() > FAR_SETTING * np.ptp(others):
+            reason = "its range is {} to {}.".format(*map(setting_text, parameter.bounds))
+            typos.append(_typo(belief, parameter, rows[furthest], value, reason))
+    return typos
+
+
+def _typo(belief: Belief, column: Column, row: int, value: float, reason: str) -> Typo:
+    return Typo(
+        column.name,
+        int(row),
+        f"Check run {belief.runs.number[row]} for a typing mistake: "
+        f"{column.name} is {with_unit(setting_text(value), column)}, but {reason}",
+    )
+
+
+def _blind_to(belief: Belief, name: str, suspects: Ints, witnesses: Ints) -> Belief:
+    """A belief from just these runs, the suspects first and without their readings of this outcome."""
+    runs, rows = belief.runs, np.concatenate([suspects, witnesses])
+    outcomes = {outcome: values[rows] for outcome, values in runs.outcomes.items()}
+    outcomes[name][: len(suspects)] = np.nan
+    settings = {parameter: values[rows] for parameter, values in runs.settings.items()}
+    some = Runs(
+        runs.number[rows], runs.status[rows], runs.batch[rows], settings, outcomes, runs.just_cancelled[rows]
+    )
+    return Belief(belief.spec, some)

@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+
+from nextrun import hypervolume
+from nextrun.insight import cell_text, summarize
+from nextrun.insight.importance import importance
+from nextrun.insight.progress import reference_point, volume, volume_so_far
+from nextrun.insight.standing import Standing
+from tests.insight.campaigns import MAX, MIN, UNIT, belief_of, cube, simulated
+
+SAFE = {"y": MAX, "z": {"max": 1, "safety": True}}
+ROWS = {
+    "x0": [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7],
+    "y": [1, 9, 3, 2, None, None, 8],
+    "z": [0, 2, 0, 0, None, None, 5],
+    "status": ["done", "done", "done", "done", "failed", "pending", "cancelled"],
+    "batch": [1, 1, 2, 2, 3, 3, 3],
+}
+
+
+def test_runs_are_counted_by_what_became_of_them():
+    summary = summarize(belief_of(cube(1), SAFE, ROWS))
+    assert summary.counts == {
+        "done": 4,
+        "feasible": 3,
+        "failed": 1,
+        "unsafe": 2,
+        "pending": 1,
+        "cancelled": 1,
+    }
+    assert summary.headline == "The best so far is run 3, with y 3."
+    assert dict(summary.rows())["Unsafe runs"] == "2 of 5"
+    assert "runs 2 and 5" in summary.advice[0]
+    assert summary.headline in str(summary)
+
+
+def test_the_best_of_a_batch_is_feasible():
+    batches = summarize(belief_of(cube(1), SAFE, ROWS)).batches
+    np.testing.assert_array_equal(batches, [[1, 2, 1, 1], [2, 2, 2, 3], [3, 1, 0, np.nan]])
+
+
+def test_a_comparison_is_judged_by_this_campaigns_limits():
+    other = belief_of(
+        cube(1), {"y": MAX, "z": {"max": 1}}, {"x0": [0, 0.5, 1], "y": [4, 5, 6], "z": [0, 2, 3]}
+    )
+    summary = summarize(belief_of(cube(1), SAFE, ROWS), comparisons={"ordinary mode": other.runs})
+    assert dict(summary.rows())["Ordinary mode"] == "y 4 in 3 runs, 2 of them unsafe"
+
+
+def test_a_front_has_ends_and_a_hypervolume():
+    rows = {"x0": [0.1, 0.2, 0.3, 0.4], "a": [1, 2, 3, 11], "b": [-3, -2, -1, -11]}
+    summary = summarize(belief_of(cube(1), {"a": MIN, "b": MAX}, rows))
+    assert summary.ends["run"].tolist() == [1, 3]
+    assert summary.hypervolume == pytest.approx(1 * 9 + 1 * 10 + 9 * 11)
+    assert "from a 12 and b -12" in dict(summary.rows())["Hypervolume"]
+
+
+def test_the_feasible_share_is_that_of_the_true_process():
+    x = np.linspace(0, 1, 20)
+    summary = summarize(belief_of({"x": UNIT}, {"y": MAX, "z": {"max": 0.3}}, {"x": x, "y": x, "z": x}))
+    assert list(summary.feasible_share) == [0.5, 0.9, 0.99]
+    assert list(summary.feasible_share.values()) == pytest.approx([0.3] * 3, abs=0.04)
+
+
+def test_the_hypervolume_of_many_objectives_is_close_in_any_units():
+    costs = np.random.default_rng(0).dirichlet(np.ones(6), 25) * 10.0 ** np.arange(-2, 4)
+    reference = 1.1 * costs.max(axis=0)
+    assert volume(costs, reference) == pytest.approx(hypervolume(costs, reference), rel=0.05)
+
+
+def test_progress_is_the_hypervolume_of_the_runs_so_far():
+    standing = Standing(simulated(cube(2), {"a": MIN, "b": MAX}, 150))
+    reference = reference_point([standing])
+    rows, volumes = volume_so_far(standing, reference)
+    assert rows[-1] == 149
+    assert volumes == pytest.approx([hypervolume(standing.costs[: row + 1], reference) for row in rows])
+
+
+def test_importance_matches_the_sobol_indices_of_a_sum():
+    x = np.random.default_rng(0).random((40, 3))
+    belief = belief_of(cube(3), {"y": MAX}, {**dict(zip(cube(3), x.T, strict=True)), "y": x @ [2, 1, 0]})
+    assert importance(belief, "y", Standing(belief).sample) == pytest.approx([0.8, 0.2, 0], abs=0.07)
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "text"),
+    [
+        ("x0", 0.123456789, "0.123456789"),
+        ("y", 81.25, "81.25"),
+        ("y", 1234567.0, "1234567"),
+        ("y", float("nan"), ""),
+        ("y_predicted", 81.23456, "81.23"),
+        ("y_sd", 0.012345, "0.012"),
+        ("p_feasible", 0.9996, "over 99%"),
+        ("run", 12, "12"),
+    ],
+)
+def test_settings_are_printed_exactly_and_estimates_rounded(column, value, text):
+    assert cell_text(column, value, belief_of(cube(1), {"y": MAX}).spec) == text
