@@ -59,7 +59,7 @@ def draft(
     reasons = left_out(columns, list(goals))
     if chosen:
         reasons = {c: "was not named as a parameter" for c in columns if c not in goals and c not in chosen}
-    pattern = None if len(tables) == 1 and not sheet else pattern_of(data.tables)
+    pattern = pattern_of(data.tables, tables, sheet)
     sketch = _Sketch(
         data, goals, [c for c in columns if c not in goals and c not in reasons], reasons, pattern
     )
@@ -113,12 +113,12 @@ class _Sketch:
         yield f"Parameters: {quoted(self.names[column] for column in self.parameters)}."
         for reason in dict.fromkeys(self.reasons.values()):
             headers = [column.header for column in self.reasons if self.reasons[column] == reason]
-            yield f"Not a parameter, as {'each' if len(headers) > 1 else 'it'} {reason}: {quoted(headers)}."
+            yield f"Left out {quoted(headers)}: {'each' if len(headers) > 1 else 'it'} {reason}."
         for column in (*self.parameters, *self.goals):
             if column.other_headers:
                 yield f"Took {quoted(column.other_headers)} for '{column.header}', by its place and unit."
         if (status := self.data.status) and status.failed:
-            yield f"Took {' or '.join(status.failed)} under '{status.header}' to mean that the run failed."
+            yield f"Took {quoted(status.failed)} under '{status.header}' to mean that the run failed."
 
     def lines(self, guessed: bool) -> Iterator[str]:
         rows = sum(len(table.rows) for table in self.data.tables)

@@ -35,7 +35,7 @@ def gather(tables: Sequence[Table], goals: Sequence[str]) -> Gathered:
     seen = _contents(main, places[id(main)])
     for table in sorted(filled, key=lambda table: -len(table.rows)):
         found = _places(main, table)
-        if table is not main and _belongs(table, found):
+        if table is not main and _belongs(main, table, found):
             contents = _contents(table, found)
             if 2 * len(contents & seen) < len(
                 contents
@@ -47,8 +47,11 @@ def gather(tables: Sequence[Table], goals: Sequence[str]) -> Gathered:
     return Gathered(used, columns, next(filter(None, map(status_column, used)), None))
 
 
-def pattern_of(tables: Sequence[Table]) -> str:
-    return ", ".join(re.sub(r"[,;\[\]*]", "?", table.sheet) for table in tables)
+def pattern_of(used: Sequence[Table], tables: Sequence[Table], asked: str | None) -> str | None:
+    """A pattern that chooses the sheets in use among those that the pattern `asked` for gave."""
+    if len(used) < len(tables):
+        return ", ".join(re.sub(r"[,;\[\]*]", "?", table.sheet) for table in used)
+    return (asked or ("*" if len(used) > 1 else None)) if used[0].sheet else None
 
 
 def column_named(name: str, columns: Sequence[Observed]) -> Observed:
@@ -92,10 +95,11 @@ def _places(main: Table, table: Table) -> dict[int, int]:
     return found
 
 
-def _belongs(table: Table, found: dict[int, int]) -> bool:
-    """Whether nearly all its columns are the main sheet's."""
-    share = 0.5 if status_column(table) else 0.75
-    return len(found) > 1 and len(found) >= share * len(_named(table))
+def _belongs(main: Table, table: Table, found: dict[int, int]) -> bool:
+    """Whether it has nearly the main sheet's columns, or a status and mostly columns of the main sheet."""
+    if status_column(table) and not status_column(main):
+        return len(found) > 1 and 2 * len(found) >= len(_named(table))
+    return len(found) >= 0.75 * max(len(_named(table)), len(_named(main)))
 
 
 def _contents(table: Table, found: dict[int, int]) -> set[tuple[str, ...]]:

@@ -1,11 +1,11 @@
 """Which columns of old data were set, and why each of the others seems not to have been."""
 
-from collections.abc import Iterator, Sequence
-from itertools import permutations
+from collections.abc import Sequence
 
 import numpy as np
 
-from nextrun.arrays import Bools, Floats
+from nextrun.arrays import Bools, Ints
+from nextrun.drafting.derived import derived
 from nextrun.drafting.survey import FEW_LEVELS, Observed
 from nextrun.drafting.vocabulary import COUNTERS, DATES, LABELS, MEASURED, NOTES, TO_MAXIMIZE, TO_MINIMIZE
 from nextrun.errors import NextrunError
@@ -15,7 +15,6 @@ MEASUREMENT = "looks like a measurement"
 _MOST_LEVELS = 100
 _ENOUGH_ROWS = 10  # in fewer, columns go together by chance
 _SAMPLE_ROWS = 1_000
-_MOST_RATIOS = 40  # columns, beyond which pairs are too many to try
 
 
 def likely_goal(columns: Sequence[Observed]) -> tuple[Observed, str]:
@@ -37,20 +36,22 @@ def likely_goal(columns: Sequence[Observed]) -> tuple[Observed, str]:
 def left_out(columns: Sequence[Observed], goals: Sequence[Observed]) -> dict[Observed, str]:
     """The reason for each column, other than the goals, that should not be a parameter."""
     measured = ~np.all([goal.absent for goal in goals], axis=0)
-    reasons = {c: why for c in columns if c not in goals and (why := _bookkeeping(c) or _unfit(c, measured))}
+    reasons = {c: why for c in columns if c not in goals and (why := _bookkeeping(c) or _no_choice(c))}
 
     def remaining() -> list[Observed]:
         return [column for column in columns if column not in reasons and column not in goals]
 
-    reasons |= dict.fromkeys(_named_as_results(remaining(), goals), MEASUREMENT)
+    reasons |= {c: MEASUREMENT for c in remaining() if c.numeric and c.words & MEASURED}
     first_goal = min(map(columns.index, goals))
     if any(columns.index(column) < first_goal for column in remaining()):  # settings come before results
         reasons |= {column: MEASUREMENT for column in remaining() if columns.index(column) > first_goal}
-    if measured.sum() >= _ENOUGH_ROWS:
-        rows = np.flatnonzero(measured)
-        reasons |= dict.fromkeys(_varying_in_replicates(remaining(), measured), MEASUREMENT)
-        reasons |= dict(_derived(remaining(), rows[:: 1 + len(rows) // _SAMPLE_ROWS]))
-    return reasons
+    rows = np.flatnonzero(measured)
+    if len(rows) >= _ENOUGH_ROWS:
+        reasons |= dict.fromkeys(_varying_in_replicates(remaining(), rows), MEASUREMENT)
+    reasons |= {column: why for column in remaining() if (why := _incomplete(column, measured))}
+    if len(rows) >= _ENOUGH_ROWS:
+        reasons |= derived(remaining(), rows[:: 1 + len(rows) // _SAMPLE_ROWS])
+    return {column: reasons[column] for column in columns if column in reasons}
 
 
 def _bookkeeping(column: Observed) -> str | None:
@@ -81,79 +82,28 @@ def _is_label(column: Observed) -> bool:
     return counts_rows or (whole and many and bool(words & COUNTERS) and "of" not in words)
 
 
-def _unfit(column: Observed, measured: Bools) -> str | None:
+def _no_choice(column: Observed) -> str | None:
     if column.variety == 1:
         return "never changes"
-    if any(j is None for _, j in column.parts):
-        return "is not in every sheet"
-    if gaps := int((column.absent & measured).sum()):
-        return f"is empty in {gaps} of the rows with results"
     if not column.numeric and column.variety > max(FEW_LEVELS, min(_MOST_LEVELS, len(column.texts) / 2)):
-        return "has a different text in most rows"
+        return "has too many different texts"
     return None
 
 
-def _named_as_results(columns: Sequence[Observed], goals: Sequence[Observed]) -> Iterator[Observed]:
-    for column in columns:
-        named_as_goal = len(column.stem) > 3 and any(column.words == goal.words - MEASURED for goal in goals)
-        if column.numeric and (column.words & MEASURED or named_as_goal):
-            yield column
+def _incomplete(column: Observed, measured: Bools) -> str | None:
+    if any(j is None for _, j in column.parts):
+        return "is not in every sheet"
+    gaps = int((column.absent & measured).sum())
+    return f"is empty in {gaps:,} of the rows with results" if gaps else None
 
 
-def _varying_in_replicates(columns: Sequence[Observed], rows: Bools) -> Sequence[Observed]:
+def _varying_in_replicates(columns: Sequence[Observed], rows: Ints) -> Sequence[Observed]:
     """Where rows repeat the settings of the row above, the columns from the first that keeps changing."""
-    repeats = np.ones(rows.sum() - 1, dtype=bool)
+    repeats = np.ones(len(rows) - 1, dtype=bool)
     for j, column in enumerate(columns):
-        same = np.diff(column.codes[rows]) == 0
-        noisy = column.numeric and 2 * column.variety > len(repeats)
+        same = np.diff(np.nan_to_num(column.codes[rows])) == 0
+        noisy = column.numeric and 2 * column.variety > len(rows)
         if j >= 3 and noisy and repeats.mean() > 0.3 and same[repeats].mean() < 0.2:
             return columns[j:]
         repeats &= same
     return []
-
-
-def _derived(columns: Sequence[Observed], rows: np.ndarray) -> Iterator[tuple[Observed, str]]:
-    """Columns that follow from others, which a suggestion could not set freely."""
-    values = {
-        c: c.codes[rows] for c in columns if not np.isnan(c.codes[rows]).any() and np.ptp(c.codes[rows])
-    }
-    kept = list(values)
-    for column in reversed(values):
-        if twin := next((c for c in kept[: kept.index(column)] if _twins(c, column, values)), None):
-            kept.remove(column)
-            yield column, f"goes with '{twin.header}'"
-    numeric = [column for column in values if column.numeric]
-    for column in [column for column in kept if column.numeric]:
-        others = [other for other in numeric if other is not column]
-        if parts := _summands(column, [c for c in others if c in kept and c.unit == column.unit], values):
-            kept.remove(column)
-            yield column, "is the sum of " + " and ".join(f"'{part.header}'" for part in parts)
-        elif not column.unit and len(others) <= _MOST_RATIOS:
-            for top, bottom in permutations([other for other in others if other.unit], 2):
-                if _close(values[column] * values[bottom], values[top]) and top.unit == bottom.unit:
-                    yield column, f"is '{top.header}' divided by '{bottom.header}'"
-                    break
-
-
-def _twins(first: Observed, second: Observed, values: dict[Observed, Floats]) -> bool:
-    a, b = values[first], values[second]
-    if first.numeric and second.numeric:
-        return first.variety == second.variety > 3 and bool(np.corrcoef(a, b)[0, 1] > 0.99999)
-    if first.variety != second.variety or 3 * first.variety > len(a):
-        return False
-    return len(set(zip(a, b, strict=True))) == len(set(a)) == len(set(b))
-
-
-def _summands(total: Observed, others: list[Observed], values: dict[Observed, Floats]) -> list[Observed]:
-    if not 2 <= len(others) <= min(_MOST_RATIOS, len(values[total]) / 2):
-        return []
-    weights = np.linalg.lstsq(np.column_stack([values[other] for other in others]), values[total])[0]
-    parts = [other for other, weight in zip(others, weights, strict=True) if weight > 0.5]
-    return (
-        parts if len(parts) > 1 and _close(np.sum([values[p] for p in parts], axis=0), values[total]) else []
-    )
-
-
-def _close(a: Floats, b: Floats) -> bool:
-    """Equal but for rounding, in nearly every row."""
-    return bool(np.isclose(a, b, rtol=0.02).mean() > 0.9)
