@@ -1,0 +1,1 @@
+"""The fixed problems and the drivers with which nextrun is compared with its peers."""
