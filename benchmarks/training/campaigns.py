@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.scoring import regret
 from benchmarks.training.generator import KINDS, generate, indices
-from benchmarks.training.problem import OUT, Problem
+from benchmarks.training.problem import Problem, output
 from benchmarks.workers import mapped
 from nextrun.planning import Belief, plan
 from nextrun.runs import Runs
@@ -57,7 +57,6 @@ def run(
     saved = load(label) if resume and path.exists() else {}
     chosen = indices(problems, kinds)
     tasks = [(holdout, i, seed) for seed in range(seeds) for i in chosen if (holdout, i, seed) not in saved]
-    path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a" if resume else "w") as file:
         for record in mapped(partial(_record, planner), tasks, jobs):
             print(json.dumps(record, separators=(",", ":")), file=file, flush=True)
@@ -70,7 +69,7 @@ def load(label: str) -> dict[tuple[bool, int, int], dict]:
 
 
 def _path(label: str) -> Path:
-    return OUT / "training" / f"{label}.jsonl"
+    return output("training", f"{label}.jsonl")
 
 
 def _record(planner: Planner, task: tuple[bool, int, int]) -> dict:

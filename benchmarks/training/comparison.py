@@ -9,6 +9,7 @@ from benchmarks.scoring import TOLERANCE, interval, resampled, runs_ratio
 from benchmarks.training.campaigns import load
 
 SHARES = np.linspace(0.5, 1, 11)  # of the budget: more stops steady a ratio from few seeds
+LARGEST_RATIO = 3  # on one problem, or a lucky first run would outweigh many others
 
 
 class Difference(NamedTuple):
@@ -58,7 +59,8 @@ def _scores(seeds: list[tuple[dict, dict]]) -> list[float]:
     regrets = np.array([[record["regret"] for record in pair] for pair in seeds])
     logs = np.log(np.maximum(regrets, TOLERANCE)).mean(axis=0)
     seconds = np.mean([[record["seconds"] for record in pair] for pair in seeds], axis=0)
-    return [np.log(runs_ratio(*np.exp(logs), SHARES)), *logs[:, logs.shape[1] // 2 :].mean(axis=1), *seconds]
+    ratio = np.clip(runs_ratio(*np.exp(logs), SHARES), 1 / LARGEST_RATIO, LARGEST_RATIO)
+    return [np.log(ratio), *logs[:, logs.shape[1] // 2 :].mean(axis=1), *seconds]
 
 
 def _difference(scores: np.ndarray) -> Difference:

@@ -21,11 +21,15 @@ def batch_reaction(rng: Generator, ligands: int = 0) -> Process:
     pivot, dies = cold + span * rng.uniform(0.2, 0.9), cold + span * rng.uniform(0.6, 1.6)
     energies = rng.uniform([35, 50, 30], [85, 115, 100])
     rates = (
-        log_uniform(rng, 2, 12)
+        log_uniform(rng, 2, 20)
         / hours
         * np.array([1, log_uniform(rng, 0.04, 0.5), log_uniform(rng, 0.03, 0.4)])
     )
-    half, orders, prices = log_uniform(rng, 0.5, 6), rng.uniform(0, 1.5, 4), log_uniform(rng, 0.3, 3, 3)
+    half, orders, prices = (
+        log_uniform(rng, 0.5, 6),
+        rng.uniform([0.7, 0.2, 0.3, 0], [2, 1.2, 2, 0.6]),
+        log_uniform(rng, 0.3, 3, 3),
+    )
     effects = rng.normal(0, [0.9, 0.7, 0.7, 0.2 * span], (max(ligands, 1), 4)) * (ligands > 0)
 
     def model(temperature, time, catalyst, equivalents, concentration, ligand=0):
@@ -36,7 +40,7 @@ def batch_reaction(rng: Generator, ligands: int = 0) -> Process:
         )
         alive = sigmoid((dies + steadier - temperature) / (0.08 * span))
         make = make * alive * 2 * catalyst / (half + catalyst) * equivalents * concentration**0.5
-        spoil = spoil * equivalents ** orders[0] * (catalyst / half) ** (orders[1] / 2)
+        spoil = spoil * equivalents ** orders[0] * (catalyst / half) ** orders[1]
         side = side * (2 * concentration) ** orders[2] / equivalents ** orders[3]
         left = np.exp(-(make + side) * time)
         product = make * (left - np.exp(-spoil * time)) / (spoil - make - side)

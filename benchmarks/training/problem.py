@@ -18,6 +18,11 @@ OUT = Path(__file__).parent.parent / "out"
 SAMPLE = 4096
 
 
+def output(folder: str, name: str) -> Path:
+    (OUT / folder).mkdir(parents=True, exist_ok=True)
+    return OUT / folder / name
+
+
 @dataclass(frozen=True)
 class Problem:
     name: str
@@ -64,9 +69,8 @@ class Problem:
 
     @cached_property
     def scale(self) -> Scale:
-        path = OUT / "scales" / f"{self.fingerprint}.json"
+        path = output("scales", f"{self.fingerprint}.json")
         if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
             scale = scale_of(self.costs(self.sample), self.costs(self.truth(self.best_points())))
             draft = path.with_suffix(f".{os.getpid()}")  # another process may be reading
             draft.write_text(json.dumps(scale))
