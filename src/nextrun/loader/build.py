@@ -126,7 +126,7 @@ def _with_expressions(spec: Spec, texts: tuple[str, ...], faults: Faults) -> Spe
     for number, text in enumerate(texts, start=1):
         with faults.at(f"rules.{number}"):
             rules.append(Rule(text, spec.parameters))
-            if not rules[-1].names:
+            if not rules[-1].condition.columns:
                 raise NextrunError(f"'{text}' does not depend on any parameter. Correct it, or remove it.")
     for outcome in spec.outcomes:
         if outcome.formula is not None:
@@ -142,7 +142,7 @@ def _with_tables(spec: Spec, tables: dict[str | None, Any], folder: Path, faults
             if not parameter.categorical:
                 raise NextrunError("Descriptors describe categories, and this is a number. Quote its values.")
             sources.append(table_source(tables[parameter.name], folder))
-            descriptors[parameter.name] = read_descriptors(sources[-1], parameter)
+            descriptors[parameter.name] = read_descriptors(sources[-1], parameter, layout=spec.sheet)
             _note_path(spec.document["parameters"][parameter.name], "descriptors", tables[parameter.name])
     if None in tables:
         with faults.at("candidates"):

@@ -9,12 +9,9 @@ import numpy as np
 import pandas as pd
 
 from nextrun.arrays import Bools, Floats
-from nextrun.capacity import MAX_CANDIDATES, check_capacity
 from nextrun.errors import NextrunError
 from nextrun.sheets import Source, read_settings
 from nextrun.spec import Parameter, Spec
-
-_TOO_MANY = "Leave some out, or describe them by ranges and rules."
 
 
 def table_source(table: Any, folder: Path) -> Source:
@@ -31,14 +28,11 @@ def table_source(table: Any, folder: Path) -> Source:
 
 def read_candidates(source: Source, spec: Spec) -> Floats:
     """The distinct rows as points. Those outside today's ranges and values are left out."""
-    if isinstance(source, pd.DataFrame | list | tuple):
-        check_capacity(len(source), MAX_CANDIDATES, "candidates", _TOO_MANY)
     chosen = {j: parameter for j, parameter in enumerate(spec.parameters) if not parameter.context}
-    settings = read_settings(source, [_with_other_levels(parameter, spec) for parameter in chosen.values()])
+    settings = read_settings(
+        source, [_with_other_levels(parameter, spec) for parameter in chosen.values()], layout=spec.sheet
+    )
     count = len(next(iter(settings.values())))
-    check_capacity(count, MAX_CANDIDATES, "candidates", _TOO_MANY)
-    if not count:
-        raise NextrunError("The table has no rows. Give it a row for each setting that may be suggested.")
     points = np.full((count, len(spec.parameters)), np.nan)
     inside = np.ones(count, dtype=bool)
     for j, parameter in chosen.items():

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nextrun.arrays import Bools, Floats
+from nextrun.spec.meaning import Meaning
 from nextrun.spec.model import Parameter
 from nextrun.spec.parser import Parser
 
@@ -13,9 +14,9 @@ class Rule:
     """A condition on settings. It is judged on the values as printed, so that 0.1 + 0.2 <= 0.3."""
 
     def __init__(self, text: str, parameters: Sequence[Parameter]) -> None:
-        self.text = text
-        self.condition = Parser(text, parameters).rule()
-        self.names = tuple(parameters[j].name for j in sorted(self.condition.columns))
+        meaning = Meaning(text, parameters)
+        self.condition = Parser(text, meaning).rule()
+        self.text, self.names = text, meaning.names
 
     def __repr__(self) -> str:
         return f"Rule({self.text!r})"
@@ -28,9 +29,9 @@ class Formula:
     """An outcome that is known from the settings."""
 
     def __init__(self, text: str, parameters: Sequence[Parameter]) -> None:
-        self.text = text
-        self._sum = Parser(text, parameters).formula()
-        self.names = tuple(parameters[j].name for j in sorted(self._sum.columns))
+        meaning = Meaning(text, parameters)
+        self._sum = Parser(text, meaning).formula()
+        self.text, self.names = text, meaning.names
 
     def __repr__(self) -> str:
         return f"Formula({self.text!r})"

@@ -47,6 +47,12 @@ class Meaning:
     def __init__(self, source: str, parameters: Sequence[Parameter]) -> None:
         self._source, self._parameters = source, parameters
         self.columns = {parameter.name: j for j, parameter in enumerate(parameters)}
+        self._mentioned: set[int] = set()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The parameters that were met so far, in the file's order."""
+        return tuple(self._parameters[j].name for j in sorted(self._mentioned))
 
     def constant(self, token: Token) -> Operand:
         return self._finite(Sum(PRECISE.create_decimal(token.text)), token.start)
@@ -55,6 +61,7 @@ class Meaning:
         j = self.columns[token.text] if token.text in self.columns else _index(token.text, list(self.columns))
         if j is None:
             raise self._mistake(token.start, f"'{token.text}' is not a parameter.{self._guess(token)}")
+        self._mentioned.add(j)
         meaning = Category(j) if self._parameters[j].categorical else Sum(linear={j: Decimal(1)})
         return Operand(meaning, token.start)
 

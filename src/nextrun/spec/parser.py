@@ -1,13 +1,12 @@
 """The grammar of rules and formulas, read by recursive descent. Nothing in them is ever run as code."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from decimal import localcontext
 
 from nextrun.capacity import MAX_RULE_CHARACTERS, MAX_RULE_DEPTH, check_capacity
 from nextrun.spec.conditions import Condition, Junction
 from nextrun.spec.functions import PRECISE
 from nextrun.spec.meaning import FUNCTION_NAMES, RELATIONS, Level, Meaning, Operand
-from nextrun.spec.model import Parameter
 from nextrun.spec.sums import Sum
 from nextrun.spec.tokens import COMMA_ADVICE, Token, decimal_comma, mistake, tokenize
 
@@ -25,10 +24,9 @@ _OPERANDS = ("number", "text", "name", "word", "(")
 
 
 class Parser:
-    def __init__(self, source: str, parameters: Sequence[Parameter]) -> None:
+    def __init__(self, source: str, meaning: Meaning) -> None:
         check_capacity(len(source), MAX_RULE_CHARACTERS, "characters", "Shorten it, or split it.")
-        self._source = source
-        self._meaning = Meaning(source, parameters)
+        self._source, self._meaning = source, meaning
         self._tokens = tokenize(source, self._meaning.columns)[::-1]
         self._depth = 0
 

@@ -1,0 +1,137 @@
+"""Settles, row by row, which side of each "or" is to hold and which ingredients are to be present."""
+
+from functools import cached_property
+
+import numpy as np
+
+from nextrun.arrays import Bools, Floats, Ints
+from nextrun.space.repair.demands import Comparison, Demand, Interval, Quorum, Support
+from nextrun.space.repair.grid import Grid
+from nextrun.space.repair.system import System, Task, reach
+from nextrun.spec.conditions import Member
+
+LEVEL_DISTANCE = 0.3  # a change of category, set against moves in the unit cube
+FAR = 1e6  # out of reach; finite, so that the least bad part can still be found
+
+
+class Choices:
+    """Each demand that is taken on narrows the task, and moves the points into it."""
+
+    def __init__(
+        self, points: Floats, task: Task, grid: Grid, system: System, whim: float, rng: np.random.Generator
+    ) -> None:
+        """With `whim`, a distance in the unit cube, a choice need not be the nearest."""
+        self.points, self.task = points, task
+        self._grid, self._system, self._whim, self._rng = grid, system, whim, rng
+        self._levels: dict[int, Bools] = {}
+        self._scale = grid.scale(points)
+
+    def take(self, demand: Demand, rows: Bools) -> None:
+        match demand:
+            case Comparison(index):
+                self.task.active[:, index] |= rows
+            case Interval(column, low, high):
+                self._narrow(column, np.where(rows, low, -np.inf), np.where(rows, high, np.inf))
+            case Member():
+                self._take_levels(demand, rows)
+            case Support():
+                self._take_support(demand, rows)
+            case Quorum(parts, needed):
+                chosen = np.broadcast_to(rows, (len(parts), len(rows)))
+                if needed < len(parts):
+                    distances = np.array([self._distance(part) for part in parts])
+                    stretch, offset = self._rng.random((2, *distances.shape))
+                    order = (distances * (0.5 + stretch) + self._whim * offset).argsort(axis=0)
+                    chosen = (order.argsort(axis=0) < needed) & rows
+                for part, its_rows in zip(parts, chosen, strict=True):
+                    if its_rows.any():
+                        self.take(part, its_rows)
+
+    def _distance(self, demand: Demand) -> Floats:
+        """About how far each point is from meeting the demand, given what has been taken on."""
+        match demand:
+            case Comparison(index):
+                return self._comparison_distances[:, index]
+            case Interval(j, low, high):
+                low_side, high_side = (
+                    np.maximum(self.task.low[:, j], low),
+                    np.minimum(self.task.high[:, j], high),
+                )
+                outside = np.maximum(np.maximum(low - self.points[:, j], self.points[:, j] - high), 0)
+                return np.where(low_side <= high_side, outside / self._scale[:, j], FAR)
+            case Member():
+                possible = self._allowed_levels(demand).any(axis=1)
+                return np.where(possible, LEVEL_DISTANCE * ~demand.holds(self.points), FAR)
+            case Support(columns, fewest, most):
+                sizes = np.sort(np.abs(self.points[:, columns]) / self._scale[:, columns], axis=1)
+                lacking = np.maximum(fewest - (sizes > 0).sum(axis=1), 0)
+                return np.asarray(sizes[:, : len(columns) - most].sum(axis=1) + 0.05 * lacking)
+            case Quorum(parts, needed):
+                if needed > len(parts):
+                    return np.full(len(self.points), FAR)
+                return np.asarray(
+                    np.sort([self._distance(part) for part in parts], axis=0)[:needed].sum(axis=0)
+                )
+
+    @cached_property
+    def _comparison_distances(self) -> Floats:
+        # The same small shake for all comparisons breaks ties alike, so a != b != c cannot choose a circle.
+        system, task = self._system, self.task
+        shake = self._rng.uniform(-1, 1, self.points.shape) * self._scale * self._whim
+        points = self.points + shake * (task.low < task.high)
+        values, slopes = system.values(points), system.slopes(points)
+        steepness = np.linalg.norm(slopes * (self._scale * (task.low < task.high))[:, None], axis=2)
+        fall, rise = reach(slopes, points, task.low, task.high)
+        slack = 1e-9 * (rise - fall)
+        blocked = (values + fall > np.where(system.strict, -slack, slack)) | (
+            system.equality & (values + rise < -slack)
+        )
+        distances = system.misses(values) / np.maximum(steepness, 1e-300)
+        return np.where(blocked & ~system.curved, FAR, np.minimum(distances, 2.0))
+
+    def _narrow(self, columns: int | Ints, low: Floats, high: Floats) -> None:
+        """A row that asks the impossible keeps a box, and fails the rules' own check later."""
+        old_low, old_high = self.task.low[:, columns], self.task.high[:, columns]
+        low = np.minimum(np.maximum(low, old_low), old_high)
+        high = np.maximum(np.minimum(high, old_high), low)
+        self.task.low[:, columns], self.task.high[:, columns] = low, high
+        self.points[:, columns] = np.minimum(np.maximum(self.points[:, columns], low), high)
+
+    def _allowed_levels(self, member: Member) -> Bools:
+        j = member.column
+        levels = np.arange(self.task.high[:, j].max() + 1)
+        if j not in self._levels:
+            self._levels[j] = (levels >= self.task.low[:, j, None]) & (levels <= self.task.high[:, j, None])
+        return self._levels[j] & member.allows(levels)
+
+    def _take_levels(self, member: Member, rows: Bools) -> None:
+        allowed = self._allowed_levels(member)
+        rows = rows & allowed.any(axis=1)
+        self._levels[member.column][rows] = allowed[rows]
+        moving = rows & ~member.holds(self.points)
+        self.points[moving, member.column] = (
+            allowed[moving] * self._rng.random(allowed[moving].shape)
+        ).argmax(axis=1)
+
+    def _take_support(self, support: Support, rows: Bools) -> None:
+        """Keeps the largest. They shrink by the largest one dropped, which leaves uniform values uniform."""
+        columns, rng = support.columns, self._rng
+        values, low, high = self.points[:, columns], self.task.low[:, columns], self.task.high[:, columns]
+        side = np.where(values < 0, low, high)
+        sizes = np.where(values != 0, values / side, 0.0)
+        needed, barred = (low > 0) | (high < 0), (low == 0) & (high == 0)
+        merit = sizes + self._whim * rng.random(sizes.shape) + FAR * needed - FAR * barred
+        place = (-merit).argsort(axis=1).argsort(axis=1)
+        # A point that is far from sparse may as well have fewer than the most.
+        excess = (sizes * (place >= support.most)).max(axis=1, keepdims=True)
+        most = np.maximum(
+            rng.binomial(support.most, 1 - 0.15 * excess**2), max(support.fewest, min(support.most, 1))
+        )
+        dropped = (place >= most) & rows[:, None] & ~needed
+        cut = (np.minimum(sizes, 0.999) * dropped).max(axis=1, keepdims=True)
+        shrunk = side * (sizes - cut) / (1 - cut)
+        self.points[:, columns] = np.where((sizes > cut) & (cut > 0), shrunk, values)
+        present = (place < support.fewest) & rows[:, None] & ~needed
+        upward = (values > 0) | ((values == 0) & (high > 0))
+        low = np.where(dropped, 0.0, np.where(present & upward, support.above, -np.inf))
+        self._narrow(columns, low, np.where(dropped, 0.0, np.where(present & ~upward, support.below, np.inf)))

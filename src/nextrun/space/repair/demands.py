@@ -1,0 +1,110 @@
+"""Conditions, sorted by how they can be met."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from nextrun.arrays import Floats, Ints
+from nextrun.space.repair.grid import Grid
+from nextrun.spec.conditions import Compare, Condition, Indicator, Junction, Member
+from nextrun.spec.sums import Count, Sum
+
+
+@dataclass(frozen=True)
+class Interval:
+    column: int
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Support:
+    """From `fewest` to `most` of the columns are not zero."""
+
+    columns: Ints
+    fewest: int
+    most: int
+    above: Floats  # each column's nearest values to zero
+    below: Floats
+
+
+@dataclass(frozen=True)
+class Comparison:
+    index: int  # in the group's System
+
+
+@dataclass(frozen=True)
+class Quorum:
+    """At least `needed` of the parts."""
+
+    parts: tuple["Demand", ...]
+    needed: int
+
+
+Demand = Interval | Member | Support | Comparison | Quorum
+
+
+class Demands:
+    """`certain` ones hold for every point; `open` ones leave a choice."""
+
+    def __init__(self, conditions: Iterable[Condition], grid: Grid) -> None:
+        self._grid = grid
+        self.comparisons: list[Compare] = []
+        demands = _conjuncts(self._sorted(Junction(tuple(conditions), every=True)))
+        self.open = [demand for demand in demands if isinstance(demand, Quorum)]
+        certain = [demand for demand in demands if not isinstance(demand, Quorum)]
+        self.certain = sorted(certain, key=lambda demand: isinstance(demand, Support))
+
+    def _sorted(self, condition: Condition) -> Demand:
+        if isinstance(condition, Member):
+            return condition
+        if isinstance(condition, Junction):
+            parts = tuple(map(self._sorted, condition.parts))
+            return Quorum(parts, len(parts) if condition.every else 1)
+        if condition.relation == "!=":
+            sides = (Compare(Sum.of([(sign, condition.difference)]), "<") for sign in (1, -1))
+            return Quorum(tuple(map(self._sorted, sides)), 1)
+        if condition.bound:
+            return self._interval(*condition.bound, condition.relation)
+        if tally := self._tally(condition):
+            return tally
+        self.comparisons.append(condition)
+        return Comparison(len(self.comparisons) - 1)
+
+    def _interval(self, column: int, sign: float, number: float, relation: str) -> Interval:
+        strict, low, high = relation == "<", -math.inf, math.inf
+        if relation == "==" or sign < 0:
+            low = self._grid.beyond(column, number, 1, strict=strict)
+        if relation == "==" or sign > 0:
+            high = self._grid.beyond(column, number, -1, strict=strict)
+        return Interval(column, low, high)
+
+    def _tally(self, comparison: Compare) -> Demand | None:
+        """The demand of a comparison that only counts, with the same weight for each thing counted."""
+        total = comparison.difference
+        weights = {weight for weight, _ in total.terms}
+        counts = [term for _, term in total.terms if isinstance(term, Count)]
+        tests = [term.condition for _, term in total.terms if isinstance(term, Indicator)]
+        if total.linear or len(weights) != 1 or len(counts) + len(tests) < len(total.terms):
+            return None
+        columns = sorted(j for count in counts for j in count.columns)
+        line = Compare(Sum(total.constant, {0: weights.pop()}), comparison.relation)
+        allowed = np.flatnonzero(line.holds(np.arange(len(columns) + len(tests) + 1.0)[:, None])).tolist()
+        if not allowed:
+            return Quorum((), 1)
+        if not tests:
+            above, below = ([self._grid.beyond(j, 0.0, way, strict=True) for j in columns] for way in (1, -1))
+            return Support(np.array(columns), allowed[0], allowed[-1], np.array(above), np.array(below))
+        tests += [Compare(Sum(linear={j: Decimal(1)}), "!=") for j in columns]
+        true = Quorum(tuple(map(self._sorted, tests)), allowed[0])
+        false = Quorum(tuple(self._sorted(test.negated()) for test in tests), len(tests) - allowed[-1])
+        return Quorum((true, false), 2)
+
+
+def _conjuncts(demand: Demand) -> list[Demand]:
+    if isinstance(demand, Quorum) and demand.needed == len(demand.parts):
+        return [conjunct for part in demand.parts for conjunct in _conjuncts(part)]
+    return [demand]

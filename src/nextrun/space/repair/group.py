@@ -1,0 +1,112 @@
+"""Mends points for rules that share parameters, trying harder for as long as too few come right."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nextrun.arrays import Bools, Floats
+from nextrun.space.axes import Axes
+from nextrun.space.repair.choices import Choices
+from nextrun.space.repair.demands import Demands
+from nextrun.space.repair.grid import Grid
+from nextrun.space.repair.projection import project
+from nextrun.space.repair.rounding import round_off
+from nextrun.space.repair.system import System, Task
+from nextrun.spec.expressions import Rule
+
+RETRIED = 64, 256  # the fewest rows in a later attempt, by copying, and the most while none comes right
+MOST_NUMBERS = 2_000_000  # in the slopes of one block: rows × comparisons × parameters
+
+
+class Attempt(NamedTuple):
+    enough: float  # no need for it once this share of the rows is right
+    shake: float  # how far the points are moved at random first, in the unit cube
+    whim: float
+    extra_digits: int
+
+
+ATTEMPTS = (
+    Attempt(1.0, 0.0, 1e-4, 0),
+    Attempt(0.9, 0.0, 0.05, 0),
+    Attempt(0.6, 0.03, 0.3, 0),
+    Attempt(0.3, 0.2, 1.0, 0),
+    Attempt(0.1, 0.1, 0.1, 2),
+    Attempt(0.05, 1.0, 0.01, 0),
+    Attempt(0.02, 1.0, 3.0, 0),
+    Attempt(0.01, 0.5, 0.3, 6),
+)
+
+
+class Group:
+    """Its points have only its own columns."""
+
+    def __init__(self, rules: Sequence[Rule], axes: Axes, groups: int = 1) -> None:
+        """Where there are many `groups`, each has to mend a larger share for some rows to be left."""
+        names = {name for rule in rules for name in rule.names}
+        self.rules, self._groups = rules, groups
+        self.columns = np.array([j for j, parameter in enumerate(axes.parameters) if parameter.name in names])
+        self._parameters, self._digits = [axes.parameters[j] for j in self.columns], axes.extra_digits
+        self._conditions = [Rule(rule.text, self._parameters).condition for rule in rules]
+        self._toolkits: dict[int, tuple[Grid, Demands, System]] = {}
+
+    def holds(self, points: Floats) -> Bools:
+        holds = np.ones(len(points), dtype=bool)
+        for condition in self._conditions:
+            holds &= condition.holds(points)
+        return holds
+
+    def mend(self, points: Floats, low: Floats, high: Floats, rng: np.random.Generator) -> Bools:
+        """Changes the points in place, and says which of them now meet the rules."""
+        right = self.holds(points)
+        for number, attempt in enumerate(ATTEMPTS):
+            if right.mean() >= attempt.enough ** (1 / self._groups) or not (low < high).any():
+                break
+            rows = np.flatnonzero(~right)
+            if number:
+                rows = np.resize(rows, np.clip(len(rows), RETRIED[0], None if right.any() else RETRIED[1]))
+            blocks = 1 + len(rows) * len(low) * len(self._toolkit(0)[2]) // MOST_NUMBERS
+            for block in np.array_split(rows, min(blocks, len(rows))):
+                with np.errstate(all="ignore"):
+                    mended = self._attempt(points[block], low, high, attempt, rng)
+                holds = self.holds(mended)
+                points[block[holds]], right[block[holds]] = mended[holds], True
+        return right
+
+    def _toolkit(self, extra_digits: int) -> tuple[Grid, Demands, System]:
+        if extra_digits not in self._toolkits:
+            grid = Grid(Axes(self._parameters, self._digits + extra_digits))
+            demands = Demands(self._conditions, grid)
+            self._toolkits[extra_digits] = grid, demands, System(demands.comparisons, len(self.columns))
+        return self._toolkits[extra_digits]
+
+    def _attempt(
+        self, points: Floats, low: Floats, high: Floats, attempt: Attempt, rng: np.random.Generator
+    ) -> Floats:
+        grid, demands, system = self._toolkit(attempt.extra_digits)
+        count, axes = len(points), grid.axes
+        if attempt.shake:
+            shaken = axes.from_unit(axes.to_unit(points) + attempt.shake * rng.uniform(-1, 1, points.shape))
+            redrawn = axes.categorical & (rng.random(points.shape) < attempt.shake)
+            points = grid.snap(
+                np.where(redrawn, rng.uniform(low - 0.5, high + 0.5, points.shape), shaken), low, high
+            )
+        task = Task(np.tile(low, (count, 1)), np.tile(high, (count, 1)), np.zeros((count, len(system)), bool))
+        choices, every_row = (
+            Choices(points, task, grid, system, attempt.whim, rng),
+            np.ones(count, dtype=bool),
+        )
+        for demand in demands.certain:
+            choices.take(demand, every_row)
+        depth = np.maximum(rng.uniform(-1.5, 2, count), 0)
+        if demands.open and task.active.any():
+            # Which side of an "or" is nearest shows only once the other rules are met.
+            choices.points = project(
+                choices.points, task.moving_only(~axes.categorical, points), grid, system, depth
+            )
+        for i in rng.permutation(len(demands.open)):
+            choices.take(demands.open[i], every_row)
+        task = task.moving_only(~axes.categorical, choices.points)
+        if not task.active.any():
+            return grid.snap(choices.points, task.low, task.high)
+        return round_off(project(choices.points, task, grid, system, depth), task, grid, system, rng)

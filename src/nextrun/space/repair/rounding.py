@@ -1,0 +1,174 @@
+"""Rounds projected points to values that can be dialled in, so that the comparisons still hold."""
+
+from functools import cache
+
+import numpy as np
+
+from nextrun.arrays import Bools, Floats, Ints
+from nextrun.space.repair.grid import Grid
+from nextrun.space.repair.projection import project
+from nextrun.space.repair.system import System, Task, reach
+
+MOVED = 6  # parameters that one trial may change
+TRIAL_NUMBERS = 60_000  # in the trials of one round: rows × trials × parameters
+ROUNDS = 4
+EXTRA_DIGITS = (1, 2, 3, 4, 6, 8, 9, 10, 11, 13)
+
+
+def round_off(ideal: Floats, task: Task, grid: Grid, system: System, rng: np.random.Generator) -> Floats:
+    """Steps are settled first, since continuous parameters can make up for them, and not the reverse."""
+    continuous, free = grid.axes.continuous, (task.low < task.high).any(axis=0)
+    points, eager = ideal, np.zeros(len(ideal))
+    if (free & ~continuous).any():
+        points = _descend(ideal, task, ~continuous, grid, system, rng)
+        if not (free & continuous).any():
+            return points
+        task = task.moving_only(continuous, points)
+        points = project(points, task, grid, system, eager)
+    points = _descend(points, task, continuous, grid, system, rng)
+    if system.equality.any():
+        rough = np.flatnonzero((_misses(points, task, grid, system) * system.equality).any(axis=1))
+        if len(rough):
+            points[rough] = _refine(points[rough], task[rough], grid, system, rng)
+    return points
+
+
+def _noise(points: Floats, slopes: Floats) -> Floats:
+    """How large a value may be by rounding error alone."""
+    return np.asarray(4e-15 * (np.abs(slopes) @ np.abs(points)[..., None])[..., 0] + 1e-300)
+
+
+def _misses(points: Floats, task: Task, grid: Grid, system: System) -> Bools:
+    return np.asarray(
+        (system.misses(system.values(points)) > _noise(points, system.slopes(points))) & task.active
+    )
+
+
+def _descend(
+    ideal: Floats, task: Task, movable: Bools, grid: Grid, system: System, rng: np.random.Generator
+) -> Floats:
+    """Rounds the movable columns, then takes the best of some trial moves until the comparisons hold."""
+    points = np.where(movable, grid.snap(ideal, task.low, task.high), ideal)
+    rows, patience, boldness = np.arange(len(points)), ROUNDS + len(system), 0
+    while patience > 0 and boldness <= ROUNDS:
+        judge = _Judge(points[rows], task[rows], movable, grid, system)
+        missing = judge.total > 0
+        if not missing.all():
+            rows = rows[missing]
+            if not len(rows):
+                break
+            judge = _Judge(points[rows], task[rows], movable, grid, system)
+        trials = judge.trials(boldness, rng)
+        totals = judge.misses(trials).sum(axis=2)
+        strayed = (np.abs(trials - ideal[rows, None]) / judge.scale[:, None]).sum(axis=2)
+        strayed *= 1 + 0.1 * rng.random(strayed.shape)
+        best = np.where(totals > totals.min(axis=1, keepdims=True) * (1 + 1e-9), np.inf, strayed).argmin(
+            axis=1
+        )
+        each = np.arange(len(rows))
+        better = totals[each, best] <= judge.total
+        points[rows[better]] = trials[each, best][better]
+        gained = totals[each, best] < 0.9 * judge.total
+        patience, boldness = patience - 1, boldness + (gained.mean() < 0.5)
+    return points
+
+
+class _Judge:
+    """Scores points near some that miss, allowing for what the columns that are rounded later can do."""
+
+    def __init__(self, points: Floats, task: Task, movable: Bools, grid: Grid, system: System) -> None:
+        self._points, self._grid, self._system = points, grid, system
+        self._task = task.moving_only(movable, points)
+        self._slopes, self.scale = system.slopes(points), grid.scale(points)
+        later = task.moving_only(~movable, points)
+        fall, rise = reach(self._slopes, points, later.low, later.high)
+        noise = _noise(points, self._slopes)
+        # An equality that is curved in a continuous parameter is met by more digits, not by trials.
+        counted = task.active & ~(system.equality & system.curved & (movable & grid.axes.continuous).any())
+        self._ceiling = np.where(counted, np.where(system.strict, -noise, noise) - fall, np.inf)[:, None]
+        self._floor = np.where(counted & system.equality, -noise - rise, -np.inf)[:, None]
+        steepness = np.abs(self._slopes * self.scale[:, None]).max(axis=2)
+        self._weights = (counted / np.where(steepness > 0, steepness, 1.0))[:, None]
+        self._now = self.misses(points[:, None])[:, 0]
+        self.total = self._now.sum(axis=1)
+
+    def misses(self, trials: Floats) -> Floats:
+        return self._sizes(self._excess(trials))
+
+    def trials(self, boldness: int, rng: np.random.Generator) -> Floats:
+        """A few steps along some columns, and then a leap along one, to mend the worst that is left."""
+        count, width = self._points.shape
+        columns, low, high = self._columns(boldness, rng), self._task.low[:, None], self._task.high[:, None]
+        moved = columns.shape[1]
+        offsets = _offsets(moved, boldness)
+        if boldness:
+            offsets = offsets[
+                rng.integers(len(offsets), size=min(max(TRIAL_NUMBERS // (count * width), 16), 1000))
+            ]
+        rows, each = np.arange(count)[:, None], np.arange(len(offsets))
+        steps = np.zeros((count, len(offsets), width))
+        steps[rows[..., None], each[:, None], columns[:, None]] = offsets
+        trials = np.minimum(np.maximum(self._grid.shifted(self._points[:, None], steps), low), high)
+        excess, leaper = self._excess(trials), columns[:, each % moved]
+        worst = self._sizes(excess).argmax(axis=2)
+        leap = -excess[rows, each, worst] / self._slopes[rows, worst, leaper]
+        gaps = np.broadcast_to(self._grid.gaps(self._points), self._points.shape)[rows, leaper]
+        leap += 0.499 * gaps * np.sign(leap) * ~self._system.equality[worst]  # round past an inequality
+        trials[rows, each, leaper] += np.where(np.isfinite(leap), leap, 0.0)
+        return self._grid.snap(trials, low, high)
+
+    def _excess(self, trials: Floats) -> Floats:
+        values = self._system.values(trials)
+        return np.asarray(values - np.minimum(np.maximum(values, self._floor), self._ceiling))
+
+    def _sizes(self, excess: Floats) -> Floats:
+        return np.asarray(np.fmin(np.abs(excess), 1e100) * self._weights)
+
+    def _columns(self, boldness: int, rng: np.random.Generator) -> Ints:
+        """Mostly those that bear on a missed comparison, and are not on a side where they may belong."""
+        points, task = self._points, self._task
+        bears = ((self._now > 0)[:, None].astype(float) @ np.abs(self._slopes))[:, 0] > 0
+        inside = (task.low < points) & (points < task.high)
+        merit = (
+            2.0 * bears + inside + (1 + boldness) * rng.random(points.shape) + 100 * (task.low < task.high)
+        )
+        return (-merit).argsort(axis=1)[:, : int(np.clip((task.low < task.high).sum(axis=1).max(), 1, MOVED))]
+
+
+@cache
+def _offsets(columns: int, boldness: int) -> Floats:
+    """At first no step, or one. Then more of them, and longer where there are few columns to try."""
+    if not boldness:
+        single = np.roll(np.eye(columns), 1, axis=1)
+        return np.concatenate([0 * single, single, -single])
+    rng, radius = np.random.default_rng(boldness), boldness * 400 ** (1 / max(columns - 1, 1)) / 4
+    return np.rint(rng.standard_normal((4000, columns)) * radius ** rng.random((4000, 1)))
+
+
+def _refine(points: Floats, task: Task, grid: Grid, system: System, rng: np.random.Generator) -> Floats:
+    """One parameter for each equality gets as many more digits as it takes. The others stay round."""
+    pivots = _pivots(points, task, grid, system, rng)
+    exact = project(points, task.moving_only(pivots, points), grid, system, np.zeros(len(points)), 1e-15)
+    places = np.rint(-np.log10(grid.gaps(exact))) + np.array(EXTRA_DIGITS)[:, None, None]
+    up, down = 10.0 ** np.maximum(places, 0), 10.0 ** np.maximum(-places, 0)
+    options = np.where(pivots, (np.rint(exact * up / down) * down / up).clip(task.low, task.high), points)
+    size = _noise(exact, system.slopes(exact)) / 4e-15
+    met = (system.misses(system.values(options)) <= np.minimum(2e-10, 1e-10 * size)) | ~task.active
+    met[-1] = True
+    return np.asarray(options[met.all(axis=2).argmax(axis=0), np.arange(len(points))] + 0.0)
+
+
+def _pivots(points: Floats, task: Task, grid: Grid, system: System, rng: np.random.Generator) -> Bools:
+    """Columns that can meet all the equalities between them, found by Gaussian elimination."""
+    room = np.minimum(points - task.low, task.high - points) + 1e-3 * (task.high - task.low)
+    slopes = (system.slopes(points) * task.active[..., None])[:, system.equality]
+    slopes = slopes * (room * rng.uniform(0.5, 1, room.shape))[:, None]
+    rows, pivots = np.arange(len(points)), np.zeros(points.shape, dtype=bool)
+    negligible = 1e-9 * np.abs(slopes).max(axis=2)
+    for i in range(slopes.shape[1]):
+        column = np.abs(slopes[:, i]).argmax(axis=1)
+        usable = np.abs(slopes[rows, i, column]) > negligible[:, i]
+        pivots[rows[usable], column[usable]] = True
+        ratio = np.where(usable[:, None], slopes[rows, :, column] / slopes[rows, i, column][:, None], 0.0)
+        slopes = slopes - ratio[..., None] * slopes[:, i, None]
+    return pivots
