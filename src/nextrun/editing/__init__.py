@@ -1,0 +1,10 @@
+"""Stored runs under today's campaign file, however it has been edited since.
+
+Values stay as they were entered. A ledger follows each column through the edits, and values are
+translated as they are read, so a wrong factor or name is put right by mending the file.
+"""
+
+from nextrun.editing.lineage import Lineage, text_of
+from nextrun.editing.view import View
+
+__all__ = ["Lineage", "View", "text_of"]

@@ -1,0 +1,125 @@
+"""One parameter or outcome through all edits of the file, and how to read its stored values today."""
+
+import math
+from functools import cached_property
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from nextrun.errors import Fault, NextrunError
+from nextrun.spec import Value
+from nextrun.storage import StoredRun
+
+Scale = tuple[float, float]  # a factor, then an offset
+
+
+class Era(BaseModel):
+    """A time in which the column's values meant one thing. They are stored under its key."""
+
+    key: str
+    unit: str | None = None
+    levels: dict[str, Value] = {}  # today's value for each level that was renamed since
+
+
+class Lineage(BaseModel):
+    """These fields are part of the stored format."""
+
+    name: str
+    names: list[str]  # every name that it has had or has claimed
+    section: Literal["parameters", "outcomes"]
+    listed: bool = True  # in today's file
+    levels: list[str] | None = None  # None for numbers
+    eras: list[Era]  # newest first
+    conversions: list[tuple[str, str, Scale]] = []  # from a unit, to a unit; newest first
+    renamed: dict[str, Value] = {}  # as the file last said, so that each renaming is applied once
+    earlier: tuple[str, Value] | None = None  # an era's key, and the value for runs that have none
+
+    @property
+    def key(self) -> str:
+        return self.eras[0].key
+
+    @property
+    def unit(self) -> str | None:
+        return self.eras[0].unit
+
+    def read(self, run: StoredRun) -> Value | None:
+        """The run's value in today's terms."""
+        for era in self.eras:
+            if era.key in run.data:
+                return self.translate(era.key, run.data[era.key])
+        if (header := self.adopted_extra(run)) is not None:
+            return self.translate(self.eras[-1].key, run.extras[header])
+        return self.translate(*self.earlier) if self.earlier and self.listed else None
+
+    def adopted_extra(self, run: StoredRun) -> str | None:
+        """The extra column that held this one's value before the file listed it."""
+        for header, value in run.extras.items():
+            if header.casefold() in self._headers and (self.levels or _number(value) is not None):
+                return header
+        return None
+
+    def translate(self, key: str, stored: Any) -> Value:
+        era = self._eras[key]
+        value: Value = era.levels.get(text_of(stored), stored) if era.levels else stored
+        if self.levels:
+            return text_of(value)
+        number = _number(value)
+        if number is None:
+            raise self.mistake(
+                "renamed",
+                f"{self.name} is now a number, but earlier runs have '{value}'. "
+                f'Say what number that is: add renamed = {{ "{value}" = ... }} to {self.name}.',
+            )
+        if era.unit == self.unit:
+            return number
+        factor, offset = self._scale(era.unit or "")
+        return float(f"{number * factor + offset:.12g}")  # 0.7 min is 42 s, not 41.99999999999999
+
+    def mistake(self, key: str, message: str) -> NextrunError:
+        field = f"{self.section}.{self.name}.{key}"
+        return NextrunError(f"{message} No run was changed.", [Fault(message, field=field)])
+
+    def _scale(self, unit: str) -> Scale:
+        if unit not in self._scales:
+            raise self.mistake(
+                "convert",
+                f"The unit of {self.name} is now {self.unit}, but earlier runs are in {unit}. Put the unit "
+                f'back, or add convert = {{ "{unit}" = FACTOR }} to {self.name}, where 1 {unit} is FACTOR '
+                f"{self.unit}. Write [FACTOR, OFFSET] for a temperature, and 1 if only the spelling changed.",
+            )
+        return self._scales[unit]
+
+    @cached_property
+    def _scales(self) -> dict[str, Scale]:
+        """From each unit into today's, by the fewest conversions, taken forwards or backwards."""
+        steps = [*self.conversions, *((b, a, (1 / f, -o / f)) for a, b, (f, o) in self.conversions)]
+        scales = {self.unit or "": (1.0, 0.0)}
+        reached = list(scales)
+        for unit in reached:
+            factor, offset = scales[unit]
+            for source, target, (f, o) in steps:
+                if target == unit and source not in scales:
+                    scales[source] = (f * factor, o * factor + offset)
+                    reached.append(source)
+        return scales
+
+    @cached_property
+    def _eras(self) -> dict[str, Era]:
+        return {era.key: era for era in self.eras}
+
+    @cached_property
+    def _headers(self) -> set[str]:
+        return {name.casefold() for name in self.names}
+
+
+def text_of(value: object) -> str:
+    """As a person would type it: 5, not 5.0."""
+    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _number(value: Any) -> float | None:
+    try:
+        number = float(value)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None

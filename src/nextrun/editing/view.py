@@ -1,0 +1,188 @@
+"""A snapshot's runs under today's names and in today's units."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic_core import to_json
+
+from nextrun.arrays import Bools
+from nextrun.editing.ledger import LEDGER, carry_over
+from nextrun.editing.lineage import Lineage
+from nextrun.errors import NextrunError
+from nextrun.runs import Runs
+from nextrun.spec import Spec, Value, reserved_names
+from nextrun.storage import Change, Snapshot, StoredRun, Version
+
+
+class View:
+    """Raises a NextrunError where an edit of the file leaves the meaning of a stored value open.
+
+    Given the view before it, only the runs that changed are read again.
+    """
+
+    def __init__(self, spec: Spec, snapshot: Snapshot, file: str = "", before: "View | None" = None) -> None:
+        self.spec: Spec = spec
+        self.snapshot: Snapshot = snapshot
+        self.stored: Sequence[StoredRun] = snapshot.runs
+        if before is not None and not before._leads_to(spec, snapshot):
+            before = None
+        self._ledger: list[Lineage] = before._ledger if before else self._carried_over()
+        self.version: Version = before.version if before else self._version(file)
+        self.columns = {lineage.name: lineage for lineage in self._ledger if lineage.listed}
+        self._removed = [lineage for lineage in self._ledger if not lineage.listed]
+        self.runs: Runs = self._runs(before)
+
+    def values(self, run: StoredRun) -> dict[str, Value]:
+        """Its settings, and the outcomes that were measured."""
+        found = {}
+        for name, lineage in self.columns.items():
+            value = run.data.get(lineage.key)
+            if value is not None or (value := lineage.read(run)) is not None:
+                found[name] = value
+        return found
+
+    def extras(self, run: StoredRun) -> dict[str, Any]:
+        """What else is kept with it: extra columns, and columns that the file no longer lists."""
+        extras = dict(run.extras)
+        for lineage in self._removed:
+            if lineage.name not in extras and (value := lineage.read(run)) is not None:
+                extras[lineage.name] = value
+        shown = {}
+        for name, value in extras.items():
+            if name.casefold() not in self._taken:
+                shown[name] = value
+            elif not any(lineage.adopted_extra(run) == name for lineage in self.columns.values()):
+                shown.setdefault(f"{name} (earlier)", value)
+        return shown
+
+    def replaced(self, run: StoredRun) -> dict[str, list[Any]]:
+        """The values that it had until they were changed, by column."""
+        found: dict[str, list[Any]] = {}
+        for event in run.events():
+            for change in event.changes:
+                name, old, _ = self.change(change)
+                if old is not None:
+                    found.setdefault(name, []).append(old)
+        return found
+
+    def change(self, change: Change) -> tuple[str, Any, Any]:
+        """The column, old value and new value of a change in a run's history."""
+        field, key, old, new = change
+        if field == "extras":
+            return key, old, new
+        lineage = self._by_key[key]
+        with suppress(NextrunError):  # a level that only the history has needs no `renamed`
+            old, new = (None if value is None else lineage.translate(key, value) for value in (old, new))
+        return lineage.name, old, new
+
+    def data(self, values: Mapping[str, Value]) -> dict[str, Value]:
+        """Today's values under the keys to store them by."""
+        keys = self._keys
+        return {keys[name]: value for name, value in values.items()}
+
+    def levels(self, name: str) -> set[str]:
+        """The levels of a category that some run has, listed today or not."""
+        return set(self.runs.settings[name].tolist())
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        return {name: lineage.key for name, lineage in self.columns.items()}
+
+    @cached_property
+    def _by_key(self) -> dict[str, Lineage]:
+        return {era.key: lineage for lineage in self._ledger for era in lineage.eras}
+
+    @cached_property
+    def _taken(self) -> set[str]:
+        outcomes = [outcome.name for outcome in self.spec.outcomes]
+        own = {name.casefold() for lineage in self.columns.values() for name in lineage.names}
+        return own | {name.casefold() for name in outcomes} | set(reserved_names(outcomes)) - {"note"}
+
+    def _leads_to(self, spec: Spec, snapshot: Snapshot) -> bool:
+        same_meaning = spec is self.spec and snapshot.version in (self.snapshot.version, self.version)
+        return same_meaning and len(snapshot.runs) >= len(self.stored)
+
+    def _carried_over(self) -> list[Lineage]:
+        version = self.snapshot.version
+        stored = LEDGER.validate_json(version.ledger) if version else []
+        ledger = carry_over(stored, self.spec)
+        self._refuse_bare_rename(stored, ledger)
+        return ledger
+
+    def _version(self, file: str) -> Version:
+        return Version(file, to_json(self.spec.document).decode(), LEDGER.dump_json(self._ledger).decode())
+
+    def _refuse_bare_rename(self, stored: Sequence[Lineage], ledger: Sequence[Lineage]) -> None:
+        """One outcome gone and another new would quietly start again with no data, if it was a rename."""
+        keys = {lineage.key for lineage in stored}
+        said_new = {o.name for o in self.spec.outcomes if "was" in o.model_fields_set and not o.was}
+        listed_before = {lineage.name for lineage in stored if lineage.listed}
+        outcomes = [lineage for lineage in ledger if lineage.section == "outcomes"]
+        new = [x for x in outcomes if x.name not in said_new and keys.isdisjoint(e.key for e in x.eras)]
+        for old in (x for x in outcomes if new and not x.listed and x.name in listed_before):
+            if any(old.read(run) is not None for run in self.stored):
+                raise new[0].mistake(
+                    "was",
+                    f"The outcome {old.name}, which has results, is gone from the campaign file, and "
+                    f'{new[0].name} is new. If it was renamed, add was = "{old.name}" to its new name. '
+                    f"If {new[0].name} is another measurement, add was = [] to it.",
+                )
+
+    def _runs(self, before: "View | None") -> Runs:
+        known = before.stored if before else ()
+        places = [i for i, (old, new) in enumerate(zip(known, self.stored, strict=False)) if old is not new]
+        places += range(len(known), len(self.stored))
+        changed = [self.stored[i] for i in places]
+        index, size = np.array(places, dtype=int), len(self.stored)
+
+        def patched(old: NDArray[Any] | None, values: Sequence[Any], kind: Any) -> NDArray[Any]:
+            column = np.empty(size, kind)
+            if old is not None:
+                column[: len(old)] = old
+            column[index] = np.array(values, dtype=kind)
+            return column
+
+        last = before.runs if before else None
+        old = {**last.settings, **last.outcomes} if last else {}
+        columns = {
+            name: patched(old.get(name), self._column(lineage, changed), object if lineage.levels else float)
+            for name, lineage in self.columns.items()
+        }
+        status = patched(last.status if last else None, [run.status for run in changed], "U9")
+        batch = patched(last.batch if last else None, [run.batch for run in changed], int)
+        return Runs(
+            number=np.arange(1, size + 1),
+            status=status,
+            batch=batch,
+            settings={parameter.name: columns[parameter.name] for parameter in self.spec.parameters},
+            outcomes={outcome.name: columns[outcome.name] for outcome in self.spec.measured},
+            just_cancelled=self._just_cancelled(status == "cancelled", batch),
+        )
+
+    def _column(self, lineage: Lineage, runs: Sequence[StoredRun]) -> list[Value | None]:
+        key = lineage.key
+        values = [run.data[key] if key in run.data else lineage.read(run) for run in runs]
+        if lineage.section == "parameters" and None in values:
+            raise self._ask_for_earlier(lineage, values.count(None))
+        return values
+
+    def _ask_for_earlier(self, lineage: Lineage, lacking: int) -> Exception:
+        name, example = lineage.name, f'"{lineage.levels[0]}"' if lineage.levels else "..."
+        message = (
+            f"The parameter {name} is new: {lacking:,} stored {'run has' if lacking == 1 else 'runs have'} "
+            f"no value for it. Say what it was then: add earlier = {example} to {name} in the campaign file."
+        )
+        if gone := [old.name for old in self._removed if old.section == "parameters"]:
+            message += f' If it is {" or ".join(gone[:5])} under a new name, add was = "{gone[0]}" instead.'
+        return lineage.mistake("earlier", message)
+
+    def _just_cancelled(self, cancelled: Bools, batch: NDArray[Any]) -> Bools:
+        if cancelled.any() and batch.any():
+            suggested = self.stored[int(batch.argmax())].events()[0].revision
+            for i in np.flatnonzero(cancelled).tolist():
+                cancelled[i] = self.stored[i].revision > suggested
+        return cancelled

@@ -1,0 +1,139 @@
+"""Whether a sheet's run numbers are this campaign's or the lab's own."""
+
+import math
+from collections.abc import Sequence
+
+from nextrun.editing import View, text_of
+from nextrun.errors import Fault
+from nextrun.recording.conflict import CORRECT, NEW, Option, refusal
+from nextrun.recording.rows import OWN_NUMBER, Row, same
+from nextrun.spec import Parameter, Value
+from nextrun.storage import StoredRun
+
+FAR = 0.25  # of a parameter's range: more than a lab misses a setting by
+
+_AS_NEW = (
+    f"If the run column is the lab's own numbering, add {NEW}: the rows become new runs, "
+    f"and their numbers are kept as '{OWN_NUMBER}'."
+)
+
+
+def settle_numbers(view: View, rows: Sequence[Row], correct: bool, new: bool) -> list[str]:
+    """Make the lab's own numbers an extra column, and refuse numbers that are in doubt. Returns notes."""
+    numbered = [row for row in rows if row.number is not None]
+    known = [row for row in numbered if 1 <= (row.number or 0) <= len(view.stored)]
+    far = {row: names for row in known if (names := _far_settings(view, row))}
+    fits = len(known) == len(numbered) and not far
+    # Beside rows with no number, `new` may be meant for those, so numbers that fit are still ours.
+    said_so = new and (not fits or len(numbered) == len(rows))
+    if numbered and (said_so or (not fits and _surely_their_own(view, numbered, known))):
+        for row in numbered:
+            row.extras[OWN_NUMBER], row.number = row.number, None
+        return [f"The run column was taken as the lab's own numbering, and is kept as '{OWN_NUMBER}'."]
+    if len(known) < len(numbered):
+        _refuse_unknown(view, numbered, set(known))
+    if far:
+        _refuse_far(view, far, len(numbered), correct)
+    _refuse_repeats(numbered)
+    return []
+
+
+def named_run(view: View, row: Row) -> StoredRun:
+    assert row.number is not None
+    return view.stored[row.number - 1]
+
+
+def _far_settings(view: View, row: Row) -> list[str]:
+    run = named_run(view, row)
+    stored = view.values(run)
+    return [
+        parameter.name
+        for parameter in view.spec.parameters
+        if (value := row.values.get(parameter.name, stored[parameter.name])) != stored[parameter.name]
+        and not parameter.context
+        and _is_far(parameter, value, stored[parameter.name])
+        and not _once_had(view, run, parameter.name, value)
+    ]
+
+
+def _is_far(parameter: Parameter, a: Value, b: Value) -> bool:
+    if isinstance(a, str) or isinstance(b, str):
+        return True
+    low, high = parameter.bounds
+    if parameter.log and a > 0 and b > 0:
+        return abs(math.log(a / b)) > FAR * math.log(high / low)
+    return abs(a - b) > FAR * (high - low)
+
+
+def _once_had(view: View, run: StoredRun, name: str, value: Value) -> bool:
+    """A stale sheet of ours has such settings, or settings in a unit that has changed since."""
+    stored = [run.data[era.key] for era in view.columns[name].eras if era.key in run.data]
+    return any(same(value, old) for old in [*stored, *view.replaced(run).get(name, ())])
+
+
+def _surely_their_own(view: View, numbered: Sequence[Row], known: Sequence[Row]) -> bool:
+    """No sheet of ours can have these numbers, or the same rows came with them before."""
+    names = [parameter.name for parameter in view.spec.parameters]
+    if not known and not view.runs.batch.any():
+        return all(name in row.values for row in numbered for name in names)
+    by_number = {row.number: row for row in numbered if OWN_NUMBER not in row.extras}
+    for run in view.stored:
+        if row := by_number.get(run.extras.get(OWN_NUMBER)):
+            stored = view.values(run)
+            if names[0] in row.values and all(same(row.values.get(n, stored[n]), stored[n]) for n in names):
+                return True
+    return False
+
+
+def _refuse_unknown(view: View, numbered: Sequence[Row], known: set[Row]) -> None:
+    unknown = [row for row in numbered if row not in known]
+    faults = [row.fault(f"there is no run {row.number}.", "run") for row in unknown]
+    cause = (
+        f"This campaign's runs go from 1 to {len(view.stored)}:"
+        if view.stored
+        else "This campaign has no runs yet:"
+    )
+    remedy = "Check the number, or leave it out and give the settings to add a new run."
+    if all(parameter.name in unknown[0].values for parameter in view.spec.parameters):
+        raise refusal(cause, faults, f"{remedy} {_AS_NEW}", "new")
+    raise refusal(cause, faults, remedy)
+
+
+def _refuse_far(view: View, far: dict[Row, list[str]], numbered: int, correct: bool) -> None:
+    """`correct` lets a slip through, but never a sheet that looks like other experiments altogether."""
+    chosen = sum(not parameter.context for parameter in view.spec.parameters)
+    most_rows = len(far) > max(1, numbered / 2)
+    foreign = most_rows or any(len(names) > max(1, chosen / 3) for names in far.values())
+    if correct and not foreign:
+        return
+    faults = [_far_fault(view, row, names) for row, names in far.items()]
+    options: list[Option] = ["new"] if foreign else ["new", "correct"]
+    really = (
+        "If these runs were really made so, empty their numbers and cancel the runs that they replace, "
+        "or correct one setting of one run at a time."
+        if foreign
+        else f"If the run was really made with these settings, add {CORRECT}."
+    )
+    cause = "These settings are far from those of the run with that number:"
+    raise refusal(cause, faults, f"{_AS_NEW} {really}", *options)
+
+
+def _far_fault(view: View, row: Row, names: Sequence[str]) -> Fault:
+    stored = view.values(named_run(view, row))
+    theirs, ours = (
+        ", ".join(f"{name} = {text_of(values[name])}" for name in names[:4])
+        for values in (row.values, stored)
+    )
+    return row.fault(f"{theirs}, but run {row.number} has {ours}.", names[0])
+
+
+def _refuse_repeats(numbered: Sequence[Row]) -> None:
+    first: dict[int | None, Row] = {}
+    faults = [
+        row.fault(f"run {row.number} is also in {row.results.place(first[row.number].index)}.", "run")
+        for row in numbered
+        if first.setdefault(row.number, row) is not row
+    ]
+    if faults:
+        remedy = "Keep one row for each run. For a replicate, empty the run number and keep the settings."
+        raise refusal("A run has more than one row:", faults, remedy)

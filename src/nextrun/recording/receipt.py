@@ -1,0 +1,65 @@
+"""What a call of `record` or `cancel` did, in numbers and in words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+SPANS_SHOWN = 8
+
+
+@dataclass(frozen=True, repr=False)
+class Receipt:
+    added: tuple[int, ...] = ()  # the numbers of new runs
+    completed: tuple[int, ...] = ()  # pending runs that got their result
+    updated: tuple[int, ...] = ()  # other runs that got further or corrected values
+    cancelled: tuple[int, ...] = ()
+    unchanged: int = 0  # rows that were recorded already
+    empty: int = 0  # rows with no result
+    notes: tuple[str, ...] = ()
+    dry_run: bool = False
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.added or self.completed or self.updated or self.cancelled)
+
+    @property
+    def messages(self) -> list[str]:
+        deeds = [
+            (self.completed, "Recorded", "Would record", ""),
+            (self.added, "Added", "Would add", " as new"),
+            (self.updated, "Updated", "Would update", ""),
+            (self.cancelled, "Cancelled", "Would cancel", ""),
+        ]
+        lines = [
+            f"{would if self.dry_run else did} {named(numbers)}{how}."
+            for numbers, did, would, how in deeds
+            if numbers
+        ]
+        if not self.changed:
+            lines.append("Nothing new to record.")
+        if self.unchanged:
+            lines.append(f"{rows_have(self.unchanged)} already been recorded.")
+        if self.empty:
+            lines.append(f"{rows_have(self.empty)} no result, and changed nothing.")
+        closing = ["This was a dry run: nothing was stored."] if self.dry_run else []
+        return [*lines, *self.notes, *closing]
+
+    def __repr__(self) -> str:
+        return "\n".join(self.messages)
+
+
+def rows_have(count: int) -> str:
+    return "1 row has" if count == 1 else f"{count:,} rows have"
+
+
+def named(numbers: Sequence[int]) -> str:
+    """'run 3', or '5 runs (1-4, 9)'."""
+    if len(numbers) == 1:
+        return f"run {numbers[0]}"
+    spans: list[list[int]] = []
+    for number in sorted(numbers):
+        if spans and spans[-1][1] == number - 1:
+            spans[-1][1] = number
+        else:
+            spans.append([number, number])
+    shown = [str(first) if first == last else f"{first}-{last}" for first, last in spans[:SPANS_SHOWN]]
+    return f"{len(numbers):,} runs ({', '.join(shown)}{', ...' if len(spans) > SPANS_SHOWN else ''})"

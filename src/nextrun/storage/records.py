@@ -1,0 +1,115 @@
+"""The facts that are stored. Once made, none of them is ever changed in place."""
+
+import getpass
+import socket
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json, to_json
+
+from nextrun.runs import Status
+from nextrun.spec import Value
+
+Change = tuple[str, str, Any, Any]  # the StoredRun field ("data" or "extras"), a key in it, old, new
+
+
+class Event(NamedTuple):
+    """What one write did to one run."""
+
+    revision: int
+    date: str
+    who: str
+    source: str
+    old_status: Status | None
+    status: Status
+    changes: Sequence[Change]
+
+
+class StoredRun(NamedTuple):
+    number: int
+    data: dict[str, Value]  # settings and outcomes as they were entered, by the ledger's keys
+    extras: dict[str, Any]
+    status: Status
+    batch: int
+    date: str  # when it got its status, in UTC
+    who: str
+    revision: int  # of its last change
+    history: str  # its events as JSON, which few callers need parsed
+    sheet: int = 0  # shared by the runs whose results came in one file, however that file grew
+    sheet_name: str = ""
+    sheet_revision: int = 0
+
+    @property
+    def finished(self) -> bool:
+        return self.status in ("done", "failed")
+
+    def events(self) -> list[Event]:
+        return [Event(*event) for event in from_json(self.history)]
+
+
+class Version(NamedTuple):
+    """One state of the campaign file, and what the keys of the runs' data meant under it."""
+
+    file: str
+    document: str
+    ledger: str
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    revision: int = 0
+    token: str = ""
+    runs: Sequence[StoredRun] = ()  # run n is at index n - 1
+    version: Version | None = None
+
+
+class Stamp:
+    """Makes the runs of one write, each with the event that says who changed it and when."""
+
+    def __init__(self, snapshot: Snapshot, source: str = "") -> None:
+        self.revision = snapshot.revision + 1
+        self._date = datetime.now(UTC).isoformat(timespec="seconds")
+        self._who = _user()
+        self._source = source
+        self._last_number = len(snapshot.runs)
+
+    def new_run(
+        self, status: Status, data: dict[str, Value], extras: dict[str, Any], batch: int = 0
+    ) -> StoredRun:
+        self._last_number += 1
+        history = to_json([self._event(None, status, ())]).decode()
+        return StoredRun(
+            self._last_number, data, extras, status, batch, self._date, self._who, self.revision, history
+        )
+
+    def changed_run(
+        self, run: StoredRun, status: Status, data: dict[str, Value], changes: Sequence[Change]
+    ) -> StoredRun:
+        """`data` is merged in; `changes` is what the history shows, and holds the new extras."""
+        extras = {key: new for field, key, _, new in changes if field == "extras"}
+        history = to_json([*run.events(), self._event(run.status, status, changes)]).decode()
+        if status != run.status:
+            run = run._replace(status=status, date=self._date, who=self._who)
+        return run._replace(
+            data=run.data | data, extras=run.extras | extras, revision=self.revision, history=history
+        )
+
+    def _event(self, old: Status | None, status: Status, changes: Sequence[Change]) -> Event:
+        return Event(self.revision, self._date, self._who, self._source, old, status, changes)
+
+
+@cache
+def local_time(date: str) -> str:
+    return datetime.fromisoformat(date).astimezone().strftime("%Y-%m-%d %H:%M:%S")
+
+
+@cache
+def _user() -> str:
+    try:
+        name = getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        name = "unknown"
+    return f"{name}@{socket.gethostname()}"

@@ -1,0 +1,71 @@
+"""Plans a batch with no lock held, and stores it unless someone took the same settings meanwhile."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from nextrun.editing import View
+from nextrun.logbook import Logbook
+from nextrun.planning import Belief, Plan, plan
+from nextrun.recording import check_room
+from nextrun.space.space import Fixed
+from nextrun.storage import Stamp, StoredRun, Transaction
+
+Progress = Callable[[int, int], None]
+# Told the numbers that the planned runs would get, inside the transaction. Returns how many to store.
+Claim = Callable[[Transaction, View, range], int]
+
+NEAR = 0.01  # of each parameter's range
+
+
+def suggest_runs(
+    logbook: Logbook, n: int, fixed: Fixed, progress: Progress | None, claim: Claim | None = None
+) -> tuple[list[StoredRun], Plan]:
+    """The runs that are now pending, and the plan that they came from."""
+    patient = claim is None  # a closed loop does its own waiting
+    while True:
+        view = logbook.view(patient)
+        check_room(view, 1)
+        belief = logbook.belief(view)
+        planned = plan(belief, n, fixed, progress)
+        if not len(planned):
+            return [], planned
+        stored = logbook.store.write(partial(_store, logbook, belief, planned, claim), patient)
+        if stored is not None:
+            return stored, planned
+
+
+def _store(
+    logbook: Logbook, belief: Belief, planned: Plan, claim: Claim | None, transaction: Transaction
+) -> list[StoredRun] | None:
+    view = logbook.view_of(belief.spec, transaction.snapshot)
+    if _overtaken(logbook, belief, view, planned):
+        return None
+    numbers = range(len(view.stored) + 1, len(view.stored) + 1 + len(planned))
+    count = claim(transaction, view, numbers) if claim else len(planned)
+    check_room(view, count)
+    stamp, batch = Stamp(view.snapshot), int(view.runs.batch.max(initial=0)) + 1
+    rows = [
+        dict(zip(planned.settings, row, strict=True)) for row in zip(*planned.settings.values(), strict=True)
+    ]
+    runs = [stamp.new_run("pending", view.data(row), {}, batch) for row in rows[:count]]
+    if runs:
+        transaction.save(runs, view.version)
+    return runs
+
+
+def _overtaken(logbook: Logbook, before: Belief, view: View, planned: Plan) -> bool:
+    """Whether what was written during the planning makes the plan a repeat, or no longer allowed."""
+    if view.runs is before.runs:
+        return False
+    now, known = logbook.belief(view), len(before.runs)
+    if len(view.runs) < known or (before.spec.safety_limits and now.unsafe.sum() > before.unsafe.sum()):
+        return True
+    added = now.points[known:]
+    if len(added) and any(parameter.max_change is not None for parameter in view.spec.parameters):
+        return True
+    axes = now.space.axes
+    reach = np.where(axes.categorical, 0.0, NEAR)
+    theirs, ours = axes.to_unit(added), axes.to_unit(now.space.points(planned.settings))
+    return any((np.abs(theirs - point) <= reach).all(axis=1).any() for point in ours)
