@@ -78,8 +78,8 @@ def _is_label(column: Observed) -> bool:
         )
     counts_rows = rows >= _ENOUGH_ROWS and bool((np.diff(column.numbers) == 1).all())
     whole = bool((column.distinct % 1 == 0).all())
-    many = column.variety > FEW_LEVELS or column.variety == rows
-    return counts_rows or (whole and many and bool(words & COUNTERS) and "of" not in words)
+    many = column.variety >= _ENOUGH_ROWS or column.variety == rows or column.words & {"id", "condition"}
+    return counts_rows or (whole and bool(many) and bool(words & COUNTERS) and "of" not in words)
 
 
 def _no_choice(column: Observed) -> str | None:

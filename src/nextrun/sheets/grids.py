@@ -13,10 +13,10 @@ from nextrun.capacity import MAX_SHEET_BYTES, check_capacity
 from nextrun.errors import NextrunError
 from nextrun.sheets.words import Cell
 
-# What Excel and Notepad save in. Rarer code pages are left out, as short files are mistaken for them.
+# What Excel and Notepad save in. Others are left out: a lone °C or µL is too often mistaken for them.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp932", "cp949", "gb18030", "big5hkscs"),
+    *("cp1252", "mac-roman", "cp1251", "cp932", "euc-kr", "gb18030"),
 )
 _SEPARATORS = [",", ";", "\t", "|"]
 _SAMPLE_LINES = 40

@@ -56,6 +56,8 @@ class NumberColumn:
 
     def value(self, cell: Cell) -> float | Problem:
         """NaN for a cell that says that there is no value."""
+        if getattr(cell, "shape", None) == () and not isinstance(cell, np.generic):
+            cell = cell.item()  # an array or a tensor that holds one number
         if isinstance(cell, Percent):
             return self._in_unit(Decimal(shown(cell)[:-1]), "%", cell)
         if isinstance(cell, date | time | timedelta) and shown(cell):
@@ -67,7 +69,9 @@ class NumberColumn:
             if numeral is not None:
                 return self._from_numeral(numeral, cell)
         elif (
-            isinstance(cell, int | float | Decimal | np.number) and not isinstance(cell, bool) and shown(cell)
+            isinstance(cell, int | float | Decimal | np.integer | np.floating)
+            and not isinstance(cell, bool)
+            and shown(cell)
         ):
             return self._in_unit(Decimal(str(cell)), None, cell)
         return math.nan if fold(shown(cell)) in NOT_MEASURED else self._not_a_number(cell)

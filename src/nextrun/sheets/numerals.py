@@ -1,5 +1,6 @@
 """Numbers written as text: decimal points and commas, thousands marks, and a unit typed beside them."""
 
+import math
 import re
 from collections.abc import Iterable
 from decimal import Decimal
@@ -66,7 +67,7 @@ def parse_numeral(text: str) -> Numeral | None:
 def parse_number(text: str) -> float:
     """A number typed by itself, with a decimal point or a decimal comma."""
     numeral = parse_numeral(text)
-    if numeral is None or numeral.unit:
+    if numeral is None or numeral.unit or math.isinf(numeral.smallest):
         raise NextrunError(f"'{text}' is not a number. Type one such as 12.5, with no unit.")
     if numeral.two_ways and "," in text:
         raise NextrunError(

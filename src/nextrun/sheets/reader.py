@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import compress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from nextrun.arrays import Bools, Floats, Objects
 from nextrun.errors import did_you_mean
-from nextrun.sheets.headers import Matcher, header_unit, resembles, unit_of
+from nextrun.sheets.headers import Matcher, header_key, header_unit, resembles, unit_of
 from nextrun.sheets.levels import Levels
 from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.problems import Problem, Problems
@@ -115,15 +116,25 @@ class Reader:
     def look_alike(self, column: Column, *, loosely: bool = False, numeric: bool = False) -> bool:
         """Notes a filled column that was matched to nothing but seems to be meant for this one."""
         for j in self._strangers:
-            header = self.table.headers[j]
-            if resembles(header, column, loosely=loosely) and self.filled(j, numeric=numeric):
-                remedy = (
-                    f'If it is, rename it, or give {column.name} columns = ["{header}"] in the campaign '
-                    f'file. If not, add extras = ["{header}"] under [sheet].'
-                )
-                self.complain(j, Problem(f"this may be meant as '{column.name}'", remedy), column.name)
+            if resembles(self.table.headers[j], column, loosely=loosely) and self.filled(j, numeric=numeric):
+                self._suspect(j, column)
                 return True
         return False
+
+    def check_gaps(self, column: Column, gaps: Bools) -> None:
+        """Notes a second spelling of the header that has the values which the first lacks."""
+        for j in self._strangers:
+            twin = header_key(self.table.headers[j]) == header_key(column.name)
+            if twin and any(map(is_number, compress(self.table.columns[j], gaps))):
+                self._suspect(j, column)
+
+    def _suspect(self, j: int, column: Column) -> None:
+        header = self.table.headers[j]
+        remedy = (
+            f'If it is, rename it, or give {column.name} columns = ["{header}"] in the campaign file. '
+            f'If not, add extras = ["{header}"] under [sheet].'
+        )
+        self.complain(j, Problem(f"this may be meant as '{column.name}'", remedy), column.name)
 
     def missing(self, column: Column) -> None:
         if not self.look_alike(column, loosely=True):
@@ -176,18 +187,16 @@ class Reader:
             if meant:
                 cause = f"'{shown(cell)}' may be any of the levels {quoted(meant)}"
                 return Problem(cause, "Format such cells as text, and type the level exactly.")
-            return _unlisted(shown(cell), parameter.name, listed, recording=known_levels is not None)
+            return _unlisted(shown(cell), parameter.name, listed)
 
         values = per_cell(self.cells(parameter.name), read)
         return np.array(list(self.without_problems(parameter.name, values, None)), dtype=object)
 
 
-def _unlisted(text: str, name: str, listed: list[str], *, recording: bool) -> Problem:
-    remedy = (
-        f"The levels of {name} are {quoted(listed)}.{did_you_mean(text, listed[:1000])} "
-        "Correct the cell, or add the level to the campaign file."
+def _unlisted(text: str, name: str, listed: list[str]) -> Problem:
+    return Problem(
+        f"'{text}' is not a level of {name}",
+        f"The levels of {name} are {quoted(listed)}.{did_you_mean(text, listed[:1000])} Correct the cell, or "
+        "add the level to the campaign file. To read it but never suggest it, add under [sheet]: "
+        f'other_levels = {{ "{name}" = ["{text}"] }}.',
     )
-    if recording:
-        remedy += " To record it but never suggest it, add under [sheet]: "
-        remedy += f'other_levels = {{ "{name}" = ["{text}"] }}.'
-    return Problem(f"'{text}' is not a level of {name}", remedy)

@@ -23,6 +23,7 @@ from nextrun.spec import Column, Spec, Value
 
 _RUN = Column(name="run")
 _STATUS = Column(name="status")
+_EXPORTED = {"run", "status", "batch", "date"}
 _SAFE_AS_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]\d\d?)?")  # not 007, nor well 2E5
 _EXTRA_NAMES = {"note": "note", "notes": "note", "date": "date"}
 
@@ -83,7 +84,8 @@ def _read(
     computed = _computed_headers(spec)
     ours = _is_ours(table)
     dropped = {j for j, header in enumerate(table.headers) if header_key(header) in computed}
-    dropped |= {j for j, header in enumerate(table.headers) if ours and header == "batch"}
+    if _EXPORTED.issubset(table.headers):
+        dropped |= {table.headers.index("batch"), table.headers.index("date")}
     kept = set(map(header_key, spec.sheet.extras)) - ({"run", "status"} if ours else set())
     aside = {j for j, header in enumerate(table.headers) if header_key(header) in kept}
     reader = Reader(table, matcher, spec.sheet, problems, aside | dropped)
@@ -112,11 +114,11 @@ def _computed_headers(spec: Spec) -> set[str]:
 
 
 def _is_ours(table: Table) -> bool:
-    """Whether `run`, `status` and `batch` are the campaign's own, even if the lab has such columns too."""
+    """Whether `run` and `status` are the campaign's own, even if the lab has such columns too."""
     headers = set(table.headers)
     if not table.file or ("run" in headers and "p_feasible" in headers):
         return True
-    return {"run", "status"} <= headers and bool({"note", "batch"} & headers)
+    return headers >= _EXPORTED or headers >= {"run", "status", "note"}
 
 
 def _check_columns(reader: Reader, spec: Spec, outcomes: dict[str, Floats]) -> None:
@@ -137,6 +139,8 @@ def _check_columns(reader: Reader, spec: Spec, outcomes: dict[str, Floats]) -> N
             reader.missing(outcome)
         elif outcome.name not in found or np.isnan(outcomes[outcome.name]).all():
             reader.look_alike(outcome, loosely=True, numeric=True)
+        else:
+            reader.check_gaps(outcome, np.isnan(outcomes[outcome.name]))
     absent = [outcome.name for outcome in spec.measured if outcome.name not in found]
     if absent and outcomes and table.file and reader.has_unused_numbers():
         table.notes.append(f"There is no column for {quoted(absent)} in {table.title}.")

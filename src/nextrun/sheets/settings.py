@@ -41,7 +41,6 @@ def read_settings(
     if not count:
         raise NextrunError(f"There are no rows in {tables[0].title}. It needs a row for each setting.")
     check_rows(count, MAX_CANDIDATES)
-    layout = layout.model_copy(update={"other_levels": {}})
     parts = [_settings(Reader(table, matcher, layout, problems), parameters) for table in tables]
     problems.check("The settings cannot be read.")
     shared = [name for name in parts[0] if all(name in part for part in parts)]
@@ -79,7 +78,7 @@ def read_descriptors(source: Source, parameter: Parameter, *, layout: SheetLayou
             where = rows_text([table.rows[i] for i in places])
             raise NextrunError(f"'{name}' is in {where} of {table.title}. Keep one row for each level.")
     places, problems = [rows[name][0] for name in names], Problems()
-    others = (j for j in range(len(table.columns)) if j != key)
+    others = (j for j in range(len(table.columns)) if j != key and (j > key or table.headers[j]))
     columns = [_descriptor(table, j, places, layout, problems) for j in others]
     problems.check(f"The descriptors of {parameter.name} cannot be read.")
     useful = [c for c in columns if np.isfinite(c).all() and (len(names) == 1 or c.min() < c.max())]

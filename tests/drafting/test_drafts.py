@@ -1,0 +1,180 @@
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from nextrun.drafting import draft, survey_columns, template
+from nextrun.errors import NextrunError
+from nextrun.loader import parse_spec
+from nextrun.sheets import Upload, read_results
+
+
+def upload(text):
+    return Upload("past.csv", text.encode())
+
+
+def workbook(**frames):
+    data = io.BytesIO()
+    with pd.ExcelWriter(data, engine="xlsxwriter") as writer:
+        for name, frame in frames.items():
+            frame.to_excel(writer, sheet_name=name, index=False)
+    return Upload("past.xlsx", data.getvalue())
+
+
+def drafted(source, **options):
+    made = draft(source, **options)
+    return parse_spec(made.text, Path()), " ".join(made.notes)
+
+
+def names(spec):
+    return [parameter.name for parameter in spec.parameters]
+
+
+def with_lines_enabled(text):
+    return re.sub(r"(?m)^# (?=(\w+|\"[^\"]+\") = |\[sheet\])", "", text)
+
+
+def test_the_template_loads_with_and_without_its_options():
+    assert names(parse_spec(template(), Path())) == ["temperature", "time", "solvent"]
+    text = re.sub(r"(?m)^(candidates|wall).*", "", with_lines_enabled(template()))
+    assert len(parse_spec(text, Path()).objectives) == 4
+
+
+def test_kinds_ranges_levels_and_units():
+    spec, _ = drafted(
+        upload(
+            "Screening\nTemp [degC];time in min;block;additive;conc;Yield;cost (€)\n"
+            "60,5;10;8-1;None;0,001;12%;3\n80;30;19;NA;0,02;40%;4\n99,87;20;8-1;none;1;55%;5\n"
+        ),
+        maximize=["yield"],
+        minimize=["cost (€)"],
+    )
+    temp, time, block, additive, conc = spec.parameters
+    assert (temp.name, temp.range, temp.step, temp.unit) == ("Temp", (60.5, 99.9), None, "degC")
+    assert (time.range, time.step, time.unit) == ((10, 30), 1, "min")
+    assert (block.values, additive.values, conc.log) == (("8-1", "19"), ("None", "NA"), True)
+    assert [(o.name, o.goal, o.unit) for o in spec.outcomes] == [("Yield", "max", "%"), ("cost", "min", "€")]
+
+
+def test_bookkeeping_constants_and_measurements_are_left_out_and_named():
+    text = (
+        "Run,Sample ID,When,Operator,sample flow,pH,Solvent ID,Conversion,Yield,Colour,Comments\n"
+        + "".join(
+            f"{i},S{i},2024-03-0{i},{'AB'[i % 2]},{i * i},7,{'XYZ'[i % 3]},{50 + i},{i},{'rg'[i % 2]},ok\n"
+            for i in range(1, 7)
+        )
+    )
+    spec, notes = drafted(upload(text))
+    assert names(spec) == ["sample flow", "Solvent ID"]
+    assert "maximize 'Yield'" in notes
+    for header in ("Run", "Sample ID", "When", "Operator", "pH", "Conversion", "Colour", "Comments"):
+        assert f"'{header}'" in notes
+    assert np.isnan(read_results(upload(text), spec).run).all()
+    assert names(drafted(upload(text), parameters=["ph", "Operator"])[0]) == ["Operator", "pH"]
+
+
+def test_a_row_of_types_and_a_row_counter():
+    rows = "".join(f"{i},P{i % 3},{i * 7 % 5},{i * i % 11}\n" for i in range(12))
+    spec, _ = drafted(upload("NAME,catalyst,t_res,yld\nTYPE,DATA,DATA,DATA\n" + rows))
+    assert names(spec) == ["catalyst", "t_res"]
+    assert spec.parameters[0].values == ("P0", "P1", "P2")
+
+
+def test_columns_that_follow_from_others_are_left_out():
+    rng = np.random.default_rng(0)
+    cement, slag, water, seconds = rng.integers(100, 400, (4, 30))
+    frame = pd.DataFrame({"Binder (kg)": cement + slag, "Cement (kg)": cement, "Slag (kg)": slag})
+    frame["w/b"], frame["Water (kg)"] = (water / (cement + slag)).round(2), water
+    frame["Mixing (s)"], frame["Mixing (min)"] = seconds, seconds / 60
+    frame["Age"], frame["Air (oz)"], frame["Foam (oz)"] = (
+        rng.choice([1, 28], 30),
+        [0] * 29 + [1],
+        [2] + [0] * 29,
+    )
+    frame["Strength (Mean)"], frame["Strength (Std)"] = rng.random((2, 30))
+    spec, _ = drafted(frame)
+    assert names(spec) == ["Cement", "Slag", "Water", "Mixing", "Age", "Air", "Foam"]
+    assert [outcome.name for outcome in spec.outcomes] == ["Strength (Mean)"]
+
+
+def test_a_mixture_gets_its_rule():
+    shares = np.random.default_rng(0).multinomial(100, [0.3, 0.3, 0.4], 12)
+    frame = pd.DataFrame(shares, columns=["oil (%)", "soft wax (%)", "water (%)"]).assign(
+        gloss=range(24, 0, -2)
+    )
+    assert [rule.text for rule in drafted(frame)[0].rules] == ["oil + `soft wax` + water == 100"]
+
+
+@pytest.fixture
+def coating():
+    """Devices in replicate on two sheets with different headers, and the films that they were made from."""
+    rng = np.random.default_rng(0)
+    films = pd.DataFrame(rng.integers(10, 99, (12, 3)), columns=["Temp [degC]", "speed [mm/s]", "gap [cm]"])
+    films.insert(0, "ML Condition", range(12))
+    devices = films[:9].loc[films.index[:9].repeat(3)]
+    devices = devices.assign(**{"Voc [V]": rng.random(27), "PCE [%]": 20 * rng.random(27)})
+    later = devices[18:].rename(columns={"Temp [degC]": "Temperature [°C]"})
+    films["  Success or Fail"] = [1] * 9 + [0] * 3
+    return {"a_device": devices[:18], "a_film": films, "b_device": later}
+
+
+def test_a_workbook_of_devices_and_films(coating):
+    source = workbook(**coating)
+    spec, _ = drafted(source, maximize=["PCE"])
+    assert names(spec) == names(drafted(source, sheet="*device")[0]) == ["Temp", "speed", "gap"]
+    results = read_results(source, spec)
+    assert np.isfinite(results.outcomes["PCE"]).sum() == 27
+    assert (results.status == "failed").sum() == 3
+    assert survey_columns(source)[-1] == "PCE [%]"
+
+
+def test_a_copy_of_a_sheet_is_not_counted_twice(coating):
+    source = workbook(
+        Stock=pd.DataFrame({"a": range(99)}), Raw=coating["a_device"], Copy=coating["a_device"][:9]
+    )
+    spec, _ = drafted(source)
+    assert (spec.sheet.pattern, len(read_results(source, spec))) == ("Raw", 18)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [("worked?", "yes no"), ("failed", "0 1"), ("Status", "OK Failed"), ("Pass/Fail", "pass fail")],
+)
+def test_a_status_column_keeps_its_sense(header, cells):
+    source = upload("x,{},y\n1,{},5\n2,{},\n".format(header, *cells.split()))
+    assert read_results(source, drafted(source)[0]).status.tolist() == ["done", "failed"]
+
+
+def test_bounds_are_named_and_their_meaning_is_left_to_the_user():
+    source = upload("Base ,Reaction Yield \nDBU,45%\nTEA,≥90%\nDBU,≥90%\nTEA,3%\n")
+    made = draft(source, maximize=["Reaction Yield"])
+    assert "rows 3, 4, column B" in made.notes[-1]
+    spec = parse_spec(with_lines_enabled(made.text), Path())
+    assert read_results(source, spec).outcomes["Reaction Yield"].tolist() == [45, 90, 90, 3]
+
+
+def test_odd_names_and_levels_stay_text():
+    frame = pd.DataFrame({'a "b" = 1': ["x\\y", "]\n[z"], "# c": ["p", "p"], "y_sd": [1, 2], "y": [3, 4]})
+    spec, _ = drafted(frame)
+    assert read_results(frame, spec).settings['a "b" = 1'].tolist() == list(spec.parameters[0].values)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "words"),
+    [
+        ("x,y\n", {}, "no rows"),
+        ("x,y\n1,2\n3,4\n", {"maximize": ["z"]}, "no column 'z'"),
+        ("x,y (Mean),y (Max)\n1,2,3\n3,4,5\n", {"maximize": ["y"]}, "Several columns"),
+        ("x,y\n1,2\n3,4\n", {"maximize": ["y"], "minimize": ["Y"]}, "named twice"),
+        ("x,y\n1,a\n3,b\n", {"maximize": ["y"]}, "no numbers"),
+        ("x,y\n1,2\n1,4\n", {}, "No column looks like a setting"),
+        ("x,x,y\n1,2,3\n4,6,9\n", {}, "More than one column"),
+        ("x,y\na,b\n", {}, "No column holds numbers"),
+    ],
+)
+def test_what_cannot_be_drafted_is_explained(text, options, words):
+    with pytest.raises(NextrunError, match=words):
+        draft(upload(text), **options)
