@@ -1,0 +1,208 @@
+"""The verbs of `Campaign` as JSON. The pages make every change through these routes."""
+
+import json
+from dataclasses import asdict
+from typing import Annotated, Any, Literal
+from urllib.parse import quote
+
+import pandas as pd
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from nextrun.capacity import MAX_BATCH
+from nextrun.report import render_report
+from nextrun.runs import Status
+from nextrun.sheets import blank_sheet, table_bytes, table_text
+from nextrun.web.inputs import SHEET_BODY, FixedQuery, OptionQuery, Sheet, SheetPattern
+from nextrun.web.tables import runs_with
+from nextrun.web.workspace import Open, OpenCampaign, Planning
+
+router = APIRouter()
+
+RUNS, ANSWERS, DOWNLOADS = "Runs", "Answers", "Downloads"
+CORRECT = "Replace stored values that differ."
+NEW = "The rows are new runs, whatever their numbers and however like stored ones."
+DRY_RUN = "Only say what would happen."
+Row = dict[str, Any]
+Offset = Annotated[int, Query(ge=0, description="How many rows to skip.")]
+Limit = Annotated[int, Query(ge=1, description="The most rows to give.")]
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Batch(_Body):
+    n: int = Field(1, ge=1, le=MAX_BATCH, description="How many runs.", examples=[4])
+    fixed: Row = Field({}, description="Context values, and settings to pin.", examples=[{"humidity": 55}])
+
+
+class Results(_Body):
+    rows: list[Row] = Field(
+        description="A row with `run` completes that run. Others match by settings, or are new runs.",
+        examples=[[{"run": 1, "yield": 81.5}, {"run": 2, "status": "failed", "note": "clogged"}]],
+    )
+    correct: bool = Field(False, description=CORRECT)
+    new: bool = Field(False, description=NEW)
+    dry_run: bool = Field(False, description=DRY_RUN)
+
+
+class RunNumbers(_Body):
+    runs: list[int] = Field(min_length=1, description="Run numbers.", examples=[[3, 4]])
+
+
+class Settings(_Body):
+    rows: list[Row] = Field(description="A value for each parameter.", examples=[[{"time": 30}]])
+    fixed: Row = Field({}, description="Values that all rows share.")
+
+
+class Table(BaseModel):
+    rows: list[Row]
+    total: int
+    notes: list[str]
+
+
+class Recorded(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    changed: bool
+    added: list[int]
+    completed: list[int]
+    updated: list[int]
+    cancelled: list[int]
+    messages: list[str]
+
+
+def _rows(frame: pd.DataFrame) -> list[Row]:
+    rows: list[Row] = json.loads(table_text(frame, "json"))
+    return rows
+
+
+def _table(frame: pd.DataFrame, offset: int = 0, limit: int | None = None) -> Table:
+    return Table(
+        rows=_rows(frame.iloc[offset:].iloc[:limit]), total=len(frame), notes=frame.attrs.get("notes", [])
+    )
+
+
+@router.post("/suggest", tags=[RUNS])
+def suggest(workspace: Open, batch: Batch) -> Table:
+    """Plan the next runs, which become pending. Answers when the whole batch is planned."""
+    return _table(workspace.suggest(batch.n, batch.fixed))
+
+
+@router.get("/planning", tags=[RUNS])
+async def get_planning(workspace: Open) -> Planning:
+    """How far the batch that is being planned has come."""
+    return workspace.planning
+
+
+@router.delete("/planning", tags=[RUNS])
+async def stop_planning(workspace: Open) -> Planning:
+    """Stop planning. None of the batch is stored."""
+    workspace.stop_planning()
+    return workspace.planning
+
+
+@router.post("/record", tags=[RUNS])
+def record(campaign: OpenCampaign, results: Results) -> Recorded:
+    """Record results, failures or corrections: all of the rows, or none."""
+    receipt = campaign.record(results.rows, dry_run=results.dry_run, correct=results.correct, new=results.new)
+    return Recorded.model_validate(receipt)
+
+
+@router.post("/record/sheet", tags=[RUNS], openapi_extra=SHEET_BODY)
+def record_sheet(
+    campaign: OpenCampaign,
+    upload: Sheet,
+    sheet: SheetPattern = None,
+    correct: Annotated[bool, Query(description=CORRECT)] = False,
+    new: Annotated[bool, Query(description=NEW)] = False,
+    dry_run: Annotated[bool, Query(description=DRY_RUN)] = False,
+) -> Recorded:
+    """Record a CSV, TSV, xlsx, xls or ods file. Sending it again adds only what is new."""
+    receipt = campaign.record(upload, sheet=sheet, dry_run=dry_run, correct=correct, new=new)
+    return Recorded.model_validate(receipt)
+
+
+@router.post("/cancel", tags=[RUNS])
+def cancel(campaign: OpenCampaign, numbers: RunNumbers) -> Recorded:
+    """Set runs aside, pending or finished. They teach the model nothing."""
+    return Recorded.model_validate(campaign.cancel(*numbers.runs))
+
+
+@router.get("/runs", tags=[RUNS])
+def list_runs(
+    campaign: OpenCampaign, status: Status | None = None, offset: Offset = 0, limit: Limit = 2000
+) -> Table:
+    """The runs in order of their number. `total` counts those on every page."""
+    return _table(runs_with(campaign, status), offset, limit)
+
+
+@router.get("/history", tags=[RUNS])
+def list_history(
+    campaign: OpenCampaign, run: int | None = None, offset: Offset = 0, limit: Limit = 2000
+) -> Table:
+    """What was changed, by whom and when, for all runs or for one."""
+    return _table(campaign.history(run), offset, limit)
+
+
+@router.get("/best", tags=[ANSWERS])
+def best(campaign: OpenCampaign, fixed: FixedQuery, model: bool = False) -> Table:
+    """The best run, or the Pareto front. With `model`, the model's best settings, tried or not."""
+    return _table(campaign.best(fixed, model=model))
+
+
+@router.get("/status", tags=[ANSWERS])
+def status(campaign: OpenCampaign, fixed: FixedQuery) -> dict[str, Any]:
+    """The summary: `headline`, `facts`, `advice`, `counts`, `hypervolume`, and whether to `stop`."""
+    summary = campaign.status(fixed)
+    return {
+        "headline": summary.headline,
+        "facts": dict(summary.rows()),
+        "advice": summary.advice,
+        "counts": summary.counts,
+        "hypervolume": summary.hypervolume,
+        "stop": summary.gain.stop,
+    }
+
+
+@router.post("/predict", tags=[ANSWERS])
+def predict(campaign: OpenCampaign, settings: Settings) -> Table:
+    """Each outcome's prediction and standard deviation, and the chance of meeting the limits."""
+    return _table(campaign.predict(settings.rows, settings.fixed))
+
+
+@router.get("/figures", tags=[ANSWERS])
+def list_figures(campaign: OpenCampaign, fixed: FixedQuery) -> list[dict[str, Any]]:
+    """The figures that apply to the campaign, with their options."""
+    return [asdict(entry) for entry in campaign.figures(fixed).catalogue()]
+
+
+@router.get("/figures/{name}", tags=[ANSWERS])
+def get_figure(campaign: OpenCampaign, fixed: FixedQuery, options: OptionQuery, name: str) -> Response:
+    """One figure as Plotly JSON. Its options go in the query."""
+    return Response(campaign.figures(fixed).json(name, **options), media_type="application/json")
+
+
+@router.get("/download/report.html", tags=[DOWNLOADS])
+def download_report(campaign: OpenCampaign, workspace: Open, fixed: FixedQuery) -> Response:
+    """The report: one HTML file that opens offline."""
+    title = workspace.path.stem
+    return _download(render_report(campaign.belief(), title, fixed).encode(), f"{title}-report.html")
+
+
+@router.get("/download/{table}.{format}", tags=[DOWNLOADS])
+def download_table(
+    campaign: OpenCampaign,
+    workspace: Open,
+    table: Literal["pending", "runs"],
+    format: Literal["xlsx", "csv", "tsv", "json"],
+) -> Response:
+    """All runs, or the sheet of pending runs with empty columns to fill in."""
+    frame = campaign.runs() if table == "runs" else blank_sheet(campaign.pending(), campaign.spec)
+    return _download(table_bytes(frame, format), f"{workspace.path.stem}-{table}.{format}")
+
+
+def _download(data: bytes, name: str) -> Response:
+    headers = {"content-disposition": f"attachment; filename*=utf-8''{quote(name, safe='')}"}
+    return Response(data, headers=headers, media_type="application/octet-stream")

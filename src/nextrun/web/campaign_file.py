@@ -1,0 +1,91 @@
+"""The campaign file as the browser may see and change it.
+
+Whoever edits the file on disk may name any path or database. An edit from the browser may keep
+those, but it cannot add a path outside the folder, move the storage, or bring a password to light.
+"""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from hashlib import sha256
+from itertools import count
+from os.path import abspath
+from pathlib import Path
+from typing import Any
+
+from nextrun.errors import Fault, NextrunError
+
+_SECRET_LINES = re.compile(
+    r"""^[ \t]*["']?storage["']?[ \t]*=[ \t]*(\"{3}|'{3})(?s:.*?)\1.*$"""  # a value over several lines
+    r"|^(?=.*(?:storage|://))(?>.*?:){2}.*@.*$"  # scheme://user:password@host, even if mistyped
+    r"|^.*(?:password|pwd)[ \t]*=.*$",
+    re.MULTILINE | re.IGNORECASE,
+)
+_STAND_IN = "# Hidden line {}: it may hold a password. Leave it here; a text editor shows it."
+
+
+def hide_secrets(text: str) -> str:
+    numbers = count(1)
+    return _SECRET_LINES.sub(lambda _: _STAND_IN.format(next(numbers)), text)
+
+
+def version_of(text: str) -> str:
+    """Changes with the file, so that a stale page cannot undo an edit. It tells nothing of a password."""
+    return sha256(hide_secrets(text).encode()).hexdigest()[:16]
+
+
+def accept_edit(edited: str, original: str, folder: Path) -> str:
+    """The text to save, with its hidden lines put back."""
+    restored = edited
+    for number, secret in enumerate(_SECRET_LINES.finditer(original), 1):
+        restored = restored.replace(_STAND_IN.format(number), secret[0], 1)
+    shown, document = _parse(edited), _parse(restored)
+    if shown is None:
+        return edited  # the loader will explain the syntax, without seeing a password
+    if document is None or {**document, "storage": None} != {**shown, "storage": None}:
+        raise NextrunError("A hidden line has been moved, or needs a change. Edit the file in a text editor.")
+    before = _salvage(original)
+    if [document.get("storage")] != ([old["storage"] for old in before if "storage" in old] or [None]):
+        raise _refuse(
+            "storage",
+            "cannot be added, changed or removed here, because the runs would be left behind. "
+            "Put the line back as it was; `nextrun copy` moves a campaign.",
+        )
+    known = [path for old in before for _, path in _paths(old)]
+    for key, path in _paths(document):
+        if path not in known and not _is_inside(path, folder):
+            raise _refuse(key, "must name a file in the campaign's folder. Copy the file there.")
+    return restored
+
+
+def _refuse(key: str, reason: str) -> NextrunError:
+    message = f"{key} {reason}"
+    return NextrunError(message, [Fault(message, key)])
+
+
+def _parse(text: str) -> dict[str, Any] | None:
+    with suppress(tomllib.TOMLDecodeError):
+        return tomllib.loads(text)
+    return None
+
+
+def _salvage(text: str) -> list[dict[str, Any]]:
+    """The whole document or, from a broken file, each line that can still be read."""
+    whole = _parse(text)
+    return [whole] if whole is not None else [_parse(line) or {} for line in text.split("\n")]
+
+
+def _paths(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _paths(value, f"{prefix}{key}.")
+        elif key in ("candidates", "descriptors") and isinstance(value, str):
+            yield prefix + key, value
+
+
+def _is_inside(path: str, folder: Path) -> bool:
+    # By its spelling first: on Windows, merely resolving \\host\share would contact that host.
+    if "\0" in path or path.startswith("~") or not Path(abspath(folder / path)).is_relative_to(folder):  # noqa: PTH100
+        return False
+    return (folder / path).resolve().is_relative_to(folder.resolve())

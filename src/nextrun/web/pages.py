@@ -1,0 +1,68 @@
+"""The pages. They only read: their scripts make changes through the API."""
+
+from typing import get_args
+
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from nextrun.capacity import MAX_BATCH
+from nextrun.runs import Status
+from nextrun.web.inputs import FixedQuery
+from nextrun.web.rendering import render
+from nextrun.web.setup_api import get_file
+from nextrun.web.tables import page_of, runs_with
+from nextrun.web.workspace import Open, OpenCampaign
+
+router = APIRouter()
+
+
+@router.get("/")
+def next_runs(request: Request, workspace: Open) -> Response:
+    if not workspace.text().strip():
+        return render(request, "setup.html")
+    spec = workspace.campaign.spec
+    return render(request, "next.html", spec=spec, planning=workspace.planning, most_runs=MAX_BATCH)
+
+
+@router.get("/results")
+def results(request: Request, campaign: OpenCampaign, fixed: FixedQuery) -> Response:
+    return render(request, "results.html", spec=campaign.spec, fixed=fixed)
+
+
+@router.get("/what-if")
+def what_if(request: Request, campaign: OpenCampaign) -> Response:
+    runs = runs_with(campaign, "done")
+    start = runs.tail(1).to_dict("records")
+    return render(request, "what-if.html", spec=campaign.spec, start=start[0] if start else None)
+
+
+@router.get("/runs")
+def all_runs(
+    request: Request, campaign: OpenCampaign, status: Status | None = None, page: int = 1
+) -> Response:
+    shown = page_of(runs_with(campaign, status).iloc[::-1], page)
+    return render(
+        request, "runs.html", spec=campaign.spec, page=shown, status=status, statuses=get_args(Status)
+    )
+
+
+@router.get("/run")
+def one_run(request: Request, campaign: OpenCampaign, number: int) -> Response:
+    runs = campaign.runs()
+    found = runs[runs["run"] == number]
+    if found.empty:
+        raise HTTPException(404, f"There is no run {number}.")
+    stored = found.dropna(axis="columns").to_dict("records")[0]
+    history = campaign.history(number)
+    return render(request, "run.html", spec=campaign.spec, found=found, stored=stored, history=history)
+
+
+@router.get("/history")
+def history(request: Request, campaign: OpenCampaign, page: int = 1) -> Response:
+    return render(
+        request, "history.html", spec=campaign.spec, page=page_of(campaign.history().iloc[::-1], page)
+    )
+
+
+@router.get("/file")
+def campaign_file(request: Request, workspace: Open) -> Response:
+    return render(request, "file.html", saved=get_file(workspace), problem=workspace.problem())

@@ -1,0 +1,41 @@
+"""The pieces of pages that need the model. Scripts fetch them, so that no page waits for a fit."""
+
+from fastapi import APIRouter, Request, Response
+
+from nextrun.web.inputs import FixedQuery
+from nextrun.web.rendering import render
+from nextrun.web.tables import page_of
+from nextrun.web.workspace import OpenCampaign
+
+router = APIRouter(prefix="/parts")
+
+_PLATE = 384  # rows on a page, so that a whole plate's results can be pasted at once
+
+
+@router.get("/pending")
+def pending(request: Request, campaign: OpenCampaign, page: int = 1) -> Response:
+    spec = campaign.spec
+    shown = page_of(campaign.pending(), page, _PLATE)
+    settings = shown.frame[[parameter.name for parameter in spec.parameters]]
+    predicted = campaign.predict(settings) if shown.total else settings
+    return render(request, "parts/pending.html", spec=spec, page=shown, predicted=predicted)
+
+
+@router.get("/summary")
+def summary(request: Request, campaign: OpenCampaign, fixed: FixedQuery) -> Response:
+    return render(request, "parts/summary.html", spec=campaign.spec, summary=campaign.status(fixed))
+
+
+@router.get("/figures")
+def figures(request: Request, campaign: OpenCampaign, fixed: FixedQuery) -> Response:
+    return render(request, "parts/figures.html", entries=campaign.figures(fixed).catalogue())
+
+
+@router.get("/model-best")
+def model_best(request: Request, campaign: OpenCampaign, fixed: FixedQuery) -> Response:
+    return render(request, "parts/model-best.html", spec=campaign.spec, best=campaign.best(fixed, model=True))
+
+
+@router.get("/prediction")
+def prediction(request: Request, campaign: OpenCampaign, fixed: FixedQuery) -> Response:
+    return render(request, "parts/prediction.html", spec=campaign.spec, predicted=campaign.predict([fixed]))

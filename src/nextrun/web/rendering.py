@@ -1,0 +1,39 @@
+"""Templates to HTML. Everything that they print is escaped."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from nextrun.insight.wording import counted, setting_text
+from nextrun.web.tables import worded
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("nextrun.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+    extensions=["jinja2.ext.do"],
+)
+_TEMPLATES.globals["zip"] = zip
+_TEMPLATES.filters |= {
+    "counted": counted,
+    "setting": setting_text,
+    "thousands": "{:,}".format,
+    "worded": worded,
+    "log10": math.log10,
+}
+
+
+def render(
+    request: Request, name: str, status: int = 200, headers: Mapping[str, str] | None = None, /, **values: Any
+) -> HTMLResponse:
+    file = request.app.state.workspace.path
+    return HTMLResponse(
+        _TEMPLATES.get_template(name).render(values, request=request, file=file), status, headers
+    )

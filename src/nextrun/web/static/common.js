@@ -1,0 +1,184 @@
+// What every page shares. Users' text reaches the page as textContent, or escaped by the server.
+
+class Failure extends Error {
+  constructor({ message, faults = [], options = [] }) {
+    super(message);
+    Object.assign(this, { faults, options });
+  }
+}
+
+async function call(path, options = {}) {
+  const response = await fetch(path, { ...options, headers: { ...options.headers, "nextrun-page": "1" } }).catch(() => {
+    throw new Failure({
+      message:
+        options.body instanceof File
+          ? "The sheet could not be sent. If it has changed, choose it again; if not, check that the app is still running."
+          : "The app does not answer. Check that the window that runs it is still open.",
+    });
+  });
+  if (!response.ok || response.headers.has("nextrun-failure")) throw new Failure(await response.json());
+  return response;
+}
+
+export async function get(path) {
+  return (await call(path)).json();
+}
+
+export async function send(path, body, method = "POST") {
+  const headers = { "content-type": "application/json" };
+  return (await call(path, { method, headers, body: JSON.stringify(body) })).json();
+}
+
+export async function sendSheet(path, file, pairs) {
+  const query = new URLSearchParams([["name", file.name], ...pairs.filter(([, value]) => value)]);
+  return (await call(`${path}?${query}`, { method: "POST", body: file })).json();
+}
+
+export function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+// The controls whose name starts with a prefix, by the rest of their name.
+export function named(scope, prefix = "") {
+  const controls = [...scope.querySelectorAll("[name]")].filter(({ name }) => name.startsWith(prefix));
+  return new Map(controls.map((control) => [control.name.slice(prefix.length), control]));
+}
+
+export function values(controls, keep) {
+  const value = (control) => (control.type === "checkbox" ? control.checked : control.value);
+  return Object.fromEntries([...controls].filter(([, each]) => keep(each)).map(([key, each]) => [key, value(each)]));
+}
+
+export const filled = (control) => control.value.trim() !== "";
+
+export function changed(control) {
+  const first = control.options ? control.querySelector("[selected]")?.value : control.defaultValue;
+  return control.value !== (first ?? "");
+}
+
+export const SETTLEMENTS = { correct: "Replace the stored values", new: "Record them as new runs" };
+
+// The library names its remedies as options of the command line. Here they are buttons and fields.
+function inPageWords(line) {
+  return line
+    .replace(/(?:add|(with)) --(correct|new) \(\w+=True\)/g, (_, word, option) => `${word ?? "choose"} “${SETTLEMENTS[option]}”`)
+    .replace("with --sheet (sheet= in Python)", "in “Sheet of the workbook”")
+    .replace(/with --(maximize or --minimize|parameter)/, "under “Your goals”")
+    .replace(/ Give it, as in --fix .*/, "");
+}
+
+// Writes in the scope's message area, with a button for each next step.
+export function tell(scope, kind, lines, steps = {}) {
+  const area = scope.querySelector(".messages");
+  const box = element("div", { className: `message ${kind}` }, ...lines.map((line) => element("p", {}, inPageWords(line))));
+  for (const [label, onclick] of Object.entries(steps)) {
+    box.append(element("button", { type: "button", className: box.querySelector("button") ? "" : "primary", onclick }, label));
+  }
+  area.replaceChildren(...(lines.length ? [box] : []));
+}
+
+export function clearFaults(scope) {
+  for (const fault of scope.querySelectorAll(".fault")) fault.remove();
+  for (const control of scope.querySelectorAll("[aria-invalid]")) control.ariaInvalid = null;
+}
+
+let faultCount = 0;
+
+function markFault(control, message) {
+  const note = element("p", { className: "fault", id: `fault-${++faultCount}` }, inPageWords(message));
+  control.closest(".field, td").append(note);
+  control.ariaInvalid = "true";
+  control.setAttribute("aria-describedby", note.id);
+  control.closest("details")?.setAttribute("open", "");
+}
+
+// Each mistake goes beside its field. What has no field goes to the message area.
+export function showFailure(scope, failure, { locate = () => null, onConflict } = {}) {
+  if (!(failure instanceof Failure)) throw failure;
+  if (failure.options.length && onConflict) {
+    const steps = failure.options.map((option) => [SETTLEMENTS[option], () => onConflict({ [option]: true })]);
+    return tell(scope, "warning", [failure.message], Object.fromEntries(steps));
+  }
+  if (failure.message.includes("--sheet")) scope.querySelector("details:has([name=pattern])")?.setAttribute("open", "");
+  const controls = failure.faults.map(locate);
+  controls.forEach((control, i) => control && markFault(control, failure.faults[i].message));
+  const allPlaced = controls.length && controls.every(Boolean);
+  tell(scope, "error", [allPlaced ? "Nothing was changed. See the marked fields." : failure.message]);
+  scope.querySelector("[aria-invalid]")?.focus({ preventScroll: scope.hasAttribute("data-live") });
+}
+
+// Runs one action for a form. The page is never reloaded on a mistake, so what was typed stays.
+export async function attempt(form, action, handling) {
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
+  clearFaults(form);
+  tell(form, "", []);
+  try {
+    await action();
+  } catch (failure) {
+    showFailure(form, failure, handling);
+  } finally {
+    form.ariaBusy = null;
+  }
+}
+
+export function onSubmit(form, handler) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    handler(event);
+  });
+}
+
+const latestLoad = new WeakMap();
+
+// Only the answer to the latest request for a place is used; an earlier one gives undefined.
+export async function latest(place, path) {
+  const ticket = {};
+  latestLoad.set(place, ticket);
+  place.ariaBusy = "true";
+  const answer = await call(path).then((response) => response.text()).catch((failure) => failure);
+  if (latestLoad.get(place) !== ticket) return undefined;
+  place.ariaBusy = null;
+  if (answer instanceof Error) throw answer;
+  return answer;
+}
+
+export function showIn(place, failure) {
+  place.replaceChildren(element("div", { className: "message error", role: "alert" }, element("p", {}, failure.message)));
+}
+
+// Parts that need the model come after the page, so that the page never waits for a fit.
+export async function loadPart(place, query = location.search) {
+  try {
+    const html = await latest(place, place.dataset.part + query);
+    if (html !== undefined) place.innerHTML = html;
+  } catch (failure) {
+    showIn(place, failure);
+  }
+}
+
+// Hands over a sheet that is chosen in the input, or dropped anywhere on the page.
+export function onSheet(input, handler) {
+  const zone = input.closest(".drop");
+  const take = (files) => {
+    zone.querySelector("output").textContent = files.length > 1 ? "One sheet at a time, please." : files[0].name;
+    zone.scrollIntoView({ block: "center" });
+    if (files.length === 1) handler(files[0]);
+    input.value = ""; // so that the same file, put right, can be chosen again
+  };
+  input.addEventListener("change", () => input.files.length && take(input.files));
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    addEventListener(type, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      zone.classList.toggle("over", type === "dragover");
+      if (type === "drop" && event.dataTransfer.files.length) take(event.dataTransfer.files);
+    });
+  }
+}
+
+export function warnOnLeaving(isUnsaved) {
+  addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault());
+}

@@ -1,0 +1,114 @@
+// The first page: get a batch, and record what came of it.
+
+import { SETTLEMENTS, attempt, changed, filled, get, loadPart, named, onSheet, onSubmit, send, sendSheet, tell, values } from "./common.js";
+import { restoreDrafts, rowsOf, watchGrid } from "./grid.js";
+
+const { batch, pending, sheet, earlier } = document.forms;
+const meter = batch.querySelector(".planning");
+
+async function showPending() {
+  await loadPart(pending.querySelector("[data-part]"));
+  restoreDrafts(pending);
+}
+
+async function showReceipt(form, receipt) {
+  await showPending();
+  tell(form, "success", receipt.messages);
+}
+
+function showPlanning({ active, done, total }) {
+  meter.hidden = !active;
+  Object.assign(meter.querySelector("progress"), { max: total, value: done });
+  meter.querySelector("label span").textContent = `Planning: ${done} of ${total}`;
+}
+
+const pause = () => new Promise((wake) => setTimeout(wake, 400));
+
+// Shows progress for as long as the condition holds, and gives the last state.
+async function followPlanning(goesOn) {
+  let planning;
+  do {
+    await pause();
+    planning = await get("/api/planning").catch(() => ({ active: false, notes: [] }));
+    showPlanning({ done: 0, total: 1, ...planning });
+  } while (goesOn(planning));
+  return planning;
+}
+
+async function suggest() {
+  const n = batch.elements.n.valueAsNumber;
+  followPlanning(() => batch.ariaBusy);
+  const { runs, notes } = await send("/api/suggest", { n, fixed: values(named(batch, "fix."), filled) });
+  meter.hidden = true;
+  await showPending();
+  const [first, last] = [runs.at(0)?.run, runs.at(-1)?.run];
+  const added = first === last ? `Run ${first} is in the table below.` : `Runs ${first} to ${last} are in the table below.`;
+  tell(batch, notes.length ? "warning" : "success", runs.length ? [added, ...notes] : notes);
+}
+
+async function resumePlanning() {
+  const { notes } = await followPlanning(({ active }) => active);
+  await showPending();
+  tell(batch, "warning", notes);
+}
+
+function saveResults(options) {
+  const edited = rowsOf(pending).filter((row) => [...named(row).values()].some(changed));
+  if (!edited.length) return tell(pending, "warning", ["Type a result or choose a status first."]);
+  const rows = edited.map((row) => ({ run: Number(row.dataset.run), ...values(named(row), changed) }));
+  return attempt(pending, async () => showReceipt(pending, await send("/api/record", { rows, ...options })), {
+    locate: ({ row, field }) => edited[row - 1] && named(edited[row - 1]).get(field),
+    onConflict: saveResults,
+  });
+}
+
+let chosen;
+
+// A sheet is first tried without writing, so that the wrong file does no harm.
+function recordSheet(options = { dry_run: true }) {
+  const query = [["sheet", sheet.elements.pattern.value], ...Object.entries(options)];
+  const action = async () => {
+    const receipt = await sendSheet("/api/record/sheet", chosen, query);
+    if (!options.dry_run) return showReceipt(sheet, receipt);
+    const steps = receipt.changed ? { "Record the sheet": () => recordSheet({}) } : {};
+    for (const [option, label] of Object.entries(SETTLEMENTS)) {
+      if (receipt.messages.some((line) => line.includes(`--${option}`))) steps[label] = () => recordSheet({ [option]: true });
+    }
+    return tell(sheet, "preview", receipt.messages, steps);
+  };
+  return attempt(sheet, action, { onConflict: recordSheet });
+}
+
+async function addRun() {
+  const receipt = await send("/api/record", { rows: [values(named(earlier), filled)] });
+  earlier.reset();
+  await showReceipt(earlier, receipt);
+}
+
+onSubmit(batch, () => attempt(batch, suggest, { locate: ({ field }) => named(batch, "fix.").get(field) }));
+meter.querySelector("button").onclick = () => send("/api/planning", undefined, "DELETE");
+onSubmit(pending, () => saveResults());
+watchGrid(pending);
+pending.addEventListener("click", ({ target }) => {
+  if (!target.matches("[data-cancel-rest]")) return;
+  for (const row of rowsOf(pending).filter((each) => ![...named(each).values()].some(changed))) {
+    const status = named(row).get("status");
+    status.value = "cancelled";
+    status.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+});
+onSheet(sheet.querySelector("[type=file]"), (file) => {
+  chosen = file;
+  sheet.elements.pasted.value = "";
+  recordSheet();
+});
+sheet.addEventListener("input", () => tell(sheet, "", []));
+onSubmit(sheet, () => {
+  if (filled(sheet.elements.pasted)) chosen = new File([sheet.elements.pasted.value], "pasted.tsv");
+  if (chosen) recordSheet();
+  else tell(sheet, "warning", ["Choose a sheet or paste a table first."]);
+});
+onSubmit(earlier, () => attempt(earlier, addRun, { locate: ({ field }) => named(earlier).get(field) }));
+
+showPending();
+if (!meter.hidden) attempt(batch, resumePlanning);

@@ -1,0 +1,111 @@
+"""What the app holds between requests: the open campaign, and the batch being planned."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+import pandas as pd
+from fastapi import Depends, Request
+
+from nextrun.campaign import Campaign
+from nextrun.errors import NextrunError
+from nextrun.loader import parse_spec
+from nextrun.sheets import read_text, write_bytes
+from nextrun.web.campaign_file import accept_edit, version_of
+
+
+@dataclass
+class Planning:
+    """How far the latest batch has come, and what there is to say about it once it has ended."""
+
+    active: bool = False
+    done: int = 0
+    total: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
+class Workspace:
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        self.planning = Planning()
+        self._campaign: Campaign | None = None
+        self._file_lock = threading.RLock()
+        self._plan_lock = threading.Lock()
+        self._stop = threading.Event()
+
+    @property
+    def campaign(self) -> Campaign:
+        """Opened on first use, since the file may be missing or broken when the app starts."""
+        with self._file_lock:
+            if self._campaign is None:
+                self._campaign = Campaign(self.path)
+            return self._campaign
+
+    def problem(self) -> str | None:
+        """Why the campaign cannot be used as its file stands."""
+        try:
+            self.campaign.belief()
+        except NextrunError as error:
+            return str(error)
+        return None
+
+    def close(self) -> None:
+        if self._campaign is not None:
+            self._campaign.close()
+
+    def text(self) -> str:
+        return read_text(self.path).replace("\r\n", "\n") if self.path.exists() else ""
+
+    def save(self, edited: str, version: str | None) -> None:
+        """Replace the campaign file, or create it, unless that would leave the campaign broken."""
+        with self._file_lock:
+            original = self.text()
+            if original and version != version_of(original):
+                raise NextrunError(
+                    f"{self.path.name} is not as it was when you began. Copy your edit, and reload the page."
+                )
+            text = accept_edit(edited.replace("\r\n", "\n"), original, self.path.parent)
+            spec = parse_spec(text, self.path.parent)
+            if self._campaign is not None or self.problem() is None:
+                self.campaign.check(spec)
+            write_bytes(self.path, text.encode())
+
+    def suggest(self, n: int, fixed: Mapping[str, Any]) -> pd.DataFrame:
+        """Plans one batch at a time, so that each takes account of the one before."""
+        with self._plan_lock:
+            self._stop.clear()
+            self.planning = planning = Planning(active=True, total=n)
+            try:
+                runs = self.campaign.suggest(n, fixed, progress=self._advance)
+                planning.notes = runs.attrs["notes"]
+                return runs
+            except NextrunError as error:
+                planning.notes = [str(error)]  # for a page that was opened after the request was sent
+                raise
+            finally:
+                planning.active = False
+
+    def stop_planning(self) -> None:
+        self._stop.set()
+
+    def _advance(self, done: int, total: int) -> None:
+        if self._stop.is_set():
+            raise NextrunError("Planning was stopped, and no runs were added.")
+        self.planning.done, self.planning.total = done, total
+
+
+async def _workspace(request: Request) -> Workspace:
+    workspace: Workspace = request.app.state.workspace
+    return workspace
+
+
+Open = Annotated[Workspace, Depends(_workspace)]
+
+
+def _campaign(workspace: Open) -> Campaign:
+    return workspace.campaign
+
+
+OpenCampaign = Annotated[Campaign, Depends(_campaign)]

@@ -1,0 +1,73 @@
+import threading
+
+import httpx
+import pytest
+
+from nextrun.web.server import LocalServer
+
+REACTOR = """\
+seed = 1
+
+[parameters]
+temperature = { range = [50, 150], step = 1, unit = "°C" }
+solvent = { values = ["MeOH", "THF"] }
+
+[outcomes]
+yield = { goal = "max", unit = "%" }
+impurity = { max = 2 }
+"""
+
+
+@pytest.fixture
+def file(tmp_path):
+    """The campaign file, which does not exist yet. Its folder has a parent to keep out of."""
+    (tmp_path / "lab").mkdir()
+    return tmp_path / "lab" / "reactor.toml"
+
+
+@pytest.fixture
+def reactor(file):
+    file.write_text(REACTOR, encoding="utf-8")
+    return REACTOR
+
+
+@pytest.fixture
+def server(file):
+    server = LocalServer(file)
+    thread = threading.Thread(target=server.run_until_stopped)
+    thread.start()
+    yield server
+    server.should_exit = True
+    thread.join()
+
+
+@pytest.fixture
+def stranger(server):
+    with httpx.Client(base_url=server.address, trust_env=False, verify=False, timeout=60) as client:
+        yield client
+
+
+@pytest.fixture
+def robot(server):
+    headers = {"authorization": f"Bearer {server.token}"}
+    with httpx.Client(
+        base_url=server.address, headers=headers, trust_env=False, verify=False, timeout=60
+    ) as client:
+        yield client
+
+
+@pytest.fixture
+def earlier(reactor, robot):
+    """Six finished runs."""
+    rows = [
+        {
+            "temperature": t,
+            "solvent": s,
+            "yield": 90 - abs(t - 110) / 2 - 5 * (s == "THF"),
+            "impurity": t / 70,
+        }
+        for t in (60, 100, 130)
+        for s in ("MeOH", "THF")
+    ]
+    robot.post("/api/record", json={"rows": rows}).raise_for_status()
+    return rows

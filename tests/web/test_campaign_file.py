@@ -1,0 +1,159 @@
+import tomllib
+
+import pytest
+
+from nextrun import Campaign, NextrunError
+from nextrun.web.campaign_file import accept_edit, hide_secrets
+
+SECRETS = [
+    'storage = "postgresql://ann:hunter2@db.example/lab"',
+    "'storage' = 'postgresql://ann:p@ss/hunter2@db.example/lab'  # shared",
+    'storage = "postgresql://db.example/lab?user=ann&password=hunter2"',
+    'storage = """postgresql://ann:\\\n  hunter2@db.example/lab"""',
+    '# storage = "postgresql://ann:hunter2@db.example/old"',
+]
+REST = '\n[parameters]\ntime = { range = [1, 9], unit = "min" }\n'
+
+
+def save(robot, change):
+    shown = robot.get("/api/file").json()
+    return robot.put("/api/file", json={"text": change(shown["text"]), "version": shown["version"]})
+
+
+@pytest.mark.parametrize("line", SECRETS)
+def test_a_password_is_hidden_and_survives_an_edit(line, tmp_path):
+    shown = hide_secrets(line + REST)
+    assert "hunter2" not in shown
+    assert accept_edit(shown.replace("9]", "12]"), line + REST, tmp_path) == line + REST.replace("9]", "12]")
+
+
+@pytest.mark.parametrize("line", SECRETS)
+def test_a_hidden_line_cannot_be_moved_into_a_value_that_pages_show(line, tmp_path):
+    stand_in = hide_secrets(line)
+    with pytest.raises(NextrunError) as refusal:
+        accept_edit(REST.replace('"min"', f"'''\n{stand_in}\n'''"), line + REST, tmp_path)
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_a_broken_file_keeps_its_storage_and_paths_when_it_is_mended(tmp_path):
+    head = SECRETS[0] + '\ncandidates = "../shared.csv"'
+    broken = head + REST.replace("9]", "9")
+    assert accept_edit(hide_secrets(head + REST), broken, tmp_path) == head + REST
+
+
+@pytest.mark.parametrize("before", ["", 'storage = "runs.db"', SECRETS[0]])
+@pytest.mark.parametrize("after", ["postgresql://elsewhere.example/lab", "../runs.db", "other.db"])
+def test_storage_cannot_be_moved(before, after, tmp_path):
+    with pytest.raises(NextrunError, match="storage cannot be"):
+        accept_edit(f'storage = "{after}"' + REST, before + REST, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "path", ["../outside.csv", "{outside}", "link.csv", "sub/../../outside.csv", "~/a.csv"]
+)
+@pytest.mark.parametrize("key", ["candidates", "descriptors"])
+def test_a_path_outside_the_folder_is_refused_unread(reactor, robot, file, key, path):
+    outside = file.parent.parent / "outside.csv"
+    outside.write_text("private,header\n1,2\n")
+    if path == "link.csv":
+        (file.parent / path).symlink_to(outside)
+    entry = f"{key} = '{path.format(outside=outside)}'"
+    edit = ("seed = 1", entry) if key == "candidates" else ('"THF"]', f'"THF"], {entry}')
+    answer = save(robot, lambda text: text.replace(*edit))
+    assert "in the campaign's folder" in answer.json()["message"]
+    assert file.read_text(encoding="utf-8") == reactor
+
+
+def test_a_path_inside_the_folder_is_used(reactor, robot, file):
+    (file.parent / "plate.csv").write_text("temperature,solvent\n77,THF\n")
+    save(robot, lambda text: 'candidates = "plate.csv"\n' + text).raise_for_status()
+    assert robot.post("/api/suggest", json={}).json()["rows"][0]["temperature"] == 77
+
+
+def test_a_password_is_in_no_page_or_log_when_the_file_is_broken(reactor, robot, file, caplog):
+    file.write_text('storage = "postgresql://ann:hunter2@db.example/lab\n' + reactor, encoding="utf-8")
+    for path in ("/", "/file", "/results", "/api/file", "/api/spec", "/api/status"):
+        assert "hunter2" not in robot.get(path, headers={"accept": "text/html"}).text
+    assert "hunter2" not in caplog.text
+
+
+def test_an_unexpected_error_is_logged_without_its_password(reactor, robot, monkeypatch, caplog):
+    def fail(self):
+        raise RuntimeError("cannot reach postgresql://ann:" + "hunter2@db.example/lab")
+
+    monkeypatch.setattr(Campaign, "runs", fail)
+    answer = robot.get("/api/runs")
+    assert answer.status_code == 500
+    assert "RuntimeError: cannot reach" in caplog.text
+    assert "ann:hunter2" not in caplog.text + answer.text
+
+
+def test_a_broken_file_can_be_mended_from_the_page(reactor, robot, file):
+    file.write_text(reactor.replace("range", "rnage"), encoding="utf-8")
+    page = robot.get("/", headers={"accept": "text/html"})
+    assert "rnage" in page.text
+    assert "Edit the campaign file" in page.text
+    save(robot, lambda text: text.replace("rnage", "range")).raise_for_status()
+    assert robot.get("/").status_code == 200
+
+
+def test_an_edit_that_does_not_fit_the_runs_is_not_saved(earlier, reactor, robot, file):
+    answer = save(robot, lambda text: text.replace("[outcomes]", "time = { range = [1, 9] }\n[outcomes]"))
+    assert "earlier" in answer.json()["message"]
+    assert file.read_text(encoding="utf-8") == reactor
+
+
+def test_a_stale_page_cannot_undo_another_edit(reactor, robot, file):
+    shown = robot.get("/api/file").json()
+    file.write_text(reactor.replace("150", "160"), encoding="utf-8")
+    assert "reload the page" in robot.put("/api/file", json=shown).json()["message"]
+    assert "160" in file.read_text(encoding="utf-8")
+
+
+def test_the_form_writes_what_was_typed(robot, file):
+    form = {
+        "parameters": [
+            {
+                "name": "flow rate",
+                "unit": "mL/min",
+                "low": "0,5",
+                "high": "20",
+                "log": True,
+                "role": "per_batch",
+            },
+            {"name": "base", "kind": "categories", "levels": '2,6-lutidine\r\n19\n"DBU"\n'},
+            {"name": "minutes", "kind": "numbers", "levels": "5\n7,5"},
+        ],
+        "outcomes": [
+            {"name": "pH", "goal": "target", "target": "7"},
+            {"name": "wall", "goal": "none", "max": "150"},
+        ],
+        "rules": "`flow rate` * minutes <= 100\n",
+    }
+    robot.post("/api/setup/form", json=form).raise_for_status()
+    assert tomllib.loads(file.read_text(encoding="utf-8")) == {
+        "rules": ["`flow rate` * minutes <= 100"],
+        "parameters": {
+            "flow rate": {"range": [0.5, 20], "log": True, "per_batch": True, "unit": "mL/min"},
+            "base": {"values": ["2,6-lutidine", "19", '"DBU"']},
+            "minutes": {"values": [5, 7.5]},
+        },
+        "outcomes": {"pH": {"goal": 7}, "wall": {"max": 150}},
+    }
+    assert robot.post("/api/setup/form", json=form).status_code == 422  # never over an existing campaign
+
+
+def test_the_form_names_every_mistake_at_once(robot, file):
+    form = {
+        "parameters": [{"name": "a", "low": "ten"}, {"name": "a", "kind": "numbers", "levels": "1, 2"}],
+        "outcomes": [{"name": ""}],
+    }
+    faults = robot.post("/api/setup/form", json=form).json()["faults"]
+    assert [(fault["field"], fault["row"]) for fault in faults] == [
+        ("parameters.low", 1),
+        ("parameters.high", 1),
+        ("parameters.name", 2),
+        ("parameters.levels", 2),
+        ("outcomes.name", 1),
+    ]
+    assert not file.exists()
