@@ -1,0 +1,80 @@
+"""A program as the function of a closed loop."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from nextrun.errors import NextrunError, RunFailed
+from nextrun.runner.attempt import CommandFault, Killed, Settings
+
+_LONGEST_LAST_LINE = 1_000_000
+_ERROR_TEXT_BYTES = 2_000
+_SENT_FROM_OUTSIDE = {"SIGHUP", "SIGINT", "SIGKILL", "SIGTERM"}
+
+
+class Command:
+    """Reads a JSON object of settings on standard input, and prints one of outcomes as its last line."""
+
+    def __init__(self, argv: Sequence[str | os.PathLike[str]]) -> None:
+        if isinstance(argv, str) or not argv:
+            raise NextrunError(
+                'A command is a list of the program and its arguments, such as ["python", "simulate.py"].'
+            )
+        self._argv = [str(word) for word in argv]
+        self._folder = Path.cwd()
+
+    def __call__(self, settings: Settings) -> dict[str, Any]:
+        # Files, not pipes: a simulator may print gigabytes, or leave a child that holds a pipe open.
+        with TemporaryFile() as output, TemporaryFile() as errors:
+            with self._start(output, errors) as process:
+                process.communicate(json.dumps(settings).encode() + b"\n")
+            if process.returncode:
+                said = _tail(errors, _ERROR_TEXT_BYTES) or _tail(output, _ERROR_TEXT_BYTES)
+                raise _failure(process.returncode, said)
+            return _outcomes(_tail(output, _LONGEST_LAST_LINE), _tail(errors, _ERROR_TEXT_BYTES))
+
+    def _start(self, output: IO[bytes], errors: IO[bytes]) -> subprocess.Popen[bytes]:
+        folder = self._folder if self._folder.is_dir() else None  # a cluster's nodes may not share it
+        try:
+            return subprocess.Popen(
+                self._argv, stdin=subprocess.PIPE, stdout=output, stderr=errors, cwd=folder
+            )
+        except OSError as error:
+            raise CommandFault(
+                f"The command {shlex.join(self._argv)} cannot start: {error.strerror}. It runs without a "
+                "shell, so give the program first and each argument apart, as in: python simulate.py"
+            ) from error
+
+
+def _tail(file: IO[bytes], size: int) -> str:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - size))
+    return file.read().decode("utf-8-sig", "replace").replace("\0", "").strip()
+
+
+def _failure(code: int, said: str) -> Exception:
+    name = next((number.name for number in signal.Signals if number == -code), None)
+    if name in _SENT_FROM_OUTSIDE:
+        return Killed(f"The command was ended by {name}.")
+    ending = f"crashed with {name}" if name else f"exited with code {code}"
+    return RunFailed(f"The command {ending}. {said}".strip())
+
+
+def _outcomes(printed: str, errors: str) -> dict[str, Any]:
+    last_line = printed.replace("\r", "\n").rpartition("\n")[2]
+    try:
+        outcomes = json.loads(last_line)
+    except ValueError:
+        outcomes = None
+    if isinstance(outcomes, dict):
+        return outcomes
+    found = f"The command's last line was: {last_line:.300}" if printed else "The command printed nothing."
+    raise CommandFault(
+        f'{found}\nIts last line must be one JSON object of outcomes, such as {{"yield": 81.5}}.'
+        + (f"\nOn standard error it said:\n{errors}" if errors else "")
+    )

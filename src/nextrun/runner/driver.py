@@ -1,0 +1,211 @@
+"""The loop: keep the workers fed, and decide what each reply means."""
+
+import logging
+import math
+import signal
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from typing import Any
+
+from nextrun.capacity import MAX_BATCH
+from nextrun.errors import NextrunError
+from nextrun.leases import Held
+from nextrun.runner.attempt import Reply, Verdict
+from nextrun.runner.clerk import Clerk
+from nextrun.runner.executors import Pool, reply_of
+from nextrun.runner.pace import Pace
+from nextrun.runner.progress import Progress
+from nextrun.runner.reading import Row, failed_row, returned_row
+from nextrun.runner.supply import Offer, Supply
+
+MOST_ATTEMPTS = 3
+_TICK_SECONDS = 0.1
+_ASK_AGAIN_SECONDS = 0.5
+
+log = logging.getLogger("nextrun")
+
+
+@dataclass(frozen=True)
+class Flight:
+    run: Held
+    started: float
+
+
+class Driver:
+    """Planning and writing each go on in a thread of their own, while this one only dispatches."""
+
+    def __init__(
+        self, clerk: Clerk, pool: Pool, signals: list[int], show: Callable[[Progress], object]
+    ) -> None:
+        self._clerk, self._pool, self._signals, self._show = clerk, pool, signals, show
+        self._supply, self._pace = Supply(clerk), Pace(clerk.job)
+        self._planner = ThreadPoolExecutor(1, "nextrun-planner")
+        self._asking: Future[Offer] | None = None
+        self._asked, self._next_ask = 0.0, 0.0
+        self._ready: deque[Held] = deque()
+        self._retries: deque[Held] = deque()
+        self._flights: dict[Future[Reply], Flight] = {}
+        self._ending = ""
+        self._fault: NextrunError | None = None
+        self._began = time.monotonic()
+        self._shown: tuple[Progress, int] | None = None
+
+    def drive(self) -> Progress:
+        try:
+            while not self._signals and (self._flights or not self._stopping):
+                self._step()
+        finally:
+            self._wind_down()
+        if self._fault is not None:
+            raise self._fault
+        end = replace(self._progress(), ending=self._ending or "Interrupted. Every finished result is kept.")
+        self._show(end)
+        return end
+
+    @property
+    def _stopping(self) -> bool:
+        """No more runs are started. Those in flight are left to finish, because they cost as much."""
+        return bool(self._ending) or self._fault is not None
+
+    def _step(self) -> None:
+        try:
+            self._collect()
+            self._check_limits()
+            if not self._stopping and not self._signals:
+                self._dispatch()
+                self._ask()
+        except NextrunError as fault:
+            self._stop_for(fault)
+        self._clerk.tick()
+        self._report()
+        awaited: list[Future[Any]] = [*self._flights, *filter(None, [self._asking])]
+        if awaited:
+            wait(awaited, _TICK_SECONDS, FIRST_COMPLETED)
+        elif not self._stopping:
+            time.sleep(_TICK_SECONDS)
+
+    def _collect(self) -> None:
+        for future in [future for future in self._flights if future.done()]:
+            self._settle(self._flights.pop(future), reply_of(future))
+            self._next_ask = 0.0
+        if self._asking is not None and self._asking.done():
+            asking, self._asking = self._asking, None
+            self._accept(asking.result())
+
+    def _check_limits(self) -> None:
+        limit = self._clerk.job.time_limit or math.inf
+        if not self._stopping and time.monotonic() - self._began >= limit:
+            self._ending = "The time limit was reached."
+        if isinstance(trouble := self._clerk.trouble, NextrunError):
+            self._stop_for(trouble)
+        elif trouble is not None:
+            raise trouble
+
+    def _dispatch(self) -> None:
+        while (queue := self._retries or self._ready) and len(self._flights) < self._pool.size():
+            run = queue[0]
+            future = self._pool.submit(run.settings, alone=run.attempts >= MOST_ATTEMPTS - 1)
+            self._flights[future] = Flight(queue.popleft(), time.monotonic())
+            if queue is self._retries:  # only now: a loss that broke the whole executor counts for no run
+                self._clerk.count_attempt(run.number)
+
+    def _ask(self) -> None:
+        if self._asking is not None or time.monotonic() < self._next_ask:
+            return
+        held = len(self._flights) + len(self._retries) + len(self._ready)
+        if count := min(self._pace.runs_to_plan(self._clerk.spec, self._pool.size(), held), MAX_BATCH):
+            self._asked, self._next_ask = time.monotonic(), time.monotonic() + _ASK_AGAIN_SECONDS
+            self._asking = self._planner.submit(self._supply.fetch, count)
+
+    def _accept(self, offer: Offer) -> None:
+        self._ready.extend(offer.runs)
+        self._ending = self._ending or offer.ending
+        if offer.runs:
+            self._pace.planned(time.monotonic() - self._asked)
+            self._next_ask = 0.0
+
+    def _settle(self, flight: Flight, reply: Reply) -> None:
+        run = flight.run
+        match reply.verdict:
+            case Verdict.RETURNED:
+                try:
+                    self._finish(flight, returned_row(run.number, reply.outcomes, self._clerk.spec))
+                except NextrunError as error:
+                    self._blame_code(run, f"It returned {reply.outcomes!r:.1000}. {error}")
+            case Verdict.INTERRUPTED:
+                self._signals.append(signal.SIGINT)
+            case _ if self._signals:
+                pass  # the signal may have reached the run too, so it is done again and not judged
+            case Verdict.FAILED:
+                self._finish(flight, failed_row(run.number, reply.text))
+            case Verdict.FAULT:
+                self._blame_code(run, reply.text)
+            case Verdict.CRASHED | Verdict.LOST:
+                self._retry(flight, reply)
+
+    def _finish(self, flight: Flight, row: Row) -> None:
+        self._clerk.save(row)
+        self._pace.ran(time.monotonic() - flight.started)
+        if row.get("status") == "failed":
+            log.warning("Run %s failed. %s", row["run"], row.get("note") or "")
+
+    def _retry(self, flight: Flight, reply: Reply) -> None:
+        run = replace(flight.run, attempts=flight.run.attempts + 1)
+        if run.attempts < MOST_ATTEMPTS:
+            log.warning("Run %s lost its worker and will be tried again. %s", run.number, reply.text)
+            self._retries.append(run)
+        elif reply.verdict is Verdict.CRASHED:
+            self._finish(flight, failed_row(run.number, f"Tried {run.attempts} times. {reply.text}"))
+        else:
+            self._stop_for(
+                NextrunError(
+                    f"Run {run.number} lost its worker {run.attempts} times, the last time through no fault "
+                    f"of its own, so it is not marked failed. Check the workers and resume. {reply.text}"
+                )
+            )
+
+    def _blame_code(self, run: Held, text: str) -> None:
+        settings = ", ".join(f"{name} = {value}" for name, value in run.settings.items())
+        self._stop_for(
+            NextrunError(
+                f"Run {run.number} ({settings}) met a fault, so the loop stopped.\n{text.rstrip()}\n"
+                "The run stays pending. Put the fault right and start again to resume."
+            )
+        )
+
+    def _stop_for(self, fault: NextrunError) -> None:
+        if self._fault is None:
+            self._fault = fault
+            if any(not future.done() for future in self._flights):
+                log.warning("%s\nWaiting for the runs in flight. Ctrl-C ends them now.", fault)
+
+    def _progress(self) -> Progress:
+        seconds = time.monotonic() - self._began
+        return replace(self._clerk.progress, running=len(self._flights), seconds=seconds)
+
+    def _report(self) -> None:
+        now = self._progress()
+        if self._shown != (shown := (replace(now, seconds=0), int(now.seconds))):
+            self._shown = shown
+            self._show(now)
+
+    def _wind_down(self) -> None:
+        self._supply.wanted = False
+        for future in [future for future in self._flights if future.done()]:
+            self._settle(self._flights.pop(future), reply_of(future))
+        self._flights.clear()
+        self._pool.close()
+        saved = self._clerk.caught_up()
+        while not (saved.done() or self._signals):
+            wait([saved], _TICK_SECONDS)
+        self._clerk.hurried = True
+        self._planner.shutdown()
+        if self._asking is not None and self._asking.exception() is None:
+            self._ready.extend(self._asking.result().runs)
+        if self._ending and self._fault is None and not self._signals:
+            for run in self._ready:
+                self._clerk.cancel(run.number, "Planned ahead, but the loop ended first.")
+        self._clerk.close()

@@ -1,0 +1,151 @@
+"""Where runs take place: a pool of local processes, or the user's own executor."""
+
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from queue import SimpleQueue
+from typing import Any, Protocol
+
+from nextrun.errors import NextrunError
+from nextrun.runner.attempt import Function, Portable, Reply, Settings, Verdict, attempt, pack
+from nextrun.runner.command import Command
+from nextrun.runner.worker import Worker, attempt_alone
+
+_CONNECT_SECONDS = 10
+_RECOUNT_SECONDS = 2
+
+
+class Pool(Protocol):
+    def size(self) -> int:
+        """How many runs to have in flight now."""
+
+    def submit(self, settings: Settings, alone: bool) -> Future[Reply]:
+        """Start a run. With `alone`, in a process that does no other, so that a crash is surely its own."""
+
+    def close(self) -> None:
+        """End the runs in flight, as far as that is possible."""
+
+
+class LocalPool:
+    def __init__(self, function: Function, workers: int, timeout: float | None) -> None:
+        packed = pack(function)
+        self._timeout = timeout
+        self._threads = ThreadPoolExecutor(workers, "nextrun-worker")
+        self._workers = [Worker(packed) for _ in range(workers)]
+        self._idle: SimpleQueue[Worker] = SimpleQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+
+    def size(self) -> int:
+        return len(self._workers)
+
+    def submit(self, settings: Settings, alone: bool) -> Future[Reply]:
+        return self._threads.submit(self._call, settings)
+
+    def _call(self, settings: Settings) -> Reply:
+        worker = self._idle.get()
+        try:
+            return worker.call(settings, self._timeout)
+        finally:
+            self._idle.put(worker)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.abort()
+        self._threads.shutdown(cancel_futures=True)
+        for worker in self._workers:
+            worker.dismiss()
+        for worker in self._workers:
+            worker.close()
+
+
+class BorrowedPool:
+    """The user's executor or Dask client, which stays theirs to shut down."""
+
+    def __init__(self, function: Function, executor: Any, workers: int | None, timeout: float | None) -> None:
+        self._client = getattr(executor, "_client", executor)
+        if hasattr(self._client, "get_executor"):
+            # Dask would otherwise answer a repeated setting with its first result.
+            self._options = {"pure": False}
+            executor = executor.get_executor() if executor is self._client else executor
+        else:
+            self._options = {}
+        if not hasattr(executor, "submit"):
+            raise NextrunError(
+                f"executor must be a concurrent.futures.Executor or a Dask Client, not {executor!r:.80}."
+            )
+        self._executor: Executor = executor
+        self._function = Portable(function)
+        self._timeout = timeout
+        self._always_alone = timeout is not None or isinstance(function, Command)
+        self._elastic = workers is None and bool(self._options)
+        self._size = workers or getattr(executor, "_max_workers", 1)  # executors have no public size
+        self._counted = -float("inf")
+        self._futures: list[Future[Reply]] = []
+
+    def size(self) -> int:
+        if self._elastic and time.monotonic() - self._counted > _RECOUNT_SECONDS:
+            with _executor_errors():
+                self._size = max(1, sum(self._client.nthreads().values()))
+            self._counted = time.monotonic()
+        return self._size
+
+    def submit(self, settings: Settings, alone: bool) -> Future[Reply]:
+        submit: Any = self._executor.submit
+        with _executor_errors():
+            future: Future[Reply] = (
+                submit(attempt_alone, self._function, settings, self._timeout, **self._options)
+                if alone or self._always_alone
+                else submit(attempt, self._function, settings, **self._options)
+            )
+        self._futures = [future, *(other for other in self._futures if not other.done())]
+        return future
+
+    def close(self) -> None:
+        for future in self._futures:
+            future.cancel()
+
+
+@contextmanager
+def _executor_errors() -> Iterator[None]:
+    try:
+        yield
+    except NextrunError:
+        raise
+    except Exception as error:
+        raise NextrunError(
+            f"The executor takes no more runs ({type(error).__name__}: {error}). No run was marked failed "
+            "for it. Start again with a new executor, or with none: the default pool replaces a dead worker."
+        ) from error
+
+
+def reply_of(future: Future[Reply]) -> Reply:
+    """The function's own errors come back as replies, so whatever is raised here is the executor's."""
+    try:
+        return future.result()
+    except (BrokenExecutor, CancelledError, OSError, *_dask_losses()) as error:
+        return Reply(Verdict.LOST, f"{type(error).__name__}: {error}")
+    except Exception as error:
+        return Reply(Verdict.FAULT, f"The executor could not do the run. {type(error).__name__}: {error}")
+
+
+def _dask_losses() -> tuple[type[Exception], ...]:
+    distributed = sys.modules.get("distributed")
+    return (distributed.KilledWorker,) if distributed else ()
+
+
+def dask_client(address: str) -> Any:
+    """A connection to a running Dask scheduler. Use it in a `with` block, as the executor of a loop."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise NextrunError('Dask is not installed. Install the extra: pip install "nextrun[dask]"') from error
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise NextrunError(
+            f"No Dask scheduler answers at {address} ({error}). Give the address that `dask scheduler` "
+            "prints, such as tcp://127.0.0.1:8786."
+        ) from error

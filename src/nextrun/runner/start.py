@@ -1,0 +1,76 @@
+"""Setting up a closed loop, and taking it down whatever happens."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Any
+
+from nextrun.errors import NextrunError
+from nextrun.runner.attempt import Function
+from nextrun.runner.executors import BorrowedPool, LocalPool, Pool
+from nextrun.runner.job import Job
+from nextrun.runner.progress import Progress, ProgressLines
+
+if TYPE_CHECKING:
+    from nextrun.campaign import Campaign
+
+
+def run_campaign(
+    campaign: "Campaign",
+    function: Function,
+    *,
+    runs: int,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    timeout: float | None = None,
+    time_limit: float | None = None,
+    stop_on_advice: bool = False,
+    fixed: Mapping[str, Any] | None = None,
+    progress: Callable[[Progress], object] | None = None,
+) -> Progress:
+    """Call `function` on suggested settings and record what it returns, until `runs` are finished.
+
+    `runs` counts every done or failed run of the campaign, so the same call again resumes. `timeout` is
+    for one run and `time_limit` for starting new ones, both in seconds. `executor` may be a Dask client.
+    """
+    from nextrun.runner.clerk import Clerk
+    from nextrun.runner.driver import Driver
+
+    if not callable(function):
+        raise NextrunError(
+            f"run() needs a function from settings to outcomes, not {function!r:.80}. "
+            'For a program, pass nextrun.runner.Command(["python", "simulate.py"]).'
+        )
+    job = Job(runs, workers, timeout, time_limit, stop_on_advice, fixed)
+    campaign.belief().space.pins(fixed, need_context=True)
+    with _deferred_signals() as signals, closing(_pool(function, executor, job)) as pool:
+        return Driver(Clerk(campaign, job), pool, signals, progress or ProgressLines()).drive()
+
+
+def _pool(function: Function, executor: Executor | None, job: Job) -> Pool:
+    if executor is not None:
+        return BorrowedPool(function, executor, job.workers, job.timeout)
+    # One at a time unless asked: the function may drive a rig, and each run then learns from the last.
+    return LocalPool(function, min(job.workers or 1, job.total), job.timeout)
+
+
+@contextmanager
+def _deferred_signals() -> Iterator[list[int]]:
+    """Note Ctrl-C and SIGTERM, and act on them at the end: an exception at any line could drop a result."""
+    received: list[int] = []
+    previous = {}
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGINT, signal.SIGTERM):
+            if signal.getsignal(number) not in (signal.SIG_IGN, None):
+                previous[number] = signal.signal(number, lambda number, _: received.append(number))
+    try:
+        yield received
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+    if signal.SIGTERM in received:
+        raise SystemExit(128 + signal.SIGTERM)
+    if received:
+        raise KeyboardInterrupt

@@ -1,0 +1,144 @@
+"""Where a driver's next runs come from: those that a driver left unfinished, then new suggestions."""
+
+import logging
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nextrun.arrays import Bools, Floats, Ints
+from nextrun.errors import NextrunError, NothingToSuggest
+from nextrun.insight import remaining_gain
+from nextrun.leases import Held
+from nextrun.planning import Belief, safe_set
+from nextrun.planning.regions import permitted_region
+from nextrun.runner.clerk import RENEW_SECONDS, Clerk
+from nextrun.runner.processes import died_here
+from nextrun.storage import StorageUnavailable
+
+log = logging.getLogger("nextrun")
+
+
+@dataclass(frozen=True)
+class Offer:
+    """With neither runs nor an ending, the driver should wait for results and ask again."""
+
+    runs: list[Held] = field(default_factory=list)
+    ending: str = ""
+
+
+class Abandoned(Exception):
+    """The driver no longer wants the batch that is being planned."""
+
+
+class Supply:
+    """For one thread at a time, which is not the one that feeds the workers."""
+
+    def __init__(self, clerk: Clerk) -> None:
+        self.wanted = True
+        self._clerk, self._leases, self._job = clerk, clerk.leases, clerk.job
+        self._handed_out: set[int] = set()
+        self._said: set[str] = set()
+        self._refusal: tuple[object, NextrunError] | None = None  # the state it was for, and why
+
+    def fetch(self, count: int) -> Offer:
+        self._clerk.caught_up().result()  # so that the plan knows every result that is in
+        offer = self._clerk.patiently(lambda: self._fetch(count))
+        self._handed_out.update(run.number for run in offer.runs)
+        return offer
+
+    def _fetch(self, count: int) -> Offer:
+        total = self._job.total
+        finished, held = self._survey()
+        if finished >= total:
+            return Offer(ending="All the runs asked for are finished.")
+        if runs := self._take_up(held, count):
+            return Offer(runs)
+        in_flight = [run.number for run in held if not run.expired or run.owner == self._clerk.owner]
+        room = total - finished - len(in_flight)
+        if room <= 0 or (self._just_reconnected() and len(in_flight) < len(held)):
+            return Offer()
+        state = (finished, in_flight)
+        if self._refusal is not None and self._refusal[0] == state:
+            return Offer() if in_flight else _ending(self._refusal[1], finished)
+        try:
+            return self._suggest(min(count, room))
+        except StorageUnavailable:
+            raise
+        except NextrunError as refusal:
+            self._refusal = (state, refusal)
+        return self._fetch(count)
+
+    def _survey(self) -> tuple[int, list[Held]]:
+        finished, held = self._leases.survey()
+        dead = [owner for owner in {run.owner for run in held if not run.expired} if died_here(owner)]
+        for owner in dead:
+            self._leases.release(owner)
+        return self._leases.survey() if dead else (finished, held)
+
+    def _just_reconnected(self) -> bool:
+        """After an outage, leases may have run out on drivers that are alive and about to renew them."""
+        return time.monotonic() - self._clerk.last_outage < 2 * RENEW_SECONDS
+
+    def _take_up(self, held: list[Held], count: int) -> list[Held]:
+        # The store may have given us runs and then dropped the connection before it could say so.
+        ours = [run for run in held if run.owner == self._clerk.owner]
+        if unheard := [run for run in ours if run.number not in self._handed_out]:
+            return unheard
+        left = [run for run in held if run.expired and run not in ours]
+        if not left or self._just_reconnected():
+            return []
+        numbers = self._worth_running(left)[:count]
+        return self._leases.take_over(numbers, self._job.total) if numbers else []
+
+    def _worth_running(self, left: list[Held]) -> list[int]:
+        """Leaves runs at other fixed settings for a driver that has them, and cancels outdated ones."""
+        belief, numbers = self._clerk.campaign.belief(), np.array([run.number for run in left])
+        rows = np.flatnonzero(np.isin(belief.runs.number, numbers) & belief.runs.pending)
+        pins = belief.space.pins(self._job.fixed)
+        rows = rows[(np.isnan(pins) | (belief.points[rows] == pins)).all(axis=1)]
+        allowed = _still_allowed(belief, rows, pins)
+        for number in belief.runs.number[rows[~allowed]].tolist():
+            log.warning("Run %s was left unfinished, and is cancelled: it is no longer allowed.", number)
+            self._clerk.cancel(number, "Left unfinished, and no longer allowed when the loop resumed.")
+        self._clerk.caught_up().result()
+        worth: list[int] = belief.runs.number[rows[allowed]].tolist()
+        return worth
+
+    def _suggest(self, count: int) -> Offer:
+        job, campaign = self._job, self._clerk.campaign
+        self._clerk.spec = campaign.spec
+        if job.stop_on_advice and (gain := remaining_gain(campaign.belief(), job.fixed)).stop:
+            return Offer(ending=gain.sentence)
+        runs, notes = self._leases.suggest(count, job.total, job.fixed, self._check_wanted)
+        if not runs and notes:
+            raise NothingToSuggest(" ".join(notes))
+        # The last note on a short batch says why it is short, which matters only once nothing is left.
+        for note in notes if len(runs) == count else notes[:-1]:
+            if note not in self._said:
+                log.warning("%s", note)
+                self._said.add(note)
+        return Offer(runs)
+
+    def _check_wanted(self, done: int, total: int) -> None:
+        if not self.wanted:
+            raise Abandoned
+
+
+def _ending(refusal: NextrunError, finished: int) -> Offer:
+    """Some campaigns end with nothing left to suggest. Before any result, that is a mistake."""
+    if finished and isinstance(refusal, NothingToSuggest):
+        return Offer(ending=str(refusal))
+    raise refusal
+
+
+def _still_allowed(belief: Belief, rows: Ints, pins: Floats) -> Bools:
+    """The file may have been edited, and results may have come in, since these runs were suggested."""
+    spec, points = belief.spec, belief.points[rows]
+    allowed = belief.space.obeys_rules(points) & permitted_region(belief, pins).contains(points)
+    if spec.safety_limits and len(rows):
+        allowed &= safe_set(belief, points)
+    if any(parameter.max_change for parameter in spec.parameters) and len(rows):
+        # Each step was measured from the run before it, so the chain holds only whole and as the latest.
+        allowed &= allowed.all() and not belief.runs.finished[rows[0] :].any()
+    return allowed

@@ -1,0 +1,130 @@
+"""A process that does one run at a time, so that a crash or a time-out touches no other run."""
+
+import math
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import closing, suppress
+from multiprocessing.connection import Connection
+
+from loky.backend import get_context
+
+from nextrun.runner.attempt import Function, Packed, Reply, Settings, Verdict, attempt, pack
+from nextrun.runner.processes import GRACE_SECONDS, end_family, is_running
+
+_POLL_SECONDS = 0.1
+
+
+class Worker:
+    """Starts at once, and again on the next call after it has died. Only `abort` is for other threads."""
+
+    def __init__(self, packed: bytes) -> None:
+        self._packed = packed
+        self._aborted = False
+        self._start()
+
+    def _start(self) -> None:
+        self._connection, far_end = multiprocessing.Pipe()
+        # Unlike the standard library's, loky's processes neither fork nor import the user's script again.
+        self._process = get_context("loky").Process(target=_serve, args=(far_end, os.getpid()))
+        self._process.start()
+        far_end.close()
+        self._loaded = False
+
+    def call(self, settings: Settings, timeout: float | None) -> Reply:
+        if not self._process.is_alive():
+            self._start()
+        try:
+            if not self._loaded:
+                self._ask(self._packed, None)
+                self._loaded = True
+            return self._ask(settings, timeout)
+        except TimeoutError:
+            self._end()
+            return Reply(Verdict.FAILED, f"The run took longer than the time-out of {timeout:g} s.")
+        except (EOFError, OSError):
+            self._end()
+            verdict = Verdict.CRASHED if self._loaded else Verdict.LOST
+            return Reply(verdict, f"The worker process died with exit code {self._process.exitcode}.")
+
+    def _ask(self, message: bytes | Settings, timeout: float | None) -> Reply:
+        self._connection.send(message)
+        deadline = time.monotonic() + (timeout or math.inf)
+        while not self._connection.poll(max(0, min(_POLL_SECONDS, deadline - time.monotonic()))):
+            if self._aborted or not self._process.is_alive():  # its children may hold the pipe open
+                raise EOFError
+            if time.monotonic() >= deadline:
+                raise TimeoutError
+        reply: Reply = self._connection.recv()
+        return reply
+
+    def abort(self) -> None:
+        """Make the call in progress end the process and return."""
+        self._aborted = True
+
+    def dismiss(self) -> None:
+        """Let an idle process exit by itself, with its exit handlers run."""
+        self._connection.close()
+
+    def close(self) -> None:
+        self.dismiss()
+        self._process.join(GRACE_SECONDS)
+        if self._process.is_alive():
+            self._end()
+
+    def _end(self) -> None:
+        end_family(self._process.pid)
+        self._process.join()
+
+
+def attempt_alone(function: Function, settings: Settings, timeout: float | None) -> Reply:
+    """For another executor's worker: do one run in a child process, which can be ended or can crash."""
+    # Dask's workers are daemons, which may have no children lest they be orphaned. Ours end themselves.
+    multiprocessing.current_process().daemon = False
+    with closing(Worker(pack(function))) as worker:
+        return worker.call(settings, timeout)
+
+
+class _Terminated(BaseException):
+    """Unwinds the user's function, so that its `finally` blocks run."""
+
+
+def _terminate(*_: object) -> None:
+    raise _Terminated
+
+
+def _serve(connection: Connection, parent: int) -> None:
+    if sys.platform != "win32":
+        os.setsid()  # a group of its own: Ctrl-C is for the driver, and orphans can be found
+    else:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, _terminate)
+    watcher = threading.Thread(target=_end_with, args=(parent,), daemon=True)
+    watcher.start()
+    with suppress(EOFError, OSError, _Terminated):
+        _answer(connection)
+    if not is_running(parent):
+        watcher.join()
+
+
+def _answer(connection: Connection) -> None:
+    function = Packed(connection.recv())
+    function.load()  # imports take time that the first run's time-out should not be charged for
+    connection.send(Reply(Verdict.RETURNED))
+    while True:
+        reply = attempt(function, connection.recv())
+        sys.stdout.flush()
+        try:
+            connection.send(reply)
+        except Exception as error:
+            connection.send(Reply(Verdict.FAULT, f"What the function returned cannot be sent back: {error}"))
+
+
+def _end_with(parent: int) -> None:
+    """A run that outlived a killed driver would share the rig with its own repeat."""
+    while is_running(parent):
+        time.sleep(2 * _POLL_SECONDS)
+    end_family(os.getpid())
