@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from nextrun.loader import load_spec
 
+from nextrun.loader import load_spec
 from nextrun.planning import Belief, sample
 from nextrun.runs import Runs
 

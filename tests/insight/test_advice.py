@@ -51,6 +51,11 @@ def test_two_mistakes_do_not_hide_each_other():
     assert sorted(typo.row for typo in typos) == [5, 30]
 
 
+def test_a_reading_that_a_repeat_confirms_is_no_mistake():
+    x = np.append(np.linspace(0, 1, 40), 0.0)
+    assert not Standing(on_hill(x, [(0, 324), (40, 326)])).typos
+
+
 def test_clean_and_merely_noisy_runs_raise_no_suspicion():
     x = np.linspace(0, 1, 60)
     assert not Standing(on_hill(x)).typos
@@ -68,10 +73,16 @@ def test_a_lone_setting_far_outside_its_range_is_named_but_older_data_is_not():
 
 
 def test_it_is_time_to_stop_once_the_top_is_found():
-    gain = remaining_gain(on_hill(np.concatenate([np.linspace(0, 1, 21), np.linspace(0.56, 0.64, 8)])))
+    gain = remaining_gain(on_hill(np.concatenate([np.linspace(0.56, 0.64, 8), np.linspace(0, 1, 21)])))
     assert gain.stop
     assert gain.likely["yield"] <= gain.at_most["yield"] < 0.5
     assert gain.sentence.startswith("You can stop")
+
+
+def test_a_best_that_is_still_moving_or_a_short_campaign_calls_no_stop():
+    x = np.linspace(0, 1, 30)
+    assert "last 5 runs" in remaining_gain(belief_of(X, YIELD, {"x": x, "yield": x})).sentence
+    assert "too few runs" in remaining_gain(belief_of(X, YIELD, {"x": x[::-3], "yield": x[::-3]})).sentence
 
 
 def test_the_gain_of_an_untried_top_is_estimated_in_the_outcomes_units():
@@ -87,7 +98,7 @@ def test_the_gain_does_not_depend_on_units_or_on_the_sign_of_the_goal():
 
 
 def test_a_gain_beyond_a_limit_does_not_count():
-    x = np.concatenate([np.linspace(0, 0.5, 21), [0.7, 0.9]])
+    x = np.concatenate([np.linspace(0.5, 0, 26), [0.7, 0.9]])
     rows = {"x": x, "y": x, "z": x}
     assert remaining_gain(belief_of(X, {"y": MAX, "z": {"max": 0.501}}, rows)).stop
     assert not remaining_gain(belief_of(X, {"y": MAX, "z": {"max": 0.65}}, rows)).stop

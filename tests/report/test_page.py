@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from nextrun import NextrunError
 from nextrun.report import render_report, write_report
 from tests.insight.campaigns import LIMITED, MAX, SHAPES, WITH_CONTEXT, cube, simulated
 
@@ -40,6 +41,13 @@ def test_the_storage_address_is_not_in_the_report():
     page = render_report(simulated(cube(1), LIMITED, 3, storage="postgresql://lab:hunter2@dbhost/runs"), "")
     assert "hunter2" not in page
     assert "dbhost" not in page
+
+
+def test_a_report_replaces_no_file_but_a_page(tmp_path):
+    (tmp_path / "reactor.db").write_text("runs")
+    with pytest.raises(NextrunError, match="would replace"):
+        write_report(tmp_path / "reactor.db", SHAPES["no runs"](), "")
+    assert (tmp_path / "reactor.db").read_text() == "runs"
 
 
 def test_the_file_draws_and_prints_offline_and_shows_names_as_typed(tmp_path, chromium):

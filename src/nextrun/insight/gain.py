@@ -22,10 +22,12 @@ FAR_RIVALS, NEAR_RIVALS = 160, 32  # settings drawn jointly with them: from anyw
 STEPS, NEIGHBOURS = (0.2, 0.07, 0.02), 256
 OPTIMISM = 2.0  # standard deviations
 LEAST_CHANCE = 0.05  # of being feasible, for a rival
+USABLE = ("good", "rough")
 
-# Chosen on the training problems: python -m benchmarks.calibration --training
-SMALL_LEAD, SMALL_FRONT_LEAD = 0.02, 0.08
-FEWEST_RUNS, RUNS_PER_PARAMETER = 10, 2
+# Chosen on the training problems: python -m benchmarks.calibration --training 210
+SMALL_LEAD, SMALL_FRONT_LEAD = 0.035, 0.1
+FEWEST_RUNS, RUNS_PER_PARAMETER = 20, 3
+RECENT_RUNS, RECENT_LEAD = 5, 0.002  # a best that moved by more than this in these is still moving
 
 
 @dataclass(frozen=True)
@@ -60,14 +62,18 @@ def estimate_gain(standing: Standing) -> Gain:
         {outcome.name: float(lead * span) for outcome, span in zip(objectives, contest.span, strict=True)}
         for lead in (leads.mean(), np.quantile(leads, 0.9))
     )
-    small = np.quantile(leads, 0.9) <= (SMALL_LEAD if len(objectives) == 1 else SMALL_FRONT_LEAD)
-    doubt = _doubt(standing)
-    estimate = _estimate_text(standing, likely, at_most)
-    if doubt:
-        sentence = f"Keep going: {doubt}. As far as can be told, {estimate}."
-    else:
-        sentence = f"{'You can stop' if small else 'Keep going, if the gain is worth the runs'}: {estimate}."
-    return Gain(likely, at_most, bool(small and not doubt), sentence)
+    small = bool(np.quantile(leads, 0.9) <= (SMALL_LEAD if len(objectives) == 1 else SMALL_FRONT_LEAD))
+    doubt = _doubt(standing, contest.span, small)
+    verdict = (
+        f"Keep going: {doubt}"
+        if doubt
+        else "You can stop"
+        if small
+        else "Keep going, if the gain is worth it"
+    )
+    return Gain(
+        likely, at_most, small and not doubt, f"{verdict}. {_estimate_text(standing, likely, at_most)}"
+    )
 
 
 class Contest:
@@ -140,25 +146,35 @@ def _all_tried(standing: Standing) -> bool:
     return bool(np.isin(keys(region.listed()), keys(standing.belief.points[standing.runs.finished])).all())
 
 
-def _doubt(standing: Standing) -> str:
-    """Why a small estimate is no reason to stop."""
-    shaky = [c.outcome.name for c in standing.checks if c.outcome.goal is not None and c.verdict != "good"]
+def _doubt(standing: Standing, span: Floats, small: bool) -> str:
+    """Why the estimate is no reason to stop, even if it is small."""
+    shaky = [
+        c.outcome.name for c in standing.checks if c.outcome.goal is not None and c.verdict not in USABLE
+    ]
     if shaky:
-        return f"{listed(shaky)} cannot be predicted well enough yet to call a stop"
-    if standing.leads.sum() < FEWEST_RUNS + RUNS_PER_PARAMETER * len(standing.spec.parameters):
-        return "too few settings have been tried to rule out a surprise"
+        return f"{listed(shaky)} cannot be predicted well enough yet to judge"
+    if not small:
+        return ""
+    finished = np.flatnonzero(standing.runs.finished)
+    if len(finished) < FEWEST_RUNS + RUNS_PER_PARAMETER * len(standing.spec.parameters):
+        return "there are too few runs to rule out a surprise"
+    if len(span) == 1:
+        recent = finished[-RECENT_RUNS]
+        before = standing.costs[:recent, 0][standing.ranked[:recent]].min(initial=np.inf)
+        if before - standing.costs[standing.best[0], 0] > RECENT_LEAD * span[0]:
+            return f"the best improved within the last {RECENT_RUNS} runs"
     return ""
 
 
 def _estimate_text(standing: Standing, likely: dict[str, float], at_most: dict[str, float]) -> str:
     objectives = standing.spec.objectives
     if not any(at_most.values()):
-        return "no other setting is likely to do better than the best so far"
+        return "The model sees no setting that is likely to do better."
     mean, upper = ([amount(gain[o.name], o, SPREAD_DIGITS) for o in objectives] for gain in (likely, at_most))
     if len(objectives) == 1:
         return (
-            f"more runs could improve {objectives[0].name} by about {mean[0]}, "
-            f"with a 1 in 10 chance of more than {upper[0]}"
+            f"The model expects that more runs would improve {objectives[0].name} by about {mean[0]}, "
+            f"and probably by no more than {upper[0]}."
         )
     each = listed(f"{text} in {outcome.name}" for text, outcome in zip(mean, objectives, strict=True))
-    return f"more runs could move part of the front, or fill a gap in it, by about {each}"
+    return f"The models expect more runs to move part of the front, or fill a gap in it, by about {each}."

@@ -11,7 +11,7 @@ import numpy as np
 
 from nextrun.arrays import Ints
 from nextrun.insight.checks import Z90, Check
-from nextrun.insight.wording import SPREAD_DIGITS, amount, number, setting_text, with_unit
+from nextrun.insight.wording import MEASURED_DIGITS, SPREAD_DIGITS, amount, number, setting_text
 from nextrun.planning import Belief
 from nextrun.runs import Runs
 from nextrun.spec import Column
@@ -42,7 +42,7 @@ def _mistyped_readings(belief: Belief, check: Check) -> list[Typo]:
         return []
     surprise = np.abs(check.errors) / check.sd
     suspects = np.argsort(-surprise)[: min(MOST_SUSPECTS, len(surprise) // RUNS_PER_SUSPECT)]
-    suspects = suspects[surprise[suspects] > SURPRISING]
+    suspects = suspects[[surprise[i] > SURPRISING and not _confirmed(belief, check, i) for i in suspects]]
     extent = np.ptp(np.delete(check.measured, suspects))
     if extent == 0 or not (np.abs(check.errors[suspects]) > SLIPPED_SHARE * extent / 2).any():
         return []
@@ -61,9 +61,15 @@ def _mistyped_readings(belief: Belief, check: Check) -> list[Typo]:
             reason = (
                 f"the other runs point to {number(mean, 3)} ± {amount(Z90 * sd, outcome, SPREAD_DIGITS)}."
             )
-            guess = f" Was it {setting_text(meant)}?" if slipped else ""
+            guess = f" Was it {number(meant, MEASURED_DIGITS)}?" if slipped else ""
             typos.append(_typo(belief, outcome, row, value, reason + guess))
     return typos
+
+
+def _confirmed(belief: Belief, check: Check, i: int) -> bool:
+    """Whether a repeat of the run read about the same."""
+    alike = check.rows[np.abs(check.measured - check.measured[i]) < abs(check.errors[i]) / 4]
+    return bool((belief.points[alike] == belief.points[check.rows[i]]).all(axis=1).sum() > 1)
 
 
 def _slips(value: float) -> list[float]:
@@ -99,7 +105,7 @@ def _typo(belief: Belief, column: Column, row: int, value: float, reason: str) -
         column.name,
         int(row),
         f"Check run {belief.runs.number[row]} for a typing mistake: "
-        f"{column.name} is {with_unit(setting_text(value), column)}, but {reason}",
+        f"{column.name} is {amount(value, column, MEASURED_DIGITS)}, but {reason}",
     )
 
 

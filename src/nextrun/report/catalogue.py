@@ -93,7 +93,7 @@ A_RISK = Need(
 KINDS = {
     "front": Kind(
         "The trade-off",
-        "No other run beats a run on the front in every objective. Choose among these.",
+        "Choose from the front: no other run beats these in every objective.",
         RESULTS,
         front_charts.front_chart,
         (SEVERAL_GOALS, A_BEST),
@@ -153,8 +153,8 @@ KINDS = {
     ),
     "slice": Kind(
         "One parameter at a time",
-        "Under the prediction, from 0 to 1: what a run would gain by itself (EI), "
-        "and what it would teach about the best settings (IECI).",
+        "Below each prediction, from 0 to 1: what a run there is expected to gain (EI) "
+        "and, with one objective, what it would teach about the best settings (IECI).",
         EFFECTS,
         model_charts.slice_chart,
         (A_MODEL,),

@@ -60,11 +60,13 @@ def slice_chart(scene: Scene, outcome: str, parameter: str) -> Chart:
         traces.append(
             line(along, values, name, {"color": colour, "dash": dash, "width": 1.6}, yaxis="y2") | style
         )
+    # Every slice spans the readings, so that a small effect looks small.
+    extent = np.quantile(scene.belief.values(outcome)[scene.belief.measured(outcome)], [0.1, 0.9]).tolist()
     spans = forbidden_spans(along, cut.allowed)
     return chart(
         traces + ([key(FORBIDDEN, SHADE)] if spans else []),
         column_axis(scene.parameters[parameter]) | {"anchor": "y2"},
-        column_axis(scene.outcomes[outcome]) | {"domain": [0.3, 1]},
+        column_axis(scene.outcomes[outcome]) | {"domain": [0.3, 1], "autorangeoptions": {"include": extent}},
         cut.note,
         yaxis2=axis("worth", domain=[0, 0.22], range=[-0.1, 1.1], tickvals=[0, 1]),
         shapes=spans + limit_lines(y=scene.outcomes[outcome]),

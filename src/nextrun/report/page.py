@@ -1,6 +1,6 @@
 """The report: one HTML file that holds its own styles, scripts and data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import groupby
 from os import PathLike
@@ -9,22 +9,25 @@ from pathlib import Path
 import plotly
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from nextrun.errors import NextrunError
 from nextrun.insight.summary import Comparisons, summary_of
 from nextrun.planning import Belief
 from nextrun.report import tables
 from nextrun.report.catalogue import Entry
 from nextrun.report.figures import Figures
 from nextrun.report.scene import Scene
+from nextrun.sheets import write_bytes
 from nextrun.space.space import Fixed
 
 STATIC = Path(__file__).with_name("static")
 MOST_OUTCOMES = 4  # that get their own copy of a figure
 MOST_SLICES = 6
+STRETCHY = {"progress", "limits", "batch_spread", "importance", "slice"}
 
 
 @dataclass(frozen=True)
 class Panel:
-    section: str
+    name: str
     title: str
     caption: str
     wide: bool
@@ -39,7 +42,10 @@ def render_report(belief: Belief, title: str, fixed: Fixed = None, comparisons: 
     figures = Figures(belief, fixed, comparisons)
     standing, spec = figures.scene.standing, belief.spec
     summary = summary_of(standing, figures.scene.others)
-    panels = [panel for entry in figures.catalogue() for panel in _panels(figures, entry)]
+    sections = {
+        name: _section(figures, list(entries))
+        for name, entries in groupby(figures.catalogue(), lambda entry: entry.section)
+    }
     templates = Environment(loader=FileSystemLoader(STATIC), autoescape=True, undefined=StrictUndefined)
     return templates.get_template("report.html").render(
         title=title,
@@ -49,8 +55,8 @@ def render_report(belief: Belief, title: str, fixed: Fixed = None, comparisons: 
         pending=tables.pending_runs(standing),
         batches=tables.best_of_batches(summary.batches, spec),
         definition=tables.definition(spec),
-        sections={name: list(group) for name, group in groupby(panels, lambda panel: panel.section)},
-        plotly=plotly_script().read_text(encoding="utf-8") if panels else "",
+        sections=sections,
+        plotly=plotly_script().read_text(encoding="utf-8") if sections else "",
     )
 
 
@@ -61,37 +67,50 @@ def write_report(
     fixed: Fixed = None,
     comparisons: Comparisons = None,
 ) -> Path:
-    Path(path).write_text(render_report(belief, title, fixed, comparisons), encoding="utf-8")
-    return Path(path)
+    file = Path(path)
+    if file.exists() and file.suffix.lower() not in (".html", ".htm"):
+        raise NextrunError(f"The report would replace {file}. Give it a name that ends in .html.")
+    write_bytes(file, render_report(belief, title, fixed, comparisons).encode())
+    return file
 
 
-def _panels(figures: Figures, entry: Entry) -> list[Panel]:
+def _section(figures: Figures, entries: list[Entry]) -> list[Panel]:
     """A printed page has no menus, so a figure appears once for each choice worth seeing."""
     scene = figures.scene
     many_axes = {"front": len(scene.spec.objectives) > 5, "front_settings": len(scene.index) > 5}
-    return [
+    panels = [
         Panel(
-            entry.section,
-            ": ".join(filter(None, [entry.title, subject])),
+            entry.name,
+            title,
             "" if i else entry.caption,
             many_axes.get(entry.name, False),
             figures.json(entry.name, **options),
         )
-        for i, (subject, options) in enumerate(_variants(scene, entry).items())
+        for entry in entries
+        for i, (title, options) in enumerate(_variants(scene, entry).items())
     ]
+    # In two columns, a figure that would leave a hole beside it takes the whole row.
+    cells = sum(1 + panel.wide for panel in panels)
+    for i in (0, -1):
+        if cells % 2 and panels[i].name in STRETCHY and not panels[i].wide:
+            panels[i] = replace(panels[i], wide=True)
+            break
+    return panels
 
 
 def _variants(scene: Scene, entry: Entry) -> dict[str, dict[str, str]]:
+    """Options, by the title that they get."""
     choices = {option.name: option.choices for option in entry.options}
     if "parameter" in choices:
-        outcomes = choices["outcome"][: min(2, max(1, len(scene.spec.objectives)))]
+        modelled = [outcome.name for outcome in scene.predicted if outcome.formula is None]
+        outcomes = modelled[: 2 if len(scene.spec.objectives) > 1 else 1]
         return {
             f"{outcome} against {parameter}": {"outcome": outcome, "parameter": parameter}
             for parameter in choices["parameter"][: MOST_SLICES // len(outcomes)]
             for outcome in outcomes
         }
     if "outcome" in choices:
-        return {outcome: {"outcome": outcome} for outcome in choices["outcome"][:MOST_OUTCOMES]}
+        return {f"{entry.title}: {name}": {"outcome": name} for name in choices["outcome"][:MOST_OUTCOMES]}
     if "colour" in choices and len(set(scene.runs.batch[scene.shown])) > 1:
-        return {"": {}, "by batch": {"colour": "batch"}}
-    return {"": {}}
+        return {entry.title: {}, "The same, by batch": {"colour": "batch"}}
+    return {entry.title: {}}

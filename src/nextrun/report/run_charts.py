@@ -83,7 +83,7 @@ def _by_batch(scene: Scene, x: Floats, y: Floats) -> Part:
     bar = colour_bar("batch", tickformat="d", **({"dtick": 1} if batches.max() < 10 else {}))
     marker = {"color": batches, "colorscale": SCALE, "reversescale": True, "colorbar": bar}
     marker |= {"size": scene.marker_size + 1, "line": {"color": INK, "width": 0.5}}
-    return dots(x[rows], y[rows], "runs", marker, **scene.hover(rows))
+    return dots(x[rows], y[rows], "runs", marker, showlegend=False, **scene.hover(rows))
 
 
 def allowed_region(scene: Scene, x: str, y: str) -> list[Part]:

@@ -1,5 +1,6 @@
 """The report's tables, as text."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nextrun.insight.standing import Standing, thinned
-from nextrun.insight.wording import cell_text, listed, setting_text
+from nextrun.insight.wording import SPREAD_DIGITS, cell_text, listed, number, setting_text
 from nextrun.spec import Outcome, Parameter, Spec
 
 MOST_BEST, MOST_BATCHES, MOST_PENDING = 20, 15, 24
@@ -32,9 +33,8 @@ def best_runs(best: pd.DataFrame, spec: Spec) -> Table:
     for outcome in spec.outcomes:
         columns.append((outcome.label, _texts(chosen, outcome.name, spec)))
         if outcome.formula is None:
-            mean, sd = (_texts(chosen, f"{outcome.name}_{part}", spec) for part in ("predicted", "sd"))
-            estimates = [f"{m} ± {s}" if m else "" for m, s in zip(mean, sd, strict=True)]
-            columns.append((f"{outcome.name}, predicted", estimates))
+            estimates = map(_estimate, chosen[f"{outcome.name}_predicted"], chosen[f"{outcome.name}_sd"])
+            columns.append((f"{outcome.name}, predicted", list(estimates)))
     note = f"Showing {len(chosen)} of {len(best):,}, evenly spread." if len(chosen) < len(best) else ""
     return _table(columns, spec, note)
 
@@ -43,7 +43,7 @@ def pending_runs(standing: Standing) -> Table:
     runs, spec = standing.runs, standing.spec
     pending = np.flatnonzero(runs.pending)
     rows = pending[: MOST_PENDING if len(spec.parameters) < WIDEST else MOST_TURNED]
-    columns = [("run", [str(number) for number in runs.number[rows]])]
+    columns = [("run", [str(run) for run in runs.number[rows]])]
     columns += [
         (p.label, [setting_text(value) for value in runs.settings[p.name][rows]]) for p in spec.parameters
     ]
@@ -74,7 +74,29 @@ def definition(spec: Spec) -> list[tuple[str, str]]:
 
 
 def _texts(frame: pd.DataFrame, column: str, spec: Spec) -> list[str]:
-    return [cell_text(column, value, spec) for value in frame[column].tolist()]
+    """Numbers get zeros up to the same decimal place, so that they line up."""
+    values = frame[column].tolist()
+    texts = [cell_text(column, value, spec) for value in values]
+    places = {len(text.partition(".")[2]) for text in texts if text}
+    if (
+        frame[column].dtype != float
+        or "e" in "".join(texts)
+        or max(places, default=0) - min(places, default=0) > 2
+    ):
+        return texts
+    return [text and f"{float(text):.{max(places)}f}" for text in texts]
+
+
+def _estimate(mean: float, sd: float) -> str:
+    """To the last digit that the standard deviation leaves any meaning."""
+    if not sd > 0:
+        return ""
+    places = max(0, 1 - math.floor(math.log10(sd)))
+    return (
+        f"{mean:.{places}f} ± {sd:.{places}f}"
+        if places <= 6
+        else f"{number(mean)} ± {number(sd, SPREAD_DIGITS)}"
+    )
 
 
 def _table(columns: list[tuple[str, list[str]]], spec: Spec, note: str) -> Table:
