@@ -94,7 +94,7 @@ class _Sketch:
 
     def check(self) -> None:
         for column in (*self.goals, *self.parameters):
-            if not (len(column.distinct) if column in self.goals else column.counts):
+            if not (len(column.distinct) if column in self.goals else column.sample):
                 raise NextrunError(f"The column '{column.header}' holds no numbers. Name another.")
         if twice := [
             h for h, n in Counter(c.header for c in (*self.goals, *self.parameters)).items() if n > 1

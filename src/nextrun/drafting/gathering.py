@@ -32,7 +32,7 @@ def gather(tables: Sequence[Table], goals: Sequence[str]) -> Gathered:
         )
     main = max(filled, key=lambda table: (_promise(table, goals), _rows_like(table, filled)))
     places = {id(main): _places(main, main)}
-    seen = _contents(main, places[id(main)])
+    seen = _contents(main, places[id(main)]) if len(filled) > 1 else set()
     for table in sorted(filled, key=lambda table: -len(table.rows)):
         found = _places(main, table)
         if table is not main and _belongs(main, table, found):

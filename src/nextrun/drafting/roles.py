@@ -55,7 +55,7 @@ def left_out(columns: Sequence[Observed], goals: Sequence[Observed]) -> dict[Obs
 
 
 def _bookkeeping(column: Observed) -> str | None:
-    if not column.counts:
+    if not column.sample:
         return "is empty"
     if column.words & NOTES:
         return "holds notes"
@@ -65,7 +65,7 @@ def _bookkeeping(column: Observed) -> str | None:
 
 
 def _is_label(column: Observed) -> bool:
-    words, rows = column.words, len(column.texts)
+    words, rows = column.words, len(column.cells)
     if header_key(column.header) in ("run", "batch", "status"):
         return True
     if column.unit:
@@ -85,7 +85,7 @@ def _is_label(column: Observed) -> bool:
 def _no_choice(column: Observed) -> str | None:
     if column.variety == 1:
         return "never changes"
-    if not column.numeric and column.variety > max(FEW_LEVELS, min(_MOST_LEVELS, len(column.texts) / 2)):
+    if not column.numeric and column.variety > max(FEW_LEVELS, min(_MOST_LEVELS, len(column.cells) / 2)):
         return "has too many different texts"
     return None
 

@@ -4,8 +4,8 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import date, time
 from functools import cached_property
+from itertools import compress, islice
 
 import numpy as np
 
@@ -20,7 +20,9 @@ from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, Cells, fold, shown
 
 FEW_LEVELS = 12
 _BOUND = re.compile(r"[<>≤≥~≈#=]")
-_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?\b.*|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ](\d\d|\d{4})\b.*")
+_DATE = re.compile(
+    r"\d\d:\d\d:\d\d|\d{4}[-/.]\d\d?[-/.]\d\d?(\D.*)?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ](\d\d|\d{4})\b.*"
+)
 
 
 @dataclass(eq=False)
@@ -40,6 +42,11 @@ class Observed:
         return per_cell(self.cells, shown)
 
     @cached_property
+    def sample(self) -> list[str]:
+        """The first cells that hold anything."""
+        return list(islice(filter(None, map(shown, self.cells)), 200))
+
+    @cached_property
     def words(self) -> set[str]:
         """The words of the header's name, also out of snake_case and camelCase."""
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", self.stem)
@@ -55,9 +62,10 @@ class Observed:
         in_header = split_header(self.header)[1]
         in_row = next((t.units[j] for t, j in self.parts if j is not None and j in t.units), None)
         unit = in_row or (in_header if in_header and is_unit(in_header) else None)
-        if unit is None:
-            numerals = filter(None, map(parse_numeral, self.counts))
-            typed = Counter(n.unit for n in numerals if n.unit and is_unit(n.unit) and len(self.counts) > 1)
+        if unit is None and len(set(self.sample)) > 1:
+            typed = Counter(
+                n.unit for n in map(parse_numeral, self.sample) if n and n.unit and is_unit(n.unit)
+            )
             # 1a, 2a and 3a are compounds, not currents.
             unit = next(
                 (unit for unit, _ in typed.most_common(1) if not re.fullmatch("[a-fA-F]", unit)), None
@@ -84,7 +92,7 @@ class Observed:
     @cached_property
     def unread(self) -> list[str]:
         """The different texts that are neither a number nor a word for having none."""
-        texts = (self.texts[i] for i in np.flatnonzero(np.isnan(self.numbers)))
+        texts = map(shown, compress(self.cells, np.isnan(self.numbers)))
         return [text for text in dict.fromkeys(texts) if fold(text) not in {*NOT_MEASURED, *STATUS_WORDS}]
 
     @cached_property
@@ -100,15 +108,15 @@ class Observed:
 
     @cached_property
     def dated(self) -> bool:
-        filled = [(cell, text) for cell, text in zip(self.cells[:200], self.texts, strict=False) if text]
-        dates = sum(isinstance(cell, date | time) or bool(_DATE.fullmatch(text)) for cell, text in filled)
-        return dates > 0.8 * len(filled)
+        return sum(bool(_DATE.fullmatch(text)) for text in self.sample) > 0.8 * len(self.sample)
 
     @cached_property
     def absent(self) -> Bools:
         if not self.numeric:
             return np.array([not text for text in self.texts], dtype=bool)
-        return np.isnan(self.numbers) & ~np.isin(np.array(self.texts, dtype=object), self.unread)
+        absent, unread = np.isnan(self.numbers), set(self.unread)
+        absent[absent] = [shown(cell) not in unread for cell in compress(self.cells, absent)]
+        return absent
 
     @cached_property
     def codes(self) -> Floats:

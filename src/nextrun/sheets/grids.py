@@ -5,13 +5,12 @@ import io
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 
 from nextrun.capacity import MAX_SHEET_BYTES, check_capacity
 from nextrun.errors import NextrunError
-from nextrun.sheets.words import Cell
+from nextrun.sheets.words import Cell, Cells
 
 # What Excel and Notepad save in. Others are left out: a lone °C or µL is too often mistaken for them.
 _ENCODINGS = (
@@ -37,7 +36,7 @@ class Upload:
 @dataclass(frozen=True)
 class Grid:
     sheet: str  # empty for a text file
-    rows: list[list[Cell]]  # without the empty ones
+    rows: list[Cells]  # without the empty ones
     numbers: list[int]  # of those rows, as a spreadsheet counts them
     separator: str = ""
 
@@ -95,15 +94,18 @@ def text_grid(name: str, text: str, limit: int) -> Grid:
 
 
 def grid_of(sheet: str, rows: Iterable[list[Cell]], limit: int, separator: str = "") -> Grid:
-    filled = (
-        (number, row)
-        for number, row in enumerate(rows, 1)
-        if any(cell.strip() if isinstance(cell, str) else cell is not None for cell in row)
-    )
-    kept = list(islice(filled, limit + _SPARE_ROWS))
-    if beyond := sum(1 for _ in filled):
-        check_rows(len(kept) + beyond - 1, limit)
-    return Grid(sheet, [row for _, row in kept], [number for number, _ in kept], separator)
+    grid, count = Grid(sheet, [], [], separator), 0
+    for number, row in enumerate(rows, 1):
+        for cell in row:
+            if cell.strip() if isinstance(cell, str) else cell is not None:
+                count += 1
+                if count <= limit + _SPARE_ROWS:
+                    grid.rows.append(tuple(row))  # tuples of plain values cost the garbage collector nothing
+                    grid.numbers.append(number)
+                break
+    if count > len(grid.rows):
+        check_rows(count - 1, limit)
+    return grid
 
 
 def check_rows(count: int, limit: int) -> None:

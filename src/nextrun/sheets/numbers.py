@@ -25,7 +25,7 @@ from nextrun.sheets.units import is_percentage, is_unit, same_unit
 from nextrun.sheets.words import NOT_MEASURED, Cell, Cells, Percent, Unusable, fold, shown
 
 _PLAIN_TYPES = {float, int, np.float64, type(None)}
-_PLAIN_TEXT = re.compile(r"[0-9.eE+\-\n ]*")
+_PLAIN_TEXT = {mark: re.compile(rf"[0-9{mark}eE+\-\n ]*") for mark in ".,"}
 _FAR = 30  # about halfway, in ratio, between the two readings of 1,250
 
 
@@ -43,16 +43,22 @@ class NumberColumn:
     def at_once(self) -> Floats | None:
         """All the values, if every cell is a plain number or is empty."""
         types = set(map(type, self.cells))
+        cells = self.cells if types <= _PLAIN_TYPES else self._plain_texts() if types == {str} else None
+        if cells is None or self._needs_converting(self.written_in):
+            return None
         try:
-            if types <= _PLAIN_TYPES:
-                values = np.array(self.cells, dtype=float)
-            elif types == {str} and _PLAIN_TEXT.fullmatch(self._text) and self._points_are_decimal():
-                values = np.array([float(cell) if cell else math.nan for cell in self.cells])
-            else:
-                return None
+            values = np.array(cells, dtype=float)
         except (ValueError, OverflowError):
             return None
-        return None if np.isinf(values).any() or self._needs_converting(self.written_in) else values
+        return None if np.isinf(values).any() else values
+
+    def _plain_texts(self) -> list[str] | None:
+        text = self._text
+        mark = "," if "," in text else "."
+        if not _PLAIN_TEXT[mark].fullmatch(text) or (any_two_ways(text) and self._mark(mark) != mark):
+            return None
+        lines = text.replace(",", ".").split("\n")
+        return [line or "nan" for line in lines] if len(lines) == len(self.cells) else None
 
     def value(self, cell: Cell) -> float | Problem:
         """NaN for a cell that says that there is no value."""
@@ -112,9 +118,6 @@ class NumberColumn:
         return (
             "." if self.table.separator == "," or not self.table.file or not self._round_thousands else None
         )
-
-    def _points_are_decimal(self) -> bool:
-        return not any_two_ways(self._text) or self._mark(".") == "."
 
     @cached_property
     def _text(self) -> str:

@@ -83,7 +83,12 @@ def texts_of(cells: Cells) -> str:
 
 def marks_shown(texts: Iterable[str]) -> set[str]:
     """The decimal marks that some number in these columns proves, as 0,5 does and 1,250 does not."""
-    return {mark for text in texts for mark in ".," if _ONE_WAY[mark].search(text)}
+    return {
+        mark
+        for text in texts
+        for mark, other in _OTHER_MARK.items()
+        if (mark in text or re.search(rf"[{other}]\d{{3}}[{other}]", text)) and _ONE_WAY[mark].search(text)
+    }
 
 
 def any_two_ways(text: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice, zip_longest
+from operator import itemgetter
 
 from nextrun.errors import Fault, NextrunError
 from nextrun.sheets.grids import Grid
@@ -95,12 +95,13 @@ def cut_table(file: str, grid: Grid, top: int, levels: Collection[str] | None = 
     table.rows = [number for i, number in enumerate(numbers) if i not in asides]
     rows = [row for i, row in enumerate(rows) if i not in asides]
     _check_widths(table, rows)
-    table.columns = [*islice(zip_longest(*rows), len(headers))]
-    table.columns += [[None] * len(rows)] * (len(headers) - len(table.columns))
+    width = len(headers)
+    rows = [row if len(row) >= width else (*row, *[""] * (width - len(row))) for row in rows]
+    table.columns = [tuple(map(itemgetter(j), rows)) for j in range(width)]
     return table
 
 
-def _describes_columns(row: Cells, below: list[list[Cell]]) -> bool:
+def _describes_columns(row: Cells, below: list[Cells]) -> bool:
     """Whether the row gives units or types."""
     words = {j: shown(cell) for j, cell in enumerate(row) if not is_empty(cell)}
     if any(is_number(row[j]) or fold(word) in STATUS_WORDS for j, word in words.items()):
@@ -120,9 +121,7 @@ def _units_in(row: Cells) -> dict[int, str]:
     return {j: text for j, text in texts.items() if fold(text) not in no_units}
 
 
-def _asides(
-    rows: list[list[Cell]], headings: list[list[Cell]], levels: Collection[str] | None
-) -> dict[int, None]:
+def _asides(rows: list[Cells], headings: list[Cells], levels: Collection[str] | None) -> dict[int, None]:
     """The rows, in order, that are no runs: headers again, totals, and remarks in a row of their own."""
     asides: dict[int, None] = {}
     for i, row in enumerate(rows):
@@ -131,7 +130,7 @@ def _asides(
             continue
         filled = ((j, cell) for j, cell in enumerate(row) if cell is not None and cell != "")
         j, first = next(filled)
-        if not isinstance(first, str) or first[0].isdigit():
+        if not isinstance(first, str) or first[0] in "0123456789-":
             continue
         word = fold(first).rstrip(":")
         if word in (levels or ()) or word in STATUS_WORDS:
@@ -146,7 +145,7 @@ def _asides(
     return asides
 
 
-def _check_widths(table: Table, rows: list[list[Cell]]) -> None:
+def _check_widths(table: Table, rows: list[Cells]) -> None:
     """A separator inside a cell pushes the cells after it into the wrong columns."""
     width = len(table.headers)
     uneven = table.separator == "," and len(set(map(len, rows))) > 1

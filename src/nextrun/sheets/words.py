@@ -39,6 +39,8 @@ class Unusable(str):
 
 
 def tidy(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return text.strip()
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).strip()
 
 
@@ -61,6 +63,8 @@ def is_empty(cell: Cell) -> bool:
 
 def shown(cell: Cell) -> str:
     """The cell as text, much as a spreadsheet shows it."""
+    if isinstance(cell, str):
+        return tidy(cell)
     if is_empty(cell):
         return ""
     if isinstance(cell, Percent):
