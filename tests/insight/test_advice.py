@@ -72,6 +72,18 @@ def test_a_lone_setting_far_outside_its_range_is_named_but_older_data_is_not():
     assert not Standing(belief_of(X, YIELD, {"x": [0.1, 3, 5, 7.5], "yield": 1})).typos
 
 
+def test_a_lucky_best_run_is_called_so():
+    x = np.linspace(0, 1, 60)
+    noisy = hill(x) + np.random.default_rng(2).normal(0, 3, 60)
+    noisy[36] = 100
+    assert (
+        summarize(belief_of(X, YIELD, {"x": x, "yield": noisy}))
+        .advice[0]
+        .startswith("Run 37 was probably lucky")
+    )
+    assert "lucky" not in str(summarize(belief_of(X, YIELD, {"x": x, "yield": x})))
+
+
 def test_it_is_time_to_stop_once_the_top_is_found():
     gain = remaining_gain(on_hill(np.concatenate([np.linspace(0.56, 0.64, 8), np.linspace(0, 1, 21)])))
     assert gain.stop

@@ -28,7 +28,7 @@ def test_runs_are_counted_by_what_became_of_them():
         "pending": 1,
         "cancelled": 1,
     }
-    assert summary.headline == "The best so far is run 3, with y 3."
+    assert summary.headline == "The best so far is run 3, with y = 3."
     assert dict(summary.rows())["Unsafe runs"] == "2 of 5"
     assert "runs 2 and 5" in summary.advice[0]
     assert summary.headline in str(summary)
@@ -44,7 +44,7 @@ def test_a_comparison_is_judged_by_this_campaigns_limits():
         cube(1), {"y": MAX, "z": {"max": 1}}, {"x0": [0, 0.5, 1], "y": [4, 5, 6], "z": [0, 2, 3]}
     )
     summary = summarize(belief_of(cube(1), SAFE, ROWS), comparisons={"ordinary mode": other.runs})
-    assert dict(summary.rows())["Ordinary mode"] == "y 4 in 3 runs, 2 of them unsafe"
+    assert dict(summary.rows())["Ordinary mode"] == "y = 4 in 3 runs, 2 of them unsafe"
 
 
 def test_a_front_has_ends_and_a_hypervolume():
@@ -52,7 +52,7 @@ def test_a_front_has_ends_and_a_hypervolume():
     summary = summarize(belief_of(cube(1), {"a": MIN, "b": MAX}, rows))
     assert summary.ends["run"].tolist() == [1, 3]
     assert summary.hypervolume == pytest.approx(1 * 9 + 1 * 10 + 9 * 11)
-    assert "from a 12 and b -12" in dict(summary.rows())["Hypervolume"]
+    assert "from a = 12 and b = -12" in dict(summary.rows())["Hypervolume"]
 
 
 def test_the_feasible_share_is_that_of_the_true_process():

@@ -17,7 +17,7 @@ Z90 = 1.6449  # half the width of a 90% interval, in standard deviations
 FEWEST_READINGS = 8
 GOOD, ROUGH = 0.8, 0.4  # shares of the variance explained
 LEAST_COVERAGE = 0.7  # of 90% intervals, below which a model is too sure of itself
-MOST_SENTENCES = 3  # beyond which models are reported in groups
+MOST_DETAILED = 3
 
 VERDICTS: dict[Verdict, str] = {
     "good": "Predictions of {} can be trusted near the runs so far",
@@ -63,13 +63,13 @@ def check_model(belief: Belief, outcome: Outcome) -> Check:
 
 
 def trust_sentences(checks: list[Check]) -> list[str]:
-    sentences = []
+    """With the evidence where there are few models, or few objectives; the rest are grouped by verdict."""
+    few = [check for check in checks if len(checks) <= 2 or check.outcome.goal is not None]
+    detailed = [c for c in few if len(few) <= MOST_DETAILED and c.verdict not in ("early", "constant")]
+    sentences = [f"{VERDICTS[c.verdict].format(c.outcome.name)}. {_evidence(c)}" for c in detailed]
     for verdict, template in VERDICTS.items():
-        group = [check for check in checks if check.verdict == verdict]
-        if verdict not in ("early", "constant") and len(checks) <= MOST_SENTENCES:
-            sentences += [f"{template.format(check.outcome.name)}. {_evidence(check)}" for check in group]
-        elif group:
-            sentences.append(template.format(listed((c.outcome.name for c in group), len(group))) + ".")
+        if names := [c.outcome.name for c in checks if c.verdict == verdict and c not in detailed]:
+            sentences.append(template.format(listed(names, len(names))) + ".")
     return sentences
 
 

@@ -131,7 +131,7 @@ KINDS = {
     ),
     "batch_spread": Kind(
         "Spread within each batch",
-        "Wide batches explore. They narrow as the search closes in.",
+        "Runs far apart explore. Runs close together refine one spot.",
         RUNS,
         run_charts.spread_chart,
         (Need("a batch of two or more runs", lambda scene: len(run_charts.shared_batches(scene))),),

@@ -22,7 +22,6 @@ from nextrun.report.style import (
     column_axis,
     dots,
     line,
-    named_ticks,
     plain,
 )
 from nextrun.spec import Column, Outcome, Parameter
@@ -79,7 +78,7 @@ def _best_name(scene: Scene) -> str:
 def _best_dots(scene: Scene, x: Floats, y: Floats, coloured_by: Outcome | None = None) -> Part:
     rows = thinned(scene.standing.best, MOST_DRAWN)
     marker: Part = {"color": BLUE, "size": scene.marker_size + 2, "line": {"color": INK, "width": 0.8}}
-    if coloured_by and len(rows) > 1:
+    if coloured_by and np.ptp(scene.standing.values[coloured_by.name][rows]) > 0:
         values = scene.standing.values[coloured_by.name][rows]
         marker |= {"color": values, "colorscale": SCALE, "colorbar": colour_bar(plain(coloured_by.label, 36))}
     return dots(x[rows], y[rows], _best_name(scene), marker, **scene.hover(rows))
@@ -107,16 +106,11 @@ def _parallel(scene: Scene, columns: list[Column], note: str) -> Chart:
         for place, (_, ticks) in enumerate(scales)
         for height, text in ticks.items()
     ]
-    across = axis("", **named_ticks([column.label for column in columns], 26), gridcolor=GREY, showline=False)
-    across["range"] = [-0.3, len(columns) - 0.7]
-    return chart(
-        traces,
-        across,
-        axis("", visible=False, range=[-0.09, 1.09]),
-        note,
-        annotations=labels,
-        margin={"l": 8, "r": 8, "t": 28, "b": 44},
-    )
+    names = [plain(c.name, 22) + (f"<br>({plain(c.unit, 16)})" if c.unit else "") for c in columns]
+    across = axis("", tickvals=list(range(len(names))), ticktext=names, gridcolor=GREY, showline=False)
+    across |= {"range": [-0.45, len(names) - 0.55], "ticklabeloverflow": "allow", "tickfont": {"size": 11}}
+    up = axis("", visible=False, range=[-0.09, 1.09])
+    return chart(traces, across, up, note, annotations=labels, margin={"l": 16, "r": 16, "t": 28, "b": 44})
 
 
 def _polylines(heights: Floats) -> tuple[Floats, Floats]:

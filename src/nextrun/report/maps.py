@@ -13,7 +13,6 @@ from nextrun.report.scene import Scene
 from nextrun.report.style import (
     INK,
     SCALE,
-    SKY,
     Chart,
     Part,
     chart,
@@ -26,8 +25,9 @@ from nextrun.report.style import (
 
 GRID_SIZE = 41
 FINE_GRID_SIZE = 61  # for sharp edges
+PALE_BLUE = "#9ccfee"
 VEIL = "rgba(225,229,233,0.88)"
-BLUES = [[0, "#f7fafc"], [1, "#7dbfe6"]]  # pale, so that black contours and every marker stand out
+BLUES = [[0, "#f7fafc"], [1, PALE_BLUE]]  # pale, so that black contours and every marker stand out
 
 
 def prediction_map(scene: Scene, outcome: str, x: str, y: str) -> Chart:
@@ -62,15 +62,20 @@ def feasibility_map(scene: Scene, x: str, y: str) -> Chart:
 def acquisition_map(scene: Scene, x: str, y: str) -> Chart:
     cut = cut_through(scene, [x, y], GRID_SIZE)
     worth = relative(acquisition_values(scene.belief, cut.points, scene.standing.held), cut)
-    return _map(scene, x, y, cut, [_surface(scene, x, y, cut, worth, "worth of a run", zmin=0, zmax=1)])
+    # Late in a campaign the peak is a needle, which a linear scale of colours would hide.
+    marks = np.array([0, 0.01, 0.1, 0.5, 1])
+    bar = colour_bar("worth of a run", tickvals=marks**0.25, ticktext=[f"{mark:g}" for mark in marks])
+    surface = _surface(scene, x, y, cut, worth**0.25, "", zmin=0, zmax=1, colorbar=bar)
+    hover = {"customdata": cut.shaped(worth), "hovertemplate": _hover(x, y, "worth of a run", "customdata")}
+    return _map(scene, x, y, cut, [surface | hover])
 
 
 def safe_map(scene: Scene, x: str, y: str) -> Chart:
     cut = cut_through(scene, [x, y], FINE_GRID_SIZE)
     safe = safe_set(scene.belief, cut.points).astype(int)
-    colours = {"colorscale": [[0, "white"], [1, SKY]], "zmin": 0, "zmax": 1, "showscale": False}
+    colours = {"colorscale": [[0, "white"], [1, PALE_BLUE]], "zmin": 0, "zmax": 1, "showscale": False}
     area = _cells(cut, safe) | colours | {"type": "heatmap", "hoverinfo": "skip"}
-    return _map(scene, x, y, cut, [area, key("safe to try", SKY)])
+    return _map(scene, x, y, cut, [area, key("safe to try", PALE_BLUE)])
 
 
 def relative(values: Floats, cut: Cut) -> Floats:
@@ -91,6 +96,10 @@ def _smooth(scene: Scene, x: str, y: str) -> bool:
     return not any(p.categorical or p.bounds[0] == p.bounds[1] for p in parameters)
 
 
+def _hover(x: str, y: str, title: str, field: str) -> str:
+    return f"{plain(x)}: %{{x}}<br>{plain(y)}: %{{y}}<br>{title}: %{{{field}:.4~g}}<extra></extra>"
+
+
 def _cells(cut: Cut, values: Any) -> Part:
     return {"x": cut.ticks[0], "y": cut.ticks[1], "z": cut.shaped(values)}
 
@@ -104,7 +113,7 @@ def _surface(scene: Scene, x: str, y: str, cut: Cut, values: Floats, title: str,
         "colorbar": colour_bar(title),
         "zmin": values[cut.allowed].min(),
         "zmax": values[cut.allowed].max(),
-        "hovertemplate": f"{plain(x)}: %{{x}}<br>{plain(y)}: %{{y}}<br>{title}: %{{z:.4~g}}<extra></extra>",
+        "hovertemplate": _hover(x, y, title, "z"),
         **colours,
     }
 

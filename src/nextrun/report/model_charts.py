@@ -41,7 +41,7 @@ SLICE_SIZE = 101
 MOST_PARAMETERS = 15
 MOST_BARS = 3  # outcomes side by side; more make a grid
 MOST_CHECKED = 400
-NEAR_SLICE = 0.1  # of every other parameter's range
+NEAR_SLICE = 0.05  # of every other parameter's range
 
 
 def slice_chart(scene: Scene, outcome: str, parameter: str) -> Chart:

@@ -109,8 +109,11 @@ def _variants(scene: Scene, entry: Entry) -> dict[str, dict[str, str]]:
             for parameter in choices["parameter"][: MOST_SLICES // len(outcomes)]
             for outcome in outcomes
         }
+    if entry.name == "front_settings" and len(scene.index) <= 2 and len(scene.spec.objectives) == 1:
+        return {}  # the figure of all runs shows the same
     if "outcome" in choices:
-        return {f"{entry.title}: {name}": {"outcome": name} for name in choices["outcome"][:MOST_OUTCOMES]}
+        outcomes = list(choices["outcome"][: 2 if entry.name == "uncertainty" else MOST_OUTCOMES])
+        return {f"{entry.title}: {name}": {"outcome": name} for name in outcomes}
     if "colour" in choices and len(set(scene.runs.batch[scene.shown])) > 1:
         return {entry.title: {}, "The same, by batch": {"colour": "batch"}}
     return {entry.title: {}}

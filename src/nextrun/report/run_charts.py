@@ -42,16 +42,21 @@ def progress_chart(scene: Scene) -> Chart:
     traces, shapes, up = [], [], axis("hypervolume")
     if len(objectives) == 1:
         traces = [
-            t | {"opacity": 0.6} for t in scene.by_state(scene.runs.number, scene.places(objectives[0].name))
+            t | {"opacity": 0.75} for t in scene.by_state(scene.runs.number, scene.places(objectives[0].name))
         ]
         shapes, up = limit_lines(y=objectives[0]), column_axis(objectives[0])
     for i, (label, standing) in enumerate(campaigns.items()):
         if standing.ranked.any():
-            style = {"color": (BLUE, GREY, *SERIES[2:])[i % len(SERIES)], "dash": DASHES[i % len(DASHES)]}
+            style = {"color": _colour(i), "dash": DASHES[i % len(DASHES)]}
             traces.append(
                 line(*_steps(standing, reference), plain(label), style | {"shape": "hv", "width": 2.2})
             )
     return chart(traces, count_axis("run", scene.runs.number[-1]), up, scene.thinning_note, shapes=shapes)
+
+
+def _colour(campaign: int) -> str:
+    """This campaign is number 0, and its comparisons follow."""
+    return (BLUE, GREY, *SERIES[2:])[campaign % len(SERIES)]
 
 
 def _steps(standing: Standing, reference: Floats) -> tuple[Ints, Floats]:
@@ -109,9 +114,9 @@ def allowed_region(scene: Scene, x: str, y: str) -> list[Part]:
 def limit_chart(scene: Scene, outcome: str) -> Chart:
     column = scene.outcomes[outcome]
     traces = scene.by_state(scene.runs.number, scene.places(outcome))
-    for label, other in scene.others.items() if column.safety else ():
+    for i, (label, other) in enumerate(scene.others.items() if column.safety else ()):
         rows = thinned(other.belief.measured(outcome), len(scene.shown))
-        marker = {"symbol": "cross-thin-open", "color": GREY, "size": 7}
+        marker = {"symbol": ("cross-thin-open", "square-open")[i % 2], "color": _colour(i + 1), "size": 7}
         traces.insert(
             0, dots(other.runs.number[rows], other.belief.values(outcome)[rows], plain(label), marker)
         )
@@ -143,7 +148,8 @@ def spread_chart(scene: Scene) -> Chart:
         )
     ]
     up = axis("distance, as a share of the ranges", tickformat=".0%", rangemode="tozero")
-    return chart(traces, count_axis("batch", batches[-1]), up)
+    only_pairs = all(len(d) == 1 for d in distances)
+    return chart(traces[:1] if only_pairs else traces, count_axis("batch", batches[-1]), up)
 
 
 def _distances(scene: Scene, rows: Ints) -> Floats:

@@ -100,7 +100,9 @@ class Scene:
     def anchor_row(self) -> int:
         """The run through which maps and slices are cut: the best, or the middle of the front."""
         best = self.standing.best
-        return int(best[len(best) // 2] if len(best) else np.flatnonzero(self.runs.finished)[-1])
+        if not len(best):
+            return int(np.flatnonzero(self.runs.finished)[-1])
+        return int(best[len(best) // 2 if len(self.standing.ends) > 1 else 0])
 
     @cached_property
     def anchor(self) -> Floats:
@@ -126,7 +128,7 @@ class Scene:
         for state, applies in self.states.items():
             if len(rows := self.shown[(applies & drawable)[self.shown]]):
                 edge = {"color": "white", "width": 1.5 if state == "pending" else 0.7}
-                marker = MARKERS[state] | {"size": self.marker_size + (state != "feasible"), "line": edge}
+                marker = MARKERS[state] | {"size": self.marker_size + 2 * (state != "feasible"), "line": edge}
                 name = "done" if state == "feasible" and not (self.spec.limits or self.spec.rules) else state
                 traces.append(dots(x[rows], y[rows], name, marker, **self.hover(rows)))
         return traces

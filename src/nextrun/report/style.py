@@ -65,7 +65,7 @@ def axis(title: str, **more: Any) -> Part:
         "gridcolor": GRID,
         "linecolor": FAINT,
         "zeroline": False,
-        "exponentformat": "e",
+        "tickformat": ".7~g",
         **more,
     }
 
@@ -81,16 +81,27 @@ def named_ticks(names: list[str], longest: int = 22) -> Part:
 
 def column_axis(column: Column) -> Part:
     title = plain(column.label)
-    if isinstance(column, Parameter) and column.categorical:
-        return axis(title, **named_ticks([str(level) for level in column.values or ()]))
-    if isinstance(column, Parameter) and column.log:
-        low, high = column.bounds
-        return axis(title, type="log", **({"dtick": 1} if high >= 100 * low else {}))
-    return axis(title)
+    if not isinstance(column, Parameter):
+        return axis(title)
+    low, high = column.bounds
+    whole = axis(title, autorangeoptions={"include": [low, high]})
+    if column.categorical:
+        return whole | named_ticks([str(level) for level in column.values or ()])
+    if column.values and len(column.values) <= 6:
+        whole["tickvals"] = column.values
+    elif column.log and high >= 100 * low:
+        whole["dtick"] = 1
+    return whole | {"type": "log" if column.log else "linear"}
 
 
 def colour_bar(title: str, **more: Any) -> Part:
-    return {"title": {"text": title, "side": "right"}, "thickness": 12, "outlinewidth": 0, **more}
+    return {
+        "title": {"text": title, "side": "right"},
+        "thickness": 12,
+        "outlinewidth": 0,
+        "tickformat": ".7~g",
+        **more,
+    }
 
 
 def line(x: Any, y: Any, name: str, style: Part, **more: Any) -> Part:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from nextrun.insight.standing import Standing, thinned
 from nextrun.insight.wording import SPREAD_DIGITS, cell_text, listed, number, setting_text
 from nextrun.spec import Outcome, Parameter, Spec
 
-MOST_BEST, MOST_BATCHES, MOST_PENDING = 20, 15, 24
+MOST_BEST, MOST_BATCHES, MOST_PENDING = 40, 15, 24
 WIDEST = 12  # columns that fit a printed page
 MOST_TURNED = 6  # runs side by side
 
@@ -63,7 +64,8 @@ def best_of_batches(batches: pd.DataFrame, spec: Spec) -> Table:
 
 def definition(spec: Spec) -> list[tuple[str, str]]:
     """The campaign file in words. It is built from the parts, so a storage address cannot slip in."""
-    rows = [(parameter.label, _allowed(parameter)) for parameter in spec.parameters]
+    alike = groupby(spec.parameters, _allowed)
+    rows = [(", ".join(parameter.label for parameter in group), allowed) for allowed, group in alike]
     rows += [(outcome.label, _aim(outcome)) for outcome in spec.outcomes]
     rows += [("Rule", rule.text) for rule in spec.rules]
     if spec.candidates is not None:

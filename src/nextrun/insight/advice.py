@@ -1,0 +1,58 @@
+"""What to do next, in plain sentences, the most urgent first."""
+
+import numpy as np
+
+from nextrun.insight.best import settings_text
+from nextrun.insight.checks import Z90, trust_sentences
+from nextrun.insight.gain import Gain
+from nextrun.insight.standing import Standing
+from nextrun.insight.wording import (
+    amount,
+    counted,
+    runs_named,
+)
+
+
+def advice(standing: Standing, gain: Gain) -> list[str]:
+    if not standing.runs.finished.any():
+        return [_first_step(standing)]
+    sentences = [
+        *_safety_sentences(standing),
+        *(typo.sentence for typo in standing.typos),
+        *_luck_sentences(standing),
+        gain.sentence,
+        *trust_sentences(standing.checks),
+    ]
+    if standing.assumed and standing.informed:
+        sentences.append(f"Estimates are for {settings_text(standing.assumed)}, as in the latest run.")
+    return sentences
+
+
+def _safety_sentences(standing: Standing) -> list[str]:
+    unsafe = standing.runs.number[standing.belief.unsafe]
+    if not len(unsafe):
+        return []
+    return [f"Unsafe: {runs_named(unsafe)} broke a safety limit, or failed with no safety reading."]
+
+
+def _luck_sentences(standing: Standing) -> list[str]:
+    """The best of many noisy runs is often just the luckiest."""
+    if len(standing.spec.objectives) != 1 or not len(standing.best):
+        return []
+    belief, objective, row = standing.belief, standing.spec.objectives[0], standing.best[0]
+    expected, sd = belief.outcome(objective.name, belief.points[[row]])
+    luck = belief.costs({objective.name: expected})[0, 0] - standing.costs[row, 0]
+    if objective.formula or luck <= Z90 * np.hypot(sd[0], belief.noise(objective.name)):
+        return []
+    return [
+        f"Run {standing.runs.number[row]} was probably lucky: the model expects "
+        f"{objective.name} = {amount(expected[0], objective, 3)} if it is repeated."
+    ]
+
+
+def _first_step(standing: Standing) -> str:
+    if pending := int(standing.runs.pending.sum()):
+        return f"Do the {counted(pending, 'pending run')} and record the results."
+    if standing.spec.safety_limits:
+        return "Record at least one run that is known to be safe, then ask for suggestions."
+    return "Record any earlier data that you have, then ask for suggestions."
