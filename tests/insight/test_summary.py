@@ -6,6 +6,7 @@ from nextrun.insight import cell_text, summarize
 from nextrun.insight.importance import importance
 from nextrun.insight.progress import reference_point, volume, volume_so_far
 from nextrun.insight.standing import Standing
+from nextrun.wording import estimate_text
 from tests.insight.campaigns import MAX, MIN, UNIT, belief_of, cube, simulated
 
 SAFE = {"y": MAX, "z": {"max": 1, "safety": True}}
@@ -97,3 +98,11 @@ def test_importance_matches_the_sobol_indices_of_a_sum():
 )
 def test_settings_are_printed_exactly_and_estimates_rounded(column, value, text):
     assert cell_text(column, value, belief_of(cube(1), {"y": MAX}).spec) == text
+
+
+@pytest.mark.parametrize(
+    ("mean", "sd", "text"),
+    [(81.234, 1.26, "81.2 ± 1.3"), (11561.4, 231, "11561 ± 231"), (2.5, 0, "2.5"), (np.nan, np.nan, "")],
+)
+def test_an_estimate_is_printed_to_the_digits_of_its_uncertainty(mean, sd, text):
+    assert estimate_text(mean, sd) == text

@@ -3,6 +3,6 @@
 from nextrun.insight.best import best_table
 from nextrun.insight.gain import Gain, remaining_gain
 from nextrun.insight.summary import Summary, summarize
-from nextrun.insight.wording import cell_text
+from nextrun.wording import cell_text
 
 __all__ = ["Gain", "Summary", "best_table", "cell_text", "remaining_gain", "summarize"]

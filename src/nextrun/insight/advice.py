@@ -6,7 +6,7 @@ from nextrun.insight.best import settings_text
 from nextrun.insight.checks import Z90, trust_sentences
 from nextrun.insight.gain import Gain
 from nextrun.insight.standing import Standing
-from nextrun.insight.wording import (
+from nextrun.wording import (
     amount,
     counted,
     runs_named,

@@ -7,9 +7,9 @@ import pandas as pd
 
 from nextrun.arrays import Bools, Ints
 from nextrun.insight.standing import SAME, Standing
-from nextrun.insight.wording import counted, listed, percent, runs_named, setting_text
 from nextrun.planning import Belief, model_best
 from nextrun.space.space import Fixed
+from nextrun.wording import counted, listed, percent, runs_named, setting_text
 
 OUTSIDE = 0.01  # of a range: a lab that overshoots its end by less has not left it
 

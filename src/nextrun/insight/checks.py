@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from nextrun.arrays import Floats, Ints
-from nextrun.insight.wording import SPREAD_DIGITS, amount, listed, percent
 from nextrun.planning import Belief
 from nextrun.spec import Outcome
+from nextrun.wording import SPREAD_DIGITS, amount, listed, percent
 
 Verdict = Literal["early", "constant", "poor", "rough", "good"]
 

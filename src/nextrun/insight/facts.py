@@ -6,7 +6,8 @@ from nextrun.arrays import Floats
 from nextrun.insight.best import no_best_reason, settings_text
 from nextrun.insight.progress import EXACT_OBJECTIVES, volume
 from nextrun.insight.standing import Standing
-from nextrun.insight.wording import (
+from nextrun.spec import Outcome
+from nextrun.wording import (
     MEASURED_DIGITS,
     amount,
     counted,
@@ -17,7 +18,6 @@ from nextrun.insight.wording import (
     setting_text,
     with_unit,
 )
-from nextrun.spec import Outcome
 
 Facts = list[tuple[str, str]]
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from nextrun.arrays import Floats
 from nextrun.insight.standing import SAMPLE_SIZE, Standing, thinned
-from nextrun.insight.wording import SPREAD_DIGITS, amount, listed
 from nextrun.planning import Belief
 from nextrun.space.space import Fixed
+from nextrun.wording import SPREAD_DIGITS, amount, listed
 
 DRAWS = 128
 MOST_BEST = 64  # runs of a long front that stand for it

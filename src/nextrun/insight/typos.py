@@ -11,10 +11,10 @@ import numpy as np
 
 from nextrun.arrays import Ints
 from nextrun.insight.checks import Z90, Check
-from nextrun.insight.wording import MEASURED_DIGITS, SPREAD_DIGITS, amount, number, setting_text
 from nextrun.planning import Belief
 from nextrun.runs import Runs
 from nextrun.spec import Column
+from nextrun.wording import MEASURED_DIGITS, SPREAD_DIGITS, amount, number, setting_text
 
 MOST_SUSPECTS = 5  # for each outcome, and one for every RUNS_PER_SUSPECT
 RUNS_PER_SUSPECT = 8

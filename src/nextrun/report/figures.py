@@ -8,12 +8,12 @@ from plotly.io.json import to_json_plotly
 from nextrun.errors import NextrunError, did_you_mean
 from nextrun.insight.standing import Standing
 from nextrun.insight.summary import Comparisons, compared
-from nextrun.insight.wording import listed
 from nextrun.planning import Belief
 from nextrun.report.catalogue import KINDS, Entry, Option
 from nextrun.report.scene import Scene
 from nextrun.report.style import CONFIG, Chart
 from nextrun.space.space import Fixed
+from nextrun.wording import listed
 
 Figure = Any  # a plotly.graph_objects.Figure; Plotly ships no types
 Name = str | None  # of a parameter or an outcome; None takes the one that matters most

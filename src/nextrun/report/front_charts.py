@@ -4,7 +4,6 @@ import numpy as np
 
 from nextrun.arrays import Floats, Ints
 from nextrun.insight.standing import thinned
-from nextrun.insight.wording import number
 from nextrun.report.overlays import limit_lines
 from nextrun.report.run_charts import allowed_region
 from nextrun.report.scene import MOST_DRAWN, Scene
@@ -25,6 +24,7 @@ from nextrun.report.style import (
     plain,
 )
 from nextrun.spec import Column, Outcome, Parameter
+from nextrun.wording import number
 
 MOST_AXES = 12
 MOST_LINES = 300

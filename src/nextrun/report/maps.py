@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from nextrun.arrays import Floats
+from nextrun.insight.standing import thinned
 from nextrun.insight.summary import CHANCES
 from nextrun.planning import acquisition_values, safe_set
 from nextrun.report.cuts import Cut, cut_through
@@ -23,6 +24,7 @@ from nextrun.report.style import (
     plain,
 )
 
+MOST_RUNS = 300  # more would hide the map
 GRID_SIZE = 41
 FINE_GRID_SIZE = 61  # for sharp edges
 PALE_BLUE = "#9ccfee"
@@ -120,7 +122,8 @@ def _surface(scene: Scene, x: str, y: str, cut: Cut, values: Floats, title: str,
 
 def _map(scene: Scene, x: str, y: str, cut: Cut, layers: list[Part]) -> Chart:
     across, up = scene.places(x), scene.places(y)
-    inside = np.ones(len(across), dtype=bool)
+    inside = np.zeros(len(across), dtype=bool)
+    inside[np.append(thinned(scene.shown, MOST_RUNS), scene.standing.ends)] = True
     axes = []
     for name, places, ticks in zip((x, y), (across, up), cut.ticks, strict=True):
         parameter = scene.parameters[name]

@@ -5,9 +5,9 @@ from typing import Literal
 import numpy as np
 
 from nextrun.arrays import Bools, Floats
-from nextrun.insight.wording import setting_text
 from nextrun.report.style import GREEN, SHADE, VERMILION, Part, key
 from nextrun.spec import Column, Outcome
+from nextrun.wording import setting_text
 
 FORBIDDEN = "ruled out"
 

@@ -8,9 +8,9 @@ import numpy as np
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.insight.importance import importance
 from nextrun.insight.standing import Standing, thinned
-from nextrun.insight.wording import MEASURED_DIGITS, amount, setting_text, with_unit
 from nextrun.report.style import BLUE, GREY, INK, ORANGE, VERMILION, Part, dots, plain
 from nextrun.spec import Column, Outcome, Parameter
+from nextrun.wording import MEASURED_DIGITS, amount, setting_text, with_unit
 
 MOST_DRAWN = 1500  # runs; a browser slows beyond, and a reader sees no more
 MOST_HOVER = 8  # parameters, and outcomes

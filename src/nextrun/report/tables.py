@@ -1,6 +1,5 @@
 """The report's tables, as text."""
 
-import math
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -9,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from nextrun.insight.standing import Standing, thinned
-from nextrun.insight.wording import SPREAD_DIGITS, cell_text, listed, number, setting_text
 from nextrun.spec import Outcome, Parameter, Spec
+from nextrun.wording import cell_text, estimate_text, listed, setting_text
 
 MOST_BEST, MOST_BATCHES, MOST_PENDING = 40, 15, 24
 WIDEST = 12  # columns that fit a printed page
@@ -34,7 +33,7 @@ def best_runs(best: pd.DataFrame, spec: Spec) -> Table:
     for outcome in spec.outcomes:
         columns.append((outcome.label, _texts(chosen, outcome.name, spec)))
         if outcome.formula is None:
-            estimates = map(_estimate, chosen[f"{outcome.name}_predicted"], chosen[f"{outcome.name}_sd"])
+            estimates = map(estimate_text, chosen[f"{outcome.name}_predicted"], chosen[f"{outcome.name}_sd"])
             columns.append((f"{outcome.name}, predicted", list(estimates)))
     note = f"Showing {len(chosen)} of {len(best):,}, evenly spread." if len(chosen) < len(best) else ""
     return _table(columns, spec, note)
@@ -87,18 +86,6 @@ def _texts(frame: pd.DataFrame, column: str, spec: Spec) -> list[str]:
     ):
         return texts
     return [text and f"{float(text):.{max(places)}f}" for text in texts]
-
-
-def _estimate(mean: float, sd: float) -> str:
-    """To the last digit that the standard deviation leaves any meaning."""
-    if not sd > 0:
-        return ""
-    places = max(0, 1 - math.floor(math.log10(sd)))
-    return (
-        f"{mean:.{places}f} ± {sd:.{places}f}"
-        if places <= 6
-        else f"{number(mean)} ± {number(sd, SPREAD_DIGITS)}"
-    )
 
 
 def _table(columns: list[tuple[str, list[str]]], spec: Spec, note: str) -> Table:

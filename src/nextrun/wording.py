@@ -1,0 +1,77 @@
+"""Numbers and lists as a person would write them."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from nextrun.spec import Column, Spec
+
+MEASURED_DIGITS = 6  # keeps what was typed, and trims a mean of replicates or a simulator's output
+ESTIMATE_DIGITS = 4
+SPREAD_DIGITS = 2
+
+
+def number(value: float, digits: int = ESTIMATE_DIGITS) -> str:
+    """Rounded to significant digits, but with every digit before the point."""
+    if 10 ** (digits - 1) <= abs(value) < 1e12:
+        return f"{value:.0f}"
+    return f"{value + 0.0:.{digits}g}"
+
+
+def with_unit(text: str, column: Column) -> str:
+    return f"{text} {column.unit}" if column.unit else text
+
+
+def amount(value: float, column: Column, digits: int = ESTIMATE_DIGITS) -> str:
+    return with_unit(number(value, digits), column)
+
+
+def estimate_text(mean: float, sd: float) -> str:
+    """A mean ± its standard deviation, to the last digit that means anything."""
+    if not sd > 0:
+        return "" if math.isnan(mean) else number(mean, MEASURED_DIGITS)
+    places = max(0, SPREAD_DIGITS - 1 - math.floor(math.log10(sd)))
+    if places > MEASURED_DIGITS:
+        return f"{number(mean)} ± {number(sd, SPREAD_DIGITS)}"
+    return f"{mean:z.{places}f} ± {sd:.{places}f}"
+
+
+def setting_text(value: Any) -> str:
+    return value if isinstance(value, str) else f"{value:.15g}"
+
+
+def percent(share: float) -> str:
+    if 0 < share < 0.01:
+        return "under 1%"
+    return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def listed(items: Iterable[object], most: int = 6) -> str:
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def runs_named(numbers: Iterable[object]) -> str:
+    numbers = list(numbers)
+    return f"{'run' if len(numbers) == 1 else 'runs'} {listed(numbers)}"
+
+
+def cell_text(column: str, value: Any, spec: Spec) -> str:
+    """One cell of a table of runs: a setting exactly, an outcome or an estimate rounded."""
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    if math.isnan(value):
+        return ""
+    if any(column == parameter.name for parameter in spec.parameters):
+        return setting_text(value)
+    if column == "p_feasible":
+        return percent(value)
+    if column.endswith("_sd"):
+        return number(value, SPREAD_DIGITS)
+    return number(value, ESTIMATE_DIGITS if column.endswith(("_predicted", "_margin")) else MEASURED_DIGITS)
