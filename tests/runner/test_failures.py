@@ -5,7 +5,6 @@ import os
 import sys
 import threading
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
@@ -187,8 +186,15 @@ def test_a_run_is_never_marked_failed_for_workers_that_vanish(campaign):
 
 
 def test_an_executor_that_is_broken_for_good_blames_no_run(campaign):
-    with ProcessPoolExecutor(2, get_context("spawn")) as pool, pytest.raises(NextrunError, match="no more"):
-        campaign.run(lambda settings: os._exit(1), 4, executor=pool)
+    def function(settings):
+        try:
+            Path("first").mkdir()
+        except FileExistsError:
+            os._exit(1)
+        threading.Event().wait()  # until the broken pool ends this worker
+
+    with ProcessPoolExecutor(2) as pool, pytest.raises(NextrunError, match="no more"):
+        campaign.run(function, 4, executor=pool)
     assert set(campaign.runs()["status"]) == {"pending"}
 
 

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from benchmarks.postgres import PostgresServer
-from nextrun import Campaign, NextrunError
+from nextrun import Campaign, NextrunError, RunFailed
 from nextrun.leases import Leases
 from nextrun.runner import clerk
 from nextrun.runner.processes import is_running
@@ -70,7 +70,7 @@ def assert_exactly(campaign, total):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="signals go to process groups")
-@pytest.mark.parametrize(("name", "code"), [("SIGINT", -2), ("SIGTERM", 143), ("SIGKILL", -9)])
+@pytest.mark.parametrize(("name", "code"), [("SIGINT", -2), ("SIGKILL", -9)])
 def test_a_signal_keeps_finished_results_and_the_rest_resume_at_once(
     campaign, folder, script, until, name, code
 ):
@@ -85,6 +85,29 @@ def test_a_signal_keeps_finished_results_and_the_rest_resume_at_once(
     assert done(campaign) == finished
     resume(campaign, 7, time_limit=clerk.LEASE_SECONDS / 2)
     assert_exactly(campaign, 7)
+
+
+@pytest.mark.parametrize(
+    ("number", "raised"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)]
+)
+def test_a_failure_that_a_signal_may_have_caused_is_not_recorded(campaign, number, raised):
+    before, signalled = signal.getsignal(number), threading.Event()
+
+    def function(settings):
+        if done(campaign) < 2:
+            return simulate(settings)
+        signalled.wait(60)
+        raise RunFailed("The solver was interrupted.")
+
+    def interrupt_the_third_run(progress):
+        if (progress.finished, progress.running) == (2, 1):
+            signal.raise_signal(number)
+            signalled.set()
+
+    with pytest.raises(raised):
+        resume(campaign, 5, function, 1, progress=interrupt_the_third_run)
+    assert campaign.runs()["status"].tolist() == ["done", "done", "pending"]
+    assert signal.getsignal(number) is before
 
 
 def test_runs_of_a_driver_elsewhere_wait_for_its_lease(campaign):
@@ -172,6 +195,15 @@ def test_a_half_edited_file_loses_no_result(campaign, folder):
     assert_exactly(campaign, 1)
 
 
+def test_a_result_in_the_old_unit_is_not_taken_for_the_new(campaign, folder):
+    path = folder / "loop.toml"
+    edited = path.read_text().replace('unit = "kg"', 'unit = "g", convert = { kg = 1000 }')
+    with pytest.raises(NextrunError, match=r"no longer has loss \(kg\)"):
+        resume(campaign, 3, lambda settings: path.write_text(edited) and {"loss": 2.0}, 1)
+    campaign.record(next(folder.glob("loop-unsaved-*.csv")))
+    assert campaign.runs()["loss"].tolist() == [2000.0]
+
+
 def test_an_answer_lost_after_the_commit_does_no_harm(campaign, monkeypatch):
     def losing_every_other_answer(verb):
         count = iter(range(99))
@@ -209,10 +241,17 @@ def test_workers_import_nothing_heavy():
 
 
 @pytest.fixture(scope="module")
-def cluster(distributed):
+def started_cluster(distributed):
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    options["scheduler_kwargs"] = {"allowed_failures": 0}  # so that each loss reaches the driver
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as started:
         yield started
+
+
+@pytest.fixture
+def cluster(started_cluster):
+    started_cluster.wait_for_workers(2)  # an earlier test may have killed one
+    return started_cluster
 
 
 @pytest.fixture
@@ -255,6 +294,15 @@ def test_postgresql_restarts_while_runs_finish(server, campaign, folder, script,
     assert driver.wait(90) == 0
     assert_exactly(campaign, 8)
     assert list(calls(folder).values()) == [1] * 8
+
+
+def test_a_run_that_kills_dask_workers_fails_by_itself(campaign, cluster):
+    def function(settings):
+        os._exit(1)
+
+    with cluster.get_client() as client:
+        campaign.run(function, 1, executor=client)
+    assert campaign.runs()["note"].tolist() == ["Tried 3 times. The worker process died with exit code 1."]
 
 
 def test_dask_repeats_a_setting_and_times_out_a_function(cluster):

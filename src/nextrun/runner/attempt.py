@@ -12,6 +12,8 @@ import cloudpickle
 
 from nextrun.errors import NextrunError, RunFailed
 
+MOST_ATTEMPTS = 3  # at a run whose worker keeps dying
+
 Settings = dict[str, Any]
 Function = Callable[[Settings], Mapping[str, Any]]
 

@@ -15,12 +15,13 @@ import pandas as pd
 from nextrun.errors import NextrunError
 from nextrun.insight import cell_text
 from nextrun.insight.standing import Standing
-from nextrun.insight.wording import counted, runs_named, with_unit
+from nextrun.insight.wording import counted, listed, runs_named, with_unit
 from nextrun.runner.job import Job
 from nextrun.runner.processes import new_owner
 from nextrun.runner.progress import Progress
 from nextrun.runner.reading import Row
 from nextrun.sheets import read_results, table_text, write_table
+from nextrun.spec import Spec
 from nextrun.storage import StorageUnavailable
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ log = logging.getLogger("nextrun")
 class Clerk:
     def __init__(self, campaign: "Campaign", job: Job) -> None:
         self.campaign, self.job, self.owner = campaign, job, new_owner()
-        self.spec = campaign.spec  # the last one that could be read
+        self.spec = campaign.spec
         self.leases = campaign.leases(self.owner, LEASE_SECONDS)
         self.progress = Progress(job.total, finished=0, failed=0, running=0, seconds=0, best="")
         self.trouble: Exception | None = None  # what stopped a write for good
@@ -49,7 +50,7 @@ class Clerk:
         self._unsaved: dict[int, Row] = {}
         self._thread = ThreadPoolExecutor(1, "nextrun-clerk")
         self._chores: Future[None] | None = None
-        self._renewed, self._next_count, self._changed = time.monotonic(), 0.0, False
+        self._next_renewal, self._next_count, self._changed = time.monotonic() + RENEW_SECONDS, 0.0, False
         self._count()
 
     def patiently(self, action: Callable[[], T]) -> T:
@@ -86,8 +87,28 @@ class Clerk:
 
     def tick(self) -> None:
         """Call often: it keeps the leases alive and `progress` fresh."""
-        if self._chores is None or self._chores.done():
-            self._chores = self._later(self._do_chores)
+        now = time.monotonic()
+        if self._chores is not None and not self._chores.done():
+            return
+        if now >= self._next_renewal:
+            self._next_renewal, self._changed = now + RENEW_SECONDS, True  # others may have recorded too
+            self._chores = self._later(self.leases.renew)
+        elif self._changed and now >= self._next_count:
+            self._changed = False
+            self._chores = self._later(self._count)
+
+    def follow_edits(self) -> None:
+        """Take in an edit of the campaign file, unless the function's values would mean something else."""
+        try:
+            spec = self.campaign.spec
+        except NextrunError:
+            return  # half-edited: planning will say so, and results can still be saved
+        if gone := _labels(self.spec).items() - _labels(spec).items():
+            raise NextrunError(
+                f"The campaign file no longer has {listed(sorted(label for _, label in gone))}, so the loop "
+                "stopped. Bring the function's names and units into line with the file, and start again."
+            )
+        self.spec = spec
 
     def close(self) -> None:
         """Hand back the unfinished runs, so that the next driver need not wait for their leases."""
@@ -113,28 +134,24 @@ class Clerk:
         return self._thread.submit(guarded)
 
     def _record(self, row: Row) -> None:
+        self.follow_edits()
         if not self.leases.finish(read_results([row], self.spec)):
             log.warning("Run %s is no longer pending, so this result is not recorded: %s", row["run"], row)
         del self._unsaved[row["run"]]
         self._changed = True
 
-    def _do_chores(self) -> None:
-        began = time.monotonic()
-        if began - self._renewed >= RENEW_SECONDS:
-            self.leases.renew()
-            self._renewed, self._changed = began, True  # others may have recorded meanwhile
-        if self._changed and began >= self._next_count:
-            self._count()
-            self._changed, self._next_count = False, began + (time.monotonic() - began) / _COUNTING_SHARE
-
     def _count(self) -> None:
+        began = time.monotonic()
+        finished, _ = self.leases.survey()
+        failed, best = self.progress.failed, self.progress.best
         with suppress(NextrunError):  # a half-edited file must not stop results from being saved
             standing = Standing(self.campaign.belief(), self.job.fixed)
-            finished, failed = int(standing.runs.finished.sum()), int(standing.runs.failed.sum())
-            self.progress = replace(self.progress, finished=finished, failed=failed, best=_best(standing))
+            failed, best = int(standing.runs.failed.sum()), _best(standing)
+        self.progress = replace(self.progress, finished=finished, failed=failed, best=best)
+        self._next_count = began + (time.monotonic() - began) / _COUNTING_SHARE
 
     def _rescue(self) -> str:
-        table, runs = pd.DataFrame(self._unsaved.values()), runs_named(sorted(self._unsaved))
+        table = pd.DataFrame(self._unsaved.values()).rename(columns=_labels(self.spec))
         home = self.campaign.path or Path("nextrun")
         path = home.with_name(
             f"{home.stem}-unsaved-{time.strftime('%Y%m%d-%H%M%S')}-{min(self._unsaved)}.csv"
@@ -143,7 +160,11 @@ class Clerk:
             write_table(table, path)
         except (OSError, NextrunError):
             return f"Save these results as a CSV file, and record it:\n{table_text(table, 'csv')}"
-        return f"The results of {runs} are in {path}. Record that sheet before you start again."
+        return f"What came of {runs_named(sorted(self._unsaved))} is in {path}. Record that sheet first."
+
+
+def _labels(spec: Spec) -> dict[str, str]:
+    return {column.name: column.label for column in (*spec.parameters, *spec.measured)}
 
 
 def _best(standing: Standing) -> str:

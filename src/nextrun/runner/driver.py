@@ -13,7 +13,7 @@ from typing import Any
 from nextrun.capacity import MAX_BATCH
 from nextrun.errors import NextrunError
 from nextrun.leases import Held
-from nextrun.runner.attempt import Reply, Verdict
+from nextrun.runner.attempt import MOST_ATTEMPTS, Reply, Verdict
 from nextrun.runner.clerk import Clerk
 from nextrun.runner.executors import Pool, reply_of
 from nextrun.runner.pace import Pace
@@ -21,7 +21,6 @@ from nextrun.runner.progress import Progress
 from nextrun.runner.reading import Row, failed_row, returned_row
 from nextrun.runner.supply import Offer, Supply
 
-MOST_ATTEMPTS = 3
 _TICK_SECONDS = 0.1
 _ASK_AGAIN_SECONDS = 0.5
 
@@ -107,7 +106,7 @@ class Driver:
     def _dispatch(self) -> None:
         while (queue := self._retries or self._ready) and len(self._flights) < self._pool.size():
             run = queue[0]
-            future = self._pool.submit(run.settings, alone=run.attempts >= MOST_ATTEMPTS - 1)
+            future = self._pool.submit(run.settings, run.attempts)
             self._flights[future] = Flight(queue.popleft(), time.monotonic())
             if queue is self._retries:  # only now: a loss that broke the whole executor counts for no run
                 self._clerk.count_attempt(run.number)

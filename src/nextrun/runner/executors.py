@@ -9,7 +9,7 @@ from queue import SimpleQueue
 from typing import Any, Protocol
 
 from nextrun.errors import NextrunError
-from nextrun.runner.attempt import Function, Portable, Reply, Settings, Verdict, attempt, pack
+from nextrun.runner.attempt import MOST_ATTEMPTS, Function, Portable, Reply, Settings, Verdict, attempt, pack
 from nextrun.runner.command import Command
 from nextrun.runner.worker import Worker, attempt_alone
 
@@ -21,8 +21,8 @@ class Pool(Protocol):
     def size(self) -> int:
         """How many runs to have in flight now."""
 
-    def submit(self, settings: Settings, alone: bool) -> Future[Reply]:
-        """Start a run. With `alone`, in a process that does no other, so that a crash is surely its own."""
+    def submit(self, settings: Settings, losses: int) -> Future[Reply]:
+        """Start a run. Its last try is in a process that does no other, so a crash is surely its own."""
 
     def close(self) -> None:
         """End the runs in flight, as far as that is possible."""
@@ -41,7 +41,7 @@ class LocalPool:
     def size(self) -> int:
         return len(self._workers)
 
-    def submit(self, settings: Settings, alone: bool) -> Future[Reply]:
+    def submit(self, settings: Settings, losses: int) -> Future[Reply]:
         return self._threads.submit(self._call, settings)
 
     def _call(self, settings: Settings) -> Reply:
@@ -66,12 +66,9 @@ class BorrowedPool:
 
     def __init__(self, function: Function, executor: Any, workers: int | None, timeout: float | None) -> None:
         self._client = getattr(executor, "_client", executor)
-        if hasattr(self._client, "get_executor"):
-            # Dask would otherwise answer a repeated setting with its first result.
-            self._options = {"pure": False}
-            executor = executor.get_executor() if executor is self._client else executor
-        else:
-            self._options = {}
+        dask = hasattr(self._client, "get_executor")
+        if dask and executor is self._client:
+            executor = executor.get_executor()
         if not hasattr(executor, "submit"):
             raise NextrunError(
                 f"executor must be a concurrent.futures.Executor or a Dask Client, not {executor!r:.80}."
@@ -79,8 +76,12 @@ class BorrowedPool:
         self._executor: Executor = executor
         self._function = Portable(function)
         self._timeout = timeout
-        self._always_alone = timeout is not None or isinstance(function, Command)
-        self._elastic = workers is None and bool(self._options)
+        self._options = {"pure": False} if dask else {}  # or a repeated setting would get its first result
+        if timeout is not None or isinstance(function, Command):
+            self._alone_after = 0
+        else:  # by the time Dask reports a loss, it has itself tried the run on several workers
+            self._alone_after = 1 if dask else MOST_ATTEMPTS - 1
+        self._elastic = dask and workers is None
         self._size = workers or getattr(executor, "_max_workers", 1)  # executors have no public size
         self._counted = -float("inf")
         self._futures: list[Future[Reply]] = []
@@ -92,12 +93,12 @@ class BorrowedPool:
             self._counted = time.monotonic()
         return self._size
 
-    def submit(self, settings: Settings, alone: bool) -> Future[Reply]:
+    def submit(self, settings: Settings, losses: int) -> Future[Reply]:
         submit: Any = self._executor.submit
         with _executor_errors():
             future: Future[Reply] = (
                 submit(attempt_alone, self._function, settings, self._timeout, **self._options)
-                if alone or self._always_alone
+                if losses >= self._alone_after
                 else submit(attempt, self._function, settings, **self._options)
             )
         self._futures = [future, *(other for other in self._futures if not other.done())]
@@ -123,17 +124,15 @@ def _executor_errors() -> Iterator[None]:
 
 def reply_of(future: Future[Reply]) -> Reply:
     """The function's own errors come back as replies, so whatever is raised here is the executor's."""
+    losses: tuple[type[Exception], ...] = (BrokenExecutor, CancelledError, OSError)
+    if distributed := sys.modules.get("distributed"):
+        losses += (distributed.KilledWorker,)
     try:
         return future.result()
-    except (BrokenExecutor, CancelledError, OSError, *_dask_losses()) as error:
+    except losses as error:
         return Reply(Verdict.LOST, f"{type(error).__name__}: {error}")
     except Exception as error:
         return Reply(Verdict.FAULT, f"The executor could not do the run. {type(error).__name__}: {error}")
-
-
-def _dask_losses() -> tuple[type[Exception], ...]:
-    distributed = sys.modules.get("distributed")
-    return (distributed.KilledWorker,) if distributed else ()
 
 
 def dask_client(address: str) -> Any:

@@ -1,5 +1,6 @@
 """Setting up a closed loop, and taking it down whatever happens."""
 
+import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -60,16 +61,25 @@ def _pool(function: Function, executor: Executor | None, job: Job) -> Pool:
 def _deferred_signals() -> Iterator[list[int]]:
     """Note Ctrl-C and SIGTERM, and act on them at the end: an exception at any line could drop a result."""
     received: list[int] = []
-    previous = {}
+    previous: dict[int, Any] = {}
+    driver = os.getpid()
+
+    def note(number: int, _: object) -> None:
+        if os.getpid() == driver:
+            received.append(number)
+        else:  # a worker that an executor forked, and that must stay possible to end
+            signal.signal(number, previous[number])
+            signal.raise_signal(number)
+
     if threading.current_thread() is threading.main_thread():
         for number in (signal.SIGINT, signal.SIGTERM):
             if signal.getsignal(number) not in (signal.SIG_IGN, None):
-                previous[number] = signal.signal(number, lambda number, _: received.append(number))
+                previous[number] = signal.signal(number, note)
     try:
         yield received
     finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+        for caught, handler in previous.items():
+            signal.signal(caught, handler)
     if signal.SIGTERM in received:
         raise SystemExit(128 + signal.SIGTERM)
     if received:

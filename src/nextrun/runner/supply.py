@@ -97,6 +97,8 @@ class Supply:
         rows = np.flatnonzero(np.isin(belief.runs.number, numbers) & belief.runs.pending)
         pins = belief.space.pins(self._job.fixed)
         rows = rows[(np.isnan(pins) | (belief.points[rows] == pins)).all(axis=1)]
+        if not len(rows):
+            return []
         allowed = _still_allowed(belief, rows, pins)
         for number in belief.runs.number[rows[~allowed]].tolist():
             log.warning("Run %s was left unfinished, and is cancelled: it is no longer allowed.", number)
@@ -107,7 +109,7 @@ class Supply:
 
     def _suggest(self, count: int) -> Offer:
         job, campaign = self._job, self._clerk.campaign
-        self._clerk.spec = campaign.spec
+        self._clerk.follow_edits()
         if job.stop_on_advice and (gain := remaining_gain(campaign.belief(), job.fixed)).stop:
             return Offer(ending=gain.sentence)
         runs, notes = self._leases.suggest(count, job.total, job.fixed, self._check_wanted)
@@ -136,9 +138,9 @@ def _still_allowed(belief: Belief, rows: Ints, pins: Floats) -> Bools:
     """The file may have been edited, and results may have come in, since these runs were suggested."""
     spec, points = belief.spec, belief.points[rows]
     allowed = belief.space.obeys_rules(points) & permitted_region(belief, pins).contains(points)
-    if spec.safety_limits and len(rows):
+    if spec.safety_limits:
         allowed &= safe_set(belief, points)
-    if any(parameter.max_change for parameter in spec.parameters) and len(rows):
+    if any(parameter.max_change for parameter in spec.parameters):
         # Each step was measured from the run before it, so the chain holds only whole and as the latest.
         allowed &= allowed.all() and not belief.runs.finished[rows[0] :].any()
     return allowed
