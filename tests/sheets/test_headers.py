@@ -117,6 +117,16 @@ def test_a_missing_outcome_is_mentioned(read, spec_with):
     assert "no column for 'energy'" in read("run,yield,kWh\n1,5,6\n", spec).notes[0]
 
 
+def test_a_column_that_looks_like_a_status_is_pointed_out(read, refusal):
+    assert 'status = "Pass/Fail"' in read("run,yield,Pass/Fail\n1,,0\n").notes[0]
+    assert 'status = "Pass/Fail"' in str(refusal("run,Pass/Fail\n1,0\n"))
+
+
+def test_our_own_export_gives_back_only_what_was_recorded(read):
+    text = "run,status,batch,date,yield,run (sheet),yield (earlier),Yield (SD)\n1,done,1,2024-03-01,,7,5,2\n"
+    assert list(read(text).extras) == ["run (sheet)", "yield (earlier)", "Yield (SD)"]
+
+
 def test_the_labs_run_column_is_set_aside_but_ours_is_not(read, refusal, spec_with):
     old = "Run,temperature,solvent,yield\nA1,80,THF,5\n"
     assert 'extras = ["Run"]' in str(refusal(old))

@@ -20,7 +20,7 @@ SAVED = {
     "a row of types": f"{HEADER}\nDATA,DATA,DATA\n{BODY}",
     "empty rows": CLEAN.replace("\n", "\n,,\n \n"),
     "the header again": CLEAN.replace("\n120", f"\n{HEADER}\n120"),
-    "totals": CLEAN + "Mean,,22.9\nMax,,61.25\n",
+    "totals": CLEAN + "Mean (n=3),,22.9\nMax,,61.25\n",
     "a footer": CLEAN + "Exported by the plate reader\n",
     "trailing separators": HEADER + "\n" + BODY.replace("\n", ",\n"),
     "other headers": " TEMPERATURE / deg C ,Solvent:,Yield %\n" + BODY,

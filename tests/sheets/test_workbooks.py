@@ -159,6 +159,24 @@ def test_a_chosen_sheet_that_lacks_a_column_is_not_passed_over(refusal, workbook
     assert "sheet 'B': there is no column for 'temperature'" in str(refusal(book, sheet="*"))
 
 
+def test_sheets_must_agree_on_a_unit_that_the_campaign_does_not_give(refusal, workbook, spec_with):
+    book = workbook(A=[["time (h)", "yield"], [1, 1]], B=[["time (min)", "yield"], [60, 1]])
+    assert "an earlier sheet has h" in str(refusal(book, spec_with({"time": {"range": [0, 9]}}), sheet="*"))
+
+
+def test_stated_cells_hold_for_numbers_and_among_percent_cells(read, workbook, spec_with):
+    book = workbook(Runs=[HEADER, [80, "THF", (0.85, "0%")], [-999, "THF", "<LOD"]])
+    results = read(book, spec_with(cells={"<LOD": 0.5, "-999": 20}))
+    assert (results.settings["temperature"][1], results.outcomes["yield"][1]) == (20, 0.5)
+
+
+def test_a_header_merged_over_a_row_of_units(read, workbook):
+    book = workbook(
+        lambda s: s.merge_range("A1:A2", "temperature"), Runs=[HEADER, [None, None, "%"], [80, "THF", 1]]
+    )
+    assert read(book).row.tolist() == [3]
+
+
 def test_a_hidden_sheet_is_read_only_by_name(read, workbook):
     book = workbook(lambda s: s.hide(), New=[HEADER, [80, "THF", 1]], Backup=[HEADER, [80, "THF", 2]])
     assert read(book).outcomes["yield"].tolist() == [1]

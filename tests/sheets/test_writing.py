@@ -70,6 +70,16 @@ def test_a_blank_sheet_has_room_for_results_and_no_predictions(tmp_path, format)
     assert (results.run.tolist(), results.status.tolist(), results.extras) == ([3], [None], {})
 
 
+def test_a_blank_workbook_shows_the_units():
+    spec = load_spec(
+        {"parameters": {"x": {"range": [0, 1], "unit": "%"}}, "outcomes": {"y": {"goal": "max"}}}
+    )
+    data = table_bytes(blank_sheet(pd.DataFrame({"run": [1], "x": [0.5]}), spec), "xlsx")
+    header = openpyxl.load_workbook(io.BytesIO(data)).active["B1"]
+    assert (header.value, header.number_format) == ("x", '@" (%)"')
+    assert read_results(Upload("runs.xlsx", data), spec).settings["x"].tolist() == [0.5]
+
+
 def test_a_failed_write_leaves_nothing_behind(tmp_path):
     (tmp_path / "taken.csv").mkdir()
     for name in ("runs.xls", "nowhere/runs.csv", "taken.csv"):

@@ -11,12 +11,11 @@ import numpy as np
 
 from nextrun.arrays import Bools, Floats
 from nextrun.sheets.numbers import NumberColumn
-from nextrun.sheets.numerals import parse_numeral
+from nextrun.sheets.numerals import is_number, parse_numeral
 from nextrun.sheets.problems import Problem
-from nextrun.sheets.reader import per_cell
-from nextrun.sheets.tables import Table, is_number
+from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_unit, split_header
-from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, Cells, fold, shown
+from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, Cells, fold, per_cell, shown
 
 FEW_LEVELS = 12
 _BOUND = re.compile(r"[<>≤≥~≈#=]")

@@ -160,13 +160,8 @@ def _note_ods_cell(found: Formatting, cell: Element, rows: range, columns: range
 def _xls(data: bytes, name: str) -> Formatting:
     import xlrd
 
-    try:
-        book = xlrd.open_workbook(
-            file_contents=data, formatting_info=True, on_demand=True, logfile=io.StringIO()
-        )
-        sheet = book.sheet_by_name(name)
-    except (xlrd.XLRDError, xlrd.compdoc.CompDocError) as error:
-        raise zipfile.BadZipFile(error) from error
+    book = xlrd.open_workbook(file_contents=data, formatting_info=True, on_demand=True, logfile=io.StringIO())
+    sheet = book.sheet_by_name(name)
     codes = {key: entry.format_str or "" for key, entry in book.format_map.items()}
     styles = {index for index, xf in enumerate(book.xf_list) if _scales_by_100(codes.get(xf.format_key, ""))}
     places = product(range(sheet.nrows), range(sheet.ncols)) if styles else ()

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
@@ -45,7 +46,7 @@ def load(source: str | PathLike[str] | Upload) -> Upload:
     if isinstance(source, Upload):
         check_size(len(source.data), source.name)
         return source
-    path = Path(source)
+    path = Path(source).expanduser()
     try:
         check_size(path.stat().st_size, path.name)
         return Upload(path.name, path.read_bytes())
@@ -93,7 +94,8 @@ def text_grid(name: str, text: str, limit: int) -> Grid:
         ) from error
 
 
-def grid_of(sheet: str, rows: Iterable[list[Cell]], limit: int, separator: str = "") -> Grid:
+def grid_of(sheet: str, rows: Iterable[list[Cell]], limit: int = sys.maxsize, separator: str = "") -> Grid:
+    """Rows far beyond the limit are only counted, so that refusing them takes no memory."""
     grid, count = Grid(sheet, [], [], separator), 0
     for number, row in enumerate(rows, 1):
         for cell in row:

@@ -12,7 +12,7 @@ from nextrun.spec import Column
 
 _NOT_A_MEASUREMENT = re.compile(
     r"(?<![a-z])(std?|st?dev|s\.?d|sem|rsd|cv|err(or)?|var(iance)?|uncertainty|sigma|predicted|pred|prediction"
-    r"|expected|target|goal|limit|margin)(?![a-z])|±"
+    r"|expected|target|goal|limit|margin|sheet|earlier)(?![a-z])|±"
 )
 
 

@@ -22,9 +22,9 @@ from nextrun.sheets.numerals import (
 from nextrun.sheets.problems import Problem
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_percentage, is_unit, same_unit
-from nextrun.sheets.words import NOT_MEASURED, Cell, Cells, Percent, Unusable, fold, shown
+from nextrun.sheets.words import NOT_MEASURED, Cell, Cells, Percent, Stated, Unusable, fold, shown
 
-_PLAIN_TYPES = {float, int, np.float64, type(None)}
+_PLAIN_TYPES = {float, int, np.float64, Stated, type(None)}
 _PLAIN_TEXT = {mark: re.compile(rf"[0-9{mark}eE+\-\n ]*") for mark in ".,"}
 _FAR = 30  # about halfway, in ratio, between the two readings of 1,250
 
@@ -140,7 +140,7 @@ class NumberColumn:
 
     @cached_property
     def _has_percent_cells(self) -> bool:
-        return Percent in map(type, self.cells)
+        return is_percentage(self.unit or "") and Percent in map(type, self.cells)
 
     def _needs_converting(self, unit: str | None) -> bool:
         return bool(unit and self.unit and not same_unit(unit, self.unit))
@@ -148,12 +148,7 @@ class NumberColumn:
     def _in_unit(self, number: Decimal, typed: str | None, cell: Cell) -> float | Problem:
         if not math.isfinite(number):
             return self._not_a_number(cell)
-        if (
-            typed is None
-            and self._has_percent_cells
-            and 0 < abs(number) <= 1
-            and is_percentage(self.unit or "")
-        ):
+        if self._has_percent_cells and not (typed or isinstance(cell, Stated)) and 0 < abs(number) <= 1:
             return Problem(
                 f"{shown(cell)} stands among percent cells, and may be {number}% or {float(number * 100):g}%",
                 "Give every cell of the column the percent format.",

@@ -7,7 +7,8 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from nextrun.errors import NextrunError
-from nextrun.sheets.words import Cells, tidy
+from nextrun.sheets.units import is_unit
+from nextrun.sheets.words import Cell, Cells, is_empty, tidy
 
 # Compatibility normalization would turn 10² into 102, so only these look-alikes are replaced.
 _TYPED = str.maketrans(
@@ -62,6 +63,13 @@ def parse_numeral(text: str) -> Numeral | None:
         if _DIGITS[mark].fullmatch(digits) and not (exponent and other in digits)
     }
     return Numeral(readings, currency + unit or None) if readings else None
+
+
+def is_number(cell: Cell) -> bool:
+    if isinstance(cell, str):
+        numeral = parse_numeral(cell)
+        return numeral is not None and (numeral.unit is None or is_unit(numeral.unit))
+    return isinstance(cell, int | float) and not isinstance(cell, bool) and not is_empty(cell)
 
 
 def parse_number(text: str) -> float:

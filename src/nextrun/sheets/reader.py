@@ -14,12 +14,23 @@ from nextrun.errors import did_you_mean
 from nextrun.sheets.headers import Matcher, header_key, header_unit, resembles, unit_of
 from nextrun.sheets.levels import Levels
 from nextrun.sheets.numbers import NumberColumn
+from nextrun.sheets.numerals import is_number
 from nextrun.sheets.problems import Problem, Problems
 from nextrun.sheets.sources import quoted
-from nextrun.sheets.tables import Table, is_number
+from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_unit, same_unit
-from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, Cell, Cells, fold, is_empty, shown
-from nextrun.spec import Column, Parameter
+from nextrun.sheets.words import (
+    NOT_MEASURED,
+    STATUS_WORDS,
+    Cell,
+    Cells,
+    Stated,
+    fold,
+    is_empty,
+    per_cell,
+    shown,
+)
+from nextrun.spec import Column, Outcome, Parameter
 from nextrun.spec.layout import SheetLayout
 
 T = TypeVar("T")
@@ -28,12 +39,6 @@ KnownLevels = Callable[[str], Collection[str]]
 
 def level_words(parameters: Sequence[Parameter]) -> set[str]:
     return {fold(str(level)) for p in parameters if p.categorical for level in p.values or ()}
-
-
-def per_cell(cells: Cells, read: Callable[[Cell], T]) -> list[T]:
-    """Reads each different text once."""
-    texts = {cell: read(cell) for cell in {cell for cell in cells if type(cell) is str or cell is None}}
-    return [texts[cell] if type(cell) is str or cell is None else read(cell) for cell in cells]
 
 
 class Reader:
@@ -50,8 +55,10 @@ class Reader:
         matches = matcher.match(["" if j in aside else header for j, header in enumerate(table.headers)])
         self.found = {name: self._one_of(name, places) for name, places in matches.items()}
         used = {j for places in matches.values() for j in places}
+        self.said: dict[int, str] = {}  # by row: the status that a word under an outcome gives
+        self.units: dict[str, str] = {}  # of the columns that have one only in the sheet
         self.others = [j for j in range(len(table.headers)) if j not in used]
-        self._strangers = [j for j in self.others if j not in aside]
+        self.strangers = [j for j in self.others if j not in aside]  # nothing is known of these
         for j, count in Counter(self.found.values()).items():
             if count > 1:
                 names = quoted(name for name in self.found if self.found[name] == j)
@@ -62,23 +69,20 @@ class Reader:
         cells = self.table.columns[self.found[name]]
         own = self.layout.cells.get(name)
         meanings = {
-            fold(text): meaning
+            fold(text): meaning if isinstance(meaning, str) else Stated(meaning)
             for text, meaning in (self.layout.cells | (own if isinstance(own, dict) else {})).items()
             if not isinstance(meaning, dict)
         }
-        if not meanings:
-            return cells
-        return [meanings.get(fold(cell), cell) if isinstance(cell, str) else cell for cell in cells]
+        return [meanings.get(fold(shown(cell)), cell) for cell in cells] if meanings else cells
 
     def setting(self, parameter: Parameter, known_levels: KnownLevels | None = None) -> NDArray[Any]:
         if parameter.categorical:
             return self._levels(parameter, known_levels)
         return self.numbers(parameter, largest=max(map(abs, parameter.bounds)))
 
-    def numbers(self, column: Column, largest: float = 0.0, said: dict[int, str] | None = None) -> Floats:
-        """With `said`, a word such as 'failed' is no mistake: it goes there, as the status of its row."""
+    def numbers(self, column: Column, largest: float = 0.0) -> Floats:
         cells, written_in = self.cells(column.name), self._unit_written(column)
-        unit = unit_of(column) or (written_in if written_in and is_unit(written_in) else None)
+        unit = unit_of(column) or self.units.get(column.name)
         reader = NumberColumn(
             self.table, cells, column.name, unit, written_in, column.convert, self.layout.decimal, largest
         )
@@ -87,12 +91,18 @@ class Reader:
         if (values := reader.at_once()) is not None:
             return values
         read = per_cell(cells, reader.value)
-        for i, value in enumerate(read) if said is not None else ():
-            status = STATUS_WORDS.get(fold(shown(cells[i]))) if isinstance(value, Problem) else None
-            if said is not None and status in ("failed", "cancelled", "pending"):
-                read[i] = math.nan
-                said |= {} if status == "pending" else {i: status}
+        if isinstance(column, Outcome):
+            self._take_statuses(cells, read)
         return np.array(list(self.without_problems(column.name, read, math.nan)), dtype=float)
+
+    def _take_statuses(self, cells: Cells, values: list[float | Problem]) -> None:
+        """Under an outcome, a word such as 'failed' is no mistake."""
+        for i, value in enumerate(values):
+            status = STATUS_WORDS.get(fold(shown(cells[i]))) if isinstance(value, Problem) else None
+            if status in ("failed", "cancelled"):
+                self.said[i] = status
+            if status not in (None, "done"):
+                values[i] = math.nan
 
     def without_problems(self, name: str, values: Sequence[T | Problem], instead: T) -> Iterator[T]:
         for row, value in zip(self.table.rows, values, strict=True):
@@ -115,7 +125,7 @@ class Reader:
 
     def look_alike(self, column: Column, *, loosely: bool = False, numeric: bool = False) -> bool:
         """Notes a filled column that was matched to nothing but seems to be meant for this one."""
-        for j in self._strangers:
+        for j in self.strangers:
             if resembles(self.table.headers[j], column, loosely=loosely) and self.filled(j, numeric=numeric):
                 self._suspect(j, column)
                 return True
@@ -123,7 +133,7 @@ class Reader:
 
     def check_gaps(self, column: Column, gaps: Bools) -> None:
         """Notes a second spelling of the header that has the values which the first lacks."""
-        for j in self._strangers:
+        for j in self.strangers:
             twin = header_key(self.table.headers[j]) == header_key(column.name)
             if twin and any(map(is_number, compress(self.table.columns[j], gaps))):
                 self._suspect(j, column)
@@ -136,15 +146,16 @@ class Reader:
         )
         self.complain(j, Problem(f"this may be meant as '{column.name}'", remedy), column.name)
 
-    def missing(self, column: Column) -> None:
+    def missing(self, column: Column, hint: str = "") -> None:
         if not self.look_alike(column, loosely=True):
-            unused = quoted(filter(None, (self.table.headers[j] for j in self._strangers)))
+            unused = quoted(filter(None, (self.table.headers[j] for j in self.strangers)))
             remedy = "Add the column, or list the sheet's header under `columns` in the campaign file."
             remedy += f" Headers not in use: {unused}." if unused else ""
+            remedy += hint
             self.complain(None, Problem(f"there is no column for '{column.name}'", remedy), column.name)
 
     def has_unused_numbers(self) -> bool:
-        return any(self.filled(j, numeric=True) for j in self._strangers)
+        return any(self.filled(j, numeric=True) for j in self.strangers)
 
     def filled(self, j: int, *, numeric: bool = False) -> bool:
         cells = self.table.columns[j]
@@ -165,9 +176,14 @@ class Reader:
         if in_header and in_row and is_unit(in_header) and not same_unit(in_header, in_row):
             cause = f"the header says {in_header}, but the row under it says {in_row}"
             self.complain(j, Problem(cause, "Make the two agree."), column.name)
-        if in_header and not is_unit(in_header) and not unit_of(column):
-            self.table.notes.append(f"Read '{self.table.headers[j]}' as {column.name}.")
-        return in_row or in_header
+        unit = in_row or in_header
+        if unit and not unit_of(column):
+            self.units |= {column.name: unit} if is_unit(unit) else {}
+            header = self.table.headers[j] + (f" ({in_row})" if in_row else "")
+            self.table.notes.append(
+                f"Read '{header}' as {column.name}, which has no unit in the campaign file."
+            )
+        return unit
 
     def _levels(self, parameter: Parameter, known_levels: KnownLevels | None) -> Objects:
         listed = [str(level) for level in parameter.values or ()]

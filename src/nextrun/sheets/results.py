@@ -1,9 +1,9 @@
 """Results to be recorded, read from a file, a DataFrame or dicts."""
 
-import math
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,21 +11,21 @@ from numpy.typing import NDArray
 
 from nextrun.arrays import Floats, Ints, Objects
 from nextrun.capacity import MAX_RUNS
+from nextrun.sheets.extras import read_extras
 from nextrun.sheets.grids import check_rows
 from nextrun.sheets.headers import Matcher, header_key
-from nextrun.sheets.numerals import parse_numeral
 from nextrun.sheets.problems import Problem, Problems
-from nextrun.sheets.reader import KnownLevels, Reader, level_words, per_cell
+from nextrun.sheets.reader import KnownLevels, Reader, level_words
 from nextrun.sheets.sources import Source, find_tables, open_source, quoted
-from nextrun.sheets.tables import Table, letters, title_of
-from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, Cell, Percent, fold, is_empty, shown
-from nextrun.spec import Column, Spec, Value
+from nextrun.sheets.statuses import read_run_numbers, read_statuses
+from nextrun.sheets.tables import Table, title_of
+from nextrun.sheets.units import same_unit
+from nextrun.sheets.words import fold
+from nextrun.spec import Column, Spec, reserved_names
 
 _RUN = Column(name="run")
 _STATUS = Column(name="status")
-_EXPORTED = {"run", "status", "batch", "date"}
-_SAFE_AS_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]\d\d?)?")  # not 007, nor well 2E5
-_EXTRA_NAMES = {"note": "note", "notes": "note", "date": "date"}
+_EXPORTED = ["run", "status", "batch", "date"]  # how a table of all the runs begins
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,9 @@ def read_results(
     tables = find_tables(book, matcher, lambda names: _suffices(names, spec), level_words(spec.parameters))
     check_rows(sum(len(table.rows) for table in tables), MAX_RUNS)
     problems = Problems()
-    parts = [_read(table, spec, matcher, problems, known_levels or (lambda name: ())) for table in tables]
+    readers = [_reader(table, spec, matcher, problems) for table in tables]
+    parts = [_read(reader, spec, known_levels) for reader in readers]
+    _check_units(readers)
     problems.check("Nothing was recorded.")
     return parts[0] if len(parts) == 1 else _joined(parts)
 
@@ -78,159 +80,104 @@ def _suffices(names: Collection[str], spec: Spec) -> bool:
     return says_which and any(column.name in names for column in (*spec.measured, _STATUS))
 
 
-def _read(
-    table: Table, spec: Spec, matcher: Matcher, problems: Problems, known_levels: KnownLevels
-) -> Results:
-    computed = _computed_headers(spec)
-    ours = _is_ours(table)
-    dropped = {j for j, header in enumerate(table.headers) if header_key(header) in computed}
-    if _EXPORTED.issubset(table.headers):
-        dropped |= {table.headers.index("batch"), table.headers.index("date")}
-    kept = set(map(header_key, spec.sheet.extras)) - ({"run", "status"} if ours else set())
-    aside = {j for j, header in enumerate(table.headers) if header_key(header) in kept}
-    reader = Reader(table, matcher, spec.sheet, problems, aside | dropped)
-    found, said = reader.found, dict[int, str]()
-    settings = {p.name: reader.setting(p, known_levels) for p in spec.parameters if p.name in found}
-    outcomes = {o.name: reader.numbers(o, said=said) for o in spec.measured if o.name in found}
-    _check_columns(reader, spec, outcomes)
-    return Results(
-        name=table.file,
-        sheet=np.full(len(table.rows), table.sheet, dtype=object),
-        row=np.array(table.rows, dtype=int),
-        run=_run_numbers(reader),
-        status=_statuses(reader, said),
-        settings=settings,
-        outcomes=outcomes,
-        extras=dict(_extras(table, [j for j in reader.others if j not in dropped], spec)),
-        notes=table.notes,
-    )
-
-
-def _computed_headers(spec: Spec) -> set[str]:
-    names = [name for outcome in spec.outcomes for name in (outcome.name, *outcome.was)]
-    computed = [f"{name}_{kind}" for name in names for kind in ("predicted", "sd", "margin")]
-    own = (column.name for column in (*spec.parameters, *spec.outcomes))
-    return set(map(header_key, [*computed, "p_feasible"])) - set(map(header_key, own))
+def _reader(table: Table, spec: Spec, matcher: Matcher, problems: Problems) -> Reader:
+    kept = set(map(header_key, spec.sheet.extras))
+    ours = ("run", "status") if _is_ours(table) else ()
+    aside = {j for j, header in enumerate(table.headers) if header_key(header) in kept and header not in ours}
+    return Reader(table, matcher, spec.sheet, problems, aside | _computed(table, spec))
 
 
 def _is_ours(table: Table) -> bool:
     """Whether `run` and `status` are the campaign's own, even if the lab has such columns too."""
-    headers = set(table.headers)
-    if not table.file or ("run" in headers and "p_feasible" in headers):
+    if not table.file or table.headers[:4] == _EXPORTED:
         return True
-    return headers >= _EXPORTED or headers >= {"run", "status", "note"}
+    to_fill_in = ("status", "note") in pairwise(table.headers)
+    return table.headers[:1] == ["run"] and (
+        to_fill_in or any(h.endswith("_predicted") for h in table.headers)
+    )
 
 
-def _check_columns(reader: Reader, spec: Spec, outcomes: dict[str, Floats]) -> None:
-    """Nothing that was meant for the campaign may end up as an extra without a word."""
-    found, table = reader.found, reader.table
+def _computed(table: Table, spec: Spec) -> set[int]:
+    """The columns that nextrun works out, and so never takes back."""
+    names = reserved_names([name for outcome in spec.outcomes for name in (outcome.name, *outcome.was)])
+    predictions = (
+        set(names) - {*_EXPORTED, "note"} - {c.name.lower() for c in (*spec.parameters, *spec.outcomes)}
+    )
+    places = {j for j, header in enumerate(table.headers) if header.lower() in predictions}
+    return places | {2, 3} if table.headers[:4] == _EXPORTED else places
+
+
+def _read(reader: Reader, spec: Spec, known_levels: KnownLevels | None) -> Results:
+    table, found = reader.table, reader.found
+    settings = {p.name: reader.setting(p, known_levels) for p in spec.parameters if p.name in found}
+    outcomes = {o.name: reader.numbers(o) for o in spec.measured if o.name in found}
+    _check_settings(reader, spec)
+    extras = {}
+    if reader.others:
+        _check_outcomes(reader, spec, outcomes)
+        places = sorted(set(reader.others) - _computed(table, spec))
+        reserved = ["run", "status", "batch", *(column.name for column in (*spec.parameters, *spec.outcomes))]
+        extras = dict(read_extras(table, places, reserved))
+    return Results(
+        name=table.file,
+        sheet=np.full(len(table.rows), table.sheet, dtype=object),
+        row=np.array(table.rows, dtype=int),
+        run=read_run_numbers(reader),
+        status=read_statuses(reader),
+        settings=settings,
+        outcomes=outcomes,
+        extras=extras,
+        notes=table.notes,
+    )
+
+
+def _check_settings(reader: Reader, spec: Spec) -> None:
+    needed = {p.name for p in _needed(spec)} if reader.table.file and "run" not in reader.found else ()
     for parameter in spec.parameters:
-        if parameter.name not in found:
-            if table.file and "run" not in found and parameter in _needed(spec):
-                reader.missing(parameter)
-            else:
-                reader.look_alike(parameter)
-    if "status" not in found:
-        reader.look_alike(_STATUS)
-    if not reader.others:
-        return
+        if parameter.name not in reader.found:
+            (reader.missing if parameter.name in needed else reader.look_alike)(parameter)
+
+
+def _check_outcomes(reader: Reader, spec: Spec, outcomes: dict[str, Floats]) -> None:
+    """No result may end up among the extras without a word."""
+    table, hint = reader.table, _status_hint(reader)
+    says_nothing = not outcomes and "status" not in reader.found
+    typed_in = table.file and table.headers[:4] != _EXPORTED
     for outcome in spec.measured:
-        if not outcomes and "status" not in found and reader.has_unused_numbers():
-            reader.missing(outcome)
-        elif outcome.name not in found or np.isnan(outcomes[outcome.name]).all():
+        values = outcomes.get(outcome.name)
+        if says_nothing and reader.has_unused_numbers():
+            reader.missing(outcome, hint and f" {hint}")
+        elif values is None or (typed_in and np.isnan(values).all()):
             reader.look_alike(outcome, loosely=True, numeric=True)
         else:
-            reader.check_gaps(outcome, np.isnan(outcomes[outcome.name]))
-    absent = [outcome.name for outcome in spec.measured if outcome.name not in found]
+            reader.check_gaps(outcome, np.isnan(values))
+    absent = [outcome.name for outcome in spec.measured if outcome.name not in outcomes]
     if absent and outcomes and table.file and reader.has_unused_numbers():
         table.notes.append(f"There is no column for {quoted(absent)} in {table.title}.")
+    table.notes += [hint] if hint else []
 
 
-def _run_numbers(reader: Reader) -> Floats:
-    if "run" not in reader.found:
-        return np.full(len(reader.table.rows), math.nan)
-    header = reader.table.headers[reader.found["run"]]
-
-    def read(cell: Cell) -> float | Problem:
-        text = shown(cell)
-        if number := re.fullmatch(r"#?(\d{1,15})([.,]0{1,2})?", text):
-            return float(number[1])
-        if fold(text) in NOT_MEASURED:
-            return math.nan
-        remedy = (
-            f'If this is the lab\'s own column, add extras = ["{header}"] under [sheet] in the campaign file.'
-        )
-        return Problem(f"'{text}' is not a run number", remedy)
-
-    values = per_cell(reader.table.columns[reader.found["run"]], read)
-    return np.array(list(reader.without_problems("run", values, math.nan)))
-
-
-def _statuses(reader: Reader, said: dict[int, str]) -> Objects:
-    """From the status column, and from words such as 'failed' in the cells of outcomes."""
-    layout = reader.layout
-    words = STATUS_WORDS | {fold(shown(w)): "done" for w in layout.done}
-    words |= {fold(shown(w)): "failed" for w in layout.failed}
-
-    def read(cell: Cell) -> str | Problem | None:
-        word = fold(shown(cell))
-        word = re.sub(r"^(\d+)[.,]0+$", r"\1", word)
-        if word in words or word in NOT_MEASURED:
-            return words.get(word)
-        return Problem(
-            f"'{shown(cell)}' is not a status",
-            "A status is done, failed, cancelled or pending. Give the lab's own words under [sheet] in the "
-            'campaign file, as in done = ["good"] and failed = ["bad"], or only keep the column: '
-            f'extras = ["{reader.table.headers[reader.found["status"]]}"].',
-        )
-
-    cells = reader.cells("status") if "status" in reader.found else [None] * len(reader.table.rows)
-    values = per_cell(cells, read)
-    for i, status in said.items():
-        if values[i] == "done":
-            cause = f"the run is marked done, but an outcome says {status}"
-            values[i] = Problem(
-                cause, "Change the status, or empty the outcome if only its measurement failed."
-            )
-        elif values[i] in (None, "pending"):
-            values[i] = status
-    return np.array(list(reader.without_problems("status", values, None)), dtype=object)
-
-
-def _extras(table: Table, places: list[int], spec: Spec) -> Iterator[tuple[str, Objects]]:
-    taken = {"run", "status", "batch", *(column.name for column in (*spec.parameters, *spec.outcomes))}
-    for j in places:
-        header = table.headers[j] or f"column {letters(j)}"
-        name = _EXTRA_NAMES.get(header_key(header), header)
-        values = per_cell(table.columns[j], _text if name == "note" else _from_file if table.file else _plain)
-        if any(value is not None for value in values):
-            while name in taken:
-                name = f"{name} (sheet)"
-            taken.add(name)
-            yield name, np.array(values, dtype=object)
-
-
-def _text(cell: Cell) -> str | None:
-    return shown(cell) or None
-
-
-def _plain(cell: Cell) -> Value | None:
-    cell = cell.item() if isinstance(cell, np.number | np.bool_) else cell
-    if isinstance(cell, int) or (type(cell) is float and math.isfinite(cell)):
-        return cell
-    return None if is_empty(cell) else shown(cell)
-
-
-def _from_file(cell: Cell) -> Value | None:
-    """The same value from a CSV file as from a workbook."""
-    if isinstance(cell, str) and _SAFE_AS_NUMBER.fullmatch(cell):
-        numeral = parse_numeral(cell)
-        if numeral and not (numeral.two_ways and "," in cell):
-            cell = float(numeral.smallest)
-    whole = (
-        isinstance(cell, float) and not isinstance(cell, Percent) and cell.is_integer() and abs(cell) < 1e15
+def _status_hint(reader: Reader) -> str:
+    if "status" in reader.found or reader.look_alike(_STATUS):
+        return ""
+    headers = (reader.table.headers[j] for j in reader.strangers)
+    header = next((header for header in headers if re.search("success|fail", fold(header))), None)
+    hint = (
+        f"If '{header}' says which runs failed, add status = \"{header}\" under [sheet] in the campaign file."
     )
-    return int(cell) if whole else _plain(cell)
+    return hint if header else ""
+
+
+def _check_units(readers: Sequence[Reader]) -> None:
+    """Where the campaign file gives no unit, the sheets must at least agree."""
+    first: dict[str, str] = {}
+    for reader in readers:
+        for name, unit in reader.units.items():
+            if not same_unit(unit, first.setdefault(name, unit)):
+                cause = f"the unit is {unit}, but an earlier sheet has {first[name]}"
+                reader.complain(
+                    reader.found[name], Problem(cause, f"Give {name} a unit in the campaign file."), name
+                )
 
 
 def _joined(parts: Sequence[Results]) -> Results:
@@ -252,5 +199,5 @@ def _joined(parts: Sequence[Results]) -> Results:
         settings=join([part.settings for part in parts]),
         outcomes=join([part.outcomes for part in parts]),
         extras=join([part.extras for part in parts]),
-        notes=[note for part in parts for note in part.notes],
+        notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
     )

@@ -14,11 +14,13 @@ from nextrun.sheets.grids import check_rows
 from nextrun.sheets.headers import Matcher
 from nextrun.sheets.levels import Levels
 from nextrun.sheets.numbers import NumberColumn
+from nextrun.sheets.numerals import is_number
 from nextrun.sheets.problems import Problem, Problems
-from nextrun.sheets.reader import Reader, level_words, per_cell
+from nextrun.sheets.reader import Reader, level_words
 from nextrun.sheets.sources import Source, all_tables, find_tables, open_source, quoted
-from nextrun.sheets.tables import Table, is_number, rows_text
+from nextrun.sheets.tables import Table, rows_text
 from nextrun.sheets.units import split_header
+from nextrun.sheets.words import per_cell
 from nextrun.spec import Parameter
 from nextrun.spec.layout import SheetLayout
 

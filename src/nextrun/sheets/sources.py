@@ -12,11 +12,12 @@ import pandas as pd
 from nextrun.errors import NextrunError
 from nextrun.sheets.grids import Grid, Upload, check_rows, load, read_text, text_grid
 from nextrun.sheets.headers import Matcher
-from nextrun.sheets.tables import HEADER_WITHIN, Table, cut_table, likely_header, title_of
+from nextrun.sheets.tables import Table, cut_table, likely_header, title_of
 from nextrun.sheets.words import shown
 
 Source = str | PathLike[str] | Upload | pd.DataFrame | Sequence[Mapping[str, Any]]
 
+_HEADER_WITHIN = 100  # rows from the top
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -39,7 +40,7 @@ def open_source(
     if file.data.startswith(_WORKBOOK_STARTS):
         from nextrun.sheets.workbooks import workbook_grids
 
-        grids, chosen = workbook_grids(file, sheet or usual, limit)
+        grids, chosen = workbook_grids(file, sheet or usual)
         if sheet and not chosen:
             names = [grid.sheet for grid in grids]
             raise NextrunError(f"No sheet of {file.name} matches '{sheet}'. It has {quoted(names)}.")
@@ -105,14 +106,10 @@ class _Head:
     @classmethod
     def of(cls, grid: Grid, matcher: Matcher) -> "_Head":
         best = cls(grid, 0, ())
-        for top, row in enumerate(grid.rows[:HEADER_WITHIN]):
-            names = matcher.match(
-                [shown(cell) for cell in row if isinstance(cell, str) and not cell.isdigit()]
-            )
+        for top, row in enumerate(grid.rows[:_HEADER_WITHIN]):
+            names = matcher.match([shown(c) for c in row if isinstance(c, str) and c.strip("0123456789.,-")])
             if len(names) > len(best.names):
                 best = cls(grid, top, names)
-            if 2 * len(best.names) > len(matcher.columns) and top > best.top + 2:
-                break
         return best
 
     @property

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, time
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
+T = TypeVar("T")
 Cell = Any  # whatever a workbook, a CSV file or the user's own Python puts in a table
 Cells = Sequence[Cell]
 
@@ -34,6 +35,10 @@ class Percent(float):
     """A number that its workbook shows as a percentage: Percent(0.85) is shown as 85%."""
 
 
+class Stated(float):
+    """A number that the campaign file puts in place of a cell."""
+
+
 class Unusable(str):
     """A cell that has no value, such as #DIV/0!."""
 
@@ -46,7 +51,10 @@ def tidy(text: str) -> str:
 
 def plain(text: str) -> str:
     """One spelling for texts that look alike."""
-    return " ".join(unicodedata.normalize("NFKC", tidy(text)).translate(_DASHES).split())
+    text = tidy(text)
+    return " ".join(
+        (text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_DASHES)).split()
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -74,3 +82,9 @@ def shown(cell: Cell) -> str:
     if isinstance(cell, datetime) and cell.time() == time():
         return cell.date().isoformat()
     return cell.isoformat() if isinstance(cell, date | time) else tidy(str(cell))
+
+
+def per_cell(cells: Cells, read: Callable[[Cell], T]) -> list[T]:
+    """Reads each different text once."""
+    texts = {cell: read(cell) for cell in {cell for cell in cells if type(cell) is str or cell is None}}
+    return [texts[cell] if type(cell) is str or cell is None else read(cell) for cell in cells]

@@ -3,13 +3,10 @@
 import io
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from xml.etree.ElementTree import ParseError
 
 from python_calamine import (
-    CalamineError,
     CalamineWorkbook,
     CellError,
     PasswordError,
@@ -23,7 +20,7 @@ from nextrun.sheets.grids import Grid, Upload, check_size, grid_of
 from nextrun.sheets.words import Cell, Percent, Unusable, fold
 
 
-def workbook_grids(file: Upload, pattern: str | None, limit: int) -> tuple[list[Grid], bool]:
+def workbook_grids(file: Upload, pattern: str | None) -> tuple[list[Grid], bool]:
     """The sheets that the pattern names or, if it names none, the visible ones; and whether it named any."""
     try:
         if file.data.startswith(b"PK"):
@@ -34,10 +31,12 @@ def workbook_grids(file: Upload, pattern: str | None, limit: int) -> tuple[list[
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
         named = [s.name for s in sheets if s.name == pattern] or list(_matching(visible, pattern))
-        grids = [grid_of(name, _rows(book, name, formatting(name)), limit) for name in named or visible]
+        grids = [grid_of(name, _rows(book, name, formatting(name))) for name in named or visible]
     except PasswordError:
         raise NextrunError(f"{file.name} is locked with a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, KeyError) as error:
+    except (NextrunError, MemoryError):
+        raise
+    except Exception as error:  # the readers of zip, XML and xls each have many ways to say so
         raise NextrunError(
             f"{file.name} is damaged or is not a workbook ({error}). Save it again as xlsx or CSV."
         ) from error

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import math
 import os
 import re
 import secrets
@@ -11,11 +10,10 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from nextrun.errors import NextrunError
-from nextrun.sheets.words import Cell, is_empty, shown
+from nextrun.sheets.extras import plain_value
 from nextrun.spec import Spec, Value
 
 FORMATS = ("csv", "tsv", "xlsx", "json")
@@ -28,7 +26,9 @@ def blank_sheet(pending: pd.DataFrame, spec: Spec) -> pd.DataFrame:
     """The runs to be done, with empty columns for their results."""
     known = ["run", *(parameter.name for parameter in spec.parameters)]
     empty = [*(outcome.name for outcome in spec.measured), "status", "note"]
-    return pending[known].reindex(columns=[*known, *empty])
+    sheet = pending[known].reindex(columns=[*known, *empty])
+    sheet.attrs = {"units": {c.name: c.unit for c in (*spec.parameters, *spec.measured) if c.unit}}
+    return sheet
 
 
 def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
@@ -83,14 +83,10 @@ def table_text(frame: pd.DataFrame, format: str) -> str:
 
 def _rows(frame: pd.DataFrame) -> list[list[Value | None]]:
     body = frame.to_numpy(dtype=object).tolist()
-    return [list(map(str, frame.columns)), *([_value(cell) for cell in row] for row in body)]
-
-
-def _value(cell: Cell) -> Value | None:
-    cell = cell.item() if isinstance(cell, np.number | np.bool_) else cell
-    if isinstance(cell, str | int) or (isinstance(cell, float) and math.isfinite(cell)):
-        return cell
-    return None if is_empty(cell) else shown(cell)
+    return [
+        list(map(str, frame.columns)),
+        *([cell if isinstance(cell, str) else plain_value(cell) for cell in row] for row in body),
+    ]
 
 
 def _typed(value: Value | None) -> Value | None:
@@ -106,12 +102,17 @@ def _workbook(frame: pd.DataFrame) -> bytes:
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(data, options) as book:
         sheet = book.add_worksheet("Runs")
-        bold, text = book.add_format({"bold": True, "bottom": 1}), book.add_format({"num_format": "@"})
+        text = book.add_format({"num_format": "@"})
         for j, column in enumerate(zip(*rows, strict=True)):
+            # A header only shows its unit, so that programs still find the column under its name.
+            unit = frame.attrs.get("units", {}).get(column[0], "").replace('"', "″")
+            bold = book.add_format(
+                {"bold": True, "bottom": 1, "num_format": f'@" ({unit})"' if unit else "General"}
+            )
             # The text format keeps a level such as 8-1 from becoming a date when it is typed again.
             textual = all(isinstance(cell, str) for cell in column) and len(column) > 1
-            width = max(len(str(cell)) for cell in column[:200])
-            sheet.set_column(j, j, min(max(width + 2, 10), 50), text if textual else None)
+            width = max(len(str(cell)) for cell in (f"{column[0]} ({unit})", *column[1:200]))
+            sheet.set_column(j, j, min(max(width + 1, 10), 50), text if textual else None)
             for i, cell in enumerate(column):
                 write = sheet.write_string if isinstance(cell, str) else sheet.write
                 write(i, j, cell, None if i else bold)
