@@ -100,6 +100,12 @@ def test_columns_that_follow_from_others_are_left_out():
     assert [outcome.name for outcome in spec.outcomes] == ["Strength (Mean)"]
 
 
+def test_one_forgotten_entry_does_not_cost_a_parameter():
+    spec, notes = drafted(upload("x,seldom,y\n1,,5\n,,6\n3,1,7\n4,2,8\n"))
+    assert names(spec) == ["x"]
+    assert "nothing under 'x'" in notes
+
+
 def test_a_mixture_gets_its_rule():
     shares = np.random.default_rng(0).multinomial(100, [0.3, 0.3, 0.4], 12)
     frame = pd.DataFrame(shares, columns=["oil (%)", "soft wax (%)", "water (%)"]).assign(

@@ -57,6 +57,11 @@ def test_a_number_that_reads_two_ways_is_refused_until_the_file_settles_it(
     assert (comma / point if "." in cells[0] else point / comma) == pytest.approx(1000)
 
 
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_the_labs_decimal_comma_does_not_spoil_what_nextrun_wrote(read, plain, separator):
+    assert read(table(separator, ["1.234"]), plain(decimal=",")).outcomes["y"].tolist() == [1.234]
+
+
 @pytest.mark.parametrize(
     "cell",
     [

@@ -59,6 +59,10 @@ def test_row_numbers_are_no_descriptor():
     assert read_descriptors(upload(text), SOLVENT).shape == (3, 1)
 
 
+def test_descriptors_may_have_numbers_for_headers():
+    assert read_descriptors(upload(",0,1\nMeOH,1,0\nTHF,0,0\nNA,1,1\n"), SOLVENT).shape == (3, 2)
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

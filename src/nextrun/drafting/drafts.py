@@ -9,7 +9,7 @@ from pathlib import Path
 from nextrun.capacity import MAX_RUNS
 from nextrun.drafting.gathering import Gathered, column_named, gather, pattern_of
 from nextrun.drafting.lines import comment, entry, mixture_rules, outcome_line, parameter_line, toml
-from nextrun.drafting.roles import MEASUREMENT, left_out, likely_goal
+from nextrun.drafting.roles import MEASUREMENT, left_out, likely_goal, rows_with_results
 from nextrun.drafting.survey import Observed
 from nextrun.errors import NextrunError
 from nextrun.loader import parse_spec
@@ -85,6 +85,7 @@ class _Sketch:
     pattern: str | None
 
     def __post_init__(self) -> None:
+        self.measured = rows_with_results(list(self.goals))
         stems = Counter(header_key(column.stem) for column in (*self.goals, *self.parameters))
         reserved = reserved_names([column.stem for column in self.goals])
         self.names = {
@@ -95,7 +96,8 @@ class _Sketch:
     def check(self) -> None:
         for column in (*self.goals, *self.parameters):
             if not (len(column.distinct) if column in self.goals else column.sample):
-                raise NextrunError(f"The column '{column.header}' holds no numbers. Name another.")
+                lack = "holds no numbers" if column.sample else "is empty"
+                raise NextrunError(f"The column '{column.header}' {lack}. Name another.")
         if twice := [
             h for h, n in Counter(c.header for c in (*self.goals, *self.parameters)).items() if n > 1
         ]:
@@ -117,6 +119,8 @@ class _Sketch:
         for column in (*self.parameters, *self.goals):
             if column.other_headers:
                 yield f"Took {quoted(column.other_headers)} for '{column.header}', by its place and unit."
+        if gappy := [column.header for column in self.parameters if (column.absent & self.measured).any()]:
+            yield f"Some rows have results but nothing under {quoted(gappy)}. Fill those in before recording."
         if (status := self.data.status) and status.failed:
             yield f"Took {quoted(status.failed)} under '{status.header}' to mean that the run failed."
 

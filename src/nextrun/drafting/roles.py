@@ -33,9 +33,14 @@ def likely_goal(columns: Sequence[Observed]) -> tuple[Observed, str]:
     return goal, "min" if goal.words & TO_MINIMIZE else "max"
 
 
+def rows_with_results(goals: Sequence[Observed]) -> Bools:
+    rows: Bools = ~np.all([goal.absent for goal in goals], axis=0)
+    return rows
+
+
 def left_out(columns: Sequence[Observed], goals: Sequence[Observed]) -> dict[Observed, str]:
     """The reason for each column, other than the goals, that should not be a parameter."""
-    measured = ~np.all([goal.absent for goal in goals], axis=0)
+    measured = rows_with_results(goals)
     reasons = {c: why for c in columns if c not in goals and (why := _bookkeeping(c) or _no_choice(c))}
 
     def remaining() -> list[Observed]:
@@ -94,7 +99,8 @@ def _incomplete(column: Observed, measured: Bools) -> str | None:
     if any(j is None for _, j in column.parts):
         return "is not in every sheet"
     gaps = int((column.absent & measured).sum())
-    return f"is empty in {gaps:,} of the rows with results" if gaps else None
+    slips = max(1, measured.sum() // 20)  # a few gaps are forgotten entries, which recording points out
+    return f"is empty in {gaps:,} of the rows with results" if gaps > slips else None
 
 
 def _varying_in_replicates(columns: Sequence[Observed], rows: Ints) -> Sequence[Observed]:

@@ -11,7 +11,7 @@ MEASURED = (
     TO_MAXIMIZE
     | TO_MINIMIZE
     | _words("conversion selectivity purity ton tof sty ee result response objective output absorbance")
-    | _words("std sd stdev mean predicted margin measurements ic pic")
+    | _words("std sd stdev mean predicted margin measurements feasible ic pic")
 )
 NOTES = _words("note notes comment comments remark remarks observation observations description")
 DATES = _words("date datum timestamp")

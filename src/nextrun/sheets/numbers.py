@@ -55,14 +55,14 @@ class NumberColumn:
     def _plain_texts(self) -> list[str] | None:
         text = self._text
         mark = "," if "," in text else "."
-        if not _PLAIN_TEXT[mark].fullmatch(text) or (any_two_ways(text) and self._mark(mark) != mark):
+        if not _PLAIN_TEXT[mark].fullmatch(text) or (any_two_ways(text) and not self._is_decimal(mark)):
             return None
         lines = text.replace(",", ".").split("\n")
         return [line or "nan" for line in lines] if len(lines) == len(self.cells) else None
 
     def value(self, cell: Cell) -> float | Problem:
         """NaN for a cell that says that there is no value."""
-        if getattr(cell, "shape", None) == () and not isinstance(cell, np.generic):
+        if getattr(cell, "shape", None) == () and not isinstance(cell, np.floating):
             cell = cell.item()  # an array or a tensor that holds one number
         if isinstance(cell, Percent):
             return self._in_unit(Decimal(shown(cell)[:-1]), "%", cell)
@@ -75,7 +75,7 @@ class NumberColumn:
             if numeral is not None:
                 return self._from_numeral(numeral, cell)
         elif (
-            isinstance(cell, int | float | Decimal | np.integer | np.floating)
+            isinstance(cell, int | float | Decimal | np.floating)
             and not isinstance(cell, bool)
             and shown(cell)
         ):
@@ -93,31 +93,32 @@ class NumberColumn:
         )
 
     def _from_numeral(self, numeral: Numeral, cell: str) -> float | Problem:
-        small, large = numeral.smallest, max(numeral.readings.values(), key=abs)
-        if numeral.two_ways:
-            chosen = numeral.readings.get(self._mark(cell) or "")
-            if chosen is None or (
-                chosen == large and not self.decimal and 0 < _FAR * self._usual < abs(large)
-            ):
-                return Problem(
-                    f"'{shown(cell)}' reads two ways, as {small} or as {large}",
-                    'Say which is the decimal mark under [sheet] in the campaign file: decimal = "." or '
-                    'decimal = ",".',
-                )
-            small = chosen
-        return self._in_unit(small, numeral.unit, cell)
-
-    def _mark(self, cell: str) -> str | None:
-        """The decimal mark for a cell such as 1.250: the column's, the table's, or what programs write."""
-        if self.decimal:
-            return self.decimal
-        if len(marks := self._own_marks or self.table.decimal_marks) == 1:
-            return next(iter(marks))
-        if "," in cell or self.table.separator == ";" or self._own_marks:
-            return None
-        return (
-            "." if self.table.separator == "," or not self.table.file or not self._round_thousands else None
+        small = numeral.smallest
+        mark = next(mark for mark, reading in numeral.readings.items() if reading == small)
+        if not numeral.two_ways or self._is_decimal(mark):
+            return self._in_unit(small, numeral.unit, cell)
+        large = max(numeral.readings.values(), key=abs)
+        proved = len(self._marks) == 1 and not 0 < _FAR * self._usual < abs(large)
+        if self.decimal or proved:
+            return self._in_unit(large, numeral.unit, cell)
+        return Problem(
+            f"'{shown(cell)}' reads two ways, as {small} or as {large}",
+            'Say which is the decimal mark under [sheet] in the campaign file: decimal = "." or ",".',
         )
+
+    def _is_decimal(self, mark: str) -> bool:
+        """Whether this mark is surely the decimal one in a cell such as 1.250 or 1,250."""
+        if mark == self.decimal or self._marks == {mark}:
+            return True
+        if mark == "," or self.table.separator == ";" or "," in self._own_marks or self._marks == {","}:
+            return False
+        # Programs write points, and nextrun is one of them, whatever the lab's own habit.
+        from_a_program = self.table.separator == "," or not self.table.file
+        return not self._round_thousands or (from_a_program and not self.decimal)
+
+    @property
+    def _marks(self) -> set[str]:
+        return self._own_marks or self.table.decimal_marks
 
     @cached_property
     def _text(self) -> str:

@@ -14,13 +14,12 @@ from nextrun.sheets.grids import check_rows
 from nextrun.sheets.headers import Matcher
 from nextrun.sheets.levels import Levels
 from nextrun.sheets.numbers import NumberColumn
-from nextrun.sheets.numerals import is_number
+from nextrun.sheets.numerals import parse_numeral
 from nextrun.sheets.problems import Problem, Problems
 from nextrun.sheets.reader import Reader, level_words
 from nextrun.sheets.sources import Source, all_tables, find_tables, open_source, quoted
 from nextrun.sheets.tables import Table, rows_text
-from nextrun.sheets.units import split_header
-from nextrun.sheets.words import per_cell
+from nextrun.sheets.words import per_cell, shown
 from nextrun.spec import Parameter
 from nextrun.spec.layout import SheetLayout
 
@@ -68,7 +67,8 @@ def read_descriptors(source: Source, parameter: Parameter, *, layout: SheetLayou
         source = source.reset_index(allow_duplicates=True)
     names = [str(level) for level in parameter.values or ()]
     levels = Levels(names, parameter.renamed)
-    keys = (_key_column(table, levels, parameter) for table in all_tables(source, MAX_CANDIDATES))
+    tables = all_tables(source, MAX_CANDIDATES, levels=level_words([parameter]))
+    keys = (_key_column(table, levels, parameter) for table in tables)
     table, key, rows = max(keys, key=lambda found: len(found[2]))
     if missing := [name for name in names if name not in rows]:
         raise NextrunError(
@@ -109,15 +109,15 @@ def _key_column(
 
 
 def _descriptor(table: Table, j: int, places: list[int], layout: SheetLayout, problems: Problems) -> Floats:
-    """NaN where a cell is no number. Only one that looks like a number and cannot be read is a problem."""
+    """All NaN for a column that has text or a gap."""
     cells, header = [table.columns[j][i] for i in places], table.headers[j]
-    column = NumberColumn(table, cells, header, split_header(header)[1] or "%", None, {}, layout.decimal)
+    column = NumberColumn(table, cells, header, "%", None, {}, layout.decimal)
     if (plain := column.at_once()) is not None:
         return plain
-    if not all(map(is_number, cells)):
+    if not all((numeral := parse_numeral(shown(cell))) and numeral.unit in (None, "%") for cell in cells):
         return np.full(len(cells), np.nan)
     values = [column.value(cell) for cell in cells]
     for i, value in zip(places, values, strict=True):
-        if isinstance(value, Problem) and "two ways" in value.cause:
+        if isinstance(value, Problem):
             problems.add(table, j, header, table.rows[i], value)
     return np.array([np.nan if isinstance(value, Problem) else value for value in values])

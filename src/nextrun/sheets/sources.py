@@ -58,12 +58,14 @@ def quoted(names: Iterable[str], most: int = 30) -> str:
     return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")
 
 
-def all_tables(source: Source, limit: int, sheet: str | None = None) -> list[Table]:
+def all_tables(
+    source: Source, limit: int, sheet: str | None = None, levels: Collection[str] | None = None
+) -> list[Table]:
     """Every table in the source, for when there are no names to look for."""
     book = open_source(source, limit, sheet)
     if isinstance(book, Table):
         return [book]
-    return [cut_table(book.name, grid, likely_header(grid)) for grid in book.grids]
+    return [cut_table(book.name, grid, likely_header(grid, levels or ()), levels) for grid in book.grids]
 
 
 def find_tables(

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
+from itertools import compress, takewhile
 from operator import itemgetter
 
 from nextrun.errors import Fault, NextrunError
 from nextrun.sheets.asides import subheadings, totals_and_remarks, units_in
 from nextrun.sheets.grids import Grid
 from nextrun.sheets.numerals import is_number, marks_shown, texts_of
-from nextrun.sheets.words import Cells, is_empty, shown
+from nextrun.sheets.words import Cells, fold, is_empty, shown
 
 _TITLE_ROWS = 25
 
@@ -54,11 +54,12 @@ def rows_text(rows: Sequence[int], most: int = 500) -> str:
     return ("row " if len(rows) == 1 else "rows ") + ", ".join(map(str, rows[:most])) + more
 
 
-def likely_header(grid: Grid) -> int:
-    """With no names to look for: the first row that has nearly as many different words as any."""
+def likely_header(grid: Grid, levels: Collection[str] = ()) -> int:
+    """The first row with nearly as many different words as any, above those that start with a level."""
+    below = takewhile(lambda row: fold(shown(row[0])) not in levels, grid.rows[1:_TITLE_ROWS])
     counts = [
         len({cell for cell in row if isinstance(cell, str) and cell.strip() and not is_number(cell)})
-        for row in grid.rows[:_TITLE_ROWS]
+        for row in (grid.rows[0], *below)
     ]
     return next(i for i, count in enumerate(counts) if count >= 0.7 * max(counts))
 
