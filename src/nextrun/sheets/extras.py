@@ -47,7 +47,7 @@ def _text(cell: Cell) -> Value | None:
 
 def _from_file(table: Table, cell: Cell) -> Value | None:
     """The same value from a CSV file as from a workbook. A number that reads two ways stays text."""
-    if isinstance(cell, str) and _SAFE_AS_NUMBER.fullmatch(cell) and (numeral := parse_numeral(cell)):
+    if table.separator and _SAFE_AS_NUMBER.fullmatch(cell) and (numeral := parse_numeral(cell)):
         usual = "." if "." in cell and table.separator != ";" else ""
         marks = (table.decimal_marks or {usual}) if numeral.two_ways else set(numeral.readings)
         if len(readings := {numeral.readings.get(mark) for mark in marks}) == 1 and None not in readings:

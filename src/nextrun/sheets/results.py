@@ -141,13 +141,15 @@ def _check_settings(reader: Reader, spec: Spec) -> None:
 def _check_outcomes(reader: Reader, spec: Spec, outcomes: dict[str, Floats]) -> None:
     """No result may end up among the extras without a word."""
     table, hint = reader.table, _status_hint(reader)
-    says_nothing = not outcomes and "status" not in reader.found
+    if not outcomes and "status" not in reader.found and reader.has_unused_numbers():
+        if not any(reader.look_alike(outcome, loosely=True) for outcome in spec.measured):
+            for outcome in spec.measured:
+                reader.missing(outcome, hint and f" {hint}")
+        return
     typed_in = table.file and table.headers[:4] != _EXPORTED
     for outcome in spec.measured:
         values = outcomes.get(outcome.name)
-        if says_nothing and reader.has_unused_numbers():
-            reader.missing(outcome, hint and f" {hint}")
-        elif values is None or (typed_in and np.isnan(values).all()):
+        if values is None or (typed_in and np.isnan(values).all()):
             reader.look_alike(outcome, loosely=True, numeric=True)
         else:
             reader.check_gaps(outcome, np.isnan(values))
