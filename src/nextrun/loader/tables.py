@@ -29,9 +29,7 @@ def table_source(table: Any, folder: Path) -> Source:
 def read_candidates(source: Source, spec: Spec) -> Floats:
     """The distinct rows as points. Those outside today's ranges and values are left out."""
     chosen = {j: parameter for j, parameter in enumerate(spec.parameters) if not parameter.context}
-    settings = read_settings(
-        source, [_with_other_levels(parameter, spec) for parameter in chosen.values()], layout=spec.sheet
-    )
+    settings = read_settings(source, list(chosen.values()), layout=spec.sheet)
     count = len(next(iter(settings.values())))
     points = np.full((count, len(spec.parameters)), np.nan)
     inside = np.ones(count, dtype=bool)
@@ -47,12 +45,6 @@ def read_candidates(source: Source, spec: Spec) -> Floats:
     points = points[~pd.DataFrame(points[:, list(chosen)]).duplicated().to_numpy()]
     _check_rules_leave_some(points, spec)
     return points
-
-
-def _with_other_levels(parameter: Parameter, spec: Spec) -> Parameter:
-    others = spec.sheet.other_levels.get(parameter.name, ())
-    levels = tuple(dict.fromkeys((*(parameter.values or ()), *others)))
-    return parameter.model_copy(update={"values": levels}) if others else parameter
 
 
 def _inside(column: Floats, parameter: Parameter) -> Bools:

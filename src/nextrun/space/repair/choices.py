@@ -7,6 +7,7 @@ import numpy as np
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.space.repair.demands import Comparison, Demand, Interval, Quorum, Support
 from nextrun.space.repair.grid import Grid
+from nextrun.space.repair.projection import depths
 from nextrun.space.repair.system import System, Task, reach
 from nextrun.spec.conditions import Member
 
@@ -30,8 +31,8 @@ class Choices:
         match demand:
             case Comparison(index):
                 self.task.active[:, index] |= rows
-            case Interval(column, low, high):
-                self._narrow(column, np.where(rows, low, -np.inf), np.where(rows, high, np.inf))
+            case Interval():
+                self._take_interval(demand, rows)
             case Member():
                 self._take_levels(demand, rows)
             case Support():
@@ -96,6 +97,14 @@ class Choices:
         high = np.maximum(np.minimum(high, old_high), low)
         self.task.low[:, columns], self.task.high[:, columns] = low, high
         self.points[:, columns] = np.minimum(np.maximum(self.points[:, columns], low), high)
+
+    def _take_interval(self, interval: Interval, rows: Bools) -> None:
+        j, before = interval.column, self.points[:, interval.column].copy()
+        self._narrow(j, np.where(rows, interval.low, -np.inf), np.where(rows, interval.high, np.inf))
+        if interval.low < interval.high and (moved := self.points[:, j] - before).any():
+            width = self.task.high[:, j] - self.task.low[:, j]
+            inward = moved * depths(np.abs(moved) / self._scale[:, j], self._rng)
+            self.points[:, j] += np.where(width > 0, np.fmod(inward, width), 0.0)
 
     def _allowed_levels(self, member: Member) -> Bools:
         j = member.column

@@ -28,9 +28,9 @@ class Attempt(NamedTuple):
 
 ATTEMPTS = (
     Attempt(1.0, 0.0, 1e-4, 0),
-    Attempt(0.9, 0.0, 0.05, 0),
-    Attempt(0.6, 0.03, 0.3, 0),
-    Attempt(0.3, 0.2, 1.0, 0),
+    Attempt(0.7, 0.0, 0.05, 0),
+    Attempt(0.35, 0.03, 0.3, 0),
+    Attempt(0.2, 0.2, 1.0, 0),
     Attempt(0.1, 0.1, 0.1, 2),
     Attempt(0.05, 1.0, 0.01, 0),
     Attempt(0.02, 1.0, 3.0, 0),
@@ -98,15 +98,14 @@ class Group:
         )
         for demand in demands.certain:
             choices.take(demand, every_row)
-        depth = np.maximum(rng.uniform(-1.5, 2, count), 0)
         if demands.open and task.active.any():
             # Which side of an "or" is nearest shows only once the other rules are met.
             choices.points = project(
-                choices.points, task.moving_only(~axes.categorical, points), grid, system, depth
+                choices.points, task.moving_only(~axes.categorical, points), grid, system, rng
             )
         for i in rng.permutation(len(demands.open)):
             choices.take(demands.open[i], every_row)
         task = task.moving_only(~axes.categorical, choices.points)
         if not task.active.any():
             return grid.snap(choices.points, task.low, task.high)
-        return round_off(project(choices.points, task, grid, system, depth), task, grid, system, rng)
+        return round_off(project(choices.points, task, grid, system, rng), task, grid, system, rng)

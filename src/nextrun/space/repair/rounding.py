@@ -12,33 +12,36 @@ from nextrun.space.repair.system import System, Task, reach
 MOVED = 6  # parameters that one trial may change
 TRIAL_NUMBERS = 60_000  # in the trials of one round: rows × trials × parameters
 ROUNDS = 4
+ROUND_SHARE = 0.1
+ROUNDOFF = 4e-15
 EXTRA_DIGITS = (1, 2, 3, 4, 6, 8, 9, 10, 11, 13)
 
 
 def round_off(ideal: Floats, task: Task, grid: Grid, system: System, rng: np.random.Generator) -> Floats:
     """Steps are settled first, since continuous parameters can make up for them, and not the reverse."""
     continuous, free = grid.axes.continuous, (task.low < task.high).any(axis=0)
-    points, eager = ideal, np.zeros(len(ideal))
+    points = ideal
     if (free & ~continuous).any():
         points = _descend(ideal, task, ~continuous, grid, system, rng)
         if not (free & continuous).any():
             return points
         task = task.moving_only(continuous, points)
-        points = project(points, task, grid, system, eager)
+        points = project(points, task, grid, system)
     points = _descend(points, task, continuous, grid, system, rng)
     if system.equality.any():
-        rough = np.flatnonzero((_misses(points, task, grid, system) * system.equality).any(axis=1))
-        if len(rough):
+        rough = (_misses(points, task, system) & system.equality).any(axis=1)
+        # Long numbers are a nuisance at the bench, so they are used only where round ones are rare.
+        if rough.mean() > 1 - ROUND_SHARE:
             points[rough] = _refine(points[rough], task[rough], grid, system, rng)
     return points
 
 
 def _noise(points: Floats, slopes: Floats) -> Floats:
     """How large a value may be by rounding error alone."""
-    return np.asarray(4e-15 * (np.abs(slopes) @ np.abs(points)[..., None])[..., 0] + 1e-300)
+    return np.asarray(ROUNDOFF * (np.abs(slopes) @ np.abs(points)[..., None])[..., 0] + 1e-300)
 
 
-def _misses(points: Floats, task: Task, grid: Grid, system: System) -> Bools:
+def _misses(points: Floats, task: Task, system: System) -> Bools:
     return np.asarray(
         (system.misses(system.values(points)) > _noise(points, system.slopes(points))) & task.active
     )
@@ -82,10 +85,12 @@ class _Judge:
         self._slopes, self.scale = system.slopes(points), grid.scale(points)
         later = task.moving_only(~movable, points)
         fall, rise = reach(self._slopes, points, later.low, later.high)
-        noise = _noise(points, self._slopes)
+        noise = _noise(points, self._slopes) + np.where(system.curved, 1e-3, 1e-9) * (rise - fall)
         # An equality that is curved in a continuous parameter is met by more digits, not by trials.
         counted = task.active & ~(system.equality & system.curved & (movable & grid.axes.continuous).any())
-        self._ceiling = np.where(counted, np.where(system.strict, -noise, noise) - fall, np.inf)[:, None]
+        self._ceiling = np.where(
+            counted, np.where(system.strict & (rise == fall), -noise, noise) - fall, np.inf
+        )[:, None]
         self._floor = np.where(counted & system.equality, -noise - rise, -np.inf)[:, None]
         steepness = np.abs(self._slopes * self.scale[:, None]).max(axis=2)
         self._weights = (counted / np.where(steepness > 0, steepness, 1.0))[:, None]
@@ -148,11 +153,11 @@ def _offsets(columns: int, boldness: int) -> Floats:
 def _refine(points: Floats, task: Task, grid: Grid, system: System, rng: np.random.Generator) -> Floats:
     """One parameter for each equality gets as many more digits as it takes. The others stay round."""
     pivots = _pivots(points, task, grid, system, rng)
-    exact = project(points, task.moving_only(pivots, points), grid, system, np.zeros(len(points)), 1e-15)
+    exact = project(points, task.moving_only(pivots, points), grid, system, tolerance=1e-15)
     places = np.rint(-np.log10(grid.gaps(exact))) + np.array(EXTRA_DIGITS)[:, None, None]
     up, down = 10.0 ** np.maximum(places, 0), 10.0 ** np.maximum(-places, 0)
     options = np.where(pivots, (np.rint(exact * up / down) * down / up).clip(task.low, task.high), points)
-    size = _noise(exact, system.slopes(exact)) / 4e-15
+    size = _noise(exact, system.slopes(exact)) / ROUNDOFF
     met = (system.misses(system.values(options)) <= np.minimum(2e-10, 1e-10 * size)) | ~task.active
     met[-1] = True
     return np.asarray(options[met.all(axis=2).argmax(axis=0), np.arange(len(points))] + 0.0)
