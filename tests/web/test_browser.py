@@ -80,6 +80,7 @@ def test_a_whole_round(page, server, robot):
 
     page.get_by_label("How many").fill("6")
     press(page, "Suggest runs")
+    expect(page.get_by_text("Runs 1 to 6 are in the table")).to_be_visible()
     paste(page.get_by_label("yield of run 1"), "60\t100\r\n70\tlots\r\n")
     page.get_by_label("status of run 3").select_option("failed")
     press(page, "Save the results")

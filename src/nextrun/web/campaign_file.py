@@ -54,7 +54,7 @@ def accept_edit(edited: str, original: str, folder: Path) -> str:
         )
     known = [path for old in before for _, path in _paths(old)]
     for key, path in _paths(document):
-        if path not in known and not _is_inside(path, folder):
+        if path not in known and not _is_inside(path, folder.resolve()):
             raise _refuse(key, "must name a file in the campaign's folder. Copy the file there.")
     return restored
 
@@ -88,4 +88,4 @@ def _is_inside(path: str, folder: Path) -> bool:
     # By its spelling first: on Windows, merely resolving \\host\share would contact that host.
     if "\0" in path or path.startswith("~") or not Path(abspath(folder / path)).is_relative_to(folder):  # noqa: PTH100
         return False
-    return (folder / path).resolve().is_relative_to(folder.resolve())
+    return (folder / path).resolve().is_relative_to(folder)

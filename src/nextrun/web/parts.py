@@ -14,11 +14,9 @@ _PLATE = 384  # rows on a page, so that a whole plate's results can be pasted at
 
 @router.get("/pending")
 def pending(request: Request, campaign: OpenCampaign, page: int = 1) -> Response:
-    spec = campaign.spec
     shown = page_of(campaign.pending(), page, _PLATE)
-    settings = shown.frame[[parameter.name for parameter in spec.parameters]]
-    predicted = campaign.predict(settings) if shown.total else settings
-    return render(request, "parts/pending.html", spec=spec, page=shown, predicted=predicted)
+    predicted = campaign.predict(shown.frame) if shown.total else None
+    return render(request, "parts/pending.html", spec=campaign.spec, page=shown, predicted=predicted)
 
 
 @router.get("/summary")
@@ -38,4 +36,8 @@ def model_best(request: Request, campaign: OpenCampaign, fixed: FixedQuery) -> R
 
 @router.get("/prediction")
 def prediction(request: Request, campaign: OpenCampaign, fixed: FixedQuery) -> Response:
-    return render(request, "parts/prediction.html", spec=campaign.spec, predicted=campaign.predict([fixed]))
+    spec = campaign.spec
+    predicted = campaign.predict({parameter.name: fixed.get(parameter.name) for parameter in spec.parameters})
+    point = campaign.belief().space.points({p.name: predicted[p.name] for p in spec.parameters})
+    broken = [rule.text for rule in spec.rules if not rule.holds(point)[0]]
+    return render(request, "parts/prediction.html", spec=spec, predicted=predicted, broken=broken)

@@ -8,8 +8,8 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nextrun.insight.wording import counted, setting_text
-from nextrun.web.tables import worded
+from nextrun.web.tables import chance_label, headings, worded
+from nextrun.wording import counted, setting_text
 
 _TEMPLATES = Environment(
     loader=PackageLoader("nextrun.web"),
@@ -18,7 +18,6 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
-    extensions=["jinja2.ext.do"],
 )
 _TEMPLATES.globals["zip"] = zip
 _TEMPLATES.filters |= {
@@ -26,6 +25,8 @@ _TEMPLATES.filters |= {
     "setting": setting_text,
     "thousands": "{:,}".format,
     "worded": worded,
+    "headings": headings,
+    "chance_label": chance_label,
     "log10": math.log10,
 }
 

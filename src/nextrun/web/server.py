@@ -21,6 +21,7 @@ class LocalServer(uvicorn.Server):
     """The app for one campaign file. Its port is open, and its link good, from the moment it is made."""
 
     def __init__(self, path: Path, port: int | None = None) -> None:
+        path = path.expanduser().absolute()
         if not path.parent.is_dir():
             raise NextrunError(f"The folder {path.parent} does not exist. Make it, or name another.")
         self.token = _choose_token()

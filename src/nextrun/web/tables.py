@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
 from nextrun.campaign import Campaign
-from nextrun.insight import cell_text
 from nextrun.spec import Spec
+from nextrun.wording import cell_text, estimate_text
 
 _MOST_CELLS = 10_000  # keeps a page of very wide rows quick to lay out
 
@@ -20,6 +19,14 @@ class Page:
     last: int
     first_row: int
     total: int
+
+
+@dataclass(frozen=True)
+class Heading:
+    key: str
+    name: str
+    unit: str | None
+    numeric: bool
 
 
 def page_of(frame: pd.DataFrame, number: int, most_rows: int = 100) -> Page:
@@ -36,14 +43,28 @@ def runs_with(campaign: Campaign, status: str | None) -> pd.DataFrame:
 
 
 def worded(frame: pd.DataFrame, spec: Spec) -> list[dict[str, str]]:
-    columns = [str(column) for column in frame.columns]
-    return [
-        {column: _word(column, value, spec) for column, value in zip(columns, row, strict=True)}
-        for row in frame.astype(object).itertuples(index=False)
-    ]
+    """Each row as text, with a prediction and its standard deviation together under NAME_predicted."""
+    texts = {name: [cell_text(name, value, spec) for value in frame[name].tolist()] for name in frame.columns}
+    for outcome in spec.outcomes:
+        mean, sd = f"{outcome.name}_predicted", f"{outcome.name}_sd"
+        if sd in texts:
+            texts[mean] = list(map(estimate_text, frame[mean], frame[sd]))
+    return [dict(zip(texts, row, strict=True)) for row in zip(*texts.values(), strict=True)]
 
 
-def _word(column: str, value: Any, spec: Spec) -> str:
-    if isinstance(value, pd.Timestamp):
-        return value.to_pydatetime().astimezone().strftime("%Y-%m-%d %H:%M")
-    return "" if value is pd.NA or value is pd.NaT else cell_text(column, value, spec)
+def headings(frame: pd.DataFrame, spec: Spec) -> list[Heading]:
+    """The columns to show, with the bookkeeping last so that settings and results fit a narrow screen."""
+    known = {column.name: (column.name, column.unit) for column in (*spec.parameters, *spec.outcomes)}
+    known |= {f"{outcome.name}_predicted": (f"{outcome.name}, predicted", None) for outcome in spec.outcomes}
+    known["p_feasible"] = (chance_label(spec), None)
+    left_out = {f"{outcome.name}_sd" for outcome in spec.outcomes}
+    left_out |= {f"{name}_predicted" for name in spec.formulas if name in frame}
+    names = [name for name in frame.columns if name not in left_out]
+    if "status" in frame:
+        names.sort(key=lambda name: name in ("batch", "date"))
+    numeric = set(frame.select_dtypes("number"))
+    return [Heading(name, *known.get(name, (name, None)), name in numeric) for name in names]
+
+
+def chance_label(spec: Spec) -> str:
+    return "chance of meeting the limits" if spec.limits else "chance of not failing"

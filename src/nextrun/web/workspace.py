@@ -28,7 +28,7 @@ class Planning:
 
 class Workspace:
     def __init__(self, path: Path) -> None:
-        self.path = path.resolve()
+        self.path = path
         self.planning = Planning()
         self._campaign: Campaign | None = None
         self._file_lock = threading.RLock()

@@ -88,7 +88,9 @@ let faultCount = 0;
 
 function markFault(control, message) {
   const note = element("p", { className: "fault", id: `fault-${++faultCount}` }, inPageWords(message));
-  control.closest(".field, td").append(note);
+  const row = control.closest(".entry"); // its fields are too narrow to hold a sentence
+  if (row) note.prepend(element("b", {}, `${control.labels[0].querySelector("span").textContent}: `));
+  (row ?? control.closest(".field, td")).append(note);
   control.ariaInvalid = "true";
   control.setAttribute("aria-describedby", note.id);
   control.closest("details")?.setAttribute("open", "");

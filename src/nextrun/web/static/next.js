@@ -13,7 +13,7 @@ async function showPending() {
 
 async function showReceipt(form, receipt) {
   await showPending();
-  tell(form, "success", receipt.messages);
+  tell(form, receipt.changed ? "success" : "warning", receipt.messages);
 }
 
 function showPlanning({ active, done, total }) {
@@ -29,16 +29,17 @@ async function followPlanning(goesOn) {
   let planning;
   do {
     await pause();
-    planning = await get("/api/planning").catch(() => ({ active: false, notes: [] }));
-    showPlanning({ done: 0, total: 1, ...planning });
+    planning = await get("/api/planning").catch(() => ({ active: false, done: 0, total: 1, notes: [] }));
+    showPlanning(planning);
   } while (goesOn(planning));
+  meter.hidden = true;
   return planning;
 }
 
 async function suggest() {
   const n = batch.elements.n.valueAsNumber;
   followPlanning(() => batch.ariaBusy);
-  const { runs, notes } = await send("/api/suggest", { n, fixed: values(named(batch, "fix."), filled) });
+  const { rows: runs, notes } = await send("/api/suggest", { n, fixed: values(named(batch, "fix."), filled) });
   meter.hidden = true;
   await showPending();
   const [first, last] = [runs.at(0)?.run, runs.at(-1)?.run];
@@ -81,7 +82,7 @@ function recordSheet(options = { dry_run: true }) {
 
 async function addRun() {
   const receipt = await send("/api/record", { rows: [values(named(earlier), filled)] });
-  earlier.reset();
+  if (receipt.changed) HTMLFormElement.prototype.reset.call(earlier); // a field may be named “reset”
   await showReceipt(earlier, receipt);
 }
 

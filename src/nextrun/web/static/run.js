@@ -11,7 +11,7 @@ async function save() {
   if ([...controls.values()].some((control) => changed(control) && !filled(control))) {
     return tell(form, "warning", ["An empty field does not erase a value. Type the right one, or cancel the run to set it aside."]);
   }
-  const receipt = await send("/api/record", { rows: [{ run: Number(form.dataset.run), ...edits }], correct: true });
+  const receipt = await send("/api/record", { rows: [{ run: Number(new URLSearchParams(location.search).get("number")), ...edits }], correct: true });
   sessionStorage.setItem("receipt", JSON.stringify(receipt.messages));
   return location.reload();
 }

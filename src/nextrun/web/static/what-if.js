@@ -33,6 +33,11 @@ for (const slider of form.querySelectorAll("[type=range]")) {
   follow();
 }
 
+function findBest() {
+  const context = [...form.querySelectorAll("[data-context] [name]")].map(({ name, value }) => [name, value]);
+  return loadPart(modelBest, `?${new URLSearchParams(context)}`);
+}
+
 let timer;
 form.addEventListener("input", ({ target }) => {
   clearTimeout(timer);
@@ -48,5 +53,6 @@ modelBest.addEventListener("click", ({ target }) => {
   form.scrollIntoView({ block: "nearest" });
 });
 onSubmit(form, predict);
+form.addEventListener("change", ({ target }) => target.closest("[data-context]") && findBest());
 await predict();
-loadPart(modelBest);
+findBest();
