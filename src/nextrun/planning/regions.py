@@ -1,131 +1,136 @@
-"""Where the next runs may be: what must hold of them, and where the chosen search looks."""
+"""What must hold of the next runs: the rules, the pins, `max_change`, and that they are new."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from nextrun.arrays import Bools, Floats
 from nextrun.errors import NextrunError
-from nextrun.pareto import pareto_mask
-from nextrun.planning.belief import Belief, margin
-from nextrun.search import narrowing
+from nextrun.planning.belief import Belief
 from nextrun.space.axes import Axes
 from nextrun.space.region import Region, Test
+from nextrun.space.space import Space
+from nextrun.spec import Spec
+from nextrun.spec.expressions import Rule
+from nextrun.wording import setting_text
 
 CANCELLED_REACH = 0.02  # a continuous setting this close to a cancelled one is the same in practice
-REPLAYED_BATCHES = 60
+MOST_CANCELLED = 50
+MOST_LEVELS = 1_000  # more are as good as a continuous range
+REFINING_RUNS = 12
+FINEST_APART = 0.003  # three of the usual steps of a range
+MOST_EXTRA_DIGITS = 6
 
 
 def permitted_region(belief: Belief, pins: Floats) -> Region:
     """Within the rules, the pins and the limits on formulas."""
-    spec = belief.spec
-    region = Region.whole(
-        belief.space, pins, Axes(spec.parameters, digits) if (digits := _extra_digits(belief)) else None
-    )
-    for outcome in spec.limits:
-        if formula := spec.formulas.get(outcome.name):
-            region = region.passing(
-                lambda points, o=outcome, f=formula: (
-                    margin(o, f.evaluate(points)) >= -1e-9 * np.abs(f.evaluate(points))
-                )
-            )
+    spec, digits = belief.spec, _extra_digits(belief)
+    region = Region.whole(belief.space, pins, Axes(spec.parameters, digits) if digits else None)
+    if limits := list(formula_limits(spec)):
+        from nextrun.space.repair import Repair  # slow to import
+
+        # As rules, they are met by construction however tight they are. The test is for listed points.
+        region = replace(region, repair=Repair([*spec.rules, *limits], region.axes))
+        for limit in limits:
+            region = region.passing(limit.holds)
     return region
+
+
+def formula_limits(spec: Spec) -> Iterator[Rule]:
+    for outcome in spec.limits:
+        for relation, limit in ((">=", outcome.min), ("<=", outcome.max)):
+            if outcome.formula is not None and limit is not None:
+                yield Rule(f"({outcome.formula}) {relation} {setting_text(limit)}", spec.parameters)
 
 
 def _extra_digits(belief: Belief) -> int:
     """Ranges get finer values once the best runs are only a few of the usual ones apart."""
     axes, done = belief.space.axes, np.flatnonzero(belief.runs.done)
-    if len(done) < 12 or not axes.continuous.any():
+    if len(done) < REFINING_RUNS or not axes.continuous.any():
         return 0
-    best = belief.points[done[np.argsort(belief.rank[done])[:6]]]
-    apart = np.abs(axes.to_unit(best) - axes.to_unit(best[:1]))[:, axes.continuous].max(axis=1)
+    best = axes.to_unit(belief.points[done[np.argsort(belief.rank[done])[: REFINING_RUNS // 2]]])
+    apart = np.abs(best - best[0])[:, axes.continuous].max(axis=1)
     apart = np.sort(apart[apart > 0])
-    return int(np.clip(np.ceil(np.log10(0.003 / apart[1])), 0, 6)) if len(apart) > 1 else 0
+    if len(apart) < 2:
+        return 0
+    return int(np.clip(np.ceil(np.log10(FINEST_APART / apart[1])), 0, MOST_EXTRA_DIGITS))
 
 
 def within_reach(region: Region, point: Floats) -> Region:
     """No parameter moves further from the point than its `max_change`."""
     reach = np.array([parameter.max_change or np.inf for parameter in region.space.spec.parameters])
-    return region if np.isinf(reach).all() else region.within(point - reach, point + reach)
+    if np.isinf(reach).all():
+        return region
+    reach += 4 * np.spacing(np.abs(point) + np.nan_to_num(reach, posinf=0))  # 0.7 + 0.1 must reach 0.8
+    return region.within(point - reach, point + reach)
 
 
 def after_last_run(belief: Belief, region: Region) -> Region:
-    made = np.flatnonzero(belief.runs.status != "cancelled")
+    """Within `max_change` of the latest run that was not cancelled."""
+    made = np.flatnonzero(belief.runs.finished | belief.runs.pending)
     if not len(made):
         return region
     last = belief.points[made[-1]]
     near = within_reach(region, last)
     for j in np.flatnonzero(near.low > near.high):
         parameter = belief.spec.parameters[j]
+        wanted = "no allowed value is" if region.free[j] else f"{setting_text(region.low[j])} is not"
         raise NextrunError(
-            f"Run {belief.runs.number[made[-1]]} had {parameter.name} = {last[j]:g}, and no allowed value is "
-            f"within max_change = {parameter.max_change:g} of that. Raise max_change, or allow a closer value."
+            f"Run {belief.runs.number[made[-1]]} had {parameter.name} = {setting_text(last[j])}, and "
+            f"{wanted} within max_change = {parameter.max_change:g} of that. "
+            "Raise max_change, or go there in steps."
         )
     return near
 
 
-def other_than(belief: Belief, points: Floats) -> Test:
-    taken = np.sort(np.append(belief.space.keys(points), np.iinfo(np.int64).max))
+def other_than(space: Space, points: Floats) -> Test:
+    taken = np.sort(np.append(space.keys(points), np.iinfo(np.int64).max))
 
     def test(others: Floats) -> Bools:
-        keys = belief.space.keys(others)
+        keys = space.keys(others)
         return np.asarray(taken[taken.searchsorted(keys)] != keys)
 
     return test
 
 
 def away_from_cancelled(belief: Belief, region: Region) -> Region:
+    """Not at the runs that were just cancelled, nor a hair's breadth from them."""
     cancelled = belief.points[belief.runs.just_cancelled]
     if not len(cancelled):
         return region
-    region, axes = region.passing(other_than(belief, cancelled)), region.axes
+    region, axes = region.passing(other_than(belief.space, cancelled)), region.axes
     if belief.spec.candidates is not None or not (axes.continuous & region.free).any():
         return region
-    places, reach = axes.to_unit(cancelled[-50:]), np.where(axes.continuous, CANCELLED_REACH, 1e-9)
-    return region.passing(
-        lambda points: (np.abs(axes.to_unit(points)[:, None] - places) > reach).any(axis=2).all(axis=1)
+    places, width = (
+        axes.to_unit(cancelled[-MOST_CANCELLED:]),
+        axes.to_unit(region.high) - axes.to_unit(region.low),
     )
+    # All of them together leave most of the region open, even a narrow one.
+    reach = np.where(axes.continuous, min(CANCELLED_REACH, 0.2 / len(places)) * width, 0) + 1e-9
+
+    def test(points: Floats) -> Bools:
+        unit = axes.to_unit(points)
+        return np.asarray(np.all([(np.abs(unit - place) > reach).any(axis=1) for place in places], axis=0))
+
+    return region.passing(test)
 
 
-def searched_region(belief: Belief, region: Region, centre: Floats, seed: int) -> Region:
-    """The part of the region that `search` asks for."""
-    return _SEARCHES[belief.spec.method.search](belief, region, centre, seed)
+def levels_of(space: Space, j: int) -> Floats:
+    """The places from 0 to 1 that a number can take, in order. Empty where it is as good as continuous."""
+    axes, candidates = space.axes, space.spec.candidates
+    if candidates is not None and not space.spec.parameters[j].context:
+        values = np.unique(candidates[:, j])
+    elif axes.counts[j] <= MOST_LEVELS:
+        values = axes.levels(j)
+    else:
+        return np.empty(0)
+    return Axes([space.spec.parameters[j]]).to_unit(values[:, None])[:, 0]
 
 
-def principal_directions(belief: Belief) -> tuple[Floats, Floats]:
-    axes, finished = belief.space.axes, belief.runs.finished
-    return narrowing.principal_directions(
-        axes.to_unit(belief.points[finished]) * ~axes.categorical, belief.rank[finished]
-    )
-
-
-def _trust_region(belief: Belief, region: Region, centre: Floats, seed: int) -> Region:
-    runs, objectives = belief.runs, belief.spec.objectives
-    models = [model for objective in objectives if (model := belief.model(objective.name))]
-    if not models:
-        return region
-    costs = belief.costs({objective.name: belief.values(objective.name) for objective in objectives})
-    costs[~(runs.done & belief.within_limits)] = np.nan
-    improved, sizes = [], []
-    for batch in np.unique(runs.batch[runs.finished & (runs.batch > 0)])[-REPLAYED_BATCHES:]:
-        earlier = costs[runs.batch < batch]
-        front, new = earlier[pareto_mask(earlier)], costs[runs.batch == batch]
-        unbeaten = (new[:, None] < front).any(axis=2).all(axis=1) & ~np.isnan(new).any(axis=1)
-        improved.append(unbeaten.any() or not len(front))
-        sizes.append(len(new))
-    length = narrowing.trust_length(np.array(improved), sizes, len(centre))
-    lengthscales = np.min([model.posterior.kernel.lengthscales for model in models], axis=0)
-    return narrowing.trust_region(region, centre, length, lengthscales)
-
-
-_SEARCHES: dict[str, Callable[[Belief, Region, Floats, int], Region]] = {
-    "auto": lambda belief, region, centre, seed: region,
-    "full": lambda belief, region, centre, seed: region,
-    "trust_region": _trust_region,
-    "pca": lambda belief, region, centre, seed: narrowing.principal_subspace(
-        region, centre, *principal_directions(belief)
-    ),
-    "random_embedding": lambda belief, region, centre, seed: narrowing.random_embedding(
-        region, centre, int(belief.runs.finished.sum()), seed
-    ),
-}
+def widest_gaps(space: Space) -> Floats:
+    """For each parameter, the longest step between neighbouring levels; 0 for a category."""
+    gaps = np.zeros(len(space.spec.parameters))
+    for j in np.flatnonzero(~space.axes.categorical):
+        gaps[j] = np.diff(levels_of(space, j)).max(initial=0)
+    return gaps

@@ -1,5 +1,6 @@
 """Smaller regions for many parameters. Each is worked out from the runs, so none keeps a state."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -8,58 +9,82 @@ from nextrun.arrays import Bools, Floats
 from nextrun.space.region import Region
 
 WIDEST, FIRST, NARROWEST = 1.6, 0.8, 2.0**-7
-EXPLAINED = 0.9
+GOOD_BATCHES = 3
+FEWEST_BAD_RUNS, MOST_BAD_RUNS = 4, 20
+LONGEST_LENGTHSCALE = 2.0  # or parameters that do nothing would squeeze the sides of those that matter
+EXPLAINED = 0.95
+RANDOM_DIRECTIONS = 2
+FIRST_DIRECTIONS = 4
+RUNS_PER_DIRECTION = 2
 
 
-def trust_length(improved: Bools, sizes: list[int], parameters: int) -> float:
-    """TuRBO's side: it doubles after three good batches, halves after many bad runs, and restarts when tiny."""
+def trust_length(batches: Iterable[tuple[bool, int]], parameters: int) -> float:
+    """TuRBO's side, from whether each batch improved and its size.
+
+    It doubles after a few good batches, halves after many bad runs, and starts again when tiny.
+    """
     length, good_batches, bad_runs = FIRST, 0, 0
-    for better, size in zip(improved, sizes, strict=True):
-        good_batches, bad_runs = (good_batches + 1, 0) if better else (0, bad_runs + size)
-        if good_batches == 3:
+    for improved, size in batches:
+        good_batches, bad_runs = (good_batches + 1, 0) if improved else (0, bad_runs + size)
+        if good_batches == GOOD_BATCHES:
             length, good_batches = min(2 * length, WIDEST), 0
-        if bad_runs >= min(max(parameters, 4), 20):
-            length, bad_runs = length / 2 if length > NARROWEST else FIRST, 0
+        if bad_runs >= min(max(parameters, FEWEST_BAD_RUNS), MOST_BAD_RUNS):
+            length, bad_runs = length / 2 if length / 2 >= NARROWEST else FIRST, 0
     return length
 
 
-def trust_region(region: Region, centre: Floats, length: float, lengthscales: Floats) -> Region:
-    """A box around the centre, longer along the parameters that matter less."""
-    axes = region.axes
+def trust_region(region: Region, centre: Floats, length: float, lengthscales: Floats, gaps: Floats) -> Region:
+    """A box around the centre, longer along the parameters that matter less, and never short of a level."""
+    axes, movable = region.axes, _movable(region)
+    if not movable.any():
+        return region
+    shape = np.minimum(lengthscales, LONGEST_LENGTHSCALE)
+    half = np.maximum(length / 2 * shape / np.exp(np.log(shape[movable]).mean()), 1.01 * gaps)
     middle = axes.to_unit(centre.clip(region.low, region.high))
-    half = np.maximum(length / 2 * lengthscales / np.exp(np.log(lengthscales).mean()), 1.01 * region.gap)
-    half[axes.categorical] = 1
-    return region.within(axes.from_unit(middle - half), axes.from_unit(middle + half))
+    low, high = axes.from_unit(middle - half.clip(max=1)), axes.from_unit(middle + half.clip(max=1))
+    return region.within(np.where(movable, low, -np.inf), np.where(movable, high, np.inf))
 
 
-def principal_directions(unit: Floats, rank: Floats) -> tuple[Floats, Floats]:
-    """Directions in which the better runs differ from runs at large, with each one's share.
+def principal_directions(slopes: Floats) -> tuple[Floats, Floats]:
+    """The principal components of some slopes, and the share of each.
 
-    Plain PCA of evenly spread settings finds nothing. Weighting by rank shows where good runs are
-    shifted or bunched, so the weighted second moment is compared with the unweighted one.
+    The slopes are outcomes × runs × parameters, with the best run first, and better runs weigh more.
+    PCA of the settings alone would ignore the outcome, and find no more than chance does.
     """
-    place = rank.argsort(kind="stable").argsort()
-    weights = np.maximum(np.log((len(rank) + 1) / 2) - np.log1p(place), 0) + 1e-12
-    weights /= weights.sum()
-    centred = unit - unit.mean(axis=0)
-    weighted = centred * weights[:, None]
-    _, sizes, directions = np.linalg.svd(weighted - weighted.mean(axis=0), full_matrices=False)
+    runs = slopes.shape[1]
+    weighted = slopes * np.sqrt(np.log((runs + 1) / np.arange(1, runs + 1)))[:, None]
+    weighted /= np.maximum(np.linalg.norm(weighted, axis=(1, 2), keepdims=True), 1e-12)
+    _, sizes, directions = np.linalg.svd(np.concatenate(weighted), full_matrices=False)
     return directions, sizes**2 / max(float(sizes @ sizes), 1e-300)
 
 
-def principal_subspace(region: Region, centre: Floats, directions: Floats, shares: Floats) -> Region:
-    kept = directions[: max(2, np.searchsorted(shares.cumsum(), EXPLAINED) + 1)]
-    return _through(region, centre, kept * np.sqrt(kept.shape[1] / len(kept)))
+def principal_subspace(
+    region: Region, centre: Floats, directions: Floats, shares: Floats, rng: np.random.Generator
+) -> Region:
+    """The leading directions, and a few at random: without those, no run would ever show a new one."""
+    leading = directions[: np.searchsorted(shares.cumsum(), EXPLAINED) + 1]
+    others = rng.standard_normal((RANDOM_DIRECTIONS, len(centre))) * _movable(region)
+    others /= np.maximum(np.linalg.norm(others, axis=1, keepdims=True), 1e-12)
+    return _through(region, centre, 2 * np.concatenate([leading, others]))
 
 
 def random_embedding(region: Region, centre: Floats, runs: int, seed: int) -> Region:
     """As in BAxUS, each parameter follows one of a few signed directions, which split as runs go by."""
-    rng, parameters = np.random.default_rng(seed), len(centre)
-    order, signs = rng.permutation(parameters), rng.choice([-1.0, 1.0], parameters)
-    count = min(parameters, 2 ** max(2, int(np.log2(max(runs, 1) / 2))))
-    return _through(region, centre, (order % count == np.arange(count)[:, None]) * signs)
+    rng, movable = np.random.default_rng(seed), _movable(region)
+    order, signs = np.zeros(len(centre), dtype=int), rng.choice([-1.0, 1.0], len(centre))
+    order[movable] = rng.permutation(int(movable.sum()))
+    doublings = int(np.log2(max(runs / (RUNS_PER_DIRECTION * FIRST_DIRECTIONS), 1)))
+    count = min(int(movable.sum()), FIRST_DIRECTIONS * 2**doublings)
+    return _through(region, centre, (order % max(count, 1) == np.arange(count)[:, None]) * signs * movable)
+
+
+def _movable(region: Region) -> Bools:
+    return region.free & ~region.axes.categorical
 
 
 def _through(region: Region, centre: Floats, directions: Floats) -> Region:
-    origin = region.axes.to_unit(centre.clip(region.low, region.high))
-    return replace(region, origin=origin, directions=directions * (region.free & ~region.axes.categorical))
+    if not _movable(region).any():
+        return region
+    return replace(
+        region, origin=region.axes.to_unit(centre.clip(region.low, region.high)), directions=directions
+    )

@@ -1,0 +1,93 @@
+"""A batch as it grows: choose a point, condition on it, and repeat."""
+
+import numpy as np
+
+from nextrun.arrays import Floats
+from nextrun.planning.belief import Belief
+from nextrun.planning.regions import away_from_cancelled, other_than, within_reach
+from nextrun.planning.safety import Expansion, SafeSet
+from nextrun.planning.searches import searched_region
+from nextrun.planning.shared import shared_settings
+from nextrun.planning.strategy import Design, Guided, strategy_for
+from nextrun.search.search import Search
+from nextrun.space.region import Region
+
+FULL_EFFORT_RUNS = 8
+RUNS_PER_POOL = 50  # a larger batch starts from a wider pool
+
+
+class Batch:
+    """`permitted` narrows as the batch grows, by its shared settings and by `max_change`."""
+
+    def __init__(
+        self, belief: Belief, permitted: Region, safe: SafeSet | None, pins: Floats, size: int
+    ) -> None:
+        self.permitted, self.safe, self.size, self.points = permitted, safe, size, belief.points[:0]
+        self._belief, self._rng = belief, _generator(belief)
+        self._strategy, self._seeds = strategy_for(belief, pins)
+        self._search = self._start()
+        shared = permitted.free & [parameter.per_batch for parameter in belief.spec.parameters]
+        if size > 1 and shared.any() and len(self._search.pool):
+            values, promising = shared_settings(self._strategy, self._search, size, self._rng)
+            self.permitted, self._seeds = permitted.pinned(values), np.concatenate([promising, self._seeds])
+            self._search = self._start()
+        self._expansion = None
+        if safe:
+            self._expansion = Expansion(belief, safe, self.unused(self.permitted), self._seeds, self._rng)
+
+    def extend(self) -> bool:
+        """Adds the next point, unless there is none."""
+        if len(self.points):
+            self._move_on(self.points[-1:])
+        if not len(self._search.pool):
+            return False
+        step = self._strategy.step(self._search.pool)
+        # In a large batch, where the runs go matters more than how finely each is placed.
+        effort = step.effort * min(1.0, (FULL_EFFORT_RUNS / self.size) ** 0.5)
+        if self._expansion:
+            point = self._expansion.choose(self._search, step.score, effort)
+        else:
+            point = self._search.best(step.score, self._rng, step.lazy, effort)
+        self.points = np.concatenate([self.points, point])
+        return True
+
+    def unused(self, region: Region) -> Region:
+        """Without the settings that are taken or were just cancelled."""
+        belief, runs = self._belief, self._belief.runs
+        taken = belief.points[runs.pending if belief.spec.repeats else runs.pending | runs.finished]
+        new = other_than(belief.space, np.concatenate([taken, self.points]))
+        return away_from_cancelled(belief, region).passing(new)
+
+    def _move_on(self, point: Floats) -> None:
+        self._strategy = self._strategy.given(point)
+        self.permitted = within_reach(self.permitted, point[0])
+        self._search.leave(point, within_reach(self._search.region, point[0]))
+        if not len(self._search.pool):
+            self._search = self._start()
+
+    def _start(self) -> Search:
+        """A search of new settings where `search` looks, or failing that wherever a run is allowed."""
+        belief, seeds = self._belief, self._seeds
+        new = self._if_safe(self.unused(self.permitted))
+        choices = [(new, seeds)]
+        if isinstance(self._strategy, Guided) and len(seeds):
+            leaders = min(max(len(self._strategy.outlook.front), 1), len(seeds))
+            centre = seeds[[self._rng.integers(leaders)]]
+            if (narrow := searched_region(belief, new, centre[0], self._rng)) is not new:
+                choices.insert(0, (narrow, seeds if narrow.directions is None else centre))
+        if belief.spec.repeats:
+            choices.append((self._if_safe(away_from_cancelled(belief, self.permitted)), seeds))
+        breadth = max(1.0, self.size / RUNS_PER_POOL) * (2 if isinstance(self._strategy, Design) else 1)
+        for region, starts in choices:
+            if len((search := Search.start(region, starts, self._rng, breadth)).pool):
+                break
+        return search
+
+    def _if_safe(self, region: Region) -> Region:
+        return region.passing(self.safe) if self.safe else region
+
+
+def _generator(belief: Belief) -> np.random.Generator:
+    """With a seed, the same for the same runs."""
+    seed, runs = belief.spec.seed, belief.runs
+    return np.random.default_rng(None if seed is None else [seed, int((runs.finished | runs.pending).sum())])

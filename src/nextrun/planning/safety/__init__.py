@@ -1,0 +1,11 @@
+"""Safe mode: which settings the safety readings so far can vouch for.
+
+A model fitted to a few safe runs is sure that everywhere is safe. So a setting must also satisfy a
+cautious model, which expects the limit wherever it has no data, and lie near a run that read safe.
+"""
+
+from nextrun.planning.safety.alarms import safety_warnings
+from nextrun.planning.safety.expansion import Expansion
+from nextrun.planning.safety.safe_set import SafeSet
+
+__all__ = ["Expansion", "SafeSet", "safety_warnings"]

@@ -1,0 +1,73 @@
+"""What two models make of one side of one safety limit."""
+
+import math
+
+import numpy as np
+
+from nextrun.arrays import Bools, Floats, Ints
+from nextrun.models.gp import Posterior, exact_posterior
+from nextrun.models.kernel import Kernel
+from nextrun.planning.belief import Belief
+from nextrun.planning.safety.reach import COARSE
+from nextrun.planning.safety.readings import Side, reading_noise
+
+LONGEST_LENGTHSCALE = 0.5
+UNRELATED = 0.05  # a lengthscale at which one level of a category says nothing of another
+RESERVE = 0.03
+HOPED_RESERVES = 2.0
+NOISE_SHARE = 0.5  # of its variance, so that readings keep the limit too, and not only true values
+JITTER = 1e-6
+
+
+class Bound:
+    """The cautious model is of the margin, as a share of the largest seen, and has a prior mean of 0."""
+
+    def __init__(self, belief: Belief, side: Side, rows: Ints, strides: Floats, care: float) -> None:
+        model, margins = belief.model(side.outcome.name), side.margins(belief)
+        assert model is not None
+        rows = rows[np.isfinite(margins[rows])]
+        self._belief, self.side, self._fitted = belief, side, model.posterior
+        self.largest, self.noise = float(margins[rows].max()), reading_noise(belief, side.outcome)
+        self._sigmas, self._reserve = belief.spec.method.safety_sigmas, RESERVE * care**2
+        hoped = HOPED_RESERVES * self._reserve * self.largest + self._sigmas * self.noise
+        self._limit, self._hoped = model.scale.to_latent(side.limit - side.sign * np.array([0, hoped]))
+        self._varies = np.nanmax(margins) > np.nanmin(margins)  # or the fitted model is only its prior
+        self.cautious_noise = (self.noise / self.largest) ** 2 + JITTER
+        # How far past the limit a run went says little more, and a huge reading would make the model ring.
+        shares = np.maximum(margins[rows] / self.largest, -1)
+        kernel = Kernel(belief.layout, self._lengthscales(strides) / care, 1.0)
+        self.cautious = _roughened(kernel, belief.x[rows], shares, self.cautious_noise)
+
+    def margin(self, points: Floats) -> Floats:
+        """As the fitted model predicts it, in the outcome's units."""
+        return self.side.sign * (self.side.limit - self._belief.outcome(self.side.outcome.name, points)[0])
+
+    def holds(self, x: Floats) -> Bools:
+        mean, sd = self.cautious.predict(x)
+        holds: Bools = (
+            mean - self._sigmas * np.hypot(sd, math.sqrt(NOISE_SHARE * self.cautious_noise)) >= self._reserve
+        )
+        if self._varies:
+            mean, sd = self._fitted.predict(x[holds])
+            holds[holds] = self.side.sign * (self._limit - mean) >= self._sigmas * sd
+        return holds
+
+    def hopeful(self, x: Floats) -> Bools:
+        """Whether the fitted model expects enough margin for a run there to be allowed some day."""
+        return np.asarray(self.side.sign * (self._hoped - self._fitted.mean(x)) >= 0)
+
+    def _lengthscales(self, strides: Floats) -> Floats:
+        lengths = np.minimum(
+            self._fitted.kernel.lengthscales if self._varies else np.inf, LONGEST_LENGTHSCALE
+        )
+        lengths = lengths * np.maximum(strides / COARSE, 1)  # a coarse level counts as a short step
+        return np.where(self._belief.space.axes.categorical, UNRELATED, lengths)
+
+
+def _roughened(kernel: Kernel, x: Floats, y: Floats, noise: float) -> Posterior:
+    """The posterior, with a larger amplitude where the readings change faster than the kernel expects."""
+    posterior = exact_posterior(kernel, x, y, noise)
+    likeliest = float(y @ posterior.weights) / len(y)
+    if likeliest <= 1:
+        return posterior
+    return exact_posterior(Kernel(kernel.layout, kernel.lengthscales, likeliest), x, y, noise)

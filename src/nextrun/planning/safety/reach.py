@@ -1,0 +1,73 @@
+"""How far a new run may be from one that read safe, whatever the models say."""
+
+import math
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from nextrun.arrays import Bools, Floats, Ints
+from nextrun.planning.regions import levels_of, widest_gaps
+from nextrun.space.space import Space
+
+REACH = 0.15  # in the unit cube
+FULL_REACH_RUNS = 5  # with fewer, little is known of the slopes, and the reach is shorter
+COARSE = 0.08  # a parameter whose levels lie further apart moves one level at a time
+BERTH = 0.25
+LEAST_BERTH = 0.04
+SLACK = 1.01
+FAR = 10
+
+
+class Reach:
+    """Near an anchor, with the same categories, and not past it toward a run that failed unread."""
+
+    def __init__(self, space: Space, anchors: Floats, unread: Floats, care: float) -> None:
+        self._axes, self._gaps = space.axes, widest_gaps(space)
+        coarse = self._gaps > COARSE
+        self._fine = ~(coarse | space.axes.categorical)
+        self._levels = {int(j): levels_of(space, j) for j in np.flatnonzero(coarse)}
+        self._moved_at_once = 2 if _moves_in_pairs(space, self._gaps > 0) else 1
+        self.strides = self._gaps * math.sqrt(self._moved_at_once)  # the shortest move of each parameter
+        self._anchors, self._anchor_ranks = self._axes.to_unit(anchors), self._ranks(anchors)
+        radius = REACH / care * np.minimum(_company(anchors[:, self._axes.categorical]) / FULL_REACH_RUNS, 1)
+        self._radius = np.maximum(radius, SLACK * self.strides[self._fine].max(initial=0))
+        self._unread = self._apart(unread)
+        self._last_safe = self._apart(anchors)[cdist(self._unread, self._apart(anchors)).argmin(axis=1)]
+
+    def __call__(self, points: Floats, steps: float = 1) -> Bools:
+        away = cdist(self._axes.to_unit(points)[:, self._fine], self._anchors[:, self._fine])
+        near = away <= steps * self._radius
+        if not self._fine.all():
+            levels = cdist(self._ranks(points), self._anchor_ranks, "sqeuclidean")
+            near &= levels <= steps * SLACK * self._moved_at_once
+        return np.asarray(near.any(axis=1) & ~self._toward_failure(points))
+
+    def _toward_failure(self, points: Floats) -> Bools:
+        """Whatever made a run fail may begin anywhere past the safe run that is nearest to it."""
+        places, onward = self._apart(points), self._unread - self._last_safe
+        past = places @ onward.T > (self._last_safe * onward).sum(axis=1) + 1e-9
+        return np.asarray((cdist(places, self._unread) < np.where(past, BERTH, LEAST_BERTH)).any(axis=1))
+
+    def _apart(self, points: Floats) -> Floats:
+        """Places in the unit cube, but with the levels of a category far apart."""
+        return np.where(self._axes.categorical, FAR * points, self._axes.to_unit(points))
+
+    def _ranks(self, points: Floats) -> Floats:
+        """Neighbouring coarse levels are 1 apart, and categories much further."""
+        ranks, unit = FAR * points * self._axes.categorical, self._axes.to_unit(points)
+        for j, levels in self._levels.items():
+            beyond = unit[:, j] - unit[:, j].clip(levels[0], levels[-1])
+            ranks[:, j] = np.interp(unit[:, j], levels, np.arange(len(levels))) + beyond / self._gaps[j]
+        return ranks[:, ~self._fine]
+
+
+def _company(categories: Floats) -> Ints:
+    """For each row, how many have the same categories."""
+    _, kind, counts = np.unique(categories, axis=0, return_inverse=True, return_counts=True)
+    return counts[kind.ravel()]
+
+
+def _moves_in_pairs(space: Space, stepped: Bools) -> bool:
+    """In a mixture, one part cannot change alone."""
+    names = {p.name for p, has_levels in zip(space.spec.parameters, stepped, strict=True) if has_levels}
+    return any("==" in rule.text and len(names.intersection(rule.names)) > 1 for rule in space.spec.rules)
