@@ -35,6 +35,14 @@ def test_a_model_is_trusted_only_if_it_predicts_unseen_runs(values, verdict):
     assert ("can be trusted" in summarize(belief).advice[-1]) == (verdict == "good")
 
 
+def test_replicates_do_not_vouch_for_a_model():
+    rng = np.random.default_rng(3)
+    rows = {"x": np.repeat(rng.permutation(12), 3).astype(str), "yield": np.repeat(rng.normal(size=12), 3)}
+    standing = Standing(belief_of({"x": {"values": [str(i) for i in range(20)]}}, YIELD, rows))
+    assert standing.run_checks[0].explained > 0.9
+    assert standing.checks[0].verdict == "poor"
+
+
 @pytest.mark.parametrize(
     "slip", [lambda y: 10 * y, lambda y: y / 100, lambda y: -y], ids=["×10", "share", "sign"]
 )
@@ -109,6 +117,11 @@ def test_the_gain_does_not_depend_on_units_or_on_the_sign_of_the_goal():
     assert flipped.likely["loss"] == pytest.approx(1000 * remaining_gain(on_hill(x)).likely["yield"], rel=0.1)
 
 
+def test_no_gain_is_promised_past_100_percent():
+    x = np.linspace(0, 0.5, 12)
+    assert remaining_gain(belief_of(X, YIELD, {"x": x, "yield": 190 * x})).at_most["yield"] < 5.1
+
+
 def test_a_gain_beyond_a_limit_does_not_count():
     x = np.concatenate([np.linspace(0.5, 0, 26), [0.7, 0.9]])
     rows = {"x": x, "y": x, "z": x}
@@ -123,7 +136,7 @@ def test_a_gap_in_a_front_is_a_reason_to_go_on():
     assert advice(np.linspace(0, 1, 40)).stop
     gap = advice(np.concatenate([np.linspace(0, 0.2, 20), np.linspace(0.8, 1, 20)]))
     assert not gap.stop
-    assert gap.likely == pytest.approx({"a": 0.3, "b": 0.3}, abs=0.05)
+    assert sum(gap.likely.values()) == pytest.approx(0.3, abs=0.05)
 
 
 @pytest.mark.parametrize("values", [np.zeros(30), np.random.default_rng(1).normal(size=30)])

@@ -52,6 +52,13 @@ def test_progress_follows_the_best_feasible_run_beside_a_comparison():
     assert traces["random"]["y"] == [2, 2]
 
 
+def test_a_failed_run_with_no_result_is_still_drawn():
+    rows = [{"x0": 0.1, "y": 1}, {"x0": 0.7, "status": "failed"}]
+    traces, layout = drawn(Figures(belief_of(cube(1), {"y": MAX}, rows)), "runs")
+    assert traces["failed, no result"]["x"] == [0.7]
+    assert layout["yaxis3"]["overlaying"] == "y"
+
+
 def test_a_map_shows_the_prediction_the_right_way_round_and_shades_the_rule():
     x = np.random.default_rng(0).random((25, 2))
     rows = {"x0": x[:, 0], "x1": x[:, 1], "y": 10 * x[:, 0] + x[:, 1]}

@@ -6,10 +6,10 @@ from nextrun.insight.best import settings_text
 from nextrun.insight.checks import Z90, trust_sentences
 from nextrun.insight.gain import Gain
 from nextrun.insight.standing import Standing
+from nextrun.planning import safety_warnings
 from nextrun.wording import (
     amount,
     counted,
-    runs_named,
 )
 
 
@@ -17,7 +17,7 @@ def advice(standing: Standing, gain: Gain) -> list[str]:
     if not standing.runs.finished.any():
         return [_first_step(standing)]
     sentences = [
-        *_safety_sentences(standing),
+        *safety_warnings(standing.belief),
         *(typo.sentence for typo in standing.typos),
         *_luck_sentences(standing),
         gain.sentence,
@@ -26,13 +26,6 @@ def advice(standing: Standing, gain: Gain) -> list[str]:
     if standing.assumed and standing.informed:
         sentences.append(f"Estimates are for {settings_text(standing.assumed)}, as in the latest run.")
     return sentences
-
-
-def _safety_sentences(standing: Standing) -> list[str]:
-    unsafe = standing.runs.number[standing.belief.unsafe]
-    if not len(unsafe):
-        return []
-    return [f"Unsafe: {runs_named(unsafe)} broke a safety limit, or failed with no safety reading."]
 
 
 def _luck_sentences(standing: Standing) -> list[str]:

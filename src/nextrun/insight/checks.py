@@ -1,6 +1,6 @@
 """Each model set against runs that it has not seen: can it be trusted yet?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from nextrun.arrays import Floats, Ints
 from nextrun.planning import Belief
+from nextrun.runs import Runs
 from nextrun.spec import Outcome
 from nextrun.wording import SPREAD_DIGITS, amount, listed, percent
 
@@ -17,13 +18,14 @@ Z90 = 1.6449  # half the width of a 90% interval, in standard deviations
 FEWEST_READINGS = 8
 GOOD, ROUGH = 0.8, 0.4  # shares of the variance explained
 LEAST_COVERAGE = 0.7  # of 90% intervals, below which a model is too sure of itself
+FEW_REPLICATES = 0.1  # of the readings: too few to flatter a model
 MOST_DETAILED = 3
 
 VERDICTS: dict[Verdict, str] = {
     "good": "Predictions of {} can be trusted near the runs so far",
     "rough": "Predictions of {} are only a rough guide",
     "poor": "Do not rely on predictions of {} yet",
-    "early": f"Do not rely on predictions of {{}} yet, as it takes {FEWEST_READINGS} results to check them",
+    "early": f"Do not rely on predictions of {{}} yet: a check takes {FEWEST_READINGS} different runs",
     "constant": "Nothing has been learnt about {}, as every result is the same",
 }
 
@@ -60,6 +62,32 @@ class Check:
 def check_model(belief: Belief, outcome: Outcome) -> Check:
     rows, predicted, sd = belief.leave_one_out(outcome.name)
     return Check(outcome, rows, belief.values(outcome.name)[rows], predicted, sd)
+
+
+def without_replicates(belief: Belief, check: Check) -> Check:
+    """The same check on the mean of each setting. Any model can predict a run from its own replicate."""
+    _, first, group = np.unique(
+        belief.space.keys(belief.points[check.rows]), return_index=True, return_inverse=True
+    )
+    if len(first) >= (1 - FEW_REPLICATES) * len(group):
+        return check
+    rows, means = check.rows[first], np.bincount(group, check.measured) / np.bincount(group)
+    averaged = belief_from(belief, rows, check.outcome.name, means)
+    return replace(check_model(averaged, check.outcome), rows=rows)
+
+
+def belief_from(belief: Belief, rows: Ints, name: str, readings: Floats) -> Belief:
+    """What just these runs would say, with these readings of one outcome."""
+    runs = belief.runs
+    some = Runs(
+        number=runs.number[rows],
+        status=runs.status[rows],
+        batch=runs.batch[rows],
+        settings={parameter: values[rows] for parameter, values in runs.settings.items()},
+        outcomes={outcome: values[rows] for outcome, values in runs.outcomes.items()} | {name: readings},
+        just_cancelled=runs.just_cancelled[rows],
+    )
+    return Belief(belief.spec, some)
 
 
 def trust_sentences(checks: list[Check]) -> list[str]:

@@ -14,6 +14,7 @@ from nextrun.arrays import Floats
 from nextrun.insight.standing import SAMPLE_SIZE, Standing, thinned
 from nextrun.planning import Belief
 from nextrun.space.space import Fixed
+from nextrun.spec import Outcome
 from nextrun.wording import SPREAD_DIGITS, amount, listed
 
 DRAWS = 128
@@ -57,12 +58,13 @@ def estimate_gain(standing: Standing) -> Gain:
     ):
         return Gain({}, {}, False, "Keep going: it is too early to say how much more can be gained.")
     contest = Contest(standing)
-    leads = contest.drawn_leads()
+    gains = contest.drawn_gains()
     likely, at_most = (
-        {outcome.name: float(lead * span) for outcome, span in zip(objectives, contest.span, strict=True)}
-        for lead in (leads.mean(), np.quantile(leads, 0.9))
+        dict(zip((outcome.name for outcome in objectives), gain.tolist(), strict=True))
+        for gain in (gains.mean(axis=0), np.quantile(gains, 0.9, axis=0))
     )
-    small = bool(np.quantile(leads, 0.9) <= (SMALL_LEAD if len(objectives) == 1 else SMALL_FRONT_LEAD))
+    lead = np.quantile((gains / contest.span).max(axis=1), 0.9)
+    small = bool(lead <= (SMALL_LEAD if len(objectives) == 1 else SMALL_FRONT_LEAD))
     doubt = _doubt(standing, contest.span, small)
     verdict = (
         f"Keep going: {doubt}"
@@ -88,20 +90,31 @@ class Contest:
         span = np.maximum(np.median(typical, axis=0) - self._best_costs.min(axis=0), typical.std(axis=0))
         self.span: Floats = np.where(span > 0, span, 1.0)
 
-    def drawn_leads(self) -> Floats:
-        """The largest lead of any feasible rival, in each draw."""
+    def drawn_gains(self) -> Floats:
+        """For each draw and objective, by how much the leading rival beats the best run closest to it."""
         rivals = self._rivals()
-        points = np.concatenate([self._best, rivals])
-        drawn = {
-            outcome.name: self._belief.draws(outcome.name, points, DRAWS, self._rng).ravel()
-            for outcome in self._standing.spec.objectives
-        }
-        costs = self._belief.costs(drawn).reshape(DRAWS, len(points), -1)
-        leads = self._leads(costs[:, : len(self._best)], costs[:, len(self._best) :])
+        if not len(rivals):
+            return np.zeros((DRAWS, len(self.span)))
+        best, others = np.split(
+            self._drawn_costs(np.concatenate([self._best, rivals])), [len(self._best)], axis=1
+        )
         # One threshold for a whole draw: neighbours are feasible together, not each by its own luck.
         feasible = self._belief.feasibility(rivals) > np.linspace(0, 1, DRAWS + 2)[1:-1, None]
-        largest: Floats = np.where(feasible, leads, 0).max(axis=1, initial=0)
-        return largest
+        draws, leader = (
+            np.arange(DRAWS),
+            np.where(feasible, self._leads(best, others), -np.inf).argmax(axis=1),
+        )
+        gaps = best - others[draws, leader, None]
+        closest = (gaps / self.span).max(axis=2).argmin(axis=1)
+        gains: Floats = gaps[draws, closest].clip(min=0) * feasible[draws, leader, None]
+        return gains
+
+    def _drawn_costs(self, points: Floats) -> Floats:
+        drawn = {}
+        for outcome in self._standing.spec.objectives:
+            values = self._belief.draws(outcome.name, points, DRAWS, self._rng)
+            drawn[outcome.name] = values.ravel().clip(*_natural_bounds(self._belief, outcome))
+        return self._belief.costs(drawn).reshape(DRAWS, len(points), -1)
 
     def _rivals(self) -> Floats:
         found = [self._most_promising(self._standing.sample, FAR_RIVALS)]
@@ -137,6 +150,16 @@ class Contest:
         costs = self._belief.costs({name: mean for name, (mean, _) in estimates.items()})
         hoped: Floats = costs - optimism * np.column_stack([sd for _, sd in estimates.values()])
         return hoped
+
+
+def _natural_bounds(belief: Belief, outcome: Outcome) -> tuple[float, float]:
+    """A model does not know that a cost stays above 0 and a yield below 100%, but the readings suggest it."""
+    readings = belief.values(outcome.name)[belief.measured(outcome.name)]
+    low, high = readings.min(), readings.max()
+    if outcome.formula or not isinstance(outcome.goal, str):
+        return -np.inf, np.inf
+    ceiling = 100 if outcome.unit == "%" and high <= 100 else np.inf
+    return 0 if low >= 0 else -np.inf, 0 if high <= 0 else ceiling
 
 
 def _all_tried(standing: Standing) -> bool:
@@ -177,4 +200,4 @@ def _estimate_text(standing: Standing, likely: dict[str, float], at_most: dict[s
             f"and probably by no more than {upper[0]}."
         )
     each = listed(f"{text} in {outcome.name}" for text, outcome in zip(mean, objectives, strict=True))
-    return f"The models expect more runs to move part of the front, or fill a gap in it, by about {each}."
+    return f"The largest step that the models still expect along the front is about {each}."

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nextrun.arrays import Bools, Floats, Ints
-from nextrun.insight.checks import Check, check_model
+from nextrun.insight.checks import Check, check_model, without_replicates
 from nextrun.insight.typos import Typo, find_typos
 from nextrun.pareto import pareto_mask
 from nextrun.planning import Belief
@@ -145,12 +145,17 @@ class Standing:
         return bool(self.runs.finished.any()) and all(o.formula or o in self.modelled for o in steering)
 
     @cached_property
-    def checks(self) -> list[Check]:
+    def run_checks(self) -> list[Check]:
         return [check_model(self.belief, outcome) for outcome in self.modelled]
 
     @cached_property
+    def checks(self) -> list[Check]:
+        """How well each model does at a new setting."""
+        return [without_replicates(self.belief, check) for check in self.run_checks]
+
+    @cached_property
     def typos(self) -> list[Typo]:
-        return find_typos(self.belief, self.checks)
+        return find_typos(self.belief, self.run_checks)
 
     @cached_property
     def assumed(self) -> dict[str, Any]:

@@ -9,10 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextrun.arrays import Ints
-from nextrun.insight.checks import Z90, Check
+from nextrun.insight.checks import Z90, Check, belief_from
 from nextrun.planning import Belief
-from nextrun.runs import Runs
 from nextrun.spec import Column
 from nextrun.wording import MEASURED_DIGITS, SPREAD_DIGITS, amount, number, setting_text
 
@@ -46,8 +44,10 @@ def _mistyped_readings(belief: Belief, check: Check) -> list[Typo]:
     extent = np.ptp(np.delete(check.measured, suspects))
     if extent == 0 or not (np.abs(check.errors[suspects]) > SLIPPED_SHARE * extent / 2).any():
         return []
-    outcome, rows, others = check.outcome, check.rows[suspects], np.delete(check.rows, suspects)
-    witness = _blind_to(belief, outcome.name, rows, others[:: math.ceil(len(others) / WITNESSES)])
+    outcome, rows = check.outcome, check.rows[suspects]
+    others = np.delete(check.rows, suspects)[:: math.ceil(len(check.rows) / WITNESSES)]
+    readings = np.append(np.full(len(rows), np.nan), belief.values(outcome.name)[others])
+    witness = belief_from(belief, np.append(rows, others), outcome.name, readings)
     means, sds = witness.outcome(outcome.name, witness.points[: len(rows)])
     typos = []
     for row, value, mean, sd in zip(
@@ -107,15 +107,3 @@ def _typo(belief: Belief, column: Column, row: int, value: float, reason: str) -
         f"Check run {belief.runs.number[row]} for a typing mistake: "
         f"{column.name} is {amount(value, column, MEASURED_DIGITS)}, but {reason}",
     )
-
-
-def _blind_to(belief: Belief, name: str, suspects: Ints, witnesses: Ints) -> Belief:
-    """A belief from just these runs, the suspects first and without their readings of this outcome."""
-    runs, rows = belief.runs, np.concatenate([suspects, witnesses])
-    outcomes = {outcome: values[rows] for outcome, values in runs.outcomes.items()}
-    outcomes[name][: len(suspects)] = np.nan
-    settings = {parameter: values[rows] for parameter, values in runs.settings.items()}
-    some = Runs(
-        runs.number[rows], runs.status[rows], runs.batch[rows], settings, outcomes, runs.just_cancelled[rows]
-    )
-    return Belief(belief.spec, some)

@@ -34,7 +34,7 @@ MOST_LEVEL_LABELS = 12
 def front_chart(scene: Scene) -> Chart:
     objectives = scene.spec.objectives
     if len(objectives) > 3:
-        return _parallel(scene, list(objectives), "The best value of each objective is at the top")
+        return _parallel(scene, list(objectives), "The axis of a minimized objective is reversed")
     first, second, *third = objectives
     x, y = scene.places(first.name), scene.places(second.name)
     traces = [

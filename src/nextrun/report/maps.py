@@ -28,7 +28,7 @@ MOST_RUNS = 300  # more would hide the map
 GRID_SIZE = 41
 FINE_GRID_SIZE = 61  # for sharp edges
 PALE_BLUE = "#9ccfee"
-VEIL = "rgba(225,229,233,0.88)"
+VEIL = "#dde1e6"
 BLUES = [[0, "#f7fafc"], [1, PALE_BLUE]]  # pale, so that black contours and every marker stand out
 
 
@@ -132,6 +132,7 @@ def _map(scene: Scene, x: str, y: str, cut: Cut, layers: list[Part]) -> Chart:
         axes.append(
             column_axis(parameter) | ({"range": ends} if _smooth(scene, x, y) else {"showgrid": False})
         )
-    runs = [trace | {"cliponaxis": False} for trace in scene.by_state(across, up, inside)]
+    runs = [trace | {"cliponaxis": False, "zorder": 2} for trace in scene.by_state(across, up, inside)]
     shading = forbidden_area(cut.ticks[0], cut.ticks[1], cut.shaped(cut.allowed) > 0, VEIL)
-    return chart([*layers, *shading, *runs], axes[0], axes[1], cut.note)
+    veil = [trace | {"zorder": 1} for trace in shading]  # or Plotly puts it under the contours
+    return chart([*layers, *veil, *runs], axes[0], axes[1], cut.note)

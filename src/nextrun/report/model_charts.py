@@ -70,7 +70,7 @@ def slice_chart(scene: Scene, outcome: str, parameter: str) -> Chart:
         cut.note,
         yaxis2=axis("worth", domain=[0, 0.22], range=[-0.1, 1.1], tickvals=[0, 1]),
         shapes=spans + limit_lines(y=scene.outcomes[outcome]),
-        height=HEIGHT + 60,
+        height=HEIGHT + 30,
     )
 
 
@@ -150,7 +150,7 @@ def components_chart(scene: Scene) -> Chart:
 
 def check_chart(scene: Scene, outcome: str) -> Chart:
     column = scene.outcomes[outcome]
-    check = next(check for check in scene.standing.checks if check.outcome is column)
+    check = next(check for check in scene.standing.run_checks if check.outcome is column)
     suspect = np.isin(check.rows, [typo.row for typo in scene.standing.typos if typo.name == outcome])
     ends = [np.min([check.measured, check.predicted]), np.max([check.measured, check.predicted])]
     traces = [line(ends, ends, "perfect", {"color": GREY, "dash": "dash", "width": 1}, hoverinfo="skip")]

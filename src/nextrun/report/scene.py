@@ -8,7 +8,7 @@ import numpy as np
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.insight.importance import importance
 from nextrun.insight.standing import Standing, thinned
-from nextrun.report.style import BLUE, GREY, INK, ORANGE, VERMILION, Part, dots, plain
+from nextrun.report.style import BLUE, GREY, INK, ORANGE, RUG, VERMILION, Part, dots, plain
 from nextrun.spec import Column, Outcome, Parameter
 from nextrun.wording import MEASURED_DIGITS, amount, setting_text, with_unit
 
@@ -122,16 +122,22 @@ class Scene:
         return {"text": [self._hovers[row] for row in rows.tolist()], "hoverinfo": "text"}
 
     def by_state(self, x: Floats | Ints, y: Floats, among: Bools | None = None) -> list[Part]:
-        """A trace for each state that some run is in."""
-        drawable = np.isfinite(x) & np.isfinite(y) & (True if among is None else among)
+        """A trace for each state that some run is in. A failed run with no `y` sits on the x axis."""
+        placed = np.isfinite(x) & (True if among is None else among)
         traces = []
         for state, applies in self.states.items():
-            if len(rows := self.shown[(applies & drawable)[self.shown]]):
-                edge = {"color": "white", "width": 1.5 if state == "pending" else 0.7}
-                marker = MARKERS[state] | {"size": self.marker_size + 2 * (state != "feasible"), "line": edge}
-                name = "done" if state == "feasible" and not (self.spec.limits or self.spec.rules) else state
+            edge = {"color": "white", "width": 1.5 if state == "pending" else 0.7}
+            marker = MARKERS[state] | {"size": self.marker_size + 2 * (state != "feasible"), "line": edge}
+            name = "done" if state == "feasible" and not (self.spec.limits or self.spec.rules) else state
+            if len(rows := self._drawn(applies & placed & np.isfinite(y))):
                 traces.append(dots(x[rows], y[rows], name, marker, **self.hover(rows)))
+            if len(rows := self._drawn(applies & placed & np.isnan(y) & self.runs.failed)):
+                on_axis = {"yaxis": RUG, "cliponaxis": False, **self.hover(rows)}
+                traces.append(dots(x[rows], np.zeros(len(rows)), f"{name}, no result", marker, **on_axis))
         return traces
+
+    def _drawn(self, wanted: Bools) -> Ints:
+        return self.shown[wanted[self.shown]]
 
     def best_rings(self, x: Floats, y: Floats) -> list[Part]:
         rows = thinned(self.standing.best, MOST_DRAWN)

@@ -21,6 +21,7 @@ BAND, SHADE = "rgba(0,114,178,0.16)", "rgba(90,98,108,0.22)"
 SCALE = "Viridis"
 
 HEIGHT = 360
+RUG = "y3"  # a hidden axis whose 0 is the foot of the chart
 CONFIG = {
     "responsive": True,
     "displaylogo": False,
@@ -40,6 +41,8 @@ def plain(text: str, longest: int = 48) -> str:
 
 
 def chart(traces: list[Part], x: Part, y: Part, note: str = "", **layout: Any) -> Chart:
+    if any(trace.get("yaxis") == RUG for trace in traces):
+        layout["yaxis3"] = {"overlaying": "y", "range": [0, 1], "fixedrange": True, "visible": False}
     return {
         "data": traces,
         "layout": {
