@@ -78,6 +78,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         with library_warnings():
             # On Windows the patterns of --sheet would otherwise be expanded to file names.
             app(arguments, prog_name="nextrun", windows_expand_args=False)
-    except NextrunError as error:
+    except (NextrunError, OSError) as error:  # the second: a folder that may not be read, a full disk
         say(f"Error: {error}")
         sys.exit(USER_MISTAKE)

@@ -35,10 +35,6 @@ def next_step(purpose: str, *words: object) -> str:
     return f"{purpose}:\n  {join([*_program(), *map(str, words)])}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _program() -> list[str]:
     """How to start nextrun from this shell, where its environment may not be activated."""
     if shutil.which("nextrun"):

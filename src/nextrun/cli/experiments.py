@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from nextrun.cli.console import advise, counted, next_step, say
+from nextrun.cli.console import advise, next_step, say
 from nextrun.cli.options import (
     CampaignFile,
     FixOption,
     FormatOption,
     SheetOption,
+    advise_suggest,
     open_campaign,
     pairs,
     sheet_or_pairs,
@@ -50,7 +51,7 @@ def suggest(
             runs = campaign.suggest(n, fixed=pairs(fix) or None, progress=progress)
         _hand_out(campaign, file, runs, format, out)
         if len(runs) and (earlier := len(campaign.pending()) - len(runs)) > 0:
-            advise(f"To see the {counted(earlier, 'run')} pending from before as well", "pending", file)
+            advise(f"To see these and the {earlier:,} pending from before", "pending", file)
 
 
 def pending(file: CampaignFile, format: FormatOption = None, out: BlankSheetOption = None) -> None:
@@ -63,7 +64,7 @@ def pending(file: CampaignFile, format: FormatOption = None, out: BlankSheetOpti
         runs = campaign.pending()
         _hand_out(campaign, file, runs, format, out)
         if not len(runs):
-            advise("No run is pending. To get the next runs", "suggest", file, "-n", 4)
+            advise_suggest("No run is pending. To get the next runs", file, campaign)
 
 
 def _hand_out(
@@ -92,9 +93,12 @@ def _hand_out(
 
 
 def _with_predictions(campaign: "Campaign", runs: "pd.DataFrame") -> "pd.DataFrame":
-    shown = runs[["run", *(parameter.name for parameter in campaign.spec.parameters)]]
+    if not len(runs):
+        return runs
+    belief = campaign.belief()  # not predict(), which refuses a level that the file has since dropped
     with Working("Predicting"):
-        return campaign.predict(shown) if len(shown) else shown
+        predicted = belief.predict(belief.points[belief.runs.number.searchsorted(runs["run"])])
+    return runs.assign(**{name: values for name, values in predicted.items() if name not in runs})
 
 
 def record(
@@ -115,7 +119,7 @@ def record(
     correct: Annotated[bool, Option("--correct", help="Replace stored values that differ.")] = False,
     new: Annotated[
         bool,
-        Option("--new", help="The rows are new runs: more replicates, or old data with its own numbers."),
+        Option("--new", help="Rows that look familiar are other runs: replicates, or old data."),
     ] = False,
 ) -> None:
     """Record results from a sheet, or type them in.
@@ -140,21 +144,21 @@ def record(
             "Leave out --run, --failed, --cancel and --note, or type the results as in yield=81.5."
         )
     with open_campaign(file) as campaign:
-        source = given if isinstance(given, Path) else _typed_rows(campaign, run or [], given, marked)
+        source = given if isinstance(given, Path) else _typed_rows(run or [], given, marked)
         with Working("Recording"):
             receipt = campaign.record(source, sheet=sheet, dry_run=dry_run, correct=correct, new=new)
         say(*receipt.messages)
         if dry_run:
-            say("To store this, give the command again without --dry-run.")
+            say("To store it, give the command again without --dry-run.")
         elif waiting := len(campaign.pending()):
-            advise(f"To see the {counted(waiting, 'run')} still pending", "pending", file)
+            advise(f"To see the {waiting:,} still pending", "pending", file)
         else:
             advise("To see where the campaign stands", "status", file)
-            advise("To get the next runs", "suggest", file, "-n", 4)
+            advise_suggest("To get the next runs", file, campaign)
 
 
 def _typed_rows(
-    campaign: "Campaign", numbers: list[int], values: dict[str, str], marked: dict[str, str]
+    numbers: list[int], values: dict[str, str], marked: dict[str, str]
 ) -> list[dict[str, object]]:
     if not (values or marked) or not (values or numbers):
         raise NextrunError(
@@ -163,4 +167,9 @@ def _typed_rows(
         )
     if values and len(numbers) > 1:
         raise NextrunError("Typed results belong to one run. Give --run once, or record a sheet.")
+    for name in values:
+        if name.lower() in marked or (numbers and name.lower() == "run"):
+            raise NextrunError(
+                f"{name}={values[name]} repeats what --run, --failed, --cancel or --note says."
+            )
     return [{**values, **marked, "run": number} for number in numbers] or [{**values, **marked}]

@@ -13,6 +13,7 @@ from nextrun.cli.options import (
     FormatOption,
     OutOption,
     SheetOption,
+    advise_suggest,
     open_campaign,
     pairs,
     repeat_fix,
@@ -33,8 +34,8 @@ def runs(file: CampaignFile, format: FormatOption = None, out: OutOption = None)
 
     with open_campaign(file) as campaign:
         Output(campaign, format, out).show(table := campaign.runs())
-    if not len(table):
-        advise("There are no runs yet. To get the first ones", "suggest", file, "-n", 4)
+        if not len(table):
+            advise_suggest("There are no runs yet. To get the first ones", file, campaign)
 
 
 def best(
@@ -67,7 +68,7 @@ def status(
     """Sum up the campaign, and say whether to go on."""
     import pandas as pd
 
-    from nextrun.cli.output import Output
+    from nextrun.cli.output import SUMMARY_COLUMNS, Output
 
     with open_campaign(file) as campaign:
         output = Output(campaign, format, out)
@@ -78,13 +79,13 @@ def status(
         else:
             advice = [("Advice", sentence) for sentence in summary.advice]
             rows = [("Summary", summary.headline), *summary.rows(), *advice]
-            output.show(pd.DataFrame(rows, columns=["item", "value"]))
+            output.show(pd.DataFrame(rows, columns=SUMMARY_COLUMNS))
     if summary.counts["pending"]:
         advise("To see the pending runs", "pending", file)
     elif summary.gain.stop:
         advise("To write the report", "report", file, *repeat_fix(fix))
     else:
-        advise("To get the next runs", "suggest", file, "-n", 4, *repeat_fix(fix))
+        advise_suggest("To get the next runs", file, campaign, fix)
 
 
 def _print_summary(summary: "Summary", spec: "Spec") -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from nextrun.cli.console import next_step
+from nextrun.cli.console import advise, next_step
 from nextrun.errors import NextrunError, did_you_mean
 
 if TYPE_CHECKING:
@@ -39,6 +39,10 @@ SheetOption = Annotated[
 
 
 def open_campaign(file: Path) -> "Campaign":
+    if file.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".db"):
+        raise NextrunError(f"The campaign file comes first, and '{file}' is not one. Its name ends in .toml.")
+    if file.is_dir():
+        raise NextrunError(f"'{file}' is a folder. Give the campaign file in it, whose name ends in .toml.")
     if not file.exists():
         guess = did_you_mean(file.name, (other.name for other in file.parent.glob("*.toml")))
         start = next_step("To start a new campaign", "init", file.with_suffix(".toml"))
@@ -80,3 +84,8 @@ def sheet_or_pairs(words: list[str], sheet: str | None) -> Path | dict[str, str]
 def repeat_fix(fix: list[str] | None) -> list[str]:
     """The user's --fix options, for the next command to paste."""
     return [word for pair in fix or () for word in ("--fix", pair)]
+
+
+def advise_suggest(purpose: str, file: Path, campaign: "Campaign", fix: list[str] | None = None) -> None:
+    unknown = [f"{p.name}=..." for p in campaign.spec.parameters if p.context and p.name not in pairs(fix)]
+    advise(purpose, "suggest", file, "-n", 4, *repeat_fix([*(fix or ()), *unknown]))

@@ -10,14 +10,17 @@ from pathlib import Path
 import pandas as pd
 
 from nextrun.campaign import Campaign
-from nextrun.cli.console import counted, next_step, printable, say
+from nextrun.cli.console import next_step, printable, say
 from nextrun.cli.options import Format
 from nextrun.cli.tables import layout
 from nextrun.errors import NextrunError
+from nextrun.frames import HISTORY_COLUMNS
 from nextrun.sheets import FORMATS, table_text, write_table
 from nextrun.spec import Spec
+from nextrun.wording import counted
 
 PAGE_ENDINGS = ("html", "htm")
+SUMMARY_COLUMNS = ["item", "value"]
 
 
 def print_table(frame: pd.DataFrame, spec: Spec, format: Format | None, rounded: bool = False) -> None:
@@ -61,11 +64,24 @@ def save_sheet(campaign: Campaign, frame: pd.DataFrame, path: Path) -> None:
 
 def check_sheet(campaign: Campaign, path: Path) -> None:
     check_file(campaign, path, FORMATS)
-    if path.exists() and campaign.holds_unrecorded(path):
-        raise NextrunError(
-            f"'{path}' may hold results that are not recorded yet, so it was left as it is. "
-            + next_step("Give --out another name, or record them first", "record", campaign.path, path)
-        )
+    if path.exists() and campaign.holds_unrecorded(path) and not _is_about_the_campaign(path):
+        remedy = next_step("Give --out another name, or record them first", "record", _typed(campaign), path)
+        raise NextrunError(f"'{path}' may hold results that are not recorded yet, so it was kept. {remedy}")
+
+
+def _typed(campaign: Campaign) -> Path | None:
+    """The campaign file's path, without the part that leads to the current folder."""
+    file = campaign.path
+    return file.relative_to(Path.cwd()) if file and file.is_relative_to(Path.cwd()) else file
+
+
+def _is_about_the_campaign(path: Path) -> bool:
+    """Whether it is an earlier export of the summary or the history, which nobody types results into."""
+    from nextrun.drafting import survey_columns
+
+    with suppress(NextrunError):
+        return survey_columns(path) in (SUMMARY_COLUMNS, HISTORY_COLUMNS)
+    return False
 
 
 def check_file(campaign: Campaign, path: Path, endings: tuple[str, ...]) -> None:

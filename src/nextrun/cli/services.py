@@ -1,12 +1,14 @@
 """The commands that keep a campaign going elsewhere: in a browser, in a closed loop, in another store."""
 
 import re
-from contextlib import nullcontext
-from typing import Annotated
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
-from nextrun.cli.console import advise, counted, say
+from nextrun.cli.console import advise, say
 from nextrun.cli.options import (
     CampaignFile,
     FixOption,
@@ -17,6 +19,9 @@ from nextrun.cli.options import (
     repeat_fix,
 )
 from nextrun.cli.progress import Working
+
+if TYPE_CHECKING:
+    from nextrun.runner import Progress
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
 
@@ -82,27 +87,42 @@ def run(
     from nextrun.runner import Command, dask_client
 
     fixed = pairs(fix) or None
-    with open_campaign(file) as campaign:
+    with open_campaign(file) as campaign, dask_client(scheduler) if scheduler else nullcontext() as cluster:
         output = Output(campaign, format, out)
-        try:
-            with dask_client(scheduler) if scheduler else nullcontext() as cluster, Working("Runs") as shown:
-                end = campaign.run(
-                    Command(command),
-                    runs=runs,
-                    workers=workers,
-                    executor=cluster,
-                    timeout=timeout,
-                    time_limit=time_limit,
-                    stop_on_advice=stop_on_advice,
-                    fixed=fixed,
-                    progress=lambda now: shown(now.finished, now.total, str(now)),
-                )
-        except KeyboardInterrupt:
-            say("Stopped. Every finished result is kept. Give the same command again to resume.")
-            raise
-        say(str(end))
+        with _watching() as progress:
+            campaign.run(
+                Command(command),
+                runs=runs,
+                workers=workers,
+                executor=cluster,
+                timeout=timeout,
+                time_limit=time_limit,
+                stop_on_advice=stop_on_advice,
+                fixed=fixed,
+                progress=progress,
+            )
         output.show(campaign.best(fixed=fixed), rounded=True)
     advise("To see this in figures", "report", file, *repeat_fix(fix))
+
+
+@contextmanager
+def _watching() -> Iterator[Callable[["Progress"], None] | None]:
+    """A live bar on a terminal. Anywhere else the loop's own lines read better."""
+
+    def show(now: "Progress") -> None:
+        bar(now.finished, now.total, str(now))
+        if now.ending:
+            say(str(now))
+
+    try:
+        if sys.stderr.isatty():
+            with Working("Runs") as bar:
+                yield show
+        else:
+            yield None
+    except KeyboardInterrupt:
+        say("Stopped. Every finished result is kept. Give the same command again to resume.")
+        raise
 
 
 def copy(
@@ -115,6 +135,7 @@ def copy(
     store until you point it at the copy.
     """
     from nextrun.storage import hide_passwords
+    from nextrun.wording import counted
 
     with open_campaign(file) as campaign, Working("Copying"):
         copied = campaign.copy_to(destination)

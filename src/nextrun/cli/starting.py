@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from nextrun.cli.console import advise, counted, next_step, say
+from nextrun.cli.console import advise, next_step, say
 from nextrun.cli.options import CampaignFile, FormatOption, OutOption, SheetOption, pairs
 from nextrun.cli.progress import Working
 from nextrun.errors import NextrunError
@@ -44,6 +44,7 @@ def demo(
     from nextrun.cli.output import PAGE_ENDINGS, Output, announce_report, check_writable
     from nextrun.insight import summarize
     from nextrun.report import write_report
+    from nextrun.wording import counted
 
     chosen = demos.find_demo(name).using(**pairs(method))
     chosen = replace(chosen, runs=runs or chosen.runs, batch=n or chosen.batch)
@@ -56,9 +57,9 @@ def demo(
             demos.play(chosen, campaign, progress)
         output.show(campaign.best(), rounded=True)
         with Working("Writing the report"):
-            others = demos.comparisons(chosen, seed)
-            summary = summarize(campaign.belief(), comparisons=others)
-            write_report(page, campaign.belief(), chosen.title, comparisons=others)
+            belief, others = campaign.belief(), demos.comparisons(chosen, seed)
+            summary = summarize(belief, comparisons=others)
+            write_report(page, belief, chosen.title, comparisons=others)
     say(summary.headline, *(f"  {label}: {value}" for label, value in summary.rows()))
     advise("To start a campaign of your own", "init", "reactor.toml")
     announce_report(page)

@@ -1,6 +1,7 @@
 """Tables for people. No cell is ever cut: a table too wide for the terminal goes on in a block below."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +9,11 @@ import pandas as pd
 from rich.cells import cell_len
 
 from nextrun.cli.console import printable
-from nextrun.insight import cell_text
 from nextrun.spec import Spec
+from nextrun.wording import cell_text, estimate_text
 
 GAP = "  "
+_WHOLE_PART = re.compile(r"\D*\d+")
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ def layout(frame: pd.DataFrame, spec: Spec, width: int | None, rounded: bool = F
     columns = []
     for name, cells in _cells(frame, spec, rounded).items():
         heading = [name, units.get(name, "")] if has_units else [name]
-        columns.append(_aligned(heading, cells, right=pd.api.types.is_numeric_dtype(frame[name])))
+        numeric = pd.api.types.is_numeric_dtype(frame[name])
+        columns.append(_aligned(heading, _on_the_point(cells) if numeric else cells, right=numeric))
     return "\n\n".join(map(_joined, _blocks(columns, width)))
 
 
@@ -50,11 +53,13 @@ def _cells(frame: pd.DataFrame, spec: Spec, rounded: bool) -> dict[str, list[str
     cells = {}
     for name, column in values.items():
         if (spread := spreads.get(name)) is not None:
-            cells[name] = [_estimate(name, *pair, spec) for pair in zip(column, spread, strict=True)]
+            cells[name] = list(map(estimate_text, column, spread))
         elif name in derived or (rounded and name not in settings):
             cells[name] = [cell_text(name, value, spec) for value in column]
         else:
             cells[name] = [_exact(value) for value in column]
+    if not spec.limits and set(cells.get("p_feasible", ())) == {"100%"}:
+        del cells["p_feasible"]  # no limit to miss, and no run has failed
     # Before there is a model, the columns of its estimates are empty.
     return {name: texts for name, texts in cells.items() if any(texts) or name not in {*spreads, *derived}}
 
@@ -62,21 +67,14 @@ def _cells(frame: pd.DataFrame, spec: Spec, rounded: bool) -> dict[str, list[str
 def _exact(value: Any) -> str:
     if isinstance(value, float):
         return "" if math.isnan(value) else repr(value).removesuffix(".0")
-    if value is None or value is pd.NA or value is pd.NaT:
-        return ""
-    if isinstance(value, pd.Timestamp):
-        return value.strftime("%Y-%m-%d %H:%M")
-    return str(value)
+    return "" if value is None else str(value)
 
 
-def _estimate(name: str, mean: float, spread: float, spec: Spec) -> str:
-    """The mean and its standard deviation, to the place of the deviation's second digit."""
-    if not 0 < spread < math.inf:
-        return cell_text(name, mean, spec)
-    places = 1 - math.floor(math.log10(spread))
-    if not -6 < places < 8:
-        return f"{cell_text(name, mean, spec)} ± {spread:.2g}"
-    return " ± ".join(f"{round(number, places):z.{max(places, 0)}f}" for number in (mean, spread))
+def _on_the_point(numbers: list[str]) -> list[str]:
+    """Padded on the right, so that their decimal points line up."""
+    tails = [len(_WHOLE_PART.sub("", number, count=1)) for number in numbers]
+    longest = max(tails, default=0)
+    return [number + " " * (longest - tail) for number, tail in zip(numbers, tails, strict=True)]
 
 
 def _aligned(heading: list[str], cells: list[str], right: bool) -> _Column:

@@ -40,6 +40,7 @@ def _reactor(**limit: bool) -> dict[str, Any]:
 
 
 _WELLS = {"parameters": {"x": {"range": [0, 20]}}, "outcomes": {"y": {"goal": "min"}}}
+_REACTOR_NOISE = {"rate": 0.5, "thermometer": 0.1, "gauge": 0.1}
 _KNOWN_SAFE = [(100, 40), (105, 45), (110, 50), (95, 35), (90, 40)]
 
 _ALL = [
@@ -51,19 +52,19 @@ _ALL = [
                 "temperature": {"range": [50, 150], "unit": "°C"},
                 "pressure": {"range": [20, 80], "unit": "bar"},
             },
-            "outcomes": {"yield": {"goal": "max", "unit": "%"}, "energy": {"goal": "min", "unit": "kWh"}},
+            "outcomes": {"yield": {"goal": "max"}, "energy": {"goal": "min", "unit": "kWh"}},
         },
         processes.yield_and_energy,
         noise={"yield": 1, "energy": 2},
         runs=30,
     ),
-    Demo("limited-reactor", "A reactor with limits", _reactor(), processes.reactor, {"rate": 0.5}, runs=20),
+    Demo("limited-reactor", "A reactor with limits", _reactor(), processes.reactor, _REACTOR_NOISE, runs=20),
     Demo(
         "safe-reactor",
         "A reactor with safety limits",
         _reactor(safety=True),
         processes.reactor,
-        noise={"rate": 0.5},
+        noise=_REACTOR_NOISE,
         runs=20,
         earlier=[{"temperature": t, "pressure": p} for t, p in _KNOWN_SAFE],
     ),

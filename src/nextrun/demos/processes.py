@@ -32,7 +32,7 @@ def three_wells(settings: Columns) -> Columns:
     return {"y": np.where((x > 5) & (x < 15), np.nan, np.sin(x) - 2.55 * density)}
 
 
-# Aromatic substitution, with the kinetics of Hone et al., React. Chem. Eng. 2 (2017) 103.
+# Aromatic substitution, with the kinetics of Hone et al. (2017).
 # Species: starting material, amine, ortho product (wanted), para product, twice substituted.
 _MOLAR_MASSES = np.array([159.09, 71.12, 210.21, 210.21, 261.33])  # g/mol
 _RATES_AT_90 = 0.6 * np.array([57.9, 2.70, 0.865, 1.63])  # L/(mol min)

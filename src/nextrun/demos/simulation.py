@@ -9,6 +9,7 @@ import pandas as pd
 
 from nextrun.campaign import Campaign
 from nextrun.demos.catalogue import Demo
+from nextrun.planning import sample
 from nextrun.runs import Runs
 
 
@@ -30,8 +31,9 @@ def play(demo: Demo, campaign: Campaign, progress: Callable[[int, int], None] | 
 
 def play_at_random(demo: Demo, campaign: Campaign) -> None:
     """As many runs as `play` makes, drawn from the settings that the rules allow."""
-    space, rng = campaign.belief().space, _rng(campaign, "random")
-    campaign.record(_measure(demo, pd.DataFrame(space.settings(space.sample(demo.runs, rng))), rng))
+    belief, rng = campaign.belief(), _rng(campaign, "random")
+    settings = belief.space.settings(sample(belief, demo.runs, rng))
+    campaign.record(_measure(demo, pd.DataFrame(settings), rng))
 
 
 def comparisons(demo: Demo, seed: int) -> dict[str, Runs]:
