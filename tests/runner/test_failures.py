@@ -7,6 +7,7 @@ import threading
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from nextrun import NextrunError, RunFailed
@@ -35,7 +36,7 @@ def python(text):
 @pytest.mark.parametrize(
     ("function", "note"),
     [
-        (raising(RunFailed("It clogged.")), "It clogged."),
+        (raising(RunFailed("It clogged. \udc80")), "It clogged."),
         (lambda settings: {"loss": math.nan}, "NaN"),
         (lambda settings: {"loss": None, "note": "no peak"}, "no peak"),
         (lambda settings: {"loss": math.inf}, "Not finite: loss"),
@@ -67,11 +68,12 @@ def test_a_fault_stops_the_loop_and_its_run_is_done_on_resume(campaign, thread, 
     with pytest.raises(NextrunError, match=shown):
         campaign.run(function, 3, executor=thread)
     assert campaign.runs()["status"].tolist() == ["pending"]
-    campaign.run(lambda settings: {"loss": 1.0, "solver": "rk4"}, 1, executor=thread)
-    assert campaign.runs()[["status", "solver"]].to_numpy().tolist() == [["done", "rk4"]]
+    campaign.run(lambda settings: {"loss": np.array([1.0]), "x_max": 7}, 1, executor=thread)
+    assert campaign.runs()[["status", "loss", "x_max"]].to_numpy().tolist() == [["done", 1.0, 7]]
 
 
-def test_runs_in_flight_at_a_fault_are_kept(campaign, caplog, until):
+def test_runs_in_flight_at_a_fault_are_kept(campaign, caplog, until, monkeypatch):
+    monkeypatch.setattr("nextrun.runner.driver._BRIEF_SECONDS", 0)
     first = threading.Lock()
 
     def function(settings):

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,14 +16,14 @@ import pandas as pd
 from nextrun.errors import NextrunError
 from nextrun.insight import cell_text
 from nextrun.insight.standing import Standing
-from nextrun.insight.wording import counted, listed, runs_named, with_unit
 from nextrun.runner.job import Job
 from nextrun.runner.processes import new_owner
 from nextrun.runner.progress import Progress
-from nextrun.runner.reading import Row
-from nextrun.sheets import read_results, table_text, write_table
+from nextrun.runner.reading import Row, read_row
+from nextrun.sheets import table_text, write_table
 from nextrun.spec import Spec
 from nextrun.storage import StorageUnavailable
+from nextrun.wording import counted, listed, runs_named, with_unit
 
 if TYPE_CHECKING:
     from nextrun.campaign import Campaign
@@ -49,9 +50,11 @@ class Clerk:
         self._outage_began: float | None = None
         self._unsaved: dict[int, Row] = {}
         self._thread = ThreadPoolExecutor(1, "nextrun-clerk")
-        self._chores: Future[None] | None = None
-        self._next_renewal, self._next_count, self._changed = time.monotonic() + RENEW_SECONDS, 0.0, False
+        self._closing = threading.Event()
+        self._next_count, self._changed = 0.0, False
         self._count()
+        self._heartbeat = threading.Thread(target=self._keep_leases, name="nextrun-leases", daemon=True)
+        self._heartbeat.start()
 
     def patiently(self, action: Callable[[], T]) -> T:
         """Repeat the action while the store cannot be reached. For any thread."""
@@ -76,7 +79,7 @@ class Clerk:
 
     def cancel(self, number: int, reason: str) -> None:
         row = {"run": number, "status": "cancelled", "note": reason}
-        self._later(lambda: self.leases.finish(read_results([row], self.spec)))
+        self._later(lambda: self.leases.finish(read_row(row, self.spec, row)))
 
     def count_attempt(self, number: int) -> None:
         self._later(lambda: self.leases.count_attempt(number))
@@ -85,17 +88,11 @@ class Clerk:
         """Done once the writes asked for so far are."""
         return self._thread.submit(lambda: None)
 
-    def tick(self) -> None:
-        """Call often: it keeps the leases alive and `progress` fresh."""
-        now = time.monotonic()
-        if self._chores is not None and not self._chores.done():
-            return
-        if now >= self._next_renewal:
-            self._next_renewal, self._changed = now + RENEW_SECONDS, True  # others may have recorded too
-            self._chores = self._later(self.leases.renew)
-        elif self._changed and now >= self._next_count:
-            self._changed = False
-            self._chores = self._later(self._count)
+    def refresh(self) -> None:
+        """Bring `progress` up to date in the background, if that is due."""
+        if self._changed and time.monotonic() >= self._next_count:
+            self._changed, self._next_count = False, math.inf
+            self._later(self._count)
 
     def follow_edits(self) -> None:
         """Take in an edit of the campaign file, unless the function's values would mean something else."""
@@ -112,8 +109,11 @@ class Clerk:
 
     def close(self) -> None:
         """Hand back the unfinished runs, so that the next driver need not wait for their leases."""
+        self.hurried = True
+        self._closing.set()
+        self._heartbeat.join()
         self._thread.shutdown()
-        with suppress(NextrunError):
+        with suppress(Exception):  # whatever it is, the rest are rescued below
             for row in list(self._unsaved.values()):
                 self._record(row)
         with suppress(StorageUnavailable):
@@ -133,9 +133,14 @@ class Clerk:
 
         return self._thread.submit(guarded)
 
+    def _keep_leases(self) -> None:
+        while not self._closing.wait(RENEW_SECONDS):
+            self._later(self.leases.renew).result()
+            self._changed = True  # others may have recorded meanwhile
+
     def _record(self, row: Row) -> None:
         self.follow_edits()
-        if not self.leases.finish(read_results([row], self.spec)):
+        if not self.leases.finish(read_row(row, self.spec, row)):
             log.warning("Run %s is no longer pending, so this result is not recorded: %s", row["run"], row)
         del self._unsaved[row["run"]]
         self._changed = True
@@ -158,7 +163,7 @@ class Clerk:
         )
         try:
             write_table(table, path)
-        except (OSError, NextrunError):
+        except (OSError, UnicodeError, NextrunError):
             return f"Save these results as a CSV file, and record it:\n{table_text(table, 'csv')}"
         return f"What came of {runs_named(sorted(self._unsaved))} is in {path}. Record that sheet first."
 

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,10 +20,11 @@ from nextrun.runner.executors import Pool, reply_of
 from nextrun.runner.pace import Pace
 from nextrun.runner.progress import Progress
 from nextrun.runner.reading import Row, failed_row, returned_row
-from nextrun.runner.supply import Offer, Supply
+from nextrun.runner.supply import Abandoned, Offer, Supply
 
 _TICK_SECONDS = 0.1
 _ASK_AGAIN_SECONDS = 0.5
+_BRIEF_SECONDS = 2.0  # a fault that is raised sooner than this need not be shown twice
 
 log = logging.getLogger("nextrun")
 
@@ -49,15 +51,16 @@ class Driver:
         self._flights: dict[Future[Reply], Flight] = {}
         self._ending = ""
         self._fault: NextrunError | None = None
-        self._began = time.monotonic()
+        self._began, self._warn_at = time.monotonic(), math.inf
         self._shown: tuple[Progress, int] | None = None
 
     def drive(self) -> Progress:
-        try:
-            while not self._signals and (self._flights or not self._stopping):
-                self._step()
-        finally:
-            self._wind_down()
+        with closing(self._clerk):
+            try:
+                while not self._signals and (self._flights or not self._stopping):
+                    self._step()
+            finally:
+                self._wind_down()
         if self._fault is not None:
             raise self._fault
         end = replace(self._progress(), ending=self._ending or "Interrupted. Every finished result is kept.")
@@ -71,14 +74,15 @@ class Driver:
 
     def _step(self) -> None:
         try:
-            self._collect()
+            self._collect_replies()
+            self._collect_offer()
             self._check_limits()
             if not self._stopping and not self._signals:
                 self._dispatch()
                 self._ask()
         except NextrunError as fault:
             self._stop_for(fault)
-        self._clerk.tick()
+        self._clerk.refresh()
         self._report()
         awaited: list[Future[Any]] = [*self._flights, *filter(None, [self._asking])]
         if awaited:
@@ -86,13 +90,21 @@ class Driver:
         elif not self._stopping:
             time.sleep(_TICK_SECONDS)
 
-    def _collect(self) -> None:
+    def _collect_replies(self) -> None:
         for future in [future for future in self._flights if future.done()]:
             self._settle(self._flights.pop(future), reply_of(future))
             self._next_ask = 0.0
-        if self._asking is not None and self._asking.done():
-            asking, self._asking = self._asking, None
-            self._accept(asking.result())
+
+    def _collect_offer(self) -> None:
+        if self._asking is None or not self._asking.done():
+            return
+        asking, self._asking = self._asking, None
+        offer = asking.result()
+        self._ready.extend(offer.runs)
+        self._ending = self._ending or offer.ending
+        if offer.runs:
+            self._pace.planned(time.monotonic() - self._asked)
+            self._next_ask = 0.0
 
     def _check_limits(self) -> None:
         limit = self._clerk.job.time_limit or math.inf
@@ -119,19 +131,12 @@ class Driver:
             self._asked, self._next_ask = time.monotonic(), time.monotonic() + _ASK_AGAIN_SECONDS
             self._asking = self._planner.submit(self._supply.fetch, count)
 
-    def _accept(self, offer: Offer) -> None:
-        self._ready.extend(offer.runs)
-        self._ending = self._ending or offer.ending
-        if offer.runs:
-            self._pace.planned(time.monotonic() - self._asked)
-            self._next_ask = 0.0
-
     def _settle(self, flight: Flight, reply: Reply) -> None:
         run = flight.run
         match reply.verdict:
             case Verdict.RETURNED:
                 try:
-                    self._finish(flight, returned_row(run.number, reply.outcomes, self._clerk.spec))
+                    self._finish(flight, returned_row(run, reply.outcomes, self._clerk.spec))
                 except NextrunError as error:
                     self._blame_code(run, f"It returned {reply.outcomes!r:.1000}. {error}")
             case Verdict.INTERRUPTED:
@@ -139,7 +144,7 @@ class Driver:
             case _ if self._signals:
                 pass  # the signal may have reached the run too, so it is done again and not judged
             case Verdict.FAILED:
-                self._finish(flight, failed_row(run.number, reply.text))
+                self._finish(flight, failed_row(run, reply.text))
             case Verdict.FAULT:
                 self._blame_code(run, reply.text)
             case Verdict.CRASHED | Verdict.LOST:
@@ -157,7 +162,7 @@ class Driver:
             log.warning("Run %s lost its worker and will be tried again. %s", run.number, reply.text)
             self._retries.append(run)
         elif reply.verdict is Verdict.CRASHED:
-            self._finish(flight, failed_row(run.number, f"Tried {run.attempts} times. {reply.text}"))
+            self._finish(flight, failed_row(run, f"Tried {run.attempts} times. {reply.text}"))
         else:
             self._stop_for(
                 NextrunError(
@@ -177,15 +182,16 @@ class Driver:
 
     def _stop_for(self, fault: NextrunError) -> None:
         if self._fault is None:
-            self._fault = fault
-            if any(not future.done() for future in self._flights):
-                log.warning("%s\nWaiting for the runs in flight. Ctrl-C ends them now.", fault)
+            self._fault, self._warn_at = fault, time.monotonic() + _BRIEF_SECONDS
 
     def _progress(self) -> Progress:
         seconds = time.monotonic() - self._began
         return replace(self._clerk.progress, running=len(self._flights), seconds=seconds)
 
     def _report(self) -> None:
+        if self._flights and time.monotonic() >= self._warn_at:
+            log.warning("%s\nWaiting for the runs in flight. Ctrl-C ends them now.", self._fault)
+            self._warn_at = math.inf
         now = self._progress()
         if self._shown != (shown := (replace(now, seconds=0), int(now.seconds))):
             self._shown = shown
@@ -193,8 +199,7 @@ class Driver:
 
     def _wind_down(self) -> None:
         self._supply.wanted = False
-        for future in [future for future in self._flights if future.done()]:
-            self._settle(self._flights.pop(future), reply_of(future))
+        self._collect_replies()
         self._flights.clear()
         self._pool.close()
         saved = self._clerk.caught_up()
@@ -202,9 +207,8 @@ class Driver:
             wait([saved], _TICK_SECONDS)
         self._clerk.hurried = True
         self._planner.shutdown()
-        if self._asking is not None and self._asking.exception() is None:
-            self._ready.extend(self._asking.result().runs)
+        with suppress(Abandoned, NextrunError):
+            self._collect_offer()
         if self._ending and self._fault is None and not self._signals:
             for run in self._ready:
                 self._clerk.cancel(run.number, "Planned ahead, but the loop ended first.")
-        self._clerk.close()

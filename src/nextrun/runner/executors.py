@@ -130,7 +130,7 @@ def reply_of(future: Future[Reply]) -> Reply:
     try:
         return future.result()
     except losses as error:
-        return Reply(Verdict.LOST, f"{type(error).__name__}: {error}")
+        return Reply(Verdict.LOST, str(error) or "The executor dropped it.")
     except Exception as error:
         return Reply(Verdict.FAULT, f"The executor could not do the run. {type(error).__name__}: {error}")
 

@@ -12,7 +12,7 @@ from nextrun.spec import Spec
 
 # Planning ahead pays while a plan's time, as a share of a run's, lies between these. Below, waiting costs
 # next to nothing. Above, the workers would mostly wait anyway.
-_LEAST_SHARE, _MOST_SHARE = 0.02, 10.0
+_LEAST_SHARE, _MOST_SHARE = 0.01, 10.0
 _MEMORY = 9
 
 

@@ -29,12 +29,12 @@ def end_family(pid: int) -> None:
     deadline = time.monotonic() + GRACE_SECONDS
     while time.monotonic() < deadline and any(is_running(process.pid) for process in family):
         time.sleep(0.01)
-    for process in sorted(family | _family(pid), key=lambda process: process.pid == pid):
+    for process in [*(other for other in family if other.pid != pid), *_family(pid)]:
         with suppress(psutil.Error):
             process.kill()
 
 
-def _family(pid: int) -> set[psutil.Process]:
+def _family(pid: int) -> list[psutil.Process]:
     """The process group also has orphans, and the descendants also have those that left the group."""
     family = set()
     with suppress(psutil.Error):
@@ -45,7 +45,7 @@ def _family(pid: int) -> set[psutil.Process]:
             with suppress(OSError, psutil.Error):
                 if os.getpgid(other) == pid:
                     family.add(psutil.Process(other))
-    return family
+    return sorted(family, key=lambda process: process.pid == pid)  # the head last: it may be the caller
 
 
 def new_owner() -> str:
