@@ -24,6 +24,12 @@ def test_settings_are_read_like_results():
     }
 
 
+def test_dashes_under_the_header_are_units_unless_they_are_levels():
+    assert read_settings(upload("time,solvent\n-,-\n1,THF\n"), [TIME, SOLVENT])["time"].tolist() == [1]
+    signs = [Parameter(name=name, values=("-", "+")) for name in "ab"]
+    assert read_settings(upload("a,b\n-,-\n+,-\n"), signs)["a"].tolist() == ["-", "+"]
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

@@ -39,10 +39,10 @@ def _describes_columns(header: Cells, row: Cells, below: list[Cells]) -> bool:
         return False
     if len(words) > 1 and _TYPE_WORDS.issuperset(words):
         return True
-    return any(
-        (is_unit(unit) or unit != shown(row[j])) and any(map(is_number, _column(below, j)))
-        for j, unit in units_in(header, row).items()
-    )
+    places = [j for j, unit in units_in(header, row).items() if is_unit(unit) or unit != shown(row[j])]
+    if not any(word.strip("[-]") for word in words):  # a dash says that a column has no unit
+        places = [j for j, cell in enumerate(row) if not is_empty(cell)]
+    return any(is_number(cell) for j in places for cell in _column(below, j))
 
 
 def totals_and_remarks(rows: list[Cells], width: int, levels: Collection[str] | None) -> list[int]:

@@ -15,7 +15,7 @@ from nextrun.sheets.words import Cell, Cells
 
 # What Excel and Notepad save in. Others are left out: a lone °C or µL is too often mistaken for them.
 _ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "mac-roman", "cp1251", "cp932", "euc-kr", "gb18030"),
 )
 _SEPARATORS = [",", ";", "\t", "|"]

@@ -1,6 +1,5 @@
 """A column of cells as numbers in the campaign's unit."""
 
-import json
 import math
 import re
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from nextrun.sheets.numerals import (
     parse_numeral,
     texts_of,
 )
-from nextrun.sheets.problems import Problem
+from nextrun.sheets.problems import Problem, literal
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_percentage, is_unit, same_unit
 from nextrun.sheets.words import NOT_MEASURED, Cell, Cells, Percent, Stated, Unusable, fold, shown
@@ -89,7 +88,7 @@ class NumberColumn:
         return Problem(
             f"the unit is {unit}, but {self.name} is in {self.unit}",
             f"Convert the values, or give {self.name} the factor from {unit} to {self.unit} in the campaign "
-            f'file: convert = {{ "{unit}" = FACTOR }}. If they are the same unit, that is 1.',
+            f"file: convert = {{ {literal(unit)} = FACTOR }}. If they are the same unit, that is 1.",
         )
 
     def _from_numeral(self, numeral: Numeral, cell: str) -> float | Problem:
@@ -187,7 +186,7 @@ class NumberColumn:
         return Problem(
             f"'{text}' is not a number",
             "Correct such cells, or say what they stand for under [sheet] in the campaign file: "
-            f"cells = {{ {json.dumps(text, ensure_ascii=False)} = {json.dumps(meaning_of(text))} }}. "
+            f"cells = {{ {literal(text)} = {literal(meaning_of(text))} }}. "
             'Give a number, "" for not measured, or "failed" for a failed run.',
         )
 

@@ -1,5 +1,6 @@
 """Everything that is wrong with a table, gathered into one message."""
 
+import json
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -13,6 +14,11 @@ _MOST_LINES = 200
 class Problem:
     cause: str
     remedy: str
+
+
+def literal(value: str | float) -> str:
+    """The value as a remedy has to give it, for pasting into the campaign file."""
+    return json.dumps(value, ensure_ascii=False)
 
 
 class Problems:

@@ -15,7 +15,7 @@ from nextrun.sheets.headers import Matcher, header_key, header_unit, resembles, 
 from nextrun.sheets.levels import Levels
 from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.numerals import is_number
-from nextrun.sheets.problems import Problem, Problems
+from nextrun.sheets.problems import Problem, Problems, literal
 from nextrun.sheets.sources import quoted
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_unit, same_unit
@@ -141,8 +141,8 @@ class Reader:
     def _suspect(self, j: int, column: Column) -> None:
         header = self.table.headers[j]
         remedy = (
-            f'If it is, rename it, or give {column.name} columns = ["{header}"] in the campaign file. '
-            f'If not, add extras = ["{header}"] under [sheet].'
+            f"If it is, rename it, or give {column.name} columns = [{literal(header)}] in the campaign file. "
+            f"If not, add extras = [{literal(header)}] under [sheet]."
         )
         self.complain(j, Problem(f"this may be meant as '{column.name}'", remedy), column.name)
 
@@ -214,5 +214,5 @@ def _unlisted(text: str, name: str, listed: list[str]) -> Problem:
         f"'{text}' is not a level of {name}",
         f"The levels of {name} are {quoted(listed)}.{did_you_mean(text, listed[:1000])} Correct the cell, or "
         "add the level to the campaign file. To read it but never suggest it, add under [sheet]: "
-        f'other_levels = {{ "{name}" = ["{text}"] }}.',
+        f"other_levels = {{ {literal(name)} = [{literal(text)}] }}.",
     )

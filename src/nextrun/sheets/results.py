@@ -14,7 +14,7 @@ from nextrun.capacity import MAX_RUNS
 from nextrun.sheets.extras import read_extras
 from nextrun.sheets.grids import check_rows
 from nextrun.sheets.headers import Matcher, header_key
-from nextrun.sheets.problems import Problem, Problems
+from nextrun.sheets.problems import Problem, Problems, literal
 from nextrun.sheets.reader import KnownLevels, Reader, level_words
 from nextrun.sheets.sources import Source, find_tables, open_source, quoted
 from nextrun.sheets.statuses import read_run_numbers, read_statuses
@@ -162,12 +162,13 @@ def _check_outcomes(reader: Reader, spec: Spec, outcomes: dict[str, Floats]) -> 
 def _status_hint(reader: Reader) -> str:
     if "status" in reader.found or reader.look_alike(_STATUS):
         return ""
-    headers = (reader.table.headers[j] for j in reader.strangers)
-    header = next((header for header in headers if re.search("success|fail", fold(header))), None)
-    hint = (
-        f"If '{header}' says which runs failed, add status = \"{header}\" under [sheet] in the campaign file."
-    )
-    return hint if header else ""
+    for header in (reader.table.headers[j] for j in reader.strangers):
+        if re.search("success|fail", fold(header)):
+            return (
+                f"If '{header}' says which runs failed, add status = {literal(header)} under [sheet] in the "
+                "campaign file."
+            )
+    return ""
 
 
 def _check_units(readers: Sequence[Reader]) -> None:

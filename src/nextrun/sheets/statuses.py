@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from nextrun.arrays import Floats, Objects
-from nextrun.sheets.problems import Problem
+from nextrun.sheets.problems import Problem, literal
 from nextrun.sheets.reader import Reader
 from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, Cell, fold, per_cell, shown
 
@@ -60,4 +60,4 @@ def _how_to_set_aside(reader: Reader, name: str) -> str:
     remedy = "If the column means something else in your lab, rename it"
     if header in reader.layout.extras or (header == name and not reader.table.file):
         return f"{remedy}."
-    return f'{remedy}, or add extras = ["{header}"] under [sheet] in the campaign file.'
+    return f"{remedy}, or add extras = [{literal(header)}] under [sheet] in the campaign file."
