@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from nextrun.arrays import Bools, Floats
 from nextrun.errors import NextrunError
@@ -31,11 +32,10 @@ def read_candidates(source: Source, spec: Spec) -> Floats:
     chosen = {j: parameter for j, parameter in enumerate(spec.parameters) if not parameter.context}
     settings = read_settings(source, list(chosen.values()), layout=spec.sheet)
     count = len(next(iter(settings.values())))
-    points = np.full((count, len(spec.parameters)), np.nan)
+    points: Floats = np.full((count, len(spec.parameters)), np.nan)
     inside = np.ones(count, dtype=bool)
     for j, parameter in chosen.items():
-        column = settings[parameter.name]
-        points[:, j] = pd.Index(parameter.values).get_indexer(column) if parameter.categorical else column
+        points[:, j] = _as_numbers(settings[parameter.name], parameter)
         inside &= _inside(points[:, j], parameter)
         if not inside.any():
             raise NextrunError(
@@ -47,6 +47,14 @@ def read_candidates(source: Source, spec: Spec) -> Floats:
     return points
 
 
+def _as_numbers(column: NDArray[Any], parameter: Parameter) -> NDArray[Any]:
+    if not parameter.categorical:
+        return column
+    codes, levels = pd.factorize(column)
+    index = {level: i for i, level in enumerate(parameter.values or ())}
+    return np.array([index.get(level, -1) for level in levels])[codes]
+
+
 def _inside(column: Floats, parameter: Parameter) -> Bools:
     """A spreadsheet's 0.30000000000000004 is within a range that ends at 0.3."""
     if parameter.values is None or parameter.categorical:
@@ -54,7 +62,7 @@ def _inside(column: Floats, parameter: Parameter) -> Bools:
     else:
         values = np.array(parameter.values, dtype=float)
         nearest = values[np.searchsorted((values[1:] + values[:-1]) / 2, column)]
-    return np.abs(column - nearest) <= 1e-9 * np.abs(nearest)
+    return np.isclose(column, nearest, rtol=1e-9, atol=0)
 
 
 def _check_rules_leave_some(points: Floats, spec: Spec) -> None:

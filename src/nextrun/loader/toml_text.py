@@ -68,7 +68,7 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
         lines = text.rstrip().split("\n")
         found = re.match(r"line (\d+)", place)
         line = min(int(found[1]), len(lines)) if found else len(lines)
-        seen = f"{complaint}\n{lines[line - 1][:2000]}"
+        seen = f"{complaint}\n{lines[line - 1][:2000].partition(' #')[0]}"
         advice = next((advice for pattern, advice in _ADVICE if re.search(pattern, seen)), "")
         raise error(line, f"This is not valid TOML ({complaint}). {advice}".strip()) from None
 

@@ -28,7 +28,7 @@ class Attempt(NamedTuple):
 
 ATTEMPTS = (
     Attempt(1.0, 0.0, 1e-4, 0),
-    Attempt(0.7, 0.0, 0.05, 0),
+    Attempt(0.85, 0.0, 0.05, 0),
     Attempt(0.35, 0.03, 0.3, 0),
     Attempt(0.2, 0.2, 1.0, 0),
     Attempt(0.1, 0.1, 0.1, 2),

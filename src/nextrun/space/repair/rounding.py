@@ -31,7 +31,9 @@ def round_off(ideal: Floats, task: Task, grid: Grid, system: System, rng: np.ran
     if system.equality.any():
         rough = (_misses(points, task, system) & system.equality).any(axis=1)
         # Long numbers are a nuisance at the bench, so they are used only where round ones are rare.
-        if rough.mean() > 1 - ROUND_SHARE:
+        if rough.mean() < 1 - ROUND_SHARE:
+            rough &= (task.active & system.equality & system.curved).any(axis=1)
+        if rough.any():
             points[rough] = _refine(points[rough], task[rough], grid, system, rng)
     return points
 
@@ -137,7 +139,8 @@ class _Judge:
         merit = (
             2.0 * bears + inside + (1 + boldness) * rng.random(points.shape) + 100 * (task.low < task.high)
         )
-        return (-merit).argsort(axis=1)[:, : int(np.clip((task.low < task.high).sum(axis=1).max(), 1, MOVED))]
+        count = np.clip((task.low < task.high).sum(axis=1).max(), 1, MOVED)
+        return np.argsort(-merit, axis=1)[:, :count]
 
 
 @cache
@@ -147,7 +150,7 @@ def _offsets(columns: int, boldness: int) -> Floats:
         single = np.roll(np.eye(columns), 1, axis=1)
         return np.concatenate([0 * single, single, -single])
     rng, radius = np.random.default_rng(boldness), boldness * 400 ** (1 / max(columns - 1, 1)) / 4
-    return np.rint(rng.standard_normal((4000, columns)) * radius ** rng.random((4000, 1)))
+    return np.asarray(np.rint(rng.standard_normal((4000, columns)) * radius ** rng.random((4000, 1))))
 
 
 def _refine(points: Floats, task: Task, grid: Grid, system: System, rng: np.random.Generator) -> Floats:

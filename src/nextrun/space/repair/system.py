@@ -45,7 +45,7 @@ class System:
     def values(self, points: Floats) -> Floats:
         """The last axis runs over parameters in the points, and over comparisons in the result."""
         rows = points.reshape(-1, points.shape[-1])
-        values = rows @ self._matrix.T + self._constants
+        values: Floats = rows @ self._matrix.T + self._constants
         for i, curve in self._curves.items():
             values[:, i] = curve.value(rows)
         return values.reshape(*points.shape[:-1], len(self))
