@@ -89,7 +89,7 @@ def test_a_write_that_fails_late_says_how_to_get_the_sheet(cli, reactor, monkeyp
     def full(*_):
         raise NextrunError("The disk is full.")
 
-    monkeypatch.setattr("nextrun.cli.output.write_table", full)
+    monkeypatch.setattr("nextrun.cli.output.write_bytes", full)
     assert "The runs are pending" in cli("suggest", reactor, "--out", "runs.csv", status=2).err
 
 
@@ -97,6 +97,12 @@ def test_format_and_ending_must_agree(cli, reactor):
     assert "does not agree" in cli("runs", reactor, "--format", "json", "--out", "a.csv", status=2).err
     cli("runs", reactor, "--format", "json", "--out", "a.json")
     assert len(pd.read_json("a.json")) == 6
+
+
+@pytest.mark.parametrize("format", ["table", "csv"])
+def test_a_text_file_holds_what_would_be_printed(cli, reactor, format):
+    cli("runs", reactor, "--format", format, "--out", "runs.txt")
+    assert Path("runs.txt").read_text(encoding="utf-8") == cli("runs", reactor, "--format", format).out
 
 
 def test_a_report_does_not_replace_a_sheet(cli, reactor):

@@ -98,7 +98,7 @@ def test_typed_results(cli, reactor, rows):
 
 def test_a_correction_needs_its_flag_and_leaves_a_history(cli, reactor, rows):
     said = cli("record", reactor, "--run", 2, "yield=84.25", status=2).err
-    assert "48.25" in said and "--correct" in said
+    assert "48.25" in said and "--correct" in said and "correct=True" not in said
     cli("record", reactor, "--run", 2, "yield=84.25", "--correct", "--dry-run")
     assert rows("runs", reactor)[1]["yield"] == 48.25
     cli("record", reactor, "--run", 2, "yield=84.25", "--correct")

@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+# The library's remedies name an option in both its forms, as in "--correct (correct=True)".
+_PYTHON_TWIN = re.compile(r"(--([a-z]+)) \(\2=True\)")
 
 
 def printable(text: str) -> str:
@@ -22,7 +24,7 @@ def printable(text: str) -> str:
 def say(*lines: str) -> None:
     sys.stdout.flush()  # keeps the order where both streams go to one file
     for line in lines:
-        print(printable(line), file=sys.stderr)
+        print(printable(_PYTHON_TWIN.sub(r"\1", line)), file=sys.stderr)
 
 
 def advise(purpose: str, *words: object) -> None:

@@ -98,7 +98,7 @@ def _with_predictions(campaign: "Campaign", runs: "pd.DataFrame") -> "pd.DataFra
     belief = campaign.belief()  # not predict(), which refuses a level that the file has since dropped
     with Working("Predicting"):
         predicted = belief.predict(belief.points[belief.runs.number.searchsorted(runs["run"])])
-    return runs.assign(**{name: values for name, values in predicted.items() if name not in runs})
+    return runs.drop(columns=list(predicted), errors="ignore").assign(**predicted)
 
 
 def record(
@@ -149,7 +149,7 @@ def record(
             receipt = campaign.record(source, sheet=sheet, dry_run=dry_run, correct=correct, new=new)
         say(*receipt.messages)
         if dry_run:
-            say("To store it, give the command again without --dry-run.")
+            say("To record it, give the command again without --dry-run.")
         elif waiting := len(campaign.pending()):
             advise(f"To see the {waiting:,} still pending", "pending", file)
         else:

@@ -26,7 +26,7 @@ FormatOption = Annotated[
     Format | None, Option("--format", help="table (the default) is for people; json is a list of rows.")
 ]
 OutOption = Annotated[
-    Path | None, Option("--out", "-o", metavar="FILE", help="Write an .xlsx, .csv, .tsv or .json file.")
+    Path | None, Option("--out", "-o", metavar="FILE", help="Write an .xlsx, .csv, .tsv, .json or .txt file.")
 ]
 FixOption = Annotated[
     list[str] | None,

@@ -15,23 +15,12 @@ from nextrun.cli.options import Format
 from nextrun.cli.tables import layout
 from nextrun.errors import NextrunError
 from nextrun.frames import HISTORY_COLUMNS
-from nextrun.sheets import FORMATS, table_text, write_table
+from nextrun.sheets import FORMATS, format_of, table_bytes, table_text, write_bytes
 from nextrun.spec import Spec
 from nextrun.wording import counted
 
 PAGE_ENDINGS = ("html", "htm")
 SUMMARY_COLUMNS = ["item", "value"]
-
-
-def print_table(frame: pd.DataFrame, spec: Spec, format: Format | None, rounded: bool = False) -> None:
-    if format in (Format.csv, Format.json):
-        # Programs read these, so they are UTF-8 whatever the console is.
-        sys.stdout.flush()
-        sys.stdout.buffer.write(table_text(frame, format.value).rstrip("\r\n").encode() + b"\n")
-    elif len(frame):
-        width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-        print(layout(frame, spec, width, rounded))
-    sys.stdout.flush()
 
 
 class Output:
@@ -41,47 +30,72 @@ class Output:
         self._campaign, self._format, self._out = campaign, format, out
         if out is None:
             return
-        check_sheet(campaign, out)
-        if format is not None and out.suffix.lower() != f".{format}":
+        check_sheet(campaign, out, (*FORMATS, "txt"))
+        if format is not None and _ending(out) not in (format, "txt"):
             raise NextrunError(
                 f"--format {format} does not agree with '{out}'. Leave --format out: "
                 "the ending of the file's name decides."
             )
 
     def show(self, frame: pd.DataFrame, rounded: bool = False) -> None:
+        spec = self._campaign.spec
         if self._out is None:
-            print_table(frame, self._campaign.spec, self._format, rounded)
+            print_table(frame, spec, self._format, rounded)
+        elif _ending(self._out) == "txt":
+            text = _text(frame, spec, self._format, None, rounded)
+            _save(self._campaign, self._out, text.encode(), len(frame))
         else:
             save_sheet(self._campaign, frame, self._out)
         say(*frame.attrs.get("notes", ()))
 
 
+def print_table(frame: pd.DataFrame, spec: Spec, format: Format | None, rounded: bool = False) -> None:
+    text = _text(frame, spec, format, _terminal_width(), rounded)
+    if format in (Format.csv, Format.json):
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode())  # programs read these: UTF-8, whatever the console is
+    else:
+        sys.stdout.write(text)
+    sys.stdout.flush()
+
+
+def print_facts(rows: list[tuple[str, str]]) -> None:
+    """A paragraph of labels, each with a text that wraps beside it."""
+    indent = max((len(label) + 2 for label, _ in rows if label), default=0)
+    width = max(_terminal_width() or sys.maxsize, indent + 30)
+    wrapper = textwrap.TextWrapper(width, "", " " * indent, break_long_words=False, break_on_hyphens=False)
+    for label, text in rows:
+        print(printable(wrapper.fill(label.ljust(indent) + text)))
+    print(flush=True)
+
+
+def announce_report(path: Path) -> None:
+    say(f"Wrote the report to {path}. Open it in a browser:", f"  {path.resolve().as_uri()}")
+
+
+def _text(frame: pd.DataFrame, spec: Spec, format: Format | None, width: int | None, rounded: bool) -> str:
+    if format in (Format.csv, Format.json):
+        return table_text(frame, format.value)
+    return layout(frame, spec, width, rounded) + "\n" if len(frame) else ""
+
+
+def _terminal_width() -> int | None:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+
+
 def save_sheet(campaign: Campaign, frame: pd.DataFrame, path: Path) -> None:
-    check_sheet(campaign, path)  # again: someone may have saved results into it during long work
-    write_table(frame, path)
-    say(f"Wrote {counted(len(frame), 'row')} to {path}.")
+    _save(campaign, path, table_bytes(frame, format_of(path)), len(frame))
 
 
-def check_sheet(campaign: Campaign, path: Path) -> None:
-    check_file(campaign, path, FORMATS)
-    if path.exists() and campaign.holds_unrecorded(path) and not _is_about_the_campaign(path):
-        remedy = next_step("Give --out another name, or record them first", "record", _typed(campaign), path)
-        raise NextrunError(f"'{path}' may hold results that are not recorded yet, so it was kept. {remedy}")
+def _save(campaign: Campaign, path: Path, data: bytes, rows: int) -> None:
+    _check_nothing_is_lost(campaign, path)  # again: someone may have saved results into it during long work
+    write_bytes(path, data)
+    say(f"Wrote {counted(rows, 'row')} to {path}.")
 
 
-def _typed(campaign: Campaign) -> Path | None:
-    """The campaign file's path, without the part that leads to the current folder."""
-    file = campaign.path
-    return file.relative_to(Path.cwd()) if file and file.is_relative_to(Path.cwd()) else file
-
-
-def _is_about_the_campaign(path: Path) -> bool:
-    """Whether it is an earlier export of the summary or the history, which nobody types results into."""
-    from nextrun.drafting import survey_columns
-
-    with suppress(NextrunError):
-        return survey_columns(path) in (SUMMARY_COLUMNS, HISTORY_COLUMNS)
-    return False
+def check_sheet(campaign: Campaign, path: Path, endings: tuple[str, ...] = FORMATS) -> None:
+    check_file(campaign, path, endings)
+    _check_nothing_is_lost(campaign, path)
 
 
 def check_file(campaign: Campaign, path: Path, endings: tuple[str, ...]) -> None:
@@ -93,41 +107,39 @@ def check_file(campaign: Campaign, path: Path, endings: tuple[str, ...]) -> None
 
 
 def check_writable(path: Path, endings: tuple[str, ...]) -> None:
-    if path.suffix.lower().removeprefix(".") not in endings:
-        choices = " or ".join(f".{ending}" for ending in endings)
-        raise NextrunError(f"'{path}' cannot be written: its name must end in {choices}.")
+    refusal = f"'{path}' cannot be written"
+    if _ending(path) not in endings:
+        raise NextrunError(f"{refusal}: its name must end in {' or '.join(f'.{each}' for each in endings)}.")
     try:
+        if not path.parent.is_dir():
+            raise NextrunError(f"{refusal}: there is no folder '{path.parent}'. Make it first.")
         if path.exists():
             path.open("r+b").close()  # Windows refuses this while Excel has the file open
-        if not path.parent.is_dir():
-            raise NextrunError(
-                f"'{path}' cannot be written: there is no folder '{path.parent}'. Make it first."
-            )
         tempfile.TemporaryFile(dir=path.parent).close()
     except OSError as error:
-        raise NextrunError(
-            f"'{path}' cannot be written: {error.strerror}. "
-            "Close it if it is open in another program, or choose another name."
-        ) from None
+        remedy = "Close it if it is open in another program, or choose another name."
+        raise NextrunError(f"{refusal}: {error.strerror}. {remedy}") from None
 
 
-def print_facts(rows: list[tuple[str, str]]) -> None:
-    """A paragraph of labels, each with a text that wraps beside it."""
-    indent = max((len(label) + 2 for label, _ in rows if label), default=0)
-    width = max(shutil.get_terminal_size().columns, indent + 30) if sys.stdout.isatty() else sys.maxsize
-    for label, text in rows:
-        first, rest = label.ljust(indent), " " * indent
-        wrapped = textwrap.fill(
-            text,
-            width,
-            initial_indent=first,
-            subsequent_indent=rest,
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-        print(printable(wrapped))
-    print()
+def _check_nothing_is_lost(campaign: Campaign, path: Path) -> None:
+    if not campaign.holds_unrecorded(path) or _is_summary_or_history(path):
+        return
+    file = campaign.path
+    typed = file.relative_to(Path.cwd()) if file and file.is_relative_to(Path.cwd()) else file
+    raise NextrunError(
+        f"'{path}' may hold results or notes that are not recorded yet, so it was left as it is. "
+        + next_step("Give --out another name, or record it first", "record", typed, path)
+    )
 
 
-def announce_report(path: Path) -> None:
-    say(f"Wrote the report to {path}. Open it in a browser:", f"  {path.resolve().as_uri()}")
+def _is_summary_or_history(path: Path) -> bool:
+    """These exports cannot be read as runs, but nobody types results into them."""
+    from nextrun.drafting import survey_columns
+
+    with suppress(NextrunError):
+        return survey_columns(path) in (SUMMARY_COLUMNS, HISTORY_COLUMNS)
+    return False
+
+
+def _ending(path: Path) -> str:
+    return path.suffix.lower().removeprefix(".")

@@ -110,7 +110,8 @@ def _watching() -> Iterator[Callable[["Progress"], None] | None]:
     """A live bar on a terminal. Anywhere else the loop's own lines read better."""
 
     def show(now: "Progress") -> None:
-        bar(now.finished, now.total, str(now))
+        best = f" Best so far: {now.best}." if now.best else ""
+        bar(now.finished, now.total, f"{now.running} running, {now.failed} failed.{best}")
         if now.ending:
             say(str(now))
 
