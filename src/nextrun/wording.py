@@ -12,7 +12,9 @@ SPREAD_DIGITS = 2
 
 
 def number(value: float, digits: int = ESTIMATE_DIGITS) -> str:
-    """Rounded to significant digits, but with every digit before the point."""
+    """Rounded to significant digits. Only a rough figure loses digits before the point."""
+    if digits <= SPREAD_DIGITS:
+        value = float(f"{value:.{digits}g}")
     if 10 ** (digits - 1) <= abs(value) < 1e12:
         return f"{value:.0f}"
     return f"{value + 0.0:.{digits}g}"

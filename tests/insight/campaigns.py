@@ -78,6 +78,8 @@ SHAPES = {
     "context": lambda: simulated(WITH_CONTEXT, LIMITED, 20),
     "safety": lambda: simulated(cube(2), {"y": MAX, "z": {"min": 0.6, "safety": True}}, 16),
     "pca": lambda: simulated(cube(6), {"y": MAX}, 16, method={"search": "pca"}),
+    "undefined formula": lambda: simulated(cube(2), {"y": MAX, "c": MIN | {"formula": "log(x0 - 0.3)"}}, 12),
+    "no goal": lambda: simulated(cube(2), {"z": {"min": 0.6}}, 9),
     "constant": lambda: belief_of(cube(2), {"y": MAX}, {"x0": np.linspace(0, 1, 9), "x1": 0.5, "y": 0.0}),
     "one goal unmeasured": lambda: belief_of(
         cube(2), {"y": MAX, "z": MIN}, {"x0": np.linspace(0, 1, 9), "x1": 0.5, "y": np.arange(9.0)}

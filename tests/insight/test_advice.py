@@ -144,6 +144,12 @@ def test_a_model_that_knows_nothing_never_calls_a_stop(values):
     assert not remaining_gain(belief_of(X, YIELD, {"x": np.linspace(0, 1, 30), "yield": values})).stop
 
 
+def test_with_no_feasible_run_the_advice_gives_the_chance_of_one():
+    x = np.linspace(0, 1, 10)
+    sentence = remaining_gain(belief_of(X, {"y": MAX, "z": {"min": 5}}, {"x": x, "y": x, "z": x})).sentence
+    assert "check the limits" in sentence
+
+
 def test_a_space_that_has_run_out_calls_a_stop():
     levels = {"s": {"values": ["a", "b", "c"]}}
     assert remaining_gain(belief_of(levels, YIELD, {"s": ["a", "b", "c"], "yield": [1, 2, 3]})).stop

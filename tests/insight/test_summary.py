@@ -40,6 +40,12 @@ def test_the_best_of_a_batch_is_feasible():
     np.testing.assert_array_equal(batches, [[1, 2, 1, 1], [2, 2, 2, 3], [3, 1, 0, np.nan]])
 
 
+def test_no_batch_seems_better_than_the_best_because_of_a_lucky_replicate():
+    summary = summarize(belief_of(cube(1), {"y": MAX}, {"x0": [0.1, 0.1, 0.2], "y": [9, 5, 6]}))
+    assert summary.headline == "The best so far is run 1, with y = 7 (the mean of 2 runs)."
+    assert summary.batches["best y"].tolist() == [7]
+
+
 def test_a_comparison_is_judged_by_this_campaigns_limits():
     other = belief_of(
         cube(1), {"y": MAX, "z": {"max": 1}}, {"x0": [0, 0.5, 1], "y": [4, 5, 6], "z": [0, 2, 3]}

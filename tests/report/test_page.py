@@ -26,7 +26,7 @@ def test_every_shape_of_campaign_has_a_report_with_its_answer_first(shape):
 @pytest.mark.parametrize(
     ("fixed", "words"),
     [
-        ({"humidity": 50}, "at humidity = 50"),
+        ({"humidity": 50}, "near humidity = 50"),
         ({"humidity": 500}, "No run has been done"),
         ({"x0": 1}, "No setting"),
     ],

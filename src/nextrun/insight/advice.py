@@ -35,7 +35,8 @@ def _luck_sentences(standing: Standing) -> list[str]:
     belief, objective, row = standing.belief, standing.spec.objectives[0], standing.best[0]
     expected, sd = belief.outcome(objective.name, belief.points[[row]])
     luck = belief.costs({objective.name: expected})[0, 0] - standing.costs[row, 0]
-    if objective.formula or luck <= Z90 * np.hypot(sd[0], belief.noise(objective.name)):
+    noise = belief.noise(objective.name) / np.sqrt(standing.replicates[row])
+    if objective.formula or luck <= Z90 * np.hypot(sd[0], noise):
         return []
     return [
         f"Run {standing.runs.number[row]} was probably lucky: the model expects "

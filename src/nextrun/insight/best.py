@@ -32,8 +32,10 @@ def measured_table(standing: Standing) -> pd.DataFrame:
         columns[outcome.name] = standing.values[outcome.name][rows]
         for name in (f"{outcome.name}_predicted", f"{outcome.name}_sd"):
             columns[name] = estimates.get(name, np.full(len(rows), np.nan))
-    notes = [*_view_notes(standing), *_left_out(standing), *_remarks(standing)]
-    return _noted(columns, notes if len(rows) else [no_best_reason(standing), *_left_out(standing)])
+    if len(rows):
+        return _noted(columns, [*_view_notes(standing), *_left_out(standing), *_remarks(standing)])
+    hint = ["For the model's estimate there, use --model (model=True)."] if standing.fixed else []
+    return _noted(columns, [no_best_reason(standing), *_left_out(standing), *hint])
 
 
 def no_best_reason(standing: Standing) -> str:
@@ -43,10 +45,7 @@ def no_best_reason(standing: Standing) -> str:
     if not runs.done.any():
         return "Every finished run has failed so far."
     if not standing.leads.any():
-        return (
-            f"No run has been done at or near {settings_text(standing.fixed)}. "
-            "The model's best settings are an estimate for it: --model (model=True)."
-        )
+        return f"No run has been done at or near {settings_text(standing.fixed)}."
     if not (standing.leads & standing.complete).any():
         return "No run has a result for every goal and limit yet."
     return f"No run is within all the limits{' and rules' if standing.spec.rules else ''} yet."
@@ -58,11 +57,12 @@ def settings_text(settings: dict[str, Any]) -> str:
 
 def _model_table(standing: Standing) -> pd.DataFrame:
     belief = standing.belief
-    if standing.informed:
-        points = model_best(belief, standing.held)
+    points = model_best(belief, standing.held) if standing.informed else belief.points[:0]
+    if len(points):
         notes = ["These are the model's estimates, not measurements. Run a setting to confirm it."]
+    elif standing.informed:
+        notes = ["The model knows of no allowed setting that is likely to be feasible."]
     else:
-        points = belief.points[:0]
         notes = ["The model needs a result for every goal and limit before it can name its best settings."]
     if standing.assumed and len(points):
         notes.append(f"No context was given, so they are for {settings_text(standing.assumed)}.")
@@ -107,7 +107,7 @@ def _left_out(standing: Standing) -> list[str]:
 def _remarks(standing: Standing) -> list[str]:
     rows, numbers = standing.best, standing.runs.number
     notes = []
-    repeated = rows[np.bincount(standing.leader)[rows] > 1]
+    repeated = rows[standing.replicates[rows] > 1]
     if len(repeated) > 3:
         notes.append(f"The outcomes of {runs_named(numbers[repeated])} are means over their replicates.")
     else:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from nextrun.arrays import Floats
 from nextrun.insight.best import no_best_reason, settings_text
 from nextrun.insight.progress import EXACT_OBJECTIVES, volume
-from nextrun.insight.standing import Standing
+from nextrun.insight.standing import SAME, Standing
 from nextrun.spec import Outcome
 from nextrun.wording import (
     MEASURED_DIGITS,
@@ -21,14 +21,15 @@ from nextrun.wording import (
 
 Facts = list[tuple[str, str]]
 
-SETTINGS_SHOWN = 12
+SETTINGS_SHOWN = 20
 
 
 def headline(standing: Standing) -> str:
     best, objectives = standing.best, standing.spec.objectives
     if not len(best):
         return no_best_reason(standing)
-    where = f" at {settings_text(standing.fixed)}" if standing.fixed else ""
+    near = "near" if standing.reach > SAME else "at"
+    where = f" {near} {settings_text(standing.fixed)}" if standing.fixed else ""
     if not objectives:
         return f"All limits are met by {runs_named(standing.runs.number[best])}{where}."
     if len(standing.ends) == 1:
@@ -46,7 +47,10 @@ def _span(standing: Standing, outcome: Outcome) -> str:
 
 def _results(standing: Standing, row: int) -> str:
     outcomes = standing.spec.objectives or standing.spec.limits
-    return listed(f"{o.name} = {amount(standing.values[o.name][row], o, MEASURED_DIGITS)}" for o in outcomes)
+    text = listed(f"{o.name} = {amount(standing.values[o.name][row], o, MEASURED_DIGITS)}" for o in outcomes)
+    return (
+        text if standing.replicates[row] == 1 else f"{text} (the mean of {standing.replicates[row]:,} runs)"
+    )
 
 
 def _settings(standing: Standing, row: int) -> str:

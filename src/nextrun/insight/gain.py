@@ -15,7 +15,7 @@ from nextrun.insight.standing import SAMPLE_SIZE, Standing, thinned
 from nextrun.planning import Belief
 from nextrun.space.space import Fixed
 from nextrun.spec import Outcome
-from nextrun.wording import SPREAD_DIGITS, amount, listed
+from nextrun.wording import SPREAD_DIGITS, amount, listed, percent
 
 DRAWS = 128
 MOST_BEST = 64  # runs of a long front that stand for it
@@ -53,6 +53,8 @@ def estimate_gain(standing: Standing) -> Gain:
         return Gain({}, {}, False, "No setting could be found that the rules and the fixed values allow.")
     if _all_tried(standing):
         return Gain({}, {}, True, "You can stop: every allowed setting has been run.")
+    if not len(standing.best) and standing.spec.limits and standing.informed:
+        return Gain({}, {}, False, _feasibility_text(standing))
     if not len(standing.best) or any(
         c.verdict == "early" and c.outcome.goal is not None for c in standing.checks
     ):
@@ -74,7 +76,10 @@ def estimate_gain(standing: Standing) -> Gain:
         else "Keep going, if the gain is worth it"
     )
     return Gain(
-        likely, at_most, small and not doubt, f"{verdict}. {_estimate_text(standing, likely, at_most)}"
+        likely,
+        at_most,
+        small and not doubt,
+        f"{verdict}. {_estimate_text(objectives, likely, at_most, contest.span)}",
     )
 
 
@@ -86,7 +91,8 @@ class Contest:
         self._rng = np.random.default_rng(0)
         self._best = standing.moved_to_held(self._belief.points[thinned(standing.best, MOST_BEST)])
         self._best_costs = self._costs(self._best)
-        typical = self._costs(standing.sample)
+        typical = np.concatenate([self._costs(standing.sample), self._best_costs[:1]])
+        typical = typical[np.isfinite(typical).all(axis=1)]  # a formula can be undefined
         span = np.maximum(np.median(typical, axis=0) - self._best_costs.min(axis=0), typical.std(axis=0))
         self.span: Floats = np.where(span > 0, span, 1.0)
 
@@ -132,8 +138,9 @@ class Contest:
     def _most_promising(self, points: Floats, count: int) -> Floats:
         if not len(points):
             return points
-        chance = self._belief.feasibility(points)
-        leads = self._leads(self._best_costs, self._costs(points, OPTIMISM))
+        costs = self._costs(points, OPTIMISM)
+        chance = np.where(np.isfinite(costs).all(axis=1), self._belief.feasibility(points), np.nan)
+        leads = self._leads(self._best_costs, costs)
         order = np.argsort(-np.where(leads > 0, leads * chance, leads))
         return points[order[chance[order] > LEAST_CHANCE][:count]]
 
@@ -189,8 +196,15 @@ def _doubt(standing: Standing, span: Floats, small: bool) -> str:
     return ""
 
 
-def _estimate_text(standing: Standing, likely: dict[str, float], at_most: dict[str, float]) -> str:
-    objectives = standing.spec.objectives
+def _feasibility_text(standing: Standing) -> str:
+    chance = float(standing.belief.feasibility(standing.sample).max())
+    remedy = " If that stays low, check the limits or widen the ranges." if chance < 0.5 else ""
+    return f"No run is feasible yet. The most promising setting has a chance of {percent(chance)}.{remedy}"
+
+
+def _estimate_text(
+    objectives: tuple[Outcome, ...], likely: dict[str, float], at_most: dict[str, float], span: Floats
+) -> str:
     if not any(at_most.values()):
         return "The model sees no setting that is likely to do better."
     mean, upper = ([amount(gain[o.name], o, SPREAD_DIGITS) for o in objectives] for gain in (likely, at_most))
@@ -199,5 +213,7 @@ def _estimate_text(standing: Standing, likely: dict[str, float], at_most: dict[s
             f"The model expects that more runs would improve {objectives[0].name} by about {mean[0]}, "
             f"and probably by no more than {upper[0]}."
         )
-    each = listed(f"{text} in {outcome.name}" for text, outcome in zip(mean, objectives, strict=True))
-    return f"The largest step that the models still expect along the front is about {each}."
+    shares = np.array(list(likely.values())) / span
+    largest = [j for j in np.argsort(-shares)[:3] if shares[j] > shares.max() / 20]
+    each = listed(f"{mean[j]} in {objectives[j].name}" for j in largest)
+    return f"The models expect that a new run could beat its neighbour on the front by about {each}."

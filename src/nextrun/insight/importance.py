@@ -21,7 +21,8 @@ def importance(belief: Belief, name: str, sample: Floats) -> Floats:
     swapped = np.eye(dimensions + 1, dimensions, k=-1, dtype=bool)[:, None, :]
     points = np.where(swapped, other, base).reshape(-1, dimensions)
     means = belief.outcome(name, points)[0].reshape(dimensions + 1, pairs)
-    if np.ptp(means) <= 1e-12 * np.abs(means).max():
+    means = means[:, np.isfinite(means).all(axis=0)]  # a formula can be undefined
+    if not means.size or np.ptp(means) <= 1e-12 * np.abs(means).max():
         return np.zeros(dimensions)
     shares: Floats = np.mean((means[1:] - means[0]) ** 2, axis=1) / (2 * means.var())
     return shares.clip(max=1)

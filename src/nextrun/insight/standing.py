@@ -72,6 +72,11 @@ class Standing:
         return leader
 
     @cached_property
+    def replicates(self) -> Ints:
+        """How many runs each one stands for."""
+        return np.bincount(self.leader, minlength=len(self.runs))
+
+    @cached_property
     def leads(self) -> Bools:
         """One run for each distinct setting that is done and in view."""
         leads: Bools = self.runs.done & self.in_view & (self.leader == np.arange(len(self.runs)))
@@ -81,7 +86,7 @@ class Standing:
     def values(self) -> dict[str, Floats]:
         """Each outcome, averaged over the replicates on which it was measured."""
         table = pd.DataFrame({o.name: self.belief.values(o.name) for o in self.spec.outcomes})
-        groups = table.groupby(self.leader)
+        groups = table.where(np.isfinite(table)).groupby(self.leader)  # a formula can divide by zero
         # Summing can push the mean of equal readings past them, and so past a limit that they sit on.
         means = np.clip(*(groups.transform(how).to_numpy(float) for how in ("mean", "min", "max")))
         return dict(zip(table.columns, means.T, strict=True))

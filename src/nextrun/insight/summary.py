@@ -104,7 +104,7 @@ def _feasible_share(standing: Standing) -> dict[float, float]:
 
 
 def _batches(standing: Standing) -> pd.DataFrame:
-    """For each batch, its finished and feasible runs, and the best feasible value of each objective."""
+    """For each batch, its finished and feasible runs, and each objective's best, ranked as in `best`."""
     runs, objectives = standing.runs, standing.spec.objectives
     rows = np.flatnonzero(runs.finished & standing.in_view)
     batches, group = np.unique(runs.batch[rows], return_inverse=True)
@@ -114,7 +114,8 @@ def _batches(standing: Standing) -> pd.DataFrame:
         "finished runs": np.bincount(group),
         "feasible runs": np.bincount(group[feasible], minlength=len(batches)),
     }
-    values = {o.name: np.where(feasible, standing.belief.values(o.name)[rows], np.nan) for o in objectives}
+    counts = standing.ranked[standing.leader[rows]]
+    values = {o.name: np.where(counts, standing.values[o.name][rows], np.nan) for o in objectives}
     for name, costs in zip(values, standing.belief.costs(values).T if values else (), strict=True):
         order = np.lexsort((costs, group))  # NaN sorts last
         columns[f"best {name}"] = values[name][order[np.searchsorted(group[order], np.arange(len(batches)))]]

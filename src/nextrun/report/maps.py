@@ -107,14 +107,14 @@ def _cells(cut: Cut, values: Any) -> Part:
 
 
 def _surface(scene: Scene, x: str, y: str, cut: Cut, values: Floats, title: str, **colours: Any) -> Part:
+    seen = values[cut.allowed & np.isfinite(values)]
     smooth = {"type": "contour", "ncontours": 21, "contours": {"showlines": False}}
     return {
         **_cells(cut, values),
         **(smooth if _smooth(scene, x, y) else {"type": "heatmap"}),
         "colorscale": SCALE,
         "colorbar": colour_bar(title),
-        "zmin": values[cut.allowed].min(),
-        "zmax": values[cut.allowed].max(),
+        **({"zmin": seen.min(), "zmax": seen.max()} if len(seen) else {}),
         "hovertemplate": _hover(x, y, title, "z"),
         **colours,
     }
