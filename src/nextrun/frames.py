@@ -71,9 +71,7 @@ def _extra_column(values: list[Any]) -> Any:
 
 
 def history_frame(view: View, number: int | None) -> pd.DataFrame:
-    if number is not None and number not in range(1, len(view.stored) + 1):
-        raise NextrunError(f"There is no run {number!r}: the campaign has {len(view.stored):,}.")
-    runs = view.stored if number is None else [view.stored[int(number) - 1]]
+    runs = view.stored if number is None else [view.run(number)]
     events = sorted(
         ((event, run.number) for run in runs for event in run.events()), key=lambda x: x[0].revision
     )

@@ -24,7 +24,7 @@ class Logbook:
     """Safe to share between threads."""
 
     def __init__(self, source: PathLike | Mapping[str, Any], storage: PathLike | None) -> None:
-        self.path = Path(source).expanduser().absolute() if isinstance(source, str | os.PathLike) else None
+        self.path = Path(source).absolute() if isinstance(source, str | os.PathLike) else None
         self._given_storage = None if storage is None else Location.parse(storage)
         self._variable = os.environ.get(STORAGE_VARIABLE, "").strip() if storage is None else ""
         self._lock = threading.Lock()

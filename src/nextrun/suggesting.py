@@ -26,7 +26,7 @@ def suggest_runs(
     patient = claim is None  # a closed loop does its own waiting
     while True:
         view = logbook.view(patient)
-        check_room(view, 1)
+        check_room(view, 0)  # a full campaign gets one last batch
         belief = logbook.belief(view)
         planned = plan(belief, n, fixed, progress)
         if not len(planned):
@@ -44,7 +44,6 @@ def _store(
         return None
     numbers = range(len(view.stored) + 1, len(view.stored) + 1 + len(planned))
     count = claim(transaction, view, numbers) if claim else len(planned)
-    check_room(view, count)
     stamp, batch = Stamp(view.snapshot), int(view.runs.batch.max(initial=0)) + 1
     rows = [
         dict(zip(planned.settings, row, strict=True)) for row in zip(*planned.settings.values(), strict=True)

@@ -17,6 +17,8 @@ from nextrun.runs import Runs
 from nextrun.spec import Spec, Value, reserved_names
 from nextrun.storage import Change, Snapshot, StoredRun, Version
 
+_NUMBERS = (int, float, np.integer, np.floating)
+
 
 class View:
     """Raises a NextrunError where an edit of the file leaves the meaning of a stored value open.
@@ -34,10 +36,24 @@ class View:
         self.version: Version = before.version if before else self._version(file)
         self.columns = {lineage.name: lineage for lineage in self._ledger if lineage.listed}
         self._removed = [lineage for lineage in self._ledger if not lineage.listed]
+        self._keys = {name: lineage.key for name, lineage in self.columns.items()}
+        self._unedited = all(x.listed and len(x.eras) == 1 and x.key == x.name for x in self._ledger)
         self.runs: Runs = self._runs(before)
 
-    def values(self, run: StoredRun) -> dict[str, Value]:
+    def has(self, number: Any) -> bool:
+        return isinstance(number, _NUMBERS) and bool(1 <= number <= len(self.stored) and not number % 1)
+
+    def run(self, number: Any) -> StoredRun:
+        """The run with a number that the user gave."""
+        if self.has(number):
+            return self.stored[int(number) - 1]
+        span = f"its runs go from 1 to {len(self.stored)}" if self.stored else "it has none yet"
+        raise NextrunError(f"The campaign has no run {number!r}: {span}. Nothing was changed.")
+
+    def values(self, run: StoredRun) -> Mapping[str, Value]:
         """Its settings, and the outcomes that were measured."""
+        if self._unedited and len(run.data) == len(self.columns):
+            return run.data
         found = {}
         for name, lineage in self.columns.items():
             value = run.data.get(lineage.key)
@@ -79,18 +95,13 @@ class View:
             old, new = (None if value is None else lineage.translate(key, value) for value in (old, new))
         return lineage.name, old, new
 
-    def data(self, values: Mapping[str, Value]) -> dict[str, Value]:
+    def data(self, values: dict[str, Value]) -> dict[str, Value]:
         """Today's values under the keys to store them by."""
-        keys = self._keys
-        return {keys[name]: value for name, value in values.items()}
+        return values if self._unedited else {self._keys[name]: value for name, value in values.items()}
 
     def levels(self, name: str) -> set[str]:
         """The levels of a category that some run has, listed today or not."""
         return set(self.runs.settings[name].tolist())
-
-    @cached_property
-    def _keys(self) -> dict[str, str]:
-        return {name: lineage.key for name, lineage in self.columns.items()}
 
     @cached_property
     def _by_key(self) -> dict[str, Lineage]:

@@ -1,6 +1,6 @@
 """What a row changes in the run that it belongs to, and which changes need the user's word."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -38,9 +38,10 @@ def merge(view: View, row: Row, run: StoredRun) -> Merge:
     found = Merge(row, run, _status(view, row, run, stored))
     # A suggestion is not a record: the lab's real settings replace it without a question.
     recorded = run.status != "pending"
-    if recorded and found.status not in (run.status, "cancelled" if row.results.name == "" else None):
+    typed_cancel = found.status == "cancelled" and not row.results.from_file
+    if recorded and found.status != run.status and not typed_cancel:
         found.corrections.append(Difference("status", run.status, found.status))
-    for name, value in row.values.items() if recorded or row.has_result else ():
+    for name, value in row.values.items() if (recorded or row.has_result) and row.values != stored else ():
         old = stored.get(name)
         if not same(old, value):
             key = view.columns[name].key
@@ -59,8 +60,10 @@ def merge(view: View, row: Row, run: StoredRun) -> Merge:
     return found
 
 
-def _status(view: View, row: Row, run: StoredRun, stored: dict[str, Value]) -> Status:
+def _status(view: View, row: Row, run: StoredRun, stored: Mapping[str, Value]) -> Status:
     """Outcomes alone finish a pending run. They overturn another status only if they are news."""
+    if run.status == "cancelled" and row.results.from_file and run.once_was(row.status):
+        return run.status  # the sheet is older than the cancelling
     if row.stated or not row.measured:
         return row.stated or run.status
     if run.status == "cancelled":
@@ -106,7 +109,7 @@ def check_merges(view: View, merges: Sequence[Merge], correct: bool, adds_runs: 
 
 def _undoes(view: View, run: StoredRun, difference: Difference) -> bool:
     if difference.column == "status":
-        return any(event.old_status == difference.new for event in run.events())
+        return run.once_was(difference.new)
     return any(same(difference.new, old) for old in view.replaced(run).get(difference.column, ()))
 
 

@@ -21,7 +21,7 @@ _AS_NEW = (
 def settle_numbers(view: View, rows: Sequence[Row], correct: bool, new: bool) -> list[str]:
     """Make the lab's own numbers an extra column, and refuse numbers that are in doubt. Returns notes."""
     numbered = [row for row in rows if row.number is not None]
-    known = [row for row in numbered if 1 <= (row.number or 0) <= len(view.stored)]
+    known = [row for row in numbered if view.has(row.number)]
     far = {row: names for row in known if (names := _far_settings(view, row))}
     fits = len(known) == len(numbered) and not far
     # Beside rows with no number, `new` may be meant for those, so numbers that fit are still ours.
@@ -38,14 +38,11 @@ def settle_numbers(view: View, rows: Sequence[Row], correct: bool, new: bool) ->
     return []
 
 
-def named_run(view: View, row: Row) -> StoredRun:
-    assert row.number is not None
-    return view.stored[row.number - 1]
-
-
 def _far_settings(view: View, row: Row) -> list[str]:
-    run = named_run(view, row)
+    run = view.run(row.number)
     stored = view.values(run)
+    if row.values == stored:
+        return []
     return [
         parameter.name
         for parameter in view.spec.parameters
@@ -119,7 +116,7 @@ def _refuse_far(view: View, far: dict[Row, list[str]], numbered: int, correct: b
 
 
 def _far_fault(view: View, row: Row, names: Sequence[str]) -> Fault:
-    stored = view.values(named_run(view, row))
+    stored = view.values(view.run(row.number))
     theirs, ours = (
         ", ".join(f"{name} = {text_of(values[name])}" for name in names[:4])
         for values in (row.values, stored)

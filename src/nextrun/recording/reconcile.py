@@ -3,20 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from nextrun.capacity import MAX_RUNS, check_capacity
 from nextrun.editing import View
-from nextrun.errors import NextrunError
 from nextrun.recording.conflict import refusal
+from nextrun.recording.likeness import title_of
 from nextrun.recording.merging import Merge, check_merges, merge
-from nextrun.recording.numbers import named_run, settle_numbers
-from nextrun.recording.pairing import key_of
+from nextrun.recording.numbers import settle_numbers
+from nextrun.recording.pairing import key_on
 from nextrun.recording.receipt import Receipt
-from nextrun.recording.recognition import recognize, title_of
+from nextrun.recording.recognition import recognize
 from nextrun.recording.remarks import remarks
 from nextrun.recording.rows import Row, rows_of, same
 from nextrun.sheets import Results
@@ -27,17 +26,18 @@ def reconcile(
     view: View, results: Results, correct: bool = False, new: bool = False
 ) -> tuple[list[StoredRun], Receipt]:
     """The runs to store, new or changed, and the receipt for them."""
-    every_row = rows_of(results, view.spec)
+    every_row = rows_of(view, results)
     rows = [row for row in every_row if row.has_result or _is_an_edit(view, row)]
     notes = [*results.notes, *settle_numbers(view, rows, correct, new)]
     known = recognize(view, rows, correct, new)
-    targets = known.runs | {row: named_run(view, row) for row in rows if row.number is not None}
+    targets = known.runs | {row: view.run(row.number) for row in rows if row.number is not None}
     _refuse_missing_settings(view, [row for row in rows if row not in targets])
     targets |= _pending_twins(view, rows, targets)
     merges = [merge(view, row, targets[row]) for row in rows if row in targets]
     fresh = [row for row in rows if row not in targets]
     check_merges(view, merges, correct, bool(fresh), known.doubtful)
-    check_room(view, len(fresh))
+    if fresh:
+        check_room(view, len(fresh))
 
     stamp = Stamp(view.snapshot, results.name)
     changed = [m for m in merges if m.changed]
@@ -57,8 +57,8 @@ def reconcile(
 
 def complete_run(view: View, results: Results) -> list[StoredRun]:
     """The run that the one row names, with its result, if it is still pending."""
-    (row,) = rows_of(results, view.spec)
-    run = named_run(view, row)
+    (row,) = rows_of(view, results)
+    run = view.run(row.number)
     if run.status != "pending" or not row.has_result:
         return []
     merged = merge(view, row, run)
@@ -66,12 +66,7 @@ def complete_run(view: View, results: Results) -> list[StoredRun]:
 
 
 def cancel_runs(view: View, numbers: Iterable[Any]) -> tuple[list[StoredRun], Receipt]:
-    runs = {}
-    for number in numbers:
-        if not isinstance(number, Integral) or not 1 <= int(number) <= len(view.stored):
-            span = f"its runs go from 1 to {len(view.stored)}" if view.stored else "it has no runs yet"
-            raise NextrunError(f"Nothing was cancelled. The campaign has no run {number!r}: {span}.")
-        runs[int(number)] = view.stored[int(number) - 1]
+    runs = {run.number: run for run in map(view.run, numbers)}
     stamp = Stamp(view.snapshot)
     saved = [
         stamp.changed_run(run, "cancelled", {}, ()) for run in runs.values() if run.status != "cancelled"
@@ -89,9 +84,9 @@ def _is_an_edit(view: View, row: Row) -> bool:
     """A note or a corrected setting, as typed. In a sheet, a row with no result is just not filled in."""
     if row.number is None or row.results.from_file or row.results.outcomes:
         return False
-    if not 1 <= row.number <= len(view.stored):
+    if not view.has(row.number):
         return True
-    return bool(row.extras) or (bool(row.values) and named_run(view, row).finished)
+    return bool(row.extras) or (bool(row.values) and view.run(row.number).finished)
 
 
 def _refuse_missing_settings(view: View, rows: Sequence[Row]) -> None:
@@ -113,16 +108,18 @@ def _pending_twins(view: View, rows: Sequence[Row], targets: dict[Row, StoredRun
     if len(targets) == len(rows):
         return {}
     names, taken = list(view.runs.settings), {run.number for run in targets.values()}
-    waiting = defaultdict(list)
+    key, waiting = key_on(view.spec.parameters), defaultdict(list)
     for i in np.flatnonzero(view.runs.pending).tolist():
         if (run := view.stored[i]).number not in taken:
             values = view.values(run)
-            waiting[key_of(values, names)].append((run, values))
+            waiting[key(values, {})].append((run, values))
     twins = {}
     for row in rows if waiting else ():
-        runs = waiting.get(key_of(row.values, names)) if row not in targets else None
-        if runs and all(same(row.values[name], runs[0][1][name]) for name in names):
-            twins[row] = runs.pop(0)[0]
+        runs = waiting.get(key(row.values, {}), []) if row not in targets else []
+        for place, (_, values) in enumerate(runs):
+            if all(same(row.values[name], values[name]) for name in names):
+                twins[row] = runs.pop(place)[0]
+                break
     return twins
 
 

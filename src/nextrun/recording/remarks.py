@@ -17,11 +17,12 @@ def remarks(view: View, saved: Mapping[Row, StoredRun], merges: Sequence[Merge])
     for number, (column, old, new) in islice(corrections, SHOWN):
         yield f"Run {number}: {column} corrected from {text_of(old)} to {text_of(new)}."
     for status in ("cancelled", "failed"):
-        kept = [
-            m for m in merges if m.run.status == m.status == status and m.row.measured and not m.row.stated
-        ]
+        kept = (m for m in merges if m.status == status != m.row.status and m.row.has_result)
         if numbers := [m.run.number for m in kept if m.changed or status == "cancelled"]:
-            yield f"Still {status}: {named(numbers)}. To change that, give the status done with {CORRECT}."
+            yield (
+                f"Still {status}: {named(numbers)}. To change that, record only the run's number and its "
+                f"new status, with {CORRECT}."
+            )
     for outcome in view.spec.safety_limits:
         if numbers := _outside(saved, outcome.name, outcome.min, outcome.max):
             yield f"The safety limit on {outcome.name} was broken by {named(numbers)}."

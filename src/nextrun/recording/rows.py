@@ -9,11 +9,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from nextrun.editing import text_of
-from nextrun.errors import Fault
+from nextrun.editing import View, text_of
+from nextrun.errors import Fault, NextrunError
 from nextrun.runs import Status
-from nextrun.sheets import Results
-from nextrun.spec import Spec, Value
+from nextrun.sheets import Results, parse_number
+from nextrun.spec import Value
 
 OWN_NUMBER = "run (sheet)"
 OWN_DATE = "date (sheet)"
@@ -26,7 +26,7 @@ class Row:
     results: Results
     index: int
     number: int | None
-    stated: Status | None  # the status, where the row gives one that its outcomes do not
+    stated: Status | None  # the status that the row gives, where that means something
     values: dict[str, Value]  # settings and outcomes, without the empty ones
     extras: dict[str, Any]
     measured: bool
@@ -43,7 +43,7 @@ class Row:
         return Fault(f"{self.results.place(self.index)}: {message}", field, int(self.results.row[self.index]))
 
 
-def rows_of(results: Results, spec: Spec) -> list[Row]:
+def rows_of(view: View, results: Results) -> list[Row]:
     extras = {OWN_DATE if name == "date" else name: column for name, column in results.extras.items()}
     outcomes = results.outcomes.keys()
     rows = []
@@ -57,11 +57,20 @@ def rows_of(results: Results, spec: Spec) -> list[Row]:
         )
     ):
         measured = not outcomes.isdisjoint(values)
-        # People leave "pending" standing as they fill in a row, and write "done" before they measure.
-        idle = status == "pending" or (status == "done" and not measured and spec.measured)
         run = None if math.isnan(number) else int(number)
+        # People leave "pending" standing as they fill in a row, and write "done" before they measure.
+        idle = status == "pending" or (
+            status == "done" and not measured and _needs_outcome(view, results, run)
+        )
         rows.append(Row(results, i, run, None if idle else status, values, others, measured))
     return rows
+
+
+def _needs_outcome(view: View, results: Results, number: int | None) -> bool:
+    """Whether "done" alone says too little. Typed for a run that has outcomes, it takes back a cancelling."""
+    if results.from_file or not view.has(number):
+        return bool(view.spec.measured)
+    return bool(view.spec.measured) and view.runs.outcomes.keys().isdisjoint(view.values(view.run(number)))
 
 
 def _filled(columns: Mapping[str, NDArray[Any]]) -> Iterator[dict[str, Any]]:
@@ -72,21 +81,28 @@ def _filled(columns: Mapping[str, NDArray[Any]]) -> Iterator[dict[str, Any]]:
 
 
 def same(a: Any, b: Any) -> bool:
-    """Equal but for what saving a sheet again does: it drops a number's last digits, and respells dates."""
+    """Equal but for what saving a sheet again does: it drops digits, and respells dates and numbers."""
     if a == b:
         return True
-    if isinstance(a, int | float) and isinstance(b, int | float):
-        whole = a == int(a) and b == int(b)
-        return not whole and math.isclose(a, b, rel_tol=1e-9, abs_tol=0.0)
-    return a is not None and b is not None and essence(text_of(a)) == essence(text_of(b))
+    if a is None or b is None:
+        return False
+    if isinstance(a, str) and isinstance(b, str):
+        return bool(undated(a) == undated(b))
+    try:
+        x, y = (parse_number(value) if isinstance(value, str) else value for value in (a, b))
+    except NextrunError:
+        return text_of(a).casefold() == text_of(b).casefold()
+    return bool(x == y if x % 1 == y % 1 == 0 else math.isclose(x, y, rel_tol=1e-9))
 
 
-def essence(value: Any) -> Any:
-    """A hashable stand-in that is nearly always equal for values that are the `same`."""
-    if isinstance(value, float):
-        fraction, exponent = math.frexp(value)
-        return math.ldexp(round(fraction * 2**26), exponent - 26) if value % 1 else value
-    if isinstance(value, str) and _DATE.fullmatch(value):
-        parts = [int(part) for part in re.split(r"\D", value)]
-        return (*sorted(part % 100 for part in parts[:3]), *[*parts[3:], 0, 0][:2])
-    return value
+def is_date(value: object) -> bool:
+    return isinstance(value, str) and _DATE.fullmatch(value) is not None
+
+
+def undated(value: Any) -> Any:
+    """The value, or for a date something that is equal for 2027-01-31 and 1/31/27."""
+    if not is_date(value):
+        return value
+    parts = [int(part) for part in re.split(r"\D", value)]
+    hour, minute, *_ = *parts[3:], 0, 0
+    return (*sorted(part % 100 for part in parts[:3]), hour, minute)

@@ -14,7 +14,7 @@ from nextrun.errors import NextrunError
 MEMORY = ":memory:"
 HIDDEN = "***"
 
-_NOT_A_PATH = re.compile(r"[a-z][a-z0-9+]+:|.*(://|password\s*=)", re.IGNORECASE)
+_NOT_A_PATH = re.compile(r"[a-z][a-z0-9+]+:|.*(://|[^\\/]{2}:.*@|password\s*=)", re.IGNORECASE)
 _PASSWORDS = re.compile(r"(://[^:/\s]*:)\S*(?=@)|(password\s*=\s*)[^&\s\"']+", re.IGNORECASE)
 _EXPECTED = "Give the path of a file, or a URL such as postgresql://user:password@host:5432/database."
 
@@ -40,7 +40,7 @@ class Location:
         if text == MEMORY:
             return cls()
         if not _NOT_A_PATH.match(text):
-            return cls(path=(folder or Path.cwd()) / Path(text).expanduser())
+            return cls(path=(folder or Path.cwd()) / os.path.expanduser(text))  # noqa: PTH111 (Path's own fails on "~x.db")
         url = _read_url(text)
         if url.drivername == "sqlite":
             return cls.parse(url.database or MEMORY, folder)

@@ -8,8 +8,9 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any, NamedTuple
 
-from pydantic_core import from_json, to_json
+from pydantic_core import PydanticSerializationError, from_json, to_json
 
+from nextrun.errors import NextrunError
 from nextrun.runs import Status
 from nextrun.spec import Value
 
@@ -46,6 +47,9 @@ class StoredRun(NamedTuple):
     def finished(self) -> bool:
         return self.status in ("done", "failed")
 
+    def once_was(self, status: Status) -> bool:
+        return status == self.status or any(status == event.status for event in self.events())
+
     def events(self) -> list[Event]:
         return [Event(*event) for event in from_json(self.history)]
 
@@ -80,7 +84,7 @@ class Stamp:
         self, status: Status, data: dict[str, Value], extras: dict[str, Any], batch: int = 0
     ) -> StoredRun:
         self._last_number += 1
-        history = to_json([self._event(None, status, ())]).decode()
+        history = as_json([self._event(None, status, ())])
         return StoredRun(
             self._last_number, data, extras, status, batch, self._date, self._who, self.revision, history
         )
@@ -90,7 +94,7 @@ class Stamp:
     ) -> StoredRun:
         """`data` is merged in; `changes` is what the history shows, and holds the new extras."""
         extras = {key: new for field, key, _, new in changes if field == "extras"}
-        history = to_json([*run.events(), self._event(run.status, status, changes)]).decode()
+        history = as_json([*run.events(), self._event(run.status, status, changes)])
         if status != run.status:
             run = run._replace(status=status, date=self._date, who=self._who)
         return run._replace(
@@ -99,6 +103,15 @@ class Stamp:
 
     def _event(self, old: Status | None, status: Status, changes: Sequence[Change]) -> Event:
         return Event(self.revision, self._date, self._who, self._source, old, status, changes)
+
+
+def as_json(value: object) -> str:
+    try:
+        return to_json(value).decode()
+    except PydanticSerializationError:
+        raise NextrunError(
+            "Nothing was stored: a cell or the file's name is not valid Unicode. Type it again."
+        ) from None
 
 
 @cache

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 from sqlalchemy import Connection, bindparam, select
 
 from nextrun.errors import NextrunError
@@ -15,7 +15,7 @@ from nextrun.storage.backends import damaged
 from nextrun.storage.database import Database
 from nextrun.storage.lease_table import LeaseTable
 from nextrun.storage.location import Location
-from nextrun.storage.records import Snapshot, StoredRun, Version
+from nextrun.storage.records import Snapshot, StoredRun, Version, as_json
 
 T = TypeVar("T")
 
@@ -173,7 +173,7 @@ def _holds(connection: Connection, snapshot: Snapshot) -> bool:
 
 def _encode(run: StoredRun) -> dict[str, Any]:
     row = run._asdict()
-    row["data"], row["extras"] = to_json(run.data).decode(), to_json(run.extras).decode()
+    row["data"], row["extras"] = as_json(run.data), as_json(run.extras)
     return row
 
 
