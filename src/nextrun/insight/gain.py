@@ -1,28 +1,17 @@
-"""How much more is likely to be gained, and whether to stop.
-
-Each draw from the models is one process that fits the runs. In a draw, the *lead* of a setting is the
-least by which the best runs would have to improve, in every objective, for one of them to match it.
-With one objective, that is by how much it beats the best run. Leads are shares of each objective's
-*span*: the way from a typical setting to the best.
-"""
+"""How much more is likely to be gained, and whether to stop."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from nextrun.arrays import Floats
-from nextrun.insight.standing import SAMPLE_SIZE, Standing, thinned
+from nextrun.insight.contest import Contest
+from nextrun.insight.standing import SAMPLE_SIZE, Standing
 from nextrun.planning import Belief
 from nextrun.space.space import Fixed
 from nextrun.spec import Outcome
 from nextrun.wording import SPREAD_DIGITS, amount, listed, percent
 
-DRAWS = 128
-MOST_BEST = 64  # runs of a long front that stand for it
-FAR_RIVALS, NEAR_RIVALS = 160, 32  # settings drawn jointly with them: from anywhere, and for each step size
-STEPS, NEIGHBOURS = (0.2, 0.07, 0.02), 256
-OPTIMISM = 2.0  # standard deviations
-LEAST_CHANCE = 0.05  # of being feasible, for a rival
 USABLE = ("good", "rough")
 
 # Chosen on the training problems: python -m benchmarks.calibration --training 210
@@ -46,20 +35,9 @@ def remaining_gain(belief: Belief, fixed: Fixed = None) -> Gain:
 
 
 def estimate_gain(standing: Standing) -> Gain:
-    objectives = standing.spec.objectives
-    if len(standing.best) and not objectives:
-        return Gain({}, {}, True, "You can stop: a run is within all the limits, and no outcome has a goal.")
-    if not len(standing.sample):
-        return Gain({}, {}, False, "No setting could be found that the rules and the fixed values allow.")
-    if _all_tried(standing):
-        return Gain({}, {}, True, "You can stop: every allowed setting has been run.")
-    if not len(standing.best) and standing.spec.limits and standing.informed:
-        return Gain({}, {}, False, _feasibility_text(standing))
-    if not len(standing.best) or any(
-        c.verdict == "early" and c.outcome.goal is not None for c in standing.checks
-    ):
-        return Gain({}, {}, False, "Keep going: it is too early to say how much more can be gained.")
-    contest = Contest(standing)
+    if plain := _without_estimate(standing):
+        return Gain({}, {}, *plain)
+    objectives, contest = standing.spec.objectives, Contest(standing)
     gains = contest.drawn_gains()
     likely, at_most = (
         dict(zip((outcome.name for outcome in objectives), gain.tolist(), strict=True))
@@ -67,106 +45,29 @@ def estimate_gain(standing: Standing) -> Gain:
     )
     lead = np.quantile((gains / contest.span).max(axis=1), 0.9)
     small = bool(lead <= (SMALL_LEAD if len(objectives) == 1 else SMALL_FRONT_LEAD))
-    doubt = _doubt(standing, contest.span, small)
-    verdict = (
-        f"Keep going: {doubt}"
-        if doubt
-        else "You can stop"
-        if small
-        else "Keep going, if the gain is worth it"
-    )
-    return Gain(
-        likely,
-        at_most,
-        small and not doubt,
-        f"{verdict}. {_estimate_text(objectives, likely, at_most, contest.span)}",
-    )
+    estimate = _estimate_text(objectives, likely, at_most, contest.span)
+    if doubt := _doubt(standing, contest.span, small):
+        return Gain(likely, at_most, False, f"Keep going: {doubt}. {estimate}")
+    verdict = "You can stop" if small else "Keep going, if the gain is worth it"
+    return Gain(likely, at_most, small, f"{verdict}. {estimate}")
 
 
-class Contest:
-    """The best runs against the settings most likely to beat them."""
-
-    def __init__(self, standing: Standing) -> None:
-        self._standing, self._belief = standing, standing.belief
-        self._rng = np.random.default_rng(0)
-        self._best = standing.moved_to_held(self._belief.points[thinned(standing.best, MOST_BEST)])
-        self._best_costs = self._costs(self._best)
-        typical = np.concatenate([self._costs(standing.sample), self._best_costs[:1]])
-        typical = typical[np.isfinite(typical).all(axis=1)]  # a formula can be undefined
-        span = np.maximum(np.median(typical, axis=0) - self._best_costs.min(axis=0), typical.std(axis=0))
-        self.span: Floats = np.where(span > 0, span, 1.0)
-
-    def drawn_gains(self) -> Floats:
-        """For each draw and objective, by how much the leading rival beats the best run closest to it."""
-        rivals = self._rivals()
-        if not len(rivals):
-            return np.zeros((DRAWS, len(self.span)))
-        best, others = np.split(
-            self._drawn_costs(np.concatenate([self._best, rivals])), [len(self._best)], axis=1
-        )
-        # One threshold for a whole draw: neighbours are feasible together, not each by its own luck.
-        feasible = self._belief.feasibility(rivals) > np.linspace(0, 1, DRAWS + 2)[1:-1, None]
-        draws, leader = (
-            np.arange(DRAWS),
-            np.where(feasible, self._leads(best, others), -np.inf).argmax(axis=1),
-        )
-        gaps = best - others[draws, leader, None]
-        closest = (gaps / self.span).max(axis=2).argmin(axis=1)
-        gains: Floats = gaps[draws, closest].clip(min=0) * feasible[draws, leader, None]
-        return gains
-
-    def _drawn_costs(self, points: Floats) -> Floats:
-        drawn = {}
-        for outcome in self._standing.spec.objectives:
-            values = self._belief.draws(outcome.name, points, DRAWS, self._rng)
-            drawn[outcome.name] = values.ravel().clip(*_natural_bounds(self._belief, outcome))
-        return self._belief.costs(drawn).reshape(DRAWS, len(points), -1)
-
-    def _rivals(self) -> Floats:
-        found = [self._most_promising(self._standing.sample, FAR_RIVALS)]
-        if self._standing.spec.candidates is None:
-            for step in STEPS:
-                parents = np.concatenate([self._best, found[-1][:8]])
-                found.append(self._most_promising(self._neighbours(parents, step), NEAR_RIVALS))
-        return np.unique(np.concatenate(found), axis=0)
-
-    def _neighbours(self, parents: Floats, step: float) -> Floats:
-        region, rng = self._standing.region, self._rng
-        starts = parents[rng.integers(len(parents), size=NEIGHBOURS)]
-        return region.near(starts, region.moves(np.full(NEIGHBOURS, step), rng), rng)
-
-    def _most_promising(self, points: Floats, count: int) -> Floats:
-        if not len(points):
-            return points
-        costs = self._costs(points, OPTIMISM)
-        chance = np.where(np.isfinite(costs).all(axis=1), self._belief.feasibility(points), np.nan)
-        leads = self._leads(self._best_costs, costs)
-        order = np.argsort(-np.where(leads > 0, leads * chance, leads))
-        return points[order[chance[order] > LEAST_CHANCE][:count]]
-
-    def _leads(self, best: Floats, rivals: Floats) -> Floats:
-        """From costs of shape [..., points, objectives] to leads of shape [..., rivals]."""
-        best, rivals = (np.ascontiguousarray(np.moveaxis(c / self.span, -1, 0)) for c in (best, rivals))
-        leads = np.full(rivals.shape[1:], np.inf)
-        for i in range(best.shape[-1]):
-            np.minimum(leads, (best[..., i, None] - rivals).max(axis=0), out=leads)
-        return leads
-
-    def _costs(self, points: Floats, optimism: float = 0.0) -> Floats:
-        estimates = {o.name: self._belief.outcome(o.name, points) for o in self._standing.spec.objectives}
-        costs = self._belief.costs({name: mean for name, (mean, _) in estimates.items()})
-        hoped: Floats = costs - optimism * np.column_stack([sd for _, sd in estimates.values()])
-        return hoped
-
-
-def _natural_bounds(belief: Belief, outcome: Outcome) -> tuple[float, float]:
-    """A model does not know that a cost stays above 0 and a yield below 100%, but the readings suggest it."""
-    readings = belief.values(outcome.name)[belief.measured(outcome.name)]
-    low, high = readings.min(), readings.max()
-    if outcome.formula or not isinstance(outcome.goal, str):
-        return -np.inf, np.inf
-    ceiling = 100 if outcome.unit == "%" and high <= 100 else np.inf
-    return 0 if low >= 0 else -np.inf, 0 if high <= 0 else ceiling
+def _without_estimate(standing: Standing) -> tuple[bool, str] | None:
+    """Whether to stop, and why, where no gain can be estimated or none is needed."""
+    if len(standing.best) and not standing.spec.objectives:
+        return True, "You can stop: a run is within all the limits, and no outcome has a goal."
+    if not len(standing.sample):
+        return False, "No setting could be found that the rules and the fixed values allow."
+    if _all_tried(standing):
+        return True, "You can stop: every allowed setting has been run."
+    if standing.runs.failed.any() and not standing.runs.done.any():
+        return False, "Failed runs teach too, but a run that is known to work would help most: record one."
+    if not len(standing.best) and standing.spec.limits and standing.informed:
+        return False, _feasibility_text(standing)
+    early = any(check.verdict == "early" and check.outcome.goal is not None for check in standing.checks)
+    if early or not len(standing.best):
+        return False, "Keep going: it is too early to say how much more can be gained."
+    return None
 
 
 def _all_tried(standing: Standing) -> bool:

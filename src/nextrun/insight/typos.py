@@ -49,21 +49,21 @@ def _mistyped_readings(belief: Belief, check: Check) -> list[Typo]:
     readings = np.append(np.full(len(rows), np.nan), belief.values(outcome.name)[others])
     witness = belief_from(belief, np.append(rows, others), outcome.name, readings)
     means, sds = witness.outcome(outcome.name, witness.points[: len(rows)])
-    typos = []
-    for row, value, mean, sd in zip(
-        rows, check.measured[suspects], means, np.hypot(sds, witness.noise(outcome.name)), strict=True
-    ):
-        error, meant = abs(value - mean), min(_slips(value), key=lambda slip: abs(slip - mean))
-        slipped = abs(meant - mean) < min(3 * sd, error / 4) and error > max(
-            SLIPPED * sd, SLIPPED_SHARE * extent
-        )
-        if slipped or error > max(WILD * sd, WILD_SHARE * extent):
-            reason = (
-                f"the other runs point to {number(mean, 3)} ± {amount(Z90 * sd, outcome, SPREAD_DIGITS)}."
-            )
-            guess = f" Was it {number(meant, MEASURED_DIGITS)}?" if slipped else ""
-            typos.append(_typo(belief, outcome, row, value, reason + guess))
-    return typos
+    sds = np.hypot(sds, witness.noise(outcome.name))
+    return [
+        _typo(belief, outcome, row, value, reason)
+        for row, value, mean, sd in zip(rows, check.measured[suspects], means, sds, strict=True)
+        if (reason := _grounds(outcome, value, mean, sd, extent))
+    ]
+
+
+def _grounds(outcome: Column, value: float, mean: float, sd: float, extent: float) -> str:
+    """Why the reading looks mistyped, if it does."""
+    error, meant = abs(value - mean), min(_slips(value), key=lambda slip: abs(slip - mean))
+    expected = f"the other runs point to {number(mean, 3)} ± {amount(Z90 * sd, outcome, SPREAD_DIGITS)}."
+    if abs(meant - mean) < min(3 * sd, error / 4) and error > max(SLIPPED * sd, SLIPPED_SHARE * extent):
+        return f"{expected} Was it {number(meant, MEASURED_DIGITS)}?"
+    return expected if error > max(WILD * sd, WILD_SHARE * extent) else ""
 
 
 def _confirmed(belief: Belief, check: Check, i: int) -> bool:

@@ -132,7 +132,8 @@ def _map(scene: Scene, x: str, y: str, cut: Cut, layers: list[Part]) -> Chart:
         axes.append(
             column_axis(parameter) | ({"range": ends} if _smooth(scene, x, y) else {"showgrid": False})
         )
-    runs = [trace | {"cliponaxis": False, "zorder": 2} for trace in scene.by_state(across, up, inside)]
+    runs = [trace | {"cliponaxis": False} for trace in scene.by_state(across, up, inside)]
     shading = forbidden_area(cut.ticks[0], cut.ticks[1], cut.shaped(cut.allowed) > 0, VEIL)
-    veil = [trace | {"zorder": 1} for trace in shading]  # or Plotly puts it under the contours
-    return chart([*layers, *veil, *runs], axes[0], axes[1], cut.note)
+    if shading:  # Plotly puts it under the contours unless told otherwise
+        runs = [trace | {"zorder": 1} for trace in shading + runs]
+    return chart([*layers, *runs], axes[0], axes[1], cut.note)

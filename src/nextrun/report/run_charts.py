@@ -39,19 +39,19 @@ def progress_chart(scene: Scene) -> Chart:
     objectives = scene.spec.objectives
     campaigns = {"best so far" if not scene.others else "this campaign": scene.standing, **scene.others}
     reference = reference_point(list(campaigns.values()))
-    traces, shapes, up = [], [], axis("hypervolume")
+    traces, shapes, up, note = [], [], axis("hypervolume"), ""
     if len(objectives) == 1:
         traces = [
             t | {"opacity": 0.75} for t in scene.by_state(scene.runs.number, scene.places(objectives[0].name))
         ]
-        shapes, up = limit_lines(y=objectives[0]), column_axis(objectives[0])
+        shapes, up, note = limit_lines(y=objectives[0]), column_axis(objectives[0]), scene.thinning_note
     for i, (label, standing) in enumerate(campaigns.items()):
         if standing.ranked.any():
             style = {"color": _colour(i), "dash": DASHES[i % len(DASHES)]}
             traces.append(
                 line(*_steps(standing, reference), plain(label), style | {"shape": "hv", "width": 2.2})
             )
-    return chart(traces, count_axis("run", scene.runs.number[-1]), up, scene.thinning_note, shapes=shapes)
+    return chart(traces, count_axis("run", scene.runs.number[-1]), up, note, shapes=shapes)
 
 
 def _colour(campaign: int) -> str:

@@ -13,6 +13,7 @@ from nextrun.wording import cell_text, estimate_text, listed, setting_text
 
 MOST_BEST, MOST_BATCHES, MOST_PENDING = 40, 15, 24
 WIDEST = 12  # columns that fit a printed page
+MOST_DIGITS = 8  # earlier data can come with 17, which no page has room for
 MOST_TURNED = 6  # runs side by side
 
 
@@ -76,7 +77,7 @@ def definition(spec: Spec) -> list[tuple[str, str]]:
 
 def _texts(frame: pd.DataFrame, column: str, spec: Spec) -> list[str]:
     """Numbers get zeros up to the same decimal place, so that they line up."""
-    values = frame[column].tolist()
+    values = [float(f"{v:.{MOST_DIGITS}g}") if isinstance(v, float) else v for v in frame[column].tolist()]
     texts = [cell_text(column, value, spec) for value in values]
     places = {len(text.partition(".")[2]) for text in texts if text}
     if (

@@ -1,1 +1,0 @@
-from nextrun.wording import *  # noqa: F403
