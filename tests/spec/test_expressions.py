@@ -173,7 +173,8 @@ def test_any_text_is_a_rule_or_a_clear_error(words):
 
 
 def test_slopes_agree_with_finite_differences():
-    text = "a * b * c / (1 + a^2) + b^c - exp(a) + log(b) * log10(c) + sqrt(c) + abs(a - b) + max(a, min(b, c)) <= 0"
+    text = "a * b * c / (1 + a^2) + b^c - exp(a) + log(b) * log10(c) + sqrt(c)"
+    text += " + abs(a - b) + max(a, min(b, c)) <= 0"
     difference = Rule(text, PARAMETERS).condition.difference
     points, slopes = np.random.default_rng(0).uniform(0.5, 2, (20, 3)), np.zeros((20, 3))
     difference.add_slopes(points, np.ones(20), slopes)

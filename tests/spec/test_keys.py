@@ -73,6 +73,7 @@ def test_a_bad_parameter_is_named_with_the_fix(make_spec, entry, key, message):
         ({"max": 1, "safety": True, "formula": "a"}, "safety", "under rules"),
         ({"max": 1, "noise": 1, "formula": "a"}, "noise", "known exactly"),
         ({"max": 1, "formula": "2 * y"}, "formula", "not outcomes"),
+        ({"max": 1, "formula": "2"}, "formula", "does not depend"),
         ({"max": 1, "columns": "a"}, "columns", "already means 'a'"),
     ],
 )

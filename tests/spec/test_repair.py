@@ -120,6 +120,13 @@ def test_every_ingredient_and_amount_is_tried_under_a_count():
     np.testing.assert_allclose(np.percentile(points[points > 0], [25, 50, 75]), [25, 50, 75], atol=7)
 
 
+def test_a_count_never_gives_zero_to_steps_that_pass_it_by():
+    parameters = {"a": {"range": [-2, 13], "step": 5}, "b": {"values": [-1, 1]}, **many(3, PERCENT)}
+    points = Bench.of(parameters, "nonzero(a, b, x0, x1, x2) <= 3").uniform()
+    assert len(points) == 300
+    assert points[:, :2].all()
+
+
 def test_small_moves_stay_near_and_reach_a_vertex():
     bench = Bench.of(many(2, PERCENT), "x0 + 2 * x1 <= 100", "2 * x0 + x1 <= 110")
     points = bench.mend(np.tile([41.0, 31.0], (50, 1)))

@@ -23,6 +23,7 @@ from nextrun.spec.layout import SheetLayout
 Kind = TypeVar("Kind", Parameter, Outcome)
 
 _EXAMPLES = {"parameters": '{ range = [50, 150] } or { values = ["a", "b"] }', "outcomes": '{ goal = "max" }'}
+_CONSTANT = "does not depend on any parameter. Correct it, or remove it."
 _NOT_CAMPAIGN_FILES = (".db", ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".docx", ".rtf")
 
 
@@ -127,11 +128,13 @@ def _with_expressions(spec: Spec, texts: tuple[str, ...], faults: Faults) -> Spe
         with faults.at(f"rules.{number}"):
             rules.append(Rule(text, spec.parameters))
             if not rules[-1].condition.columns:
-                raise NextrunError(f"'{text}' does not depend on any parameter. Correct it, or remove it.")
+                raise NextrunError(f"'{text}' {_CONSTANT}")
     for outcome in spec.outcomes:
         if outcome.formula is not None:
             with faults.at(f"outcomes.{outcome.name}.formula"):
                 formulas[outcome.name] = Formula(outcome.formula, spec.parameters)
+                if not formulas[outcome.name].names:
+                    raise NextrunError(f"'{outcome.formula}' {_CONSTANT}")
     return replace(spec, rules=tuple(rules), formulas=formulas)
 
 

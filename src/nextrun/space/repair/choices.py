@@ -8,7 +8,7 @@ from nextrun.arrays import Bools, Floats, Ints
 from nextrun.space.repair.demands import Comparison, Demand, Interval, Quorum, Support
 from nextrun.space.repair.grid import Grid
 from nextrun.space.repair.projection import depths
-from nextrun.space.repair.system import System, Task, reach
+from nextrun.space.repair.system import System, Task
 from nextrun.spec.conditions import Member
 
 LEVEL_DISTANCE = 0.3  # a change of category, set against moves in the unit cube
@@ -16,13 +16,13 @@ FAR = 1e6  # out of reach; finite, so that the least bad part can still be found
 
 
 class Choices:
-    """Each demand that is taken on narrows the task, and moves the points into it."""
+    """Each demand that is taken on narrows the task, and moves the points into it, both in place."""
 
     def __init__(
         self, points: Floats, task: Task, grid: Grid, system: System, whim: float, rng: np.random.Generator
     ) -> None:
         """With `whim`, a distance in the unit cube, a choice need not be the nearest."""
-        self.points, self.task = points, task
+        self._points, self._task = points, task
         self._grid, self._system, self._whim, self._rng = grid, system, whim, rng
         self._levels: dict[int, Bools] = {}
         self._scale = grid.scale(points)
@@ -30,7 +30,7 @@ class Choices:
     def take(self, demand: Demand, rows: Bools) -> None:
         match demand:
             case Comparison(index):
-                self.task.active[:, index] |= rows
+                self._task.active[:, index] |= rows
             case Interval():
                 self._take_interval(demand, rows)
             case Member():
@@ -54,81 +54,72 @@ class Choices:
             case Comparison(index):
                 return self._comparison_distances[:, index]
             case Interval(j, low, high):
-                low_side, high_side = (
-                    np.maximum(self.task.low[:, j], low),
-                    np.minimum(self.task.high[:, j], high),
-                )
-                outside = np.maximum(np.maximum(low - self.points[:, j], self.points[:, j] - high), 0)
-                return np.where(low_side <= high_side, outside / self._scale[:, j], FAR)
+                possible = np.maximum(self._task.low[:, j], low) <= np.minimum(self._task.high[:, j], high)
+                outside = np.maximum(np.maximum(low - self._points[:, j], self._points[:, j] - high), 0)
+                return np.where(possible, outside / self._scale[:, j], FAR)
             case Member():
                 possible = self._allowed_levels(demand).any(axis=1)
-                return np.where(possible, LEVEL_DISTANCE * ~demand.holds(self.points), FAR)
+                return np.where(possible, LEVEL_DISTANCE * ~demand.holds(self._points), FAR)
             case Support(columns, fewest, most):
-                sizes = np.sort(np.abs(self.points[:, columns]) / self._scale[:, columns], axis=1)
+                sizes = np.sort(np.abs(self._points[:, columns]) / self._scale[:, columns], axis=1)
                 lacking = np.maximum(fewest - (sizes > 0).sum(axis=1), 0)
                 return np.asarray(sizes[:, : len(columns) - most].sum(axis=1) + 0.05 * lacking)
             case Quorum(parts, needed):
                 if needed > len(parts):
-                    return np.full(len(self.points), FAR)
-                return np.asarray(
-                    np.sort([self._distance(part) for part in parts], axis=0)[:needed].sum(axis=0)
-                )
+                    return np.full(len(self._points), FAR)
+                nearest = np.sort([self._distance(part) for part in parts], axis=0)[:needed]
+                return np.asarray(nearest.sum(axis=0))
 
     @cached_property
     def _comparison_distances(self) -> Floats:
         # The same small shake for all comparisons breaks ties alike, so a != b != c cannot choose a circle.
-        system, task = self._system, self.task
-        shake = self._rng.uniform(-1, 1, self.points.shape) * self._scale * self._whim
-        points = self.points + shake * (task.low < task.high)
+        system, task = self._system, self._task
+        shake = self._rng.uniform(-1, 1, self._points.shape) * self._scale * self._whim
+        points = self._points + shake * (task.low < task.high)
         values, slopes = system.values(points), system.slopes(points)
         steepness = np.linalg.norm(slopes * (self._scale * (task.low < task.high))[:, None], axis=2)
-        fall, rise = reach(slopes, points, task.low, task.high)
-        slack = 1e-9 * (rise - fall)
-        blocked = (values + fall > np.where(system.strict, -slack, slack)) | (
-            system.equality & (values + rise < -slack)
-        )
         distances = system.misses(values) / np.maximum(steepness, 1e-300)
-        return np.where(blocked & ~system.curved, FAR, np.minimum(distances, 2.0))
+        return np.where(system.blocked(points, task), FAR, np.minimum(distances, 2.0))
 
     def _narrow(self, columns: int | Ints, low: Floats, high: Floats) -> None:
         """A row that asks the impossible keeps a box, and fails the rules' own check later."""
-        old_low, old_high = self.task.low[:, columns], self.task.high[:, columns]
+        old_low, old_high = self._task.low[:, columns], self._task.high[:, columns]
         low = np.minimum(np.maximum(low, old_low), old_high)
         high = np.maximum(np.minimum(high, old_high), low)
-        self.task.low[:, columns], self.task.high[:, columns] = low, high
-        self.points[:, columns] = np.minimum(np.maximum(self.points[:, columns], low), high)
+        self._task.low[:, columns], self._task.high[:, columns] = low, high
+        self._points[:, columns] = np.minimum(np.maximum(self._points[:, columns], low), high)
 
     def _take_interval(self, interval: Interval, rows: Bools) -> None:
-        j, before = interval.column, self.points[:, interval.column].copy()
+        j, before = interval.column, self._points[:, interval.column].copy()
         self._narrow(j, np.where(rows, interval.low, -np.inf), np.where(rows, interval.high, np.inf))
-        if interval.low < interval.high and (moved := self.points[:, j] - before).any():
-            width = self.task.high[:, j] - self.task.low[:, j]
+        if interval.low < interval.high and (moved := self._points[:, j] - before).any():
+            width = self._task.high[:, j] - self._task.low[:, j]
             inward = moved * depths(np.abs(moved) / self._scale[:, j], self._rng)
-            self.points[:, j] += np.where(width > 0, np.fmod(inward, width), 0.0)
+            self._points[:, j] += np.where(width > 0, np.fmod(inward, width), 0.0)
 
     def _allowed_levels(self, member: Member) -> Bools:
         j = member.column
-        levels = np.arange(self.task.high[:, j].max() + 1)
+        levels = np.arange(self._task.high[:, j].max() + 1)
         if j not in self._levels:
-            self._levels[j] = (levels >= self.task.low[:, j, None]) & (levels <= self.task.high[:, j, None])
+            self._levels[j] = (levels >= self._task.low[:, j, None]) & (levels <= self._task.high[:, j, None])
         return self._levels[j] & member.allows(levels)
 
     def _take_levels(self, member: Member, rows: Bools) -> None:
         allowed = self._allowed_levels(member)
         rows = rows & allowed.any(axis=1)
         self._levels[member.column][rows] = allowed[rows]
-        moving = rows & ~member.holds(self.points)
-        self.points[moving, member.column] = (
-            allowed[moving] * self._rng.random(allowed[moving].shape)
-        ).argmax(axis=1)
+        moving = rows & ~member.holds(self._points)
+        lots = allowed[moving] * self._rng.random((moving.sum(), allowed.shape[1]))
+        self._points[moving, member.column] = lots.argmax(axis=1)
 
     def _take_support(self, support: Support, rows: Bools) -> None:
         """Keeps the largest. They shrink by the largest one dropped, which leaves uniform values uniform."""
         columns, rng = support.columns, self._rng
-        values, low, high = self.points[:, columns], self.task.low[:, columns], self.task.high[:, columns]
+        values, low, high = self._points[:, columns], self._task.low[:, columns], self._task.high[:, columns]
         side = np.where(values < 0, low, high)
         sizes = np.where(values != 0, values / side, 0.0)
-        needed, barred = (low > 0) | (high < 0), (low == 0) & (high == 0)
+        barred = (low == 0) & (high == 0)
+        needed = (low > 0) | (high < 0) | ~(support.has_zero | barred)
         merit = sizes + self._whim * rng.random(sizes.shape) + FAR * needed - FAR * barred
         place = (-merit).argsort(axis=1).argsort(axis=1)
         # A point that is far from sparse may as well have fewer than the most.
@@ -139,7 +130,7 @@ class Choices:
         dropped = (place >= most) & rows[:, None] & ~needed
         cut = (np.minimum(sizes, 0.999) * dropped).max(axis=1, keepdims=True)
         shrunk = side * (sizes - cut) / (1 - cut)
-        self.points[:, columns] = np.where((sizes > cut) & (cut > 0), shrunk, values)
+        self._points[:, columns] = np.where((sizes > cut) & (cut > 0), shrunk, values)
         present = (place < support.fewest) & rows[:, None] & ~needed
         upward = (values > 0) | ((values == 0) & (high > 0))
         low = np.where(dropped, 0.0, np.where(present & upward, support.above, -np.inf))

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from nextrun.arrays import Floats, Ints
+from nextrun.arrays import Bools, Floats, Ints
 from nextrun.space.repair.grid import Grid
 from nextrun.spec.conditions import Compare, Condition, Indicator, Junction, Member
 from nextrun.spec.sums import Count, Sum
@@ -29,6 +29,7 @@ class Support:
     most: int
     above: Floats  # each column's nearest values to zero
     below: Floats
+    has_zero: Bools  # steps and lists may pass it by
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,10 @@ class Demands:
             return Quorum((), 1)
         if not tests:
             above, below = ([self._grid.beyond(j, 0.0, way, strict=True) for j in columns] for way in (1, -1))
-            return Support(np.array(columns), allowed[0], allowed[-1], np.array(above), np.array(below))
+            has_zero = np.array([self._grid.beyond(j, 0.0, 1, strict=False) == 0 for j in columns])
+            return Support(
+                np.array(columns), allowed[0], allowed[-1], np.array(above), np.array(below), has_zero
+            )
         tests += [Compare(Sum(linear={j: Decimal(1)}), "!=") for j in columns]
         true = Quorum(tuple(map(self._sorted, tests)), allowed[0])
         false = Quorum(tuple(self._sorted(test.negated()) for test in tests), len(tests) - allowed[-1])

@@ -84,28 +84,30 @@ class Group:
         self, points: Floats, low: Floats, high: Floats, attempt: Attempt, rng: np.random.Generator
     ) -> Floats:
         grid, demands, system = self._toolkit(attempt.extra_digits)
-        count, axes = len(points), grid.axes
+        count, every_row = len(points), np.ones(len(points), dtype=bool)
         if attempt.shake:
-            shaken = axes.from_unit(axes.to_unit(points) + attempt.shake * rng.uniform(-1, 1, points.shape))
-            redrawn = axes.categorical & (rng.random(points.shape) < attempt.shake)
-            points = grid.snap(
-                np.where(redrawn, rng.uniform(low - 0.5, high + 0.5, points.shape), shaken), low, high
-            )
+            points = grid.snap(_shaken(points, grid.axes, attempt.shake, rng), low, high)
         task = Task(np.tile(low, (count, 1)), np.tile(high, (count, 1)), np.zeros((count, len(system)), bool))
-        choices, every_row = (
-            Choices(points, task, grid, system, attempt.whim, rng),
-            np.ones(count, dtype=bool),
-        )
+        choices = Choices(points, task, grid, system, attempt.whim, rng)
         for demand in demands.certain:
             choices.take(demand, every_row)
         if demands.open and task.active.any():
             # Which side of an "or" is nearest shows only once the other rules are met.
-            choices.points = project(
-                choices.points, task.moving_only(~axes.categorical, points), grid, system, rng
-            )
+            points[:] = project(points, task, grid, system, rng)
         for i in rng.permutation(len(demands.open)):
             choices.take(demands.open[i], every_row)
-        task = task.moving_only(~axes.categorical, choices.points)
-        if not task.active.any():
-            return grid.snap(choices.points, task.low, task.high)
-        return round_off(project(choices.points, task, grid, system, rng), task, grid, system, rng)
+        task = task.moving_only(~grid.axes.categorical, points)
+        hopeful = task.active.any(axis=1) & ~(system.blocked(points, task) & task.active).any(axis=1)
+        mended = grid.snap(points, task.low, task.high)
+        if hopeful.any():
+            ideal = project(points[hopeful], task[hopeful], grid, system, rng)
+            mended[hopeful] = round_off(ideal, task[hopeful], grid, system, rng)
+        return mended
+
+
+def _shaken(points: Floats, axes: Axes, amount: float, rng: np.random.Generator) -> Floats:
+    moved = axes.from_unit(axes.to_unit(points) + amount * rng.uniform(-1, 1, points.shape))
+    levels = np.where(
+        rng.random(points.shape) < amount, rng.random(points.shape) * (axes.high + 1) - 0.5, points
+    )
+    return np.where(axes.categorical, levels, moved)

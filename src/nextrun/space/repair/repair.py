@@ -42,7 +42,7 @@ class Repair:
         listed = "".join(f"\n    {rule.text}" for rule in rules)
         subject, them = ("this rule", "it") if len(rules) == 1 else ("these rules together", "one")
         names = {name for rule in rules for name in rule.names}
-        axes, remedy = self._axes, f"Loosen {them}, or change the ranges, steps or values that it depends on."
+        axes, remedy = self._axes, f"Loosen {them}, or change the parameters' ranges, steps or values."
         narrowed = [
             _limit(parameter, low[j], high[j])
             for j, parameter in enumerate(axes.parameters)

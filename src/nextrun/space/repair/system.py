@@ -8,6 +8,7 @@ import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.spec.conditions import Compare
+from nextrun.spec.sums import EQUALITY_TOLERANCE
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,14 @@ class System:
         for i, curve in self._curves.items():
             curve.add_slopes(points, np.ones(len(points)), slopes[:, i])
         return np.where(np.isfinite(slopes), slopes, 0.0)
+
+    def blocked(self, points: Floats, task: Task) -> Bools:
+        """Which linear comparisons no point of a row's box can meet."""
+        values = points @ self._matrix.T + self._constants
+        fall, rise = reach(self._matrix, points, task.low, task.high)
+        slack = 1e-9 * (rise - fall) + EQUALITY_TOLERANCE * self.equality + 1e-14 * np.abs(self._constants)
+        too_high = values + fall >= np.where(self.strict, -slack, np.nextafter(slack, np.inf))
+        return np.asarray((too_high | (self.equality & (values + rise < -slack))) & ~self.curved)
 
     def misses(self, values: Floats) -> Floats:
         """How far each comparison is from being met. An undefined one is infinitely far."""
