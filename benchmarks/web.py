@@ -88,9 +88,8 @@ def time_while_planning(batch: int) -> None:
             if not planning.done():
                 times[page].append(taken)
         client.delete("/api/planning")
-    print(
-        f"\nWhile a batch of {batch:,} is planned on 200 runs\n{'median, ms':>34}{'worst, ms':>12}{'calls':>7}"
-    )
+    print(f"\nWhile a batch of {batch:,} is planned on 200 runs")
+    print(f"{'median, ms':>34}{'worst, ms':>12}{'calls':>7}")
     for page, taken in times.items():
         if taken:
             print(

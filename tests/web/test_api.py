@@ -55,6 +55,7 @@ def test_a_changed_value_needs_correct_and_stays_in_the_history(earlier, robot):
 @pytest.mark.parametrize(
     "body",
     [
+        '{"fixed": {"\\ud800": 1}}',
         "",
         "{",
         "[]",

@@ -1,3 +1,4 @@
+import socket
 import tomllib
 
 import pytest
@@ -49,7 +50,7 @@ def test_storage_cannot_be_moved(before, after, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", ["../outside.csv", "{outside}", "link.csv", "sub/../../outside.csv", "~/a.csv"]
+    "path", ["../outside.csv", "{outside}", "link.csv", "sub/../../outside.csv", "..\\outside.csv"]
 )
 @pytest.mark.parametrize("key", ["candidates", "descriptors"])
 def test_a_path_outside_the_folder_is_refused_unread(reactor, robot, file, key, path):
@@ -64,6 +65,12 @@ def test_a_path_outside_the_folder_is_refused_unread(reactor, robot, file, key, 
     assert file.read_text(encoding="utf-8") == reactor
 
 
+@pytest.mark.parametrize("line", ["candidates = “../outside.csv”", 'storage\u00a0= "../runs.db"'])
+def test_spellings_that_only_the_loader_forgives_are_checked_too(line, tmp_path):
+    with pytest.raises(NextrunError, match=r"campaign's folder|storage cannot be"):
+        accept_edit(line + REST, REST, tmp_path)
+
+
 def test_a_path_inside_the_folder_is_used(reactor, robot, file):
     (file.parent / "plate.csv").write_text("temperature,solvent\n77,THF\n")
     save(robot, lambda text: 'candidates = "plate.csv"\n' + text).raise_for_status()
@@ -75,6 +82,16 @@ def test_a_password_is_in_no_page_or_log_when_the_file_is_broken(reactor, robot,
     for path in ("/", "/file", "/results", "/api/file", "/api/spec", "/api/status"):
         assert "hunter2" not in robot.get(path, headers={"accept": "text/html"}).text
     assert "hunter2" not in caplog.text
+
+
+def test_a_password_is_in_no_page_or_log_when_the_database_is_down(reactor, robot, file, caplog):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"postgresql://ann:hunter2@127.0.0.1:{deaf.getsockname()[1]}/lab"
+        file.write_text(f'storage = "{url}"\n{reactor}', encoding="utf-8")
+        page = robot.get("/file").text
+    assert 'id="broken"' in page
+    assert "hunter2" not in page + caplog.text
 
 
 def test_an_unexpected_error_is_logged_without_its_password(reactor, robot, monkeypatch, caplog):

@@ -5,16 +5,16 @@ those, but it cannot add a path outside the folder, move the storage, or bring a
 """
 
 import re
-import tomllib
 from collections.abc import Iterator
-from contextlib import suppress
 from hashlib import sha256
 from itertools import count
-from os.path import abspath
+from os.path import normpath
 from pathlib import Path
 from typing import Any
 
 from nextrun.errors import Fault, NextrunError
+from nextrun.loader.tables import table_source
+from nextrun.loader.toml_text import parse_toml
 
 _SECRET_LINES = re.compile(
     r"""^[ \t]*["']?storage["']?[ \t]*=[ \t]*(\"{3}|'{3})(?s:.*?)\1.*$"""  # a value over several lines
@@ -40,9 +40,8 @@ def accept_edit(edited: str, original: str, folder: Path) -> str:
     restored = edited
     for number, secret in enumerate(_SECRET_LINES.finditer(original), 1):
         restored = restored.replace(_STAND_IN.format(number), secret[0], 1)
-    shown, document = _parse(edited), _parse(restored)
-    if shown is None:
-        return edited  # the loader will explain the syntax, without seeing a password
+    # The loader's own parser, which forgives more than TOML does: what is checked must be what is loaded.
+    shown, document = parse_toml(edited, "the campaign file"), _parse(restored)
     if document is None or {**document, "storage": None} != {**shown, "storage": None}:
         raise NextrunError("A hidden line has been moved, or needs a change. Edit the file in a text editor.")
     before = _salvage(original)
@@ -65,9 +64,10 @@ def _refuse(key: str, reason: str) -> NextrunError:
 
 
 def _parse(text: str) -> dict[str, Any] | None:
-    with suppress(tomllib.TOMLDecodeError):
-        return tomllib.loads(text)
-    return None
+    try:
+        return parse_toml(text, "")
+    except NextrunError:
+        return None
 
 
 def _salvage(text: str) -> list[dict[str, Any]]:
@@ -84,8 +84,11 @@ def _paths(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]
             yield prefix + key, value
 
 
-def _is_inside(path: str, folder: Path) -> bool:
+def _is_inside(written: str, folder: Path) -> bool:
+    path = None if written.startswith("~") else table_source(written, folder)
     # By its spelling first: on Windows, merely resolving \\host\share would contact that host.
-    if "\0" in path or path.startswith("~") or not Path(abspath(folder / path)).is_relative_to(folder):  # noqa: PTH100
-        return False
-    return (folder / path).resolve().is_relative_to(folder)
+    return (
+        isinstance(path, Path)
+        and Path(normpath(path)).is_relative_to(folder)
+        and path.resolve().is_relative_to(folder)
+    )

@@ -1,5 +1,6 @@
 """One shape for everything that goes wrong: JSON for programs and scripts, a page for a person."""
 
+import json
 import logging
 import traceback
 from collections.abc import Mapping
@@ -7,7 +8,6 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -30,11 +30,12 @@ def refusal(
 ) -> Response:
     if "text/html" in request.headers.get("accept", ""):
         return render(request, "refusal.html", status, headers, message=message, code=status)
-    failure = Failure(message=message, **details).model_dump()
     if status in (409, 422) and "nextrun-page" in request.headers:
         # A typing mistake is ordinary for a page, but a browser logs every such status as an error.
-        return JSONResponse(failure, headers={"nextrun-failure": str(status)})
-    return JSONResponse(failure, status, headers)
+        status, headers = 200, {"nextrun-failure": str(status)}
+    # As ASCII, since the message may quote input that is not valid Unicode.
+    failure = json.dumps(Failure(message=message, **details).model_dump())
+    return Response(failure, status, headers, "application/json")
 
 
 def explain_failures(app: FastAPI) -> None:

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
+from nextrun.planning import safety_warnings
 from nextrun.web.inputs import FixedQuery
 from nextrun.web.rendering import render
 from nextrun.web.tables import page_of
@@ -16,7 +17,10 @@ _PLATE = 384  # rows on a page, so that a whole plate's results can be pasted at
 def pending(request: Request, campaign: OpenCampaign, page: int = 1) -> Response:
     shown = page_of(campaign.pending(), page, _PLATE)
     predicted = campaign.predict(shown.frame) if shown.total else None
-    return render(request, "parts/pending.html", spec=campaign.spec, page=shown, predicted=predicted)
+    warnings = safety_warnings(campaign.belief())
+    return render(
+        request, "parts/pending.html", spec=campaign.spec, page=shown, predicted=predicted, warnings=warnings
+    )
 
 
 @router.get("/summary")

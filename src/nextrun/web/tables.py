@@ -56,6 +56,7 @@ def headings(frame: pd.DataFrame, spec: Spec) -> list[Heading]:
     """The columns to show, with the bookkeeping last so that settings and results fit a narrow screen."""
     known = {column.name: (column.name, column.unit) for column in (*spec.parameters, *spec.outcomes)}
     known |= {f"{outcome.name}_predicted": (f"{outcome.name}, predicted", None) for outcome in spec.outcomes}
+    known |= {f"{o.name}_margin": (f"{o.name}, safety margin", None) for o in spec.safety_limits}
     known["p_feasible"] = (chance_label(spec), None)
     left_out = {f"{outcome.name}_sd" for outcome in spec.outcomes}
     left_out |= {f"{name}_predicted" for name in spec.formulas if name in frame}

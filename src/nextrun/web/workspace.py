@@ -56,7 +56,7 @@ class Workspace:
             self._campaign.close()
 
     def text(self) -> str:
-        return read_text(self.path).replace("\r\n", "\n") if self.path.exists() else ""
+        return read_text(self.path) if self.path.exists() else ""
 
     def save(self, edited: str, version: str | None) -> None:
         """Replace the campaign file, or create it, unless that would leave the campaign broken."""
@@ -66,7 +66,7 @@ class Workspace:
                 raise NextrunError(
                     f"{self.path.name} is not as it was when you began. Copy your edit, and reload the page."
                 )
-            text = accept_edit(edited.replace("\r\n", "\n"), original, self.path.parent)
+            text = accept_edit(edited, original, self.path.parent)
             spec = parse_spec(text, self.path.parent)
             if self._campaign is not None or self.problem() is None:
                 self.campaign.check(spec)

@@ -77,6 +77,21 @@ export function tell(scope, kind, lines, steps = {}) {
     box.append(element("button", { type: "button", className: box.querySelector("button") ? "" : "primary", onclick }, label));
   }
   area.replaceChildren(...(lines.length ? [box] : []));
+  if (!scope.hasAttribute("data-live")) box.scrollIntoView({ block: "nearest" });
+}
+
+// A receipt that is shown by the next page.
+export function carry(receipt) {
+  sessionStorage.setItem("receipt", JSON.stringify(receipt));
+}
+
+export function showReceipt(scope, { changed: didChange, messages }) {
+  tell(scope, didChange ? "success" : "warning", messages);
+}
+
+export function showCarried(scope) {
+  if (sessionStorage.receipt) showReceipt(scope, JSON.parse(sessionStorage.receipt));
+  sessionStorage.removeItem("receipt");
 }
 
 export function clearFaults(scope) {
@@ -87,7 +102,7 @@ export function clearFaults(scope) {
 let faultCount = 0;
 
 function markFault(control, message) {
-  const note = element("p", { className: "fault", id: `fault-${++faultCount}` }, inPageWords(message));
+  const note = element("p", { className: "fault", id: `fault-${++faultCount}` }, inPageWords(message).replace(/^row \d+: /, ""));
   const row = control.closest(".entry"); // its fields are too narrow to hold a sentence
   if (row) note.prepend(element("b", {}, `${control.labels[0].querySelector("span").textContent}: `));
   (row ?? control.closest(".field, td")).append(note);
@@ -97,17 +112,14 @@ function markFault(control, message) {
 }
 
 // Each mistake goes beside its field. What has no field goes to the message area.
-export function showFailure(scope, failure, { locate = () => null, onConflict } = {}) {
+export function showFailure(scope, failure, { locate = () => null, settle } = {}) {
   if (!(failure instanceof Failure)) throw failure;
-  if (failure.options.length && onConflict) {
-    const steps = failure.options.map((option) => [SETTLEMENTS[option], () => onConflict({ [option]: true })]);
-    return tell(scope, "warning", [failure.message], Object.fromEntries(steps));
-  }
   if (failure.message.includes("--sheet")) scope.querySelector("details:has([name=pattern])")?.setAttribute("open", "");
   const controls = failure.faults.map(locate);
   controls.forEach((control, i) => control && markFault(control, failure.faults[i].message));
-  const allPlaced = controls.length && controls.every(Boolean);
-  tell(scope, "error", [allPlaced ? "Nothing was changed. See the marked fields." : failure.message]);
+  const message = controls.length && controls.every(Boolean) ? "Nothing was changed. See the marked fields." : failure.message;
+  const steps = settle?.(failure.options) ?? {};
+  tell(scope, Object.keys(steps).length ? "warning" : "error", [message], steps);
   scope.querySelector("[aria-invalid]")?.focus({ preventScroll: scope.hasAttribute("data-live") });
 }
 
@@ -117,6 +129,7 @@ export async function attempt(form, action, handling) {
   form.ariaBusy = "true";
   clearFaults(form);
   tell(form, "", []);
+  for (const stale of document.querySelectorAll(".messages .success")) stale.remove();
   try {
     await action();
   } catch (failure) {

@@ -15,5 +15,5 @@ async function save() {
   tell(form, "success", ["Saved. Every run has been kept."]);
 }
 
-onSubmit(form, () => attempt(form, save, { locate: () => text }));
+onSubmit(form, () => attempt(form, save));
 warnOnLeaving(() => text.value !== text.defaultValue);

@@ -1,19 +1,24 @@
 // The first page: get a batch, and record what came of it.
 
-import { SETTLEMENTS, attempt, changed, filled, get, loadPart, named, onSheet, onSubmit, send, sendSheet, tell, values } from "./common.js";
+import {
+  SETTLEMENTS, attempt, changed, filled, get, loadPart, named, onSheet, onSubmit, send, sendSheet, showCarried, showReceipt, tell, values,
+} from "./common.js";
 import { restoreDrafts, rowsOf, watchGrid } from "./grid.js";
 
 const { batch, pending, sheet, earlier } = document.forms;
 const meter = batch.querySelector(".planning");
 
 async function showPending() {
+  const typingIn = document.activeElement.ariaLabel; // a batch may arrive while results are being typed
   await loadPart(pending.querySelector("[data-part]"));
   restoreDrafts(pending);
+  if (typingIn) pending.querySelector(`[aria-label="${CSS.escape(typingIn)}"]`)?.focus();
 }
 
-async function showReceipt(form, receipt) {
+async function recorded(form, receipt) {
   await showPending();
-  tell(form, receipt.changed ? "success" : "warning", receipt.messages);
+  tell(batch, "", []);
+  showReceipt(form, receipt);
 }
 
 function showPlanning({ active, done, total }) {
@@ -57,9 +62,9 @@ function saveResults(options) {
   const edited = rowsOf(pending).filter((row) => [...named(row).values()].some(changed));
   if (!edited.length) return tell(pending, "warning", ["Type a result or choose a status first."]);
   const rows = edited.map((row) => ({ run: Number(row.dataset.run), ...values(named(row), changed) }));
-  return attempt(pending, async () => showReceipt(pending, await send("/api/record", { rows, ...options })), {
+  return attempt(pending, async () => recorded(pending, await send("/api/record", { rows, ...options })), {
     locate: ({ row, field }) => edited[row - 1] && named(edited[row - 1]).get(field),
-    onConflict: saveResults,
+    settle: (options) => options.includes("correct") && { "They are right: save them": () => saveResults({ correct: true }) },
   });
 }
 
@@ -70,20 +75,22 @@ function recordSheet(options = { dry_run: true }) {
   const query = [["sheet", sheet.elements.pattern.value], ...Object.entries(options)];
   const action = async () => {
     const receipt = await sendSheet("/api/record/sheet", chosen, query);
-    if (!options.dry_run) return showReceipt(sheet, receipt);
-    const steps = receipt.changed ? { "Record the sheet": () => recordSheet({}) } : {};
-    for (const [option, label] of Object.entries(SETTLEMENTS)) {
-      if (receipt.messages.some((line) => line.includes(`--${option}`))) steps[label] = () => recordSheet({ [option]: true });
-    }
-    return tell(sheet, "preview", receipt.messages, steps);
+    if (!options.dry_run) return recorded(sheet, receipt);
+    const plain = receipt.changed ? { "Record the sheet": () => recordSheet({}) } : {};
+    const offered = Object.keys(SETTLEMENTS).filter((option) => receipt.messages.join().includes(`--${option}`));
+    return tell(sheet, "preview", receipt.messages, { ...plain, ...settleSheet(offered) });
   };
-  return attempt(sheet, action, { onConflict: recordSheet });
+  return attempt(sheet, action, { settle: settleSheet });
+}
+
+function settleSheet(options) {
+  return Object.fromEntries(options.map((option) => [SETTLEMENTS[option], () => recordSheet({ [option]: true })]));
 }
 
 async function addRun() {
   const receipt = await send("/api/record", { rows: [values(named(earlier), filled)] });
   if (receipt.changed) HTMLFormElement.prototype.reset.call(earlier); // a field may be named “reset”
-  await showReceipt(earlier, receipt);
+  await recorded(earlier, receipt);
 }
 
 onSubmit(batch, () => attempt(batch, suggest, { locate: ({ field }) => named(batch, "fix.").get(field) }));
@@ -103,7 +110,10 @@ onSheet(sheet.querySelector("[type=file]"), (file) => {
   sheet.elements.pasted.value = "";
   recordSheet();
 });
-sheet.addEventListener("input", () => tell(sheet, "", []));
+for (const form of [pending, sheet]) {
+  // A button that was offered for the old values must not act on the new ones.
+  form.addEventListener("input", () => form.querySelector(".messages button") && tell(form, "", []));
+}
 onSubmit(sheet, () => {
   if (filled(sheet.elements.pasted)) chosen = new File([sheet.elements.pasted.value], "pasted.tsv");
   if (chosen) recordSheet();
@@ -111,5 +121,6 @@ onSubmit(sheet, () => {
 });
 onSubmit(earlier, () => attempt(earlier, addRun, { locate: ({ field }) => named(earlier).get(field) }));
 
+showCarried(batch);
 showPending();
 if (!meter.hidden) attempt(batch, resumePlanning);

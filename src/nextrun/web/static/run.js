@@ -1,6 +1,6 @@
 // One run: correct it, mark it failed, or set it aside.
 
-import { attempt, changed, filled, named, onSubmit, send, tell, values } from "./common.js";
+import { attempt, carry, changed, filled, named, onSubmit, send, showCarried, tell, values } from "./common.js";
 
 const form = document.forms.correction;
 const controls = named(form);
@@ -12,10 +12,9 @@ async function save() {
     return tell(form, "warning", ["An empty field does not erase a value. Type the right one, or cancel the run to set it aside."]);
   }
   const receipt = await send("/api/record", { rows: [{ run: Number(new URLSearchParams(location.search).get("number")), ...edits }], correct: true });
-  sessionStorage.setItem("receipt", JSON.stringify(receipt.messages));
+  carry(receipt);
   return location.reload();
 }
 
 onSubmit(form, () => attempt(form, save, { locate: ({ field }) => controls.get(field) }));
-tell(form, "success", JSON.parse(sessionStorage.getItem("receipt") ?? "[]"));
-sessionStorage.removeItem("receipt");
+showCarried(form);

@@ -1,6 +1,6 @@
 // A new campaign, from the form or from a sheet of earlier data.
 
-import { attempt, element, filled, named, onSheet, onSubmit, send, sendSheet, tell, values, warnOnLeaving } from "./common.js";
+import { attempt, carry, element, filled, named, onSheet, onSubmit, send, sendSheet, tell, values, warnOnLeaving } from "./common.js";
 
 const { describe, survey, review } = document.forms;
 let created = false;
@@ -85,7 +85,7 @@ async function draftFile() {
 // If the rows are refused, the file stays open here, since a line in it is often the cure.
 async function createFromDraft() {
   ({ version } = await send("/api/file", { text: review.elements.text.value, version }, "PUT"));
-  if (review.elements.record.checked) await sendSheet("/api/record/sheet", chosen, [pattern()]);
+  if (review.elements.record.checked) carry(await sendSheet("/api/record/sheet", chosen, [pattern()]));
   begin();
 }
 
