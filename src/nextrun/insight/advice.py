@@ -40,7 +40,7 @@ def _luck_sentences(standing: Standing) -> list[str]:
         return []
     return [
         f"Run {standing.runs.number[row]} was probably lucky: the model expects "
-        f"{objective.name} = {amount(expected[0], objective, 3)} if it is repeated."
+        f"{objective.name} = {amount(expected[0], objective)} if it is repeated."
     ]
 
 

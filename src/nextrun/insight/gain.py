@@ -14,7 +14,7 @@ from nextrun.wording import SPREAD_DIGITS, amount, listed, percent
 
 USABLE = ("good", "rough")
 
-# Chosen on the training problems: python -m benchmarks.calibration --training 210
+# Chosen on the training problems: python -m benchmarks.calibration --training N
 SMALL_LEAD, SMALL_FRONT_LEAD = 0.035, 0.1
 FEWEST_RUNS, RUNS_PER_PARAMETER = 20, 3
 RECENT_RUNS, RECENT_LEAD = 5, 0.002  # a best that moved by more than this in these is still moving

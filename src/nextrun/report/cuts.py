@@ -44,7 +44,8 @@ def grid_values(scene: Scene, parameter: Parameter, size: int) -> Floats:
     axes, j = scene.belief.space.axes, scene.index[parameter.name]
     if parameter.categorical or axes.counts[j] <= size:
         return axes.levels(j)[:MOST_LEVELS]
-    return (np.geomspace if parameter.log else np.linspace)(*parameter.bounds, size)
+    values = (np.geomspace if parameter.log else np.linspace)(*parameter.bounds, size)
+    return np.array([float(f"{value:.12g}") for value in values])  # or a rule's edge comes out ragged
 
 
 def grid_points(base: Floats, varied: list[int], ticks: list[Floats]) -> Floats:

@@ -128,13 +128,13 @@ def importance_chart(scene: Scene) -> Chart:
     title = "share of the variation"
     if len(shares) > MOST_BARS:
         grid = {"type": "heatmap", "z": np.transpose(list(shares.values())), "colorscale": SCALE, "zmin": 0}
-        grid |= {"colorbar": colour_bar(title, tickformat=".0%"), "hovertemplate": "%{z:.0%}<extra></extra>"}
+        grid |= {"colorbar": colour_bar(title, tickformat=".1~%"), "hovertemplate": "%{z:.0%}<extra></extra>"}
         return chart([grid], axis("", **named_ticks(list(shares))), up, note, showlegend=False)
     bars = [
         {"type": "bar", "orientation": "h", "x": values, "name": plain(outcome), "marker": {"color": colour}}
         for (outcome, values), colour in zip(shares.items(), SERIES, strict=False)
     ]
-    return chart(bars, axis(title, tickformat=".0%", rangemode="tozero"), up, note, bargap=0.35)
+    return chart(bars, axis(title, tickformat=".1~%", rangemode="tozero"), up, note, bargap=0.35)
 
 
 def components_chart(scene: Scene) -> Chart:
@@ -144,7 +144,7 @@ def components_chart(scene: Scene) -> Chart:
         {"type": "bar", "x": order, "y": shares, "name": "each", "marker": {"color": BLUE}},
         line(order, np.cumsum(shares), "together", {"color": VERMILION}),
     ]
-    up = axis("explained variance", tickformat=".0%", range=[0, 1.03])
+    up = axis("explained variance", tickformat=".1~%", range=[0, 1.03])
     return chart(traces, count_axis("principal component", len(shares)), up)
 
 

@@ -147,7 +147,7 @@ def spread_chart(scene: Scene) -> Chart:
             ("closest pair", np.min, VERMILION, "dot"),
         )
     ]
-    up = axis("distance, as a share of the ranges", tickformat=".0%", rangemode="tozero")
+    up = axis("distance, as a share of the ranges", tickformat=".1~%", rangemode="tozero")
     only_pairs = all(len(d) == 1 for d in distances)
     return chart(traces[:1] if only_pairs else traces, count_axis("batch", batches[-1]), up)
 
