@@ -99,6 +99,8 @@ def prediction_frame(
     spec, space = belief.spec, belief.space
     pins = space.pins(fixed)
     free = [parameter for parameter, pin in zip(spec.parameters, pins, strict=True) if np.isnan(pin)]
+    if isinstance(settings, pd.Series):
+        settings = {str(name): value for name, value in settings.items()}
     source = _as_rows(settings) if isinstance(settings, Mapping) else settings
     columns = read_settings(source, free, sheet=sheet, layout=spec.sheet) if free else {}
     count = max(map(len, columns.values()), default=1)

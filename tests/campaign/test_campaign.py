@@ -117,6 +117,7 @@ def test_predict_takes_settings_in_any_form(path):
     table = pd.DataFrame({"t": [30, 70], "n": 1, "solvent": "A"}, index=["low", "high"])
     expected = campaign.predict(table)
     assert expected["y_predicted"].to_dict() == pytest.approx({"low": 3, "high": 7}, abs=0.5)
+    assert campaign.predict(table.loc["low"])["t"].tolist() == [30]
     table.to_csv(path.with_name("settings.csv"), index=False)
     for found in (
         campaign.predict(path.with_name("settings.csv")),

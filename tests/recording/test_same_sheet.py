@@ -160,6 +160,18 @@ def test_each_tab_of_a_workbook_is_a_sheet(campaign, tmp_path):
         assert campaign.record(tmp_path / "book.xlsx", sheet="Day*").added == (days,)
 
 
+def test_a_renamed_workbook_is_known_by_any_of_its_tabs(campaign, tmp_path):
+    settings = pd.DataFrame({"t": [10, 20], "p": 1, "solvent": "A"})
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        settings.assign(status="failed").to_excel(book, sheet_name="films", index=False)
+        settings.assign(y=[1, 2]).to_excel(book, sheet_name="devices", index=False)
+    campaign.record(tmp_path / "book.xlsx", sheet="*")
+    renamed = (tmp_path / "book.xlsx").rename(tmp_path / "final.xlsx")
+    receipt = campaign.record(renamed, sheet="*")
+    assert receipt.unchanged == 4 and "results of book.xlsx, and was taken as a copy" in str(receipt)
+    assert len(campaign.record(renamed, sheet="*", new=True).added) == 4
+
+
 @pytest.mark.parametrize("numbered", [False, True])
 def test_a_stale_sheet_cannot_undo_a_fix(campaign, sheet, numbered):
     def monday(*rows):

@@ -15,6 +15,7 @@ from nextrun.recording.pairing import Pairs
 from nextrun.recording.rows import OWN_NUMBER, Row, is_date, same
 from nextrun.storage import StoredRun
 
+_TAB = ", sheet "
 _COPY_MARKS = re.compile(r"^copy of |(?: ?\(\d+\)| - copy| copy(?: \d+)?)+$")
 
 
@@ -35,6 +36,18 @@ class Likeness:
         return self.runs[-1].sheet_name
 
     @property
+    def earlier_file(self) -> str:
+        return self.earlier_title.partition(_TAB)[0]
+
+    @property
+    def same_tab(self) -> bool:
+        return self.title.partition(_TAB)[2] == self.earlier_title.partition(_TAB)[2] != ""
+
+    @cached_property
+    def renamed(self) -> bool:
+        return not any(same_title(self.title, title) for title in {run.sheet_name for run in self.runs})
+
+    @property
     def rank(self) -> tuple[bool, bool, int, int]:
         return self.certain, self.same_name and self._has_first_rows, len(self.pairs.alike), self.sheet
 
@@ -48,7 +61,7 @@ class Likeness:
         if self.latest_of_its_name:
             return True
         same_runs = bool(self.pairs.alike) and len(self._paired) == self.rows and self._has_first_rows
-        return same_runs and any(same_title(self.title, title) for title in {r.sheet_name for r in self.runs})
+        return same_runs and not self.renamed
 
     @cached_property
     def certain(self) -> bool:
@@ -119,11 +132,11 @@ class Likeness:
 
 def title_of(row: Row) -> str:
     tab = row.results.sheet[row.index]
-    return f"{row.results.name}, sheet {tab}" if tab else row.results.name
+    return f"{row.results.name}{_TAB}{tab}" if tab else row.results.name
 
 
 def same_title(a: str, b: str) -> bool:
     """Whatever the format, and whatever a browser or file manager adds to the name of a copy."""
-    (file_a, _, tab_a), (file_b, _, tab_b) = (title.casefold().partition(", sheet ") for title in (a, b))
+    (file_a, _, tab_a), (file_b, _, tab_b) = (title.casefold().partition(_TAB) for title in (a, b))
     stem_a, stem_b = (_COPY_MARKS.sub("", PurePath(file).stem) for file in (file_a, file_b))
     return stem_a == stem_b and (tab_a == tab_b or not tab_a or not tab_b)

@@ -28,7 +28,10 @@ def recognize(view: View, rows: Sequence[Row], correct: bool, new: bool) -> Reco
         return found
     accepted: dict[int, Likeness] = {}
     rejected = []
-    for likeness, pairer in sorted(_likenesses(view, rows), key=lambda x: x[0].rank, reverse=True):
+    candidates = list(_likenesses(view, rows))
+    if not new:
+        candidates = _with_sister_tabs(candidates)
+    for likeness, pairer in sorted(candidates, key=lambda candidate: candidate[0].rank, reverse=True):
         if likeness.sheet in accepted:
             continue
         if any(row in found.runs for row in likeness.unnumbered):
@@ -67,6 +70,15 @@ def _likenesses(view: View, rows: Sequence[Row]) -> Iterator[tuple[Likeness, Pai
                 yield Likeness(title, len(own), runs, pairs, sheet == latest), pairer
 
 
+def _with_sister_tabs(candidates: list[tuple[Likeness, Pairer]]) -> list[tuple[Likeness, Pairer]]:
+    """Where one tab shows the workbook to be a renamed copy, the others count as under their old names."""
+    copied = {x.earlier_file for x, _ in candidates if not x.same_name and x.verdict(alone=True) == "same"}
+    return [
+        (replace(x, latest_of_its_name=True) if x.same_tab and x.earlier_file in copied else x, pairer)
+        for x, pairer in candidates
+    ]
+
+
 def _notes(
     accepted: Sequence[Likeness], rejected: Sequence[Likeness], found: Recognition, new: bool
 ) -> Iterator[str]:
@@ -75,7 +87,7 @@ def _notes(
         if found.runs:
             yield "To record rows of this very sheet once more, copy them to a file of another name."
         return
-    if copied := sorted({x.earlier_title for x in accepted if x.unnumbered and not x.same_name}):
+    if copied := sorted({x.earlier_file for x in accepted if x.unnumbered and x.renamed}):
         yield (
             f"The sheet has the results of {' and '.join(copied[:3])}, and was taken as a copy. "
             f"If they were measured again, record it with {NEW}."
