@@ -3,6 +3,8 @@
 Modules here import the rest of nextrun inside their functions, so that `--help` loads no NumPy.
 """
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -72,6 +74,10 @@ def _overview(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if arguments is None:  # the process is ours
+        # A short command would spend much of its time searching the libraries for garbage.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as stderr does, for a console without σ or °
     try:

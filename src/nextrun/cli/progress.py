@@ -2,7 +2,6 @@
 
 import sys
 import threading
-from types import TracebackType
 
 from nextrun.cli.console import printable, say
 
@@ -26,17 +25,17 @@ class Working:
         self._display.start()
         return self
 
-    def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+    def __exit__(self, *exception: object) -> None:
         self._finished.set()
         self._display.join()
 
     def _heading(self) -> str:
-        return f"{self._title}: {self._done:,} of {self._total:,}" if self._total else self._title
+        return f"{self._title}: {self._done:,} of {self._total:,}" if self._total else f"{self._title}..."
 
     def _lines(self) -> None:
         shown = ""
         while not self._finished.wait(SECONDS_BETWEEN_LINES):
-            line = f"{self._heading()}. {self._detail}".strip()
+            line = f"{self._heading()}  {self._detail}".strip()
             if line != shown:
                 say(shown := line)
 
