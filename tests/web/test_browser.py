@@ -100,6 +100,12 @@ def test_a_whole_round(page, server, robot):
     press(page, "Record the sheet")
     expect(page.get_by_text("No run is waiting")).to_be_visible()
 
+    page.get_by_text("Paste a table").click()
+    page.get_by_label("Cells copied").fill("run\tyield\n6\t55\n")
+    press(page, "Check")
+    press(page, "Replace the stored values")
+    expect(page.get_by_text("corrected from 50 to 55")).to_be_visible()
+
     page.get_by_role("link", name="Results", exact=True).click()
     front = page.get_by_role("region", name="The best runs").get_by_role("rowheader")
     expect(front).to_have_count(3)
@@ -132,6 +138,12 @@ def test_from_a_sheet_to_a_correction_a_prediction_and_an_edit(page, server, rob
     page.get_by_label("yield").fill("35.5")
     press(page, "Save the correction")
     expect(page.get_by_role("region", name="History of the run")).to_contain_text("35.5")
+
+    for status in ("cancelled", "done"):
+        page.get_by_label("Status").select_option(status)
+        press(page, "Save the correction")
+        expect(page.locator(".status")).to_have_text(status)
+        page.wait_for_load_state()
 
     page.get_by_role("link", name="What if").click()
     page.get_by_role("textbox", name="temperature").fill("hot")

@@ -67,8 +67,11 @@ def _choose_token() -> str:
 
 def _listen(port: int) -> socket.socket:
     try:
-        return socket.create_server(("127.0.0.1", port))
+        listener = socket.create_server(("127.0.0.1", port))
     except (OSError, OverflowError) as error:
         raise NextrunError(
             f"Port {port} cannot be used: {error}. Choose another, or leave out --port to get a free one."
         ) from error
+    # Asyncio does not set this on a socket that it is handed, and each answer would wait for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

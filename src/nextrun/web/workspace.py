@@ -62,7 +62,7 @@ class Workspace:
         """Replace the campaign file, or create it, unless that would leave the campaign broken."""
         with self._file_lock:
             original = self.text()
-            if original and version != version_of(original):
+            if original.strip() and version != version_of(original):
                 raise NextrunError(
                     f"{self.path.name} is not as it was when you began. Copy your edit, and reload the page."
                 )

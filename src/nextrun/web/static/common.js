@@ -178,6 +178,7 @@ export async function loadPart(place, query = location.search) {
 export function onSheet(input, handler) {
   const zone = input.closest(".drop");
   const take = (files) => {
+    if (input.form.ariaBusy) return; // or one sheet's preview could stand for another
     zone.querySelector("output").textContent = files.length > 1 ? "One sheet at a time, please." : files[0].name;
     zone.scrollIntoView({ block: "center" });
     if (files.length === 1) handler(files[0]);

@@ -64,7 +64,7 @@ function saveResults(options) {
   const rows = edited.map((row) => ({ run: Number(row.dataset.run), ...values(named(row), changed) }));
   return attempt(pending, async () => recorded(pending, await send("/api/record", { rows, ...options })), {
     locate: ({ row, field }) => edited[row - 1] && named(edited[row - 1]).get(field),
-    settle: (options) => options.includes("correct") && { "They are right: save them": () => saveResults({ correct: true }) },
+    settle: (offered) => offered.includes("correct") && { "They are right: save them": () => saveResults({ correct: true }) },
   });
 }
 
@@ -115,6 +115,7 @@ for (const form of [pending, sheet]) {
   form.addEventListener("input", () => form.querySelector(".messages button") && tell(form, "", []));
 }
 onSubmit(sheet, () => {
+  if (sheet.ariaBusy) return;
   if (filled(sheet.elements.pasted)) chosen = new File([sheet.elements.pasted.value], "pasted.tsv");
   if (chosen) recordSheet();
   else tell(sheet, "warning", ["Choose a sheet or paste a table first."]);
