@@ -152,11 +152,14 @@ def _with_tables(spec: Spec, tables: dict[str | None, Any], folder: Path, faults
             sources.append(table_source(tables[None], folder))
             candidates = read_candidates(sources[-1], spec)
             _note_path(spec.document, "candidates", tables[None])
-        parameters = tuple(
-            Parameter(**{key: getattr(p, key) for key in p.model_fields_set - {"step"}}) for p in parameters
-        )
+        parameters = tuple(map(_without_step, parameters))
     files = tuple(source for source in sources if isinstance(source, Path))
     return replace(spec, parameters=parameters, candidates=candidates, descriptors=descriptors, files=files)
+
+
+def _without_step(parameter: Parameter) -> Parameter:
+    """Candidates are never rounded. A copy would keep what the parameter has cached."""
+    return Parameter(**{key: getattr(parameter, key) for key in parameter.model_fields_set - {"step"}})
 
 
 def _note_path(section: dict[str, Any], key: str, table: object) -> None:

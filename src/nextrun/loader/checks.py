@@ -20,7 +20,8 @@ FINEST = 1e-12  # of a number's size; floats have little room below it
 def check_parameter(parameter: Parameter) -> Findings:
     if parameter.range is not None and parameter.values is not None:
         yield "values", "A parameter has a range or values, not both. Remove one."
-    elif parameter.range is not None:
+        return
+    if parameter.range is not None:
         yield from _check_range(parameter, *parameter.range)
     elif parameter.values:
         yield from _check_values(parameter)

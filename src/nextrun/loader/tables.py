@@ -21,7 +21,7 @@ def table_source(table: Any, folder: Path) -> Source:
         written = fspath(table)
         if not written.strip() or any(character < " " for character in written):
             raise NextrunError("This is not a file's name. Write / in a path, not a backslash.")
-        return folder / Path(written.replace("\\", "/")).expanduser()
+        return folder / written.replace("\\", "/")
     if isinstance(table, pd.DataFrame | Sequence):
         return table
     raise NextrunError("It must be a file's name in quotes or, from Python, a DataFrame or a list of dicts.")

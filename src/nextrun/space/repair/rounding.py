@@ -63,18 +63,11 @@ def _descend(
             if not len(rows):
                 break
             judge = _Judge(points[rows], task[rows], movable, grid, system)
-        trials = judge.trials(boldness, rng)
-        totals = judge.misses(trials).sum(axis=2)
-        strayed = (np.abs(trials - ideal[rows, None]) / judge.scale[:, None]).sum(axis=2)
-        strayed *= 1 + 0.1 * rng.random(strayed.shape)
-        best = np.where(totals > totals.min(axis=1, keepdims=True) * (1 + 1e-9), np.inf, strayed).argmin(
-            axis=1
-        )
-        each = np.arange(len(rows))
-        better = totals[each, best] <= judge.total
-        points[rows[better]] = trials[each, best][better]
-        gained = totals[each, best] < 0.9 * judge.total
-        patience, boldness = patience - 1, boldness + (gained.mean() < 0.5)
+        best, total = judge.best(judge.trials(boldness, rng), ideal[rows], rng)
+        better = total <= judge.total
+        points[rows[better]] = best[better]
+        stalled = (total >= 0.9 * judge.total).mean() > 0.5
+        patience, boldness = patience - 1, boldness + int(stalled)
     return points
 
 
@@ -84,23 +77,28 @@ class _Judge:
     def __init__(self, points: Floats, task: Task, movable: Bools, grid: Grid, system: System) -> None:
         self._points, self._grid, self._system = points, grid, system
         self._task = task.moving_only(movable, points)
-        self._slopes, self.scale = system.slopes(points), grid.scale(points)
+        self._slopes, self._scale = system.slopes(points), grid.scale(points)
         later = task.moving_only(~movable, points)
         fall, rise = reach(self._slopes, points, later.low, later.high)
         noise = _noise(points, self._slopes) + np.where(system.curved, 1e-3, 1e-9) * (rise - fall)
         # An equality that is curved in a continuous parameter is met by more digits, not by trials.
         counted = task.active & ~(system.equality & system.curved & (movable & grid.axes.continuous).any())
-        self._ceiling = np.where(
-            counted, np.where(system.strict & (rise == fall), -noise, noise) - fall, np.inf
-        )[:, None]
+        allowance = np.where(system.strict & (rise == fall), -noise, noise)
+        self._ceiling = np.where(counted, allowance - fall, np.inf)[:, None]
         self._floor = np.where(counted & system.equality, -noise - rise, -np.inf)[:, None]
-        steepness = np.abs(self._slopes * self.scale[:, None]).max(axis=2)
+        steepness = np.abs(self._slopes * self._scale[:, None]).max(axis=2)
         self._weights = (counted / np.where(steepness > 0, steepness, 1.0))[:, None]
-        self._now = self.misses(points[:, None])[:, 0]
+        self._now = self._sizes(self._excess(points[:, None]))[:, 0]
         self.total = self._now.sum(axis=1)
 
-    def misses(self, trials: Floats) -> Floats:
-        return self._sizes(self._excess(trials))
+    def best(self, trials: Floats, ideal: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Each row's trial that misses least, and by how much. Among equals, the nearest to the ideal."""
+        totals = self._sizes(self._excess(trials)).sum(axis=2)
+        strayed = (np.abs(trials - ideal[:, None]) / self._scale[:, None]).sum(axis=2)
+        strayed *= 1 + 0.1 * rng.random(strayed.shape)
+        strayed[totals > totals.min(axis=1, keepdims=True) * (1 + 1e-9)] = np.inf
+        chosen = np.arange(len(trials)), strayed.argmin(axis=1)
+        return trials[chosen], totals[chosen]
 
     def trials(self, boldness: int, rng: np.random.Generator) -> Floats:
         """A few steps along some columns, and then a leap along one, to mend the worst that is left."""
@@ -109,9 +107,8 @@ class _Judge:
         moved = columns.shape[1]
         offsets = _offsets(moved, boldness)
         if boldness:
-            offsets = offsets[
-                rng.integers(len(offsets), size=min(max(TRIAL_NUMBERS // (count * width), 16), 1000))
-            ]
+            affordable = np.clip(TRIAL_NUMBERS // (count * width), 16, 1000)
+            offsets = offsets[rng.integers(len(offsets), size=affordable)]
         rows, each = np.arange(count)[:, None], np.arange(len(offsets))
         steps = np.zeros((count, len(offsets), width))
         steps[rows[..., None], each[:, None], columns[:, None]] = offsets
