@@ -103,10 +103,7 @@ def _with_predictions(campaign: "Campaign", runs: "pd.DataFrame") -> "pd.DataFra
 
 def record(
     file: CampaignFile,
-    results: Annotated[
-        list[str] | None,
-        Argument(metavar="[SHEET | NAME=VALUE...]", hidden=True),
-    ] = None,
+    results: Annotated[list[str] | None, Argument(metavar="[SHEET | NAME=VALUE...]", hidden=True)] = None,
     run: Annotated[
         list[int] | None,
         Option("--run", metavar="N", help="The run's number. Repeat it to fail or cancel several."),
@@ -132,12 +129,7 @@ def record(
     nextrun record reactor.toml --run 13 --failed --note "blocked tube"
     """
     given = sheet_or_pairs(results or [], sheet)
-    if failed and cancel:
-        raise NextrunError(
-            "Choose --failed (it was tried, and gave no result) or --cancel (it does not count)."
-        )
-    marks = {"status": "failed" if failed else "cancelled" if cancel else None, "note": note}
-    marked = {name: value for name, value in marks.items() if value is not None}
+    marked = _marks(failed, cancel, note)
     if isinstance(given, Path) and (run or marked):
         raise NextrunError(
             f"'{given}' would be read as a sheet, which has its own columns for run, status and note. "
@@ -148,13 +140,21 @@ def record(
         with Working("Recording"):
             receipt = campaign.record(source, sheet=sheet, dry_run=dry_run, correct=correct, new=new)
         say(*receipt.messages)
-        if dry_run:
+        if dry_run and receipt.changed:
             say("To record it, give the command again without --dry-run.")
         elif waiting := len(campaign.pending()):
             advise(f"To see the {waiting:,} still pending", "pending", file)
         else:
             advise("To see where the campaign stands", "status", file)
             advise_suggest("To get the next runs", file, campaign)
+
+
+def _marks(failed: bool, cancel: bool, note: str | None) -> dict[str, str]:
+    """The options that stand for a sheet's columns."""
+    if failed and cancel:
+        raise NextrunError("Choose --failed (it gave no result) or --cancel (it does not count).")
+    marks = {"status": "failed" if failed else "cancelled" if cancel else None, "note": note}
+    return {name: value for name, value in marks.items() if value is not None}
 
 
 def _typed_rows(

@@ -70,7 +70,8 @@ def pairs(words: Iterable[str] | None) -> dict[str, str]:
 
 def sheet_or_pairs(words: list[str], sheet: str | None) -> Path | dict[str, str]:
     """One word with no = is a sheet's path, and so is any word that names a file."""
-    if len(words) == 1 and ("=" not in words[0] or os.path.isfile(words[0])):  # noqa: PTH113 (Path.is_file can raise)
+    # Path.is_file would raise on a long note, which is too long to be a file's name.
+    if len(words) == 1 and ("=" not in words[0] or os.path.isfile(words[0])):  # noqa: PTH113
         return Path(words[0])
     if len(words) > 1 and not any("=" in word for word in words):
         raise NextrunError(f"Give one sheet at a time, in quotes if its name has spaces: {', '.join(words)}.")

@@ -94,13 +94,7 @@ def init(
     check_writable(file, ("toml",))
     if source is None:
         _create(file, template())
-        advise(
-            f"Wrote {file}. Edit it to describe your process, then get the first runs",
-            "suggest",
-            file,
-            "-n",
-            4,
-        )
+        advise(f"Wrote {file}. Edit it for your process, then get the first runs", "suggest", file, "-n", 4)
         return
     with Working("Reading the sheet"):
         drafted = draft(
