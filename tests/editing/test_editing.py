@@ -83,6 +83,15 @@ def test_an_added_parameter_asks_what_earlier_runs_had(lab):
     assert lab.column("speed") == [300, 300, 500]
 
 
+def test_an_old_earlier_does_not_fill_a_later_gap(lab):
+    lab.edit({"speed": "range = [100, 900], earlier = 300"})
+    lab.campaign.cancel(1)
+    lab.edit()
+    lab.record(time=1, solvent="THF", y=3)
+    lab.edit({"speed": "range = [100, 900]"})
+    lab.refuses("no value for it")
+
+
 def test_earlier_keeps_the_unit_that_it_was_written_in(lab):
     lab.edit({"dose": 'range = [0, 9], unit = "g", earlier = 2'})
     lab.campaign.cancel(1)
@@ -187,8 +196,9 @@ def test_a_sheet_from_before_a_change_of_unit_is_not_mixed_in(lab, tmp_path):
     sheet = lab.campaign.suggest(1).assign(y=5)
     write_table(sheet, tmp_path / "runs.csv")
     lab.edit({"time": 'range = [0, 6000], unit = "s", convert = { min = 60 }'})
-    with pytest.raises(NextrunError, match="is in min, not s"):
-        lab.campaign.record(tmp_path / "runs.csv")
+    for stale in (sheet, tmp_path / "runs.csv"):
+        with pytest.raises(NextrunError, match="is in min, not s"):
+            lab.campaign.record(stale)
     write_table(sheet.rename(columns={"time": "time (min)"}), tmp_path / "runs.csv")
     lab.campaign.record(tmp_path / "runs.csv")
     assert lab.column("time")[2] == pytest.approx(60 * sheet["time"][0])

@@ -48,6 +48,18 @@ def test_one_far_setting_is_a_question(campaign):
     assert campaign.runs()["solvent"][0] == other
 
 
+def test_two_settings_well_off_are_a_question(campaign):
+    suggested = campaign.suggest(1)
+    row = suggested.assign(t=suggested["t"] + 15, p=suggested["p"] - 1.5, y=1)
+    with pytest.raises(Conflict, match="far from"):
+        campaign.record(row)
+    assert campaign.record(row, correct=True).completed == (1,)
+
+
+def test_a_whole_batch_may_be_corrected_in_one_setting(campaign):
+    assert len(campaign.record(campaign.suggest(4).assign(t=200, y=1), correct=True).completed) == 4
+
+
 def test_context_may_turn_out_far_from_what_was_expected():
     parameters = {"x": {"range": [0, 1]}, "humidity": {"range": [0, 100], "context": True}}
     campaign = Campaign({"parameters": parameters, "outcomes": {"y": {"goal": "max"}}}, ":memory:")

@@ -72,7 +72,7 @@ def test_another_date_in_every_row_makes_it_another_days_sheet(campaign, sheet):
 def test_replicates_keep_their_labels_when_sorted_anew(campaign, sheet):
     rows = [f"{A},v1", f"{A},v2", f"{B},v3"]
     campaign.record(sheet("a.csv", *rows, header="t,p,solvent,y,vial"))
-    assert campaign.record(sheet("a.csv", *rows[::-1], header="t,p,solvent,y,vial")).unchanged == 3
+    assert campaign.record(sheet("a.csv", *rows[::-1], header="t,p,solvent,y,VIAL")).unchanged == 3
 
 
 @pytest.mark.parametrize("name", ["monday.csv", "final.csv"])
@@ -146,7 +146,7 @@ def test_one_name_reused_day_after_day_keeps_each_days_control(campaign, sheet):
 def test_an_edited_label_is_a_question(campaign, sheet):
     campaign.record(sheet("a.csv", f"{A},Kim", header="t,p,solvent,y,operator"))
     edited = sheet("a.csv", f"{A},Kym", header="t,p,solvent,y,operator")
-    with pytest.raises(Conflict, match="row 2: like run 1"):
+    with pytest.raises(Conflict, match=r"another operator in each:\n.*row 2: like run 1"):
         campaign.record(edited)
     assert campaign.record(edited, correct=True).updated == (1,)
 

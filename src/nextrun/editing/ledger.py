@@ -52,7 +52,8 @@ def _continued(past: Sequence[Lineage], column: Column, keys: set[str]) -> Linea
         unit = eras[0].unit
     if not eras or eras[0].unit != unit or eras[0].levels or bool(past[0].levels) != bool(levels):
         eras.insert(0, Era(key=_new_key(column.name, keys), unit=unit))
-    earlier = next((lineage.earlier for lineage in past if lineage.earlier), None)
+    # A parameter that comes back is asked about again: its old `earlier` says nothing of the gap.
+    earlier = next((lineage.earlier for lineage in past if lineage.earlier and lineage.listed), None)
     # An `earlier` that stands unchanged keeps the unit that it was written in.
     if parameter and parameter.earlier is not None and (not earlier or earlier[1] != parameter.earlier):
         earlier = (eras[0].key, parameter.earlier)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import compress, count
+from operator import is_not
 from typing import Any
 
 import numpy as np
@@ -104,6 +106,13 @@ class View:
         return set(self.runs.settings[name].tolist())
 
     @cached_property
+    def extra_names(self) -> dict[str, str]:
+        """The stored extra columns, by their names in lower case."""
+        return {
+            name.casefold(): name for name in sorted({name for run in self.stored for name in run.extras})
+        }
+
+    @cached_property
     def _by_key(self) -> dict[str, Lineage]:
         return {era.key: lineage for lineage in self._ledger for era in lineage.eras}
 
@@ -145,7 +154,7 @@ class View:
 
     def _runs(self, before: "View | None") -> Runs:
         known = before.stored if before else ()
-        places = [i for i, (old, new) in enumerate(zip(known, self.stored, strict=False)) if old is not new]
+        places = list(compress(count(), map(is_not, known, self.stored)))
         places += range(len(known), len(self.stored))
         changed = [self.stored[i] for i in places]
         index, size = np.array(places, dtype=int), len(self.stored)

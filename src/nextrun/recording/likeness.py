@@ -78,7 +78,7 @@ class Likeness:
             and intact
             and bool(self.pairs.alike)
             and edits_are_numbered
-            and not self._new_labels
+            and not self.new_labels
         )
 
     def verdict(self, alone: bool) -> Literal["same", "other", "unsure"]:
@@ -86,8 +86,10 @@ class Likeness:
         alike, edited, telling = len(self.pairs.alike), len(self.pairs.edited), self._telling
         most = 2 * alike > len(self.runs)
         strong = telling >= 3 or (most and (telling == 2 or alike >= 5))
-        if self._new_labels:
-            another_day = not self.same_name or any(is_date(a) and is_date(b) for a, b in self._new_labels)
+        if self.new_labels:
+            another_day = not self.same_name or any(
+                is_date(a) and is_date(b) for a, b in self.new_labels.values()
+            )
             return "other" if another_day and telling < 3 else "unsure"
         if self.same_name and self._paired:
             only_those = alone and alike + edited == self.rows
@@ -115,19 +117,19 @@ class Likeness:
         return all(run.number in paired for run in self.runs if run.sheet_revision == first)
 
     @cached_property
-    def _new_labels(self) -> list[tuple[object, object]]:
+    def new_labels(self) -> dict[str, tuple[object, object]]:
         """An old and a new cell of each extra column, such as a date or a vial, that differs in every row."""
 
         def differs(name: str, row: Row, run: StoredRun) -> bool:
             return name in row.extras and name in run.extras and not same(row.extras[name], run.extras[name])
 
         pairs = list(self.unnumbered.items())
-        return [
-            (run.extras[name], row.extras[name])
+        return {
+            name: (run.extras[name], row.extras[name])
             for row, run in pairs[:1]
             for name in row.extras.keys() - {"note"}
             if all(differs(name, *pair) for pair in pairs)
-        ]
+        }
 
 
 def title_of(row: Row) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from nextrun.editing import View, text_of
-from nextrun.errors import Fault
+from nextrun.errors import Fault, NextrunError
 from nextrun.recording.conflict import CORRECT, NEW, Option, refusal
 from nextrun.recording.rows import Row, same
 from nextrun.runs import Status
@@ -92,19 +92,24 @@ def check_merges(view: View, merges: Sequence[Merge], correct: bool, adds_runs: 
             f"To go back to an old value, record it alone with {CORRECT}.",
         )
     if not correct:
-        remedy = f"To replace the stored values, add {CORRECT}. The history keeps the old ones."
-        options: list[Option] = ["correct"]
-        if stale:
-            remedy = f"The sheet is older than those changes. To undo them all the same, add {CORRECT}."
-        elif doubtful or any(
-            m.row.results.from_file and d.column in view.runs.settings for m, d in corrections
-        ):
-            remedy += f" If the rows are other experiments, add {NEW} instead."
-            options.append("new")
-        if any(d[:2] == ("status", "failed") and not m.row.stated for m, d in corrections):
-            remedy += " To add measurements to a run that stays failed, give its status as failed."
-        faults = [_fault(view, *pair) for pair in corrections]
-        raise refusal("These values differ from the stored ones:", faults, remedy, *options)
+        raise _ask_to_correct(view, corrections, bool(stale), doubtful)
+
+
+def _ask_to_correct(
+    view: View, corrections: Sequence[tuple[Merge, Difference]], stale: bool, doubtful: bool
+) -> NextrunError:
+    remedy = f"To replace the stored values, add {CORRECT}. The history keeps the old ones."
+    options: list[Option] = ["correct"]
+    other_settings = any(m.row.results.from_file and d.column in view.runs.settings for m, d in corrections)
+    if stale:
+        remedy = f"The sheet is older than those changes. To undo them all the same, add {CORRECT}."
+    elif doubtful or other_settings:
+        remedy += f" If the rows are other experiments, add {NEW} instead."
+        options.append("new")
+    if any((d.column, d.old) == ("status", "failed") and not m.row.stated for m, d in corrections):
+        remedy += " To add measurements to a run that stays failed, give its status as failed."
+    faults = [_fault(view, *pair) for pair in corrections]
+    return refusal("These values differ from the stored ones:", faults, remedy, *options)
 
 
 def _undoes(view: View, run: StoredRun, difference: Difference) -> bool:
@@ -134,9 +139,7 @@ def _refuse_old_units(view: View, merges: Sequence[Merge]) -> None:
         for era in lineage.eras
         if era.unit and era.unit != lineage.unit
         for m in merges
-        if lineage.key in m.data
-        and m.row.results.from_file
-        and same(m.data[lineage.key], m.run.data.get(era.key))
+        if lineage.key in m.data and same(m.data[lineage.key], m.run.data.get(era.key))
     ]
     if faults:
         remedy = "Put the old unit in the header, in brackets after the name, and the column is converted."

@@ -11,6 +11,7 @@ from nextrun.spec import Parameter, Value
 from nextrun.storage import StoredRun
 
 FAR = 0.25  # of a parameter's range: more than a lab misses a setting by
+OFF = 0.1  # more than it misses two settings by
 
 _AS_NEW = (
     f"If the run column is the lab's own numbering, add {NEW}: the rows become new runs, "
@@ -22,7 +23,7 @@ def settle_numbers(view: View, rows: Sequence[Row], correct: bool, new: bool) ->
     """Make the lab's own numbers an extra column, and refuse numbers that are in doubt. Returns notes."""
     numbered = [row for row in rows if row.number is not None]
     known = [row for row in numbered if view.has(row.number)]
-    far = {row: names for row in known if (names := _far_settings(view, row))}
+    far = {row: gaps for row in known if _is_far(gaps := _gaps(view, row))}
     fits = len(known) == len(numbered) and not far
     # Beside rows with no number, `new` may be meant for those, so numbers that fit are still ours.
     said_so = new and (not fits or len(numbered) == len(rows))
@@ -38,28 +39,36 @@ def settle_numbers(view: View, rows: Sequence[Row], correct: bool, new: bool) ->
     return []
 
 
-def _far_settings(view: View, row: Row) -> list[str]:
+def _gaps(view: View, row: Row) -> dict[str, float]:
+    """How far each setting that differs is from the run's, as a share of its range."""
     run = view.run(row.number)
     stored = view.values(run)
     if row.values == stored:
-        return []
-    return [
-        parameter.name
+        return {}
+    return {
+        parameter.name: _gap(parameter, value, stored[parameter.name])
         for parameter in view.spec.parameters
         if (value := row.values.get(parameter.name, stored[parameter.name])) != stored[parameter.name]
         and not parameter.context
-        and _is_far(parameter, value, stored[parameter.name])
         and not _once_had(view, run, parameter.name, value)
-    ]
+    }
 
 
-def _is_far(parameter: Parameter, a: Value, b: Value) -> bool:
-    if isinstance(a, str) or isinstance(b, str):
-        return True
+def _gap(parameter: Parameter, a: Value, b: Value) -> float:
     low, high = parameter.bounds
+    if isinstance(a, str) or isinstance(b, str) or low == high:
+        return 1.0
     if parameter.log and a > 0 and b > 0:
-        return abs(math.log(a / b)) > FAR * math.log(high / low)
-    return abs(a - b) > FAR * (high - low)
+        return abs(math.log(a / b)) / math.log(high / low)
+    return abs(a - b) / (high - low)
+
+
+def _beyond(gaps: dict[str, float], share: float) -> list[str]:
+    return [name for name, gap in gaps.items() if gap > share]
+
+
+def _is_far(gaps: dict[str, float]) -> bool:
+    return bool(gaps) and (bool(_beyond(gaps, FAR)) or len(_beyond(gaps, OFF)) > 1)
 
 
 def _once_had(view: View, run: StoredRun, name: str, value: Value) -> bool:
@@ -96,14 +105,24 @@ def _refuse_unknown(view: View, numbered: Sequence[Row], known: set[Row]) -> Non
     raise refusal(cause, faults, remedy)
 
 
-def _refuse_far(view: View, far: dict[Row, list[str]], numbered: int, correct: bool) -> None:
-    """`correct` lets a slip through, but never a sheet that looks like other experiments altogether."""
-    chosen = sum(not parameter.context for parameter in view.spec.parameters)
-    most_rows = len(far) > max(1, numbered / 2)
-    foreign = most_rows or any(len(names) > max(1, chosen / 3) for names in far.values())
+def _other_experiments(view: View, far: dict[Row, dict[str, float]], numbered: int) -> bool:
+    """Whether the rows look like other experiments altogether, and not like ours with a slip."""
+    chosen = [parameter.name for parameter in view.spec.parameters if not parameter.context]
+    # One setting changed and the rest exactly as suggested is a slip, even if it is in every row.
+    strange = [
+        row
+        for row, gaps in far.items()
+        if _beyond(gaps, FAR) and (len(gaps) > 1 or len(row.values.keys() & chosen) == 1)
+    ]
+    several_settings = any(len(_beyond(gaps, FAR)) > max(1, len(chosen) / 3) for gaps in far.values())
+    return several_settings or len(strange) > max(1, numbered / 2)
+
+
+def _refuse_far(view: View, far: dict[Row, dict[str, float]], numbered: int, correct: bool) -> None:
+    foreign = _other_experiments(view, far, numbered)
     if correct and not foreign:
         return
-    faults = [_far_fault(view, row, names) for row, names in far.items()]
+    faults = [_far_fault(view, row, _beyond(gaps, OFF)) for row, gaps in far.items()]
     options: list[Option] = ["new"] if foreign else ["new", "correct"]
     really = (
         "If these runs were really made so, empty their numbers and cancel the runs that they replace, "

@@ -110,7 +110,9 @@ def _question(likeness: Likeness) -> NextrunError:
         row.fault(f"like run {run.number}.")
         for row, run in sorted(likeness.unnumbered.items(), key=lambda pair: pair[0].index)
     ]
-    cause = f"These rows repeat {likeness.earlier_title}, but the sheet is not a plain copy of it:"
+    labels = " and ".join(sorted(likeness.new_labels))
+    doubt = f"with another {labels} in each" if labels else "but the sheet is not a plain copy of it"
+    cause = f"These rows repeat {likeness.earlier_title}, {doubt}:"
     remedy = (
         f"If they are the same experiments, add {CORRECT}: none is recorded twice, and cells that differ "
         f"replace the stored ones. If they were measured again, add {NEW}."

@@ -44,7 +44,7 @@ class Row:
 
 
 def rows_of(view: View, results: Results) -> list[Row]:
-    extras = {OWN_DATE if name == "date" else name: column for name, column in results.extras.items()}
+    extras = {_extra_name(view, name, results): column for name, column in results.extras.items()}
     outcomes = results.outcomes.keys()
     rows = []
     for i, (number, status, values, others) in enumerate(
@@ -64,6 +64,12 @@ def rows_of(view: View, results: Results) -> list[Row]:
         )
         rows.append(Row(results, i, run, None if idle else status, values, others, measured))
     return rows
+
+
+def _extra_name(view: View, header: str, results: Results) -> str:
+    """Vial and VIAL on different days are one column."""
+    name = OWN_DATE if header == "date" else view.extra_names.get(header.casefold(), header)
+    return header if name in results.extras and header != "date" else name
 
 
 def _needs_outcome(view: View, results: Results, number: int | None) -> bool:
