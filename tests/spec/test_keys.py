@@ -1,6 +1,7 @@
 """What each key takes, and which combinations are refused."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,10 @@ import pytest
 
 from nextrun import NextrunError
 from nextrun.capacity import MAX_OBJECTIVES, MAX_PARAMETERS, MAX_RULES
+from nextrun.loader.faults import Faults
+from nextrun.loader.keys import TopLevel, validate
+from nextrun.spec import Method, Outcome, Parameter
+from nextrun.spec.layout import SheetLayout
 
 RANGE, LEVELS = {"range": [0, 10]}, {"values": ["x", "y"]}
 TWO_GOALS = {"y": {"goal": "max"}, "z": {"goal": "min"}}
@@ -27,6 +32,7 @@ def refusal(make_spec, *arguments, **keys):
         ({"levels": [0, 1]}, "levels", "Did you mean 'values'?"),
         ({}, "range", "range = [low, high]"),
         ({"values": []}, "values", "a list such as"),
+        ({**RANGE, "values": []}, "values", "not both"),
         ({"range": [0, 5, 10]}, "range", "decimals with a point"),
         ({"range": [0, float("inf")]}, "range", "two numbers"),
         ({"range": [5, 1]}, "range", "[1, 5]"),
@@ -115,6 +121,17 @@ def test_a_bad_outcome_is_named_with_the_fix(make_spec, entry, key, message):
 )
 def test_what_makes_no_sense_is_refused(make_spec, keys, field, message):
     assert message in refusal(make_spec, **keys)[field]
+
+
+@pytest.mark.parametrize("model", [TopLevel, Parameter, Outcome, Method, SheetLayout])
+def test_every_key_is_documented_and_says_what_it_takes(model):
+    manual = (Path(__file__).parents[2] / "docs/campaign-file.md").read_text(encoding="utf-8")
+    for key in model.model_fields.keys() - {"name", "candidates"}:
+        faults = Faults("the file")
+        validate(model, {key: 1j} | ({"name": "a"} if "name" in model.model_fields else {}), "", faults)
+        with pytest.raises(NextrunError, match=f"{key}: It must be"):
+            faults.raise_any()
+        assert f"`{key}`" in manual or f"`[{key}]`" in manual
 
 
 def test_all_mistakes_come_at_once(make_spec):

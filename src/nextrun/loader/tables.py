@@ -62,7 +62,7 @@ def _inside(column: Floats, parameter: Parameter) -> Bools:
     else:
         values = np.array(parameter.values, dtype=float)
         nearest = values[np.searchsorted((values[1:] + values[:-1]) / 2, column)]
-    return np.isclose(column, nearest, rtol=1e-9, atol=0)
+    return np.asarray(np.isclose(column, nearest, rtol=1e-9, atol=0))
 
 
 def _check_rules_leave_some(points: Floats, spec: Spec) -> None:

@@ -58,8 +58,8 @@ class Choices:
                 outside = np.maximum(np.maximum(low - self._points[:, j], self._points[:, j] - high), 0)
                 return np.where(possible, outside / self._scale[:, j], FAR)
             case Member():
-                possible = self._allowed_levels(demand).any(axis=1)
-                return np.where(possible, LEVEL_DISTANCE * ~demand.holds(self._points), FAR)
+                left = self._allowed_levels(demand).any(axis=1)
+                return np.where(left, LEVEL_DISTANCE * ~demand.holds(self._points), FAR)
             case Support(columns, fewest, most):
                 sizes = np.sort(np.abs(self._points[:, columns]) / self._scale[:, columns], axis=1)
                 lacking = np.maximum(fewest - (sizes > 0).sum(axis=1), 0)

@@ -11,7 +11,7 @@ class Grid:
         self.axes = axes
         listed = [p.values is not None and not p.categorical for p in axes.parameters]
         self._listed = {j: axes.levels(j) for j in np.flatnonzero(listed).tolist()}
-        self._gap = axes.step.copy()
+        self._gap: Floats = axes.step.copy()
         for j, values in self._listed.items():
             self._gap[j] = np.diff(values).min(initial=max(np.ptp(values), abs(values[0])) or 1.0)
         self._span = np.where(axes.high > axes.low, axes.high - axes.low, 1.0)

@@ -97,9 +97,10 @@ class Group:
         for i in rng.permutation(len(demands.open)):
             choices.take(demands.open[i], every_row)
         task = task.moving_only(~grid.axes.categorical, points)
-        hopeful = task.active.any(axis=1) & ~(system.blocked(points, task) & task.active).any(axis=1)
+        blocked = (system.blocked(points, task) & task.active).any(axis=1)
+        hopeful = np.flatnonzero(task.active.any(axis=1) & ~blocked)
         mended = grid.snap(points, task.low, task.high)
-        if hopeful.any():
+        if len(hopeful):
             ideal = project(points[hopeful], task[hopeful], grid, system, rng)
             mended[hopeful] = round_off(ideal, task[hopeful], grid, system, rng)
         return mended
