@@ -41,7 +41,7 @@ def _mistyped_readings(belief: Belief, check: Check) -> list[Typo]:
     surprise = np.abs(check.errors) / check.sd
     suspects = np.argsort(-surprise)[: min(MOST_SUSPECTS, len(surprise) // RUNS_PER_SUSPECT)]
     suspects = suspects[[surprise[i] > SURPRISING and not _confirmed(belief, check, i) for i in suspects]]
-    extent = np.ptp(np.delete(check.measured, suspects))
+    extent = float(np.ptp(np.delete(check.measured, suspects)))
     if extent == 0 or not (np.abs(check.errors[suspects]) > SLIPPED_SHARE * extent / 2).any():
         return []
     outcome, rows = check.outcome, check.rows[suspects]
