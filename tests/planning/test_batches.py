@@ -66,6 +66,14 @@ def test_the_last_few_of_thousands_of_settings_are_found():
     assert set(rows_of(runs, parameters)) == set(rows_of(left, parameters))
 
 
+def test_a_range_with_no_step_is_not_used_up_by_a_narrow_rule_or_a_small_max_change():
+    wide = {"range": [0, 1000]}
+    runs = campaign({"x0": wide}, rules=["2.1 < x0 < 4.2"]).suggest(6)
+    assert runs.x0[runs.x0.between(2.1, 4.2, inclusive="neither")].nunique() == 6
+    runs = campaign({"x0": wide | {"max_change": 0.2}}, rows=[{"x0": 500.5, "y": 1}]).suggest(2)
+    assert runs.x0[runs.x0.between(500.3, 500.7)].nunique() == 2
+
+
 def test_a_best_corner_is_not_suggested_twice():
     runs = play(campaign(cube(2)), lambda runs: {"y": runs.x0 + runs.x1}, 6, n=3)
     assert len(set(rows_of(runs, cube(2)))) == 18

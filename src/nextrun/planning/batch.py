@@ -1,5 +1,7 @@
 """A batch as it grows: choose a point, condition on it, and repeat."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from nextrun.arrays import Floats
@@ -35,21 +37,16 @@ class Batch:
         if safe:
             self._expansion = Expansion(belief, safe, self.unused(self.permitted), self._seeds, self._rng)
 
-    def extend(self) -> bool:
-        """Adds the next point, unless there is none."""
-        if len(self.points):
-            self._move_on(self.points[-1:])
-        if not len(self._search.pool):
-            return False
-        step = self._strategy.step(self._search.pool)
-        # In a large batch, where the runs go matters more than how finely each is placed.
-        effort = step.effort * min(1.0, (FULL_EFFORT_RUNS / self.size) ** 0.5)
-        if self._expansion:
-            point = self._expansion.choose(self._search, step.score, effort)
-        else:
-            point = self._search.best(step.score, self._rng, step.lazy, effort)
-        self.points = np.concatenate([self.points, point])
-        return True
+    def fill(self, progress: Callable[[int, int], None] | None) -> None:
+        """Adds points until there are enough, or none is left."""
+        while len(self._search.pool):
+            point = self._choose()
+            self.points = np.concatenate([self.points, point])
+            if progress:
+                progress(len(self.points), self.size)
+            if len(self.points) == self.size:
+                return
+            self._move_on(point)
 
     def unused(self, region: Region) -> Region:
         """Without the settings that are taken or were just cancelled."""
@@ -57,6 +54,14 @@ class Batch:
         taken = belief.points[runs.pending if belief.spec.repeats else runs.pending | runs.finished]
         new = other_than(belief.space, np.concatenate([taken, self.points]))
         return away_from_cancelled(belief, region).passing(new)
+
+    def _choose(self) -> Floats:
+        step = self._strategy.step(self._search.pool)
+        # In a large batch, where the runs go matters more than how finely each is placed.
+        effort = step.effort * min(1.0, (FULL_EFFORT_RUNS / self.size) ** 0.5)
+        if self._expansion:
+            return self._expansion.choose(self._search, step.score, effort)
+        return self._search.best(step.score, self._rng, step.lazy, effort)
 
     def _move_on(self, point: Floats) -> None:
         self._strategy = self._strategy.given(point)

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 
+import numpy as np
+
 from nextrun.arrays import Floats
 from nextrun.capacity import MAX_BATCH, check_capacity
 from nextrun.errors import NextrunError
@@ -15,6 +17,8 @@ from nextrun.planning.safety import SafeSet
 from nextrun.planning.shortfall import explain_shortfall
 from nextrun.space.space import Fixed
 from nextrun.spec import Value
+
+SLIVER_DIGITS = 3  # more for a range with no step, where the rules leave too few of its round values
 
 
 @dataclass(frozen=True)
@@ -34,16 +38,20 @@ def plan(
     if isinstance(n, bool) or not isinstance(n, Integral) or n < 1:
         raise NextrunError(f"The number of runs to suggest must be a whole number from 1 up, not {n!r}.")
     check_capacity(n, MAX_BATCH, "runs in one batch", "Ask for them in several batches.")
-    spec, pins = belief.spec, belief.space.pins(fixed, need_context=True)
+    pins = belief.space.pins(fixed, need_context=True)
     with one_blas_thread():
-        permitted = after_last_run(belief, permitted_region(belief, pins))
-        safe = SafeSet(belief) if spec.safety_limits else None
-        batch = Batch(belief, permitted, safe, pins, n)
-        while len(batch.points) < n and batch.extend():
-            if progress:
-                progress(len(batch.points), n)
+        safe = SafeSet(belief) if belief.spec.safety_limits else None
+        for finer in (0, SLIVER_DIGITS):
+            permitted = after_last_run(belief, permitted_region(belief, pins, finer))
+            batch = Batch(belief, permitted, safe, pins, n)
+            batch.fill(progress)
+            if len(batch.points) == n or safe or not _has_finer_values(belief, pins):
+                break
         notes = safe.notes(permitted) if safe else []
         if len(batch.points) < n:
             notes.append(explain_shortfall(belief, batch, pins))
-        margins = safe.margins(batch.points) if safe else {}
-    return Plan(belief.space.settings(batch.points), notes, margins)
+        return Plan(belief.space.settings(batch.points), notes, safe.margins(batch.points) if safe else {})
+
+
+def _has_finer_values(belief: Belief, pins: Floats) -> bool:
+    return belief.spec.candidates is None and bool((belief.space.axes.continuous & np.isnan(pins)).any())

@@ -1,5 +1,6 @@
 """What must hold of the next runs: the rules, the pins, `max_change`, and that they are new."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -21,11 +22,13 @@ MOST_LEVELS = 1_000  # more are as good as a continuous range
 REFINING_RUNS = 12
 FINEST_APART = 0.003  # three of the usual steps of a range
 MOST_EXTRA_DIGITS = 6
+MOVES = 5  # values of a range within max_change, each way
 
 
-def permitted_region(belief: Belief, pins: Floats) -> Region:
-    """Within the rules, the pins and the limits on formulas."""
-    spec, digits = belief.spec, _extra_digits(belief)
+def permitted_region(belief: Belief, pins: Floats, finer: int = 0) -> Region:
+    """Within the rules, the pins and the limits on formulas. `finer` adds digits to ranges with no step."""
+    spec = belief.spec
+    digits = min(max(_digits_to_refine(belief), _digits_to_move(belief)) + finer, MOST_EXTRA_DIGITS)
     region = Region.whole(belief.space, pins, Axes(spec.parameters, digits) if digits else None)
     if limits := list(formula_limits(spec)):
         from nextrun.space.repair import Repair  # slow to import
@@ -44,7 +47,18 @@ def formula_limits(spec: Spec) -> Iterator[Rule]:
                 yield Rule(f"({outcome.formula}) {relation} {setting_text(limit)}", spec.parameters)
 
 
-def _extra_digits(belief: Belief) -> int:
+def _digits_to_move(belief: Belief) -> int:
+    """Ranges get finer values where `max_change` would leave only a few."""
+    axes = belief.space.axes
+    needed = MOVES * axes.step / _max_changes(belief.spec)
+    return math.ceil(math.log10(needed[axes.continuous].max(initial=1)))
+
+
+def _max_changes(spec: Spec) -> Floats:
+    return np.array([parameter.max_change or np.inf for parameter in spec.parameters])
+
+
+def _digits_to_refine(belief: Belief) -> int:
     """Ranges get finer values once the best runs are only a few of the usual ones apart."""
     axes, done = belief.space.axes, np.flatnonzero(belief.runs.done)
     if len(done) < REFINING_RUNS or not axes.continuous.any():
@@ -54,12 +68,12 @@ def _extra_digits(belief: Belief) -> int:
     apart = np.sort(apart[apart > 0])
     if len(apart) < 2:
         return 0
-    return int(np.clip(np.ceil(np.log10(FINEST_APART / apart[1])), 0, MOST_EXTRA_DIGITS))
+    return max(math.ceil(math.log10(FINEST_APART / apart[1])), 0)
 
 
 def within_reach(region: Region, point: Floats) -> Region:
     """No parameter moves further from the point than its `max_change`."""
-    reach = np.array([parameter.max_change or np.inf for parameter in region.space.spec.parameters])
+    reach = _max_changes(region.space.spec)
     if np.isinf(reach).all():
         return region
     reach += 4 * np.spacing(np.abs(point) + np.nan_to_num(reach, posinf=0))  # 0.7 + 0.1 must reach 0.8
@@ -131,6 +145,6 @@ def levels_of(space: Space, j: int) -> Floats:
 def widest_gaps(space: Space) -> Floats:
     """For each parameter, the longest step between neighbouring levels; 0 for a category."""
     gaps = np.zeros(len(space.spec.parameters))
-    for j in np.flatnonzero(~space.axes.categorical):
+    for j in np.flatnonzero(~space.axes.categorical).tolist():
         gaps[j] = np.diff(levels_of(space, j)).max(initial=0)
     return gaps

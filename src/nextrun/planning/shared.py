@@ -78,7 +78,8 @@ def _trial(strategy: Strategy, search: Search, option: Floats, n: int, rng: np.r
     room = min(n, len(np.unique(search.region.space.keys(search.pool))))
     if isinstance(strategy, Design) or not room:  # a design's scores do not add up: its first choice stands
         return Trial(room, 0.0, option[None])
-    scores, points = [], []
+    scores: list[Floats] = []
+    points: list[Floats] = []
     while len(search.pool) and len(points) < min(n, TRIAL_RUNS):
         step = strategy.step(search.pool)
         point = search.best(step.score, rng, step.lazy, step.effort * TRIAL_EFFORT)

@@ -79,7 +79,7 @@ def random_embedding(region: Region, centre: Floats, runs: int, seed: int) -> Re
 
 
 def _movable(region: Region) -> Bools:
-    return region.free & ~region.axes.categorical
+    return np.asarray(region.free & ~region.axes.categorical)
 
 
 def _through(region: Region, centre: Floats, directions: Floats) -> Region:

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.models.gp import Posterior, exact_posterior
@@ -17,6 +18,9 @@ RESERVE = 0.03
 HOPED_RESERVES = 2.0
 NOISE_SHARE = 0.5  # of its variance, so that readings keep the limit too, and not only true values
 JITTER = 1e-6
+NEARBY, SHORTEST_BASE = 0.2, 0.04  # the distances over which slopes are measured
+NOISE_SIGMAS = 3.0
+STEEPENING = 0.5  # for each of safety_sigmas
 
 
 class Bound:
@@ -25,7 +29,7 @@ class Bound:
     def __init__(self, belief: Belief, side: Side, rows: Ints, strides: Floats, care: float) -> None:
         model, margins = belief.model(side.outcome.name), side.margins(belief)
         assert model is not None
-        rows = rows[np.isfinite(margins[rows])]
+        rows = self._rows = rows[np.isfinite(margins[rows])]
         self._belief, self.side, self._fitted = belief, side, model.posterior
         self.largest, self.noise = float(margins[rows].max()), reading_noise(belief, side.outcome)
         self._sigmas, self._reserve = belief.spec.method.safety_sigmas, RESERVE * care**2
@@ -42,6 +46,17 @@ class Bound:
         """As the fitted model predicts it, in the outcome's units."""
         return self.side.sign * (self.side.limit - self._belief.outcome(self.side.outcome.name, points)[0])
 
+    def longest_steps(self, anchors: Ints) -> Floats:
+        """How far the margin of each run would last if it fell faster than any slope nearby.
+
+        This needs no model, so it holds where the models blame a steep rise on the wrong parameter.
+        """
+        x, margins = self._belief.x, self.side.margins(self._belief)
+        apart = cdist(x[anchors], x[self._rows])
+        change = np.abs(margins[anchors, None] - margins[self._rows]) - NOISE_SIGMAS * self.noise
+        slopes = np.where(apart <= NEARBY, change / np.maximum(apart, SHORTEST_BASE), 0).max(axis=1)
+        return margins[anchors] / np.maximum(STEEPENING * self._sigmas * slopes, 1e-9 * self.largest)
+
     def holds(self, x: Floats) -> Bools:
         mean, sd = self.cautious.predict(x)
         holds: Bools = (
@@ -57,10 +72,11 @@ class Bound:
         return np.asarray(self.side.sign * (self._hoped - self._fitted.mean(x)) >= 0)
 
     def _lengthscales(self, strides: Floats) -> Floats:
-        lengths = np.minimum(
-            self._fitted.kernel.lengthscales if self._varies else np.inf, LONGEST_LENGTHSCALE
-        )
-        lengths = lengths * np.maximum(strides / COARSE, 1)  # a coarse level counts as a short step
+        # Two values of a parameter show a slope, and only a third shows how it bends.
+        known = (np.diff(np.sort(self._belief.points[self._rows], axis=0), axis=0) > 0).sum(axis=0) >= 2
+        fitted = np.where(known & self._varies, self._fitted.kernel.lengthscales, np.inf)
+        # A coarse level counts as a short step.
+        lengths = np.minimum(fitted, LONGEST_LENGTHSCALE) * np.maximum(strides / COARSE, 1)
         return np.where(self._belief.space.axes.categorical, UNRELATED, lengths)
 
 

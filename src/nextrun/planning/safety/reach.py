@@ -10,6 +10,7 @@ from nextrun.planning.regions import levels_of, widest_gaps
 from nextrun.space.space import Space
 
 REACH = 0.15  # in the unit cube
+REACH_OF_ONE = 0.06  # with few parameters a step heads straight for a hazard, and the way is short
 FULL_REACH_RUNS = 5  # with fewer, little is known of the slopes, and the reach is shorter
 COARSE = 0.08  # a parameter whose levels lie further apart moves one level at a time
 BERTH = 0.25
@@ -25,21 +26,23 @@ class Reach:
         self._axes, self._gaps = space.axes, widest_gaps(space)
         coarse = self._gaps > COARSE
         self._fine = ~(coarse | space.axes.categorical)
-        self._levels = {int(j): levels_of(space, j) for j in np.flatnonzero(coarse)}
+        self._levels = {j: levels_of(space, j) for j in np.flatnonzero(coarse).tolist()}
         self._moved_at_once = 2 if _moves_in_pairs(space, self._gaps > 0) else 1
         self.strides = self._gaps * math.sqrt(self._moved_at_once)  # the shortest move of each parameter
         self._anchors, self._anchor_ranks = self._axes.to_unit(anchors), self._ranks(anchors)
-        radius = REACH / care * np.minimum(_company(anchors[:, self._axes.categorical]) / FULL_REACH_RUNS, 1)
-        self._radius = np.maximum(radius, SLACK * self.strides[self._fine].max(initial=0))
+        full = min(REACH, REACH_OF_ONE * math.sqrt(max(self._fine.sum(), 2))) / care
+        radius = full * np.minimum(_company(anchors, self._axes.categorical) / FULL_REACH_RUNS, 1)
+        self.radii = np.maximum(radius, SLACK * self.strides[self._fine].max(initial=0))
         self._unread = self._apart(unread)
         self._last_safe = self._apart(anchors)[cdist(self._unread, self._apart(anchors)).argmin(axis=1)]
 
-    def __call__(self, points: Floats, steps: float = 1) -> Bools:
+    def __call__(self, points: Floats, radii: Floats, levels: float) -> Bools:
+        """Within an anchor's radius on the fine parameters, and within some levels of it on the coarse."""
         away = cdist(self._axes.to_unit(points)[:, self._fine], self._anchors[:, self._fine])
-        near = away <= steps * self._radius
+        near = away <= radii
         if not self._fine.all():
-            levels = cdist(self._ranks(points), self._anchor_ranks, "sqeuclidean")
-            near &= levels <= steps * SLACK * self._moved_at_once
+            moved = cdist(self._ranks(points), self._anchor_ranks, "sqeuclidean")
+            near &= moved <= levels * SLACK * self._moved_at_once
         return np.asarray(near.any(axis=1) & ~self._toward_failure(points))
 
     def _toward_failure(self, points: Floats) -> Bools:
@@ -58,13 +61,14 @@ class Reach:
         for j, levels in self._levels.items():
             beyond = unit[:, j] - unit[:, j].clip(levels[0], levels[-1])
             ranks[:, j] = np.interp(unit[:, j], levels, np.arange(len(levels))) + beyond / self._gaps[j]
-        return ranks[:, ~self._fine]
+        return np.asarray(ranks[:, ~self._fine])
 
 
-def _company(categories: Floats) -> Ints:
-    """For each row, how many have the same categories."""
-    _, kind, counts = np.unique(categories, axis=0, return_inverse=True, return_counts=True)
-    return counts[kind.ravel()]
+def _company(points: Floats, categorical: Bools) -> Ints:
+    """For each point, how many different ones have the same categories."""
+    distinct, which = np.unique(points, axis=0, return_inverse=True)
+    _, kind, counts = np.unique(distinct[:, categorical], axis=0, return_inverse=True, return_counts=True)
+    return counts[kind.ravel()][which.ravel()]
 
 
 def _moves_in_pairs(space: Space, stepped: Bools) -> bool:

@@ -15,7 +15,7 @@ from nextrun.wording import amount, listed, setting_text
 
 KEPT_RUNS = 200  # of each kind, in a long campaign
 BLOCK = 4_000
-STEPS_AHEAD = 2.5
+STEPS_AHEAD = 4
 
 
 class SafeSet:
@@ -28,18 +28,20 @@ class SafeSet:
         if not self._read_safe.any():
             raise self._no_safe_run()
         rows = self._kept_runs()
-        self._anchors = np.unique(belief.points[rows[self._read_safe[rows]]], axis=0)
+        anchors = rows[self._read_safe[rows]]
+        self._anchors = belief.points[anchors]
         self._reach = Reach(
             belief.space, self._anchors, belief.points[self._alarms.unread][-KEPT_RUNS:], care
         )
         self.bounds = [Bound(today[side], side, rows, self._reach.strides, care) for side in today]
+        self._steps = np.min([self._reach.radii, *(b.longest_steps(anchors) for b in self.bounds)], axis=0)
 
     def __call__(self, points: Floats) -> Bools:
-        return self._passing(points, 1, Bound.holds)
+        return self._passing(points, self._steps, 1, Bound.holds)
 
     def hopeful(self, points: Floats) -> Bools:
         """Which points are a few steps away at most, and expected to be safe."""
-        return self._passing(points, STEPS_AHEAD, Bound.hopeful)
+        return self._passing(points, STEPS_AHEAD * self._reach.radii, STEPS_AHEAD, Bound.hopeful)
 
     def notes(self, region: Region) -> list[str]:
         """What has gone wrong, and which levels of the region are left out."""
@@ -84,10 +86,12 @@ class SafeSet:
         settings = zip(space.settings(nearest[[i]]).items(), blocking[i], strict=True)
         return listed(f"{name} = {setting_text(values[0])}" for (name, values), far in settings if far)
 
-    def _passing(self, points: Floats, steps: float, test: Callable[[Bound, Floats], Bools]) -> Bools:
+    def _passing(
+        self, points: Floats, radii: Floats, levels: float, test: Callable[[Bound, Floats], Bools]
+    ) -> Bools:
         blocks = []
         for block in np.array_split(points, 1 + len(points) // BLOCK):
-            passing, x = self._reach(block, steps), self._belief.space.features(block)
+            passing, x = self._reach(block, radii, levels), self._belief.space.features(block)
             for bound in self.bounds:
                 passing[passing] = test(bound, x[passing])
             blocks.append(passing)
