@@ -1,28 +1,34 @@
-"""The starting design: a score that spreads runs over the region, before there is a model."""
-
-from collections.abc import Callable
+"""Scores that spread runs out, for when the models have nothing to say."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from nextrun.acquisition.outlook import Score
 from nextrun.arrays import Floats
 from nextrun.models.kernel import distances, squares
 
+MARGINAL = 1.0
 REPULSION = 1.0
 
 
-def spread(features: Callable[[Floats], Floats], region: Floats, placed: Floats) -> Score:
-    """Close to a sample of the region and far from the runs placed so far.
+def spread(x: Floats, region: Floats, placed: Floats) -> Floats:
+    """High close to a sample of the region, and far from the runs placed so far.
 
     This lowers the energy distance between the runs and the region, so the first run is central
-    and the rest keep off the edges. It needs no box, so it suits mixtures and tables too.
+    and the rest keep off the edges. It needs no box, so it suits mixtures and tables too. The
+    city-block term spreads each parameter's own values, and balances the levels of a category.
     """
-    x = features(np.concatenate([region, placed]))
+    others = np.concatenate([region, placed])
     pulls = np.repeat([-1 / len(region), REPULSION / (len(placed) + 1)], [len(region), len(placed)])
-    sizes = squares(x)
+    apart = _apart(x, others) + MARGINAL * cdist(x, others, "cityblock") / np.sqrt(x.shape[1])
+    return np.asarray(apart @ pulls)
 
-    def score(points: Floats) -> Floats:
-        there = features(points)
-        return distances(there @ x.T, squares(there), sizes) @ pulls
 
-    return score
+def log_novelty(x: Floats, tried: Floats) -> Floats:
+    """The log of the distance to the nearest of some runs, as a share of the space's diagonal."""
+    if not len(tried):
+        return np.zeros(len(x))
+    return np.log(_apart(x, tried).min(axis=1) / np.sqrt(x.shape[1]) + 1e-12)
+
+
+def _apart(a: Floats, b: Floats) -> Floats:
+    return distances(a @ b.T, squares(a), squares(b)) / np.sqrt(5)

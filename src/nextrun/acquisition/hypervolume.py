@@ -8,21 +8,25 @@ from nextrun.acquisition.outlook import Forecast, Outlook, Score
 from nextrun.arrays import Floats
 
 BEHIND = 0.3
+AEI = 0.0
 CHUNK_ENTRIES = 60_000
 
 
-def hypervolume_improvement(outlook: Outlook, reference: Floats | None = None) -> Score | None:
-    """None where the front needs too many boxes."""
+def hypervolume_improvement(outlook: Outlook, surprise: Score | None = None) -> Score | None:
+    """None where the front needs too many boxes. `surprise` is a log gain to add, by features."""
     if len(outlook.objectives) == 1:
         boxes: Boxes | None = Boxes(outlook.front[:1], np.array([[0]]), np.array([[1]]))
     else:
-        boxes = undominated_boxes(outlook.front, reference_point(outlook) if reference is None else reference)
+        boxes = undominated_boxes(outlook.front, reference_point(outlook))
     if boxes is None:
         return None
 
     def score(points: Floats) -> Floats:
         forecast = outlook.forecast(points)
-        return _log_volume(outlook, forecast, boxes) + outlook.log_feasible(forecast, objectives=False)
+        gain = _log_volume(outlook, forecast, boxes)
+        if AEI and len(outlook.objectives) == 1 and (noise := outlook.objectives[0].noise):
+            gain += AEI * np.log(1 - (1 + forecast.sd[0] ** 2 / noise) ** -0.5 + 1e-12)
+        return outlook.weighed(gain, forecast, surprise)
 
     return score
 

@@ -1,5 +1,7 @@
 """Integrated expected conditional improvement (Gramacy and Lee), for one measured objective."""
 
+import math
+
 import numpy as np
 
 from nextrun.acquisition.outlook import Outlook, Score
@@ -7,9 +9,10 @@ from nextrun.arrays import Floats
 from nextrun.models.gp import Posterior
 
 MOST_REFERENCES = 96
+IECI_SURPRISE = 0.03  # a mean over the region is that much smaller than a gain at its best point
 
 
-def conditional_improvement(outlook: Outlook, references: Floats) -> Score:
+def conditional_improvement(outlook: Outlook, references: Floats, surprise: Score | None = None) -> Score:
     """How far a run would lower the improvement still expected over the references, on average.
 
     Each reference is weighted by its feasibility. A run teaches nothing if it fails, but may miss a limit.
@@ -27,11 +30,15 @@ def conditional_improvement(outlook: Outlook, references: Floats) -> Score:
 
     def score(points: Floats) -> Floats:
         there = outlook.forecast(points)
-        learnt = posterior.covariance(x, outlook.features(points)) ** 2 / (there.sd[0] ** 2 + objective.noise)
+        learnt = posterior.covariance(x, there.x) ** 2 / (there.sd[0] ** 2 + objective.noise)
         after = log_weights + objective.log_improvement(
             best, mean, np.sqrt(np.maximum(sd**2 - learnt, 1e-14))
         )
         fall = (np.exp(before - top) - np.exp(np.maximum(after - top, -700))).sum(axis=0) / len(references)
-        return np.asarray(np.log(np.maximum(fall, 1e-300)) + top + there.log_success)
+        gain = np.log(np.maximum(fall, 1e-300)) + top
+        return np.asarray(
+            (np.logaddexp(gain, surprise(there.x) + math.log(IECI_SURPRISE)) if surprise else gain)
+            + there.log_success
+        )
 
     return score

@@ -10,12 +10,16 @@ import numpy as np
 from nextrun.acquisition.normal import log_band, log_shortfall
 from nextrun.arrays import Floats
 from nextrun.models.gp import Posterior
+from nextrun.models.scaling import Warp
 from nextrun.pareto import pareto_mask
 
 Score = Callable[[Floats], Floats]
 
 KNOWN_SD = 1e-7
-INCUMBENT_CHANCE = 0.5
+GREED = 1.0
+LIMIT_SD = 1.0
+EDGE = 0.0
+FANTASY = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +32,7 @@ class Quantity:
     target: float | None = None
     low: float = -math.inf
     high: float = math.inf
+    warp: Warp | None = None  # to undo; without it the quantity stays on the latent scale
 
     @property
     def objective(self) -> bool:
@@ -37,18 +42,23 @@ class Quantity:
     def limited(self) -> bool:
         return self.low > -math.inf or self.high < math.inf
 
-    @property
-    def worst_allowed(self) -> float:
-        return float(self.cost(np.array([self.low, self.high])).max())
-
     def predict(self, points: Floats, x: Floats) -> tuple[Floats, Floats]:
-        if isinstance(self.source, Posterior):
-            return self.source.predict(x)
-        return self.source(points), np.full(len(points), KNOWN_SD)
+        if not isinstance(self.source, Posterior):
+            return self.source(points), np.full(len(points), KNOWN_SD)
+        mean, sd = self.source.predict(x)
+        sd *= GREED if self.objective else LIMIT_SD
+        if EDGE and self.objective:
+            w = self.source.kernel.stretch * self.source.kernel.layout.numeric
+            xx = x * x
+            sd *= np.exp(-EDGE * 16 * (xx * xx) @ w / (w.sum() + 1e-9))
+        if self.warp is None:
+            return mean, sd
+        middle, better = self.warp.inverse(np.array([mean, mean - self.sign * sd]))
+        return middle, np.maximum(np.abs(better - middle), 1e-9)  # a normal that matches on the good side
 
     def given(self, x: Floats) -> "Quantity":
         if isinstance(self.source, Posterior):
-            return replace(self, source=self.source.given(x, self.noise))
+            return replace(self, source=self.source.given(x, self.noise + FANTASY))
         return self
 
     def cost(self, values: Floats) -> Floats:
@@ -70,6 +80,7 @@ class Quantity:
 class Forecast:
     """Means and standard deviations at some points, with a row for each quantity."""
 
+    x: Floats
     mean: Floats
     sd: Floats
     log_success: Floats
@@ -92,7 +103,7 @@ class Outlook:
         mean, sd = np.empty(shape), np.empty(shape)
         for i, quantity in enumerate(self.quantities):
             mean[i], sd[i] = quantity.predict(points, x)
-        return Forecast(mean, sd, self.log_success(x) if self.log_success else np.zeros(len(points)))
+        return Forecast(x, mean, sd, self.log_success(x) if self.log_success else np.zeros(len(points)))
 
     def costs(self, forecast: Forecast) -> Floats:
         """The cost of each mean, with a row for each objective."""
@@ -112,6 +123,13 @@ class Outlook:
     def log_feasible(self, forecast: Forecast, objectives: bool = True) -> Floats:
         return forecast.log_success + self.log_within_limits(forecast, objectives)
 
+    def weighed(self, log_gain: Floats, forecast: Forecast, surprise: Score | None) -> Floats:
+        """An expected improvement, which has counted the objectives' own limits, times the other chances."""
+        score = log_gain + self.log_feasible(forecast, objectives=False)
+        if surprise is None:
+            return score
+        return np.logaddexp(score, surprise(forecast.x) + self.log_feasible(forecast))
+
     def tried(self, points: Floats) -> "Outlook":
         """Surer of the outcomes at these points, with the means as they were."""
         x = self.features(points)
@@ -126,9 +144,5 @@ class Outlook:
     def given(self, points: Floats) -> "Outlook":
         """As if runs at these points had given what is expected of them."""
         forecast = self.forecast(points)
-        likely = self.log_feasible(forecast) >= math.log(0.25)
-        inside = np.all(
-            [(q.low <= m) & (m <= q.high) for q, m in zip(self.quantities, forecast.mean, strict=True)],
-            axis=0,
-        )
-        return self.tried(points).reaching(self.costs(forecast).T[likely & inside])
+        inside = [(q.low <= m) & (m <= q.high) for q, m in zip(self.quantities, forecast.mean, strict=True)]
+        return self.tried(points).reaching(self.costs(forecast).T[np.all(inside, axis=0)])

@@ -17,7 +17,7 @@ def swept_weights(count: int, turn: int) -> Floats:
     for _ in range(30):
         root = (1 + root) ** (1 / max(count, 2))  # the golden ratio's like for count - 1 dimensions
     cuts = np.sort((0.5 + turn * root ** -np.arange(1.0, count)) % 1)
-    weights: Floats = np.diff(cuts, prepend=0, append=1) + 0.01
+    weights: Floats = np.diff(cuts, prepend=0, append=1) ** 2 + 0.002  # squared, to reach the ends too
     return weights / weights.sum()
 
 

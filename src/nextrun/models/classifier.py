@@ -6,15 +6,16 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from nextrun.arrays import Bools, Floats
-from nextrun.models.fitting import fit_kernel
+from nextrun.models.fitting import fit
 from nextrun.models.gp import Posterior, exact_posterior
 from nextrun.models.kernel import Kernel, Layout, squares
+from nextrun.models.likelihood import Likelihood
 from nextrun.models.linalg import add_to_diagonal, whitener
 
 LogProbability = Callable[[Floats], Floats]
 
-CLASSIFIED_RUNS = 400
-SHARPNESS = 30.0  # the latent variance, against the probit's 1: most failures have a cause, not bad luck
+CLASSIFIED_RUNS = 250
+SHARPNESS = 20.0  # the latent variance, against the probit's 1: most failures have a cause, not bad luck
 TREES = 60
 
 
@@ -22,10 +23,10 @@ def gp_classifier(layout: Layout, x: Floats, succeeded: Bools) -> LogProbability
     """A probit GP by expectation propagation, with the lengthscales that fit the labels as numbers."""
     some = np.linspace(0, len(x) - 1, min(len(x), CLASSIFIED_RUNS)).round().astype(int)
     x, signs = x[some], np.where(succeeded[some], 1.0, -1.0)
-    fitted, noise = fit_kernel(layout, x, (signs - signs.mean()) / (signs.std() or 1.0))
+    fitted, noise, _ = fit(Likelihood(layout, x, (signs - signs.mean()) / (signs.std() or 1.0)))
     gain = 1 / (noise + 1 / SHARPNESS)
-    parts = (gain * part for part in (fitted.local, fitted.linear, fitted.quadratic))
-    kernel = Kernel(layout, fitted.lengthscales, *parts, constant=max(gain / 4, 1.0))
+    parts = (gain * part for part in (fitted.local, fitted.linear, fitted.quadratic, fitted.curved))
+    kernel = Kernel(layout, fitted.lengthscales, *parts, constant=max(gain, 1.0))
     posterior = propagate(kernel, x, signs)
 
     def log_success(where: Floats) -> Floats:

@@ -1,103 +1,73 @@
-"""The most probable kernel and noise for standardized values, with analytic gradients.
+"""The most probable kernel, noise and warp."""
 
-theta holds logarithms: each lengthscale, then the local, linear, quadratic and noise variances.
-"""
-
+import math
+from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import fmin_l_bfgs_b
 
 from nextrun.arrays import Floats
-from nextrun.models.kernel import Kernel, Layout, distances
-from nextrun.models.linalg import add_to_diagonal, whitener
+from nextrun.models.kernel import Kernel
+from nextrun.models.likelihood import Likelihood
+from nextrun.models.prior import Prior
+from nextrun.models.scaling import Warp
 
-LENGTH = 0.45
-LENGTH_SD = 1.0
-CATEGORY = 1.0
-VARIANCES = [0.0, -2.0, -2.0, -5.0]
-VARIANCE_SDS = [1.0, 1.5, 1.5, 2.5]
-CONSTANT = 1.0
-SMALLEST_NOISE = 1e-7
-FTOL = 1e-4
+PRIOR = Prior()
+FURTHEST = 6.0  # standard deviations of the prior
+FIRST_STEP = 0.5  # likewise; L-BFGS begins with a step of length 1
+SMALLEST_GAIN = 0.1  # in log probability: a finer fit predicts no better
 
 
-def prior(layout: Layout) -> tuple[Floats, Floats]:
-    """The mean and standard deviation of theta."""
-    count = len(layout.categorical)
-    lengths = np.log(LENGTH * np.sqrt(count)) + np.log(CATEGORY) * layout.categorical
-    return np.concatenate([lengths, VARIANCES]), np.concatenate([np.full(count, LENGTH_SD), VARIANCE_SDS])
+class Fit(NamedTuple):
+    kernel: Kernel
+    noise: float
+    warp: Warp | None
 
 
-def unpack(theta: Floats, layout: Layout, known_noise: float | None) -> tuple[Kernel, float]:
-    values = np.exp(theta)
-    local, linear, quadratic, noise = values[-4:].tolist()
-    kernel = Kernel(layout, values[:-4], local, linear, quadratic, CONSTANT)
-    return kernel, (noise if known_noise is None else known_noise) + SMALLEST_NOISE
+def fit(likelihood: Likelihood, sign: float = 0) -> Fit:
+    """`sign` is 1 where low values are good and -1 where high ones are.
+
+    A cache spares `predict` the fits that `suggest` has just made.
+    """
+    data = likelihood.layout.key, likelihood.x.tobytes(), likelihood.y.tobytes()
+    theta = _most_probable(_Job((data, likelihood.known_noise, likelihood.ends), sign, PRIOR, likelihood))
+    return Fit(likelihood.kernel(theta), likelihood.noise(theta), likelihood.warp(theta))
 
 
-def misfit(
-    theta: Floats, layout: Layout, x: Floats, y: Floats, known_noise: float | None
-) -> tuple[float, Floats]:
-    """The negative log marginal likelihood, less its constant, and its gradient."""
-    kernel, noise = unpack(theta, layout, known_noise)
-    z = x * kernel.stretch
-    dots = z @ z.T
-    distance = distances(dots, dots.diagonal(), dots.diagonal())
-    decay = np.exp(-distance)
-    local = kernel.matern(distance, decay)
-    white = whitener(add_to_diagonal(local + kernel.trend(dots), noise))
-    inverse = white.T @ white
-    weights = inverse @ y
-    value = 0.5 * float(y @ weights) - float(np.log(white.diagonal()).sum())
-
-    slope = inverse  # twice the derivative of the value with respect to each covariance
-    slope -= weights[:, None] * weights
-    by_dots = slope * dots
-    by_linear = kernel.linear / kernel.norm * by_dots.sum()
-    by_quadratic = kernel.quadratic / kernel.norm**2 * np.vdot(by_dots, dots)
-    by_noise = 0.0 if known_noise is not None else (noise - SMALLEST_NOISE) * slope.trace()
-    by_variances = [np.vdot(slope, local), by_linear, by_quadratic, by_noise]
-
-    pairs = distance + 1
-    pairs *= decay
-    pairs *= slope
-    pairs *= 5 / 3 * kernel.local
-    by_columns = pairs.sum(axis=0) @ (z * z)
-    pairs += kernel.linear / kernel.norm * slope
-    pairs += 2 * kernel.quadratic / kernel.norm**2 * by_dots
-    by_columns -= np.einsum("ij,ij->j", z, pairs @ z)
-    by_columns += (by_linear + 2 * by_quadratic) / kernel.norm * layout.variance * kernel.stretch**2
-    return value, np.concatenate([np.bincount(layout.group, by_columns), 0.5 * np.array(by_variances)])
-
-
-def fit_kernel(
-    layout: Layout, x: Floats, y: Floats, known_noise: float | None = None
-) -> tuple[Kernel, float]:
-    """The kernel and the noise variance. A cache spares `predict` the fits that `suggest` just made."""
-    return unpack(_fitted(_Data(layout, x, y, known_noise)), layout, known_noise)
-
-
-class _Data:
-    def __init__(self, layout: Layout, x: Floats, y: Floats, known_noise: float | None) -> None:
-        self.arguments = layout, x, y, known_noise
-        self._key = layout.key, x.tobytes(), y.tobytes(), known_noise
-
-    def __hash__(self) -> int:
-        return hash(self._key[2])
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Data) and self._key == other._key
+@dataclass(frozen=True)
+class _Job:
+    key: tuple[object, ...]
+    sign: float
+    prior: Prior
+    likelihood: Likelihood = field(compare=False)
 
 
 @lru_cache(maxsize=32)
-def _fitted(data: _Data) -> Floats:
-    centre, spread = prior(data.arguments[0])
+def _most_probable(job: _Job) -> Floats:
+    """Searches in standard scores of the prior, which makes the problem round."""
+    centre, factor = _normal(job.prior, job.likelihood.layout.categorical, job.sign)
+    offset = 100 * len(job.likelihood.y)  # L-BFGS stops on a relative gain; this makes that an absolute one
 
-    def objective(scores: Floats) -> tuple[float, Floats]:
-        value, gradient = misfit(centre + spread * scores.clip(-8, 8), *data.arguments)
-        return value + 0.5 * float(scores @ scores), gradient * spread + scores
+    def objective(steps: Floats) -> tuple[float, Floats]:
+        scores = FIRST_STEP * steps
+        value, gradient = job.likelihood(centre + factor @ scores.clip(-FURTHEST, FURTHEST))
+        return offset + value + 0.5 * float(scores @ scores), FIRST_STEP * (gradient @ factor + scores)
 
-    scores = fmin_l_bfgs_b(objective, np.zeros(len(centre)), factr=FTOL / 2.2e-16, pgtol=0.05, maxfun=60)[0]
-    theta: Floats = centre + spread * scores.clip(-8, 8)
-    return theta
+    tolerance = SMALLEST_GAIN / offset / float(np.finfo(float).eps)
+    steps = fmin_l_bfgs_b(objective, np.zeros(len(centre)), factr=tolerance, pgtol=0.05, maxfun=50)[0]
+    return np.asarray(centre + factor @ (FIRST_STEP * steps).clip(-FURTHEST, FURTHEST))
+
+
+def _normal(prior: Prior, categorical: Floats, sign: float) -> tuple[Floats, Floats]:
+    """The prior's mean of theta, and a square root of its covariance."""
+    count, trend = len(categorical), prior.trend_sd
+    lengths = prior.length + prior.length_growth * math.log(count / 4) + prior.category_length * categorical
+    others = [prior.local, prior.linear, prior.quadratic, prior.curved, prior.noise, sign * prior.skew]
+    factor = np.diag(
+        [*[prior.length_sd] * count, prior.local_sd, trend, trend, trend, prior.noise_sd, prior.skew_sd]
+    )
+    together = math.sqrt(prior.length_sd**2 + count * prior.shared_length_sd**2)
+    factor[:count, :count] += (together - prior.length_sd) / count
+    return np.concatenate([lengths, others]), factor

@@ -5,11 +5,12 @@ the prior's less |root k|². Conditioning on one more point adds a row to root.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from nextrun.arrays import Floats, Ints
-from nextrun.models.kernel import Kernel, squares
+from nextrun.models.kernel import Embedded, Kernel, squares
 from nextrun.models.linalg import add_to_diagonal, whitener
 
 BLOCK_ENTRIES = 40_000  # covariances are made in blocks that fit the processor's cache
@@ -25,17 +26,18 @@ class Posterior:
 
     def predict(self, x: Floats) -> tuple[Floats, Floats]:
         """The mean and standard deviation of the true value."""
-        mean, variance = np.empty(len(x)), self.kernel.diagonal(x)
+        mean, variance = np.empty(len(x)), np.empty(len(x))
         for rows in _blocks(len(x), len(self.basis)):
-            cross = self.kernel(x[rows], self.basis)
+            embedded = self.kernel.embed(x[rows])
+            cross = self.kernel.between(embedded, self._embedded)
             mean[rows] = cross @ self.weights
-            variance[rows] -= squares(cross @ self.root.T)
+            variance[rows] = self.kernel.variance(embedded) - squares(cross @ self.root.T)
         return mean, np.sqrt(np.maximum(variance, SMALLEST_VARIANCE))
 
     def mean(self, x: Floats) -> Floats:
         mean = np.empty(len(x))
         for rows in _blocks(len(x), len(self.basis)):
-            mean[rows] = self.kernel(x[rows], self.basis) @ self.weights
+            mean[rows] = self._cross(x[rows]) @ self.weights
         return mean
 
     def covariance(self, a: Floats, b: Floats) -> Floats:
@@ -54,7 +56,14 @@ class Posterior:
         return Posterior(self.kernel, np.concatenate([self.basis, x]), weights, root)
 
     def _explained(self, x: Floats) -> Floats:
-        return self.kernel(x, self.basis) @ self.root.T
+        return self._cross(x) @ self.root.T
+
+    def _cross(self, x: Floats) -> Floats:
+        return self.kernel.between(self.kernel.embed(x), self._embedded)
+
+    @cached_property
+    def _embedded(self) -> Embedded:
+        return self.kernel.embed(self.basis)
 
 
 def exact_posterior(kernel: Kernel, x: Floats, y: Floats, noise: Floats | float) -> Posterior:
@@ -67,12 +76,13 @@ def sparse_posterior(kernel: Kernel, x: Floats, y: Floats, noise: float, inducin
 
     Time grows linearly with the runs, and memory not at all.
     """
-    basis = x[inducing]
+    basis, inducers = x[inducing], kernel.embed(x[inducing])
     white = whitener(add_to_diagonal(kernel(basis, basis), 1e-3 * noise))
     precision, pull = np.eye(len(basis)), np.zeros(len(basis))
     for rows in _blocks(len(x), len(basis)):
-        explained = kernel(x[rows], basis) @ white.T
-        trust = (np.maximum(kernel.diagonal(x[rows]) - squares(explained), 0) + noise) ** -0.5
+        embedded = kernel.embed(x[rows])
+        explained = kernel.between(embedded, inducers) @ white.T
+        trust = (np.maximum(kernel.variance(embedded) - squares(explained), 0) + noise) ** -0.5
         explained *= trust[:, None]
         precision += explained.T @ explained
         pull += (y[rows] * trust) @ explained

@@ -1,4 +1,4 @@
-"""The covariance of an outcome: a Matérn 5/2 part, a linear and a quadratic trend, and a constant.
+"""The covariance of an outcome: a Matérn 5/2 part, smooth trends and a constant.
 
 z is x over its lengthscales. The trends use the same z, so a parameter that does not matter drops
 out of every part at once. On the features of categories they are main effects and pair effects.
@@ -6,6 +6,7 @@ out of every part at once. On the features of categories they are main effects a
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,18 +22,33 @@ class Layout:
     categorical: Floats  # for each lengthscale, 1 where it belongs to a category
 
     @cached_property
+    def numeric(self) -> Floats:
+        """For each column, 1 where it belongs to a number."""
+        return 1 - self.categorical[self.group]
+
+    @cached_property
     def key(self) -> bytes:
         return self.group.tobytes() + self.variance.tobytes() + self.categorical.tobytes()
+
+
+class Embedded(NamedTuple):
+    z: Floats
+    size: Floats  # z·z
+    bends: Floats  # each number's own parabola, scaled so that their dot product is a covariance
 
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
     layout: Layout
     lengthscales: Floats
-    local: float  # the variances of the four parts
+    local: float  # the variances of the parts
     linear: float = 0.0
     quadratic: float = 0.0
+    curved: float = 0.0
     constant: float = 0.0
+
+    def __call__(self, a: Floats, b: Floats) -> Floats:
+        return self.between(self.embed(a), self.embed(b))
 
     @cached_property
     def stretch(self) -> Floats:
@@ -44,16 +60,25 @@ class Kernel:
         """The mean of z·z, which keeps the trends' sizes apart from the lengthscales."""
         return float(self.layout.variance @ self.stretch**2) + 1e-12
 
-    def __call__(self, a: Floats, b: Floats) -> Floats:
-        za, zb = a * self.stretch, b * self.stretch
-        dots = za @ zb.T
-        distance = distances(dots, squares(za), squares(zb))
+    @cached_property
+    def _bend_sizes(self) -> Floats:
+        # x² - 1/12 has a fifteenth of the variance of x.
+        return np.asarray(self.layout.numeric * self.stretch * (15 * self.curved / self.norm) ** 0.5)
+
+    def embed(self, x: Floats) -> Embedded:
+        z = x * self.stretch
+        return Embedded(z, squares(z), (x * x - 1 / 12) * self._bend_sizes)
+
+    def between(self, a: Embedded, b: Embedded) -> Floats:
+        dots = a.z @ b.z.T
+        distance = distances(dots, a.size, b.size)
         covariance = self.matern(distance, np.exp(-distance))
         covariance += self.trend(dots)
+        covariance += a.bends @ b.bends.T
         return covariance
 
-    def diagonal(self, x: Floats) -> Floats:
-        return self.local + self.trend(squares(x * self.stretch))
+    def variance(self, a: Embedded) -> Floats:
+        return self.local + self.trend(a.size) + squares(a.bends)
 
     def matern(self, distance: Floats, decay: Floats) -> Floats:
         value = distance * (self.local / 3)
@@ -72,7 +97,7 @@ class Kernel:
 
 
 def squares(z: Floats) -> Floats:
-    total: Floats = np.einsum("ij,ij->i", z, z)
+    total: Floats = np.vecdot(z, z)
     return total
 
 

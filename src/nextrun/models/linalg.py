@@ -29,7 +29,7 @@ def whitener(covariance: Floats) -> Floats:
 
 
 def add_to_diagonal(matrix: Floats, values: Floats | float) -> Floats:
-    matrix.flat[:: len(matrix) + 1] += values
+    np.einsum("ii->i", matrix)[:] += values
     return matrix
 
 

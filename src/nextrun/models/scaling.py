@@ -1,31 +1,84 @@
-"""An outcome's values to and from the scale on which it is modelled."""
+"""An outcome's values to and from the latent scale, on which it is modelled.
 
+Values are standardized, then warped by a shifted logarithm whose strength is fitted. The warp works
+on the span of the values seen, so it does not depend on the unit or its zero.
+"""
+
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from nextrun.arrays import Floats
 
+WILD = 20  # a value this many times further from the best than all the others is an outlier
+
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
+_WEIGHTS /= _WEIGHTS.sum()
+
+
+@dataclass(frozen=True)
+class Warp:
+    """ln(1 + (e^skew - 1) v) / skew on v from 0 to 1, standardized, and straight beyond."""
+
+    skew: float  # positive where high values are the long tail
+    low: float
+    span: float
+    shift: float
+    size: float
+
+    def __call__(self, values: Floats) -> Floats:
+        v, k = (values - self.low) / self.span, math.expm1(self.skew)
+        inside = np.clip(v, 0, 1)
+        bent = (np.log1p(k * inside) + (v - inside) * k / (1 + k * inside)) / self.skew
+        return np.asarray((bent - self.shift) / self.size)
+
+    def inverse(self, latent: Floats) -> Floats:
+        bent = latent * self.size + self.shift
+        inside = np.minimum(np.maximum(bent, 0), 1)
+        grown = np.exp(self.skew * inside) * (1 + self.skew * (bent - inside)) - 1
+        return np.asarray(self.low + self.span / math.expm1(self.skew) * grown)
+
 
 @dataclass(frozen=True)
 class Scale:
     centre: float
     spread: float
+    warp: Warp | None = None
 
-    def to_latent(self, values: Floats) -> Floats:
+    def standardized(self, values: Floats) -> Floats:
         return (values - self.centre) / self.spread
 
+    def to_latent(self, values: Floats) -> Floats:
+        return self.warp(self.standardized(values)) if self.warp else self.standardized(values)
+
     def from_latent(self, latent: Floats) -> Floats:
-        return self.centre + self.spread * latent
+        return self.centre + self.spread * (self.warp.inverse(latent) if self.warp else latent)
 
-    def moments(self, mean: Floats, deviation: Floats) -> tuple[Floats, Floats]:
+    def moments(self, mean: Floats, sd: Floats) -> tuple[Floats, Floats]:
         """A latent normal's mean and standard deviation in the outcome's units."""
-        return self.from_latent(mean), self.spread * deviation
+        if self.warp is None:
+            return self.from_latent(mean), self.spread * sd
+        values = self.warp.inverse(mean + _NODES[:, None] * sd)
+        middle = _WEIGHTS @ values
+        return self.centre + self.spread * middle, self.spread * np.sqrt(_WEIGHTS @ (values - middle) ** 2)
 
 
-def fit_scale(values: Floats, marks: list[float], noise_sd: float | None) -> Scale:
+def plain_scale(values: Floats, marks: list[float], noise_sd: float | None = None) -> Scale:
     """`marks` are limits and targets: they give the size of an outcome that has not varied yet."""
-    centre, spread = float(values.mean()), float(values.std())
+    size = float(np.abs(values).max()) or 1.0  # squares of the values themselves could overflow
+    centre, spread = float(values.mean()), size * float((values / size).std())
     if spread <= 1e-12 * abs(centre):
         spread = max((abs(mark - centre) for mark in marks), default=0.0) or abs(centre) or 1.0
-    return Scale(centre, float(np.maximum(spread, noise_sd or 0.0)))
+    return Scale(centre, max(spread, noise_sd or 0.0))
+
+
+def tamed(costs: Floats, allowed: float) -> Floats:
+    """With wildly bad values pulled in, or they would flatten all the rest. They stay above `allowed`."""
+    if len(costs) < 8:
+        return costs
+    ordered = np.sort(costs)
+    best, top = ordered[0], ordered[-max(2, len(costs) // 10 + 1) :]
+    others = np.maximum(top[:-1], allowed) - best
+    wild = np.flatnonzero((others > 0) & (top[1:] - best > WILD * others))
+    return np.minimum(costs, best + 1.5 * others[wild[0]]) if len(wild) else costs

@@ -11,11 +11,14 @@ from nextrun.arrays import Bools, Floats, Ints
 from nextrun.models.classifier import LogProbability, forest_classifier, gp_classifier
 from nextrun.models.kernel import Layout
 from nextrun.models.linalg import add_to_diagonal, cholesky, one_blas_thread
-from nextrun.models.regression import Regression, regress
-from nextrun.models.scaling import fit_scale
+from nextrun.models.regression import Measurements, Regression, regress
+from nextrun.models.scaling import plain_scale, tamed
 from nextrun.runs import Runs
 from nextrun.space.space import Space
 from nextrun.spec import Outcome, Spec
+
+
+DOUBT = 6  # a kernel fitted to few runs is itself uncertain, which widens what is said of a new one
 
 
 class Belief:
@@ -69,6 +72,7 @@ class Belief:
             costs = self.costs(
                 {objective.name: self.values(objective.name) for objective in self.spec.objectives}
             )
+            costs[~self.runs.finished] = np.nan
             places = costs.argsort(axis=0, kind="stable").argsort(axis=0)
             rank += places.min(axis=1) + 0.2 * places.mean(axis=1)
         return rank + 2 * len(rank) * (1.0 * ~self.within_limits + ~self.runs.done)
@@ -85,15 +89,19 @@ class Belief:
     def model(self, name: str) -> Regression | None:
         """None for a formula, and for an outcome that has not been measured."""
         if name not in self._models:
-            outcome, rows = self._outcomes[name], self.measured(name)
-            model = None
-            if len(rows) and outcome.formula is None:
-                values = self.values(name)[rows]
-                with one_blas_thread():
-                    scale = fit_scale(values, marks(outcome), outcome.noise)
-                    model = regress(self.layout, self.x[rows], values, scale, outcome.noise, self.rank[rows])
-            self._models[name] = model
+            outcome = self._outcomes[name]
+            known = outcome.formula is not None or not len(self.measured(name))
+            self._models[name] = None if known else self._fitted(outcome)
         return self._models[name]
+
+    def _fitted(self, outcome: Outcome) -> Regression:
+        rows, sign = self.measured(outcome.name), sign_of(outcome)
+        values = _without_wild(outcome, self.values(outcome.name)[rows])
+        data = Measurements(self.x[rows], values, self.rank[rows], sign, outcome.noise)
+        # A target and a safety margin are distances in the outcome's own units.
+        warped = not outcome.safety and not isinstance(outcome.goal, int | float)
+        with one_blas_thread():
+            return regress(self.layout, data, plain_scale(values, marks(outcome), outcome.noise), warped)
 
     @cached_property
     def log_success(self) -> LogProbability | None:
@@ -111,9 +119,9 @@ class Belief:
         return self._moments(name, points, noisy=False)
 
     def noise(self, name: str) -> float:
-        """The standard deviation of a measurement around the true value."""
+        """The standard deviation of a typical measurement around the true value."""
         if model := self.model(name):
-            return model.scale.spread * math.sqrt(model.noise)
+            return float(model.scale.moments(np.zeros(1), np.sqrt([model.noise]))[1][0])
         return 0.0 if name in self.spec.formulas else math.nan
 
     def leave_one_out(self, name: str) -> tuple[Ints, Floats, Floats]:
@@ -167,7 +175,11 @@ class Belief:
             return np.full(len(points), np.nan), np.full(len(points), np.nan)
         with one_blas_thread():
             mean, sd = model.posterior.predict(self.space.features(points))
-        return model.scale.moments(mean, np.sqrt(sd**2 + model.noise) if noisy else sd)
+        expected, spread = model.scale.moments(mean, sd)
+        if noisy:
+            spread = model.scale.moments(mean, np.sqrt(sd**2 + model.noise))[1]
+            spread *= 1 + DOUBT / (len(model.y) + 2)
+        return expected, spread
 
 
 def band(outcome: Outcome) -> Floats:
@@ -186,7 +198,24 @@ def marks(outcome: Outcome) -> list[float]:
     return [mark for mark in (outcome.min, outcome.max, outcome.goal) if isinstance(mark, int | float)]
 
 
+def sign_of(outcome: Outcome) -> float:
+    """What turns the outcome into a cost; 0 for a target or no goal."""
+    return {"min": 1.0, "max": -1.0}.get(str(outcome.goal), 0.0)
+
+
+def _without_wild(outcome: Outcome, values: Floats) -> Floats:
+    """Only bad values are pulled in: a very good one may be the discovery. Safety readings never are."""
+    if outcome.safety:
+        return values
+    for side, limit in ((1, outcome.max), (-1, outcome.min)):
+        if sign_of(outcome) != -side and (outcome.goal is not None or limit is not None):
+            values = side * tamed(
+                side * values, max((side * mark for mark in marks(outcome)), default=-math.inf)
+            )
+    return values
+
+
 def _cost(objective: Outcome, values: Floats) -> Floats:
     if isinstance(objective.goal, int | float):
         return np.abs(values - objective.goal)
-    return -values if objective.goal == "max" else values
+    return sign_of(objective) * values

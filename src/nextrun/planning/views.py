@@ -11,10 +11,11 @@ from nextrun.errors import NothingToSuggest
 from nextrun.models.linalg import one_blas_thread
 from nextrun.pareto import pareto_mask
 from nextrun.planning.belief import Belief
+from nextrun.planning.outlooks import outlook_of
 from nextrun.planning.regions import permitted_region
 from nextrun.planning.safety import SafeSet
 from nextrun.planning.searches import principal_directions
-from nextrun.planning.strategy import Guided, outlook_of
+from nextrun.planning.strategy import Guided
 from nextrun.search.search import Search
 from nextrun.space.region import Region, Test
 from nextrun.space.space import Fixed

@@ -54,7 +54,7 @@ class Search:
 
     def best(self, score: Score, rng: np.random.Generator, lazy: bool = False, effort: float = 1) -> Floats:
         """The best point, as one row. `lazy` says that scores have only fallen since the last call."""
-        fresh = self._rescore(score, lazy)
+        fresh = self._rescore(score, lazy, effort, rng)
         points, scores = self.pool[fresh], self._scores[fresh]
         if not self.listed and effort > 0:
             points, scores = climb(score, self._remaining(), points, scores, rng, effort)
@@ -73,13 +73,16 @@ class Search:
             lambda points: (self.region.space.keys(points)[:, None] != self._left).all(axis=1)
         )
 
-    def _rescore(self, score: Score, lazy: bool) -> Ints:
+    def _rescore(self, score: Score, lazy: bool, effort: float, rng: np.random.Generator) -> Ints:
         """Scores the most promising points until no stale score is higher, and says which they were."""
-        if not lazy or np.isposinf(self._scores).any():
-            blocks = np.array_split(self.pool, 1 + len(self.pool) // POOL)
-            self._scores = np.concatenate([score(block) for block in blocks])
-            return np.arange(len(self.pool))
         order, done, size = np.argsort(-self._scores, kind="stable"), 0, RESCORED
+        if (new := np.isposinf(self._scores).any()) or not lazy:
+            half = max(RESCORED, int(POOL * effort / 2))
+            if not new and len(order) > 2 * half:
+                order = np.concatenate([order[:half], rng.choice(order[half:], half, replace=False)])
+            for block in np.array_split(order, 1 + len(order) // POOL):
+                self._scores[block] = score(self.pool[block])
+            return order
         while done == 0 or (
             done < len(order) and self._scores[order[done]] > self._scores[order[:done]].max()
         ):

@@ -1,0 +1,112 @@
+"""From a belief to the outlook that acquisitions score: no names, and every objective a cost."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from nextrun.acquisition.outlook import Outlook, Quantity, Score
+from nextrun.arrays import Floats
+from nextrun.models.scaling import Scale, plain_scale
+from nextrun.planning.belief import Belief, band, marks, sign_of
+from nextrun.spec import Outcome
+from nextrun.spec.expressions import Formula
+
+MOST_INCUMBENTS = 300  # for each objective
+MOST_BLIND_RUNS = 500
+SEEDS = 10
+INCUMBENT_CHANCE = 0.5
+SUCCESS_POWER = 3.0
+SUCCESS_FLOOR = 0.7
+REAL = 0
+
+
+def outlook_of(belief: Belief, pins: Floats) -> tuple[Outlook, Floats]:
+    """The outlook after the finished runs, and the points of the most promising, the best first.
+
+    The incumbents are the done runs' posterior means, as they would be with the pinned settings.
+    """
+    spec, runs, axes = belief.spec, belief.runs, belief.space.axes
+    wanted = spec.objectives + tuple(outcome for outcome in spec.limits if outcome.goal is None)
+    quantities = tuple(filter(None, (_quantity(belief, outcome) for outcome in wanted)))
+    count = sum(quantity.objective for quantity in quantities)
+    outlook = Outlook(
+        quantities, belief.space.features, _wariness(belief), np.empty((0, count)), np.zeros(count)
+    )
+
+    best_first = np.argsort(belief.rank, kind="stable")
+    rows = best_first[runs.finished[best_first]][: MOST_INCUMBENTS * min(max(count, 1), 5)]
+    points = np.where(np.isnan(pins), belief.points[rows], pins)
+    if not len(rows):
+        return outlook, points
+    forecast = outlook.forecast(points)
+    costs = outlook.costs(forecast).T
+    met = runs.done[rows] & (outlook.log_within_limits(forecast) >= math.log(INCUMBENT_CHANCE))
+    inside = (((points >= axes.low) & (points <= axes.high)) | ~np.isnan(pins)).all(axis=1)
+    feasible = met & inside & belief.space.obeys_rules(points)
+    # Where today's file forbids every good run, a poor result is the one to beat.
+    reached = costs[met].max(axis=0, keepdims=True) if met.any() and not feasible.any() else costs[feasible]
+    outlook = replace(outlook, typical=np.sort(costs, axis=0)[len(costs) // 2]).reaching(reached)
+    on_front = np.isin(costs[:, 0], outlook.front[:, 0]) if count else feasible
+    order = np.argsort(~on_front, kind="stable")
+    return outlook, points[order if spec.safety_limits else order[: max(SEEDS, on_front.sum())]]
+
+
+def _wariness(belief: Belief) -> Score | None:
+    """The log of the weight that the chance of a result gives to an improvement.
+
+    The plain chance is too weak. Nothing measured in a failing region ever lowers the improvement
+    expected there, while it shrinks to nothing elsewhere. So the chance is cubed, and it may not
+    fall far below that of the runs that did succeed.
+    """
+    log_success = belief.log_success
+    if log_success is None or not belief.runs.done.any():
+        return log_success
+    succeeded = log_success(belief.x[belief.runs.done][-MOST_BLIND_RUNS:])
+    surest, floor = succeeded.max(), np.median(succeeded) + math.log(SUCCESS_FLOOR)
+
+    def weight(x: Floats) -> Floats:
+        chance = log_success(x)
+        return np.asarray(
+            SUCCESS_POWER * np.minimum(chance - surest, 0) + 100 * np.minimum(chance - floor, 0)
+        )
+
+    return weight
+
+
+def _quantity(belief: Belief, outcome: Outcome) -> Quantity | None:
+    """None for an outcome that has not been measured yet."""
+    if formula := belief.spec.formulas.get(outcome.name):
+        return _known(belief, outcome, formula)
+    if (model := belief.model(outcome.name)) is None:
+        return None
+    scale, quantity = model.scale, Quantity(model.posterior, model.noise)
+    if outcome.goal is not None and (len(belief.spec.objectives) > 1 or REAL):
+        # A trade-off is between the outcomes as they are, not as they are warped.
+        scale, quantity = replace(scale, warp=None), replace(quantity, warp=scale.warp)
+    blind = belief.runs.failed & np.isnan(belief.values(outcome.name))
+    if blind.any():  # a failed run lowers σ though it measured nothing, or the search would return there
+        quantity = quantity.given(belief.x[blind][-MOST_BLIND_RUNS:])
+    return _aimed(quantity, outcome, scale, slack=0)
+
+
+def _known(belief: Belief, outcome: Outcome, formula: Formula) -> Quantity:
+    axes = belief.space.axes
+    anywhere = axes.snap(axes.from_unit(np.random.default_rng(0).random((64, len(axes.low)))))
+    values = formula.evaluate(anywhere)
+    scale = plain_scale(
+        values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1), marks(outcome)
+    )
+    undefined = 1e6 * (sign_of(outcome) or 1)
+
+    def latent(points: Floats) -> Floats:
+        values = scale.to_latent(formula.evaluate(points))
+        return np.where(np.isfinite(values), values.clip(-1e6, 1e6), undefined)
+
+    return _aimed(Quantity(latent), outcome, scale, slack=1e-6)  # exactly on its limit, a formula meets it
+
+
+def _aimed(quantity: Quantity, outcome: Outcome, scale: Scale, slack: float) -> Quantity:
+    low, high = scale.to_latent(band(outcome)).tolist()
+    target = float(scale.to_latent(np.array(outcome.goal))) if isinstance(outcome.goal, int | float) else None
+    return replace(quantity, sign=sign_of(outcome), target=target, low=low - slack, high=high + slack)
