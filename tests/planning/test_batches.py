@@ -74,6 +74,13 @@ def test_a_range_with_no_step_is_not_used_up_by_a_narrow_rule_or_a_small_max_cha
     assert runs.x0[runs.x0.between(500.3, 500.7)].nunique() == 2
 
 
+@pytest.mark.parametrize("rows", [None, EARLIER], ids=["design", "model"])
+def test_a_large_batch_has_no_setting_twice(rows):
+    parameters = dict.fromkeys(cube(2), UNIT | {"step": 0.01})
+    runs = campaign(parameters, rows=rows, method={"acquisition": "ucb"}).suggest(130)
+    assert len(set(rows_of(runs, parameters))) == 130
+
+
 def test_a_best_corner_is_not_suggested_twice():
     runs = play(campaign(cube(2)), lambda runs: {"y": runs.x0 + runs.x1}, 6, n=3)
     assert len(set(rows_of(runs, cube(2)))) == 18

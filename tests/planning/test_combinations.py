@@ -76,7 +76,7 @@ def check(runs, before, features):
     assert [feature for feature in features if not np.all(holds.get(feature, True))] == []
 
 
-@pytest.mark.parametrize(("seed", "methods"), enumerate(itertools.product(ACQUISITIONS, SEARCHES)))
+@pytest.mark.parametrize(("seed", "methods"), list(enumerate(itertools.product(ACQUISITIONS, SEARCHES))))
 def test_methods_combine(seed, methods):
     rng = np.random.default_rng(seed)
     features, n = {feature for feature in FEATURES if rng.random() < 0.55}, int(rng.integers(1, 4))

@@ -15,6 +15,7 @@ from nextrun.search.search import Search
 from nextrun.space.region import Region
 
 FULL_EFFORT_RUNS = 8
+WHOLE_POOL_RUNS, PART_OF_POOL = 100, 150
 RUNS_PER_POOL = 50  # a larger batch starts from a wider pool
 
 
@@ -59,9 +60,17 @@ class Batch:
         step = self._strategy.step(self._search.pool)
         # In a large batch, where the runs go matters more than how finely each is placed.
         effort = step.effort * min(1.0, (FULL_EFFORT_RUNS / self.size) ** 0.5)
+        lazy = step.lazy and not self._expansion
+        search = self._search if lazy or len(self.points) < WHOLE_POOL_RUNS else self._part_of_pool()
         if self._expansion:
-            return self._expansion.choose(self._search, step.score, effort)
-        return self._search.best(step.score, self._rng, step.lazy, effort)
+            return self._expansion.choose(search, step.score, effort)
+        return search.best(step.score, self._rng, lazy, effort)
+
+    def _part_of_pool(self) -> Search:
+        """Late in a large batch every score is dear, and the best of a few points is nearly as good."""
+        search = self._search
+        some = search.pool[self._rng.permutation(len(search.pool))[:PART_OF_POOL]]
+        return Search(search.region.passing(other_than(self._belief.space, self.points)), some, search.listed)
 
     def _move_on(self, point: Floats) -> None:
         self._strategy = self._strategy.given(point)

@@ -21,6 +21,7 @@ WORTH_THE_WAY = math.log(3)  # how much better than the best safe setting a goal
 STRIDE = 0.3  # the weight of a long step, against closeness to the goal
 NOVELTY = 1.0
 GOAL_EFFORT = 0.5
+MOST_PLANNED = 30  # with so many runs waiting, more of them bring a goal no closer
 
 
 class Expansion:
@@ -31,7 +32,7 @@ class Expansion:
         self._goals = Search.start(region.passing(safe.hopeful), seeds, rng)
         # Every limit was read on the same runs, so one cautious model tells what is new to them all.
         self._doubt, self._noise = safe.bounds[0].cautious, safe.bounds[0].cautious_noise
-        self._turn = int(belief.runs.finished.sum())
+        self._finished, self._planned = int(belief.runs.finished.sum()), 0
         if belief.runs.pending.any():
             self._plan(belief.points[belief.runs.pending][-KEPT_RUNS:])
 
@@ -40,7 +41,8 @@ class Expansion:
         point = search.best(
             lambda points: worth(points) + NOVELTY * self._novelty(points), self._rng, effort=effort
         )
-        if self._turn % GREEDY_EVERY and len(self._goals.pool):
+        turn = self._finished + self._planned
+        if turn % GREEDY_EVERY and self._planned < MOST_PLANNED and len(self._goals.pool):
             goal = self._goals.best(worth, self._rng, effort=GOAL_EFFORT * effort)
             if worth(goal)[0] > worth(point)[0] + WORTH_THE_WAY:
                 point = search.best(self._toward(goal), self._rng, effort=effort)
@@ -60,4 +62,4 @@ class Expansion:
     def _plan(self, points: Floats) -> None:
         """Planned runs vouch for nothing, but there is no need to learn the same thing twice."""
         self._doubt = self._doubt.given(self._features(points), self._noise)
-        self._turn += len(points)
+        self._planned += len(points)
