@@ -178,6 +178,16 @@ def test_a_repeat_that_reads_worse_is_said_and_shrinks_the_safe_set(process, rep
     assert 0 < allowed(made).sum() < 0.8 * before
 
 
+def test_pending_runs_that_an_alarm_puts_in_doubt_are_named():
+    made = started()
+    made.suggest()
+    made.record([{"x0": 0.2, "x1": 0.2, "y": 0.6, "wall": 80}])
+    assert "no longer vouches for pending run 6" in safety_warnings(made.belief())[-1]
+    made.cancel(6)
+    assert "pending" not in notes(made.suggest())
+    assert "pending" not in safety_warnings(made.belief())[-1]
+
+
 def test_drift_that_uses_up_the_margin_stops_the_campaign():
     made = started()
     made.record([{"x0": 0.2, "x1": 0.2, "y": 0.6, "wall": 110}])

@@ -58,7 +58,6 @@ def test_pca_finds_three_active_directions_in_ten(rotated):
         shares = explained_variance(belief)
         assert shares.sum() == pytest.approx(1)
         assert (np.diff(shares) <= 0).all()
-    print(found)
     assert np.mean(found) > (0.7 if rotated else 0.95)
 
 

@@ -7,17 +7,16 @@ import numpy as np
 from nextrun.acquisition.outlook import Outlook, Score
 from nextrun.acquisition.scalarized import swept_weights
 from nextrun.arrays import Bools, Floats
-from nextrun.errors import NothingToSuggest
 from nextrun.models.linalg import one_blas_thread
 from nextrun.pareto import pareto_mask
 from nextrun.planning.belief import Belief
 from nextrun.planning.outlooks import outlook_of
 from nextrun.planning.regions import permitted_region
-from nextrun.planning.safety import SafeSet
+from nextrun.planning.safety import safety_test
 from nextrun.planning.searches import principal_directions
 from nextrun.planning.strategy import Guided
 from nextrun.search.search import Search
-from nextrun.space.region import Region, Test
+from nextrun.space.region import Region
 from nextrun.space.space import Fixed
 
 FRONT_POINTS = 12
@@ -47,7 +46,7 @@ def acquisition_values(
 def safe_set(belief: Belief, points: Floats) -> Bools:
     """Where safe mode would allow a run."""
     with one_blas_thread():
-        return _safety_test(belief)(points)
+        return safety_test(belief)(points)
 
 
 def sample(belief: Belief, count: int, rng: np.random.Generator, fixed: Fixed = None) -> Floats:
@@ -66,7 +65,7 @@ def model_best(belief: Belief, fixed: Fixed = None) -> Floats:
     with one_blas_thread():
         pins, rng = belief.space.pins(fixed, need_context=True), np.random.default_rng(0)
         outlook, seeds = outlook_of(belief, pins)
-        search = Search.start(permitted_region(belief, pins).passing(_safety_test(belief)), seeds, rng)
+        search = Search.start(permitted_region(belief, pins).passing(safety_test(belief)), seeds, rng)
         count = len(outlook.objectives)
         if not len(search.pool) or count < len(belief.spec.objectives) or not outlook.quantities:
             return belief.points[:0]
@@ -75,15 +74,6 @@ def model_best(belief: Belief, fixed: Fixed = None) -> Floats:
         forecast = outlook.forecast(points)
         likely = outlook.log_feasible(forecast) >= math.log(LEAST_CHANCE)
         return points[likely][pareto_mask(outlook.costs(forecast).T[likely])] if count else points[likely]
-
-
-def _safety_test(belief: Belief) -> Test:
-    if not belief.spec.safety_limits:
-        return lambda points: np.ones(len(points), dtype=bool)
-    try:
-        return SafeSet(belief)
-    except NothingToSuggest:
-        return lambda points: np.zeros(len(points), dtype=bool)
 
 
 def _sweep(count: int) -> list[Floats]:

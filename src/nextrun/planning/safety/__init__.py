@@ -4,8 +4,7 @@ A model fitted to a few safe runs is sure that everywhere is safe. So a setting 
 cautious model, which expects the limit wherever it has no data, and lie near a run that read safe.
 """
 
-from nextrun.planning.safety.alarms import safety_warnings
 from nextrun.planning.safety.expansion import Expansion
-from nextrun.planning.safety.safe_set import SafeSet
+from nextrun.planning.safety.safe_set import SafeSet, safety_test, safety_warnings
 
-__all__ = ["Expansion", "SafeSet", "safety_warnings"]
+__all__ = ["Expansion", "SafeSet", "safety_test", "safety_warnings"]

@@ -58,11 +58,6 @@ class Alarms:
         return sentences + [_drifted(belief, drift) for drift in latest.values()]
 
 
-def safety_warnings(belief: Belief) -> list[str]:
-    """A few sentences for each thing that has gone wrong with a safety limit."""
-    return Alarms(belief).sentences() if belief.spec.safety_limits else []
-
-
 def _broken(belief: Belief, side: Side) -> str:
     outcome, margins = side.outcome, side.margins(belief)
     worst = belief.values(outcome.name)[np.nanargmin(margins)]

@@ -1,7 +1,5 @@
 """What two models make of one side of one safety limit."""
 
-import math
-
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -15,11 +13,11 @@ from nextrun.planning.safety.readings import Side, reading_noise
 LONGEST_LENGTHSCALE = 0.5
 UNRELATED = 0.05  # a lengthscale at which one level of a category says nothing of another
 RESERVE = 0.03
-HOPED_RESERVES = 2.0
+HOPED_RESERVES = 2.0  # the margin that a goal must be expected to have
 NOISE_SHARE = 0.5  # of its variance, so that readings keep the limit too, and not only true values
 JITTER = 1e-6
 NEARBY, SHORTEST_BASE = 0.2, 0.04  # the distances over which slopes are measured
-NOISE_SIGMAS = 3.0
+NOISE_SIGMAS = 3.0  # a smaller change between two readings is no slope
 STEEPENING = 0.5  # for each of safety_sigmas
 
 
@@ -55,13 +53,13 @@ class Bound:
         apart = cdist(x[anchors], x[self._rows])
         change = np.abs(margins[anchors, None] - margins[self._rows]) - NOISE_SIGMAS * self.noise
         slopes = np.where(apart <= NEARBY, change / np.maximum(apart, SHORTEST_BASE), 0).max(axis=1)
-        return margins[anchors] / np.maximum(STEEPENING * self._sigmas * slopes, 1e-9 * self.largest)
+        feared = np.maximum(STEEPENING * self._sigmas * slopes, 1e-9 * self.largest)
+        return np.asarray(margins[anchors] / feared)
 
     def holds(self, x: Floats) -> Bools:
         mean, sd = self.cautious.predict(x)
-        holds: Bools = (
-            mean - self._sigmas * np.hypot(sd, math.sqrt(NOISE_SHARE * self.cautious_noise)) >= self._reserve
-        )
+        doubt = np.sqrt(sd**2 + NOISE_SHARE * self.cautious_noise)
+        holds: Bools = mean - self._sigmas * doubt >= self._reserve
         if self._varies:
             mean, sd = self._fitted.predict(x[holds])
             holds[holds] = self.side.sign * (self._limit - mean) >= self._sigmas * sd

@@ -19,7 +19,7 @@ from nextrun.space.region import Region
 GREEDY_EVERY = 3  # the campaign may end at any time, so these runs take what can be had now
 WORTH_THE_WAY = math.log(3)  # how much better than the best safe setting a goal must score
 STRIDE = 0.3  # the weight of a long step, against closeness to the goal
-NOVELTY = 1.0
+NOVELTY = 1.0  # the weight of a long step, against the acquisition
 GOAL_EFFORT = 0.5
 MOST_PLANNED = 30  # with so many runs waiting, more of them bring a goal no closer
 

@@ -10,8 +10,8 @@ from nextrun.planning.belief import Belief
 from nextrun.planning.safety.alarms import Alarms
 from nextrun.planning.safety.bounds import Bound
 from nextrun.planning.safety.reach import FULL_REACH_RUNS, REACH, Reach
-from nextrun.space.region import Region
-from nextrun.wording import amount, listed, setting_text
+from nextrun.space.region import Region, Test
+from nextrun.wording import amount, listed, runs_named, setting_text
 
 KEPT_RUNS = 200  # of each kind, in a long campaign
 BLOCK = 4_000
@@ -30,9 +30,8 @@ class SafeSet:
         rows = self._kept_runs()
         anchors = rows[self._read_safe[rows]]
         self._anchors = belief.points[anchors]
-        self._reach = Reach(
-            belief.space, self._anchors, belief.points[self._alarms.unread][-KEPT_RUNS:], care
-        )
+        unread = belief.points[self._alarms.unread][-KEPT_RUNS:]
+        self._reach = Reach(belief.space, self._anchors, unread, care)
         self.bounds = [Bound(today[side], side, rows, self._reach.strides, care) for side in today]
         self._steps = np.min([self._reach.radii, *(b.longest_steps(anchors) for b in self.bounds)], axis=0)
 
@@ -45,7 +44,7 @@ class SafeSet:
 
     def notes(self, region: Region) -> list[str]:
         """What has gone wrong, and which levels of the region are left out."""
-        return self._alarms.sentences() + self._untried_levels(region)
+        return _warnings(self._belief, self._alarms, self) + self._untried_levels(region)
 
     def margins(self, points: Floats) -> dict[str, Floats]:
         """How far inside each limit the points are predicted to be."""
@@ -125,4 +124,35 @@ class SafeSet:
             f"be safe, and record them with {names} measured and inside the limits. "
             "About five such runs, a little apart, make a good start."
         )
-        return NothingToSuggest("\n".join([*self._alarms.sentences(), reason]))
+        return NothingToSuggest("\n".join([*_warnings(self._belief, self._alarms, _nowhere), reason]))
+
+
+def safety_test(belief: Belief) -> Test:
+    """Where a run would be allowed: everywhere with no safety limit, and nowhere with no safe run."""
+    if not belief.spec.safety_limits:
+        return lambda points: ~_nowhere(points)
+    try:
+        return SafeSet(belief)
+    except NothingToSuggest:
+        return _nowhere
+
+
+def safety_warnings(belief: Belief) -> list[str]:
+    """A few sentences for each thing that has gone wrong with a safety limit."""
+    if not belief.spec.safety_limits:
+        return []
+    return _warnings(belief, Alarms(belief), lambda points: safety_test(belief)(points))
+
+
+def _warnings(belief: Belief, alarms: Alarms, allowed: Test) -> list[str]:
+    sentences, pending = alarms.sentences(), np.flatnonzero(belief.runs.pending)
+    if sentences and len(pending) and len(doubted := pending[~allowed(belief.points[pending])]):
+        sentences.append(
+            f"Safe mode no longer vouches for pending {runs_named(belief.runs.number[doubted])}. "
+            "Cancel what has not been started."
+        )
+    return sentences
+
+
+def _nowhere(points: Floats) -> Bools:
+    return np.zeros(len(points), dtype=bool)
