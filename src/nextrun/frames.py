@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from nextrun.arrays import Ints
 from nextrun.editing import View
 from nextrun.errors import NextrunError
-from nextrun.planning import Belief, Plan
+from nextrun.planning import Belief, Plan, predictions
 from nextrun.sheets import Source, read_settings
 from nextrun.space.space import Fixed
 from nextrun.spec import Spec
@@ -112,7 +112,7 @@ def prediction_frame(
                 f"or fix it: --fix {parameter.name}=... (fixed={{{parameter.name!r}: ...}})."
             )
     points = space.points({**pinned, **columns})
-    frame = pd.DataFrame({**space.settings(points), **belief.predict(points)})
+    frame = pd.DataFrame({**space.settings(points), **predictions(belief, points)})
     if isinstance(settings, pd.DataFrame) and len(settings) == count:
         frame.index = settings.index
         if "run" in settings:

@@ -175,6 +175,7 @@ def test_a_repeat_that_reads_worse_is_said_and_shrinks_the_safe_set(process, rep
     runs = made.suggest()
     assert "drifting: run 6 repeats run 1 and reads worse" in notes(runs)
     assert runs.wall_margin[0] < 100 - process(runs)["wall"][0] - 13
+    assert made.predict(runs).wall_margin[0] == pytest.approx(runs.wall_margin[0])
     assert 0 < allowed(made).sum() < 0.8 * before
 
 

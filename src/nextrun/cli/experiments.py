@@ -93,11 +93,13 @@ def _hand_out(
 
 
 def _with_predictions(campaign: "Campaign", runs: "pd.DataFrame") -> "pd.DataFrame":
+    from nextrun.planning import predictions  # slow to import
+
     if not len(runs):
         return runs
     belief = campaign.belief()  # not predict(), which refuses a level that the file has since dropped
     with Working("Predicting"):
-        predicted = belief.predict(belief.points[belief.runs.number.searchsorted(runs["run"])])
+        predicted = predictions(belief, belief.points[belief.runs.number.searchsorted(runs["run"])])
     return runs.drop(columns=list(predicted), errors="ignore").assign(**predicted)
 
 

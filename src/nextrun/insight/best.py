@@ -7,7 +7,7 @@ import pandas as pd
 
 from nextrun.arrays import Bools, Ints
 from nextrun.insight.standing import SAME, Standing
-from nextrun.planning import Belief, model_best
+from nextrun.planning import Belief, model_best, predictions
 from nextrun.space.space import Fixed
 from nextrun.wording import counted, listed, percent, runs_named, setting_text
 
@@ -27,7 +27,7 @@ def measured_table(standing: Standing) -> pd.DataFrame:
         values = runs.settings[parameter.name][rows]
         whole = parameter.integer and not (values % 1).any()
         columns[parameter.name] = values.astype(int) if whole else values
-    estimates = belief.predict(belief.points[rows]) if len(rows) else {}
+    estimates = predictions(belief, belief.points[rows]) if len(rows) else {}
     for outcome in standing.spec.outcomes:
         columns[outcome.name] = standing.values[outcome.name][rows]
         for name in (f"{outcome.name}_predicted", f"{outcome.name}_sd"):
@@ -66,7 +66,7 @@ def _model_table(standing: Standing) -> pd.DataFrame:
         notes = ["The model needs a result for every goal and limit before it can name its best settings."]
     if standing.assumed and len(points):
         notes.append(f"No context was given, so they are for {settings_text(standing.assumed)}.")
-    return _noted({**belief.space.settings(points), **belief.predict(points)}, notes)
+    return _noted({**belief.space.settings(points), **predictions(belief, points)}, notes)
 
 
 def _noted(columns: dict[str, Any], notes: list[str]) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from nextrun.planning.belief import Belief
 from nextrun.planning.planner import Plan, plan
-from nextrun.planning.safety import safety_warnings
+from nextrun.planning.safety import predictions, safety_warnings
 from nextrun.planning.views import acquisition_values, explained_variance, model_best, safe_set, sample
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "explained_variance",
     "model_best",
     "plan",
+    "predictions",
     "safe_set",
     "safety_warnings",
     "sample",

@@ -13,7 +13,7 @@ from nextrun.models.linalg import one_blas_thread
 from nextrun.planning.batch import Batch
 from nextrun.planning.belief import Belief
 from nextrun.planning.regions import after_last_run, permitted_region
-from nextrun.planning.safety import SafeSet
+from nextrun.planning.safety import SafeSet, predictions
 from nextrun.planning.shortfall import explain_shortfall
 from nextrun.space.space import Fixed
 from nextrun.spec import Value
@@ -50,7 +50,9 @@ def plan(
         notes = safe.notes(permitted) if safe else []
         if len(batch.points) < n:
             notes.append(explain_shortfall(belief, batch, pins))
-        return Plan(belief.space.settings(batch.points), notes, safe.margins(batch.points) if safe else {})
+    predicted = predictions(belief, batch.points) if safe else {}
+    margins = {outcome.name: predicted[f"{outcome.name}_margin"] for outcome in belief.spec.safety_limits}
+    return Plan(belief.space.settings(batch.points), notes, margins)
 
 
 def _has_finer_values(belief: Belief, pins: Floats) -> bool:

@@ -4,7 +4,8 @@ A model fitted to a few safe runs is sure that everywhere is safe. So a setting 
 cautious model, which expects the limit wherever it has no data, and lie near a run that read safe.
 """
 
+from nextrun.planning.safety.alarms import predictions
 from nextrun.planning.safety.expansion import Expansion
 from nextrun.planning.safety.safe_set import SafeSet, safety_test, safety_warnings
 
-__all__ = ["Expansion", "SafeSet", "safety_test", "safety_warnings"]
+__all__ = ["Expansion", "SafeSet", "predictions", "safety_test", "safety_warnings"]

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nextrun.arrays import Bools
+from nextrun.arrays import Bools, Floats
 from nextrun.planning.belief import Belief
 from nextrun.planning.safety.readings import Drift, Side, drifts, with_readings
 from nextrun.wording import amount, runs_named
@@ -77,3 +77,15 @@ def _drifted(belief: Belief, drift: Drift) -> str:
         f"{amount(after, outcome)} against {amount(before, outcome)}. Safe mode now counts every earlier "
         "reading as worse too, and takes smaller steps. If this is ordinary scatter, state it as `noise`."
     )
+
+
+def predictions(belief: Belief, points: Floats) -> dict[str, Floats]:
+    """As `Belief.predict`, but a safety outcome that has drifted is predicted as it reads today."""
+    columns, alarms = belief.predict(points), Alarms(belief)
+    for side in dict.fromkeys(drift.side for drift in alarms.drifts):
+        name, today = side.outcome.name, alarms.today(side).predict(points)
+        worse = today[f"{name}_margin"] < columns[f"{name}_margin"]
+        for key in (f"{name}_predicted", f"{name}_sd", f"{name}_margin"):
+            columns[key] = np.where(worse, today[key], columns[key])
+        columns["p_feasible"] = np.minimum(columns["p_feasible"], today["p_feasible"])
+    return columns

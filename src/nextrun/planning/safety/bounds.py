@@ -40,10 +40,6 @@ class Bound:
         kernel = Kernel(belief.layout, self._lengthscales(strides) / care, 1.0)
         self.cautious = _roughened(kernel, belief.x[rows], shares, self.cautious_noise)
 
-    def margin(self, points: Floats) -> Floats:
-        """As the fitted model predicts it, in the outcome's units."""
-        return self.side.sign * (self.side.limit - self._belief.outcome(self.side.outcome.name, points)[0])
-
     def longest_steps(self, anchors: Ints) -> Floats:
         """How far the margin of each run would last if it fell faster than any slope nearby.
 

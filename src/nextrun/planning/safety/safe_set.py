@@ -46,14 +46,6 @@ class SafeSet:
         """What has gone wrong, and which levels of the region are left out."""
         return _warnings(self._belief, self._alarms, self) + self._untried_levels(region)
 
-    def margins(self, points: Floats) -> dict[str, Floats]:
-        """How far inside each limit the points are predicted to be."""
-        margins: dict[str, Floats] = {}
-        for bound in self.bounds:
-            name = bound.side.outcome.name
-            margins[name] = np.minimum(margins.get(name, np.inf), bound.margin(points))
-        return margins
-
     def advice(self, region: Region, pending: int) -> str:
         """What would let more of the region be vouched for."""
         if values := self._out_of_reach(region):
