@@ -7,8 +7,8 @@ from nextrun.acquisition.normal import log_difference, log_sum
 from nextrun.acquisition.outlook import Forecast, Outlook, Score
 from nextrun.arrays import Floats
 
-BEHIND = 0.3
-AEI = 0.0
+BEHIND = 0.8
+AEI = 1.0
 CHUNK_ENTRIES = 60_000
 
 

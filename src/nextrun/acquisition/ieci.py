@@ -9,7 +9,7 @@ from nextrun.arrays import Floats
 from nextrun.models.gp import Posterior
 
 MOST_REFERENCES = 96
-IECI_SURPRISE = 0.03  # a mean over the region is that much smaller than a gain at its best point
+IECI_SURPRISE = 0.2  # a mean over the region is that much smaller than a gain at its best point
 
 
 def conditional_improvement(outlook: Outlook, references: Floats, surprise: Score | None = None) -> Score:

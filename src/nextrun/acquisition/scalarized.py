@@ -25,6 +25,7 @@ def chebyshev_improvement(outlook: Outlook, weights: Floats) -> Score:
     """ParEGO: the expected improvement of the largest weighted cost plus a little of their sum.
 
     That is the integral, up to the best value so far, of the chance that every term is below it.
+    The terms are taken as independent, though the small sum ties them a little.
     """
     span = np.maximum(np.ptp(outlook.front, axis=0), 0.3)
     ideal, gains = (outlook.front.min(axis=0) - 0.1 * span)[:, None], (weights / span)[:, None]
@@ -37,7 +38,7 @@ def chebyshev_improvement(outlook: Outlook, weights: Floats) -> Score:
 
     def score(points: Floats) -> Floats:
         forecast = outlook.forecast(points)
-        mean, sd = terms(outlook.costs(forecast)), gains * forecast.sd[: len(gains)]
+        mean, sd = terms(outlook.costs(forecast)), (1 + AUGMENTATION) * gains * forecast.sd[: len(gains)]
         start = (mean - np.sqrt(np.maximum(mean - best, 0) ** 2 + 12 * sd**2)).max(axis=0)
         half = np.maximum(best - start, 1e-300) / 2
         levels = best - half * (1 + _NODES[:, None])

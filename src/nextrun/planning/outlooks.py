@@ -17,8 +17,10 @@ MOST_BLIND_RUNS = 500
 SEEDS = 10
 INCUMBENT_CHANCE = 0.5
 SUCCESS_POWER = 3.0
-SUCCESS_FLOOR = 0.7
+SUCCESS_FLOOR = 0.5
 REAL = 0
+WALL = 20
+TYPICAL = 0
 
 
 def outlook_of(belief: Belief, pins: Floats) -> tuple[Outlook, Floats]:
@@ -46,7 +48,11 @@ def outlook_of(belief: Belief, pins: Floats) -> tuple[Outlook, Floats]:
     feasible = met & inside & belief.space.obeys_rules(points)
     # Where today's file forbids every good run, a poor result is the one to beat.
     reached = costs[met].max(axis=0, keepdims=True) if met.any() and not feasible.any() else costs[feasible]
-    outlook = replace(outlook, typical=np.sort(costs, axis=0)[len(costs) // 2]).reaching(reached)
+    typical = np.sort(costs, axis=0)[len(costs) // 2]
+    if TYPICAL and count > 1:
+        anywhere = axes.snap(axes.from_unit(np.random.default_rng(0).random((64, len(axes.low)))))
+        typical = np.quantile(outlook.costs(outlook.forecast(anywhere)), TYPICAL, axis=1)
+    outlook = replace(outlook, typical=typical).reaching(reached)
     on_front = np.isin(costs[:, 0], outlook.front[:, 0]) if count else feasible
     order = np.argsort(~on_front, kind="stable")
     return outlook, points[order if spec.safety_limits else order[: max(SEEDS, on_front.sum())]]
@@ -62,14 +68,11 @@ def _wariness(belief: Belief) -> Score | None:
     log_success = belief.log_success
     if log_success is None or not belief.runs.done.any():
         return log_success
-    succeeded = log_success(belief.x[belief.runs.done][-MOST_BLIND_RUNS:])
-    surest, floor = succeeded.max(), np.median(succeeded) + math.log(SUCCESS_FLOOR)
+    surest = log_success(belief.x[belief.runs.done][-MOST_BLIND_RUNS:]).max()
 
     def weight(x: Floats) -> Floats:
-        chance = log_success(x)
-        return np.asarray(
-            SUCCESS_POWER * np.minimum(chance - surest, 0) + 100 * np.minimum(chance - floor, 0)
-        )
+        relative = np.minimum(log_success(x) - surest, 0)
+        return np.asarray(SUCCESS_POWER * relative + WALL * np.minimum(relative - math.log(SUCCESS_FLOOR), 0))
 
     return weight
 

@@ -22,7 +22,7 @@ DESIGN_EFFORT = 0.3
 MOST_BOXED_OBJECTIVES = 5
 MOST_CONDITIONED = 2_000
 MOST_AVOIDED = 300
-SURPRISE = 1e-3
+SURPRISE = 4e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,9 +95,11 @@ class Guided:
     def _surprise(self) -> Score | None:
         """The gain that a model may have missed between the runs. It decides once little else is expected."""
         tried = self.tried
-        if tried is None or len(tried) > MOST_AVOIDED or len(self.outlook.objectives) > 1 or not SURPRISE:
+        if tried is None or not 0 < len(tried) <= MOST_AVOIDED or tried.shape[1] > 6 or len(self.outlook.objectives) > 1:
             return None
-        return lambda x: math.log(SURPRISE) + log_novelty(x, tried)
+        width = tried.shape[1]  # one run is ever less likely to hit a hidden feature as dimensions grow
+        log_size = math.log(SURPRISE) + math.log(0.4) * (width - 1) + math.log(len(tried)) / width
+        return lambda x: log_size + log_novelty(x, tried)
 
 
 Strategy = Design | Guided

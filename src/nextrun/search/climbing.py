@@ -7,9 +7,9 @@ from nextrun.arrays import Floats
 from nextrun.models.kernel import squares
 from nextrun.space.region import Region
 
-ROUNDS = 7
+ROUNDS = 5
 CHILDREN = 80
-CHAINS = 6
+CHAINS = 4
 FIRST_STEP, LAST_STEP = 0.2, 0.01
 
 
