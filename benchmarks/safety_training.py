@@ -1,4 +1,4 @@
-"""Generated problems for tuning safe mode. `benchmarks.safety` is the check, and is not tuned on.
+"""Generated problems for tuning safe mode. `benchmarks.safety` is the check.
 
 Each has 2 to 8 parameters and one or two limits that lie between the start and the optimum.
 "Closest" is the least true margin of any run, as a share of the margin at the start.

@@ -10,11 +10,10 @@ from nextrun.planning.belief import Belief
 from nextrun.planning.safety.reach import COARSE
 from nextrun.planning.safety.readings import Side, reading_noise
 
-LONGEST_LENGTHSCALE = 0.5
+LONGEST_LENGTHSCALE = 0.45
 UNRELATED = 0.05  # a lengthscale at which one level of a category says nothing of another
-RESERVE = 0.03
+RESERVE = 0.045
 HOPED_RESERVES = 2.0  # the margin that a goal must be expected to have
-NOISE_SHARE = 0.5  # of its variance, so that readings keep the limit too, and not only true values
 JITTER = 1e-6
 NEARBY, SHORTEST_BASE = 0.2, 0.04  # the distances over which slopes are measured
 NOISE_SIGMAS = 3.0  # a smaller change between two readings is no slope
@@ -54,7 +53,7 @@ class Bound:
 
     def holds(self, x: Floats) -> Bools:
         mean, sd = self.cautious.predict(x)
-        doubt = np.sqrt(sd**2 + NOISE_SHARE * self.cautious_noise)
+        doubt = np.sqrt(sd**2 + self.cautious_noise)  # the reading must keep the limit too
         holds: Bools = mean - self._sigmas * doubt >= self._reserve
         if self._varies:
             mean, sd = self._fitted.predict(x[holds])
