@@ -1,5 +1,6 @@
 """What each kind of failure means."""
 
+import asyncio
 import math
 import os
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nextrun import NextrunError, RunFailed
+from nextrun import Campaign, NextrunError, RunFailed
 from nextrun.runner import Command
 from nextrun.runner.attempt import Verdict, attempt
 from nextrun.runner.processes import is_running
@@ -39,6 +40,7 @@ def python(text):
         (raising(RunFailed("It clogged. \udc80")), "It clogged."),
         (lambda settings: {"loss": math.nan}, "NaN"),
         (lambda settings: {"loss": None, "note": "no peak"}, "no peak"),
+        (lambda settings: {"loss": np.ma.masked}, "NaN"),
         (lambda settings: {"loss": math.inf}, "Not finite: loss"),
         (lambda settings: {"status": "failed", "note": "leak"}, "leak"),
     ],
@@ -55,6 +57,7 @@ def test_a_failed_run_is_recorded_with_its_text(campaign, thread, function, note
     [
         (lambda settings: 1 / 0, "ZeroDivisionError"),
         (raising(SystemExit(3)), "SystemExit"),
+        (raising(asyncio.CancelledError()), "CancelledError"),
         (raising(ConnectionError("no rig")), "no rig"),
         (lambda settings: None, "must return a dict"),
         (lambda settings: {}, "outcomes are loss"),
@@ -72,12 +75,24 @@ def test_a_fault_stops_the_loop_and_its_run_is_done_on_resume(campaign, thread, 
     assert campaign.runs()[["status", "loss", "x_max"]].to_numpy().tolist() == [["done", 1.0, 7]]
 
 
+def test_a_goal_under_another_name_is_a_fault_but_one_left_out_at_times_is_not(thread):
+    outcomes = {"yield": {"goal": "max"}, "energy": {"max": 5}}
+    campaign = Campaign({"parameters": {"x": {"range": [0, 1]}}, "outcomes": outcomes}, storage=":memory:")
+    with pytest.raises(NextrunError, match="has no yield, and the campaign has no conversion"):
+        campaign.run(lambda settings: {"conversion": 80, "energy": 1}, 3, executor=thread)
+    campaign.run(lambda settings: {"energy": 1}, 1, executor=thread)
+    campaign.run(lambda settings: {"yield": None, "energy": 1, "steps": 7}, 2, executor=thread)
+    campaign.run(lambda settings: {"yield": 80, "energy": 1}, 3, executor=thread)
+    campaign.run(lambda settings: {"energy": 1, "steps": 7}, 4, executor=thread)
+    assert campaign.runs()["status"].tolist() == ["done"] * 4
+
+
 def test_runs_in_flight_at_a_fault_are_kept(campaign, caplog, until, monkeypatch):
     monkeypatch.setattr("nextrun.runner.driver._BRIEF_SECONDS", 0)
-    first = threading.Lock()
+    all_begun = threading.Barrier(3)
 
     def function(settings):
-        if first.acquire(blocking=False):
+        if all_begun.wait(60) == 0:
             raise ValueError("typo")
         until(lambda: "typo" in caplog.text)
         return {"loss": 1.0}
@@ -95,6 +110,8 @@ def test_runs_in_flight_at_a_fault_are_kept(campaign, caplog, until, monkeypatch
         (python("print(1.5)"), Verdict.FAULT, "JSON object"),
         (python("pass"), Verdict.FAULT, "printed nothing"),
         (Command(["python simulate.py"]), Verdict.FAULT, "cannot start"),
+        (Command([sys.executable, "-S", "simulte.py"]), Verdict.FAULT, "there is no simulte.py"),
+        (python("import sys; sys.exit('no mesh.py')"), Verdict.FAILED, "no mesh.py"),
     ],
 )
 def test_what_a_command_that_goes_wrong_means(command, verdict, text):

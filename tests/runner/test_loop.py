@@ -94,6 +94,16 @@ def test_the_time_limit_lets_runs_in_flight_finish(campaign):
     assert campaign.pending().empty
 
 
+def test_a_run_that_is_queued_at_the_time_limit_does_not_start(campaign):
+    with ThreadPoolExecutor(1) as thread:
+        ended = threading.Event()
+        thread.submit(ended.wait, 60)
+        end = campaign.run(bowl, 4, 2, thread, time_limit=0.5)
+        ended.set()
+    assert end.finished == 0
+    assert "time limit" in end.ending
+
+
 def test_stops_on_the_advice():
     campaign = made({"x": UNIT})
     end = in_threads(campaign, lambda settings: {"loss": (settings["x"] - 0.3) ** 2}, 60, stop_on_advice=True)

@@ -314,3 +314,13 @@ def test_dask_repeats_a_setting_and_times_out_a_function(cluster):
         end = campaign.run(lambda settings: threading.Event().wait(), 6, executor=client, timeout=0.2)
     assert end.failed == 2
     assert campaign.runs()["batch"].iloc[-2:].nunique() == 1  # it saw that the cluster has two workers
+
+
+def test_a_cluster_with_no_workers_does_not_hold_the_loop_past_its_time_limit(campaign, distributed, caplog):
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=0, **options) as empty, empty.get_client() as client:
+        end = campaign.run(simulate, 2, executor=client, time_limit=1)
+    assert "time limit" in end.ending
+    assert caplog.text.count("The cluster has no workers") == 1
+    resume(campaign, 2)
+    assert_exactly(campaign, 2)

@@ -138,16 +138,23 @@ class Standing:
         return feasible
 
     @cached_property
+    def _steering(self) -> list[Outcome]:
+        return [o for o in self.spec.measured if o.goal is not None or o.limited]
+
+    @cached_property
     def modelled(self) -> tuple[Outcome, ...]:
         """The measured outcomes that steer the search and have a reading."""
-        steering = [o for o in self.spec.measured if o.goal is not None or o.limited]
-        return tuple(outcome for outcome in steering if len(self.belief.measured(outcome.name)))
+        return tuple(outcome for outcome in self._steering if len(self.belief.measured(outcome.name)))
+
+    @cached_property
+    def unmeasured(self) -> tuple[Outcome, ...]:
+        """Those that have none."""
+        return tuple(outcome for outcome in self._steering if outcome not in self.modelled)
 
     @cached_property
     def informed(self) -> bool:
         """Whether every outcome that steers the search can be predicted."""
-        steering = self.spec.objectives + self.spec.limits
-        return bool(self.runs.finished.any()) and all(o.formula or o in self.modelled for o in steering)
+        return bool(self.runs.finished.any()) and not self.unmeasured
 
     @cached_property
     def run_checks(self) -> list[Check]:

@@ -40,6 +40,10 @@ class Killed(Exception):
     """The run's process was ended from outside."""
 
 
+class Terminated(BaseException):
+    """Unwinds the user's function in a worker that must end, so that its `finally` blocks run."""
+
+
 class CommandFault(Exception):
     """A fault that its message explains in full, so that a traceback would only distract."""
 
@@ -55,7 +59,9 @@ def attempt(function: Function, settings: Settings) -> Reply:
         return Reply(Verdict.FAULT, str(fault))
     except KeyboardInterrupt:
         return Reply(Verdict.INTERRUPTED)
-    except (Exception, SystemExit) as fault:
+    except Terminated:
+        raise
+    except BaseException as fault:  # any that got out would end the worker, and pass for a crash
         return Reply(Verdict.FAULT, _explain(fault))
     if not hasattr(returned, "keys"):
         text = f"The function returned {returned!r:.200}. It must return a dict of outcomes by name."

@@ -44,6 +44,7 @@ class Clerk:
         self.spec = campaign.spec
         self.leases = campaign.leases(self.owner, LEASE_SECONDS)
         self.progress = Progress(job.total, finished=0, failed=0, running=0, seconds=0, best="")
+        self.unmeasured: list[str] = []  # the goals and limits that no run has a result for
         self.trouble: Exception | None = None  # what stopped a write for good
         self.hurried = False  # set to stop waiting for the store
         self.last_outage = -math.inf
@@ -152,6 +153,7 @@ class Clerk:
         with suppress(NextrunError):  # a half-edited file must not stop results from being saved
             standing = Standing(self.campaign.belief(), self.job.fixed)
             failed, best = int(standing.runs.failed.sum()), _best(standing)
+            self.unmeasured = [outcome.name for outcome in standing.unmeasured]
         self.progress = replace(self.progress, finished=finished, failed=failed, best=best)
         self._next_count = began + (time.monotonic() - began) / _COUNTING_SHARE
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -16,6 +17,10 @@ from nextrun.runner.attempt import CommandFault, Killed, Settings
 _LONGEST_LAST_LINE = 1_000_000
 _ERROR_TEXT_BYTES = 2_000
 _SENT_FROM_OUTSIDE = {"SIGHUP", "SIGINT", "SIGKILL", "SIGTERM"}
+_INTERPRETERS = re.compile(
+    r"(python[\d.]*|py|(ba|z)?sh|rscript|julia|octave|node|perl)(\.exe)?", re.IGNORECASE
+)
+_SCRIPTS = {".py", ".sh", ".r", ".jl", ".m", ".js", ".pl"}
 
 
 class Command:
@@ -27,7 +32,7 @@ class Command:
                 'A command is a list of the program and its arguments, such as ["python", "simulate.py"].'
             )
         self._argv = [str(word) for word in argv]
-        self._folder = Path.cwd()
+        self._home = Path.cwd()
 
     def __call__(self, settings: Settings) -> dict[str, Any]:
         # Files, not pipes: a simulator may print gigabytes, or leave a child that holds a pipe open.
@@ -36,14 +41,25 @@ class Command:
                 process.communicate(json.dumps(settings).encode() + b"\n")
             if process.returncode:
                 said = _tail(errors, _ERROR_TEXT_BYTES) or _tail(output, _ERROR_TEXT_BYTES)
-                raise _failure(process.returncode, said)
+                raise self._missing_script(said) or _failure(process.returncode, said)
             return _outcomes(_tail(output, _LONGEST_LAST_LINE), _tail(errors, _ERROR_TEXT_BYTES))
 
+    @property
+    def _folder(self) -> Path:
+        return self._home if self._home.is_dir() else Path.cwd()  # a cluster's nodes may not share it
+
+    def _missing_script(self, said: str) -> CommandFault | None:
+        """An interpreter that finds no script exits as a failed run does, and would fail every run."""
+        script = Path(next((word for word in self._argv[1:] if not word.startswith("-")), ""))
+        interpreted = _INTERPRETERS.fullmatch(Path(self._argv[0]).name) and script.suffix.lower() in _SCRIPTS
+        if not interpreted or script.name not in said or (self._folder / script).exists():
+            return None
+        return CommandFault(f"The command cannot start: there is no {script} in {self._folder}.\n{said}")
+
     def _start(self, output: IO[bytes], errors: IO[bytes]) -> subprocess.Popen[bytes]:
-        folder = self._folder if self._folder.is_dir() else None  # a cluster's nodes may not share it
         try:
             return subprocess.Popen(
-                self._argv, stdin=subprocess.PIPE, stdout=output, stderr=errors, cwd=folder
+                self._argv, stdin=subprocess.PIPE, stdout=output, stderr=errors, cwd=self._folder
             )
         except OSError as error:
             raise CommandFault(

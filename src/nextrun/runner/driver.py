@@ -77,7 +77,10 @@ class Driver:
             self._collect_replies()
             self._collect_offer()
             self._check_limits()
-            if not self._stopping and not self._signals:
+            if self._stopping:
+                for future in self._pool.withdraw():
+                    self._flights.pop(future, None)
+            elif not self._signals:
                 self._dispatch()
                 self._ask()
         except NextrunError as fault:
@@ -136,7 +139,8 @@ class Driver:
         match reply.verdict:
             case Verdict.RETURNED:
                 try:
-                    self._finish(flight, returned_row(run, reply.outcomes, self._clerk.spec))
+                    row = returned_row(run, reply.outcomes, self._clerk.spec, self._clerk.unmeasured)
+                    self._finish(flight, row)
                 except NextrunError as error:
                     self._blame_code(run, f"It returned {reply.outcomes!r:.1000}. {error}")
             case Verdict.INTERRUPTED:

@@ -1,9 +1,18 @@
 """Where runs take place: a pool of local processes, or the user's own executor."""
 
+import logging
+import math
 import sys
 import time
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
 from contextlib import contextmanager
 from queue import SimpleQueue
 from typing import Any, Protocol
@@ -16,6 +25,8 @@ from nextrun.runner.worker import Worker, attempt_alone
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 2
 
+log = logging.getLogger("nextrun")
+
 
 class Pool(Protocol):
     def size(self) -> int:
@@ -23,6 +34,9 @@ class Pool(Protocol):
 
     def submit(self, settings: Settings, losses: int) -> Future[Reply]:
         """Start a run. Its last try is in a process that does no other, so a crash is surely its own."""
+
+    def withdraw(self) -> list[Future[Reply]]:
+        """Take back the runs that no worker is doing, so that an ending loop need not wait for them."""
 
     def close(self) -> None:
         """End the runs in flight, as far as that is possible."""
@@ -43,6 +57,9 @@ class LocalPool:
 
     def submit(self, settings: Settings, losses: int) -> Future[Reply]:
         return self._threads.submit(self._call, settings)
+
+    def withdraw(self) -> list[Future[Reply]]:
+        return []
 
     def _call(self, settings: Settings) -> Reply:
         worker = self._idle.get()
@@ -81,17 +98,31 @@ class BorrowedPool:
             self._alone_after = 0
         else:  # by the time Dask reports a loss, it has itself tried the run on several workers
             self._alone_after = 1 if dask else MOST_ATTEMPTS - 1
-        self._elastic = dask and workers is None
-        self._size = workers or getattr(executor, "_max_workers", 1)  # executors have no public size
-        self._counted = -float("inf")
+        self._dask, self._workers = dask, workers
+        self._threads: int | None = None
+        self._counted = -math.inf
         self._futures: list[Future[Reply]] = []
 
     def size(self) -> int:
-        if self._elastic and time.monotonic() - self._counted > _RECOUNT_SECONDS:
+        # Executors have no public size.
+        own = self._cluster_size() if self._dask else getattr(self._executor, "_max_workers", 1)
+        return self._workers or own or 1
+
+    def _cluster_size(self) -> int:
+        if self._threads is None or time.monotonic() - self._counted > _RECOUNT_SECONDS:
+            before, self._threads, self._counted = self._threads, 0, time.monotonic()
             with _executor_errors():
-                self._size = max(1, sum(self._client.nthreads().values()))
-            self._counted = time.monotonic()
-        return self._size
+                self._threads = sum(self._client.nthreads().values())
+            if not self._threads and before != 0:
+                log.warning("The cluster has no workers. Its runs wait for one.")
+        return self._threads
+
+    def withdraw(self) -> list[Future[Reply]]:
+        # Only the standard executors are known to refuse to cancel a run that has begun. Dask's does not.
+        standard = isinstance(self._executor, ThreadPoolExecutor | ProcessPoolExecutor)
+        if standard or (self._dask and not self._cluster_size()):
+            return [future for future in self._futures if future.cancel()]
+        return []
 
     def submit(self, settings: Settings, losses: int) -> Future[Reply]:
         submit: Any = self._executor.submit

@@ -1,14 +1,17 @@
 """From what a run returned to the row that is recorded for it."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from nextrun.errors import NextrunError
 from nextrun.leases import Held
 from nextrun.runner.attempt import Settings
 from nextrun.sheets import Results, read_results
 from nextrun.spec import Spec
+from nextrun.wording import listed
 
 Row = dict[str, Any]
 
@@ -17,8 +20,11 @@ def failed_row(run: Held, text: str) -> Row:
     return {"run": run.number, "status": "failed", "note": text.encode(errors="replace").decode()}
 
 
-def returned_row(run: Held, returned: dict[str, Any], spec: Spec) -> Row:
-    """A row that finishes the run. Raises NextrunError where the values cannot be read as outcomes."""
+def returned_row(run: Held, returned: dict[str, Any], spec: Spec, unmeasured: Collection[str]) -> Row:
+    """A row that finishes the run. Raises NextrunError where the values cannot be read as outcomes.
+
+    `unmeasured` names the goals and limits for which no run has a result yet.
+    """
     values = {str(name): _unwrapped(value) for name, value in returned.items()}
     infinite = [name for name, value in values.items() if isinstance(value, float) and np.isinf(value)]
     # With the settings in the row, an extra such as `temperature_max` is not taken for a misspelt one.
@@ -32,9 +38,22 @@ def returned_row(run: Held, returned: dict[str, Any], spec: Spec) -> Row:
         raise NextrunError(f"Its status is '{status}', but a run must end done or failed.")
     if diverged := [outcome.name for outcome in spec.measured if outcome.name in infinite]:
         return row | failed_row(run, f"Not finite: {', '.join(diverged)}.")
-    if status != "failed" and all(np.isnan(column[0]) for column in results.outcomes.values()):
+    if status != "failed" and all(pd.isna(column[0]) for column in results.outcomes.values()):
         return row | failed_row(run, str(row.get("note") or "Every outcome was NaN or empty."))
+    if status != "failed":
+        _check_names(results, unmeasured)
     return row
+
+
+def _check_names(results: Results, unmeasured: Collection[str]) -> None:
+    """With a goal under another name, the loop would spend every run and learn nothing about it."""
+    missing = [name for name in unmeasured if name not in results.outcomes]
+    strangers = [name for name, values in results.extras.items() if isinstance(values[0], int | float)]
+    if missing and strangers:
+        raise NextrunError(
+            f"That has no {listed(missing)}, and the campaign has no {listed(strangers)}. Use the campaign's "
+            "names, and give None (null) for an outcome that was not measured."
+        )
 
 
 def read_row(row: Row, spec: Spec, trusted: Settings) -> Results:
@@ -44,4 +63,6 @@ def read_row(row: Row, spec: Spec, trusted: Settings) -> Results:
 
 def _unwrapped(value: Any) -> Any:
     """Solvers and fitted models often give one number as an array."""
-    return value.item() if isinstance(value, np.ndarray | np.floating) and value.size == 1 else value
+    if not (isinstance(value, np.ndarray | np.floating) and value.size == 1):
+        return value
+    return None if np.ma.is_masked(value) else value.item()

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection
 
 from loky.backend import get_context
 
-from nextrun.runner.attempt import Function, Packed, Reply, Settings, Verdict, attempt, pack
+from nextrun.runner.attempt import Function, Packed, Reply, Settings, Terminated, Verdict, attempt, pack
 from nextrun.runner.processes import GRACE_SECONDS, end_family, is_running
 
 _POLL_SECONDS = 0.1
@@ -88,12 +88,8 @@ def attempt_alone(function: Function, settings: Settings, timeout: float | None)
         return worker.call(settings, timeout)
 
 
-class _Terminated(BaseException):
-    """Unwinds the user's function, so that its `finally` blocks run."""
-
-
 def _terminate(*_: object) -> None:
-    raise _Terminated
+    raise Terminated
 
 
 def _serve(connection: Connection, parent: int) -> None:
@@ -104,7 +100,7 @@ def _serve(connection: Connection, parent: int) -> None:
     signal.signal(signal.SIGTERM, _terminate)
     watcher = threading.Thread(target=_end_with, args=(parent,), daemon=True)
     watcher.start()
-    with suppress(EOFError, OSError, _Terminated):
+    with suppress(EOFError, OSError, Terminated):
         _answer(connection)
     if not is_running(parent):
         watcher.join()
