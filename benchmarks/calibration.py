@@ -4,6 +4,7 @@ Before each batch of a campaign, the model predicts that batch and some settings
 gives its advice. The campaign then goes on to its budget whatever the advice was. A stop is wrong if more
 than 5% of the possible gain (10% of the hypervolume, for a front) was still missing when it was first
 advised. A stop is missed if the campaign ended with under a fifth of that missing, and none was advised.
+With one objective, the bound on the remaining gain holds if the optimum is no further from the best run.
 """
 
 import argparse
@@ -31,11 +32,14 @@ RANDOM_SETTINGS = 20
 def fixed_problem(tables: Path | None, task: tuple[str, int]) -> dict:
     name, seed = task
     problem, rng = named_problems(tables)[name], np.random.default_rng(seed)
-    held, stop = {"suggested": [], "random": []}, None
+    held, stop, bounds = {"suggested": [], "random": []}, None, {}
     with Campaign(problem.spec | {"seed": seed}, storage=":memory:") as live:
         while (made := len((belief := live.belief()).runs)) < problem.budget:
-            if stop is None and remaining_gain(belief).stop:
+            gain = remaining_gain(belief)
+            if stop is None and gain.stop:
                 stop = made
+            if len(gain.at_most) == 1:
+                [bounds[made]] = gain.at_most.values()
             results = problem.measure(live.suggest(min(problem.batch, problem.budget - made)), rng)
             if made >= FEWEST_READINGS:
                 anywhere = pd.DataFrame(belief.space.settings(sample(belief, RANDOM_SETTINGS, rng)))
@@ -43,7 +47,8 @@ def fixed_problem(tables: Path | None, task: tuple[str, int]) -> dict:
                 held["random"] += _held(belief, problem.measure(anywhere, rng))
             live.record(results)
         curve = regret(problem.costs(problem.evaluate(live.runs())), scale(problem))
-    coverage = {where: np.mean(hits) for where, hits in held.items()}
+    held["bound"] = [curve[made - 1] * scale(problem)["gain"] <= most for made, most in bounds.items()]
+    coverage = {where: np.mean(hits) if hits else np.nan for where, hits in held.items()}
     return {"problem": name, **coverage, **_judged(curve, stop, len(belief.spec.objectives))}
 
 
@@ -92,7 +97,7 @@ def main() -> None:
         tasks = [(name, seed) for name in named_problems(options.tables) for seed in range(options.seeds)]
         records = mapped(partial(fixed_problem, options.tables), tasks, options.jobs)
     frame = pd.DataFrame(records).set_index("problem")
-    totals = {name: "mean" if name in ("suggested", "random") else "sum" for name in frame}
+    totals = {name: "mean" if name in ("suggested", "random", "bound") else "sum" for name in frame}
     table = pd.concat([frame, frame.rename(lambda _: "all")]).groupby("problem", sort=False).agg(totals)
     print(table.to_string(float_format="{:.1%}".format))
 

@@ -95,8 +95,23 @@ def test_a_lucky_best_run_is_called_so():
 def test_it_is_time_to_stop_once_the_top_is_found():
     gain = remaining_gain(on_hill(np.concatenate([np.linspace(0.56, 0.64, 8), np.linspace(0, 1, 21)])))
     assert gain.stop
-    assert gain.likely["yield"] <= gain.at_most["yield"] < 0.5
+    assert gain.likely["yield"] <= gain.at_most["yield"] < 1
     assert gain.sentence.startswith("You can stop")
+
+
+def test_the_bound_allows_for_an_unseen_peak_but_not_for_a_yield_over_100():
+    x = np.linspace(0, 1, 31)
+    bounds = [
+        remaining_gain(belief_of(X, YIELD, {"x": x, "yield": top - 160 * (x - 0.6) ** 2})).at_most["yield"]
+        for top in (90, 99.9)
+    ]
+    assert bounds[0] > 0.2
+    assert bounds[1] == pytest.approx(0.1, abs=0.02)
+
+
+def test_results_that_are_all_the_same_promise_nothing():
+    gain = remaining_gain(belief_of(X, YIELD, {"x": np.linspace(0, 1, 30), "yield": 0.0}))
+    assert (gain.stop, gain.at_most) == (False, {})
 
 
 def test_a_best_that_is_still_moving_or_a_short_campaign_calls_no_stop():

@@ -32,6 +32,13 @@ class Contest:
         span = np.maximum(np.median(typical, axis=0) - self._best_costs.min(axis=0), typical.std(axis=0))
         self.span: Floats = np.where(span > 0, span, 1.0)
 
+    @property
+    def room(self) -> Floats:
+        """By how much each objective could improve at all."""
+        ideals = {o.name: np.array([_ideal(self._belief, o)]) for o in self._standing.spec.objectives}
+        room: Floats = self._best_costs.min(axis=0) - self._belief.costs(ideals)[0]
+        return room
+
     def drawn_gains(self) -> Floats:
         """For each draw and objective, by how much the leading rival beats the best run closest to it."""
         rivals = self._rivals()
@@ -90,6 +97,11 @@ class Contest:
         costs = self._belief.costs({name: mean for name, (mean, _) in estimates.items()})
         hoped: Floats = costs - optimism * np.column_stack([sd for _, sd in estimates.values()])
         return hoped
+
+
+def _ideal(belief: Belief, outcome: Outcome) -> float:
+    low, high = _natural_bounds(belief, outcome)
+    return outcome.goal if isinstance(outcome.goal, float) else high if outcome.goal == "max" else low
 
 
 def _natural_bounds(belief: Belief, outcome: Outcome) -> tuple[float, float]:

@@ -17,6 +17,7 @@ USABLE = ("good", "rough")
 # Chosen on the training problems: python -m benchmarks.calibration --training N
 SMALL_LEAD, SMALL_FRONT_LEAD = 0.035, 0.1
 FEWEST_RUNS, RUNS_PER_PARAMETER = 20, 3
+WIDENING, UNSEEN_LEAD = 2.0, 0.02  # a model misses the peaks that no run hints at
 RECENT_RUNS, RECENT_LEAD = 5, 0.002  # a best that moved by more than this in these is still moving
 
 
@@ -25,7 +26,7 @@ class Gain:
     """By objective, in its own units; both are empty where there is no estimate yet."""
 
     likely: dict[str, float]  # the mean
-    at_most: dict[str, float]  # exceeded in one draw out of ten
+    at_most: dict[str, float]  # exceeded about one time in ten
     stop: bool
     sentence: str
 
@@ -41,7 +42,7 @@ def estimate_gain(standing: Standing) -> Gain:
     gains = contest.drawn_gains()
     likely, at_most = (
         dict(zip((outcome.name for outcome in objectives), gain.tolist(), strict=True))
-        for gain in (gains.mean(axis=0), np.quantile(gains, 0.9, axis=0))
+        for gain in (gains.mean(axis=0), _upper_bound(objectives, contest, gains))
     )
     lead = np.quantile((gains / contest.span).max(axis=1), 0.9)
     small = bool(lead <= (SMALL_LEAD if len(objectives) == 1 else SMALL_FRONT_LEAD))
@@ -50,6 +51,13 @@ def estimate_gain(standing: Standing) -> Gain:
         return Gain(likely, at_most, False, f"Keep going: {doubt}. {estimate}")
     verdict = "You can stop" if small else "Keep going, if the gain is worth it"
     return Gain(likely, at_most, small, f"{verdict}. {estimate}")
+
+
+def _upper_bound(objectives: tuple[Outcome, ...], contest: Contest, gains: Floats) -> Floats:
+    drawn: Floats = np.quantile(gains, 0.9, axis=0)
+    if len(objectives) > 1 or objectives[0].formula:
+        return drawn
+    return np.clip(contest.room, drawn, WIDENING * drawn + UNSEEN_LEAD * contest.span)
 
 
 def _without_estimate(standing: Standing) -> tuple[bool, str] | None:
@@ -64,7 +72,7 @@ def _without_estimate(standing: Standing) -> tuple[bool, str] | None:
         return False, "Failed runs teach too, but a run that is known to work would help most: record one."
     if not len(standing.best) and standing.spec.limits and standing.informed:
         return False, _feasibility_text(standing)
-    early = any(check.verdict == "early" and check.outcome.goal is not None for check in standing.checks)
+    early = any(c.verdict in ("early", "constant") and c.outcome.goal is not None for c in standing.checks)
     if early or not len(standing.best):
         return False, "Keep going: it is too early to say how much more can be gained."
     return None
@@ -110,8 +118,11 @@ def _estimate_text(
         return "The model sees no setting that is likely to do better."
     mean, upper = ([amount(gain[o.name], o, SPREAD_DIGITS) for o in objectives] for gain in (likely, at_most))
     if len(objectives) == 1:
+        name = objectives[0].name
+        if likely[name] < at_most[name] / 100:
+            return f"More runs would probably improve {name} by no more than {upper[0]}."
         return (
-            f"The model expects that more runs would improve {objectives[0].name} by about {mean[0]}, "
+            f"The model expects that more runs would improve {name} by about {mean[0]}, "
             f"and probably by no more than {upper[0]}."
         )
     shares = np.array(list(likely.values())) / span
