@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from nextrun import NextrunError
+from nextrun.planning import safe_set
 from nextrun.report import Figures
 from nextrun.report.catalogue import KINDS
 from nextrun.report.cuts import cut_through
@@ -78,6 +79,19 @@ def test_the_feasibility_map_has_its_three_contours():
         0.9,
         0.99,
     ]
+
+
+def test_the_map_of_worth_marks_a_peak_that_safe_mode_allows():
+    belief = SHAPES["safety"]()
+    traces, _ = drawn(Figures(belief), "acquisition")
+    assert safe_set(belief, np.array([traces["highest"]["x"] + traces["highest"]["y"]])).all()
+    assert "ruled out" in traces
+
+
+def test_a_slice_shows_the_runs_that_failed_on_it():
+    rows = [{"x0": 0.1, "y": 1}, {"x0": 0.2, "y": 2}, {"x0": 0.7, "status": "failed"}]
+    traces, _ = drawn(Figures(belief_of(cube(1), {"y": MAX}, rows)), "slice")
+    assert (traces["runs"]["x"], traces["failed, no result"]["x"]) == ([0.1, 0.2], [0.7])
 
 
 def test_a_cut_through_a_mixture_keeps_its_total():

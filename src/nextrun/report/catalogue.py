@@ -123,7 +123,7 @@ KINDS = {
     ),
     "limits": Kind(
         "Runs against a limit",
-        "A run on the right side of this limit can still miss another.",
+        "A run within this limit can still miss another.",
         RUNS,
         run_charts.limit_chart,
         (Need("a result for a limited outcome", _limited),),
@@ -146,14 +146,15 @@ KINDS = {
     ),
     "explained_variance": Kind(
         "Directions that the search uses",
-        "How much of the spread of the better runs lies along each principal component.",
+        "The share of the outcomes' change that lies along each principal component.",
         EFFECTS,
         model_charts.components_chart,
         (Need('search = "pca"', lambda scene: scene.spec.method.search == "pca"), A_BEST),
     ),
     "slice": Kind(
         "One parameter at a time",
-        "Below each prediction, from 0 to 1: what a run there is expected to gain (EI) "
+        "The band is for the true value; single readings scatter more. "
+        "Below it, from 0 to 1: what a run there is expected to gain (EI) "
         "and, with one objective, what it would teach about the best settings (IECI).",
         EFFECTS,
         model_charts.slice_chart,

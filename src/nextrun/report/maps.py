@@ -1,5 +1,6 @@
 """The models over any two parameters."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from nextrun.report.style import (
     chart,
     colour_bar,
     column_axis,
+    dots,
     key,
     line,
     plain,
@@ -63,13 +65,24 @@ def feasibility_map(scene: Scene, x: str, y: str) -> Chart:
 
 def acquisition_map(scene: Scene, x: str, y: str) -> Chart:
     cut = cut_through(scene, [x, y], GRID_SIZE)
+    if scene.spec.safety_limits:
+        cut = replace(cut, allowed=cut.allowed & safe_set(scene.belief, cut.points))
     worth = relative(acquisition_values(scene.belief, cut.points, scene.standing.held), cut)
     # Late in a campaign the peak is a needle, which a linear scale of colours would hide.
     marks = np.array([0, 0.01, 0.1, 0.5, 1])
     bar = colour_bar("worth of a run", tickvals=marks**0.25, ticktext=[f"{mark:g}" for mark in marks])
     surface = _surface(scene, x, y, cut, worth**0.25, "", zmin=0, zmax=1, colorbar=bar)
     hover = {"customdata": cut.shaped(worth), "hovertemplate": _hover(x, y, "worth of a run", "customdata")}
-    return _map(scene, x, y, cut, [surface | hover])
+    return _map(scene, x, y, cut, [surface | hover, *_peak(scene, x, y, cut.points, worth * cut.allowed)])
+
+
+def _peak(scene: Scene, x: str, y: str, points: Floats, worth: Floats) -> list[Part]:
+    if not worth.any():
+        return []
+    top = points[[worth.argmax()]]
+    star = {"symbol": "star", "size": 15, "color": "white", "line": {"color": INK, "width": 1}}
+    on_top = {"cliponaxis": False, "zorder": 2, "hoverinfo": "x+y"}
+    return [dots(top[:, scene.index[x]], top[:, scene.index[y]], "highest", star, **on_top)]
 
 
 def safe_map(scene: Scene, x: str, y: str) -> Chart:

@@ -96,8 +96,12 @@ def _runs_on_slice(scene: Scene, outcome: str, parameter: str) -> list[Part]:
     rows = rows[(gaps <= np.where(axes.categorical, 0, NEAR_SLICE)).all(axis=1) & scene.runs.finished[rows]]
     name = "runs" if len(scene.index) == 1 else "runs nearby"
     marker = {"color": INK, "size": min(6, scene.marker_size)}
+    along, up = scene.places(parameter), scene.places(outcome)
+    failed = np.isin(np.arange(len(along)), rows) & scene.runs.failed
+    rows = rows[scene.runs.done[rows]]
     return [
-        dots(scene.places(parameter)[rows], scene.places(outcome)[rows], name, marker, **scene.hover(rows))
+        dots(along[rows], up[rows], name, marker, **scene.hover(rows)),
+        *scene.by_state(along, up, failed),
     ]
 
 

@@ -11,8 +11,9 @@ from nextrun.insight.standing import Standing, thinned
 from nextrun.spec import Outcome, Parameter, Spec
 from nextrun.wording import cell_text, estimate_text, listed, setting_text
 
-MOST_BEST, MOST_BATCHES, MOST_PENDING = 40, 15, 24
+MOST_BEST, MOST_BATCHES, MOST_PENDING = 40, 30, 24
 WIDEST = 12  # columns that fit a printed page
+WIDEST_LINE = 8  # columns of a single run that fit a tablet
 MOST_DIGITS = 8  # earlier data can come with 17, which no page has room for
 MOST_TURNED = 6  # runs side by side
 
@@ -91,7 +92,7 @@ def _texts(frame: pd.DataFrame, column: str, spec: Spec) -> list[str]:
 
 def _table(columns: list[tuple[str, list[str]]], spec: Spec, note: str) -> Table:
     """A table too wide for the page is turned on its side."""
-    if len(columns) > WIDEST:
+    if len(columns) > (WIDEST_LINE if len(columns[0][1]) == 1 else WIDEST):
         header, *rows = ([label, *texts] for label, texts in columns)
         return Table(header, rows, [False] + [True] * (len(header) - 1), note)
     words = {parameter.label for parameter in spec.parameters if parameter.categorical}
