@@ -25,6 +25,22 @@ def test_a_robot_does_a_round(reactor, robot):
     assert robot.get("/api/status").json()["counts"]["failed"] == 1
 
 
+def test_an_answer_is_kept_until_the_runs_or_the_file_change(earlier, reactor, robot, file, monkeypatch):
+    asked, status = [], Campaign.status
+    monkeypatch.setattr(Campaign, "status", lambda *args: asked.append(args) or status(*args))
+
+    def headline(query=""):
+        return robot.get(f"/api/status{query}").json()["headline"]
+
+    assert headline() == headline() != headline("?fix.solvent=THF")
+    assert len(asked) == 2
+    with Campaign(file) as elsewhere:
+        elsewhere.record([{"temperature": 110, "solvent": "MeOH", "yield": 91, "impurity": 1.9}])
+    assert "run 7" in headline()
+    file.write_text(reactor.replace("max = 2", "max = 1"), encoding="utf-8")
+    assert "run 1" in headline()
+
+
 def test_predictions_are_those_of_python(earlier, robot, file):
     settings = [{"temperature": 105, "solvent": "MeOH"}]
     with Campaign(file) as campaign:

@@ -1,9 +1,14 @@
 """Whole rounds in real Chromium, with no terminal."""
 
+import ast
 import re
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+import nextrun
+from nextrun.recording import conflict
 
 expect.set_options(timeout=30_000)
 
@@ -190,3 +195,33 @@ def test_names_and_notes_stay_text(page, server, robot, file):
         expect(page.locator(last).first).to_be_attached()
         expect(page.locator("main")).to_contain_text("<img src=x")
         expect(page.locator(".injected")).to_have_count(0)
+
+
+def sentences_that_name_options():
+    """Each text in the library that names an option of the command line, with X for what is filled in."""
+    source = Path(nextrun.__file__).parent
+    filled = {"CORRECT": conflict.CORRECT, "NEW": conflict.NEW}
+    folders = ("recording", "sheets", "drafting", "space", "planning", "editing", "loader")
+    for file in [source / "frames.py", *(file for name in folders for file in (source / name).rglob("*.py"))]:
+        nodes = list(ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
+        pieces = {piece for node in nodes if isinstance(node, ast.JoinedStr) for piece in node.values}
+        for node in nodes:
+            if isinstance(node, ast.JoinedStr | ast.Constant) and node not in pieces:
+                text = "".join(
+                    str(part.value)
+                    if isinstance(part, ast.Constant)
+                    else filled.get(ast.unparse(part.value), "X")
+                    for part in getattr(node, "values", [node])
+                )
+                if re.search(r" --[a-z]", text):
+                    yield text
+
+
+def test_no_message_sends_the_reader_of_a_page_to_the_command_line(reactor, page, server):
+    sentences = list(sentences_that_name_options())
+    assert len(sentences) > 10
+    page.goto(server.link)
+    reworded = page.evaluate(
+        "async (lines) => lines.map((await import('/static/common.js')).inPageWords)", sentences
+    )
+    assert [line for line in reworded if re.search(r"--[a-z]|=True|fixed=", line)] == []

@@ -9,6 +9,7 @@ import pandas as pd
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from nextrun.campaign import Campaign
 from nextrun.capacity import MAX_BATCH
 from nextrun.report import render_report
 from nextrun.runs import Status
@@ -147,15 +148,15 @@ def list_history(
 
 
 @router.get("/best", tags=[ANSWERS])
-def best(campaign: OpenCampaign, fixed: FixedQuery, model: bool = False) -> Table:
+def best(workspace: Open, fixed: FixedQuery, model: bool = False) -> Table:
     """The best run, or the Pareto front. With `model`, the model's best settings, tried or not."""
-    return _table(campaign.best(fixed, model=model))
+    return _table(workspace.answer(Campaign.best, fixed, model=model))
 
 
 @router.get("/status", tags=[ANSWERS])
-def status(campaign: OpenCampaign, fixed: FixedQuery) -> dict[str, Any]:
+def status(workspace: Open, fixed: FixedQuery) -> dict[str, Any]:
     """The summary: `headline`, `facts`, `advice`, `counts`, `hypervolume`, and whether to `stop`."""
-    summary = campaign.status(fixed)
+    summary = workspace.answer(Campaign.status, fixed)
     return {
         "headline": summary.headline,
         "facts": dict(summary.rows()),
@@ -173,15 +174,17 @@ def predict(campaign: OpenCampaign, settings: Settings) -> Table:
 
 
 @router.get("/figures", tags=[ANSWERS])
-def list_figures(campaign: OpenCampaign, fixed: FixedQuery) -> list[dict[str, Any]]:
+def list_figures(workspace: Open, fixed: FixedQuery) -> list[dict[str, Any]]:
     """The figures that apply to the campaign, with their options."""
-    return [asdict(entry) for entry in campaign.figures(fixed).catalogue()]
+    return [asdict(entry) for entry in workspace.answer(Campaign.figures, fixed).catalogue()]
 
 
 @router.get("/figures/{name}", tags=[ANSWERS])
-def get_figure(campaign: OpenCampaign, fixed: FixedQuery, options: OptionQuery, name: str) -> Response:
+def get_figure(workspace: Open, fixed: FixedQuery, options: OptionQuery, name: str) -> Response:
     """One figure as Plotly JSON. Its options go in the query."""
-    return Response(campaign.figures(fixed).json(name, **options), media_type="application/json")
+    return Response(
+        workspace.answer(Campaign.figures, fixed).json(name, **options), media_type="application/json"
+    )
 
 
 @router.get("/download/report.html", tags=[DOWNLOADS])

@@ -2,11 +2,12 @@
 
 from fastapi import APIRouter, Request, Response
 
+from nextrun.campaign import Campaign
 from nextrun.planning import safety_warnings
 from nextrun.web.inputs import FixedQuery
 from nextrun.web.rendering import render
 from nextrun.web.tables import page_of
-from nextrun.web.workspace import OpenCampaign
+from nextrun.web.workspace import Open, OpenCampaign
 
 router = APIRouter(prefix="/parts")
 
@@ -24,18 +25,22 @@ def pending(request: Request, campaign: OpenCampaign, page: int = 1) -> Response
 
 
 @router.get("/summary")
-def summary(request: Request, campaign: OpenCampaign, fixed: FixedQuery) -> Response:
-    return render(request, "parts/summary.html", spec=campaign.spec, summary=campaign.status(fixed))
+def summary(request: Request, workspace: Open, fixed: FixedQuery) -> Response:
+    status = workspace.answer(Campaign.status, fixed)
+    return render(request, "parts/summary.html", spec=workspace.campaign.spec, summary=status)
 
 
 @router.get("/figures")
-def figures(request: Request, campaign: OpenCampaign, fixed: FixedQuery) -> Response:
-    return render(request, "parts/figures.html", entries=campaign.figures(fixed).catalogue())
+def figures(request: Request, workspace: Open, fixed: FixedQuery) -> Response:
+    return render(
+        request, "parts/figures.html", entries=workspace.answer(Campaign.figures, fixed).catalogue()
+    )
 
 
 @router.get("/model-best")
-def model_best(request: Request, campaign: OpenCampaign, fixed: FixedQuery) -> Response:
-    return render(request, "parts/model-best.html", spec=campaign.spec, best=campaign.best(fixed, model=True))
+def model_best(request: Request, workspace: Open, fixed: FixedQuery) -> Response:
+    best = workspace.answer(Campaign.best, fixed, model=True)
+    return render(request, "parts/model-best.html", spec=workspace.campaign.spec, best=best)
 
 
 @router.get("/prediction")

@@ -1,10 +1,11 @@
 """What the app holds between requests: the open campaign, and the batch being planned."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar, cast
 
 import pandas as pd
 from fastapi import Depends, Request
@@ -14,6 +15,10 @@ from nextrun.errors import NextrunError
 from nextrun.loader import parse_spec
 from nextrun.sheets import read_text, write_bytes
 from nextrun.web.campaign_file import accept_edit, version_of
+
+T = TypeVar("T")
+
+_MOST_ANSWERS = 12
 
 
 @dataclass
@@ -31,6 +36,7 @@ class Workspace:
         self.path = path
         self.planning = Planning()
         self._campaign: Campaign | None = None
+        self._answers: tuple[object, Callable[..., object]] = None, _answer
         self._file_lock = threading.RLock()
         self._plan_lock = threading.Lock()
         self._stop = threading.Event()
@@ -42,6 +48,15 @@ class Workspace:
             if self._campaign is None:
                 self._campaign = Campaign(self.path)
             return self._campaign
+
+    def answer(self, verb: Callable[..., T], fixed: Mapping[str, str], **options: bool) -> T:
+        """What a method of `Campaign` gives. It is worked out again only once the runs or the file change."""
+        campaign = self.campaign
+        belief, (known_for, remembered) = campaign.belief(), self._answers
+        if belief is not known_for:
+            remembered = lru_cache(_MOST_ANSWERS)(_answer)
+            self._answers = belief, remembered
+        return cast(T, remembered(verb, campaign, tuple(fixed.items()), **options))
 
     def problem(self) -> str | None:
         """Why the campaign cannot be used as its file stands."""
@@ -94,6 +109,12 @@ class Workspace:
         if self._stop.is_set():
             raise NextrunError("Planning was stopped, and no runs were added.")
         self.planning.done, self.planning.total = done, total
+
+
+def _answer(
+    verb: Callable[..., T], campaign: Campaign, fixed: Iterable[tuple[str, str]], **options: bool
+) -> T:
+    return verb(campaign, dict(fixed), **options)
 
 
 async def _workspace(request: Request) -> Workspace:

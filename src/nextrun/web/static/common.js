@@ -61,12 +61,12 @@ export function changed(control) {
 export const SETTLEMENTS = { correct: "Replace the stored values", new: "Record them as new runs" };
 
 // The library names its remedies as options of the command line. Here they are buttons and fields.
-function inPageWords(line) {
+export function inPageWords(line) {
   return line
     .replace(/(?:add|(with)) --(correct|new) \(\w+=True\)/g, (_, word, option) => `${word ?? "choose"} “${SETTLEMENTS[option]}”`)
     .replace("with --sheet (sheet= in Python)", "in “Sheet of the workbook”")
     .replace(/with --(maximize or --minimize|parameter)/, "under “Your goals”")
-    .replace(/ Give it, as in --fix .*/, "");
+    .replace(/ Give it, as in --fix .*|, or fix it: --fix [^\n]*(?=\.)/, "");
 }
 
 // Writes in the scope's message area, with a button for each next step.
@@ -161,7 +161,7 @@ export async function latest(place, path) {
 }
 
 export function showIn(place, failure) {
-  place.replaceChildren(element("div", { className: "message error", role: "alert" }, element("p", {}, failure.message)));
+  place.replaceChildren(element("div", { className: "message error", role: "alert" }, element("p", {}, inPageWords(failure.message))));
 }
 
 // Parts that need the model come after the page, so that the page never waits for a fit.
