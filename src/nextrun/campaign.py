@@ -103,9 +103,7 @@ class Campaign:
         """Who did what and when, oldest first, with every value that was replaced."""
         return frames.history_frame(self._logbook.view(), run)
 
-    def predict(
-        self, settings: Source | Mapping[str, Any], fixed: Fixed = None, *, sheet: str | None = None
-    ) -> pd.DataFrame:
+    def predict(self, settings: Source, fixed: Fixed = None, *, sheet: str | None = None) -> pd.DataFrame:
         """The settings with NAME_predicted and NAME_sd for each outcome, and p_feasible."""
         return frames.prediction_frame(self.belief(), settings, fixed, sheet)
 

@@ -54,14 +54,22 @@ def runs_frame(view: View, belief: Belief) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "run": runs.number,
-            "status": runs.status.tolist(),
+            "status": pd.Series(runs.status, dtype=str),
             "batch": runs.batch,
-            "date": [local_time(run.date) for run in view.stored],
+            "date": pd.Series([local_time(run.date) for run in view.stored], dtype=str),
             **plain_settings(view.spec, runs.settings, runs.number - 1),
-            **{outcome.name: belief.values(outcome.name) for outcome in view.spec.outcomes},
+            **{outcome.name: _outcome_column(view, belief, outcome.name) for outcome in view.spec.outcomes},
             **{name: _extra_column([some.get(name) for some in extras]) for name in names},
         }
     )
+
+
+def _outcome_column(view: View, belief: Belief, name: str) -> Any:
+    """Its numbers, and the words that some runs have in their place."""
+    column: list[Any] = belief.values(name).tolist()
+    for i in np.flatnonzero(np.isnan(column)).tolist() if name in view.columns else ():
+        column[i] = view.columns[name].read(view.stored[i]) or np.nan
+    return column
 
 
 def _extra_column(values: list[Any]) -> Any:
@@ -93,16 +101,11 @@ def _deeds(view: View, event: Event) -> Iterator[tuple[str, str, Any, Any]]:
         yield action, column, old, new
 
 
-def prediction_frame(
-    belief: Belief, settings: Source | Mapping[str, Any], fixed: Fixed, sheet: str | None
-) -> pd.DataFrame:
+def prediction_frame(belief: Belief, settings: Source, fixed: Fixed, sheet: str | None) -> pd.DataFrame:
     spec, space = belief.spec, belief.space
     pins = space.pins(fixed)
     free = [parameter for parameter, pin in zip(spec.parameters, pins, strict=True) if np.isnan(pin)]
-    if isinstance(settings, pd.Series):
-        settings = {str(name): value for name, value in settings.items()}
-    source = _as_rows(settings) if isinstance(settings, Mapping) else settings
-    columns = read_settings(source, free, sheet=sheet, layout=spec.sheet) if free else {}
+    columns = read_settings(settings, free, sheet=sheet, layout=spec.sheet) if free else {}
     count = max(map(len, columns.values()), default=1)
     pinned = space.settings(np.tile(np.nan_to_num(pins), (count, 1)))
     for parameter in free:
@@ -118,13 +121,3 @@ def prediction_frame(
         if "run" in settings:
             frame.insert(0, "run", settings["run"].to_numpy())
     return frame
-
-
-def _as_rows(settings: Mapping[str, Any]) -> Source:
-    """One setting, or a list of values for some of the parameters."""
-    if not any(map(pd.api.types.is_list_like, settings.values())):
-        return [settings]
-    try:
-        return pd.DataFrame(dict(settings))
-    except ValueError as error:
-        raise NextrunError(f"The settings do not make a table: {error}.") from None

@@ -38,6 +38,11 @@ def estimate_text(mean: float, sd: float) -> str:
     return f"{mean:z.{places}f} ± {sd:.{places}f}"
 
 
+def text_of(value: object) -> str:
+    """As a person would type it: 5, not 5.0."""
+    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
 def setting_text(value: Any) -> str:
     return value if isinstance(value, str) else f"{value:.15g}"
 
@@ -73,7 +78,7 @@ def cell_text(column: str, value: Any, spec: Spec) -> str:
     if any(column == parameter.name for parameter in spec.parameters):
         return setting_text(value)
     if column == "p_feasible":
-        return percent(value)
+        return "over 99%" if value > 0.99 else percent(max(value, 0.001))  # a model is never certain
     if column.endswith("_sd"):
         return number(value, SPREAD_DIGITS)
     return number(value, ESTIMATE_DIGITS if column.endswith(("_predicted", "_margin")) else MEASURED_DIGITS)

@@ -179,3 +179,8 @@ def test_a_mistake_exits_with_2_and_a_message(cli, empty, arguments, said):
     printed = cli(*arguments.split(), status=2)
     assert said in printed.err
     assert printed.out == ""
+
+
+def test_fix_takes_a_decimal_comma_and_a_name_in_any_case(cli, reactor, rows):
+    assert rows("suggest", reactor, "--fix", "Temperature=55,5")[0]["temperature"] == 55.5
+    assert "two ways" in cli("suggest", reactor, "--fix", "loading=1,250", status=2).err

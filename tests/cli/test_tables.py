@@ -55,3 +55,8 @@ def test_text_stays_text_and_lines_up():
     lines = layout(pd.DataFrame({"note": notes, "y": [1.0, 2.0, 3.0]}), SPEC, None).splitlines()
     assert [line[:-1].strip() for line in lines[2:]] == ["[red]x[/] :smile:", "温度", "two lines [2J"]
     assert len({cell_len(line) for line in lines}) == 1
+
+
+def test_a_chance_is_never_shown_as_certain():
+    lines = layout(pd.DataFrame({"p_feasible": [1.0, 0.5, 0.0]}), SPEC, None).splitlines()
+    assert [line.strip() for line in lines[2:]] == ["over 99%", "50%", "under 1%"]

@@ -133,3 +133,10 @@ def test_the_labs_run_column_is_set_aside_but_ours_is_not(read, refusal, spec_wi
     spec = spec_with(extras=["Run"])
     assert [values.tolist() for values in read(old, spec).extras.values()] == [["A1"]]
     assert read("run,temperature,solvent,yield,status,note\n3,80,THF,5,,\n", spec).run.tolist() == [3]
+
+
+def test_a_word_in_brackets_is_not_called_a_unit(read, refusal, spec_with):
+    text = "temperature,solvent,Yield (isolated)\n80,THF,85\n"
+    assert 'columns = ["Yield (isolated)"]' in str(refusal(text))
+    spec = spec_with(outcomes={"yield": {"goal": "max", "unit": "%", "columns": ["Yield (isolated)"]}})
+    assert read(text, spec).outcomes["yield"].tolist() == [85]

@@ -13,7 +13,7 @@ from nextrun.cli.options import (
     SheetOption,
     advise_suggest,
     open_campaign,
-    pairs,
+    pins,
     sheet_or_pairs,
 )
 from nextrun.cli.progress import Working
@@ -48,7 +48,7 @@ def suggest(
         if out is not None:
             check_sheet(campaign, out)
         with Working("Planning") as progress:
-            runs = campaign.suggest(n, fixed=pairs(fix) or None, progress=progress)
+            runs = campaign.suggest(n, fixed=pins(fix, campaign), progress=progress)
         _hand_out(campaign, file, runs, format, out)
         if len(runs) and (earlier := len(campaign.pending()) - len(runs)) > 0:
             advise(f"To see these and the {earlier:,} pending from before", "pending", file)

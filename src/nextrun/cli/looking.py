@@ -15,7 +15,7 @@ from nextrun.cli.options import (
     SheetOption,
     advise_suggest,
     open_campaign,
-    pairs,
+    pins,
     repeat_fix,
     sheet_or_pairs,
 )
@@ -54,7 +54,7 @@ def best(
     with open_campaign(file) as campaign:
         output = Output(campaign, format, out)
         with Working("Fitting the models"):
-            table = campaign.best(fixed=pairs(fix) or None, model=model)
+            table = campaign.best(fixed=pins(fix, campaign), model=model)
         output.show(table, rounded=True)
     if len(table):
         advise("To see this in figures", "report", file, *repeat_fix(fix))
@@ -73,7 +73,7 @@ def status(
     with open_campaign(file) as campaign:
         output = Output(campaign, format, out)
         with Working("Fitting the models"):
-            summary = campaign.status(fixed=pairs(fix) or None)
+            summary = campaign.status(fixed=pins(fix, campaign))
         if out is None and format in (None, Format.table):
             _print_summary(summary, campaign.spec)
         else:
@@ -144,7 +144,7 @@ def predict(
     with open_campaign(file) as campaign:
         output = Output(campaign, format, out)
         with Working("Fitting the models"):
-            table = campaign.predict(given, fixed=pairs(fix) or None, sheet=sheet)
+            table = campaign.predict(given, fixed=pins(fix, campaign), sheet=sheet)
         output.show(table)
         unknown = [o.name for o in campaign.spec.measured if table[f"{o.name}_predicted"].isna().any()]
     if unknown:
@@ -166,5 +166,5 @@ def report(
         path = out or file.with_suffix(".html")
         check_file(campaign, path, PAGE_ENDINGS)
         with Working("Writing the report"):
-            campaign.report(path, fixed=pairs(fix) or None)
+            campaign.report(path, fixed=pins(fix, campaign))
     announce_report(path)

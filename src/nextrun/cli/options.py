@@ -68,6 +68,22 @@ def pairs(words: Iterable[str] | None) -> dict[str, str]:
     return found
 
 
+def pins(fix: list[str] | None, campaign: "Campaign") -> dict[str, str | float]:
+    """What --fix gives, with names in any case and decimal commas, as `record` takes them."""
+    from nextrun.sheets import parse_number
+
+    found: dict[str, str | float] = {}
+    for name, text in pairs(fix).items():
+        alike = [p for p in campaign.spec.parameters if p.name.casefold() == name.casefold()]
+        alike = [p for p in alike if p.name == name] or alike  # T and t may both be parameters
+        parameter = alike[0] if len(alike) == 1 else None
+        name = parameter.name if parameter else name
+        if name in found:
+            raise NextrunError(f"'{name}' is given twice. Give it once.")
+        found[name] = parse_number(text) if parameter and not parameter.categorical and "," in text else text
+    return found
+
+
 def sheet_or_pairs(words: list[str], sheet: str | None) -> Path | dict[str, str]:
     """One word with no = is a sheet's path, and so is any word that names a file."""
     # Path.is_file would raise on a long note, which is too long to be a file's name.
@@ -88,5 +104,6 @@ def repeat_fix(fix: list[str] | None) -> list[str]:
 
 
 def advise_suggest(purpose: str, file: Path, campaign: "Campaign", fix: list[str] | None = None) -> None:
-    unknown = [f"{p.name}=..." for p in campaign.spec.parameters if p.context and p.name not in pairs(fix)]
+    given = pins(fix, campaign)
+    unknown = [f"{p.name}=..." for p in campaign.spec.parameters if p.context and p.name not in given]
     advise(purpose, "suggest", file, "-n", 4, *repeat_fix([*(fix or ()), *unknown]))

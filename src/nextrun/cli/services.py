@@ -15,7 +15,7 @@ from nextrun.cli.options import (
     FormatOption,
     OutOption,
     open_campaign,
-    pairs,
+    pins,
     repeat_fix,
 )
 from nextrun.cli.progress import Working
@@ -86,9 +86,8 @@ def run(
     from nextrun.cli.output import Output
     from nextrun.runner import Command, dask_client
 
-    fixed = pairs(fix) or None
     with open_campaign(file) as campaign, dask_client(scheduler) if scheduler else nullcontext() as cluster:
-        output = Output(campaign, format, out)
+        output, fixed = Output(campaign, format, out), pins(fix, campaign)
         with _watching() as progress:
             campaign.run(
                 Command(command),

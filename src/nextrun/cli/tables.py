@@ -1,6 +1,5 @@
 """Tables for people. No cell is ever cut: a table too wide for the terminal goes on in a block below."""
 
-import math
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +9,7 @@ from rich.cells import cell_len
 
 from nextrun.cli.console import printable
 from nextrun.spec import Spec
-from nextrun.wording import cell_text, estimate_text
+from nextrun.wording import cell_text, estimate_text, text_of
 
 GAP = "  "
 _WHOLE_PART = re.compile(r"\D*\d+")
@@ -58,16 +57,14 @@ def _cells(frame: pd.DataFrame, spec: Spec, rounded: bool) -> dict[str, list[str
             cells[name] = [cell_text(name, value, spec) for value in column]
         else:
             cells[name] = [_exact(value) for value in column]
-    if not spec.limits and set(cells.get("p_feasible", ())) == {"100%"}:
+    if not spec.limits and set(values.get("p_feasible", ())) == {1}:
         del cells["p_feasible"]  # no limit to miss, and no run has failed
     # Before there is a model, the columns of its estimates are empty.
     return {name: texts for name, texts in cells.items() if any(texts) or name not in {*spreads, *derived}}
 
 
 def _exact(value: Any) -> str:
-    if isinstance(value, float):
-        return "" if math.isnan(value) else repr(value).removesuffix(".0")
-    return "" if value is None else str(value)
+    return "" if pd.isna(value) else text_of(value)
 
 
 def _on_the_point(numbers: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ Values stay as they were entered. A ledger follows each column through the edits
 translated as they are read, so a wrong factor or name is put right by mending the file.
 """
 
-from nextrun.editing.lineage import Lineage, text_of
+from nextrun.editing.lineage import Lineage
 from nextrun.editing.view import View
 
-__all__ = ["Lineage", "View", "text_of"]
+__all__ = ["Lineage", "View"]

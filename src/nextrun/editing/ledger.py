@@ -5,9 +5,10 @@ from itertools import count
 
 from pydantic import TypeAdapter
 
-from nextrun.editing.lineage import Era, Lineage, text_of
+from nextrun.editing.lineage import Era, Lineage
 from nextrun.sheets import same_unit
 from nextrun.spec import Column, Parameter, Spec, Value
+from nextrun.wording import text_of
 
 LEDGER = TypeAdapter(list[Lineage])
 

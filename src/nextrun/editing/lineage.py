@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from nextrun.errors import Fault, NextrunError
 from nextrun.spec import Value
 from nextrun.storage import StoredRun
+from nextrun.wording import text_of
 
 Scale = tuple[float, float]  # a factor, then an offset
 
@@ -64,6 +65,8 @@ class Lineage(BaseModel):
         if self.levels:
             return text_of(value)
         number = _number(value)
+        if number is None and self.section == "outcomes":
+            return value  # a word, from when the outcome was only kept
         if number is None:
             raise self.mistake(
                 "renamed",
@@ -110,11 +113,6 @@ class Lineage(BaseModel):
     @cached_property
     def _headers(self) -> set[str]:
         return {name.casefold() for name in self.names}
-
-
-def text_of(value: object) -> str:
-    """As a person would type it: 5, not 5.0."""
-    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _number(value: Any) -> float | None:

@@ -186,7 +186,9 @@ class View:
     def _column(self, lineage: Lineage, runs: Sequence[StoredRun]) -> list[Value | None]:
         key = lineage.key
         values = [run.data[key] if key in run.data else lineage.read(run) for run in runs]
-        if lineage.section == "parameters" and None in values:
+        if lineage.section == "outcomes":
+            return [None if type(value) is str else value for value in values]  # no model learns from words
+        if None in values:
             raise self._ask_for_earlier(lineage, values.count(None))
         return values
 

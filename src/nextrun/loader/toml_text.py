@@ -37,7 +37,10 @@ _ADVICE = (
         r"^Expected '='|^Invalid statement",
         "Each line is NAME = VALUE or a [section]. A comment starts with #.",
     ),
-    (r"^Invalid value", 'Text goes in quotes, as in "max", and a list in square brackets.'),
+    (
+        r"^Invalid value",
+        'Text goes in quotes, as in "max", a list in square brackets, and true in lower case.',
+    ),
     (r"^Unclosed", 'Look for a missing comma or bracket here or just above, and put units in unit = "…".'),
     (r"^Illegal character|^Unterminated", "Look for a quote that is never closed."),
     (r"^Expected newline", "Write one key on each line, numbers without units, and text in quotes."),

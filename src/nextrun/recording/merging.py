@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from nextrun.editing import View, text_of
+from nextrun.editing import View
 from nextrun.errors import Fault, NextrunError
 from nextrun.recording.conflict import CORRECT, NEW, Option, refusal
 from nextrun.recording.rows import Row, same
 from nextrun.runs import Status
 from nextrun.spec import Value
 from nextrun.storage import Change, StoredRun, local_time
+from nextrun.wording import text_of
 
 
 class Difference(NamedTuple):

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from nextrun.editing import View, text_of
+from nextrun.editing import View
 from nextrun.errors import Fault
 from nextrun.recording.conflict import CORRECT, NEW, Option, refusal
 from nextrun.recording.rows import OWN_NUMBER, Row, same
 from nextrun.spec import Parameter, Value
 from nextrun.storage import StoredRun
+from nextrun.wording import text_of
 
 FAR = 0.25  # of a parameter's range: more than a lab misses a setting by
 OFF = 0.1  # more than it misses two settings by

@@ -10,7 +10,7 @@ from typing import Any
 
 from nextrun.editing import View
 from nextrun.recording.rows import Row, same, undated
-from nextrun.spec import Column, Parameter, Value
+from nextrun.spec import Column, Outcome, Parameter, Value
 from nextrun.storage import StoredRun
 
 Key = Callable[[Mapping[str, Value], Mapping[str, Any]], Hashable]
@@ -28,13 +28,19 @@ class Pairs:
 def key_on(columns: Sequence[Column], extras: Sequence[str] = ()) -> Key:
     """Numbers count in single precision, so values that are the `same` nearly always share a key."""
     texts = [column.name for column in columns if isinstance(column, Parameter) and column.categorical]
-    numbers = [column.name for column in columns if column.name not in texts]
+    mixed = [column.name for column in columns if isinstance(column, Outcome) and column.takes_words]
+    numbers = [column.name for column in columns if column.name not in (*texts, *mixed)]
 
     def key(values: Mapping[str, Any], others: Mapping[str, Any]) -> Hashable:
         rounded = array("f", map(values.get, numbers, repeat(math.inf)))
-        return hash((*rounded, *map(values.get, texts), *map(undated, map(others.get, extras))))
+        either = map(_word_or_rounded, map(values.get, mixed))
+        return hash((*rounded, *either, *map(values.get, texts), *map(undated, map(others.get, extras))))
 
     return key
+
+
+def _word_or_rounded(value: Any) -> Hashable:
+    return array("f", [value])[0] if isinstance(value, int | float) else value
 
 
 class Pairer:

@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from nextrun.editing import View, text_of
+from nextrun.editing import View
 from nextrun.recording.conflict import CORRECT, SHOWN
 from nextrun.recording.merging import Merge
 from nextrun.recording.receipt import named
 from nextrun.recording.rows import Row
 from nextrun.storage import StoredRun
+from nextrun.wording import text_of
 
 
 def remarks(view: View, saved: Mapping[Row, StoredRun], merges: Sequence[Merge]) -> Iterator[str]:

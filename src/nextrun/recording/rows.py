@@ -9,11 +9,12 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from nextrun.editing import View, text_of
+from nextrun.editing import View
 from nextrun.errors import Fault, NextrunError
 from nextrun.runs import Status
 from nextrun.sheets import Results, parse_number
 from nextrun.spec import Value
+from nextrun.wording import text_of
 
 OWN_NUMBER = "run (sheet)"
 OWN_DATE = "date (sheet)"

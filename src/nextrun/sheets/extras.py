@@ -11,10 +11,15 @@ from nextrun.arrays import Objects
 from nextrun.sheets.headers import header_key
 from nextrun.sheets.numerals import parse_numeral
 from nextrun.sheets.tables import Table, letters
-from nextrun.sheets.words import Cell, is_empty, per_cell, shown
+from nextrun.sheets.words import Cell, Cells, is_empty, per_cell, shown
 from nextrun.spec import Value
 
 _SAFE_AS_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]\d\d?)?")  # not 007, nor well 2E5
+_LABEL = re.compile(
+    r"(\b|_)(lot|batch|charge|sample|vial|entry|page|version|id|no|nr|number|ref|code|label|name)\W*$|#",
+    re.IGNORECASE,
+)
+_ENDS_IN_ZERO = re.compile(r"\d+[.,]\d+0")
 _USUAL_NAMES = {"note": "note", "notes": "note", "date": "date"}
 
 
@@ -24,7 +29,8 @@ def read_extras(table: Table, places: list[int], reserved: Collection[str]) -> I
     for j in places:
         header = table.headers[j] or f"column {letters(j)}"
         name = _USUAL_NAMES.get(header_key(header), header)
-        read = _text if name == "note" else partial(_from_file, table) if table.file else plain_value
+        as_text = name == "note" or (table.separator and _are_labels(header, table.columns[j]))
+        read = _text if as_text else partial(_from_file, table) if table.file else plain_value
         values = per_cell(table.columns[j], read)
         if any(value is not None for value in values):
             while name in taken:
@@ -39,6 +45,13 @@ def plain_value(cell: Cell) -> Value | None:
     if isinstance(cell, int) or (type(cell) is float and math.isfinite(cell)):
         return cell
     return None if is_empty(cell) else shown(cell)
+
+
+def _are_labels(header: str, cells: Cells) -> bool:
+    """Lot 1.10 is not lot 1.1, though a mass of 1.10 is one of 1.1."""
+    if not _LABEL.search(header):
+        return False
+    return any(_ENDS_IN_ZERO.fullmatch(cell) for cell in cells if isinstance(cell, str))
 
 
 def _text(cell: Cell) -> Value | None:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 import sys
 from collections.abc import Iterable
@@ -46,11 +47,11 @@ def load(source: str | PathLike[str] | Upload) -> Upload:
     if isinstance(source, Upload):
         check_size(len(source.data), source.name)
         return source
-    path = Path(source).expanduser()
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's own fails on "~$runs.xlsx")
     try:
         check_size(path.stat().st_size, path.name)
         return Upload(path.name, path.read_bytes())
-    except FileNotFoundError:
+    except (FileNotFoundError, ValueError):  # the second: a name that no file can have
         raise NextrunError(f"There is no file '{path}'. Check its name and folder.") from None
     except OSError as error:
         raise NextrunError(f"Cannot read '{path}': {error.strerror}. Is it open elsewhere?") from error

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from nextrun.arrays import Bools, Floats, Objects
+from nextrun.arrays import Bools, Objects
 from nextrun.errors import did_you_mean
 from nextrun.sheets.headers import Matcher, header_key, header_unit, resembles, unit_of
 from nextrun.sheets.levels import Levels
@@ -78,31 +78,39 @@ class Reader:
     def setting(self, parameter: Parameter, known_levels: KnownLevels | None = None) -> NDArray[Any]:
         if parameter.categorical:
             return self._levels(parameter, known_levels)
-        return self.numbers(parameter, largest=max(map(abs, parameter.bounds)))
+        return self.values(parameter, largest=max(map(abs, parameter.bounds)))
 
-    def numbers(self, column: Column, largest: float = 0.0) -> Floats:
+    def values(self, column: Column, largest: float = 0.0) -> NDArray[Any]:
+        """Floats, or objects where an outcome that takes words has some."""
         cells, written_in = self.cells(column.name), self._unit_written(column)
         unit = unit_of(column) or self.units.get(column.name)
         reader = NumberColumn(
             self.table, cells, column.name, unit, written_in, column.convert, self.layout.decimal, largest
         )
         if written_in and not reader.knows(written_in):
-            self.complain(self.found[column.name], reader.other_unit(written_in), column.name)
+            j, problem = self.found[column.name], reader.other_unit(written_in)
+            if not is_unit(written_in) and j not in self.table.units:
+                problem = _in_brackets(self.table.headers[j], written_in, column, problem)
+            self.complain(j, problem, column.name)
         if (values := reader.at_once()) is not None:
             return values
-        read = per_cell(cells, reader.value)
+        read: list[float | str | Problem] = per_cell(cells, reader.value)
         if isinstance(column, Outcome):
-            self._take_statuses(cells, read)
-        return np.array(list(self.without_problems(column.name, read, math.nan)), dtype=float)
+            self._take_words(column, cells, read)
+        found = list(self.without_problems(column.name, read, math.nan))
+        return np.array(found, dtype=object if str in map(type, found) else float)
 
-    def _take_statuses(self, cells: Cells, values: list[float | Problem]) -> None:
+    def _take_words(self, outcome: Outcome, cells: Cells, values: list[float | str | Problem]) -> None:
         """Under an outcome, a word such as 'failed' is no mistake."""
-        for i, value in enumerate(values):
-            status = STATUS_WORDS.get(fold(shown(cells[i]))) if isinstance(value, Problem) else None
+        for i in [i for i, value in enumerate(values) if isinstance(value, Problem)]:
+            text = shown(cells[i])
+            status = STATUS_WORDS.get(fold(text))
             if status in ("failed", "cancelled"):
                 self.said[i] = status
             if status not in (None, "done"):
                 values[i] = math.nan
+            elif outcome.takes_words and text[:1].isalpha() and not isinstance(cells[i], float):
+                values[i] = str(text)
 
     def without_problems(self, name: str, values: Sequence[T | Problem], instead: T) -> Iterator[T]:
         for row, value in zip(self.table.rows, values, strict=True):
@@ -207,6 +215,15 @@ class Reader:
 
         values = per_cell(self.cells(parameter.name), read)
         return np.array(list(self.without_problems(parameter.name, values, None)), dtype=object)
+
+
+def _in_brackets(header: str, word: str, column: Column, as_unit: Problem) -> Problem:
+    """For a header such as 'Yield (isolated)', whose last word is no unit that is known."""
+    return Problem(
+        f"'{word}' is not the unit of {column.name}, which is in {unit_of(column)}",
+        f"If it is no unit at all, give {column.name} columns = [{literal(header)}] in the campaign file. "
+        f"If it is one: {as_unit.remedy}",
+    )
 
 
 def _unlisted(text: str, name: str, listed: list[str]) -> Problem:

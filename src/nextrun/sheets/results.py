@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from nextrun.arrays import Floats, Ints, Objects
@@ -38,7 +39,7 @@ class Results:
     run: Floats  # NaN where none is given
     status: Objects  # None where none is given
     settings: dict[str, NDArray[Any]]  # the columns that were found; NaN or None where empty
-    outcomes: dict[str, Floats]  # likewise
+    outcomes: dict[str, NDArray[Any]]  # NaN where empty; objects only in a column with words
     extras: dict[str, Objects]  # fit for JSON; None where empty
     notes: list[str]
 
@@ -110,7 +111,7 @@ def _computed(table: Table, spec: Spec) -> set[int]:
 def _read(reader: Reader, spec: Spec, known_levels: KnownLevels | None) -> Results:
     table, found = reader.table, reader.found
     settings = {p.name: reader.setting(p, known_levels) for p in spec.parameters if p.name in found}
-    outcomes = {o.name: reader.numbers(o) for o in spec.measured if o.name in found}
+    outcomes = {o.name: reader.values(o) for o in spec.measured if o.name in found}
     _check_settings(reader, spec)
     extras = {}
     if reader.others:
@@ -138,7 +139,7 @@ def _check_settings(reader: Reader, spec: Spec) -> None:
             (reader.missing if parameter.name in needed else reader.look_alike)(parameter)
 
 
-def _check_outcomes(reader: Reader, spec: Spec, outcomes: dict[str, Floats]) -> None:
+def _check_outcomes(reader: Reader, spec: Spec, outcomes: dict[str, NDArray[Any]]) -> None:
     """No result may end up among the extras without a word."""
     table, hint = reader.table, _status_hint(reader)
     if not outcomes and "status" not in reader.found and reader.has_unused_numbers():
@@ -149,10 +150,10 @@ def _check_outcomes(reader: Reader, spec: Spec, outcomes: dict[str, Floats]) -> 
     typed_in = table.file and table.headers[:4] != _EXPORTED
     for outcome in spec.measured:
         values = outcomes.get(outcome.name)
-        if values is None or (typed_in and np.isnan(values).all()):
+        if values is None or (typed_in and pd.isna(values).all()):
             reader.look_alike(outcome, loosely=True, numeric=True)
         else:
-            reader.check_gaps(outcome, np.isnan(values))
+            reader.check_gaps(outcome, pd.isna(values))
     absent = [outcome.name for outcome in spec.measured if outcome.name not in outcomes]
     if absent and outcomes and table.file and reader.has_unused_numbers():
         table.notes.append(f"There is no column for {quoted(absent)} in {table.title}.")

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from os import PathLike
 from typing import Any
 
@@ -15,7 +16,7 @@ from nextrun.sheets.headers import Matcher
 from nextrun.sheets.tables import Table, cut_table, likely_header, title_of
 from nextrun.sheets.words import shown
 
-Source = str | PathLike[str] | Upload | pd.DataFrame | Sequence[Mapping[str, Any]]
+Source = str | PathLike[str] | Upload | pd.DataFrame | Sequence[Mapping[str, Any]] | Mapping[str, Any]
 
 _HEADER_WITHIN = 100  # rows from the top
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -130,6 +131,10 @@ def _nothing_found(book: Book, matcher: Matcher) -> NextrunError:
 
 
 def _python_table(source: object, limit: int) -> Table:
+    if isinstance(source, Mapping | pd.Series):
+        source = _as_rows(dict(source.items()))
+    elif isinstance(source, Iterator):
+        source = list(islice(source, limit + 1))
     if isinstance(source, pd.DataFrame):
         check_rows(len(source), limit)
         index = source.index
@@ -147,6 +152,16 @@ def _python_table(source: object, limit: int) -> Table:
     return Table(
         "", "", [str(header).strip() for header in headers], columns, list(range(1, len(source) + 1))
     )
+
+
+def _as_rows(columns: dict[Any, Any]) -> Source:
+    """One row, or a list of values for some of the columns."""
+    if not any(map(pd.api.types.is_list_like, columns.values())):
+        return [columns]
+    try:
+        return pd.DataFrame(columns)
+    except (TypeError, ValueError) as error:
+        raise NextrunError(f"The dict does not make a table: {error}. Give a list of rows.") from None
 
 
 def _json_table(name: str, text: str, limit: int) -> Table:

@@ -15,6 +15,7 @@ import pandas as pd
 from nextrun.errors import NextrunError
 from nextrun.sheets.extras import plain_value
 from nextrun.spec import Spec, Value
+from nextrun.wording import text_of
 
 FORMATS = ("csv", "tsv", "xlsx", "json")
 
@@ -89,10 +90,10 @@ def _rows(frame: pd.DataFrame) -> list[list[Value | None]]:
     ]
 
 
-def _typed(value: Value | None) -> Value | None:
+def _typed(value: Value | None) -> str | None:
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) else value
-    return repr(value).removesuffix(".0") if isinstance(value, float) else value
+    return None if value is None else text_of(value)
 
 
 def _workbook(frame: pd.DataFrame) -> bytes:

@@ -91,6 +91,11 @@ class Outcome(Column):
     def limited(self) -> bool:
         return self.min is not None or self.max is not None
 
+    @property
+    def takes_words(self) -> bool:
+        """An outcome that is only kept and has no unit, such as a colour, need not be a number."""
+        return self.goal is None and not self.limited and not self.unit
+
 
 class Method(Section):
     acquisition: Literal["auto", "ei", "ehvi", "parego", "weighted_sum", "ucb", "ieci"] = "auto"

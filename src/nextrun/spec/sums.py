@@ -88,7 +88,8 @@ class Sum:
         size = np.abs(total)
         for weight, part in zip(self._exact_weights, parts, strict=True):
             total, size = total + weight * part, size + np.abs(weight * part)
-        return np.where(np.abs(total) < size * NEGLIGIBLE, Decimal(0), total)
+        total[np.abs(total) < size * NEGLIGIBLE] = Decimal(0)
+        return total
 
     def rounded(self, points: Floats) -> Floats:
         """The floats that are nearest to the exact values."""
