@@ -322,5 +322,4 @@ def test_a_cluster_with_no_workers_does_not_hold_the_loop_past_its_time_limit(ca
         end = campaign.run(simulate, 2, executor=client, time_limit=1)
     assert "time limit" in end.ending
     assert caplog.text.count("The cluster has no workers") == 1
-    resume(campaign, 2)
-    assert_exactly(campaign, 2)
+    assert (resume(campaign, 2).failed, done(campaign)) == (0, 2)

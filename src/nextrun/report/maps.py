@@ -73,7 +73,7 @@ def acquisition_map(scene: Scene, x: str, y: str) -> Chart:
     bar = colour_bar("worth of a run", tickvals=marks**0.25, ticktext=[f"{mark:g}" for mark in marks])
     surface = _surface(scene, x, y, cut, worth**0.25, "", zmin=0, zmax=1, colorbar=bar)
     hover = {"customdata": cut.shaped(worth), "hovertemplate": _hover(x, y, "worth of a run", "customdata")}
-    return _map(scene, x, y, cut, [surface | hover, *_peak(scene, x, y, cut.points, worth * cut.allowed)])
+    return _map(scene, x, y, cut, [surface | hover], *_peak(scene, x, y, cut.points, worth * cut.allowed))
 
 
 def _peak(scene: Scene, x: str, y: str, points: Floats, worth: Floats) -> list[Part]:
@@ -81,8 +81,7 @@ def _peak(scene: Scene, x: str, y: str, points: Floats, worth: Floats) -> list[P
         return []
     top = points[[worth.argmax()]]
     star = {"symbol": "star", "size": 15, "color": "white", "line": {"color": INK, "width": 1}}
-    on_top = {"cliponaxis": False, "zorder": 2, "hoverinfo": "x+y"}
-    return [dots(top[:, scene.index[x]], top[:, scene.index[y]], "highest", star, **on_top)]
+    return [dots(top[:, scene.index[x]], top[:, scene.index[y]], "highest", star, hoverinfo="x+y")]
 
 
 def safe_map(scene: Scene, x: str, y: str) -> Chart:
@@ -133,7 +132,7 @@ def _surface(scene: Scene, x: str, y: str, cut: Cut, values: Floats, title: str,
     }
 
 
-def _map(scene: Scene, x: str, y: str, cut: Cut, layers: list[Part]) -> Chart:
+def _map(scene: Scene, x: str, y: str, cut: Cut, layers: list[Part], *marks: Part) -> Chart:
     across, up = scene.places(x), scene.places(y)
     inside = np.zeros(len(across), dtype=bool)
     inside[np.append(thinned(scene.shown, MOST_RUNS), scene.standing.ends)] = True
@@ -145,7 +144,7 @@ def _map(scene: Scene, x: str, y: str, cut: Cut, layers: list[Part]) -> Chart:
         axes.append(
             column_axis(parameter) | ({"range": ends} if _smooth(scene, x, y) else {"showgrid": False})
         )
-    runs = [trace | {"cliponaxis": False} for trace in scene.by_state(across, up, inside)]
+    runs = [trace | {"cliponaxis": False} for trace in (*scene.by_state(across, up, inside), *marks)]
     shading = forbidden_area(cut.ticks[0], cut.ticks[1], cut.shaped(cut.allowed) > 0, VEIL)
     if shading:  # Plotly puts it under the contours unless told otherwise
         runs = [trace | {"zorder": 1} for trace in shading + runs]
