@@ -33,6 +33,7 @@ class Case:
     kind: str
     layout: Layout
     data: Measurements
+    sign: float
     limit: float | None
     new_x: np.ndarray
     new_values: np.ndarray
@@ -48,11 +49,13 @@ def cases(index: int) -> list[Case]:
         for outcome, values in zip(problem.outcomes, new.T, strict=True):
             rows, worked = belief.measured(outcome.name), ~np.isnan(values)
             rows = rows[rows < made]
-            data = Measurements(belief.x[rows], belief.values(outcome.name)[rows], rows, sign_of(outcome))
+            data = Measurements(belief.x[rows], belief.values(outcome.name)[rows], rows)
             if len(rows) > 3 and worked.any() and np.ptp(data.values) and rng.random() < 1.3 / new.shape[1]:
                 limit = outcome.max if outcome.min is None else outcome.min
                 x = belief.space.features(probes[worked])
-                found.append(Case(problem.kind, belief.layout, data, limit, x, values[worked]))
+                found.append(
+                    Case(problem.kind, belief.layout, data, sign_of(outcome), limit, x, values[worked])
+                )
     return found
 
 
@@ -71,8 +74,8 @@ def _probes(problem: Problem, belief: Belief, made: int, rng: np.random.Generato
 
 
 def chances(case: Case, prior: Prior) -> np.ndarray:
-    """The probability of each new measurement: of its side of the limit, of a poor result, or of its value."""
-    fitting.PRIOR, values, sign, new = prior, case.data.values, case.data.sign, case.new_values
+    """The probability of each new measurement: its side of the limit, a poor result, or its value."""
+    fitting.PRIOR, values, sign, new = prior, case.data.values, case.sign, case.new_values
     model = regress(case.layout, case.data, plain_scale(values, []), warped=True)
     mean, sd = model.posterior.predict(case.new_x)
 
@@ -86,7 +89,7 @@ def chances(case: Case, prior: Prior) -> np.ndarray:
 
 
 def score(case: Case, prior: Prior) -> float:
-    return np.log(chances(case, prior)).mean() * (1 if case.data.sign else 3)
+    return np.log(chances(case, prior)).mean() * (1 if case.sign else 3)
 
 
 def improved(prior: Prior, sample: list[Case], rate: float, rng: np.random.Generator) -> Prior:

@@ -11,7 +11,7 @@ from nextrun.errors import NextrunError
 def pareto_mask(costs: ArrayLike) -> Bools:
     """Which rows no other row beats. Tied rows are all kept; a row with a NaN never is."""
     table = _table(costs)
-    mask: Bools = ~np.isnan(table).any(axis=1)
+    mask = np.asarray(~np.isnan(table).any(axis=1))
     complete = table[mask]
     if len(complete) and table.shape[1] == 1:
         mask[mask] = complete[:, 0] == complete.min()

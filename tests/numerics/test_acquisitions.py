@@ -7,8 +7,10 @@ from scipy.stats import norm
 
 from nextrun import hypervolume, pareto_mask
 from nextrun.acquisition import hypervolume as volumes
+from nextrun.acquisition import scalarized
 from nextrun.acquisition.boxes import undominated_boxes
 from nextrun.acquisition.ieci import conditional_improvement
+from nextrun.acquisition.improvement import expected_improvement
 from nextrun.acquisition.outlook import Outlook, Quantity
 from nextrun.acquisition.scalarized import chebyshev_improvement, confidence_bound, swept_weights
 from nextrun.models.gp import exact_posterior
@@ -85,12 +87,12 @@ def test_too_many_boxes_are_refused():
         {"target": 0.5, "high": 0.2},
     ],
 )
-def test_constrained_ei_agrees_with_sampling(improvement, aim):
+def test_constrained_ei_agrees_with_sampling(aim):
     seen = outlook([[0.8]], 0.7, aim, {"high": 0.5})
     (objective, _), (y, other) = seen.quantities, ((0.1, 0.2) + 0.7 * DRAWS[:, :2]).T
     met = (objective.low <= y) & (y <= objective.high) & (other <= 0.5)
     expected = (np.maximum(0.8 - objective.cost(y), 0) * met).mean()
-    assert np.exp(improvement(seen, (9,), (0.1, 0.2))) == pytest.approx(expected, rel=0.015)
+    assert np.exp(expected_improvement(seen)(np.array([(0.1, 0.2)]))) == pytest.approx(expected, rel=0.015)
 
 
 CONCAVE = np.array([(0, 1), (0.6, 0.6), (1, 0)])
@@ -106,16 +108,12 @@ def test_a_weighted_sum_misses_a_concave_part_and_parego_does_not():
     assert chosen(lambda weights: chebyshev_improvement(seen, weights)) == {0, 1, 2}
 
 
-def test_parego_agrees_with_sampling():
+def test_parego_agrees_with_sampling(monkeypatch):
+    monkeypatch.setattr(scalarized, "AUGMENTATION", 0)  # with it, the integral is an approximation
     front, weights, mean = np.eye(3), np.array([0.5, 0.3, 0.2]), np.array([[0.3, 0.5, 0.9]])
-
-    def scalarized(costs):
-        return (weights * (costs + 0.1)).max(axis=1) + 0.05 * (costs + 0.1) @ weights
-
-    expected = np.maximum(scalarized(front).min() - scalarized(mean + 0.3 * DRAWS[:, :3]), 0).mean()
-    assert np.exp(chebyshev_improvement(outlook(front, 0.3), weights)(mean)) == pytest.approx(
-        expected, rel=0.15
-    )
+    best, drawn = ((weights * (costs + 0.1)).max(axis=1) for costs in (front, mean + 0.3 * DRAWS[:, :3]))
+    found = np.exp(chebyshev_improvement(outlook(front, 0.3), weights)(mean))
+    assert found == pytest.approx(np.maximum(best.min() - drawn, 0).mean(), rel=0.02)
 
 
 def test_ucb_orders_points_by_their_bound():

@@ -25,7 +25,7 @@ def data(count, width=3, noise=0.05, seed=0):
 
 
 def fitted(x, values, warped=True, **more):
-    return regress(NUMBERS, Measurements(x, values, values, 1, **more), plain_scale(values, []), warped)
+    return regress(NUMBERS, Measurements(x, values, values, **more), plain_scale(values, []), warped)
 
 
 def test_the_posterior_agrees_with_scikit_learn():

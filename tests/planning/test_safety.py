@@ -281,3 +281,14 @@ def test_a_short_batch_says_to_record_first():
 def test_the_models_best_is_in_the_safe_set():
     belief = started().belief()
     assert safe_set(belief, model_best(belief)).tolist() == [True]
+
+
+def test_a_context_that_never_repeats_is_followed_safely():
+    def humid(runs):
+        return {"y": runs.x0, "wall": 40 + 60 * np.exp((runs.x0 + 0.5 * runs.x1 - 0.85) / 0.2)}
+
+    made = started(process=humid, parameters={"x0": UNIT, "x1": UNIT | {"context": True}})
+    for context in np.random.default_rng(0).uniform(0.15, 0.38, 25):
+        made.record(measured(made.suggest(fixed={"x1": context}), humid))
+    assert made.runs().wall.max() < 100
+    assert made.runs().y.max() > 0.6

@@ -1,13 +1,12 @@
 """Scores that spread runs out, for when the models have nothing to say."""
 
+import math
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from nextrun.arrays import Floats
 from nextrun.models.kernel import distances, squares
-
-MARGINAL = 1.0
-REPULSION = 1.0
 
 
 def spread(x: Floats, region: Floats, placed: Floats) -> Floats:
@@ -18,8 +17,8 @@ def spread(x: Floats, region: Floats, placed: Floats) -> Floats:
     city-block term spreads each parameter's own values, and balances the levels of a category.
     """
     others = np.concatenate([region, placed])
-    pulls = np.repeat([-1 / len(region), REPULSION / (len(placed) + 1)], [len(region), len(placed)])
-    apart = _apart(x, others) + MARGINAL * cdist(x, others, "cityblock") / np.sqrt(x.shape[1])
+    pulls = np.repeat([-1 / len(region), 1 / (len(placed) + 1)], [len(region), len(placed)])
+    apart = _apart(x, others) + cdist(x, others, "cityblock") / np.sqrt(x.shape[1])
     return np.asarray(apart @ pulls)
 
 
@@ -27,8 +26,8 @@ def log_novelty(x: Floats, tried: Floats) -> Floats:
     """The log of the distance to the nearest of some runs, as a share of the space's diagonal."""
     if not len(tried):
         return np.zeros(len(x))
-    return np.log(_apart(x, tried).min(axis=1) / np.sqrt(x.shape[1]) + 1e-12)
+    return np.asarray(np.log(_apart(x, tried).min(axis=1) / np.sqrt(x.shape[1]) + 1e-12))
 
 
 def _apart(a: Floats, b: Floats) -> Floats:
-    return distances(a @ b.T, squares(a), squares(b)) / np.sqrt(5)
+    return distances(a @ b.T, squares(a), squares(b)) / math.sqrt(5)

@@ -9,7 +9,7 @@ from nextrun.arrays import Floats
 from nextrun.models.gp import Posterior
 
 MOST_REFERENCES = 96
-IECI_SURPRISE = 0.2  # a mean over the region is that much smaller than a gain at its best point
+SURPRISE_SHARE = 0.2  # a mean over the region is smaller than a gain at its best point
 
 
 def conditional_improvement(outlook: Outlook, references: Floats, surprise: Score | None = None) -> Score:
@@ -24,9 +24,8 @@ def conditional_improvement(outlook: Outlook, references: Floats, surprise: Scor
     before = log_weights + objective.log_improvement(best, forecast.mean[0], forecast.sd[0])
     kept = np.argsort(-before)[:MOST_REFERENCES]  # the rest have next to nothing to lose
     x, top = outlook.features(references[kept]), before.max()
-    mean, sd, log_weights, before = (
-        a[kept, None] for a in (forecast.mean[0], forecast.sd[0], log_weights, before)
-    )
+    columns = np.array([forecast.mean[0], forecast.sd[0], log_weights, before])
+    mean, sd, log_weights, before = columns[:, kept, None]
 
     def score(points: Floats) -> Floats:
         there = outlook.forecast(points)
@@ -36,9 +35,8 @@ def conditional_improvement(outlook: Outlook, references: Floats, surprise: Scor
         )
         fall = (np.exp(before - top) - np.exp(np.maximum(after - top, -700))).sum(axis=0) / len(references)
         gain = np.log(np.maximum(fall, 1e-300)) + top
-        return np.asarray(
-            (np.logaddexp(gain, surprise(there.x) + math.log(IECI_SURPRISE)) if surprise else gain)
-            + there.log_success
-        )
+        if surprise:
+            gain = np.logaddexp(gain, math.log(SURPRISE_SHARE) + surprise(there.x))
+        return np.asarray(gain + there.log_success)
 
     return score

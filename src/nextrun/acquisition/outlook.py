@@ -16,10 +16,7 @@ from nextrun.pareto import pareto_mask
 Score = Callable[[Floats], Floats]
 
 KNOWN_SD = 1e-7
-GREED = 1.0
-LIMIT_SD = 1.0
-EDGE = 0.0
-FANTASY = 0.0
+JITTER = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +29,7 @@ class Quantity:
     target: float | None = None
     low: float = -math.inf
     high: float = math.inf
+    own_variance: float = 0.0  # what each setting has to itself, beyond the posterior's
     warp: Warp | None = None  # to undo; without it the quantity stays on the latent scale
 
     @property
@@ -46,19 +44,16 @@ class Quantity:
         if not isinstance(self.source, Posterior):
             return self.source(points), np.full(len(points), KNOWN_SD)
         mean, sd = self.source.predict(x)
-        sd *= GREED if self.objective else LIMIT_SD
-        if EDGE and self.objective:
-            w = self.source.kernel.stretch * self.source.kernel.layout.numeric
-            xx = x * x
-            sd *= np.exp(-EDGE * 16 * (xx * xx) @ w / (w.sum() + 1e-9))
+        if self.own_variance:
+            sd = np.sqrt(sd**2 + self.own_variance)
         if self.warp is None:
             return mean, sd
         middle, better = self.warp.inverse(np.array([mean, mean - self.sign * sd]))
         return middle, np.maximum(np.abs(better - middle), 1e-9)  # a normal that matches on the good side
 
-    def given(self, x: Floats) -> "Quantity":
+    def given(self, x: Floats, exactly: bool = False) -> "Quantity":
         if isinstance(self.source, Posterior):
-            return replace(self, source=self.source.given(x, self.noise + FANTASY))
+            return replace(self, source=self.source.given(x, JITTER if exactly else self.noise))
         return self
 
     def cost(self, values: Floats) -> Floats:
@@ -92,7 +87,7 @@ class Outlook:
     features: Callable[[Floats], Floats]
     log_success: Score | None
     front: Floats  # expected costs of the best feasible runs, made or planned
-    typical: Floats  # the costs of a middling run
+    typical: Floats  # the costs of a poor run
 
     @cached_property
     def objectives(self) -> tuple[Quantity, ...]:
@@ -123,17 +118,15 @@ class Outlook:
     def log_feasible(self, forecast: Forecast, objectives: bool = True) -> Floats:
         return forecast.log_success + self.log_within_limits(forecast, objectives)
 
-    def weighed(self, log_gain: Floats, forecast: Forecast, surprise: Score | None) -> Floats:
-        """An expected improvement, which has counted the objectives' own limits, times the other chances."""
-        score = log_gain + self.log_feasible(forecast, objectives=False)
-        if surprise is None:
-            return score
-        return np.logaddexp(score, surprise(forecast.x) + self.log_feasible(forecast))
-
     def tried(self, points: Floats) -> "Outlook":
         """Surer of the outcomes at these points, with the means as they were."""
         x = self.features(points)
         return replace(self, quantities=tuple(quantity.given(x) for quantity in self.quantities))
+
+    def sure_of(self, x: Floats) -> "Outlook":
+        """With the objectives known exactly at the incumbents, or a repeat would seem able to beat itself."""
+        sure = (q.given(x, exactly=True) if q.objective else q for q in self.quantities)
+        return replace(self, quantities=tuple(sure))
 
     def reaching(self, costs: Floats) -> "Outlook":
         if not self.objectives:

@@ -18,7 +18,7 @@ def swept_weights(count: int, turn: int) -> Floats:
         root = (1 + root) ** (1 / max(count, 2))  # the golden ratio's like for count - 1 dimensions
     cuts = np.sort((0.5 + turn * root ** -np.arange(1.0, count)) % 1)
     weights: Floats = np.diff(cuts, prepend=0, append=1) ** 2 + 0.002  # squared, to reach the ends too
-    return weights / weights.sum()
+    return weights / float(weights.sum())
 
 
 def chebyshev_improvement(outlook: Outlook, weights: Floats) -> Score:
@@ -43,9 +43,8 @@ def chebyshev_improvement(outlook: Outlook, weights: Floats) -> Score:
         half = np.maximum(best - start, 1e-300) / 2
         levels = best - half * (1 + _NODES[:, None])
         chances = log_ndtr((levels[:, None] - mean) / sd).sum(axis=1)
-        return (
-            log_sum(chances + np.log(_NODE_WEIGHTS)[:, None]) + np.log(half) + outlook.log_feasible(forecast)
-        )
+        gain = log_sum(chances + np.log(_NODE_WEIGHTS)[:, None]) + np.log(half)
+        return np.asarray(gain + outlook.log_feasible(forecast))
 
     return score
 

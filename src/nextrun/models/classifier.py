@@ -15,7 +15,7 @@ from nextrun.models.linalg import add_to_diagonal, whitener
 LogProbability = Callable[[Floats], Floats]
 
 CLASSIFIED_RUNS = 250
-SHARPNESS = 20.0  # the latent variance, against the probit's 1: most failures have a cause, not bad luck
+SHARPNESS = 10.0  # the latent variance, against the probit's 1: most failures have a cause, not bad luck
 TREES = 60
 
 
@@ -25,8 +25,10 @@ def gp_classifier(layout: Layout, x: Floats, succeeded: Bools) -> LogProbability
     x, signs = x[some], np.where(succeeded[some], 1.0, -1.0)
     fitted, noise, _ = fit(Likelihood(layout, x, (signs - signs.mean()) / (signs.std() or 1.0)))
     gain = 1 / (noise + 1 / SHARPNESS)
-    parts = (gain * part for part in (fitted.local, fitted.linear, fitted.quadratic, fitted.curved))
-    kernel = Kernel(layout, fitted.lengthscales, *parts, constant=max(gain, 1.0))
+    local, linear, quadratic, curved = gain * np.array(
+        [fitted.local, fitted.linear, fitted.quadratic, fitted.curved]
+    )
+    kernel = Kernel(layout, fitted.lengthscales, local, linear, quadratic, curved, max(gain, 1.0))
     posterior = propagate(kernel, x, signs)
 
     def log_success(where: Floats) -> Floats:

@@ -26,20 +26,16 @@ class Fit(NamedTuple):
     warp: Warp | None
 
 
-def fit(likelihood: Likelihood, sign: float = 0) -> Fit:
-    """`sign` is 1 where low values are good and -1 where high ones are.
-
-    A cache spares `predict` the fits that `suggest` has just made.
-    """
+def fit(likelihood: Likelihood) -> Fit:
+    """A cache spares `predict` the fits that `suggest` has just made."""
     data = likelihood.layout.key, likelihood.x.tobytes(), likelihood.y.tobytes()
-    theta = _most_probable(_Job((data, likelihood.known_noise, likelihood.ends), sign, PRIOR, likelihood))
+    theta = _most_probable(_Job((data, likelihood.known_noise, likelihood.ends), PRIOR, likelihood))
     return Fit(likelihood.kernel(theta), likelihood.noise(theta), likelihood.warp(theta))
 
 
 @dataclass(frozen=True)
 class _Job:
     key: tuple[object, ...]
-    sign: float
     prior: Prior
     likelihood: Likelihood = field(compare=False)
 
@@ -47,7 +43,7 @@ class _Job:
 @lru_cache(maxsize=32)
 def _most_probable(job: _Job) -> Floats:
     """Searches in standard scores of the prior, which makes the problem round."""
-    centre, factor = _normal(job.prior, job.likelihood.layout.categorical, job.sign)
+    centre, factor = _normal(job.prior, job.likelihood.layout.categorical)
     offset = 100 * len(job.likelihood.y)  # L-BFGS stops on a relative gain; this makes that an absolute one
 
     def objective(steps: Floats) -> tuple[float, Floats]:
@@ -60,11 +56,11 @@ def _most_probable(job: _Job) -> Floats:
     return np.asarray(centre + factor @ (FIRST_STEP * steps).clip(-FURTHEST, FURTHEST))
 
 
-def _normal(prior: Prior, categorical: Floats, sign: float) -> tuple[Floats, Floats]:
+def _normal(prior: Prior, categorical: Floats) -> tuple[Floats, Floats]:
     """The prior's mean of theta, and a square root of its covariance."""
     count, trend = len(categorical), prior.trend_sd
     lengths = prior.length + prior.length_growth * math.log(count / 4) + prior.category_length * categorical
-    others = [prior.local, prior.linear, prior.quadratic, prior.curved, prior.noise, sign * prior.skew]
+    others = [prior.local, prior.linear, prior.quadratic, prior.curved, prior.noise, 0.0]
     factor = np.diag(
         [*[prior.length_sd] * count, prior.local_sd, trend, trend, trend, prior.noise_sd, prior.skew_sd]
     )

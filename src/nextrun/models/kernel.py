@@ -107,4 +107,5 @@ def distances(dots: Floats, squares_a: Floats, squares_b: Floats) -> Floats:
     distance += 5 * squares_a[:, None]
     distance += 5 * squares_b
     np.abs(distance, out=distance)  # rounding can leave a tiny negative
-    return np.sqrt(distance, out=distance)
+    np.sqrt(distance, out=distance)
+    return distance

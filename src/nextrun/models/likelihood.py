@@ -41,7 +41,7 @@ class Likelihood:
         value = 0.5 * float(y @ weights) - float(np.log(white.diagonal()).sum()) - stretching
 
         slope -= weights[:, None] * weights  # now twice the value's derivative by each covariance
-        by_dots, by_bends = slope * dots, np.vecdot(bends, slope @ bends, axis=0)
+        by_dots, by_bends = slope * dots, np.vecdot(bends.T, bends.T @ slope)
         linear, quadratic = kernel.linear / kernel.norm, kernel.quadratic / kernel.norm**2
         by_linear, by_quadratic = linear * by_dots.sum(), quadratic * np.vdot(by_dots, dots)
         by_curved = by_bends.sum()
@@ -55,7 +55,7 @@ class Likelihood:
         by_columns = pairs.sum(axis=0) @ (z * z) - by_bends
         pairs += linear * slope
         pairs += 2 * quadratic * by_dots
-        by_columns -= np.vecdot(z, pairs @ z, axis=0)
+        by_columns -= np.vecdot(z.T, z.T @ pairs)
         by_norm = (by_linear + 2 * by_quadratic + by_curved) / kernel.norm
         by_columns += by_norm * self.layout.variance * kernel.stretch**2
         doubled = [np.vdot(slope, local), by_linear, by_quadratic, by_curved, by_noise, 2 * by_skew]
@@ -63,7 +63,8 @@ class Likelihood:
 
     def kernel(self, theta: Floats) -> Kernel:
         values = np.exp(theta[:-2])
-        return Kernel(self.layout, values[:-4], *values[-4:].tolist(), constant=CONSTANT)
+        local, linear, quadratic, curved = values[-4:].tolist()
+        return Kernel(self.layout, values[:-4], local, linear, quadratic, curved, CONSTANT)
 
     def noise(self, theta: Floats) -> float:
         return (math.exp(theta[-2]) if self.known_noise is None else self.known_noise) + SMALLEST_NOISE

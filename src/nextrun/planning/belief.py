@@ -18,9 +18,6 @@ from nextrun.space.space import Space
 from nextrun.spec import Outcome, Spec
 
 
-DOUBT = 6  # a kernel fitted to few runs is itself uncertain, which widens what is said of a new one
-
-
 class Belief:
     """Each model is fitted when it is first needed."""
 
@@ -75,7 +72,7 @@ class Belief:
             costs[~self.runs.finished] = np.nan
             places = costs.argsort(axis=0, kind="stable").argsort(axis=0)
             rank += places.min(axis=1) + 0.2 * places.mean(axis=1)
-        return rank + 2 * len(rank) * (1.0 * ~self.within_limits + ~self.runs.done)
+        return np.asarray(rank + 2 * len(rank) * (1.0 * ~self.within_limits + ~self.runs.done))
 
     @cached_property
     def x(self) -> Floats:
@@ -95,9 +92,9 @@ class Belief:
         return self._models[name]
 
     def _fitted(self, outcome: Outcome) -> Regression:
-        rows, sign = self.measured(outcome.name), sign_of(outcome)
+        rows = self.measured(outcome.name)
         values = _without_wild(outcome, self.values(outcome.name)[rows])
-        data = Measurements(self.x[rows], values, self.rank[rows], sign, outcome.noise)
+        data = Measurements(self.x[rows], values, self.rank[rows], outcome.noise)
         # A target and a safety margin are distances in the outcome's own units.
         warped = not outcome.safety and not isinstance(outcome.goal, int | float)
         with one_blas_thread():
@@ -149,9 +146,7 @@ class Belief:
             total = self.log_success(x) if self.log_success else np.zeros(len(points))
             for outcome in self.spec.limits:
                 if model := self.model(outcome.name):
-                    total += log_band(
-                        *model.posterior.predict(x), *model.scale.to_latent(band(outcome)).tolist()
-                    )
+                    total += log_band(*model.forecast(x), *model.scale.to_latent(band(outcome)).tolist())
                 elif formula := self.spec.formulas.get(outcome.name):
                     total[~(margin(outcome, formula.evaluate(points)) >= 0)] = -np.inf
                 else:
@@ -160,7 +155,7 @@ class Belief:
 
     def predict(self, points: Floats) -> dict[str, Floats]:
         """NAME_sd is that of a new measurement, so it includes the noise."""
-        columns = {}
+        columns: dict[str, Floats] = {}
         for outcome in self.spec.outcomes:
             mean, sd = self._moments(outcome.name, points, noisy=True)
             columns |= {f"{outcome.name}_predicted": mean, f"{outcome.name}_sd": sd}
@@ -174,11 +169,10 @@ class Belief:
         if (model := self.model(name)) is None:
             return np.full(len(points), np.nan), np.full(len(points), np.nan)
         with one_blas_thread():
-            mean, sd = model.posterior.predict(self.space.features(points))
+            mean, sd = model.forecast(self.space.features(points))
         expected, spread = model.scale.moments(mean, sd)
         if noisy:
-            spread = model.scale.moments(mean, np.sqrt(sd**2 + model.noise))[1]
-            spread *= 1 + DOUBT / (len(model.y) + 2)
+            spread = model.scale.moments(mean, np.sqrt(sd**2 + model.doubt**2 * model.noise))[1]
         return expected, spread
 
 
@@ -217,5 +211,5 @@ def _without_wild(outcome: Outcome, values: Floats) -> Floats:
 
 def _cost(objective: Outcome, values: Floats) -> Floats:
     if isinstance(objective.goal, int | float):
-        return np.abs(values - objective.goal)
+        return np.asarray(np.abs(values - objective.goal))
     return sign_of(objective) * values

@@ -9,7 +9,7 @@ from nextrun.acquisition.outlook import Outlook, Quantity, Score
 from nextrun.arrays import Floats
 from nextrun.models.scaling import Scale, plain_scale
 from nextrun.planning.belief import Belief, band, marks, sign_of
-from nextrun.spec import Outcome
+from nextrun.spec import Outcome, Spec
 from nextrun.spec.expressions import Formula
 
 MOST_INCUMBENTS = 300  # for each objective
@@ -18,9 +18,8 @@ SEEDS = 10
 INCUMBENT_CHANCE = 0.5
 SUCCESS_POWER = 3.0
 SUCCESS_FLOOR = 0.5
-REAL = 0
-WALL = 20
-TYPICAL = 0
+WALL = 10.0
+TYPICAL = 0.6  # the quantile of a poor result, over the whole space
 
 
 def outlook_of(belief: Belief, pins: Floats) -> tuple[Outlook, Floats]:
@@ -48,22 +47,39 @@ def outlook_of(belief: Belief, pins: Floats) -> tuple[Outlook, Floats]:
     feasible = met & inside & belief.space.obeys_rules(points)
     # Where today's file forbids every good run, a poor result is the one to beat.
     reached = costs[met].max(axis=0, keepdims=True) if met.any() and not feasible.any() else costs[feasible]
-    typical = np.sort(costs, axis=0)[len(costs) // 2]
-    if TYPICAL and count > 1:
-        anywhere = axes.snap(axes.from_unit(np.random.default_rng(0).random((64, len(axes.low)))))
-        typical = np.quantile(outlook.costs(outlook.forecast(anywhere)), TYPICAL, axis=1)
-    outlook = replace(outlook, typical=typical).reaching(reached)
+    outlook = replace(outlook, typical=_typical(belief, outlook)).reaching(reached)
     on_front = np.isin(costs[:, 0], outlook.front[:, 0]) if count else feasible
+    as_run = on_front & (points == belief.points[rows]).all(axis=1)
+    if as_run.any() and not _listed(spec) and not spec.repeats:
+        outlook = outlook.sure_of(forecast.x[as_run][:MOST_INCUMBENTS])
     order = np.argsort(~on_front, kind="stable")
     return outlook, points[order if spec.safety_limits else order[: max(SEEDS, on_front.sum())]]
+
+
+def _typical(belief: Belief, outlook: Outlook) -> Floats:
+    """The runs drift toward the front, so they cannot say what a poor result is."""
+    if len(outlook.objectives) < 2:
+        return outlook.typical
+    return np.asarray(np.quantile(outlook.costs(outlook.forecast(_anywhere(belief))), TYPICAL, axis=1))
+
+
+def _anywhere(belief: Belief) -> Floats:
+    axes = belief.space.axes
+    return axes.snap(axes.from_unit(np.random.default_rng(0).random((64, len(axes.low)))))
+
+
+def _listed(spec: Spec) -> bool:
+    """Whether the settings are distinct choices, each run once, and not a continuum."""
+    distinct = spec.candidates is not None or all(parameter.values for parameter in spec.parameters)
+    return distinct and not spec.repeats
 
 
 def _wariness(belief: Belief) -> Score | None:
     """The log of the weight that the chance of a result gives to an improvement.
 
     The plain chance is too weak. Nothing measured in a failing region ever lowers the improvement
-    expected there, while it shrinks to nothing elsewhere. So the chance is cubed, and it may not
-    fall far below that of the runs that did succeed.
+    expected there, while it shrinks to nothing elsewhere. So the chance is cubed, and counts far
+    more once it is under half that of the surest run.
     """
     log_success = belief.log_success
     if log_success is None or not belief.runs.done.any():
@@ -84,9 +100,12 @@ def _quantity(belief: Belief, outcome: Outcome) -> Quantity | None:
     if (model := belief.model(outcome.name)) is None:
         return None
     scale, quantity = model.scale, Quantity(model.posterior, model.noise)
-    if outcome.goal is not None and (len(belief.spec.objectives) > 1 or REAL):
+    if outcome.goal is not None and len(belief.spec.objectives) > 1:
         # A trade-off is between the outcomes as they are, not as they are warped.
         scale, quantity = replace(scale, warp=None), replace(quantity, warp=scale.warp)
+    if outcome.goal is not None and outcome.noise is None and _listed(belief.spec):
+        # Among distinct choices, what the model calls noise is as likely a real difference that it missed.
+        quantity = replace(quantity, own_variance=model.noise)
     blind = belief.runs.failed & np.isnan(belief.values(outcome.name))
     if blind.any():  # a failed run lowers σ though it measured nothing, or the search would return there
         quantity = quantity.given(belief.x[blind][-MOST_BLIND_RUNS:])
@@ -94,9 +113,7 @@ def _quantity(belief: Belief, outcome: Outcome) -> Quantity | None:
 
 
 def _known(belief: Belief, outcome: Outcome, formula: Formula) -> Quantity:
-    axes = belief.space.axes
-    anywhere = axes.snap(axes.from_unit(np.random.default_rng(0).random((64, len(axes.low)))))
-    values = formula.evaluate(anywhere)
+    values = formula.evaluate(_anywhere(belief))
     scale = plain_scale(
         values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1), marks(outcome)
     )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from nextrun.space.axes import Axes
 from nextrun.space.region import Region, Test
 from nextrun.space.space import Space
 from nextrun.spec import Spec
-from nextrun.spec.expressions import Rule
+from nextrun.spec.expressions import Formula, Rule
 from nextrun.wording import setting_text
 
 CANCELLED_REACH = 0.02  # a continuous setting this close to a cancelled one is the same in practice
@@ -37,7 +38,14 @@ def permitted_region(belief: Belief, pins: Floats, finer: int = 0) -> Region:
         region = replace(region, repair=Repair([*spec.rules, *limits], region.axes))
         for limit in limits:
             region = region.passing(limit.holds)
+    for outcome in spec.objectives:
+        if formula := spec.formulas.get(outcome.name):
+            region = region.passing(partial(_defined, formula))
     return region
+
+
+def _defined(formula: Formula, points: Floats) -> Bools:
+    return np.isfinite(formula.evaluate(points))
 
 
 def formula_limits(spec: Spec) -> Iterator[Rule]:

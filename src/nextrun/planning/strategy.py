@@ -8,6 +8,7 @@ import numpy as np
 from nextrun.acquisition.design import log_novelty, spread
 from nextrun.acquisition.hypervolume import hypervolume_improvement
 from nextrun.acquisition.ieci import conditional_improvement
+from nextrun.acquisition.improvement import expected_improvement
 from nextrun.acquisition.outlook import Outlook, Score
 from nextrun.acquisition.scalarized import chebyshev_improvement, confidence_bound, swept_weights
 from nextrun.arrays import Floats
@@ -18,11 +19,12 @@ from nextrun.spec import Method
 
 STARTING_RUNS = 5
 DESIGN_SAMPLE = 200
-DESIGN_EFFORT = 0.3
 MOST_BOXED_OBJECTIVES = 5
 MOST_CONDITIONED = 2_000
 MOST_AVOIDED = 300
-SURPRISE = 4e-3
+SURPRISE = 6e-3
+SURPRISE_DECAY = 0.4  # with each further dimension, a run is less likely to hit a hidden feature
+MOST_SURPRISING_WIDTH = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +43,11 @@ class Design:
 
     def step(self, pool: Floats) -> Step:
         features = self.belief.space.features
-        if len(pool) > DESIGN_SAMPLE:
-            pool = pool[np.random.default_rng(0).choice(len(pool), DESIGN_SAMPLE, replace=False)]
-        region, placed = features(pool), features(self.placed[-MOST_CONDITIONED:])
-        return Step(lambda points: spread(features(points), region, placed), effort=DESIGN_EFFORT)
+        sample = np.random.default_rng(0).choice(
+            len(pool), min(DESIGN_SAMPLE, 1 + len(pool) // 3), replace=False
+        )
+        region, placed = features(pool[sample]), features(self.placed[-MOST_CONDITIONED:])
+        return Step(lambda points: spread(features(points), region, placed), effort=0)
 
     def given(self, points: Floats) -> "Design":
         return Design(self.belief, np.concatenate([self.placed, points]))
@@ -60,6 +63,7 @@ class Guided:
     tried: Floats | None = None  # features of the runs made and planned; None keeps to the models' advice
     planned: int = 0
     had_front: bool = True  # before any run was planned
+    curious: bool = False  # whether a converged campaign may look for surprises
 
     def step(self, pool: Floats) -> Step:
         step, tried = self._acquisition(pool), self.tried
@@ -77,8 +81,11 @@ class Guided:
             return Step(confidence_bound(outlook, swept_weights(count, self.turn), self.method.explore))
         if name == "ieci" and count == 1 and isinstance(outlook.objectives[0].source, Posterior):
             return Step(conditional_improvement(outlook, pool, self._surprise()))
-        boxed = count == 1 or name == "ehvi" or (name != "parego" and count <= MOST_BOXED_OBJECTIVES)
-        if boxed and (score := hypervolume_improvement(outlook, self._surprise())):
+        if count == 1:
+            surprise = self._surprise()
+            return Step(expected_improvement(outlook, surprise), lazy=self.had_front and not surprise)
+        boxed = name == "ehvi" or (name != "parego" and count <= MOST_BOXED_OBJECTIVES)
+        if boxed and (score := hypervolume_improvement(outlook)):
             return Step(score, lazy=self.had_front)
         return Step(chebyshev_improvement(outlook, swept_weights(count, self.turn)))
 
@@ -93,12 +100,17 @@ class Guided:
         )
 
     def _surprise(self) -> Score | None:
-        """The gain that a model may have missed between the runs. It decides once little else is expected."""
-        tried = self.tried
-        if tried is None or not 0 < len(tried) <= MOST_AVOIDED or tried.shape[1] > 6 or len(self.outlook.objectives) > 1:
+        """The gain that a model may have missed between the runs, which decides once little else is expected.
+
+        Every other run does without it, to go on refining. So do runs that close in on a limit.
+        """
+        tried, limited = self.tried, any(quantity.limited for quantity in self.outlook.quantities)
+        if tried is None or not self.curious or self.turn % 2 or limited:
             return None
-        width = tried.shape[1]  # one run is ever less likely to hit a hidden feature as dimensions grow
-        log_size = math.log(SURPRISE) + math.log(0.4) * (width - 1) + math.log(len(tried)) / width
+        count, width = tried.shape
+        if not 0 < count <= MOST_AVOIDED or width > MOST_SURPRISING_WIDTH:
+            return None
+        log_size = math.log(SURPRISE * SURPRISE_DECAY ** (width - 1)) + math.log(count) / width
         return lambda x: log_size + log_novelty(x, tried)
 
 
@@ -112,7 +124,11 @@ def strategy_for(belief: Belief, pins: Floats) -> tuple[Strategy, Floats]:
         return Design(belief, belief.points[runs.finished | runs.pending]), belief.points[:0]
     outlook, seeds = outlook_of(belief, pins)
     tried = None if spec.safety_limits else belief.x[runs.finished]
-    strategy = Guided(outlook, spec.method, int(runs.finished.sum()), tried, had_front=len(outlook.front) > 0)
+    # Whoever asks for repeats, or for a run under given conditions, wants the best that is known.
+    curious = not spec.repeats and bool(np.isnan(pins).all())
+    strategy = Guided(
+        outlook, spec.method, int(runs.finished.sum()), tried, 0, len(outlook.front) > 0, curious
+    )
     if runs.pending.any():
         strategy = strategy.given(belief.points[runs.pending][-MOST_CONDITIONED:])
     return strategy, seeds

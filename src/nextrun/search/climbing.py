@@ -7,10 +7,10 @@ from nextrun.arrays import Floats
 from nextrun.models.kernel import squares
 from nextrun.space.region import Region
 
-ROUNDS = 5
+ROUNDS = 4
 CHILDREN = 80
 CHAINS = 4
-FIRST_STEP, LAST_STEP = 0.2, 0.01
+FIRST_STEP, LAST_STEP = 0.15, 0.005
 
 
 def climb(

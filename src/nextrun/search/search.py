@@ -28,7 +28,7 @@ class Search:
         """`seeds` are promising points, the best first. The pool is empty if nothing is allowed."""
         small = region.size <= LISTED_POINTS and region.directions is None
         if small or region.space.spec.candidates is not None:
-            return cls(region, region.listed(), listed=True)
+            return cls(region, rng.permutation(region.listed()), listed=True)  # ties fall by chance
         for effort in (breadth, 20):
             pool = [region.sample(int(RANDOM_POINTS * effort), rng), region.near(seeds, 0 * seeds, rng)]
             if len(seeds):

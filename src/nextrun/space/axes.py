@@ -26,7 +26,7 @@ class Axes:
         self.categorical = np.array([p.categorical for p in parameters])
         self.continuous = np.array([p.values is None and p.step is None for p in parameters])
         self.log = np.array([p.log for p in parameters])
-        self._logs = np.flatnonzero(self.log)
+        self._logs: list[int] = np.flatnonzero(self.log).tolist()
         self._start = self._warped(self.low)
         span = self._warped(self.high) - self._start
         self._span = np.where(span > 0, span, 1.0)
@@ -37,7 +37,8 @@ class Axes:
         }
         self._significant = {
             j: DIAL_DIGITS + extra_digits + max(0, -math.floor(math.log10(self._span[j])))
-            for j in np.flatnonzero(self.log & self.continuous)
+            for j in self._logs
+            if self.continuous[j]
         }
         grids = np.array([self._grid(p, DIAL_DIGITS + extra_digits) for p in parameters]).T
         self._origin, self.step, self._shift = grids
@@ -54,7 +55,7 @@ class Axes:
     def from_unit(self, unit: Floats) -> Floats:
         """The values at these places, not yet snapped."""
         points: Floats = self._start + unit * self._span
-        if len(self._logs):
+        if self._logs:
             points[..., self._logs] = np.exp(points[..., self._logs])
         return points
 
@@ -100,7 +101,7 @@ class Axes:
         return math.inf if self.continuous[j] else round((self.top[j] - self.low[j]) / self.step[j]) + 1
 
     def _warped(self, points: Floats) -> Floats:
-        if not len(self._logs):
+        if not self._logs:
             return points
         warped = points.copy()
         for j in self._logs:

@@ -7,7 +7,7 @@ from nextrun.space.axes import Axes
 
 WIDEST_CODE = 64
 DESCRIPTOR_COLUMNS = 16
-DESCRIPTOR_SHARE = 0.7
+DESCRIPTOR_SHARE = 0.5
 
 
 class Features:
@@ -31,7 +31,7 @@ class Features:
 def _code(count: int, descriptors: Floats | None) -> Floats:
     """A row for each level, about 1 from the others. Levels with like descriptors lie closer."""
     if count <= WIDEST_CODE:
-        own = np.eye(count)
+        own: Floats = np.eye(count)
     else:
         own = np.random.default_rng(0).choice([-1.0, 1.0], (count, WIDEST_CODE))  # nearly orthogonal
     own = _unit_apart(own)

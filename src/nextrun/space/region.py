@@ -87,7 +87,7 @@ class Region:
 
     def contains(self, points: Floats) -> Bools:
         """Which of some points that meet the rules are in the region."""
-        inside: Bools = ((points >= self.low) & (points <= self.high)).all(axis=1)
+        inside = np.asarray(((points >= self.low) & (points <= self.high)).all(axis=1))
         for test in self.tests:
             if inside.any():
                 inside[inside] = test(points[inside])

@@ -13,6 +13,7 @@ REACH = 0.15  # in the unit cube
 REACH_OF_ONE = 0.06  # with few parameters a step heads straight for a hazard, and the way is short
 FULL_REACH_RUNS = 5  # with fewer, little is known of the slopes, and the reach is shorter
 COARSE = 0.08  # a parameter whose levels lie further apart moves one level at a time
+CONTEXT_REACH = 0.16  # a context is not chosen and never repeats exactly, so it has a reach of its own
 BERTH = 0.25
 LEAST_BERTH = 0.04
 SLACK = 1.01
@@ -24,11 +25,14 @@ class Reach:
 
     def __init__(self, space: Space, anchors: Floats, unread: Floats, care: float) -> None:
         self._axes, self._gaps = space.axes, widest_gaps(space)
-        coarse = self._gaps > COARSE
-        self._fine = ~(coarse | space.axes.categorical)
+        self.context = np.array([p.context and not p.categorical for p in space.spec.parameters])
+        coarse = (self._gaps > COARSE) & ~self.context
+        self._ranked = coarse | space.axes.categorical
+        self._fine, self._context_reach = ~(self._ranked | self.context), CONTEXT_REACH / care
         self._levels = {j: levels_of(space, j) for j in np.flatnonzero(coarse).tolist()}
         self._moved_at_once = 2 if _moves_in_pairs(space, self._gaps > 0) else 1
         self.strides = self._gaps * math.sqrt(self._moved_at_once)  # the shortest move of each parameter
+        self.strides[self.context] = CONTEXT_REACH
         self._anchors, self._anchor_ranks = self._axes.to_unit(anchors), self._ranks(anchors)
         full = min(REACH, REACH_OF_ONE * math.sqrt(max(self._fine.sum(), 2))) / care
         radius = full * np.minimum(_company(anchors, self._axes.categorical) / FULL_REACH_RUNS, 1)
@@ -38,9 +42,11 @@ class Reach:
 
     def __call__(self, points: Floats, radii: Floats, levels: float) -> Bools:
         """Within an anchor's radius on the fine parameters, and within some levels of it on the coarse."""
-        away = cdist(self._axes.to_unit(points)[:, self._fine], self._anchors[:, self._fine])
-        near = away <= radii
-        if not self._fine.all():
+        unit = self._axes.to_unit(points)
+        near = cdist(unit[:, self._fine], self._anchors[:, self._fine]) <= radii
+        if self.context.any():
+            near &= cdist(unit[:, self.context], self._anchors[:, self.context]) <= self._context_reach
+        if self._ranked.any():
             moved = cdist(self._ranks(points), self._anchor_ranks, "sqeuclidean")
             near &= moved <= levels * SLACK * self._moved_at_once
         return np.asarray(near.any(axis=1) & ~self._toward_failure(points))
@@ -61,7 +67,7 @@ class Reach:
         for j, levels in self._levels.items():
             beyond = unit[:, j] - unit[:, j].clip(levels[0], levels[-1])
             ranks[:, j] = np.interp(unit[:, j], levels, np.arange(len(levels))) + beyond / self._gaps[j]
-        return np.asarray(ranks[:, ~self._fine])
+        return np.asarray(ranks[:, self._ranked])
 
 
 def _company(points: Floats, categorical: Bools) -> Ints:

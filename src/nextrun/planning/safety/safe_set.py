@@ -9,7 +9,7 @@ from nextrun.errors import NothingToSuggest
 from nextrun.planning.belief import Belief
 from nextrun.planning.safety.alarms import Alarms
 from nextrun.planning.safety.bounds import Bound
-from nextrun.planning.safety.reach import FULL_REACH_RUNS, REACH, Reach
+from nextrun.planning.safety.reach import CONTEXT_REACH, FULL_REACH_RUNS, REACH, Reach
 from nextrun.space.region import Region, Test
 from nextrun.wording import amount, listed, runs_named, setting_text
 
@@ -70,7 +70,8 @@ class SafeSet:
         space = self._belief.space
         nearest = self._anchors.clip(region.low, region.high)
         outside = np.abs(space.axes.to_unit(self._anchors) - space.axes.to_unit(nearest))
-        blocking = outside > np.where(space.axes.categorical, 0, REACH / FULL_REACH_RUNS)
+        reach = np.where(self._reach.context, CONTEXT_REACH, REACH / FULL_REACH_RUNS)
+        blocking = outside > np.where(space.axes.categorical, 0, reach)
         if not blocking.any(axis=1).all():
             return ""
         i = np.where(space.axes.categorical, outside > 0, outside).sum(axis=1).argmin()
