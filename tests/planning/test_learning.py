@@ -176,3 +176,12 @@ def test_the_models_best_and_the_acquisition_agree_with_the_truth():
     for name in ("ei", "ieci"):
         good, bad = acquisition_values(belief, np.array([[0.47, 0.3], [0.05, 0.9]]), acquisition=name)
         assert good > bad >= 0
+
+
+def test_descriptors_tell_of_levels_that_were_never_run():
+    table = pd.DataFrame({"ligand": [f"L{i}" for i in range(30)], "angle": np.arange(30.0), "kind": "P"})
+    truth = table.assign(y=-((table.angle - 20) ** 2))
+    ligand = {"values": table.ligand.tolist(), "descriptors": table}
+    made = campaign({"ligand": ligand}, rows=truth[["ligand", "y"]][::3])
+    assert np.corrcoef(made.predict(table[["ligand"]]).y_predicted, truth.y)[0, 1] > 0.95
+    assert made.suggest().ligand[0] in {"L19", "L20", "L22"}

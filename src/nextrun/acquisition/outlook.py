@@ -30,6 +30,7 @@ class Quantity:
     low: float = -math.inf
     high: float = math.inf
     own_variance: float = 0.0  # what each setting has to itself, beyond the posterior's
+    boldness: float = 1.0  # a factor on σ
     warp: Warp | None = None  # to undo; without it the quantity stays on the latent scale
 
     @property
@@ -44,8 +45,8 @@ class Quantity:
         if not isinstance(self.source, Posterior):
             return self.source(points), np.full(len(points), KNOWN_SD)
         mean, sd = self.source.predict(x)
-        if self.own_variance:
-            sd = np.sqrt(sd**2 + self.own_variance)
+        if self.own_variance or self.boldness != 1:
+            sd = self.boldness * np.sqrt(sd**2 + self.own_variance)
         if self.warp is None:
             return mean, sd
         middle, better = self.warp.inverse(np.array([mean, mean - self.sign * sd]))

@@ -81,7 +81,7 @@ class Belief:
     @cached_property
     def layout(self) -> Layout:
         features = self.space.features
-        return Layout(features.parameter, features.variance, self.space.axes.categorical.astype(float))
+        return Layout(features.group, features.variance, features.categorical)
 
     def model(self, name: str) -> Regression | None:
         """None for a formula, and for an outcome that has not been measured."""

@@ -19,6 +19,7 @@ INCUMBENT_CHANCE = 0.5
 SUCCESS_POWER = 3.0
 SUCCESS_FLOOR = 0.5
 WALL = 10.0
+SCREEN_BOLDNESS = 1.5  # one poor pairing should not write a level off
 TYPICAL = 0.6  # the quantile of a poor result, over the whole space
 
 
@@ -106,6 +107,8 @@ def _quantity(belief: Belief, outcome: Outcome) -> Quantity | None:
     if outcome.goal is not None and outcome.noise is None and _listed(belief.spec):
         # Among distinct choices, what the model calls noise is as likely a real difference that it missed.
         quantity = replace(quantity, own_variance=model.noise)
+    if outcome.goal is not None and belief.space.axes.categorical.any() and _listed(belief.spec):
+        quantity = replace(quantity, boldness=SCREEN_BOLDNESS)
     blind = belief.runs.failed & np.isnan(belief.values(outcome.name))
     if blind.any():  # a failed run lowers σ though it measured nothing, or the search would return there
         quantity = quantity.given(belief.x[blind][-MOST_BLIND_RUNS:])

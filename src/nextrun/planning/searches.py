@@ -21,7 +21,9 @@ def searched_region(belief: Belief, region: Region, centre: Floats, rng: np.rand
     if spec.method.search in ("auto", "full") or not models:
         return region
     if spec.method.search == "trust_region":
-        lengthscales = np.min([model.posterior.kernel.lengthscales for model in models], axis=0)
+        lengthscales = np.min(
+            [model.posterior.kernel.lengthscales[: len(centre)] for model in models], axis=0
+        )
         length = narrowing.trust_length(_batch_record(belief), int(region.free.sum()))
         return narrowing.trust_region(region, centre, length, lengthscales, widest_gaps(belief.space))
     if spec.method.search == "pca":

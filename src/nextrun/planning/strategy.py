@@ -42,7 +42,7 @@ class Design:
     placed: Floats
 
     def step(self, pool: Floats) -> Step:
-        features = self.belief.space.features
+        features = self.belief.space.features.undescribed  # or typical levels would always go first
         sample = np.random.default_rng(0).choice(
             len(pool), min(DESIGN_SAMPLE, 1 + len(pool) // 3), replace=False
         )

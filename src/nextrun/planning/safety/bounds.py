@@ -67,10 +67,13 @@ class Bound:
     def _lengthscales(self, strides: Floats) -> Floats:
         # Two values of a parameter show a slope, and only a third shows how it bends.
         known = (np.diff(np.sort(self._belief.points[self._rows], axis=0), axis=0) > 0).sum(axis=0) >= 2
-        fitted = np.where(known & self._varies, self._fitted.kernel.lengthscales, np.inf)
+        fitted = np.where(known & self._varies, self._fitted.kernel.lengthscales[: len(known)], np.inf)
         # A coarse level counts as a short step.
         lengths = np.minimum(fitted, LONGEST_LENGTHSCALE) * np.maximum(strides / COARSE, 1)
-        return np.where(self._belief.space.axes.categorical, UNRELATED, lengths)
+        categorical = (
+            self._belief.layout.categorical
+        )  # longer than the parameters where there are descriptors
+        return np.where(categorical, UNRELATED, np.resize(lengths, len(categorical)))
 
 
 def _roughened(kernel: Kernel, x: Floats, y: Floats, noise: float) -> Posterior:
