@@ -33,6 +33,7 @@ CASES = {
     "batch_safe": Case(batch=MAX_BATCH, safety=True),
     "parameters": Case(parameters=MAX_PARAMETERS),
     "parameters_pca": Case(parameters=MAX_PARAMETERS, method={"search": "pca"}),
+    "ten_objectives": Case(objectives=10),
     "objectives": Case(objectives=MAX_OBJECTIVES),
     "candidates_first_batch": Case(candidates=MAX_CANDIDATES, runs=0),
     "candidates": Case(candidates=MAX_CANDIDATES),

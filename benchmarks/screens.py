@@ -3,8 +3,8 @@
     python -m benchmarks.screens TABLES [--seeds 50] [--jobs 2]
 
 Arylation: the mean best yield after 10 to 50 runs in batches of 5, with and without descriptors
-(arylation/arylation_NAME_dft.csv). Abl inhibitors (abl_synthesis.csv): failed syntheses among 40
-runs in batches of 2, and the best pIC50, beside random picks.
+(arylation/arylation_NAME_dft.csv). Abl inhibitors (abl_synthesis.csv): failed syntheses among 20 to
+60 runs in batches of 2, beside random picks.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from nextrun import Campaign
 
 STOPS = [10, 20, 30, 50]
 REAGENTS, CONDITIONS = ["base", "ligand", "solvent"], ["concentration", "temperature"]
-BLOCKS, ABL_RUNS = ["template_name", "alkyne_name"], 40
+BLOCKS, ABL_STOPS = ["template_name", "alkyne_name"], [20, 40, 60]
 
 
 def play(spec: dict, table: pd.DataFrame, runs: int, batch: int) -> pd.DataFrame:
@@ -56,9 +56,11 @@ def abl(tables: Path, failures: str, seed: int) -> list[float]:
         "method": {"failures": failures},
     }
     runs = (
-        table.sample(ABL_RUNS, random_state=seed) if failures == "random" else play(spec, table, ABL_RUNS, 2)
+        table.sample(ABL_STOPS[-1], random_state=seed)
+        if failures == "random"
+        else play(spec, table, ABL_STOPS[-1], 2)
     )
-    return [(runs["status"] == "failed").sum(), runs["abl1_pIC50"].max()]
+    return [(runs["status"] == "failed").head(stop).sum() for stop in ABL_STOPS]
 
 
 def main() -> None:
@@ -78,7 +80,7 @@ def main() -> None:
     print(f"Arylation: best yield after {STOPS} runs, and the share that reached 99 (± standard error)")
     for label, described in {"with descriptors": True, "without": False}.items():
         print(f"  {label:18}{means(arylation, described)}", flush=True)
-    print(f"Abl inhibitors: failures in {ABL_RUNS} runs, and the best pIC50")
+    print(f"Abl inhibitors: failures among {ABL_STOPS} runs")
     for failures in ("gp", "forest", "random"):
         print(f"  {failures:18}{means(abl, failures)}", flush=True)
 

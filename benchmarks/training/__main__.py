@@ -18,6 +18,7 @@ def main() -> None:
     running.add_argument("--problems", type=int, help="how many, from the start of the list (280)")
     running.add_argument("--seeds", type=int, help="campaigns for each problem (1)")
     running.add_argument("--kinds", nargs="+", choices=KINDS)
+    running.add_argument("--method", nargs="+", metavar="KEY=NAME", help="such as acquisition=ucb")
     running.add_argument("--jobs", type=int, help="processes (1)")
     running.add_argument("--holdout", action="store_true", help="use the list that is not for tuning")
     running.add_argument("--resume", action="store_true", help="keep what the label has, and add the rest")

@@ -4,6 +4,7 @@ import json
 import time
 import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -15,13 +16,13 @@ from benchmarks.training.problem import Problem, output
 from benchmarks.workers import mapped
 from nextrun.planning import Belief, plan
 from nextrun.runs import Runs
-from nextrun.spec import Spec
+from nextrun.spec import Method, Spec
 
 Planner = Callable[[Spec, Runs, int], Mapping[str, Sequence]]
 
 
-def default_planner(spec: Spec, runs: Runs, count: int) -> Mapping[str, Sequence]:
-    return plan(Belief(spec, runs), count).settings
+def default_planner(spec: Spec, runs: Runs, count: int, **method: str) -> Mapping[str, Sequence]:
+    return plan(Belief(replace(spec, method=Method(**method)), runs), count).settings
 
 
 def campaign(problem: Problem, seed: int, planner: Planner = default_planner) -> tuple[np.ndarray, Runs]:
@@ -51,9 +52,10 @@ def run(
     holdout: bool = False,
     resume: bool = False,
     planner: Planner = default_planner,
+    method: Sequence[str] = (),
 ) -> None:
     """Saves each campaign under the label as it ends. Those saved before are kept only with `resume`."""
-    path = _path(label)
+    path, planner = _path(label), partial(planner, **dict(choice.split("=") for choice in method))
     saved = load(label) if resume and path.exists() else {}
     chosen = indices(problems, kinds)
     tasks = [(holdout, i, seed) for seed in range(seeds) for i in chosen if (holdout, i, seed) not in saved]

@@ -126,7 +126,7 @@ def _measured(rng: Generator, source: Process, unit: np.ndarray) -> Process:
     values = source.respond(rows)
     error = log_uniform(rng, 0.03, 0.35) * values.std(axis=0) * rng.standard_normal(values.shape)
     if rng.random() < 0.5:  # larger values scatter more
-        error *= np.sqrt(np.abs(values) / np.abs(values).mean(axis=0))
+        error *= np.sqrt(np.abs(values) / np.maximum(np.abs(values).mean(axis=0), 1e-300))
     floor = np.where(values.min(axis=0) >= 0, 0, -np.inf)
     return _table(_spanning(rows), source.goals, rows, np.maximum(values + error, floor))
 
