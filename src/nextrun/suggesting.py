@@ -7,7 +7,7 @@ import numpy as np
 
 from nextrun.editing import View
 from nextrun.logbook import Logbook
-from nextrun.planning import Belief, Plan, plan
+from nextrun.planning import Belief, Plan, plan, safety_warnings
 from nextrun.recording import check_room
 from nextrun.space.space import Fixed
 from nextrun.storage import Stamp, StoredRun, Transaction
@@ -54,12 +54,17 @@ def _store(
     return runs
 
 
+def _alarms(belief: Belief) -> int:
+    """Grows with each unsafe run, and with each kind of warning, such as a drift."""
+    return int(belief.unsafe.sum()) + len(safety_warnings(belief))
+
+
 def _overtaken(logbook: Logbook, before: Belief, view: View, planned: Plan) -> bool:
     """Whether what was written during the planning makes the plan a repeat, or no longer allowed."""
     if view.runs is before.runs:
         return False
     now, known = logbook.belief(view), len(before.runs)
-    if len(view.runs) < known or (before.spec.safety_limits and now.unsafe.sum() > before.unsafe.sum()):
+    if len(view.runs) < known or _alarms(now) > _alarms(before):
         return True
     added = now.points[known:]
     if len(added) and any(parameter.max_change is not None for parameter in view.spec.parameters):
