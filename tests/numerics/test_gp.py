@@ -44,7 +44,8 @@ def test_the_likelihood_is_the_density_of_the_warped_values():
     likelihood, theta = Likelihood(MIXED, x, y, ends=(y.min(), y.max())), np.linspace(-1, 1.2, 9)
     warp = likelihood.warp(theta)
     covariance = likelihood.kernel(theta)(x, x) + likelihood.noise(theta) * np.eye(15)
-    slopes = (warp(y + 1e-7) - warp(y - 1e-7)) / 2e-7
+    inward = 1e-8 * np.sign(y.mean() - y)
+    slopes = (warp(y + inward) - warp(y)) / inward
     expected = multivariate_normal(cov=covariance).logpdf(warp(y)) + np.log(slopes).sum()
     assert -likelihood(theta)[0] - 7.5 * np.log(2 * np.pi) == pytest.approx(expected, abs=1e-5)
 
@@ -116,6 +117,14 @@ def test_a_skewed_outcome_is_warped_and_comes_back():
     assert np.ravel(scale.moments(np.array([0.2]), np.array([0.3]))) == pytest.approx(
         [draws.mean(), draws.std()], rel=0.01
     )
+
+
+def test_a_long_tail_is_not_carried_beyond_the_values():
+    x, y = data(40)
+    values = np.exp(3 * y)
+    scale = fitted(x, values).scale
+    low, high = scale.to_latent(np.array([values.min(), values.max()]))
+    assert scale.from_latent(high + 0.5 * (high - low)) == pytest.approx(values.max() + 0.5 * np.ptp(values))
 
 
 def test_only_wild_values_are_tamed():

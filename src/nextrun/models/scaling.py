@@ -28,16 +28,21 @@ class Warp:
     size: float
 
     def __call__(self, values: Floats) -> Floats:
-        v, k = (values - self.low) / self.span, math.expm1(self.skew)
+        v = (values - self.low) / self.span
         inside = np.clip(v, 0, 1)
-        bent = (np.log1p(k * inside) + (v - inside) * k / (1 + k * inside)) / self.skew
+        bent = np.log1p(math.expm1(self.skew) * inside) / self.skew + (v - inside) / self._slopes(v)
         return np.asarray((bent - self.shift) / self.size)
 
     def inverse(self, latent: Floats) -> Floats:
         bent = latent * self.size + self.shift
         inside = np.minimum(np.maximum(bent, 0), 1)
-        grown = np.exp(self.skew * inside) * (1 + self.skew * (bent - inside)) - 1
-        return np.asarray(self.low + self.span / math.expm1(self.skew) * grown)
+        v = np.expm1(self.skew * inside) / math.expm1(self.skew) + (bent - inside) * self._slopes(bent)
+        return np.asarray(self.low + self.span * v)
+
+    def _slopes(self, places: Floats) -> Floats:
+        """Of v beyond its ends. A long tail is not carried on: a yield of 99% would promise 300%."""
+        flat = abs(self.skew) / math.expm1(abs(self.skew))
+        return np.where((places > 0.5) == (self.skew > 0), 1.0, flat)
 
 
 @dataclass(frozen=True)
