@@ -24,7 +24,8 @@ from nextrun.models.scaling import plain_scale
 from nextrun.planning.belief import Belief, sign_of
 
 PROBES = 48
-CHANGES = {"length_growth": 0.1, "local": 0.4, "linear": 0.7, "quadratic": 0.7, "curved": 0.7, "noise": 0.6}
+CHANGES = {"length_growth": 0.1, "length_spread_growth": 0.15, "local": 0.4, "noise": 0.6}
+CHANGES |= dict.fromkeys(["linear", "quadratic", "curved", "listed_noise", "screen_linear"], 0.7)
 USUAL_CHANGE = 0.25
 
 

@@ -138,3 +138,15 @@ def test_only_wild_values_are_tamed():
 def test_a_singular_matrix_is_factored():
     factor = cholesky(np.ones((4, 4)))
     np.testing.assert_allclose(factor @ factor.T, np.ones((4, 4)), atol=1e-6)
+
+
+def test_a_parameter_that_matters_to_a_related_outcome_is_expected_to_matter():
+    x, y = data(6)
+    related = Kernel(NUMBERS, np.array([3.0, 3.0, 0.1]), local=1.0)
+    alone, beside = (
+        regress(
+            NUMBERS, Measurements(x, y, y), plain_scale(y, []), True, others
+        ).posterior.kernel.lengthscales
+        for others in ([], [related])
+    )
+    assert beside[2] / beside[1] < 0.6 * alone[2] / alone[1]

@@ -157,7 +157,7 @@ def test_from_a_sheet_to_a_correction_a_prediction_and_an_edit(page, server, rob
     expected = robot.post("/api/predict", json={"rows": [{"temperature": 90, "solvent": "THF"}]}).json()[
         "rows"
     ][0]
-    expect(page.locator("#prediction")).to_contain_text(f"{expected['yield_predicted']:.4g} ±")
+    expect(page.locator("#prediction")).to_contain_text(f"{expected['yield_predicted']:#.4g} ±")
 
     page.get_by_role("link", name="Campaign file").click()
     page.get_by_role("textbox").fill("repeats = true\n" + file.read_text(encoding="utf-8"))

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from nextrun.acquisition.experience import Correction
 from nextrun.acquisition.outlook import Outlook, Score
 from nextrun.arrays import Floats
 
@@ -11,7 +12,9 @@ OVERCONFIDENCE = 0.05  # the chance that the model is too sure of a point
 WIDENING, MOST_WIDENING = 3.0, 0.15  # σ then grows by this multiple, up to this much
 
 
-def expected_improvement(outlook: Outlook, surprise: Score | None = None) -> Score:
+def expected_improvement(
+    outlook: Outlook, surprise: Score | None = None, correction: Correction | None = None
+) -> Score:
     """`surprise` is a log gain to add, by features.
 
     A model that is too sure keeps repeating its best run, often on an edge, in place of a step to
@@ -32,6 +35,7 @@ def expected_improvement(outlook: Outlook, surprise: Score | None = None) -> Sco
             gain += np.log(1 - (1 + sd**2 / objective.noise) ** -0.5 + 1e-12)
         if surprise:
             gain = np.logaddexp(gain, surprise(forecast.x))
-        return gain + outlook.log_feasible(forecast, objectives=False)
+        gain += outlook.log_feasible(forecast, objectives=False)
+        return gain + correction(forecast, gain) if correction else gain
 
     return score

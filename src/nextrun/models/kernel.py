@@ -20,6 +20,7 @@ class Layout:
     group: Ints  # the lengthscale that each column uses
     variance: Floats  # of each column over the whole space
     categorical: Floats  # for each lengthscale, 1 where it belongs to a category
+    listed: bool = False  # whether the settings are distinct choices, each run once, and not a continuum
 
     @cached_property
     def numeric(self) -> Floats:
@@ -27,8 +28,15 @@ class Layout:
         return 1 - self.categorical[self.group]
 
     @cached_property
+    def screen(self) -> float:
+        """The share of the lengthscales that belong to categories, where the settings are listed; else 0."""
+        return self.listed * float(self.categorical.mean())
+
+    @cached_property
     def key(self) -> bytes:
-        return self.group.tobytes() + self.variance.tobytes() + self.categorical.tobytes()
+        return (
+            self.group.tobytes() + self.variance.tobytes() + self.categorical.tobytes() + bytes([self.listed])
+        )
 
 
 class Embedded(NamedTuple):
@@ -99,6 +107,13 @@ class Kernel:
 def squares(z: Floats) -> Floats:
     total: Floats = np.vecdot(z, z)
     return total
+
+
+def squared_distances(a: Floats, b: Floats) -> Floats:
+    total = (-2 * a) @ b.T
+    total += squares(a)[:, None]
+    total += squares(b)
+    return np.abs(total, out=total)  # rounding can leave a tiny negative
 
 
 def distances(dots: Floats, squares_a: Floats, squares_b: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """The model of one measured outcome: its scale, its fitted kernel and its posterior."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,7 +9,7 @@ import numpy as np
 from nextrun.arrays import Floats, Ints
 from nextrun.models.fitting import fit
 from nextrun.models.gp import Posterior, exact_posterior, sparse_posterior
-from nextrun.models.kernel import Layout, squares
+from nextrun.models.kernel import Kernel, Layout, squares
 from nextrun.models.likelihood import Likelihood
 from nextrun.models.scaling import Scale
 
@@ -70,7 +71,9 @@ class Regression:
         return mean, np.full(len(mean), np.sqrt(np.mean(sd**2) + self.noise))
 
 
-def regress(layout: Layout, data: Measurements, scale: Scale, warped: bool) -> Regression:
+def regress(
+    layout: Layout, data: Measurements, scale: Scale, warped: bool, related: Sequence[Kernel] = ()
+) -> Regression:
     """A stated noise is that of the values as they are, so it rules a warp out."""
     y = scale.standardized(data.values)
     some = representative(
@@ -79,7 +82,7 @@ def regress(layout: Layout, data: Measurements, scale: Scale, warped: bool) -> R
     known_noise = None if data.noise_sd is None else (data.noise_sd / scale.spread) ** 2
     warped = warped and known_noise is None and float(np.ptp(y[some])) > 1e-6
     ends = (float(y.min()), float(y.max())) if warped else None
-    kernel, noise, warp = fit(Likelihood(layout, data.x[some], y[some], known_noise, ends))
+    kernel, noise, warp = fit(Likelihood(layout, data.x[some], y[some], known_noise, ends), related)
     y = warp(y) if warp else y
     if len(y) <= EXACT_RUNS:
         posterior = exact_posterior(kernel, data.x, y, noise)

@@ -9,7 +9,7 @@ import numpy as np
 from nextrun.acquisition.normal import log_band
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.models.classifier import LogProbability, forest_classifier, gp_classifier
-from nextrun.models.kernel import Layout
+from nextrun.models.kernel import Kernel, Layout
 from nextrun.models.linalg import add_to_diagonal, cholesky, one_blas_thread
 from nextrun.models.regression import Measurements, Regression, regress
 from nextrun.models.scaling import plain_scale, tamed
@@ -80,8 +80,9 @@ class Belief:
 
     @cached_property
     def layout(self) -> Layout:
-        features = self.space.features
-        return Layout(features.group, features.variance, features.categorical)
+        spec, features = self.spec, self.space.features
+        distinct = spec.candidates is not None or all(parameter.values for parameter in spec.parameters)
+        return Layout(features.group, features.variance, features.categorical, distinct and not spec.repeats)
 
     def model(self, name: str) -> Regression | None:
         """None for a formula, and for an outcome that has not been measured."""
@@ -97,8 +98,15 @@ class Belief:
         data = Measurements(self.x[rows], values, self.rank[rows], outcome.noise)
         # A target and a safety margin are distances in the outcome's own units.
         warped = not outcome.safety and not isinstance(outcome.goal, int | float)
+        scale, related = plain_scale(values, marks(outcome), outcome.noise), self._related(outcome)
         with one_blas_thread():
-            return regress(self.layout, data, plain_scale(values, marks(outcome), outcome.noise), warped)
+            return regress(self.layout, data, scale, warped, related)
+
+    def _related(self, outcome: Outcome) -> list[Kernel]:
+        """For an objective, the kernels of those before it. A safety limit trusts only its own readings."""
+        names = [objective.name for objective in self.spec.objectives]
+        earlier = names[: names.index(outcome.name)] if outcome.name in names and not outcome.safety else []
+        return [model.posterior.kernel for name in earlier if (model := self.model(name))]
 
     @cached_property
     def log_success(self) -> LogProbability | None:

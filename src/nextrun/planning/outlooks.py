@@ -9,7 +9,7 @@ from nextrun.acquisition.outlook import Outlook, Quantity, Score
 from nextrun.arrays import Floats
 from nextrun.models.scaling import Scale, plain_scale
 from nextrun.planning.belief import Belief, band, marks, sign_of
-from nextrun.spec import Outcome, Spec
+from nextrun.spec import Outcome
 from nextrun.spec.expressions import Formula
 
 MOST_INCUMBENTS = 300  # for each objective
@@ -28,7 +28,7 @@ def outlook_of(belief: Belief, pins: Floats) -> tuple[Outlook, Floats]:
 
     The incumbents are the done runs' posterior means, as they would be with the pinned settings.
     """
-    spec, runs, axes = belief.spec, belief.runs, belief.space.axes
+    spec, runs = belief.spec, belief.runs
     wanted = spec.objectives + tuple(outcome for outcome in spec.limits if outcome.goal is None)
     quantities = tuple(filter(None, (_quantity(belief, outcome) for outcome in wanted)))
     count = sum(quantity.objective for quantity in quantities)
@@ -44,14 +44,13 @@ def outlook_of(belief: Belief, pins: Floats) -> tuple[Outlook, Floats]:
     forecast = outlook.forecast(points)
     costs = outlook.costs(forecast).T
     met = runs.done[rows] & (outlook.log_within_limits(forecast) >= math.log(INCUMBENT_CHANCE))
-    inside = (((points >= axes.low) & (points <= axes.high)) | ~np.isnan(pins)).all(axis=1)
-    feasible = met & inside & belief.space.obeys_rules(points)
+    feasible = met & belief.space.allows(points, pins)
     # Where today's file forbids every good run, a poor result is the one to beat.
     reached = costs[met].max(axis=0, keepdims=True) if met.any() and not feasible.any() else costs[feasible]
     outlook = replace(outlook, typical=_typical(belief, outlook)).reaching(reached)
     on_front = np.isin(costs[:, 0], outlook.front[:, 0]) if count else feasible
     as_run = on_front & (points == belief.points[rows]).all(axis=1)
-    if as_run.any() and not _listed(spec) and not spec.repeats:
+    if as_run.any() and not belief.layout.listed and not spec.repeats:
         outlook = outlook.sure_of(forecast.x[as_run][:MOST_INCUMBENTS])
     order = np.argsort(~on_front, kind="stable")
     return outlook, points[order if spec.safety_limits else order[: max(SEEDS, on_front.sum())]]
@@ -67,12 +66,6 @@ def _typical(belief: Belief, outlook: Outlook) -> Floats:
 def _anywhere(belief: Belief) -> Floats:
     axes = belief.space.axes
     return axes.snap(axes.from_unit(np.random.default_rng(0).random((64, len(axes.low)))))
-
-
-def _listed(spec: Spec) -> bool:
-    """Whether the settings are distinct choices, each run once, and not a continuum."""
-    distinct = spec.candidates is not None or all(parameter.values for parameter in spec.parameters)
-    return distinct and not spec.repeats
 
 
 def _wariness(belief: Belief) -> Score | None:
@@ -104,10 +97,10 @@ def _quantity(belief: Belief, outcome: Outcome) -> Quantity | None:
     if outcome.goal is not None and len(belief.spec.objectives) > 1:
         # A trade-off is between the outcomes as they are, not as they are warped.
         scale, quantity = replace(scale, warp=None), replace(quantity, warp=scale.warp)
-    if outcome.goal is not None and outcome.noise is None and _listed(belief.spec):
+    if outcome.goal is not None and outcome.noise is None and belief.layout.listed:
         # Among distinct choices, what the model calls noise is as likely a real difference that it missed.
         quantity = replace(quantity, own_variance=model.noise)
-    if outcome.goal is not None and belief.space.axes.categorical.any() and _listed(belief.spec):
+    if outcome.goal is not None and belief.layout.screen:
         quantity = replace(quantity, boldness=SCREEN_BOLDNESS)
     blind = belief.runs.failed & np.isnan(belief.values(outcome.name))
     if blind.any():  # a failed run lowers σ though it measured nothing, or the search would return there

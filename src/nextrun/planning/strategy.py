@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nextrun.acquisition import experience
+from nextrun.acquisition.circumstances import Circumstances
 from nextrun.acquisition.design import log_novelty, spread
 from nextrun.acquisition.hypervolume import hypervolume_improvement
 from nextrun.acquisition.ieci import conditional_improvement
@@ -19,6 +21,7 @@ from nextrun.spec import Method
 
 STARTING_RUNS = 5
 DESIGN_SAMPLE = 200
+SCREEN_PUSH = 1.25  # a number must vary widely to show beside the differences between levels
 MOST_BOXED_OBJECTIVES = 5
 MOST_CONDITIONED = 2_000
 MOST_AVOIDED = 300
@@ -47,7 +50,8 @@ class Design:
             len(pool), min(DESIGN_SAMPLE, 1 + len(pool) // 3), replace=False
         )
         region, placed = features(pool[sample]), features(self.placed[-MOST_CONDITIONED:])
-        return Step(lambda points: spread(features(points), region, placed), effort=0)
+        push = SCREEN_PUSH if self.belief.layout.screen else 1
+        return Step(lambda points: spread(features(points), region, placed, push), effort=0)
 
     def given(self, points: Floats) -> "Design":
         return Design(self.belief, np.concatenate([self.placed, points]))
@@ -60,17 +64,27 @@ class Guided:
     outlook: Outlook
     method: Method
     turn: int
-    tried: Floats | None = None  # features of the runs made and planned; None keeps to the models' advice
+    tried: Floats | None  # features of the runs made and planned; None keeps to the models' advice
+    had_front: bool  # before any run was planned
+    curious: bool  # whether a converged campaign may look for surprises
+    circumstances: Circumstances | None  # where experience applies
     planned: int = 0
-    had_front: bool = True  # before any run was planned
-    curious: bool = False  # whether a converged campaign may look for surprises
+
+    @property
+    def planned_x(self) -> Floats:
+        assert self.tried is not None
+        return self.tried[len(self.tried) - min(self.planned, MOST_AVOIDED) :]
+
+    @property
+    def corrected(self) -> bool:
+        return self.circumstances is not None and self.planned < experience.MOST_PLANNED
 
     def step(self, pool: Floats) -> Step:
-        step, tried = self._acquisition(pool), self.tried
-        if self.had_front or tried is None or not self.planned:
+        step = self._acquisition(pool)
+        if self.had_front or self.tried is None or not self.planned:
             return step
         # A planned run makes its neighbours surer to be feasible, so they need holding off.
-        planned, features = tried[-min(self.planned, MOST_AVOIDED) :], self.outlook.features
+        planned, features = self.planned_x, self.outlook.features
         return Step(lambda points: step.score(points) + 2 * log_novelty(features(points), planned))
 
     def _acquisition(self, pool: Floats) -> Step:
@@ -82,12 +96,19 @@ class Guided:
         if name == "ieci" and count == 1 and isinstance(outlook.objectives[0].source, Posterior):
             return Step(conditional_improvement(outlook, pool, self._surprise()))
         if count == 1:
-            surprise = self._surprise()
-            return Step(expected_improvement(outlook, surprise), lazy=self.had_front and not surprise)
+            return self._improvement()
         boxed = name == "ehvi" or (name != "parego" and count <= MOST_BOXED_OBJECTIVES)
         if boxed and (score := hypervolume_improvement(outlook)):
             return Step(score, lazy=self.had_front)
         return Step(chebyshev_improvement(outlook, swept_weights(count, self.turn)))
+
+    def _improvement(self) -> Step:
+        surprise, correction = self._surprise(), None
+        if self.circumstances and self.corrected:
+            correction = experience.correction(self.circumstances, self.outlook, self.planned_x)
+        after_correction = self.circumstances is not None and self.planned <= experience.MOST_PLANNED
+        lazy = self.had_front and not surprise and not after_correction
+        return Step(expected_improvement(self.outlook, surprise, correction), lazy)
 
     def given(self, points: Floats) -> "Guided":
         x = self.outlook.features(points)
@@ -119,19 +140,44 @@ Strategy = Design | Guided
 
 def strategy_for(belief: Belief, pins: Floats) -> tuple[Strategy, Floats]:
     """The strategy, with pending runs accounted for, and the best runs' points to search near."""
-    runs, spec = belief.runs, belief.spec
+    runs = belief.runs
     if not _can_learn(belief):
         return Design(belief, belief.points[runs.finished | runs.pending]), belief.points[:0]
     outlook, seeds = outlook_of(belief, pins)
-    tried = None if spec.safety_limits else belief.x[runs.finished]
-    # Whoever asks for repeats, or for a run under given conditions, wants the best that is known.
-    curious = not spec.repeats and bool(np.isnan(pins).all())
-    strategy = Guided(
-        outlook, spec.method, int(runs.finished.sum()), tried, 0, len(outlook.front) > 0, curious
-    )
+    strategy = guided_by(belief, outlook, pins, belief.spec.method)
     if runs.pending.any():
         strategy = strategy.given(belief.points[runs.pending][-MOST_CONDITIONED:])
     return strategy, seeds
+
+
+def guided_by(belief: Belief, outlook: Outlook, pins: Floats, method: Method) -> Guided:
+    """The strategy after the finished runs."""
+    finished, spec, has_front = belief.runs.finished, belief.spec, len(outlook.front) > 0
+    tried = None if spec.safety_limits else belief.x[finished]
+    # Whoever asks for repeats, or for a run under given conditions, wants the best that is known.
+    curious = tried is not None and not spec.repeats and bool(np.isnan(pins).all())
+    experienced = curious and has_front and method.acquisition == "auto"
+    circumstances = _circumstances(belief, outlook, pins) if experienced else None
+    return Guided(outlook, method, int(finished.sum()), tried, has_front, curious, circumstances)
+
+
+def _circumstances(belief: Belief, outlook: Outlook, pins: Floats) -> Circumstances | None:
+    """None for a campaign unlike those that the correction was learnt on. On tables it gained nothing."""
+    spec, runs = belief.spec, belief.runs
+    if len(spec.objectives) != 1 or runs.failed.any() or belief.layout.listed:
+        return None
+    if runs.finished.sum() > experience.MOST_RUNS or any(
+        parameter.per_batch for parameter in spec.parameters
+    ):
+        return None
+    name, sign = spec.objectives[0].name, outlook.objectives[0].sign
+    if not sign or (model := belief.model(name)) is None:
+        return None
+    rows = belief.measured(name)
+    leader = int(belief.rank[rows].argmin())
+    return (
+        Circumstances(model, sign, leader) if belief.space.allows(belief.points[rows], pins)[leader] else None
+    )
 
 
 def _can_learn(belief: Belief) -> bool:

@@ -1,6 +1,7 @@
 """What the planner sees, for figures and advice."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from nextrun.planning.outlooks import outlook_of
 from nextrun.planning.regions import permitted_region
 from nextrun.planning.safety import safety_test
 from nextrun.planning.searches import principal_directions
-from nextrun.planning.strategy import Guided
+from nextrun.planning.strategy import guided_by
 from nextrun.search.search import Search
 from nextrun.space.region import Region
 from nextrun.space.space import Fixed
@@ -39,8 +40,10 @@ def acquisition_values(
             pool := Search.start(permitted_region(belief, pins), seeds, rng).pool
         ):
             references = pool[:: 1 + len(pool) // MOST_REFERENCES]
-        step = Guided(outlook, method, int(belief.runs.finished.sum())).step(references)
-        return np.exp(step.score(points))
+        strategy = guided_by(belief, outlook, pins, method)
+        if acquisition:  # a named score is shown as it is defined
+            strategy = replace(strategy, curious=False)
+        return np.exp(strategy.step(references).score(points))
 
 
 def safe_set(belief: Belief, points: Floats) -> Bools:

@@ -4,7 +4,7 @@ import numpy as np
 
 from nextrun.acquisition.outlook import Score
 from nextrun.arrays import Floats
-from nextrun.models.kernel import squares
+from nextrun.models.kernel import squared_distances
 from nextrun.space.region import Region
 
 ROUNDS = 4
@@ -20,7 +20,7 @@ def climb(
     features, rounds = region.space.features, max(2, round(ROUNDS * effort))
     top = np.argsort(-scores, kind="stable")[:48]
     x = features(points[top])
-    crowded = np.tril(_squared_distances(x, x) < 0.02 * len(region.low), -1).any(axis=1)
+    crowded = np.tril(squared_distances(x, x) < 0.02 * len(region.low), -1).any(axis=1)
     peaks, heights = points[top[~crowded][:CHAINS]], scores[top[~crowded][:CHAINS]]
     momentum = np.zeros_like(peaks)
     sizes = np.geomspace(FIRST_STEP, LAST_STEP, rounds).repeat(CHILDREN) * 2 ** rng.uniform(
@@ -36,7 +36,7 @@ def climb(
             continue
         values = score(children)
         if len(children) < CHILDREN:  # some were not allowed, so the rest join the nearest chain
-            parents = leaders[_squared_distances(features(children), features(peaks[leaders])).argmin(axis=1)]
+            parents = leaders[squared_distances(features(children), features(peaks[leaders])).argmin(axis=1)]
         by_chain = np.where(parents == leaders[:, None], values, -np.inf)
         better = by_chain.max(axis=1) > heights[leaders]
         chains, winners = leaders[better], by_chain.argmax(axis=1)[better]
@@ -45,7 +45,3 @@ def climb(
         momentum[chains] += step * ~region.axes.categorical
         peaks[chains], heights[chains] = children[winners], values[winners]
     return peaks, heights
-
-
-def _squared_distances(a: Floats, b: Floats) -> Floats:
-    return np.asarray(squares(a)[:, None] - 2 * a @ b.T + squares(b))

@@ -56,6 +56,11 @@ class Space:
             obeys &= rule.holds(points)
         return obeys
 
+    def allows(self, points: Floats, pins: Floats) -> Bools:
+        """Whether today's ranges and rules admit each point. A pinned setting may lie outside its range."""
+        inside = ((points >= self.axes.low) & (points <= self.axes.high)) | ~np.isnan(pins)
+        return np.asarray(inside.all(axis=1) & self.obeys_rules(points))
+
     def keys(self, points: Floats) -> Ints:
         """A number for each point, equal where the settings are the same but for a float's last digits."""
         whole = np.rint(self.axes.to_unit(points).clip(-1e6, 1e6) * 1e11).astype(np.int64)

@@ -1,0 +1,130 @@
+"""Moments from generated campaigns, each with some points that could have been run and their true worth.
+
+A point's worth is the fall in log regret that it brings at once, and with the few runs after it.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from benchmarks.training.campaigns import campaign
+from benchmarks.training.generator import generate
+from benchmarks.training.problem import Problem
+from nextrun.acquisition.outlook import Outlook
+from nextrun.planning.batch import Batch
+from nextrun.planning.belief import Belief
+from nextrun.planning.regions import permitted_region
+from nextrun.runs import Runs
+from nextrun.spec import Spec
+
+MOMENTS = 28  # of one campaign, on average
+LEADING, NEARBY, CHOICES, FOLLOWERS = 4, 12, 48, 130
+LOOKAHEAD = 5  # runs
+SMALLEST_REGRET = 0.004
+
+
+class Lesson(NamedTuple):
+    points: np.ndarray
+    campaign: np.ndarray
+    plain: np.ndarray
+    now: np.ndarray  # the fall in log regret from each point itself
+    soon: np.ndarray  # its mean over that run and the next few
+
+
+def lessons(index: int) -> list[Lesson]:
+    """From one campaign, played by the planner as it stands."""
+    problem, rng, found = generate(index), np.random.default_rng(index), []
+
+    class Watched(Batch):
+        def _choose(self) -> np.ndarray:
+            point, strategy, search = super()._choose(), self._strategy, self._search
+            corrected = getattr(strategy, "corrected", False) and len(search.pool) > CHOICES + FOLLOWERS
+            regret = _regrets(problem, np.vstack([self._belief.points, self.points])).min(initial=1)
+            if corrected and regret > SMALLEST_REGRET / 4 and rng.random() < MOMENTS / problem.budget:
+                found.append(self._lesson(point, regret))
+            return point
+
+        def _lesson(self, chosen: np.ndarray, regret: float) -> Lesson:
+            strategy, points = self._strategy, self._choices(chosen)
+            outlook, planned, choices = strategy.outlook, strategy.planned_x, points[:CHOICES]
+            plain = replace(strategy, circumstances=None).step(points).score(choices)
+            regrets = np.minimum(_regrets(problem, points), regret)
+            falls = np.log((regret + SMALLEST_REGRET) / (regrets + SMALLEST_REGRET))
+            paths = _paths(outlook, points, _latent_truth(problem, self._belief, points))
+            return Lesson(
+                strategy.circumstances.of_points(outlook, outlook.forecast(choices), plain, planned),
+                strategy.circumstances.of_campaign(outlook, len(planned)),
+                plain - plain.max(),
+                falls[:CHOICES],
+                np.maximum.accumulate(falls[paths]).mean(axis=0),
+            )
+
+        def _choices(self, chosen: np.ndarray) -> np.ndarray:
+            """The best points, some around the chosen one, then others with a lean to good scores."""
+            search, ranked = self._search, self._search.ranked()
+            places = np.arange(LEADING, len(ranked))
+            others = ranked[rng.choice(places, len(places), replace=False, p=1 / places / (1 / places).sum())]
+            steps = search.region.moves(0.25 * 0.04 ** rng.random(NEARBY), rng)
+            near = search.region.near(chosen.repeat(NEARBY, axis=0), steps, rng)
+            return np.vstack([ranked[:LEADING], near, others])[: CHOICES + FOLLOWERS]
+
+    def planner(spec: Spec, runs: Runs, count: int) -> dict:
+        belief = Belief(spec, runs)
+        pins = belief.space.pins(None, need_context=True)
+        batch = Watched(belief, permitted_region(belief, pins, 0), None, pins, count)
+        batch.fill(None)
+        return belief.space.settings(batch.points)
+
+    campaign(problem, 0, planner)
+    return found
+
+
+def _regrets(problem: Problem, points: np.ndarray) -> np.ndarray:
+    if not len(points):
+        return np.empty(0)
+    gains = problem.scale["reference"][0] - problem.costs(problem.truth(points))[:, 0]
+    return (1 - np.nan_to_num(gains) / problem.scale["gain"]).clip(0, 1)
+
+
+def _latent_truth(problem: Problem, belief: Belief, points: np.ndarray) -> np.ndarray:
+    columns = zip(problem.outcomes, problem.truth(points).T, strict=True)
+    return np.array([belief.model(outcome.name).scale.to_latent(values) for outcome, values in columns])
+
+
+def _paths(outlook: Outlook, points: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """A column for each choice: its index, then those that plain improvement would run after it.
+
+    The kernels are held, so a result updates the arrays (quantity, choice, point) by one outer product.
+    """
+    quantities, forecast, each = outlook.quantities, outlook.forecast(points), np.arange(CHOICES)
+    noise, low, high = np.array([[q.noise + 1e-4, q.low, q.high] for q in quantities], "f4").T[..., None]
+    covariance = np.array(
+        [q.source.covariance(forecast.x, forecast.x) for q in quantities],
+        "f4",
+    )
+    mean = np.repeat(forecast.mean[:, None].astype("f4"), CHOICES, axis=1)
+    variance = np.repeat(covariance.diagonal(axis1=1, axis2=2)[:, None], CHOICES, axis=1)
+    sign, best, path, updates = quantities[0].sign, np.full(CHOICES, outlook.front[0, 0], "f4"), [each], []
+    while len(path) < LOOKAHEAD:
+        run = path[-1]
+        size = np.sqrt(np.maximum(variance[:, each, run], 0) + noise)
+        update = (covariance[:, run] - sum(u[:, each, run, None] * u for u in updates)) / size[..., None]
+        updates.append(update)
+        mean += update * ((truth[:, run] - mean[:, each, run]) / size)[..., None]
+        variance -= update**2
+        met = ((low <= truth[:, run]) & (truth[:, run] <= high)).all(axis=0)
+        best = np.where(met, np.minimum(best, sign * mean[0, each, run]), best)
+        sd = np.sqrt(np.maximum(variance, 1e-8))
+        margins = np.minimum(mean[1:] - low[1:, None], high[1:, None] - mean[1:]) / sd[1:]
+        scores = _rough_log_h((best[:, None] - sign * mean[0]) / sd[0]) + np.log(sd[0])
+        scores += log_ndtr(margins).sum(axis=0)
+        scores[each, path] = -np.inf
+        path.append(scores.argmax(axis=1))
+    return np.array(path)
+
+
+def _rough_log_h(z: np.ndarray) -> np.ndarray:
+    """Near enough to rank points by, in a tenth of the time."""
+    return np.log(np.maximum(z, 0) + 0.4 / (1 + 1.2 * np.abs(z) + 0.6 * z * z)) - 0.5 * np.minimum(z, 0) ** 2

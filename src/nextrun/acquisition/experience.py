@@ -1,0 +1,70 @@
+"""Expected improvement, corrected by what simulated campaigns showed.
+
+The model's normal distribution overrates some kinds of run, such as corners and near repeats, and
+one step's improvement leaves out what a run teaches. A small network has learnt both from the true
+gains on generated problems. `python -m benchmarks.training.experience` fits it.
+"""
+
+import json
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from nextrun.acquisition.circumstances import Circumstances
+from nextrun.acquisition.outlook import Forecast, Outlook
+from nextrun.arrays import Floats
+
+Correction = Callable[[Forecast, Floats], Floats]
+
+WEIGHTS = Path(__file__).with_suffix(".json")
+MOST_RUNS, MOST_PLANNED = 150, 8  # it has seen little beyond these
+
+
+class Network(NamedTuple):
+    """Two hidden layers. Inputs are held to the ranges that it was fitted on, which bounds the output."""
+
+    point_range: Floats
+    campaign_range: Floats
+    by_point: Floats
+    by_campaign: Floats
+    first_bias: Floats
+    second: Floats
+    second_bias: Floats
+    last: Floats
+
+    def __call__(self, points: Floats, campaign: Floats) -> Floats:
+        return (
+            self.hidden(scaled(points, self.point_range), scaled(campaign, self.campaign_range))[1]
+            @ self.last
+        )
+
+    def hidden(self, points: Floats, campaign: Floats) -> tuple[Floats, Floats]:
+        first = points @ self.by_point
+        first += campaign @ self.by_campaign + self.first_bias
+        np.maximum(first, 0, out=first)
+        second = first @ self.second
+        second += self.second_bias
+        return first, np.maximum(second, 0, out=second)
+
+
+def scaled(values: Floats, ends: Floats) -> Floats:
+    """From -2 to 2 between the ends."""
+    low, high = ends
+    return np.asarray((np.minimum(np.maximum(values, low), high) - (low + high) / 2) * (4 / (high - low)))
+
+
+@cache
+def fitted_network() -> Network:
+    stored = json.loads(WEIGHTS.read_text(encoding="utf-8"))
+    return Network(**{name: np.array(values, dtype=np.float32) for name, values in stored.items()})
+
+
+def correction(circumstances: Circumstances, outlook: Outlook, planned: Floats) -> Correction:
+    """What to add to the log of the plain score. Only its differences between points have meaning."""
+    network, campaign = fitted_network(), circumstances.of_campaign(outlook, len(planned)).astype(np.float32)
+    return lambda forecast, plain: network(
+        circumstances.of_points(outlook, forecast, plain, planned), campaign
+    )
