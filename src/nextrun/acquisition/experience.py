@@ -36,10 +36,8 @@ class Network(NamedTuple):
     last: Floats
 
     def __call__(self, points: Floats, campaign: Floats) -> Floats:
-        return (
-            self.hidden(scaled(points, self.point_range), scaled(campaign, self.campaign_range))[1]
-            @ self.last
-        )
+        inputs = scaled(points, self.point_range), scaled(campaign, self.campaign_range)
+        return self.hidden(*inputs)[1] @ self.last
 
     def hidden(self, points: Floats, campaign: Floats) -> tuple[Floats, Floats]:
         first = points @ self.by_point
@@ -65,6 +63,8 @@ def fitted_network() -> Network:
 def correction(circumstances: Circumstances, outlook: Outlook, planned: Floats) -> Correction:
     """What to add to the log of the plain score. Only its differences between points have meaning."""
     network, campaign = fitted_network(), circumstances.of_campaign(outlook, len(planned)).astype(np.float32)
-    return lambda forecast, plain: network(
-        circumstances.of_points(outlook, forecast, plain, planned), campaign
-    )
+
+    def correct(forecast: Forecast, plain: Floats) -> Floats:
+        return network(circumstances.of_points(outlook, forecast, plain, planned), campaign)
+
+    return correct

@@ -16,7 +16,7 @@ from nextrun.models.prior import Prior
 from nextrun.models.scaling import Warp
 
 PRIOR = Prior()
-RELATEDNESS = 0.4
+RELATEDNESS = 0.4  # how much of related outcomes' differences between lengthscales is expected here
 AMPLE_RUNS = 4  # for each lengthscale
 FURTHEST = 6.0  # standard deviations of the prior
 FIRST_STEP = 0.5  # likewise; L-BFGS begins with a step of length 1
@@ -73,10 +73,8 @@ def _normal(prior: Prior, layout: Layout, runs: int) -> tuple[Floats, Floats]:
     lengths = prior.length + prior.length_growth * many + prior.screen_length * screen
     levels = np.log(np.bincount(layout.group).clip(2, 16) / 6)
     lengths += layout.categorical * (prior.category_length + prior.level_length * levels)
-    linear, noise = (
-        prior.linear + prior.screen_linear * screen,
-        prior.noise + prior.listed_noise * layout.listed,
-    )
+    linear = prior.linear + prior.screen_linear * screen
+    noise = prior.noise + prior.listed_noise * layout.listed
     length_sd = prior.length_sd * math.exp(prior.length_spread_growth * max(many, 0))
     factor = np.diag(
         [*[length_sd] * count, prior.local_sd, trend, trend, trend, prior.noise_sd, prior.skew_sd]

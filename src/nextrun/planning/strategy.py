@@ -106,8 +106,9 @@ class Guided:
         surprise, correction = self._surprise(), None
         if self.circumstances and self.corrected:
             correction = experience.correction(self.circumstances, self.outlook, self.planned_x)
-        after_correction = self.circumstances is not None and self.planned <= experience.MOST_PLANNED
-        lazy = self.had_front and not surprise and not after_correction
+        # Corrected scores do not only fall, so the first plain step must replace them too.
+        stale = self.circumstances is not None and self.planned <= experience.MOST_PLANNED
+        lazy = self.had_front and not surprise and not stale
         return Step(expected_improvement(self.outlook, surprise, correction), lazy)
 
     def given(self, points: Floats) -> "Guided":
@@ -164,20 +165,18 @@ def guided_by(belief: Belief, outlook: Outlook, pins: Floats, method: Method) ->
 def _circumstances(belief: Belief, outlook: Outlook, pins: Floats) -> Circumstances | None:
     """None for a campaign unlike those that the correction was learnt on. On tables it gained nothing."""
     spec, runs = belief.spec, belief.runs
-    if len(spec.objectives) != 1 or runs.failed.any() or belief.layout.listed:
+    shared = any(parameter.per_batch for parameter in spec.parameters)
+    if len(spec.objectives) != 1 or shared or belief.layout.listed:
         return None
-    if runs.finished.sum() > experience.MOST_RUNS or any(
-        parameter.per_batch for parameter in spec.parameters
-    ):
+    if runs.failed.any() or runs.finished.sum() > experience.MOST_RUNS:
         return None
     name, sign = spec.objectives[0].name, outlook.objectives[0].sign
     if not sign or (model := belief.model(name)) is None:
         return None
     rows = belief.measured(name)
     leader = int(belief.rank[rows].argmin())
-    return (
-        Circumstances(model, sign, leader) if belief.space.allows(belief.points[rows], pins)[leader] else None
-    )
+    allowed = belief.space.allows(belief.points[rows], pins)
+    return Circumstances(model, sign, leader) if allowed[leader] else None
 
 
 def _can_learn(belief: Belief) -> bool:
