@@ -111,7 +111,8 @@ class Campaign:
         """The best run or the Pareto front, within all limits. With `model`, tried or not."""
         from nextrun.insight import best_table
 
-        return best_table(self.belief(), fixed, model)
+        view = self._logbook.view()
+        return frames.best_frame(view, best_table(self._logbook.belief(view), fixed, model))
 
     def status(self, fixed: Fixed = None) -> "Summary":
         """Where the campaign stands, and plain advice."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nextrun.arrays import Ints
+from nextrun.arrays import Floats, Ints
 from nextrun.editing import View
 from nextrun.errors import NextrunError
 from nextrun.planning import Belief, Plan, predictions
@@ -58,17 +58,29 @@ def runs_frame(view: View, belief: Belief) -> pd.DataFrame:
             "batch": runs.batch,
             "date": pd.Series([local_time(run.date) for run in view.stored], dtype=str),
             **plain_settings(view.spec, runs.settings, runs.number - 1),
-            **{outcome.name: _outcome_column(view, belief, outcome.name) for outcome in view.spec.outcomes},
+            **{
+                outcome.name: _with_words(view, outcome.name, belief.values(outcome.name), view.stored)
+                for outcome in view.spec.outcomes
+            },
             **{name: _extra_column([some.get(name) for some in extras]) for name in names},
         }
     )
 
 
-def _outcome_column(view: View, belief: Belief, name: str) -> Any:
-    """Its numbers, and the words that some runs have in their place."""
-    column: list[Any] = belief.values(name).tolist()
-    for i in np.flatnonzero(np.isnan(column)).tolist() if name in view.columns else ():
-        column[i] = view.columns[name].read(view.stored[i]) or np.nan
+def best_frame(view: View, best: pd.DataFrame) -> pd.DataFrame:
+    """The models know only numbers, so the words that the best runs hold are put back."""
+    if len(best) and "run" in best:
+        runs = [view.run(number) for number in best["run"]]
+        for outcome in view.spec.measured:
+            best[outcome.name] = _with_words(view, outcome.name, best[outcome.name].to_numpy(), runs)
+    return best
+
+
+def _with_words(view: View, name: str, numbers: Floats, runs: Sequence[StoredRun]) -> list[Any]:
+    """An outcome's numbers, and the words that some runs have in their place."""
+    column: list[Any] = numbers.tolist()
+    for i in np.flatnonzero(np.isnan(numbers)).tolist() if name in view.columns else ():
+        column[i] = view.columns[name].read(runs[i]) or np.nan
     return column
 
 

@@ -29,6 +29,11 @@ def test_words_stand_beside_numbers(campaign):
     assert len(campaign.suggest()) == 1
 
 
+def test_the_best_run_shows_its_words(campaign):
+    campaign.record([{"t": 50, "y": 9, "colour": "deep blue"}])
+    assert campaign.best()["colour"].tolist() == ["deep blue"]
+
+
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "json"])
 def test_words_are_recorded_once(campaign, tmp_path, suffix):
     write_table(campaign.runs(), export := tmp_path / f"export.{suffix}")

@@ -58,12 +58,34 @@ def test_usual_encodings(read, encoding):
         ("温度,収率,溶媒\n1,2,水\n", "cp932"),
         ("温度,产率,溶剂\n1,2,甲醇\n", "gbk"),
         ("температура;выход\n1;2\n", "cp1251"),
+        ("διαλύτης;απόδοση\n1;2\n", "cp1253"),
+        ("çözücü;sıcaklık;basınç\n1;2;3\n", "cp1254"),
         ("a,b\n1,2\n" * 50_000 + "3,é\n", "utf-8"),
     ],
     ids=lambda value: ascii(value[:12]),
 )
 def test_text_comes_back_as_it_was_typed(text, encoding):
     assert read_text(Upload("any.txt", text.replace("\n", "\r\n").encode(encoding))) == text
+
+
+POLISH = "temperature (°C);solvent;yield;note\n30;THF;5;\n40;THF;7;mętna próbka\n"
+
+
+def test_letters_that_depend_on_the_code_page_are_shown_as_read(read):
+    results = read(Upload("runs.csv", POLISH.encode("cp1250")))
+    (note,) = results.notes
+    assert f"'{results.extras['note'][1].split()[0]}' on line 3" in note
+    assert "UTF-8" in note
+
+
+@pytest.mark.parametrize(("text", "encoding"), [(POLISH, "utf-8"), (POLISH, "utf-16"), (CLEAN, "cp1252")])
+def test_letters_that_are_certain_need_no_note(read, text, encoding):
+    assert not read(Upload("runs.csv", text.encode(encoding))).notes
+
+
+@pytest.mark.parametrize("text", [POLISH.replace("40;THF", "40;żywica"), "stężenie;wydajność\n1;2\n"])
+def test_a_refusal_names_the_code_page_as_a_possible_cause(refusal, text):
+    assert "which alphabet" in str(refusal(Upload("runs.csv", text.encode("cp1250"))))
 
 
 def test_the_suffix_is_not_trusted(read, workbook):

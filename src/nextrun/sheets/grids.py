@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -17,8 +17,9 @@ from nextrun.sheets.words import Cell, Cells
 # What Excel and Notepad save in. Others are left out: a lone °C or µL is too often mistaken for them.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "mac-roman", "cp1251", "cp932", "euc-kr", "gb18030"),
+    *("cp1252", "mac-roman", "cp1251", "cp1253", "cp1254", "cp932", "euc-kr", "gb18030"),
 )
+_DEPENDS_ON_CODE_PAGE = re.compile(r"[^\0-\x7f°µ\xa0]\w{0,20}")
 _SEPARATORS = [",", ";", "\t", "|"]
 _SAMPLE_LINES = 40
 _SAMPLE_CHARACTERS = 8_000
@@ -41,6 +42,7 @@ class Grid:
     rows: list[Cells]  # without the empty ones
     numbers: list[int]  # of those rows, as a spreadsheet counts them
     separator: str = ""
+    doubt: str = ""  # for the user, where some of its letters could be others
 
 
 def load(source: str | PathLike[str] | Upload) -> Upload:
@@ -62,23 +64,39 @@ def check_size(size: int, name: str) -> None:
 
 
 def read_text(path: str | PathLike[str] | Upload) -> str:
-    """The file's text in whichever usual encoding it has, with plain line ends."""
+    return decoded(load(path))[0]
+
+
+def decoded(file: Upload) -> tuple[str, str]:
+    """The file's text with plain line ends, and the name of its encoding."""
     import chardet
 
-    file = load(path)
     found = chardet.detect(file.data, max_bytes=max(len(file.data), 1), include_encodings=_ENCODINGS)
+    encoding = found["encoding"] or "utf-8-sig"
     try:
-        return io.TextIOWrapper(io.BytesIO(file.data), found["encoding"] or "utf-8-sig").read()
+        return io.TextIOWrapper(io.BytesIO(file.data), encoding).read(), encoding
     except UnicodeError:
         raise NextrunError(f"Cannot read {file.name} as text. Save it again as UTF-8.") from None
 
 
-def text_grid(name: str, text: str, limit: int) -> Grid:
+def _doubt(name: str, text: str, encoding: str) -> str:
+    """A code page has no mark, and a few letters often fit several."""
+    if encoding.lower().startswith(("ascii", "utf")) or not (found := _DEPENDS_ON_CODE_PAGE.search(text)):
+        return ""
+    line = text.count("\n", 0, found.start()) + 1
+    word = re.split(r"\W", text[max(found.start() - 20, 0) : found.start()])[-1] + found[0]
+    return (
+        f"{name} does not say which alphabet it uses. It was read as {encoding}, which gives '{word}' "
+        f"on line {line}. If that is wrong, save it as CSV UTF-8 or xlsx."
+    )
+
+
+def text_grid(name: str, text: str, encoding: str, limit: int) -> Grid:
     import clevercsv
 
     if re.match(r"\s*<(!doctype|html|table|\?xml)", text, re.IGNORECASE):
         raise NextrunError(f"{name} holds a web page or XML. Open it in a spreadsheet and save it as xlsx.")
-    text = _NOT_TABLE.sub("", text.replace("\0", ""))
+    doubt, text = _doubt(name, text, encoding), _NOT_TABLE.sub("", text.replace("\0", ""))
     sample = "\n".join(text[:_SAMPLE_CHARACTERS].strip("\n").split("\n")[:_SAMPLE_LINES])
     dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
     separator = (dialect and dialect.delimiter) or ","
@@ -87,7 +105,7 @@ def text_grid(name: str, text: str, limit: int) -> Grid:
     if "'" in text:
         rows = ([cell[1:] if _GUARDED.match(cell) else cell for cell in row] for row in reader)
     try:
-        return grid_of("", rows, limit, separator)
+        return replace(grid_of("", rows, limit), separator=separator, doubt=doubt)
     except csv.Error as error:
         raise NextrunError(
             f"Cannot read {name} at line {reader.line_num}: {error}. Look for a quotation mark that is "
@@ -95,9 +113,9 @@ def text_grid(name: str, text: str, limit: int) -> Grid:
         ) from error
 
 
-def grid_of(sheet: str, rows: Iterable[list[Cell]], limit: int = sys.maxsize, separator: str = "") -> Grid:
+def grid_of(sheet: str, rows: Iterable[list[Cell]], limit: int = sys.maxsize) -> Grid:
     """Rows far beyond the limit are only counted, so that refusing them takes no memory."""
-    grid, count = Grid(sheet, [], [], separator), 0
+    grid, count = Grid(sheet, [], []), 0
     for number, row in enumerate(rows, 1):
         for cell in row:
             if cell.strip() if isinstance(cell, str) else cell is not None:

@@ -25,6 +25,7 @@ class Problems:
     def __init__(self) -> None:
         self._rows: dict[tuple[str, str, Problem], list[int]] = defaultdict(list)
         self._faults: list[Fault] = []
+        self._doubts: set[str] = set()
 
     def add(self, table: Table, j: int | None, field: str, row: int | None, problem: Problem) -> None:
         """`j` is the table's column and `field` the campaign's name for it."""
@@ -32,6 +33,8 @@ class Problems:
         rows = self._rows[title, "" if j is None else table.column_label(j), problem]
         rows += [] if row is None else [row]
         self._faults.append(Fault(f"{problem.cause}.", field, row))
+        if table.doubt:
+            self._doubts.add(table.doubt)
 
     def check(self, consequence: str) -> None:
         if not self._faults:
@@ -44,5 +47,5 @@ class Problems:
         if len(self._rows) > _MOST_LINES:
             lines.append(f"  and {len(self._rows) - _MOST_LINES:,} more.")
         count = f"{len(self._faults):,} things need" if len(self._faults) > 1 else "One thing needs"
-        text = "\n".join([f"{consequence} {count} attention:", *lines, *list(remedies)[:5]])
+        text = "\n".join([f"{consequence} {count} attention:", *lines, *list(remedies)[:5], *self._doubts])
         raise NextrunError(text, self._faults)

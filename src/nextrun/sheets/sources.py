@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from nextrun.errors import NextrunError
-from nextrun.sheets.grids import Grid, Upload, check_rows, load, read_text, text_grid
+from nextrun.sheets.grids import Grid, Upload, check_rows, decoded, load, text_grid
 from nextrun.sheets.headers import Matcher
 from nextrun.sheets.tables import Table, cut_table, likely_header, title_of
 from nextrun.sheets.words import shown
@@ -45,10 +45,11 @@ def open_source(
         if sheet and not chosen:
             names = [grid.sheet for grid in grids]
             raise NextrunError(f"No sheet of {file.name} matches '{sheet}'. It has {quoted(names)}.")
-    elif re.match(r"\s*\[\s*[{\]]", text := read_text(file)):
-        return _json_table(file.name, text, limit)
     else:
-        grids, chosen = [text_grid(file.name, text, limit)], False
+        text, encoding = decoded(file)
+        if re.match(r"\s*\[\s*[{\]]", text):
+            return _json_table(file.name, text, limit)
+        grids, chosen = [text_grid(file.name, text, encoding, limit)], False
     if not any(grid.rows for grid in grids):
         raise NextrunError(f"{file.name} is empty. It needs a row of column names, and rows under it.")
     return Book(file.name, [grid for grid in grids if grid.rows], chosen)
@@ -126,7 +127,7 @@ def _nothing_found(book: Book, matcher: Matcher) -> NextrunError:
     return NextrunError(
         f"{book.name} has none of the columns {quoted(column.name for column in matcher.columns)}. The "
         f"headers of {title_of(book.name, grid.sheet)} seem to be {seen}. Rename them, or list them under "
-        "`columns` in the campaign file."
+        f"`columns` in the campaign file. {grid.doubt}".rstrip()
     )
 
 

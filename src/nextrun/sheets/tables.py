@@ -25,6 +25,7 @@ class Table:
     header_row: int | None = None
     units: dict[int, str] = field(default_factory=dict)  # by column, from a row of units
     separator: str = ""
+    doubt: str = ""  # about its letters
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -69,6 +70,8 @@ def cut_table(file: str, grid: Grid, top: int, levels: Collection[str] | None = 
     header, rows, numbers = grid.rows[top], grid.rows[top + 1 :], grid.numbers[top + 1 :]
     headers, width = [" ".join(shown(cell).split()) for cell in header], len(header)
     table = Table(file, grid.sheet, headers, [], [], grid.numbers[top], separator=grid.separator)
+    if grid.doubt:
+        table.doubt, table.notes = grid.doubt, [grid.doubt]
     headings = [header, *subheadings(header, rows)]
     table.units = {j: unit for row in headings for j, unit in units_in(header, row).items()}
     keep = [row not in headings for row in rows]
