@@ -13,7 +13,7 @@ from nextrun.models.regression import Measurements, regress
 from nextrun.models.scaling import plain_scale, tamed
 
 NUMBERS = Layout(np.arange(3), np.full(3, 1 / 12), np.zeros(3))
-MIXED = Layout(np.array([0, 1, 2, 2]), np.full(4, 0.1), np.array([0, 0, 1.0]))
+MIXED = Layout(np.array([0, 1, 2, 2]), np.full(4, 0.1), np.array([0, 0, 2.0]))
 LENGTHS = np.array([0.3, 0.8, 2.0])
 KERNEL = Kernel(NUMBERS, LENGTHS, local=1.3, linear=0.4, quadratic=0.2, curved=0.3, constant=0.5)
 

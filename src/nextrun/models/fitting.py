@@ -12,7 +12,7 @@ from scipy.optimize import fmin_l_bfgs_b
 from nextrun.arrays import Floats
 from nextrun.models.kernel import Kernel, Layout
 from nextrun.models.likelihood import Likelihood
-from nextrun.models.prior import Prior
+from nextrun.models.prior import MANY_LEVELS, Prior
 from nextrun.models.scaling import Warp
 
 PRIOR = Prior()
@@ -71,16 +71,18 @@ def _normal(prior: Prior, layout: Layout, runs: int) -> tuple[Floats, Floats]:
     count, trend = len(layout.categorical), prior.trend_sd
     many, screen = math.log(count / 4), layout.screen
     lengths = prior.length + prior.length_growth * many + prior.screen_length * screen
-    levels = np.log(np.bincount(layout.group).clip(2, 16) / 6)
-    lengths += layout.categorical * (prior.category_length + prior.level_length * levels)
+    levels = np.log(layout.levels.clip(2, MANY_LEVELS) / 6)
+    by_levels = prior.level_length + prior.screen_level_length * screen
+    lengths += layout.categorical * (prior.category_length + by_levels * levels)
     linear = prior.linear + prior.screen_linear * screen
-    noise = prior.noise + prior.listed_noise * layout.listed
+    quadratic = prior.quadratic + prior.screen_quadratic * screen
+    noise = prior.noise + prior.listed_noise * layout.listed + prior.screen_noise * screen
     length_sd = prior.length_sd * math.exp(prior.length_spread_growth * max(many, 0))
     factor = np.diag(
         [*[length_sd] * count, prior.local_sd, trend, trend, trend, prior.noise_sd, prior.skew_sd]
     )
     together = math.sqrt(length_sd**2 + count * prior.shared_length_sd**2)
     factor[:count, :count] += (together - length_sd) / count
-    others = [prior.local, linear, prior.quadratic, prior.curved, noise, 0.0]
+    others = [prior.local, linear, quadratic, prior.curved, noise, 0.0]
     firmness = prior.screen_firmness * screen / (1 + (runs / (AMPLE_RUNS * count)) ** 4)
     return np.concatenate([lengths, others]), factor * math.exp(-firmness)

@@ -19,8 +19,13 @@ class Layout:
 
     group: Ints  # the lengthscale that each column uses
     variance: Floats  # of each column over the whole space
-    categorical: Floats  # for each lengthscale, 1 where it belongs to a category
+    levels: Floats  # for each lengthscale, those of its category; 0 for a number
     listed: bool = False  # whether the settings are distinct choices, each run once, and not a continuum
+
+    @cached_property
+    def categorical(self) -> Floats:
+        """For each lengthscale, 1 where it belongs to a category."""
+        return np.asarray(self.levels > 0, dtype=float)
 
     @cached_property
     def numeric(self) -> Floats:
@@ -34,9 +39,7 @@ class Layout:
 
     @cached_property
     def key(self) -> bytes:
-        return (
-            self.group.tobytes() + self.variance.tobytes() + self.categorical.tobytes() + bytes([self.listed])
-        )
+        return self.group.tobytes() + self.variance.tobytes() + self.levels.tobytes() + bytes([self.listed])
 
 
 class Embedded(NamedTuple):

@@ -6,6 +6,8 @@ moved where whole campaigns did better.
 
 from dataclasses import dataclass
 
+MANY_LEVELS = 16  # more than these say nothing more about a category
+
 
 @dataclass(frozen=True)
 class Prior:
@@ -29,6 +31,9 @@ class Prior:
     skew_sd: float = 1.3
     listed_noise: float = 1.5  # added for distinct choices, which differ in ways that no column shows
     # In a screen, these count by the share of the parameters that are categories.
-    screen_length: float = 0.6
-    screen_linear: float = 1.5  # main effects lead
+    screen_length: float = 1.1
+    screen_level_length: float = -0.45
+    screen_linear: float = 0.7  # main effects lead, and pairs follow
+    screen_quadratic: float = 2.1
+    screen_noise: float = 1.3
     screen_firmness: float = 0.8  # early runs change several categories at once, which misleads a fit

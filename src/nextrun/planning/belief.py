@@ -82,7 +82,7 @@ class Belief:
     def layout(self) -> Layout:
         spec, features = self.spec, self.space.features
         distinct = spec.candidates is not None or all(parameter.values for parameter in spec.parameters)
-        return Layout(features.group, features.variance, features.categorical, distinct and not spec.repeats)
+        return Layout(features.group, features.variance, features.levels, distinct and not spec.repeats)
 
     def model(self, name: str) -> Regression | None:
         """None for a formula, and for an outcome that has not been measured."""

@@ -4,10 +4,10 @@ import numpy as np
 
 from nextrun.arrays import Floats
 from nextrun.space.axes import Axes
+from nextrun.space.descriptors import principal_components
 
 WIDEST_CODE = 64
-DESCRIPTOR_COLUMNS = 16
-OWN_SIZE, DESCRIBED_SIZE = 0.8, 0.6  # their squares add up to 1
+HALF_SIZE = 0.5**0.5  # own code and descriptors together are as large as a plain code
 
 
 class Features:
@@ -20,16 +20,15 @@ class Features:
         self._axes = axes
         self._numeric = np.flatnonzero(~axes.categorical)
         own = [
-            (j, _own_code(count) * (OWN_SIZE if j in descriptors else 1)) for j, count in level_counts.items()
+            (j, _own_code(count) * (HALF_SIZE if j in descriptors else 1))
+            for j, count in level_counts.items()
         ]
-        described = [
-            (j, DESCRIBED_SIZE * _described(table, level_counts[j])) for j, table in descriptors.items()
-        ]
+        described = [(j, HALF_SIZE * _described(table, level_counts[j])) for j, table in descriptors.items()]
         self._codes = own + described
         tables = len(axes.low) + np.arange(len(described))
         widths = [1] * len(self._numeric) + [code.shape[1] for _, code in self._codes]
         self.group = np.repeat([*self._numeric, *level_counts, *tables], widths)
-        self.categorical = np.append(axes.categorical, np.ones(len(described)))  # for each group
+        self.levels = np.array([level_counts.get(j, 0.0) for j in [*range(len(axes.low)), *descriptors]])
         variances = [code.var(axis=0) for _, code in self._codes]
         self.variance = np.concatenate([np.full(len(self._numeric), 1 / 12), *variances])
 
@@ -56,17 +55,8 @@ def _own_code(count: int) -> Floats:
 
 def _described(descriptors: Floats, count: int) -> Floats:
     """Levels with like descriptors lie close. Those that the file has dropped count as average."""
-    rows = _unit_apart(_components(descriptors)[:, :DESCRIPTOR_COLUMNS])
+    rows = _unit_apart(principal_components(descriptors))
     return np.pad(rows, ((0, count - len(rows)), (0, 0)))
-
-
-def _components(descriptors: Floats) -> Floats:
-    centred = descriptors - descriptors.mean(axis=0)
-    spread = centred.std(axis=0)
-    varies = spread > 1e-9 * np.abs(descriptors).max(axis=0)
-    left, sizes, _ = np.linalg.svd(centred / np.where(varies, spread, np.inf), full_matrices=False)
-    # Many columns often say the same thing, such as size, so the leading components are toned down.
-    return np.asarray(left * sizes**0.3 * (sizes > 1e-6 * sizes[0]))
 
 
 def _unit_apart(rows: Floats) -> Floats:
