@@ -25,7 +25,8 @@ from nextrun.planning.belief import Belief, sign_of
 
 PROBES = 48
 CHANGES = {"length_growth": 0.1, "length_spread_growth": 0.15, "local": 0.4, "noise": 0.6}
-CHANGES |= dict.fromkeys(["linear", "quadratic", "curved", "listed_noise", "screen_linear"], 0.7)
+CHANGES |= dict.fromkeys(["linear", "quadratic", "curved", "listed_noise"], 0.7)
+CHANGES |= dict.fromkeys(["screen_linear", "screen_quadratic", "screen_noise"], 0.7)
 USUAL_CHANGE = 0.25
 
 

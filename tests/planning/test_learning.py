@@ -178,6 +178,22 @@ def test_the_models_best_and_the_acquisition_agree_with_the_truth():
         assert good > bad >= 0
 
 
+def test_a_screen_tries_new_levels_while_it_has_few_runs():
+    parameters = {"ligand": {"values": [f"L{i}" for i in range(12)]}, "base": {"values": list("ABCD")}}
+    rows = pd.DataFrame({"ligand": [f"L{i}" for i in range(5)], "base": list("ABCDA"), "y": [40, 2, 9, 0, 5]})
+    ligands = campaign(parameters, rows=rows).suggest(5).ligand
+    assert len(set(ligands) - set(rows.ligand)) >= 3
+
+
+@pytest.mark.parametrize("outcome", [MAX, {"goal": 19.0}, {"goal": "max", "max": 19.2}])
+def test_a_screen_still_takes_the_last_small_step(outcome):
+    table = pd.merge(pd.DataFrame({"ligand": list("ABCD")}), pd.DataFrame({"t": range(10)}), how="cross")
+    table["y"] = table.ligand.map({"A": 0, "B": 3, "C": 6, "D": 10}) + table.t
+    parameters = {"ligand": {"values": list("ABCD")}, "t": {"values": list(range(10))}}
+    made = campaign(parameters, {"y": outcome}, table[table.t % 2 == 0])
+    assert made.suggest()[["ligand", "t"]].to_numpy().tolist() == [["D", 9]]
+
+
 def test_descriptors_tell_of_levels_that_were_never_run():
     table = pd.DataFrame({"ligand": [f"L{i}" for i in range(30)], "angle": np.arange(30.0), "kind": "P"})
     truth = table.assign(y=-((table.angle - 20) ** 2))

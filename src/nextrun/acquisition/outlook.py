@@ -129,6 +129,11 @@ class Outlook:
         sure = (q.given(x, exactly=True) if q.objective else q for q in self.quantities)
         return replace(self, quantities=tuple(sure))
 
+    def bolder(self, factor: float, margin: float) -> "Outlook":
+        """With the objectives' σ widened, and a front that only a gain of `margin` improves."""
+        wider = (replace(q, boldness=q.boldness * factor) if q.objective else q for q in self.quantities)
+        return replace(self, quantities=tuple(wider), front=self.front - margin)
+
     def reaching(self, costs: Floats) -> "Outlook":
         if not self.objectives:
             return self

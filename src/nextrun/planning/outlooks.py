@@ -7,8 +7,8 @@ import numpy as np
 
 from nextrun.acquisition.outlook import Outlook, Quantity, Score
 from nextrun.arrays import Floats
-from nextrun.models.prior import MANY_LEVELS
 from nextrun.models.scaling import Scale, plain_scale
+from nextrun.planning import screens
 from nextrun.planning.belief import Belief, band, marks, sign_of
 from nextrun.spec import Outcome
 from nextrun.spec.expressions import Formula
@@ -20,7 +20,6 @@ INCUMBENT_CHANCE = 0.5
 SUCCESS_POWER = 3.0
 SUCCESS_FLOOR = 0.5
 WALL = 10.0
-BOLDNESS, LEAST_BOLDNESS, MOST_BOLDNESS = 1.25, 1.1, 3.0  # the first with as many runs as levels
 TYPICAL = 0.6  # the quantile of a poor result, over the whole space
 
 
@@ -102,17 +101,11 @@ def _quantity(belief: Belief, outcome: Outcome) -> Quantity | None:
         # Among distinct choices, what the model calls noise is as likely a real difference that it missed.
         quantity = replace(quantity, own_variance=model.noise)
     if outcome.goal is not None and belief.layout.screen:
-        quantity = replace(quantity, boldness=_boldness(belief))
+        quantity = replace(quantity, boldness=screens.boldness(belief))
     blind = belief.runs.failed & np.isnan(belief.values(outcome.name))
     if blind.any():  # a failed run lowers σ though it measured nothing, or the search would return there
         quantity = quantity.given(belief.x[blind][-MOST_BLIND_RUNS:])
     return _aimed(quantity, outcome, scale, slack=0)
-
-
-def _boldness(belief: Belief) -> float:
-    """One poor pairing should not write a level off, so σ is widened while a screen has few runs a level."""
-    levels = belief.layout.levels[: len(belief.spec.parameters)].clip(max=MANY_LEVELS).sum()
-    return float(np.clip(BOLDNESS * levels / belief.runs.finished.sum(), LEAST_BOLDNESS, MOST_BOLDNESS))
 
 
 def _known(belief: Belief, outcome: Outcome, formula: Formula) -> Quantity:

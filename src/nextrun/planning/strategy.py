@@ -15,6 +15,7 @@ from nextrun.acquisition.outlook import Outlook, Score
 from nextrun.acquisition.scalarized import chebyshev_improvement, confidence_bound, swept_weights
 from nextrun.arrays import Floats
 from nextrun.models.gp import Posterior
+from nextrun.planning import screens
 from nextrun.planning.belief import Belief
 from nextrun.planning.outlooks import outlook_of
 from nextrun.spec import Method
@@ -68,6 +69,7 @@ class Guided:
     had_front: bool  # before any run was planned
     curious: bool  # whether a converged campaign may look for surprises
     circumstances: Circumstances | None  # where experience applies
+    screen: float  # as in the layout
     planned: int = 0
 
     @property
@@ -108,8 +110,12 @@ class Guided:
             correction = experience.correction(self.circumstances, self.outlook, self.planned_x)
         # Corrected scores do not only fall, so the first plain step must replace them too.
         stale = self.circumstances is not None and self.planned <= experience.MOST_PLANNED
+        outlook = self.outlook
+        if self.screen:
+            outlook = screens.for_next_run(outlook, self.screen, self.planned)
+            stale = self.planned < len(screens.PORTFOLIO)
         lazy = self.had_front and not surprise and not stale
-        return Step(expected_improvement(self.outlook, surprise, correction), lazy)
+        return Step(expected_improvement(outlook, surprise, correction), lazy)
 
     def given(self, points: Floats) -> "Guided":
         x = self.outlook.features(points)
@@ -159,7 +165,9 @@ def guided_by(belief: Belief, outlook: Outlook, pins: Floats, method: Method) ->
     curious = tried is not None and not spec.repeats and bool(np.isnan(pins).all())
     experienced = curious and has_front and method.acquisition == "auto"
     circumstances = _circumstances(belief, outlook, pins) if experienced else None
-    return Guided(outlook, method, int(finished.sum()), tried, has_front, curious, circumstances)
+    return Guided(
+        outlook, method, int(finished.sum()), tried, has_front, curious, circumstances, belief.layout.screen
+    )
 
 
 def _circumstances(belief: Belief, outlook: Outlook, pins: Floats) -> Circumstances | None:

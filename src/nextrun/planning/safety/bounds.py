@@ -70,9 +70,7 @@ class Bound:
         fitted = np.where(known & self._varies, self._fitted.kernel.lengthscales[: len(known)], np.inf)
         # A coarse level counts as a short step.
         lengths = np.minimum(fitted, LONGEST_LENGTHSCALE) * np.maximum(strides / COARSE, 1)
-        categorical = (
-            self._belief.layout.categorical
-        )  # longer than the parameters where there are descriptors
+        categorical = self._belief.layout.categorical  # descriptors make it longer than the parameters
         return np.where(categorical, UNRELATED, np.resize(lengths, len(categorical)))
 
 
