@@ -27,7 +27,7 @@ def test_order_units_and_constant_columns_do_not_matter():
 @pytest.mark.parametrize("compared", [2_000, 100])
 def test_hundreds_of_columns_that_say_the_same_do_not_drown_the_rest(compared, monkeypatch):
     monkeypatch.setattr(descriptors, "MOST_COMPARED", compared)
-    table = np.column_stack([SIZES + compared, PLAIN])
+    table = np.column_stack([SIZES + compared, PLAIN])  # shifted, or the cache would answer
     assert np.corrcoef(apart(table), apart(PLAIN))[0, 1] > 0.99
 
 

@@ -105,15 +105,15 @@ class Guided:
         return Step(chebyshev_improvement(outlook, swept_weights(count, self.turn)))
 
     def _improvement(self) -> Step:
-        surprise, correction = self._surprise(), None
-        if self.circumstances and self.corrected:
-            correction = experience.correction(self.circumstances, self.outlook, self.planned_x)
-        # Corrected scores do not only fall, so the first plain step must replace them too.
-        stale = self.circumstances is not None and self.planned <= experience.MOST_PLANNED
-        outlook = self.outlook
+        outlook, surprise, correction, stale = self.outlook, self._surprise(), None, False
         if self.screen:
             outlook = screens.for_next_run(outlook, self.screen, self.planned)
             stale = self.planned < len(screens.PORTFOLIO)
+        elif self.circumstances:
+            if self.corrected:
+                correction = experience.correction(self.circumstances, outlook, self.planned_x)
+            # Corrected scores do not only fall, so the first plain step must replace them too.
+            stale = self.planned <= experience.MOST_PLANNED
         lazy = self.had_front and not surprise and not stale
         return Step(expected_improvement(outlook, surprise, correction), lazy)
 
@@ -183,8 +183,8 @@ def _circumstances(belief: Belief, outlook: Outlook, pins: Floats) -> Circumstan
         return None
     rows = belief.measured(name)
     leader = int(belief.rank[rows].argmin())
-    allowed = belief.space.allows(belief.points[rows], pins)
-    return Circumstances(model, sign, leader) if allowed[leader] else None
+    allowed = belief.space.allows(belief.points[rows[[leader]]], pins)[0]
+    return Circumstances(model, sign, leader) if allowed else None
 
 
 def _can_learn(belief: Belief) -> bool:
