@@ -21,9 +21,9 @@ from benchmarks.training.campaigns import campaign, default_planner
 from benchmarks.training.generator import generate
 from benchmarks.workers import mapped
 from nextrun import Campaign
-from nextrun.insight import remaining_gain
-from nextrun.insight.checks import FEWEST_READINGS, Z90
-from nextrun.planning import Belief, sample
+from nextrun.analysis import remaining_gain
+from nextrun.analysis.checks import FEWEST_READINGS, Z90
+from nextrun.planner import Surrogates, sample
 
 WRONG_REGRET, WRONG_FRONT_REGRET = 0.05, 0.10
 RANDOM_SETTINGS = 20
@@ -34,29 +34,29 @@ def fixed_problem(tables: Path | None, task: tuple[str, int]) -> dict:
     problem, rng = named_problems(tables)[name], np.random.default_rng(seed)
     held, stop, bounds = {"suggested": [], "random": []}, None, {}
     with Campaign(problem.spec | {"seed": seed}, storage=":memory:") as live:
-        while (made := len((belief := live.belief()).runs)) < problem.budget:
-            gain = remaining_gain(belief)
+        while (made := len((surrogates := live.surrogates()).runs)) < problem.budget:
+            gain = remaining_gain(surrogates)
             if stop is None and gain.stop:
                 stop = made
             if len(gain.at_most) == 1:
                 [bounds[made]] = gain.at_most.values()
             results = problem.measure(live.suggest(min(problem.batch, problem.budget - made)), rng)
             if made >= FEWEST_READINGS:
-                anywhere = pd.DataFrame(belief.space.settings(sample(belief, RANDOM_SETTINGS, rng)))
-                held["suggested"] += _held(belief, results)
-                held["random"] += _held(belief, problem.measure(anywhere, rng))
+                anywhere = pd.DataFrame(surrogates.space.settings(sample(surrogates, RANDOM_SETTINGS, rng)))
+                held["suggested"] += _held(surrogates, results)
+                held["random"] += _held(surrogates, problem.measure(anywhere, rng))
             live.record(results)
         curve = regret(problem.costs(problem.evaluate(live.runs())), scale(problem))
     held["bound"] = [curve[made - 1] * scale(problem)["gain"] <= most for made, most in bounds.items()]
     coverage = {where: np.mean(hits) if hits else np.nan for where, hits in held.items()}
-    return {"problem": name, **coverage, **_judged(curve, stop, len(belief.spec.objectives))}
+    return {"problem": name, **coverage, **_judged(curve, stop, len(surrogates.spec.objectives))}
 
 
 def training_problem(index: int) -> dict:
     problem, stops = generate(index), []
 
     def planner(spec, runs, count):
-        if not stops and remaining_gain(Belief(spec, runs)).stop:
+        if not stops and remaining_gain(Surrogates(spec, runs)).stop:
             stops.append(len(runs))
         return default_planner(spec, runs, count)
 
@@ -67,9 +67,9 @@ def training_problem(index: int) -> dict:
     }
 
 
-def _held(belief: Belief, results: pd.DataFrame) -> Iterator[bool]:
-    predicted = belief.predict(belief.space.points(results))
-    for outcome in belief.spec.measured:
+def _held(surrogates: Surrogates, results: pd.DataFrame) -> Iterator[bool]:
+    predicted = surrogates.predict(surrogates.space.points(results))
+    for outcome in surrogates.spec.measured:
         errors = np.abs(results[outcome.name].to_numpy() - predicted[f"{outcome.name}_predicted"])
         yield from (errors <= Z90 * predicted[f"{outcome.name}_sd"])[~np.isnan(errors)]
 

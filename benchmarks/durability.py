@@ -35,7 +35,7 @@ def write_sheet(folder: Path, number: int) -> Path:
 
 def record_until_killed(storage: str, folder: Path, first: int, pipe) -> None:
     campaign = Campaign(SPEC, storage)
-    campaign.belief()
+    campaign.surrogates()
     for number in itertools.count(first):
         sheet = write_sheet(folder, number)
         pipe.send(("began", number))
@@ -61,7 +61,7 @@ def kill_once(storage: str, folder: Path, first: int, delay: float) -> list[tupl
 
 def rows_by_sheet(storage: str) -> Counter:
     with Campaign(SPEC, storage) as campaign:
-        runs = campaign.belief().runs
+        runs = campaign.surrogates().runs
     assert len(set(runs.outcomes["y"])) == len(runs), "a result is there twice"
     return Counter(runs.settings["a"].astype(int).tolist())
 

@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 
 from nextrun import Campaign
-from nextrun.planning import Plan
+from nextrun.planner import Plan
 from nextrun.sheets import write_table
 
 NAMES = [f"x{i}" for i in range(10)]
@@ -67,7 +67,7 @@ def large_campaign(rows: int) -> None:
         in_new_process(make_sheets, folder, rows)
         show(f"record a sheet of {rows:,} rows", "record", folder / "sheet.csv")
         show("record a renamed copy with one more row", "record", folder / "grown.csv")
-        show("open the campaign and load its runs", "belief")
+        show("open the campaign and load its runs", "surrogates")
         in_new_process(export, folder)
         show("record its own export", "record", folder / "export.csv")
 
@@ -77,7 +77,7 @@ def one_round(runs: int) -> None:
     campaign, seconds = Campaign(SPEC, ":memory:"), []
     campaign.record(table(runs))
     answer = Plan({name: [0.5] for name in NAMES}, [], {})
-    with mock.patch("nextrun.suggesting.plan", return_value=answer):
+    with mock.patch("nextrun.campaign.suggesting.plan", return_value=answer):
         for _ in range(30):
             result = campaign.suggest(1).assign(y=1.0)
             seconds.append(timed(lambda: (campaign.record(result), campaign.suggest(1)))[1])  # noqa: B023

@@ -14,7 +14,7 @@ from benchmarks.scoring import regret
 from benchmarks.training.generator import KINDS, generate, indices
 from benchmarks.training.problem import Problem, output
 from benchmarks.workers import mapped
-from nextrun.planning import Belief, plan
+from nextrun.planner import Surrogates, plan
 from nextrun.runs import Runs
 from nextrun.spec import Method, Spec
 
@@ -22,7 +22,7 @@ Planner = Callable[[Spec, Runs, int], Mapping[str, Sequence]]
 
 
 def default_planner(spec: Spec, runs: Runs, count: int, **method: str) -> Mapping[str, Sequence]:
-    return plan(Belief(replace(spec, method=Method(**method)), runs), count).settings
+    return plan(Surrogates(replace(spec, method=Method(**method)), runs), count).settings
 
 
 def campaign(problem: Problem, seed: int, planner: Planner = default_planner) -> tuple[np.ndarray, Runs]:

@@ -13,9 +13,9 @@ from benchmarks.training.campaigns import campaign
 from benchmarks.training.generator import generate
 from benchmarks.training.problem import Problem
 from nextrun.acquisition.outlook import Outlook
-from nextrun.planning.batch import Batch
-from nextrun.planning.belief import Belief
-from nextrun.planning.regions import permitted_region
+from nextrun.planner.batch import Batch
+from nextrun.planner.regions import permitted_region
+from nextrun.planner.surrogates import Surrogates
 from nextrun.runs import Runs
 from nextrun.spec import Spec
 
@@ -41,7 +41,7 @@ def lessons(index: int) -> list[Lesson]:
         def _choose(self) -> np.ndarray:
             point, strategy, search = super()._choose(), self._strategy, self._search
             corrected = getattr(strategy, "corrected", False) and len(search.pool) > CHOICES + FOLLOWERS
-            regret = _regrets(problem, np.vstack([self._belief.points, self.points])).min(initial=1)
+            regret = _regrets(problem, np.vstack([self._surrogates.points, self.points])).min(initial=1)
             if corrected and regret > SMALLEST_REGRET / 4 and rng.random() < MOMENTS / problem.budget:
                 found.append(self._lesson(point, regret))
             return point
@@ -52,7 +52,7 @@ def lessons(index: int) -> list[Lesson]:
             plain = replace(strategy, circumstances=None).step(points).score(choices)
             regrets = np.minimum(_regrets(problem, points), regret)
             falls = np.log((regret + SMALLEST_REGRET) / (regrets + SMALLEST_REGRET))
-            paths = _paths(outlook, points, _latent_truth(problem, self._belief, points))
+            paths = _paths(outlook, points, _latent_truth(problem, self._surrogates, points))
             return Lesson(
                 strategy.circumstances.of_points(outlook, outlook.forecast(choices), plain, planned),
                 strategy.circumstances.of_campaign(outlook, len(planned)),
@@ -71,11 +71,11 @@ def lessons(index: int) -> list[Lesson]:
             return np.vstack([ranked[:LEADING], near, others])[: CHOICES + FOLLOWERS]
 
     def planner(spec: Spec, runs: Runs, count: int) -> dict:
-        belief = Belief(spec, runs)
-        pins = belief.space.pins(None, need_context=True)
-        batch = Watched(belief, permitted_region(belief, pins, 0), None, pins, count)
+        surrogates = Surrogates(spec, runs)
+        pins = surrogates.space.pins(None, need_context=True)
+        batch = Watched(surrogates, permitted_region(surrogates, pins, 0), None, pins, count)
         batch.fill(None)
-        return belief.space.settings(batch.points)
+        return surrogates.space.settings(batch.points)
 
     campaign(problem, 0, planner)
     return found
@@ -88,9 +88,9 @@ def _regrets(problem: Problem, points: np.ndarray) -> np.ndarray:
     return (1 - np.nan_to_num(gains) / problem.scale["gain"]).clip(0, 1)
 
 
-def _latent_truth(problem: Problem, belief: Belief, points: np.ndarray) -> np.ndarray:
+def _latent_truth(problem: Problem, surrogates: Surrogates, points: np.ndarray) -> np.ndarray:
     columns = zip(problem.outcomes, problem.truth(points).T, strict=True)
-    return np.array([belief.model(outcome.name).scale.to_latent(values) for outcome, values in columns])
+    return np.array([surrogates.model(outcome.name).scale.to_latent(values) for outcome, values in columns])
 
 
 def _paths(outlook: Outlook, points: np.ndarray, truth: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ from nextrun.models.kernel import Layout
 from nextrun.models.prior import Prior
 from nextrun.models.regression import Measurements, regress
 from nextrun.models.scaling import plain_scale
-from nextrun.planning.belief import Belief, sign_of
+from nextrun.planner.surrogates import Surrogates, sign_of
 
 PROBES = 48
 CHANGES = {"length_growth": 0.1, "length_spread_growth": 0.15, "local": 0.4, "noise": 0.6}
@@ -43,28 +43,28 @@ class Case:
 
 def cases(index: int) -> list[Case]:
     problem, rng, found = generate(index), np.random.default_rng(index), []
-    belief = Belief(problem.spec(0), campaign(problem, seed=7)[1])
+    surrogates = Surrogates(problem.spec(0), campaign(problem, seed=7)[1])
     for share in rng.uniform([0.12, 0.25, 0.45], [0.25, 0.45, 0.8]):
         made = max(5, int(share * problem.budget))
-        probes = _probes(problem, belief, made, rng)
+        probes = _probes(problem, surrogates, made, rng)
         new = problem.truth(probes) + problem.noise_sd * rng.standard_normal((PROBES, len(problem.outcomes)))
         for outcome, values in zip(problem.outcomes, new.T, strict=True):
-            rows, worked = belief.measured(outcome.name), ~np.isnan(values)
+            rows, worked = surrogates.measured(outcome.name), ~np.isnan(values)
             rows = rows[rows < made]
-            data = Measurements(belief.x[rows], belief.values(outcome.name)[rows], rows)
+            data = Measurements(surrogates.x[rows], surrogates.values(outcome.name)[rows], rows)
             if len(rows) > 3 and worked.any() and np.ptp(data.values) and rng.random() < 1.3 / new.shape[1]:
                 limit = outcome.max if outcome.min is None else outcome.min
-                x = belief.space.features(probes[worked])
+                x = surrogates.space.features(probes[worked])
                 found.append(
-                    Case(problem.kind, belief.layout, data, sign_of(outcome), limit, x, values[worked])
+                    Case(problem.kind, surrogates.layout, data, sign_of(outcome), limit, x, values[worked])
                 )
     return found
 
 
-def _probes(problem: Problem, belief: Belief, made: int, rng: np.random.Generator) -> np.ndarray:
+def _probes(problem: Problem, surrogates: Surrogates, made: int, rng: np.random.Generator) -> np.ndarray:
     """Untried points from near to far around the best runs so far."""
-    process, space, tried = problem.process, belief.space, belief.points[:made]
-    best = tried[np.argsort(belief.rank[:made])[:4]]
+    process, space, tried = problem.process, surrogates.space, surrogates.points[:made]
+    best = tried[np.argsort(surrogates.rank[:made])[:4]]
     if process.rows is None:
         unit = process.to_unit(rng.choice(best, PROBES))
         sizes = np.geomspace(0.04, 0.6, PROBES)[:, None] * min(1, (4 / unit.shape[1]) ** 0.25)

@@ -23,7 +23,7 @@ def test_help_loads_no_heavy_library():
 
 def test_suggest_loads_only_what_it_uses(reactor):
     loaded = imported_by("suggest", reactor)
-    assert "nextrun.planning" in loaded
+    assert "nextrun.planner" in loaded
     assert not loaded & {"alembic", "fastapi", "plotly", "scipy.stats", "sklearn", "xlsxwriter", "jinja2"}
 
 

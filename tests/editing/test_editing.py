@@ -67,7 +67,7 @@ def test_runs_outside_todays_space_are_kept_and_inform_the_model(lab):
     suggested = lab.campaign.suggest(2)
     assert suggested["time"].between(3, 4).all() and suggested["solvent"].isin(["DMF", "MeOH"]).all()
     assert lab.column("solvent")[:2] == ["THF", "DMF"]
-    assert lab.campaign.belief().runs.done.sum() == 2
+    assert lab.campaign.surrogates().runs.done.sum() == 2
     assert not lab.campaign.record(lab.campaign.runs()).changed
 
 
@@ -115,7 +115,7 @@ def test_removed_columns_keep_their_data_and_can_come_back(lab):
     lab.refuses("1 stored run has no value")
     lab.edit({"solvent": 'values = ["THF", "DMF"], earlier = "DMF"'})
     assert lab.column("solvent") == ["THF", "DMF", "DMF"]
-    assert lab.campaign.belief().runs.outcomes["colour"][0] == 3
+    assert lab.campaign.surrogates().runs.outcomes["colour"][0] == 3
 
 
 def test_was_keeps_the_data_and_may_be_taken_out_again(lab):

@@ -120,9 +120,9 @@ def test_cancel_sets_aside_pending_and_finished_runs_or_none(campaign):
 def test_a_run_is_just_cancelled_until_the_next_batch(campaign):
     campaign.suggest(2)
     campaign.cancel(2)
-    assert campaign.belief().runs.just_cancelled.tolist() == [False, True]
+    assert campaign.surrogates().runs.just_cancelled.tolist() == [False, True]
     campaign.suggest(1)
-    assert not campaign.belief().runs.just_cancelled.any()
+    assert not campaign.surrogates().runs.just_cancelled.any()
 
 
 def test_a_result_for_a_cancelled_run_needs_the_users_word(campaign):

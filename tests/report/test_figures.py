@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from nextrun import NextrunError
-from nextrun.planning import safe_set
+from nextrun.planner import safe_set
 from nextrun.report import Figures
 from nextrun.report.catalogue import KINDS
 from nextrun.report.cuts import cut_through
-from tests.insight.campaigns import LIMITED, MAX, MIN, SHAPES, belief_of, cube, simulated
+from tests.analysis.campaigns import LIMITED, MAX, MIN, SHAPES, cube, simulated, surrogates_of
 
 
 def drawn(figures, name, **options):
@@ -30,7 +30,7 @@ def test_every_figure_has_a_method_whose_result_plotly_accepts():
 def test_the_front_is_drawn_among_all_runs_with_names_and_units():
     outcomes = {"yield": {"goal": "max", "unit": "%"}, "energy": {"goal": "min", "max": 8}}
     rows = {"x0": [0.1, 0.2, 0.3, 0.4], "yield": [50, 60, 40, 90], "energy": [1, 2, 3, 9]}
-    traces, layout = drawn(Figures(belief_of(cube(1), outcomes, rows)), "front")
+    traces, layout = drawn(Figures(surrogates_of(cube(1), outcomes, rows)), "front")
     assert (traces["on the front"]["x"], traces["on the front"]["y"]) == ([60, 50], [2, 1])
     assert traces["infeasible"]["x"] == [90]
     assert 40 in traces["other runs"]["x"]
@@ -45,9 +45,9 @@ def test_beyond_three_objectives_the_front_has_an_axis_for_each():
 
 def test_progress_follows_the_best_feasible_run_beside_a_comparison():
     rows = {"x0": [0.1, 0.2, 0.3, 0.4, 0.5], "y": [1, 9, 3, 2, 1], "z": [1, 0, 1, 1, 1]}
-    other = belief_of(cube(1), LIMITED, {"x0": [0.1, 0.2], "y": [2, 1], "z": 1})
+    other = surrogates_of(cube(1), LIMITED, {"x0": [0.1, 0.2], "y": [2, 1], "z": 1})
     traces, _ = drawn(
-        Figures(belief_of(cube(1), LIMITED, rows), comparisons={"random": other.runs}), "progress"
+        Figures(surrogates_of(cube(1), LIMITED, rows), comparisons={"random": other.runs}), "progress"
     )
     assert (traces["this campaign"]["x"], traces["this campaign"]["y"]) == ([1, 3, 5], [1, 3, 3])
     assert traces["random"]["y"] == [2, 2]
@@ -55,7 +55,7 @@ def test_progress_follows_the_best_feasible_run_beside_a_comparison():
 
 def test_a_failed_run_with_no_result_is_still_drawn():
     rows = [{"x0": 0.1, "y": 1}, {"x0": 0.7, "status": "failed"}]
-    traces, layout = drawn(Figures(belief_of(cube(1), {"y": MAX}, rows)), "runs")
+    traces, layout = drawn(Figures(surrogates_of(cube(1), {"y": MAX}, rows)), "runs")
     assert traces["failed, no result"]["x"] == [0.7]
     assert layout["yaxis3"]["overlaying"] == "y"
 
@@ -63,7 +63,7 @@ def test_a_failed_run_with_no_result_is_still_drawn():
 def test_a_map_shows_the_prediction_the_right_way_round_and_shades_the_rule():
     x = np.random.default_rng(0).random((25, 2))
     rows = {"x0": x[:, 0], "x1": x[:, 1], "y": 10 * x[:, 0] + x[:, 1]}
-    figures = Figures(belief_of(cube(2), {"y": MAX}, rows, rules=["x1 <= 0.8"]))
+    figures = Figures(surrogates_of(cube(2), {"y": MAX}, rows, rules=["x1 <= 0.8"]))
     traces, _ = drawn(figures, "prediction", x="x1")
     across, up = np.meshgrid(traces["contour"]["x"], traces["contour"]["y"])
     assert np.array(traces["contour"]["z"]) == pytest.approx(10 * up + across, abs=0.3)
@@ -82,15 +82,15 @@ def test_the_feasibility_map_has_its_three_contours():
 
 
 def test_the_map_of_worth_marks_a_peak_that_safe_mode_allows():
-    belief = SHAPES["safety"]()
-    traces, _ = drawn(Figures(belief), "acquisition")
-    assert safe_set(belief, np.array([traces["highest"]["x"] + traces["highest"]["y"]])).all()
+    surrogates = SHAPES["safety"]()
+    traces, _ = drawn(Figures(surrogates), "acquisition")
+    assert safe_set(surrogates, np.array([traces["highest"]["x"] + traces["highest"]["y"]])).all()
     assert "ruled out" in traces
 
 
 def test_a_slice_shows_the_runs_that_failed_on_it():
     rows = [{"x0": 0.1, "y": 1}, {"x0": 0.2, "y": 2}, {"x0": 0.7, "status": "failed"}]
-    traces, _ = drawn(Figures(belief_of(cube(1), {"y": MAX}, rows)), "slice")
+    traces, _ = drawn(Figures(surrogates_of(cube(1), {"y": MAX}, rows)), "slice")
     assert (traces["runs"]["x"], traces["failed, no result"]["x"]) == ([0.1, 0.2], [0.7])
 
 
@@ -111,7 +111,7 @@ def test_a_slice_has_a_band_and_both_scores_and_a_log_axis():
 
 def test_the_spread_of_a_batch_is_the_distance_between_its_runs():
     rows = {"x0": [0, 0.1, 0.6, 0.5], "y": 1, "batch": [1, 1, 1, 2]}
-    traces, _ = drawn(Figures(belief_of(cube(1), {"y": MIN}, rows)), "batch_spread")
+    traces, _ = drawn(Figures(surrogates_of(cube(1), {"y": MIN}, rows)), "batch_spread")
     assert traces["closest pair"]["y"] == pytest.approx([0.1])
     assert traces["average pair"]["y"] == pytest.approx([0.4])
 
@@ -120,7 +120,7 @@ def test_a_long_campaign_is_thinned_but_keeps_its_best_run():
     y = np.zeros(100_000)
     y[4321] = 1
     traces, layout = drawn(
-        Figures(belief_of(cube(1), {"y": MAX}, {"x0": np.linspace(0, 1, len(y)), "y": y})), "progress"
+        Figures(surrogates_of(cube(1), {"y": MAX}, {"x0": np.linspace(0, 1, len(y)), "y": y})), "progress"
     )
     assert 4322 in traces["done"]["x"]
     assert layout["title"]["text"] == "Showing 1,501 of 100,000 runs"

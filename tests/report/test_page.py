@@ -4,7 +4,7 @@ import pytest
 
 from nextrun import NextrunError
 from nextrun.report import render_report, write_report
-from tests.insight.campaigns import LIMITED, MAX, SHAPES, WITH_CONTEXT, cube, simulated
+from tests.analysis.campaigns import LIMITED, MAX, SHAPES, WITH_CONTEXT, cube, simulated
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -54,8 +54,8 @@ def test_the_file_draws_and_prints_offline_and_shows_names_as_typed(tmp_path, ch
     from playwright.sync_api import sync_playwright
 
     parameters = {MARKUP: {"range": [0, 1]}, "s": {"values": [SCRIPT, "b"]}}
-    belief = simulated(parameters, {SCRIPT: {"goal": "max", "min": 0, "unit": "<i>"}}, 8)
-    path = write_report(tmp_path / "report.html", belief, SCRIPT)
+    surrogates = simulated(parameters, {SCRIPT: {"goal": "max", "min": 0, "unit": "<i>"}}, 8)
+    path = write_report(tmp_path / "report.html", surrogates, SCRIPT)
     requests, errors = [], []
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()

@@ -13,7 +13,7 @@ import pytest
 
 from benchmarks.postgres import PostgresServer
 from nextrun import Campaign, NextrunError, RunFailed
-from nextrun.leases import Leases
+from nextrun.campaign.leases import Leases
 from nextrun.runner import clerk
 from nextrun.runner.processes import is_running
 from nextrun.storage import StorageUnavailable

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import pytest
 
-import nextrun.suggesting
+import nextrun.campaign.suggesting
 from nextrun import Campaign
 
 
@@ -127,15 +127,15 @@ def test_pages_answer_and_results_go_in_while_a_batch_is_planned_and_it_can_be_s
     earlier, robot, monkeypatch
 ):
     begun, resume = threading.Event(), threading.Event()
-    plan = nextrun.suggesting.plan
+    plan = nextrun.campaign.suggesting.plan
 
-    def held_plan(belief, n, fixed, progress):
+    def held_plan(surrogates, n, fixed, progress):
         progress(1, n)
         begun.set()
         resume.wait(30)
-        return plan(belief, n, fixed, progress)
+        return plan(surrogates, n, fixed, progress)
 
-    monkeypatch.setattr(nextrun.suggesting, "plan", held_plan)
+    monkeypatch.setattr(nextrun.campaign.suggesting, "plan", held_plan)
     with ThreadPoolExecutor() as pool:
         suggestion = pool.submit(robot.post, "/api/suggest", json={"n": 5})
         assert begun.wait(30)

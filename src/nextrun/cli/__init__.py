@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperArgument, TyperCommand
 
-from nextrun.cli import experiments, looking, services, starting
+from nextrun.cli import experiments, init, inspect, serve
 from nextrun.cli.console import library_warnings, say
 from nextrun.errors import NextrunError
 
@@ -36,20 +36,20 @@ app = typer.Typer(
 )
 
 for command in (
-    starting.demo,
-    starting.init,
+    init.demo,
+    init.init,
     experiments.suggest,
     experiments.pending,
     experiments.record,
-    looking.runs,
-    looking.best,
-    looking.status,
-    looking.history,
-    looking.predict,
-    looking.report,
-    services.serve,
-    services.run,
-    services.copy,
+    inspect.runs,
+    inspect.best,
+    inspect.status,
+    inspect.history,
+    inspect.predict,
+    inspect.report,
+    serve.serve,
+    serve.run,
+    serve.copy,
 ):
     app.command(cls=_Command)(command)
 

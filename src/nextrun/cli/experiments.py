@@ -93,13 +93,15 @@ def _hand_out(
 
 
 def _with_predictions(campaign: "Campaign", runs: "pd.DataFrame") -> "pd.DataFrame":
-    from nextrun.planning import predictions  # slow to import
+    from nextrun.planner import predictions  # slow to import
 
     if not len(runs):
         return runs
-    belief = campaign.belief()  # not predict(), which refuses a level that the file has since dropped
+    surrogates = campaign.surrogates()  # not predict(), which refuses a level that the file has since dropped
     with Working("Predicting"):
-        predicted = predictions(belief, belief.points[belief.runs.number.searchsorted(runs["run"])])
+        predicted = predictions(
+            surrogates, surrogates.points[surrogates.runs.number.searchsorted(runs["run"])]
+        )
     return runs.drop(columns=list(predicted), errors="ignore").assign(**predicted)
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 import pandas as pd
 
 from nextrun.campaign import Campaign
+from nextrun.campaign.frames import HISTORY_COLUMNS
 from nextrun.cli.console import next_step, printable, say
 from nextrun.cli.options import Format
 from nextrun.cli.tables import layout
 from nextrun.errors import NextrunError
-from nextrun.frames import HISTORY_COLUMNS
 from nextrun.sheets import FORMATS, format_of, table_bytes, table_text, write_bytes
 from nextrun.spec import Spec
 from nextrun.wording import counted

@@ -9,7 +9,7 @@ import pandas as pd
 
 from nextrun.campaign import Campaign
 from nextrun.demos.catalogue import Demo
-from nextrun.planning import sample
+from nextrun.planner import sample
 from nextrun.runs import Runs
 
 
@@ -31,8 +31,8 @@ def play(demo: Demo, campaign: Campaign, progress: Callable[[int, int], None] | 
 
 def play_at_random(demo: Demo, campaign: Campaign) -> None:
     """As many runs as `play` makes, drawn from the settings that the rules allow."""
-    belief, rng = campaign.belief(), _rng(campaign, "random")
-    settings = belief.space.settings(sample(belief, demo.runs, rng))
+    surrogates, rng = campaign.surrogates(), _rng(campaign, "random")
+    settings = surrogates.space.settings(sample(surrogates, demo.runs, rng))
     campaign.record(_measure(demo, pd.DataFrame(settings), rng))
 
 
@@ -40,13 +40,13 @@ def comparisons(demo: Demo, seed: int) -> dict[str, Runs]:
     """What the demo's report sets beside it."""
     with begin(demo, seed) as campaign:
         play_at_random(demo, campaign)
-        others = {"random search": campaign.belief().runs}
+        others = {"random search": campaign.surrogates().runs}
     outcomes = demo.document["outcomes"]
     if any(keys.get("safety") for keys in outcomes.values()):
         plain_limits = {name: keys | {"safety": False} for name, keys in outcomes.items()}
         with begin(replace(demo, document={**demo.document, "outcomes": plain_limits}), seed) as campaign:
             play(demo, campaign)
-            others["ordinary mode"] = campaign.belief().runs
+            others["ordinary mode"] = campaign.surrogates().runs
     return others
 
 

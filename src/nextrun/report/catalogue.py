@@ -67,11 +67,11 @@ def _modelled(scene: Scene) -> list[Option]:
 
 
 def _checkable(scene: Scene) -> list[str]:
-    return [o.name for o in scene.standing.modelled if len(scene.belief.measured(o.name)) >= 3]
+    return [o.name for o in scene.standing.modelled if len(scene.surrogates.measured(o.name)) >= 3]
 
 
 def _limited(scene: Scene) -> list[str]:
-    return [outcome.name for outcome in scene.spec.limits if len(scene.belief.measured(outcome.name))]
+    return [outcome.name for outcome in scene.spec.limits if len(scene.surrogates.measured(outcome.name))]
 
 
 def _any_axes(scene: Scene) -> list[Option]:

@@ -33,7 +33,7 @@ def cut_through(scene: Scene, names: list[str], size: int) -> Cut:
         notes.append(f"Other parameters as in run {scene.runs.number[scene.anchor_row]}")
     if _keep_mixtures(scene, points, varied):
         notes[0] += ", scaled to keep the mixture"
-    allowed = scene.belief.space.obeys_rules(points) & _within_ranges(scene, points)
+    allowed = scene.surrogates.space.obeys_rules(points) & _within_ranges(scene, points)
     if allowed.mean() < LEAST_ALLOWED:
         allowed[:] = True
         notes.append("Rules are not drawn")
@@ -41,7 +41,7 @@ def cut_through(scene: Scene, names: list[str], size: int) -> Cut:
 
 
 def grid_values(scene: Scene, parameter: Parameter, size: int) -> Floats:
-    axes, j = scene.belief.space.axes, scene.index[parameter.name]
+    axes, j = scene.surrogates.space.axes, scene.index[parameter.name]
     if parameter.categorical or axes.counts[j] <= size:
         return axes.levels(j)[:MOST_LEVELS]
     values = (np.geomspace if parameter.log else np.linspace)(*parameter.bounds, size)
@@ -57,7 +57,7 @@ def grid_points(base: Floats, varied: list[int], ticks: list[Floats]) -> Floats:
 
 def _keep_mixtures(scene: Scene, points: Floats, varied: list[int]) -> bool:
     """Where one part of a mixture varies, let its other parts make up the total, in proportion."""
-    axes, sample = scene.belief.space.axes, scene.standing.sample
+    axes, sample = scene.surrogates.space.axes, scene.standing.sample
     kept = False
     for rule in scene.spec.rules if len(sample) else ():
         parts = [scene.index[name] for name in rule.names]
@@ -74,7 +74,7 @@ def _keep_mixtures(scene: Scene, points: Floats, varied: list[int]) -> bool:
 
 def _within_ranges(scene: Scene, points: Floats) -> Bools:
     """The anchor run may itself lie outside a range; only moving further out counts."""
-    axes = scene.belief.space.axes
+    axes = scene.surrogates.space.axes
     slack = 1e-9 * (axes.high - axes.low)
     low, high = np.minimum(axes.low, scene.anchor) - slack, np.maximum(axes.high, scene.anchor) + slack
     within: Bools = ((points >= low) & (points <= high)).all(axis=1)

@@ -5,10 +5,10 @@ from typing import Any
 from plotly import graph_objects
 from plotly.io.json import to_json_plotly
 
+from nextrun.analysis.standing import Standing
+from nextrun.analysis.summary import Comparisons, compared
 from nextrun.errors import NextrunError, did_you_mean
-from nextrun.insight.standing import Standing
-from nextrun.insight.summary import Comparisons, compared
-from nextrun.planning import Belief
+from nextrun.planner import Surrogates
 from nextrun.report.catalogue import KINDS, Entry, Option
 from nextrun.report.scene import Scene
 from nextrun.report.style import CONFIG, Chart
@@ -22,8 +22,8 @@ Name = str | None  # of a parameter or an outcome; None takes the one that matte
 class Figures:
     """Each method returns a Plotly figure, which a notebook shows as it is."""
 
-    def __init__(self, belief: Belief, fixed: Fixed = None, comparisons: Comparisons = None) -> None:
-        self.scene = Scene(Standing(belief, fixed), compared(belief, fixed, comparisons))
+    def __init__(self, surrogates: Surrogates, fixed: Fixed = None, comparisons: Comparisons = None) -> None:
+        self.scene = Scene(Standing(surrogates, fixed), compared(surrogates, fixed, comparisons))
 
     def __repr__(self) -> str:
         return (

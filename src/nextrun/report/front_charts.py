@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from nextrun.analysis.standing import thinned
 from nextrun.arrays import Floats, Ints
-from nextrun.insight.standing import thinned
 from nextrun.report.overlays import limit_lines
 from nextrun.report.run_charts import allowed_region
 from nextrun.report.scene import MOST_DRAWN, Scene

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from nextrun.analysis.standing import thinned
+from nextrun.analysis.summary import CHANCES
 from nextrun.arrays import Floats
-from nextrun.insight.standing import thinned
-from nextrun.insight.summary import CHANCES
-from nextrun.planning import acquisition_values, safe_set
+from nextrun.planner import acquisition_values, safe_set
 from nextrun.report.cuts import Cut, cut_through
 from nextrun.report.overlays import forbidden_area
 from nextrun.report.scene import Scene
@@ -36,20 +36,20 @@ BLUES = [[0, "#f7fafc"], [1, PALE_BLUE]]  # pale, so that black contours and eve
 
 def prediction_map(scene: Scene, outcome: str, x: str, y: str) -> Chart:
     cut = cut_through(scene, [x, y], GRID_SIZE)
-    mean, _ = scene.belief.outcome(outcome, cut.points)
+    mean, _ = scene.surrogates.outcome(outcome, cut.points)
     return _map(scene, x, y, cut, [_surface(scene, x, y, cut, mean, f"predicted {_label(scene, outcome)}")])
 
 
 def uncertainty_map(scene: Scene, outcome: str, x: str, y: str) -> Chart:
     cut = cut_through(scene, [x, y], GRID_SIZE)
-    _, sd = scene.belief.outcome(outcome, cut.points)
+    _, sd = scene.surrogates.outcome(outcome, cut.points)
     surface = _surface(scene, x, y, cut, sd, f"sd of {_label(scene, outcome)}", colorscale="Cividis")
     return _map(scene, x, y, cut, [surface])
 
 
 def feasibility_map(scene: Scene, x: str, y: str) -> Chart:
     cut = cut_through(scene, [x, y], FINE_GRID_SIZE)
-    chance = scene.belief.feasibility(cut.points)
+    chance = scene.surrogates.feasibility(cut.points)
     layers = [_surface(scene, x, y, cut, chance, "probability", colorscale=BLUES, zmin=0, zmax=1)]
     if _smooth(scene, x, y):
         for level, dash in zip(CHANCES, ("dot", "dash", "solid"), strict=True):
@@ -66,8 +66,8 @@ def feasibility_map(scene: Scene, x: str, y: str) -> Chart:
 def acquisition_map(scene: Scene, x: str, y: str) -> Chart:
     cut = cut_through(scene, [x, y], GRID_SIZE)
     if scene.spec.safety_limits:
-        cut = replace(cut, allowed=cut.allowed & safe_set(scene.belief, cut.points))
-    worth = relative(acquisition_values(scene.belief, cut.points, scene.standing.held), cut)
+        cut = replace(cut, allowed=cut.allowed & safe_set(scene.surrogates, cut.points))
+    worth = relative(acquisition_values(scene.surrogates, cut.points, scene.standing.held), cut)
     # Late in a campaign the peak is a needle, which a linear scale of colours would hide.
     marks = np.array([0, 0.01, 0.1, 0.5, 1])
     bar = colour_bar("worth of a run", tickvals=marks**0.25, ticktext=[f"{mark:g}" for mark in marks])
@@ -86,7 +86,7 @@ def _peak(scene: Scene, x: str, y: str, points: Floats, worth: Floats) -> list[P
 
 def safe_map(scene: Scene, x: str, y: str) -> Chart:
     cut = cut_through(scene, [x, y], FINE_GRID_SIZE)
-    safe = safe_set(scene.belief, cut.points).astype(int)
+    safe = safe_set(scene.surrogates, cut.points).astype(int)
     colours = {"colorscale": [[0, "white"], [1, PALE_BLUE]], "zmin": 0, "zmax": 1, "showscale": False}
     area = _cells(cut, safe) | colours | {"type": "heatmap", "hoverinfo": "skip"}
     return _map(scene, x, y, cut, [area, key("safe to try", PALE_BLUE)])

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from nextrun.analysis.checks import Z90
+from nextrun.analysis.standing import thinned
 from nextrun.arrays import Floats
-from nextrun.insight.checks import Z90
-from nextrun.insight.standing import thinned
-from nextrun.planning import acquisition_values, explained_variance
+from nextrun.planner import acquisition_values, explained_variance
 from nextrun.report.cuts import Cut, cut_through
 from nextrun.report.maps import relative
 from nextrun.report.overlays import FORBIDDEN, forbidden_spans, limit_lines
@@ -48,7 +48,7 @@ def slice_chart(scene: Scene, outcome: str, parameter: str) -> Chart:
     """The prediction along one parameter, and under it what a run there is worth."""
     cut = cut_through(scene, [parameter], SLICE_SIZE)
     along, discrete = cut.ticks[0], scene.parameters[parameter].categorical
-    mean, sd = scene.belief.outcome(outcome, cut.points)
+    mean, sd = scene.surrogates.outcome(outcome, cut.points)
     traces = [
         *(_intervals(along, mean, Z90 * sd) if discrete else _band(along, mean, Z90 * sd)),
         *_runs_on_slice(scene, outcome, parameter),
@@ -61,7 +61,9 @@ def slice_chart(scene: Scene, outcome: str, parameter: str) -> Chart:
             line(along, values, name, {"color": colour, "dash": dash, "width": 1.6}, yaxis="y2") | style
         )
     # Every slice spans the readings, so that a small effect looks small.
-    extent = np.quantile(scene.belief.values(outcome)[scene.belief.measured(outcome)], [0.1, 0.9]).tolist()
+    extent = np.quantile(
+        scene.surrogates.values(outcome)[scene.surrogates.measured(outcome)], [0.1, 0.9]
+    ).tolist()
     spans = forbidden_spans(along, cut.allowed)
     return chart(
         traces + ([key(FORBIDDEN, SHADE)] if spans else []),
@@ -90,8 +92,8 @@ def _intervals(along: Floats, mean: Floats, half: Floats) -> list[Part]:
 
 def _runs_on_slice(scene: Scene, outcome: str, parameter: str) -> list[Part]:
     """Only runs close to the slice: the others differ for reasons that the chart does not show."""
-    axes, rows = scene.belief.space.axes, scene.shown
-    gaps = np.abs(axes.to_unit(scene.belief.points[rows]) - axes.to_unit(scene.anchor))
+    axes, rows = scene.surrogates.space.axes, scene.shown
+    gaps = np.abs(axes.to_unit(scene.surrogates.points[rows]) - axes.to_unit(scene.anchor))
     gaps[:, scene.index[parameter]] = 0
     rows = rows[(gaps <= np.where(axes.categorical, 0, NEAR_SLICE)).all(axis=1) & scene.runs.finished[rows]]
     name = "runs" if len(scene.index) == 1 else "runs nearby"
@@ -106,18 +108,18 @@ def _runs_on_slice(scene: Scene, outcome: str, parameter: str) -> list[Part]:
 
 
 def _worth(scene: Scene, cut: Cut) -> dict[str, tuple[Floats, str, str, str]]:
-    belief, standing, objectives = scene.belief, scene.standing, scene.spec.objectives
+    surrogates, standing, objectives = scene.surrogates, scene.standing, scene.spec.objectives
     if not standing.informed:
         return {}
     curves = {}
     if objectives:
-        improvement = relative(acquisition_values(belief, cut.points, standing.held, "ei"), cut)
+        improvement = relative(acquisition_values(surrogates, cut.points, standing.held, "ei"), cut)
         curves["EI"] = (np.where(cut.allowed, improvement, np.nan), VERMILION, "solid", "circle")
     if len(objectives) == 1:
-        learning = relative(acquisition_values(belief, cut.points, standing.held, "ieci"), cut)
+        learning = relative(acquisition_values(surrogates, cut.points, standing.held, "ieci"), cut)
         curves["IECI"] = (np.where(cut.allowed, learning, np.nan), GREEN, "dash", "diamond-open")
     if scene.spec.limits or scene.runs.failed.any():
-        curves["chance of feasible"] = (belief.feasibility(cut.points), PINK, "dot", "x")
+        curves["chance of feasible"] = (surrogates.feasibility(cut.points), PINK, "dot", "x")
     return curves
 
 
@@ -142,7 +144,7 @@ def importance_chart(scene: Scene) -> Chart:
 
 
 def components_chart(scene: Scene) -> Chart:
-    shares = explained_variance(scene.belief)
+    shares = explained_variance(scene.surrogates)
     order = np.arange(1, len(shares) + 1)
     traces = [
         {"type": "bar", "x": order, "y": shares, "name": "each", "marker": {"color": BLUE}},

@@ -9,9 +9,9 @@ from pathlib import Path
 import plotly
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from nextrun.analysis.summary import Comparisons, summary_of
 from nextrun.errors import NextrunError
-from nextrun.insight.summary import Comparisons, summary_of
-from nextrun.planning import Belief
+from nextrun.planner import Surrogates
 from nextrun.report import tables
 from nextrun.report.catalogue import Entry
 from nextrun.report.figures import Figures
@@ -38,9 +38,11 @@ def plotly_script() -> Path:
     return Path(plotly.__file__).with_name("package_data") / "plotly.min.js"
 
 
-def render_report(belief: Belief, title: str, fixed: Fixed = None, comparisons: Comparisons = None) -> str:
-    figures = Figures(belief, fixed, comparisons)
-    standing, spec = figures.scene.standing, belief.spec
+def render_report(
+    surrogates: Surrogates, title: str, fixed: Fixed = None, comparisons: Comparisons = None
+) -> str:
+    figures = Figures(surrogates, fixed, comparisons)
+    standing, spec = figures.scene.standing, surrogates.spec
     summary = summary_of(standing, figures.scene.others)
     sections = {
         name: _section(figures, list(entries))
@@ -62,7 +64,7 @@ def render_report(belief: Belief, title: str, fixed: Fixed = None, comparisons: 
 
 def write_report(
     path: str | PathLike[str],
-    belief: Belief,
+    surrogates: Surrogates,
     title: str,
     fixed: Fixed = None,
     comparisons: Comparisons = None,
@@ -70,7 +72,7 @@ def write_report(
     file = Path(path)
     if file.exists() and file.suffix.lower() not in (".html", ".htm"):
         raise NextrunError(f"The report would replace {file}. Give it a name that ends in .html.")
-    write_bytes(file, render_report(belief, title, fixed, comparisons).encode())
+    write_bytes(file, render_report(surrogates, title, fixed, comparisons).encode())
     return file
 
 

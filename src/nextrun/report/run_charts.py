@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial.distance import pdist
 
+from nextrun.analysis.progress import best_so_far, reference_point, volume_so_far
+from nextrun.analysis.standing import Standing, thinned
 from nextrun.arrays import Floats, Ints
-from nextrun.insight.progress import best_so_far, reference_point, volume_so_far
-from nextrun.insight.standing import Standing, thinned
 from nextrun.report.cuts import LEAST_ALLOWED, grid_points, grid_values
 from nextrun.report.overlays import forbidden_area, forbidden_spans, limit_lines
 from nextrun.report.scene import Scene
@@ -76,7 +76,7 @@ def runs_chart(scene: Scene, x: str, y: str, colour: str) -> Chart:
     shapes = limit_lines(x=scene.columns[x], y=scene.columns[y])
     if len(scene.index) == 1 and x in scene.index:
         ticks = grid_values(scene, scene.parameters[x], RULE_GRID_SIZE)
-        shapes += forbidden_spans(ticks, scene.belief.space.obeys_rules(ticks[:, None]))
+        shapes += forbidden_spans(ticks, scene.surrogates.space.obeys_rules(ticks[:, None]))
     traces = [*allowed_region(scene, x, y), *runs, *scene.best_rings(across, up)]
     axes = column_axis(scene.columns[x]), column_axis(scene.columns[y])
     return chart(traces, *axes, scene.thinning_note, shapes=shapes)
@@ -101,7 +101,7 @@ def allowed_region(scene: Scene, x: str, y: str) -> list[Part]:
         if not rules:
             return []
         ticks = [grid_values(scene, scene.parameters[name], RULE_GRID_SIZE) for name in (x, y)]
-        points = grid_points(scene.belief.points[0], varied, ticks)
+        points = grid_points(scene.surrogates.points[0], varied, ticks)
         allowed = np.all([rule.holds(points) for rule in rules], axis=0)
         if allowed.mean() >= LEAST_ALLOWED:
             return forbidden_area(ticks[0], ticks[1], allowed.reshape(len(ticks[1]), -1))
@@ -115,10 +115,10 @@ def limit_chart(scene: Scene, outcome: str) -> Chart:
     column = scene.outcomes[outcome]
     traces = scene.by_state(scene.runs.number, scene.places(outcome))
     for i, (label, other) in enumerate(scene.others.items() if column.safety else ()):
-        rows = thinned(other.belief.measured(outcome), len(scene.shown))
+        rows = thinned(other.surrogates.measured(outcome), len(scene.shown))
         marker = {"symbol": ("cross-thin-open", "square-open")[i % 2], "color": _colour(i + 1), "size": 7}
         traces.insert(
-            0, dots(other.runs.number[rows], other.belief.values(outcome)[rows], plain(label), marker)
+            0, dots(other.runs.number[rows], other.surrogates.values(outcome)[rows], plain(label), marker)
         )
     across = count_axis("run", scene.runs.number[-1])
     return chart(traces, across, column_axis(column), scene.thinning_note, shapes=limit_lines(y=column))
@@ -154,8 +154,8 @@ def spread_chart(scene: Scene) -> Chart:
 
 def _distances(scene: Scene, rows: Ints) -> Floats:
     """Between each pair of runs: the root mean square over parameters, with unlike categories 1 apart."""
-    axes = scene.belief.space.axes
-    unit = axes.to_unit(scene.belief.points[thinned(rows, MOST_OF_A_BATCH)])
+    axes = scene.surrogates.space.axes
+    unit = axes.to_unit(scene.surrogates.points[thinned(rows, MOST_OF_A_BATCH)])
     squares = pdist(np.where(axes.categorical, 0, unit), "sqeuclidean") / unit.shape[1]
     distances: Floats = np.sqrt(squares + pdist(np.where(axes.categorical, unit, 0), "hamming"))
     return distances

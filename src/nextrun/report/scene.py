@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from nextrun.analysis.importance import importance
+from nextrun.analysis.standing import Standing, thinned
 from nextrun.arrays import Bools, Floats, Ints
-from nextrun.insight.importance import importance
-from nextrun.insight.standing import Standing, thinned
 from nextrun.report.style import BLUE, GREY, INK, ORANGE, RUG, VERMILION, Part, dots, plain
 from nextrun.spec import Column, Outcome, Parameter
 from nextrun.wording import MEASURED_DIGITS, amount, setting_text, with_unit
@@ -29,7 +29,7 @@ MARKERS: dict[str, Part] = {
 class Scene:
     def __init__(self, standing: Standing, others: Mapping[str, Standing]) -> None:
         self.standing, self.others = standing, others
-        self.belief, self.spec, self.runs = standing.belief, standing.spec, standing.runs
+        self.surrogates, self.spec, self.runs = standing.surrogates, standing.spec, standing.runs
         self.index = {parameter.name: j for j, parameter in enumerate(self.spec.parameters)}
         self.parameters = {parameter.name: parameter for parameter in self.spec.parameters}
         self.outcomes = {outcome.name: outcome for outcome in self.spec.outcomes}
@@ -40,7 +40,7 @@ class Scene:
     def shown(self) -> Ints:
         """The runs to draw. A long campaign is thinned, and keeps its best and its unsafe runs."""
         live = (self.runs.finished | self.runs.pending) & self.standing.in_view
-        kept = [np.flatnonzero(live), self.standing.best, np.flatnonzero(live & self.belief.unsafe)]
+        kept = [np.flatnonzero(live), self.standing.best, np.flatnonzero(live & self.surrogates.unsafe)]
         return np.unique(np.concatenate([thinned(rows, MOST_DRAWN) for rows in kept]))
 
     @cached_property
@@ -50,10 +50,10 @@ class Scene:
 
     @cached_property
     def states(self) -> dict[str, Bools]:
-        runs, safe = self.runs, ~self.belief.unsafe
+        runs, safe = self.runs, ~self.surrogates.unsafe
         unmeasured = np.zeros(len(runs), dtype=bool)
         for outcome in self.spec.limits:
-            unmeasured |= np.isnan(self.belief.values(outcome.name))
+            unmeasured |= np.isnan(self.surrogates.values(outcome.name))
         short = runs.done & safe & ~self.standing.feasible
         return {
             "feasible": self.standing.feasible,
@@ -77,11 +77,11 @@ class Scene:
     @cached_property
     def importances(self) -> dict[str, Floats]:
         """A context that is not fixed varies as it did among the runs."""
-        finished = self.belief.points[self.runs.finished]
+        finished = self.surrogates.points[self.runs.finished]
         sample = (self.standing.sample if len(self.standing.sample) else finished).copy()
         for j in map(self.index.get, self.standing.assumed):
             sample[:, j] = np.random.default_rng(j).choice(finished[:, j], len(sample))
-        return {outcome.name: importance(self.belief, outcome.name, sample) for outcome in self.predicted}
+        return {outcome.name: importance(self.surrogates, outcome.name, sample) for outcome in self.predicted}
 
     @cached_property
     def leading(self) -> list[str]:
@@ -106,13 +106,13 @@ class Scene:
 
     @cached_property
     def anchor(self) -> Floats:
-        return self.standing.moved_to_held(self.belief.points[self.anchor_row])
+        return self.standing.moved_to_held(self.surrogates.points[self.anchor_row])
 
     def places(self, name: str) -> Floats:
         """Where each run lies on the axis of a parameter or an outcome."""
         if name in self.outcomes:
-            return np.where(self.runs.finished, self.belief.values(name), np.nan)
-        parameter, column = self.parameters[name], self.belief.points[:, self.index[name]]
+            return np.where(self.runs.finished, self.surrogates.values(name), np.nan)
+        parameter, column = self.parameters[name], self.surrogates.points[:, self.index[name]]
         return np.where(column > 0, column, parameter.bounds[0] / 10) if parameter.log else column
 
     def hover(self, rows: Ints) -> Part:

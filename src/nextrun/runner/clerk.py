@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 import pandas as pd
 
+from nextrun.analysis import cell_text
+from nextrun.analysis.standing import Standing
 from nextrun.errors import NextrunError
-from nextrun.insight import cell_text
-from nextrun.insight.standing import Standing
 from nextrun.runner.job import Job
 from nextrun.runner.processes import new_owner
 from nextrun.runner.progress import Progress
@@ -151,7 +151,7 @@ class Clerk:
         finished, _ = self.leases.survey()
         failed, best = self.progress.failed, self.progress.best
         with suppress(NextrunError):  # a half-edited file must not stop results from being saved
-            standing = Standing(self.campaign.belief(), self.job.fixed)
+            standing = Standing(self.campaign.surrogates(), self.job.fixed)
             failed, best = int(standing.runs.failed.sum()), _best(standing)
             self.unmeasured = [outcome.name for outcome in standing.unmeasured]
         self.progress = replace(self.progress, finished=finished, failed=failed, best=best)

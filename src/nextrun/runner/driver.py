@@ -11,9 +11,9 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from nextrun.campaign.leases import Held
 from nextrun.capacity import MAX_BATCH
 from nextrun.errors import NextrunError
-from nextrun.leases import Held
 from nextrun.runner.attempt import MOST_ATTEMPTS, Reply, Verdict
 from nextrun.runner.clerk import Clerk
 from nextrun.runner.executors import Pool, reply_of

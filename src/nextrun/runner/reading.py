@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nextrun.campaign.leases import Held
 from nextrun.errors import NextrunError
-from nextrun.leases import Held
 from nextrun.runner.attempt import Settings
 from nextrun.sheets import Results, read_results
 from nextrun.spec import Spec

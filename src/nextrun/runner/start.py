@@ -45,7 +45,7 @@ def run_campaign(
             'For a program, pass nextrun.runner.Command(["python", "simulate.py"]).'
         )
     job = Job(runs, workers, timeout, time_limit, stop_on_advice, fixed)
-    campaign.belief().space.pins(fixed, need_context=True)
+    campaign.surrogates().space.pins(fixed, need_context=True)
     with _deferred_signals() as signals, closing(_pool(function, executor, job)) as pool:
         return Driver(Clerk(campaign, job), pool, signals, progress or ProgressLines()).drive()
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from nextrun.analysis import remaining_gain
 from nextrun.arrays import Bools, Floats, Ints
+from nextrun.campaign.leases import Held
 from nextrun.errors import NextrunError, NothingToSuggest
-from nextrun.insight import remaining_gain
-from nextrun.leases import Held
-from nextrun.planning import Belief, safe_set
-from nextrun.planning.regions import permitted_region
+from nextrun.planner import Surrogates, safe_set
+from nextrun.planner.regions import permitted_region
 from nextrun.runner.clerk import RENEW_SECONDS, Clerk
 from nextrun.runner.processes import died_here
 from nextrun.storage import StorageUnavailable
@@ -93,24 +93,24 @@ class Supply:
 
     def _worth_running(self, left: list[Held]) -> list[int]:
         """Leaves runs at other fixed settings for a driver that has them, and cancels outdated ones."""
-        belief, numbers = self._clerk.campaign.belief(), np.array([run.number for run in left])
-        rows = np.flatnonzero(np.isin(belief.runs.number, numbers) & belief.runs.pending)
-        pins = belief.space.pins(self._job.fixed)
-        rows = rows[(np.isnan(pins) | (belief.points[rows] == pins)).all(axis=1)]
+        surrogates, numbers = self._clerk.campaign.surrogates(), np.array([run.number for run in left])
+        rows = np.flatnonzero(np.isin(surrogates.runs.number, numbers) & surrogates.runs.pending)
+        pins = surrogates.space.pins(self._job.fixed)
+        rows = rows[(np.isnan(pins) | (surrogates.points[rows] == pins)).all(axis=1)]
         if not len(rows):
             return []
-        allowed = _still_allowed(belief, rows, pins)
-        for number in belief.runs.number[rows[~allowed]].tolist():
+        allowed = _still_allowed(surrogates, rows, pins)
+        for number in surrogates.runs.number[rows[~allowed]].tolist():
             log.warning("Run %s was left unfinished, and is cancelled: it is no longer allowed.", number)
             self._clerk.cancel(number, "Left unfinished, and no longer allowed when the loop resumed.")
         self._clerk.caught_up().result()
-        worth: list[int] = belief.runs.number[rows[allowed]].tolist()
+        worth: list[int] = surrogates.runs.number[rows[allowed]].tolist()
         return worth
 
     def _suggest(self, count: int) -> Offer:
         job, campaign = self._job, self._clerk.campaign
         self._clerk.follow_edits()
-        if job.stop_on_advice and (gain := remaining_gain(campaign.belief(), job.fixed)).stop:
+        if job.stop_on_advice and (gain := remaining_gain(campaign.surrogates(), job.fixed)).stop:
             return Offer(ending=gain.sentence)
         runs, notes = self._leases.suggest(count, job.total, job.fixed, self._check_wanted)
         if not runs and notes:
@@ -134,13 +134,13 @@ def _ending(refusal: NextrunError, finished: int) -> Offer:
     raise refusal
 
 
-def _still_allowed(belief: Belief, rows: Ints, pins: Floats) -> Bools:
+def _still_allowed(surrogates: Surrogates, rows: Ints, pins: Floats) -> Bools:
     """The file may have been edited, and results may have come in, since these runs were suggested."""
-    spec, points = belief.spec, belief.points[rows]
-    allowed = belief.space.obeys_rules(points) & permitted_region(belief, pins).contains(points)
+    spec, points = surrogates.spec, surrogates.points[rows]
+    allowed = surrogates.space.obeys_rules(points) & permitted_region(surrogates, pins).contains(points)
     if spec.safety_limits:
-        allowed &= safe_set(belief, points)
+        allowed &= safe_set(surrogates, points)
     if any(parameter.max_change for parameter in spec.parameters):
         # Each step was measured from the run before it, so the chain holds only whole and as the latest.
-        allowed &= allowed.all() and not belief.runs.finished[rows[0] :].any()
+        allowed &= allowed.all() and not surrogates.runs.finished[rows[0] :].any()
     return allowed

@@ -120,6 +120,7 @@ class Spec:
     document: dict[str, Any] = field(default_factory=dict)  # as JSON, without storage and inline tables
     files: tuple[Path, ...] = ()  # the candidates and descriptors that were read with it
     sheet: SheetLayout = field(default_factory=SheetLayout)
+    notes: tuple[str, ...] = ()  # how its files were read, where the user should know
 
     @cached_property
     def objectives(self) -> tuple[Outcome, ...]:

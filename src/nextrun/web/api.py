@@ -191,7 +191,7 @@ def get_figure(workspace: Open, fixed: FixedQuery, options: OptionQuery, name: s
 def download_report(campaign: OpenCampaign, workspace: Open, fixed: FixedQuery) -> Response:
     """The report: one HTML file that opens offline."""
     title = workspace.path.stem
-    return _download(render_report(campaign.belief(), title, fixed).encode(), f"{title}-report.html")
+    return _download(render_report(campaign.surrogates(), title, fixed).encode(), f"{title}-report.html")
 
 
 @router.get("/download/{table}.{format}", tags=[DOWNLOADS])

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from nextrun.campaign import Campaign
-from nextrun.planning import safety_warnings
+from nextrun.planner import safety_warnings
 from nextrun.web.inputs import FixedQuery
 from nextrun.web.rendering import render
 from nextrun.web.tables import page_of
@@ -18,7 +18,7 @@ _PLATE = 384  # rows on a page, so that a whole plate's results can be pasted at
 def pending(request: Request, campaign: OpenCampaign, page: int = 1) -> Response:
     shown = page_of(campaign.pending(), page, _PLATE)
     predicted = campaign.predict(shown.frame) if shown.total else None
-    warnings = safety_warnings(campaign.belief())
+    warnings = safety_warnings(campaign.surrogates())
     return render(
         request, "parts/pending.html", spec=campaign.spec, page=shown, predicted=predicted, warnings=warnings
     )
@@ -47,6 +47,6 @@ def model_best(request: Request, workspace: Open, fixed: FixedQuery) -> Response
 def prediction(request: Request, campaign: OpenCampaign, fixed: FixedQuery) -> Response:
     spec = campaign.spec
     predicted = campaign.predict({parameter.name: fixed.get(parameter.name) for parameter in spec.parameters})
-    point = campaign.belief().space.points({p.name: predicted[p.name] for p in spec.parameters})
+    point = campaign.surrogates().space.points({p.name: predicted[p.name] for p in spec.parameters})
     broken = [rule.text for rule in spec.rules if not rule.holds(point)[0]]
     return render(request, "parts/prediction.html", spec=spec, predicted=predicted, broken=broken)

@@ -52,16 +52,16 @@ class Workspace:
     def answer(self, verb: Callable[..., T], fixed: Mapping[str, str], **options: bool) -> T:
         """What a method of `Campaign` gives. It is worked out again only once the runs or the file change."""
         campaign = self.campaign
-        belief, (known_for, remembered) = campaign.belief(), self._answers
-        if belief is not known_for:
+        surrogates, (known_for, remembered) = campaign.surrogates(), self._answers
+        if surrogates is not known_for:
             remembered = lru_cache(_MOST_ANSWERS)(_answer)
-            self._answers = belief, remembered
+            self._answers = surrogates, remembered
         return cast(T, remembered(verb, campaign, tuple(fixed.items()), **options))
 
     def problem(self) -> str | None:
         """Why the campaign cannot be used as its file stands."""
         try:
-            self.campaign.belief()
+            self.campaign.surrogates()
         except NextrunError as error:
             return str(error)
         return None

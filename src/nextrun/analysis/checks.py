@@ -1,0 +1,109 @@
+"""Each model set against runs that it has not seen: can it be trusted yet?"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from nextrun.arrays import Floats, Ints
+from nextrun.planner import Surrogates
+from nextrun.runs import Runs
+from nextrun.spec import Outcome
+from nextrun.wording import SPREAD_DIGITS, amount, listed, percent
+
+Verdict = Literal["early", "constant", "poor", "rough", "good"]
+
+Z90 = 1.6449  # half the width of a 90% interval, in standard deviations
+FEWEST_READINGS = 8
+GOOD, ROUGH = 0.8, 0.4  # shares of the variance explained
+LEAST_COVERAGE = 0.7  # of 90% intervals, below which a model is too sure of itself
+FEW_REPLICATES = 0.1  # of the readings: too few to flatter a model
+MOST_DETAILED = 3
+
+VERDICTS: dict[Verdict, str] = {
+    "good": "Predictions of {} can be trusted near the runs so far",
+    "rough": "Predictions of {} are only a rough guide",
+    "poor": "Do not rely on predictions of {} yet",
+    "early": f"Do not rely on predictions of {{}} yet: a check takes {FEWEST_READINGS} different runs",
+    "constant": "Nothing has been learnt about {}, as every result is the same",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """One outcome's readings, each beside the prediction made from all the others."""
+
+    outcome: Outcome
+    rows: Ints
+    measured: Floats
+    predicted: Floats
+    sd: Floats
+
+    @cached_property
+    def errors(self) -> Floats:
+        return self.measured - self.predicted
+
+    @cached_property
+    def explained(self) -> float:
+        return float(1 - np.mean(self.errors**2) / np.var(self.measured))
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        if len(self.rows) < FEWEST_READINGS:
+            return "early"
+        if np.ptp(self.measured) == 0:
+            return "constant"
+        if self.explained >= GOOD and np.mean(np.abs(self.errors) <= Z90 * self.sd) >= LEAST_COVERAGE:
+            return "good"
+        return "rough" if self.explained >= ROUGH else "poor"
+
+
+def check_model(surrogates: Surrogates, outcome: Outcome) -> Check:
+    rows, predicted, sd = surrogates.leave_one_out(outcome.name)
+    return Check(outcome, rows, surrogates.values(outcome.name)[rows], predicted, sd)
+
+
+def without_replicates(surrogates: Surrogates, check: Check) -> Check:
+    """The same check on the mean of each setting. Any model can predict a run from its own replicate."""
+    _, first, group = np.unique(
+        surrogates.space.keys(surrogates.points[check.rows]), return_index=True, return_inverse=True
+    )
+    if len(first) >= (1 - FEW_REPLICATES) * len(group):
+        return check
+    rows, means = check.rows[first], np.bincount(group, check.measured) / np.bincount(group)
+    averaged = surrogates_from(surrogates, rows, check.outcome.name, means)
+    return replace(check_model(averaged, check.outcome), rows=rows)
+
+
+def surrogates_from(surrogates: Surrogates, rows: Ints, name: str, readings: Floats) -> Surrogates:
+    """What just these runs would say, with these readings of one outcome."""
+    runs = surrogates.runs
+    some = Runs(
+        number=runs.number[rows],
+        status=runs.status[rows],
+        batch=runs.batch[rows],
+        settings={parameter: values[rows] for parameter, values in runs.settings.items()},
+        outcomes={outcome: values[rows] for outcome, values in runs.outcomes.items()} | {name: readings},
+        just_cancelled=runs.just_cancelled[rows],
+    )
+    return Surrogates(surrogates.spec, some)
+
+
+def trust_sentences(checks: list[Check]) -> list[str]:
+    """With the evidence where there are few models, or few objectives; the rest are grouped by verdict."""
+    few = [check for check in checks if len(checks) <= 2 or check.outcome.goal is not None]
+    detailed = [c for c in few if len(few) <= MOST_DETAILED and c.verdict not in ("early", "constant")]
+    sentences = [f"{VERDICTS[c.verdict].format(c.outcome.name)}. {_evidence(c)}" for c in detailed]
+    for verdict, template in VERDICTS.items():
+        if names := [c.outcome.name for c in checks if c.verdict == verdict and c not in detailed]:
+            sentences.append(template.format(listed(names, len(names))) + ".")
+    return sentences
+
+
+def _evidence(check: Check) -> str:
+    error = amount(float(np.mean(np.abs(check.errors))), check.outcome, SPREAD_DIGITS)
+    misses = f"The model misses a run that it has not seen by {error} on average"
+    if check.verdict == "poor":
+        return f"{misses}. More runs will help, unless the cause is noise or something that is not recorded."
+    return f"{misses}, and explains {percent(check.explained)} of the variation."

@@ -1,0 +1,132 @@
+"""The headline and the facts of a summary, in words."""
+
+from collections.abc import Mapping
+
+from nextrun.analysis.best import no_best_reason, settings_text
+from nextrun.analysis.progress import EXACT_OBJECTIVES, volume
+from nextrun.analysis.standing import SAME, Standing
+from nextrun.arrays import Floats
+from nextrun.spec import Outcome
+from nextrun.wording import (
+    MEASURED_DIGITS,
+    amount,
+    counted,
+    listed,
+    number,
+    percent,
+    runs_named,
+    setting_text,
+    with_unit,
+)
+
+Facts = list[tuple[str, str]]
+
+SETTINGS_SHOWN = 20
+
+
+def headline(standing: Standing) -> str:
+    best, objectives = standing.best, standing.spec.objectives
+    if not len(best):
+        return no_best_reason(standing)
+    near = "near" if standing.reach > SAME else "at"
+    where = f" {near} {settings_text(standing.fixed)}" if standing.fixed else ""
+    if not objectives:
+        return f"All limits are met by {runs_named(standing.runs.number[best])}{where}."
+    if len(standing.ends) == 1:
+        run = standing.runs.number[best[0]]
+        return f"The best so far{where} is run {run}, with {_results(standing, best[0])}."
+    spans = [_span(standing, outcome) for outcome in objectives]
+    detail = listed(spans) if len(spans) <= 3 else f"{len(spans)} objectives"
+    return f"{counted(len(best), 'run')} give the best trade-offs{where}, across {detail}."
+
+
+def _span(standing: Standing, outcome: Outcome) -> str:
+    values = standing.values[outcome.name][standing.best]
+    return f"{outcome.name} from {number(values.min())} to {amount(values.max(), outcome)}"
+
+
+def _results(standing: Standing, row: int) -> str:
+    outcomes = standing.spec.objectives or standing.spec.limits
+    text = listed(f"{o.name} = {amount(standing.values[o.name][row], o, MEASURED_DIGITS)}" for o in outcomes)
+    return (
+        text if standing.replicates[row] == 1 else f"{text} (the mean of {standing.replicates[row]:,} runs)"
+    )
+
+
+def _settings(standing: Standing, row: int) -> str:
+    parameters = standing.spec.parameters
+    texts = [
+        f"{p.name} = {with_unit(setting_text(standing.runs.settings[p.name][row]), p)}" for p in parameters
+    ]
+    return listed(texts, SETTINGS_SHOWN)
+
+
+def best_facts(standing: Standing) -> Facts:
+    best, numbers = standing.best, standing.runs.number
+    if len(standing.ends) == 1:
+        row = standing.ends[0]
+        return [
+            ("Best run", f"run {numbers[row]}: {_results(standing, row)}"),
+            ("Its settings", _settings(standing, row)),
+            *([("As good", runs_named(numbers[best[best != row]]))] if len(best) > 1 else []),
+        ]
+    if not len(best):
+        return []
+    ends = zip(standing.spec.objectives, best[standing.costs[best].argmin(axis=0)], strict=True)
+    return [
+        *((f"Best {o.name}", f"run {numbers[row]}: {_end_text(standing, o, row)}") for o, row in ends),
+        ("Runs on the front", f"{len(best):,}"),
+    ]
+
+
+def _end_text(standing: Standing, outcome: Outcome, row: int) -> str:
+    if len(standing.spec.objectives) <= 3:
+        return _results(standing, row)
+    return amount(standing.values[outcome.name][row], outcome)
+
+
+def count_facts(standing: Standing, counts: dict[str, int]) -> Facts:
+    statuses = [name for name in ("done", "failed", "pending", "cancelled") if counts[name] or name == "done"]
+    facts = [("Runs", ", ".join(f"{counts[name]:,} {name}" for name in statuses))]
+    finished = counts["done"] + counts["failed"]
+    if finished and (standing.spec.limits or counts["feasible"] < finished):
+        facts.append(("Feasible runs", f"{counts['feasible']:,} of {finished:,}"))
+    if finished and standing.spec.safety_limits:
+        facts.append(("Unsafe runs", f"{counts['unsafe']:,} of {finished:,}"))
+    return facts
+
+
+def size_facts(
+    standing: Standing, hypervolume: float | None, reference: Floats | None, shares: dict[float, float]
+) -> Facts:
+    """Of the front, and of the feasible part of the space."""
+    facts, objectives = [], standing.spec.objectives
+    if hypervolume is not None and reference is not None:
+        about = "about " if len(objectives) > EXACT_OBJECTIVES else ""
+        corner = listed(map(_cost_text, objectives, reference), 4)
+        facts.append(("Hypervolume", f"{about}{number(hypervolume)}, measured from {corner}"))
+    if shares:
+        parts = (f"{percent(share)} with probability {chance}" for chance, share in shares.items())
+        facts.append(("Feasible space", ", ".join(parts)))
+    return facts
+
+
+def comparison_facts(others: Mapping[str, Standing], reference: Floats | None) -> Facts:
+    return [(label[:1].upper() + label[1:], _comparison(other, reference)) for label, other in others.items()]
+
+
+def _cost_text(objective: Outcome, cost: float) -> str:
+    text = f"{objective.name} = {amount(-cost if objective.goal == 'max' else cost, objective)}"
+    return text if isinstance(objective.goal, str) else f"{text} off target"
+
+
+def _comparison(other: Standing, reference: Floats | None) -> str:
+    finished = int(other.runs.finished.sum())
+    if not len(other.best):
+        text = "no feasible run"
+    elif reference is None:
+        text = _results(other, other.best[0])
+    else:
+        text = f"hypervolume {number(volume(other.costs[other.best], reference))}"
+    unsafe = f", {other.surrogates.unsafe.sum():,} of them unsafe" if other.spec.safety_limits else ""
+    return f"{text} in {counted(finished, 'run')}{unsafe}"

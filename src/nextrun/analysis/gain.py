@@ -1,0 +1,133 @@
+"""How much more is likely to be gained, and whether to stop."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextrun.analysis.contest import Contest
+from nextrun.analysis.standing import SAMPLE_SIZE, Standing
+from nextrun.arrays import Floats
+from nextrun.planner import Surrogates
+from nextrun.space.space import Fixed
+from nextrun.spec import Outcome
+from nextrun.wording import SPREAD_DIGITS, amount, listed, percent
+
+USABLE = ("good", "rough")
+
+# Chosen on the training problems: python -m benchmarks.calibration --training N
+SMALL_LEAD, SMALL_FRONT_LEAD = 0.035, 0.1
+FEWEST_RUNS, RUNS_PER_PARAMETER = 20, 3
+WIDENING, UNSEEN_LEAD = 2.0, 0.02  # a model misses the peaks that no run hints at
+RECENT_RUNS, RECENT_LEAD = 5, 0.002  # a best that moved by more than this in these is still moving
+
+
+@dataclass(frozen=True)
+class Gain:
+    """By objective, in its own units; both are empty where there is no estimate yet."""
+
+    likely: dict[str, float]  # the mean
+    at_most: dict[str, float]  # exceeded about one time in ten
+    stop: bool
+    sentence: str
+
+
+def remaining_gain(surrogates: Surrogates, fixed: Fixed = None) -> Gain:
+    return estimate_gain(Standing(surrogates, fixed))
+
+
+def estimate_gain(standing: Standing) -> Gain:
+    if plain := _without_estimate(standing):
+        return Gain({}, {}, *plain)
+    objectives, contest = standing.spec.objectives, Contest(standing)
+    gains = contest.drawn_gains()
+    likely, at_most = (
+        dict(zip((outcome.name for outcome in objectives), gain.tolist(), strict=True))
+        for gain in (gains.mean(axis=0), _upper_bound(objectives, contest, gains))
+    )
+    lead = np.quantile((gains / contest.span).max(axis=1), 0.9)
+    small = bool(lead <= (SMALL_LEAD if len(objectives) == 1 else SMALL_FRONT_LEAD))
+    estimate = _estimate_text(objectives, likely, at_most, contest.span)
+    if doubt := _doubt(standing, contest.span, small):
+        return Gain(likely, at_most, False, f"Keep going: {doubt}. {estimate}")
+    verdict = "You can stop" if small else "Keep going, if the gain is worth it"
+    return Gain(likely, at_most, small, f"{verdict}. {estimate}")
+
+
+def _upper_bound(objectives: tuple[Outcome, ...], contest: Contest, gains: Floats) -> Floats:
+    drawn: Floats = np.quantile(gains, 0.9, axis=0)
+    if len(objectives) > 1 or objectives[0].formula:
+        return drawn
+    return np.clip(contest.room, drawn, WIDENING * drawn + UNSEEN_LEAD * contest.span)
+
+
+def _without_estimate(standing: Standing) -> tuple[bool, str] | None:
+    """Whether to stop, and why, where no gain can be estimated or none is needed."""
+    if len(standing.best) and not standing.spec.objectives:
+        return True, "You can stop: a run is within all the limits, and no outcome has a goal."
+    if not len(standing.sample):
+        return False, "No setting could be found that the rules and the fixed values allow."
+    if _all_tried(standing):
+        return True, "You can stop: every allowed setting has been run."
+    if standing.runs.failed.any() and not standing.runs.done.any():
+        return False, "Failed runs teach too, but a run that is known to work would help most: record one."
+    if not len(standing.best) and standing.spec.limits and standing.informed:
+        return False, _feasibility_text(standing)
+    early = any(c.verdict in ("early", "constant") and c.outcome.goal is not None for c in standing.checks)
+    if early or not len(standing.best):
+        return False, "Keep going: it is too early to say how much more can be gained."
+    return None
+
+
+def _all_tried(standing: Standing) -> bool:
+    region, keys = standing.region, standing.surrogates.space.keys
+    if standing.spec.repeats or region.size > len(standing.runs) + SAMPLE_SIZE:
+        return False
+    return bool(
+        np.isin(keys(region.listed()), keys(standing.surrogates.points[standing.runs.finished])).all()
+    )
+
+
+def _doubt(standing: Standing, span: Floats, small: bool) -> str:
+    """Why the estimate is no reason to stop, even if it is small."""
+    shaky = [
+        c.outcome.name for c in standing.checks if c.outcome.goal is not None and c.verdict not in USABLE
+    ]
+    if shaky:
+        return f"{listed(shaky)} cannot be predicted well enough yet to judge"
+    if not small:
+        return ""
+    finished = np.flatnonzero(standing.runs.finished)
+    if len(finished) < FEWEST_RUNS + RUNS_PER_PARAMETER * len(standing.spec.parameters):
+        return "there are too few runs to rule out a surprise"
+    if len(span) == 1:
+        recent = finished[-RECENT_RUNS]
+        before = standing.costs[:recent, 0][standing.ranked[:recent]].min(initial=np.inf)
+        if before - standing.costs[standing.best[0], 0] > RECENT_LEAD * span[0]:
+            return f"the best improved within the last {RECENT_RUNS} runs"
+    return ""
+
+
+def _feasibility_text(standing: Standing) -> str:
+    chance = float(standing.surrogates.feasibility(standing.sample).max())
+    remedy = " If that stays low, check the limits or widen the ranges." if chance < 0.5 else ""
+    return f"No run is feasible yet. The most promising setting has a chance of {percent(chance)}.{remedy}"
+
+
+def _estimate_text(
+    objectives: tuple[Outcome, ...], likely: dict[str, float], at_most: dict[str, float], span: Floats
+) -> str:
+    if not any(at_most.values()):
+        return "The model sees no setting that is likely to do better."
+    mean, upper = ([amount(gain[o.name], o, SPREAD_DIGITS) for o in objectives] for gain in (likely, at_most))
+    if len(objectives) == 1:
+        name = objectives[0].name
+        if likely[name] < at_most[name] / 100:
+            return f"More runs would probably improve {name} by no more than {upper[0]}."
+        return (
+            f"The model expects that more runs would improve {name} by about {mean[0]}, "
+            f"and probably by no more than {upper[0]}."
+        )
+    shares = np.array(list(likely.values())) / span
+    largest = [j for j in np.argsort(-shares)[:3] if shares[j] > shares.max() / 20]
+    each = listed(f"{mean[j]} in {objectives[j].name}" for j in largest)
+    return f"The models expect that a new run could beat its neighbour on the front by about {each}."

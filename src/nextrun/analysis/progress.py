@@ -1,0 +1,52 @@
+"""How good the best was after each run: one objective's value, or the hypervolume of several."""
+
+from collections.abc import Sequence
+
+import moocore
+import numpy as np
+
+from nextrun.analysis.standing import Standing
+from nextrun.arrays import Floats, Ints
+from nextrun.pareto import hypervolume, pareto_mask
+
+REFERENCE_MARGIN = 0.1  # of each objective's spread, so that the ends of the front count too
+EXACT_OBJECTIVES = 4  # beyond this, the exact hypervolume takes exponential time
+DIRECTIONS = 2048
+CURVE_STEPS = 100
+
+
+def reference_point(standings: Sequence[Standing]) -> Floats:
+    """Costs just behind the worst feasible run of any of the campaigns, one of which must have one."""
+    costs = np.concatenate([standing.costs[standing.ranked] for standing in standings])
+    worst, spread = costs.max(axis=0), np.ptp(costs, axis=0)
+    size = np.where(spread > 0, spread, np.where(worst != 0, np.abs(worst), 1.0))
+    reference: Floats = worst + REFERENCE_MARGIN * size
+    return reference
+
+
+def volume(costs: Floats, reference: Floats) -> float:
+    """The hypervolume, estimated where there are many objectives."""
+    if len(reference) <= EXACT_OBJECTIVES or not len(costs):
+        return hypervolume(costs, reference)
+    size = reference - costs.min(axis=0)  # the estimate is only good on axes of equal length
+    unit = moocore.hv_approx((costs - reference) / size, ref=0.0, nsamples=DIRECTIONS)
+    return float(unit * size.prod())
+
+
+def best_so_far(standing: Standing) -> Ints:
+    """The rows at which a single objective reached a new best."""
+    rows = np.flatnonzero(standing.ranked)
+    lowest = np.minimum.accumulate(standing.costs[rows, 0])
+    return rows[np.diff(lowest, prepend=np.inf) < 0]
+
+
+def volume_so_far(standing: Standing, reference: Floats) -> tuple[Ints, Floats]:
+    """Rows, thinned in a long campaign, and the hypervolume of the runs up to each."""
+    rows = np.flatnonzero(standing.ranked)
+    blocks = np.array_split(rows, min(len(rows), CURVE_STEPS)) if len(rows) else []
+    front, volumes = standing.costs[:0], []
+    for block in blocks:
+        front = np.concatenate([front, standing.costs[block]])
+        front = front[pareto_mask(front)]
+        volumes.append(volume(front, reference))
+    return np.array([block[-1] for block in blocks], dtype=int), np.maximum.accumulate(volumes)

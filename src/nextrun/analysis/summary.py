@@ -1,0 +1,125 @@
+"""A campaign at a glance: the same facts and advice for the terminal, the report and the app."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nextrun.analysis import facts
+from nextrun.analysis.advice import advice
+from nextrun.analysis.best import measured_table
+from nextrun.analysis.gain import Gain, estimate_gain
+from nextrun.analysis.progress import reference_point, volume
+from nextrun.analysis.standing import Standing
+from nextrun.planner import Surrogates
+from nextrun.runs import Runs
+from nextrun.space.space import Fixed
+
+Comparisons = Mapping[str, Runs] | None
+
+CHANCES = (0.5, 0.9, 0.99)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Summary:
+    headline: str
+    advice: list[str]
+    best: pd.DataFrame
+    ends: pd.DataFrame  # the rows of `best` that lead in an objective
+    batches: pd.DataFrame
+    counts: dict[str, int]
+    hypervolume: float | None
+    feasible_share: dict[float, float]  # of the allowed settings, by the least chance of being feasible
+    gain: Gain
+    facts: tuple[tuple[str, str], ...]
+
+    def rows(self) -> list[tuple[str, str]]:
+        """The facts, as a label and a value each."""
+        return list(self.facts)
+
+    def __repr__(self) -> str:
+        width = max(len(label) for label, _ in self.facts)
+        lines = [f"{label:<{width}}  {value}" for label, value in self.facts]
+        return "\n".join([self.headline, "", *lines, "", *(f"- {sentence}" for sentence in self.advice)])
+
+
+def summarize(surrogates: Surrogates, fixed: Fixed = None, comparisons: Comparisons = None) -> Summary:
+    return summary_of(Standing(surrogates, fixed), compared(surrogates, fixed, comparisons))
+
+
+def compared(surrogates: Surrogates, fixed: Fixed, comparisons: Comparisons) -> dict[str, Standing]:
+    """Other campaigns' runs, judged by this campaign's goals and limits."""
+    return {
+        label: Standing(Surrogates(surrogates.spec, runs), fixed)
+        for label, runs in (comparisons or {}).items()
+    }
+
+
+def summary_of(standing: Standing, others: Mapping[str, Standing]) -> Summary:
+    gain = estimate_gain(standing)
+    best = measured_table(standing)
+    counts, shares = _counts(standing), _feasible_share(standing)
+    several = len(standing.spec.objectives) > 1 and len(standing.best) > 0
+    reference = reference_point([standing, *others.values()]) if several else None
+    hypervolume = None if reference is None else volume(standing.costs[standing.best], reference)
+    rows = [
+        *facts.best_facts(standing),
+        *facts.count_facts(standing, counts),
+        *facts.size_facts(standing, hypervolume, reference, shares),
+        *facts.comparison_facts(others, reference),
+    ]
+    return Summary(
+        headline=facts.headline(standing),
+        advice=advice(standing, gain),
+        best=best,
+        ends=best[best["run"].isin(standing.runs.number[standing.ends])],
+        batches=_batches(standing),
+        counts=counts,
+        hypervolume=hypervolume,
+        feasible_share=shares,
+        gain=gain,
+        facts=tuple(rows),
+    )
+
+
+def _counts(standing: Standing) -> dict[str, int]:
+    runs = standing.runs
+    masks = {
+        "done": runs.done,
+        "feasible": standing.feasible,
+        "failed": runs.failed,
+        "unsafe": standing.surrogates.unsafe,
+        "pending": runs.pending,
+        "cancelled": runs.status == "cancelled",
+    }
+    return {name: int(mask.sum()) for name, mask in masks.items()}
+
+
+def _feasible_share(standing: Standing) -> dict[float, float]:
+    if not (standing.runs.failed.any() or standing.spec.limits):
+        return {}
+    if (standing.spec.limits and not standing.informed) or not len(standing.sample):
+        return {}
+    chance = standing.surrogates.feasibility(standing.sample)
+    return {least: float(np.mean(chance >= least)) for least in CHANCES}
+
+
+def _batches(standing: Standing) -> pd.DataFrame:
+    """For each batch, its finished and feasible runs, and each objective's best, ranked as in `best`."""
+    runs, objectives = standing.runs, standing.spec.objectives
+    rows = np.flatnonzero(runs.finished & standing.in_view)
+    batches, group = np.unique(runs.batch[rows], return_inverse=True)
+    feasible = standing.feasible[rows]
+    columns: dict[str, Any] = {
+        "batch": batches,
+        "finished runs": np.bincount(group),
+        "feasible runs": np.bincount(group[feasible], minlength=len(batches)),
+    }
+    counts = standing.ranked[standing.leader[rows]]
+    values = {o.name: np.where(counts, standing.values[o.name][rows], np.nan) for o in objectives}
+    for name, costs in zip(values, standing.surrogates.costs(values).T if values else (), strict=True):
+        order = np.lexsort((costs, group))  # NaN sorts last
+        columns[f"best {name}"] = values[name][order[np.searchsorted(group[order], np.arange(len(batches)))]]
+    return pd.DataFrame(columns)

@@ -1,0 +1,120 @@
+"""A campaign's file and its store, kept in step."""
+
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from nextrun.editing import View
+from nextrun.errors import NextrunError
+from nextrun.loader import load_spec
+from nextrun.planner import Surrogates
+from nextrun.spec import Spec
+from nextrun.storage import Location, Snapshot, Store, StoredRun, Transaction
+
+T = TypeVar("T")
+PathLike = str | os.PathLike[str]
+
+STORAGE_VARIABLE = "NEXTRUN_STORAGE"
+
+
+class CampaignState:
+    """Safe to share between threads."""
+
+    def __init__(self, source: PathLike | Mapping[str, Any], storage: PathLike | None) -> None:
+        self.path = Path(source).absolute() if isinstance(source, str | os.PathLike) else None
+        self._given_storage = None if storage is None else Location.parse(storage)
+        self._variable = os.environ.get(STORAGE_VARIABLE, "").strip() if storage is None else ""
+        self._lock = threading.Lock()
+        self._view: View | None = None
+        self._surrogates: Surrogates | None = None
+        text = self._text()
+        self._spec = load_spec(source)
+        self._seen = text, _stamps(self._spec.files)
+        self.store = Store(self._location(self._spec))
+
+    @property
+    def spec(self) -> Spec:
+        """Read again whenever the file, or a table that it names, has changed."""
+        with self._lock:
+            text = self._text()
+            if self.path is not None and self._seen != (text, _stamps(self._spec.files)):
+                spec = load_spec(self.path)
+                if (location := self._location(spec)) != self.store.location:
+                    old, self.store = self.store, Store(location)
+                    old.close()
+                self._spec, self._seen = spec, (text, _stamps(spec.files))
+            return self._spec
+
+    def view(self, patient: bool = True) -> View:
+        return self.view_of(self.spec, self.store.snapshot(patient))
+
+    def view_of(self, spec: Spec, snapshot: Snapshot) -> View:
+        view = self._view
+        if view is None or view.spec is not spec or view.snapshot is not snapshot:
+            self._refuse_another_campaign(snapshot)
+            view = self._view = View(spec, snapshot, self.path.name if self.path else "", view)
+        return view
+
+    def last_good_view(self, snapshot: Snapshot) -> View:
+        """Under the file as it last made sense, for work that must not stop at a half-made edit."""
+        return self.view_of(self._view.spec if self._view else self._spec, snapshot)
+
+    def surrogates(self, view: View) -> Surrogates:
+        surrogates = self._surrogates
+        if surrogates is None or surrogates.runs is not view.runs:
+            surrogates = self._surrogates = Surrogates(view.spec, view.runs)
+        return surrogates
+
+    def commit(self, view: View, decide: Callable[[View], tuple[Sequence[StoredRun], T]]) -> T:
+        """Store the runs that `decide` makes. It runs unlocked, and again only if someone else wrote."""
+        decided = decide(view)
+
+        def write(transaction: Transaction) -> T:
+            current = self.view_of(view.spec, transaction.snapshot)
+            runs, answer = decided if current.snapshot.token == view.snapshot.token else decide(current)
+            if runs:
+                transaction.save(runs, current.version)
+            return answer
+
+        return self.store.write(write) if decided[0] else decided[1]
+
+    def _text(self) -> bytes | None:
+        # The bytes and not the time, since two quick edits can have one time stamp.
+        with suppress(OSError):
+            return self.path.read_bytes() if self.path else None
+        return None
+
+    def _location(self, spec: Spec) -> Location:
+        if self._given_storage is not None:
+            return self._given_storage
+        if self._variable:
+            return Location.parse(self._variable)
+        if spec.storage is not None:
+            return Location.parse(spec.storage, self.path.parent if self.path else None)
+        if self.path is None:
+            raise NextrunError(
+                "A campaign made from a dict needs a place for its runs: "
+                'Campaign(spec, storage="runs.db"), or storage=":memory:" to keep nothing.'
+            )
+        return Location(path=self.path.with_suffix(".db"))
+
+    def _refuse_another_campaign(self, snapshot: Snapshot) -> None:
+        """The variable outlives the campaign that it was set for, and would mix the next one's runs in."""
+        theirs = snapshot.version.file if snapshot.version else ""
+        if self._variable and theirs and self.path and theirs.casefold() != self.path.name.casefold():
+            raise NextrunError(
+                f"{STORAGE_VARIABLE} names {self.store.location}, which holds the runs of {theirs}, not of "
+                f"{self.path.name}. Unset it, or give this campaign a place of its own (on PostgreSQL, add "
+                f"?schema=NAME to the URL). If it is the same campaign, name the file {theirs}."
+            )
+
+
+def _stamps(files: Sequence[Path]) -> list[tuple[int, int]]:
+    stamps = []
+    for file in files:
+        with suppress(OSError):
+            stamps.append(((status := file.stat()).st_mtime_ns, status.st_size))
+    return stamps

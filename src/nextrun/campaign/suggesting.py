@@ -1,0 +1,75 @@
+"""Plans a batch with no lock held, and stores it unless someone took the same settings meanwhile."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from nextrun.campaign.state import CampaignState
+from nextrun.editing import View
+from nextrun.planner import Plan, Surrogates, plan, safety_warnings
+from nextrun.recording import check_room
+from nextrun.space.space import Fixed
+from nextrun.storage import Stamp, StoredRun, Transaction
+
+Progress = Callable[[int, int], None]
+# Told the numbers that the planned runs would get, inside the transaction. Returns how many to store.
+Claim = Callable[[Transaction, View, range], int]
+
+NEAR = 0.01  # of each parameter's range
+
+
+def suggest_runs(
+    state: CampaignState, n: int, fixed: Fixed, progress: Progress | None, claim: Claim | None = None
+) -> tuple[list[StoredRun], Plan]:
+    """The runs that are now pending, and the plan that they came from."""
+    patient = claim is None  # a closed loop does its own waiting
+    while True:
+        view = state.view(patient)
+        check_room(view, 0)  # a full campaign gets one last batch
+        surrogates = state.surrogates(view)
+        planned = plan(surrogates, n, fixed, progress)
+        if not len(planned):
+            return [], planned
+        stored = state.store.write(partial(_store, state, surrogates, planned, claim), patient)
+        if stored is not None:
+            return stored, planned
+
+
+def _store(
+    state: CampaignState, surrogates: Surrogates, planned: Plan, claim: Claim | None, transaction: Transaction
+) -> list[StoredRun] | None:
+    view = state.view_of(surrogates.spec, transaction.snapshot)
+    if _overtaken(state, surrogates, view, planned):
+        return None
+    numbers = range(len(view.stored) + 1, len(view.stored) + 1 + len(planned))
+    count = claim(transaction, view, numbers) if claim else len(planned)
+    stamp, batch = Stamp(view.snapshot), int(view.runs.batch.max(initial=0)) + 1
+    rows = [
+        dict(zip(planned.settings, row, strict=True)) for row in zip(*planned.settings.values(), strict=True)
+    ]
+    runs = [stamp.new_run("pending", view.data(row), {}, batch) for row in rows[:count]]
+    if runs:
+        transaction.save(runs, view.version)
+    return runs
+
+
+def _alarms(surrogates: Surrogates) -> int:
+    """Grows with each unsafe run, and with each kind of warning, such as a drift."""
+    return int(surrogates.unsafe.sum()) + len(safety_warnings(surrogates))
+
+
+def _overtaken(state: CampaignState, before: Surrogates, view: View, planned: Plan) -> bool:
+    """Whether what was written during the planning makes the plan a repeat, or no longer allowed."""
+    if view.runs is before.runs:
+        return False
+    now, known = state.surrogates(view), len(before.runs)
+    if len(view.runs) < known or _alarms(now) > _alarms(before):
+        return True
+    added = now.points[known:]
+    if len(added) and any(parameter.max_change is not None for parameter in view.spec.parameters):
+        return True
+    axes = now.space.axes
+    reach = np.where(axes.categorical, 0.0, NEAR)
+    theirs, ours = axes.to_unit(added), axes.to_unit(now.space.points(planned.settings))
+    return any((np.abs(theirs - point) <= reach).all(axis=1).any() for point in ours)

@@ -1,8 +1,0 @@
-"""What the runs say: the best of them, how far the models can be trusted, and when to stop."""
-
-from nextrun.insight.best import best_table
-from nextrun.insight.gain import Gain, remaining_gain
-from nextrun.insight.summary import Summary, summarize
-from nextrun.wording import cell_text
-
-__all__ = ["Gain", "Summary", "best_table", "cell_text", "remaining_gain", "summarize"]

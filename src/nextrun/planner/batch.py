@@ -1,0 +1,109 @@
+"""A batch as it grows: choose a point, condition on it, and repeat."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from nextrun.arrays import Floats
+from nextrun.planner.regions import away_from_cancelled, other_than, within_reach
+from nextrun.planner.safety import Expansion, SafeSet
+from nextrun.planner.search.search import Search
+from nextrun.planner.searches import searched_region
+from nextrun.planner.shared import shared_settings
+from nextrun.planner.strategy import Design, Guided, strategy_for
+from nextrun.planner.surrogates import Surrogates
+from nextrun.space.region import Region
+
+FULL_EFFORT_RUNS = 8
+WHOLE_POOL_RUNS, PART_OF_POOL = 100, 150
+RUNS_PER_POOL = 50  # a larger batch starts from a wider pool
+
+
+class Batch:
+    """`permitted` narrows as the batch grows, by its shared settings and by `max_change`."""
+
+    def __init__(
+        self, surrogates: Surrogates, permitted: Region, safe: SafeSet | None, pins: Floats, size: int
+    ) -> None:
+        self.permitted, self.safe, self.size, self.points = permitted, safe, size, surrogates.points[:0]
+        self._surrogates, self._rng = surrogates, _generator(surrogates)
+        self._strategy, self._seeds = strategy_for(surrogates, pins)
+        self._search = self._start()
+        shared = permitted.free & [parameter.per_batch for parameter in surrogates.spec.parameters]
+        if size > 1 and shared.any() and len(self._search.pool):
+            values, promising = shared_settings(self._strategy, self._search, size, self._rng)
+            self.permitted, self._seeds = permitted.pinned(values), np.concatenate([promising, self._seeds])
+            self._search = self._start()
+        self._expansion = None
+        if safe:
+            self._expansion = Expansion(surrogates, safe, self.unused(self.permitted), self._seeds, self._rng)
+
+    def fill(self, progress: Callable[[int, int], None] | None) -> None:
+        """Adds points until there are enough, or none is left."""
+        while len(self._search.pool):
+            point = self._choose()
+            self.points = np.concatenate([self.points, point])
+            if progress:
+                progress(len(self.points), self.size)
+            if len(self.points) == self.size:
+                return
+            self._move_on(point)
+
+    def unused(self, region: Region) -> Region:
+        """Without the settings that are taken or were just cancelled."""
+        surrogates, runs = self._surrogates, self._surrogates.runs
+        taken = surrogates.points[runs.pending if surrogates.spec.repeats else runs.pending | runs.finished]
+        new = other_than(surrogates.space, np.concatenate([taken, self.points]))
+        return away_from_cancelled(surrogates, region).passing(new)
+
+    def _choose(self) -> Floats:
+        step = self._strategy.step(self._search.pool)
+        # In a large batch, where the runs go matters more than how finely each is placed.
+        effort = step.effort * min(1.0, (FULL_EFFORT_RUNS / self.size) ** 0.5)
+        lazy = step.lazy and not self._expansion
+        search = self._search if lazy or len(self.points) < WHOLE_POOL_RUNS else self._part_of_pool()
+        if self._expansion:
+            return self._expansion.choose(search, step.score, effort)
+        return search.best(step.score, self._rng, lazy, effort)
+
+    def _part_of_pool(self) -> Search:
+        """Late in a large batch every score is dear, and the best of a few points is nearly as good."""
+        search = self._search
+        some = search.pool[self._rng.permutation(len(search.pool))[:PART_OF_POOL]]
+        return Search(
+            search.region.passing(other_than(self._surrogates.space, self.points)), some, search.listed
+        )
+
+    def _move_on(self, point: Floats) -> None:
+        self._strategy = self._strategy.given(point)
+        self.permitted = within_reach(self.permitted, point[0])
+        self._search.leave(point, within_reach(self._search.region, point[0]))
+        if not len(self._search.pool):
+            self._search = self._start()
+
+    def _start(self) -> Search:
+        """A search of new settings where `search` looks, or failing that wherever a run is allowed."""
+        surrogates, seeds = self._surrogates, self._seeds
+        new = self._if_safe(self.unused(self.permitted))
+        choices = [(new, seeds)]
+        if isinstance(self._strategy, Guided) and len(seeds):
+            leaders = min(max(len(self._strategy.outlook.front), 1), len(seeds))
+            centre = seeds[[self._rng.integers(leaders)]]
+            if (narrow := searched_region(surrogates, new, centre[0], self._rng)) is not new:
+                choices.insert(0, (narrow, seeds if narrow.directions is None else centre))
+        if surrogates.spec.repeats:
+            choices.append((self._if_safe(away_from_cancelled(surrogates, self.permitted)), seeds))
+        breadth = max(1.0, self.size / RUNS_PER_POOL) * (2 if isinstance(self._strategy, Design) else 1)
+        for region, starts in choices:
+            if len((search := Search.start(region, starts, self._rng, breadth)).pool):
+                break
+        return search
+
+    def _if_safe(self, region: Region) -> Region:
+        return region.passing(self.safe) if self.safe else region
+
+
+def _generator(surrogates: Surrogates) -> np.random.Generator:
+    """With a seed, the same for the same runs."""
+    seed, runs = surrogates.spec.seed, surrogates.runs
+    return np.random.default_rng(None if seed is None else [seed, int((runs.finished | runs.pending).sum())])

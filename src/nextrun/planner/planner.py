@@ -1,0 +1,61 @@
+"""The next batch, with what the user should know about it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+
+from nextrun.arrays import Floats
+from nextrun.capacity import MAX_BATCH, check_capacity
+from nextrun.errors import NextrunError
+from nextrun.models.linalg import one_blas_thread
+from nextrun.planner.batch import Batch
+from nextrun.planner.regions import after_last_run, permitted_region
+from nextrun.planner.safety import SafeSet, predictions
+from nextrun.planner.shortfall import explain_shortfall
+from nextrun.planner.surrogates import Surrogates
+from nextrun.space.space import Fixed
+from nextrun.spec import Value
+
+SLIVER_DIGITS = 3  # more for a range with no step, where the rules leave too few of its round values
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: dict[str, list[Value]]
+    notes: list[str]
+    margins: dict[str, Floats]  # by safety outcome: how far inside its limit each run is predicted to be
+
+    def __len__(self) -> int:
+        return len(next(iter(self.settings.values())))
+
+
+def plan(
+    surrogates: Surrogates, n: int, fixed: Fixed = None, progress: Callable[[int, int], None] | None = None
+) -> Plan:
+    """Up to n runs. Where there are fewer, a note says why."""
+    if isinstance(n, bool) or not isinstance(n, Integral) or n < 1:
+        raise NextrunError(f"The number of runs to suggest must be a whole number from 1 up, not {n!r}.")
+    check_capacity(n, MAX_BATCH, "runs in one batch", "Ask for them in several batches.")
+    pins = surrogates.space.pins(fixed, need_context=True)
+    with one_blas_thread():
+        safe = SafeSet(surrogates) if surrogates.spec.safety_limits else None
+        for finer in (0, SLIVER_DIGITS):
+            permitted = after_last_run(surrogates, permitted_region(surrogates, pins, finer))
+            batch = Batch(surrogates, permitted, safe, pins, n)
+            batch.fill(progress)
+            if len(batch.points) == n or safe or not _has_finer_values(surrogates, pins):
+                break
+        notes = safe.notes(permitted) if safe else []
+        if len(batch.points) < n:
+            notes.append(explain_shortfall(surrogates, batch, pins))
+    predicted = predictions(surrogates, batch.points) if safe else {}
+    margins = {outcome.name: predicted[f"{outcome.name}_margin"] for outcome in surrogates.spec.safety_limits}
+    return Plan(surrogates.space.settings(batch.points), notes, margins)
+
+
+def _has_finer_values(surrogates: Surrogates, pins: Floats) -> bool:
+    return surrogates.spec.candidates is None and bool(
+        (surrogates.space.axes.continuous & np.isnan(pins)).any()
+    )

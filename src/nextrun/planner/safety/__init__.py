@@ -1,0 +1,11 @@
+"""Safe mode: which settings the safety readings so far can vouch for.
+
+A model fitted to a few safe runs is sure that everywhere is safe. So a setting must also satisfy a
+cautious model, which expects the limit wherever it has no data, and lie near a run that read safe.
+"""
+
+from nextrun.planner.safety.alarms import predictions
+from nextrun.planner.safety.expansion import Expansion
+from nextrun.planner.safety.safe_set import SafeSet, safety_test, safety_warnings
+
+__all__ = ["Expansion", "SafeSet", "predictions", "safety_test", "safety_warnings"]

@@ -1,0 +1,83 @@
+"""How far a new run may be from one that read safe, whatever the models say."""
+
+import math
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from nextrun.arrays import Bools, Floats, Ints
+from nextrun.planner.regions import levels_of, widest_gaps
+from nextrun.space.space import Space
+
+REACH = 0.15  # in the unit cube
+REACH_OF_ONE = 0.06  # with few parameters a step heads straight for a hazard, and the way is short
+FULL_REACH_RUNS = 5  # with fewer, little is known of the slopes, and the reach is shorter
+COARSE = 0.08  # a parameter whose levels lie further apart moves one level at a time
+CONTEXT_REACH = 0.16  # a context is not chosen and never repeats exactly, so it has a reach of its own
+BERTH = 0.25
+LEAST_BERTH = 0.04
+SLACK = 1.01
+FAR = 10
+
+
+class Reach:
+    """Near an anchor, with the same categories, and not past it toward a run that failed unread."""
+
+    def __init__(self, space: Space, anchors: Floats, unread: Floats, care: float) -> None:
+        self._axes, self._gaps = space.axes, widest_gaps(space)
+        self.context = np.array([p.context and not p.categorical for p in space.spec.parameters])
+        coarse = (self._gaps > COARSE) & ~self.context
+        self._ranked = coarse | space.axes.categorical
+        self._fine, self._context_reach = ~(self._ranked | self.context), CONTEXT_REACH / care
+        self._levels = {j: levels_of(space, j) for j in np.flatnonzero(coarse).tolist()}
+        self._moved_at_once = 2 if _moves_in_pairs(space, self._gaps > 0) else 1
+        self.strides = self._gaps * math.sqrt(self._moved_at_once)  # the shortest move of each parameter
+        self.strides[self.context] = CONTEXT_REACH
+        self._anchors, self._anchor_ranks = self._axes.to_unit(anchors), self._ranks(anchors)
+        full = min(REACH, REACH_OF_ONE * math.sqrt(max(self._fine.sum(), 2))) / care
+        radius = full * np.minimum(_company(anchors, self._axes.categorical) / FULL_REACH_RUNS, 1)
+        self.radii = np.maximum(radius, SLACK * self.strides[self._fine].max(initial=0))
+        self._unread = self._apart(unread)
+        self._last_safe = self._apart(anchors)[cdist(self._unread, self._apart(anchors)).argmin(axis=1)]
+
+    def __call__(self, points: Floats, radii: Floats, levels: float) -> Bools:
+        """Within an anchor's radius on the fine parameters, and within some levels of it on the coarse."""
+        unit = self._axes.to_unit(points)
+        near = cdist(unit[:, self._fine], self._anchors[:, self._fine]) <= radii
+        if self.context.any():
+            near &= cdist(unit[:, self.context], self._anchors[:, self.context]) <= self._context_reach
+        if self._ranked.any():
+            moved = cdist(self._ranks(points), self._anchor_ranks, "sqeuclidean")
+            near &= moved <= levels * SLACK * self._moved_at_once
+        return np.asarray(near.any(axis=1) & ~self._toward_failure(points))
+
+    def _toward_failure(self, points: Floats) -> Bools:
+        """Whatever made a run fail may begin anywhere past the safe run that is nearest to it."""
+        places, onward = self._apart(points), self._unread - self._last_safe
+        past = places @ onward.T > (self._last_safe * onward).sum(axis=1) + 1e-9
+        return np.asarray((cdist(places, self._unread) < np.where(past, BERTH, LEAST_BERTH)).any(axis=1))
+
+    def _apart(self, points: Floats) -> Floats:
+        """Places in the unit cube, but with the levels of a category far apart."""
+        return np.where(self._axes.categorical, FAR * points, self._axes.to_unit(points))
+
+    def _ranks(self, points: Floats) -> Floats:
+        """Neighbouring coarse levels are 1 apart, and categories much further."""
+        ranks, unit = FAR * points * self._axes.categorical, self._axes.to_unit(points)
+        for j, levels in self._levels.items():
+            beyond = unit[:, j] - unit[:, j].clip(levels[0], levels[-1])
+            ranks[:, j] = np.interp(unit[:, j], levels, np.arange(len(levels))) + beyond / self._gaps[j]
+        return np.asarray(ranks[:, self._ranked])
+
+
+def _company(points: Floats, categorical: Bools) -> Ints:
+    """For each point, how many different ones have the same categories."""
+    distinct, which = np.unique(points, axis=0, return_inverse=True)
+    _, kind, counts = np.unique(distinct[:, categorical], axis=0, return_inverse=True, return_counts=True)
+    return counts[kind.ravel()][which.ravel()]
+
+
+def _moves_in_pairs(space: Space, stepped: Bools) -> bool:
+    """In a mixture, one part cannot change alone."""
+    names = {p.name for p, has_levels in zip(space.spec.parameters, stepped, strict=True) if has_levels}
+    return any("==" in rule.text and len(names.intersection(rule.names)) > 1 for rule in space.spec.rules)

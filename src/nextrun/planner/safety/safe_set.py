@@ -1,0 +1,151 @@
+"""The settings that safe mode allows, and what it tells the user of those that it does not."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from nextrun.arrays import Bools, Floats, Ints
+from nextrun.errors import NothingToSuggest
+from nextrun.planner.safety.alarms import Alarms
+from nextrun.planner.safety.bounds import Bound
+from nextrun.planner.safety.reach import CONTEXT_REACH, FULL_REACH_RUNS, REACH, Reach
+from nextrun.planner.surrogates import Surrogates
+from nextrun.space.region import Region, Test
+from nextrun.wording import amount, listed, runs_named, setting_text
+
+KEPT_RUNS = 200  # of each kind, in a long campaign
+BLOCK = 4_000
+STEPS_AHEAD = 4
+
+
+class SafeSet:
+    """A test of points. Only finished runs with a reading of every safety limit vouch for anything."""
+
+    def __init__(self, surrogates: Surrogates) -> None:
+        self._surrogates, self._alarms = surrogates, Alarms(surrogates)
+        today, care = {side: self._alarms.today(side) for side in self._alarms.sides}, self._alarms.care
+        self._read_safe = np.all([side.margins(today[side]) > 0 for side in today], axis=0)
+        if not self._read_safe.any():
+            raise self._no_safe_run()
+        rows = self._kept_runs()
+        anchors = rows[self._read_safe[rows]]
+        self._anchors = surrogates.points[anchors]
+        unread = surrogates.points[self._alarms.unread][-KEPT_RUNS:]
+        self._reach = Reach(surrogates.space, self._anchors, unread, care)
+        self.bounds = [Bound(today[side], side, rows, self._reach.strides, care) for side in today]
+        self._steps = np.min([self._reach.radii, *(b.longest_steps(anchors) for b in self.bounds)], axis=0)
+
+    def __call__(self, points: Floats) -> Bools:
+        return self._passing(points, self._steps, 1, Bound.holds)
+
+    def hopeful(self, points: Floats) -> Bools:
+        """Which points are a few steps away at most, and expected to be safe."""
+        return self._passing(points, STEPS_AHEAD * self._reach.radii, STEPS_AHEAD, Bound.hopeful)
+
+    def notes(self, region: Region) -> list[str]:
+        """What has gone wrong, and which levels of the region are left out."""
+        return _warnings(self._surrogates, self._alarms, self) + self._untried_levels(region)
+
+    def advice(self, region: Region, pending: int) -> str:
+        """What would let more of the region be vouched for."""
+        if values := self._out_of_reach(region):
+            return f"No safe run is close to {values}. Record one that you know to be safe there."
+        if pending:
+            return "Record the pending runs first: only a safety reading vouches for a run's neighbours."
+        for bound in self.bounds:
+            outcome, noise = bound.side.outcome, bound.noise
+            if bound.largest < 2 * self._surrogates.spec.method.safety_sigmas * noise:
+                return (
+                    f"The largest margin of {outcome.name} is {amount(bound.largest, outcome)}, which is "
+                    f"little against noise of {amount(noise, outcome, 2)}. Record a run that is further "
+                    "inside the limit, or repeat the safe runs."
+                )
+        return (
+            "It moves in short steps from runs that read safe with margin to spare. Record a run that you "
+            "know to be safe, elsewhere or further inside the limits, or allow settings nearer the safe runs."
+        )
+
+    def _out_of_reach(self, region: Region) -> str:
+        """The sides of a region that keep every safe run well outside it, in words."""
+        space = self._surrogates.space
+        nearest = self._anchors.clip(region.low, region.high)
+        outside = np.abs(space.axes.to_unit(self._anchors) - space.axes.to_unit(nearest))
+        reach = np.where(self._reach.context, CONTEXT_REACH, REACH / FULL_REACH_RUNS)
+        blocking = outside > np.where(space.axes.categorical, 0, reach)
+        if not blocking.any(axis=1).all():
+            return ""
+        i = np.where(space.axes.categorical, outside > 0, outside).sum(axis=1).argmin()
+        settings = zip(space.settings(nearest[[i]]).items(), blocking[i], strict=True)
+        return listed(f"{name} = {setting_text(values[0])}" for (name, values), far in settings if far)
+
+    def _passing(
+        self, points: Floats, radii: Floats, levels: float, test: Callable[[Bound, Floats], Bools]
+    ) -> Bools:
+        blocks = []
+        for block in np.array_split(points, 1 + len(points) // BLOCK):
+            passing, x = self._reach(block, radii, levels), self._surrogates.space.features(block)
+            for bound in self.bounds:
+                passing[passing] = test(bound, x[passing])
+            blocks.append(passing)
+        return np.concatenate(blocks)
+
+    def _kept_runs(self) -> Ints:
+        """The best and the latest runs that read safe, and the latest of the others."""
+        surrogates, safe = self._surrogates, np.flatnonzero(self._read_safe)
+        best = safe[np.argsort(surrogates.rank[safe], kind="stable")[:KEPT_RUNS]]
+        others = np.flatnonzero(surrogates.runs.finished & ~self._read_safe)
+        return np.unique(np.concatenate([best, safe[-KEPT_RUNS:], others[-KEPT_RUNS:]]))
+
+    def _untried_levels(self, region: Region) -> list[str]:
+        untried = []
+        for j, parameter in enumerate(self._surrogates.spec.parameters):
+            if parameter.categorical and region.free[j]:
+                tried = set(self._anchors[:, j].tolist())
+                if levels := [level for i, level in enumerate(parameter.values or ()) if i not in tried]:
+                    untried.append(f"{parameter.name} {listed(levels)}")
+        if not untried:
+            return []
+        return [
+            f"Safe mode leaves out levels that no safe run has had: {'; '.join(untried)}. "
+            "To bring one in, run it at settings that you know to be safe, and record the readings."
+        ]
+
+    def _no_safe_run(self) -> NothingToSuggest:
+        names = listed(outcome.name for outcome in self._surrogates.spec.safety_limits)
+        reason = (
+            "Safe mode starts from a run that reads safe, and there is none. Run settings that you know to "
+            f"be safe, and record them with {names} measured and inside the limits. "
+            "About five such runs, a little apart, make a good start."
+        )
+        return NothingToSuggest("\n".join([*_warnings(self._surrogates, self._alarms, _nowhere), reason]))
+
+
+def safety_test(surrogates: Surrogates) -> Test:
+    """Where a run would be allowed: everywhere with no safety limit, and nowhere with no safe run."""
+    if not surrogates.spec.safety_limits:
+        return lambda points: ~_nowhere(points)
+    try:
+        return SafeSet(surrogates)
+    except NothingToSuggest:
+        return _nowhere
+
+
+def safety_warnings(surrogates: Surrogates) -> list[str]:
+    """A few sentences for each thing that has gone wrong with a safety limit."""
+    if not surrogates.spec.safety_limits:
+        return []
+    return _warnings(surrogates, Alarms(surrogates), lambda points: safety_test(surrogates)(points))
+
+
+def _warnings(surrogates: Surrogates, alarms: Alarms, allowed: Test) -> list[str]:
+    sentences, pending = alarms.sentences(), np.flatnonzero(surrogates.runs.pending)
+    if sentences and len(pending) and len(doubted := pending[~allowed(surrogates.points[pending])]):
+        sentences.append(
+            f"Safe mode no longer vouches for pending {runs_named(surrogates.runs.number[doubted])}. "
+            "Cancel what has not been started."
+        )
+    return sentences
+
+
+def _nowhere(points: Floats) -> Bools:
+    return np.zeros(len(points), dtype=bool)

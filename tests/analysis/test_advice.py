@@ -1,0 +1,177 @@
+import numpy as np
+import pytest
+
+from nextrun.analysis import remaining_gain, summarize
+from nextrun.analysis.standing import Standing
+from tests.analysis.campaigns import MAX, MIN, UNIT, surrogates_of
+
+X = {"x": UNIT}
+YIELD = {"yield": {"goal": "max", "unit": "%"}}
+
+
+def hill(x):
+    return (90 - 160 * (x - 0.6) ** 2 + np.random.default_rng(0).normal(0, 0.3, len(x))).round(1)
+
+
+def on_hill(x, mistakes=()):
+    values = hill(x)
+    for row, value in mistakes:
+        values[row] = value
+    return surrogates_of(X, YIELD, {"x": x, "yield": values})
+
+
+@pytest.mark.parametrize(
+    ("values", "verdict"),
+    [
+        (hill(np.linspace(0, 1, 20)), "good"),
+        (np.random.default_rng(1).normal(size=20), "poor"),
+        (np.zeros(20), "constant"),
+        (np.arange(5.0), "early"),
+    ],
+)
+def test_a_model_is_trusted_only_if_it_predicts_unseen_runs(values, verdict):
+    surrogates = surrogates_of(X, YIELD, {"x": np.linspace(0, 1, len(values)), "yield": values})
+    assert Standing(surrogates).checks[0].verdict == verdict
+    assert ("can be trusted" in summarize(surrogates).advice[-1]) == (verdict == "good")
+
+
+def test_replicates_do_not_vouch_for_a_model():
+    rng = np.random.default_rng(3)
+    rows = {"x": np.repeat(rng.permutation(12), 3).astype(str), "yield": np.repeat(rng.normal(size=12), 3)}
+    standing = Standing(surrogates_of({"x": {"values": [str(i) for i in range(20)]}}, YIELD, rows))
+    assert standing.run_checks[0].explained > 0.9
+    assert standing.checks[0].verdict == "poor"
+
+
+@pytest.mark.parametrize(
+    "slip", [lambda y: 10 * y, lambda y: y / 100, lambda y: -y], ids=["×10", "share", "sign"]
+)
+def test_a_slip_of_the_finger_is_named_with_what_was_meant(slip):
+    x = np.linspace(0, 1, 16)
+    meant = hill(x)[5]
+    (typo,) = Standing(on_hill(x, [(5, slip(meant))])).typos
+    assert typo.sentence.startswith("Check run 6 for a typing mistake: yield is")
+    assert typo.sentence.endswith(f"Was it {meant}?")
+
+
+def test_two_mistakes_do_not_hide_each_other():
+    typos = Standing(on_hill(np.linspace(0, 1, 40), [(5, 555), (30, 700)])).typos
+    assert sorted(typo.row for typo in typos) == [5, 30]
+
+
+def test_a_reading_that_a_repeat_confirms_is_no_mistake():
+    x = np.append(np.linspace(0, 1, 40), 0.0)
+    assert not Standing(on_hill(x, [(0, 324), (40, 326)])).typos
+
+
+def test_clean_and_merely_noisy_runs_raise_no_suspicion():
+    x = np.linspace(0, 1, 60)
+    assert not Standing(on_hill(x)).typos
+    assert not Standing(
+        surrogates_of(X, YIELD, {"x": x, "yield": np.random.default_rng(0).normal(size=60)})
+    ).typos
+
+
+def test_a_lone_setting_far_outside_its_range_is_named_but_older_data_is_not():
+    lone = Standing(surrogates_of(X, YIELD, {"x": [0.1, 0.5, 0.9, 7.5], "yield": 1})).typos
+    assert [typo.sentence for typo in lone] == [
+        "Check run 4 for a typing mistake: x is 7.5, but its range is 0 to 1."
+    ]
+    assert not Standing(surrogates_of(X, YIELD, {"x": [0.1, 3, 5, 7.5], "yield": 1})).typos
+
+
+def test_a_lucky_best_run_is_called_so():
+    x = np.linspace(0, 1, 60)
+    noisy = hill(x) + np.random.default_rng(2).normal(0, 3, 60)
+    noisy[36] = 100
+    assert (
+        summarize(surrogates_of(X, YIELD, {"x": x, "yield": noisy}))
+        .advice[0]
+        .startswith("Run 37 was probably lucky")
+    )
+    assert "lucky" not in str(summarize(surrogates_of(X, YIELD, {"x": x, "yield": x})))
+
+
+def test_it_is_time_to_stop_once_the_top_is_found():
+    gain = remaining_gain(on_hill(np.concatenate([np.linspace(0.56, 0.64, 8), np.linspace(0, 1, 21)])))
+    assert gain.stop
+    assert gain.likely["yield"] <= gain.at_most["yield"] < 1
+    assert gain.sentence.startswith("You can stop")
+
+
+def test_the_bound_allows_for_an_unseen_peak_but_not_for_a_yield_over_100():
+    x = np.linspace(0, 1, 31)
+    bounds = [
+        remaining_gain(surrogates_of(X, YIELD, {"x": x, "yield": top - 160 * (x - 0.6) ** 2})).at_most[
+            "yield"
+        ]
+        for top in (90, 99.9)
+    ]
+    assert bounds[0] > 0.2
+    assert bounds[1] == pytest.approx(0.1, abs=0.02)
+
+
+def test_results_that_are_all_the_same_promise_nothing():
+    gain = remaining_gain(surrogates_of(X, YIELD, {"x": np.linspace(0, 1, 30), "yield": 0.0}))
+    assert (gain.stop, gain.at_most) == (False, {})
+
+
+def test_a_best_that_is_still_moving_or_a_short_campaign_calls_no_stop():
+    x = np.linspace(0, 1, 30)
+    assert "last 5 runs" in remaining_gain(surrogates_of(X, YIELD, {"x": x, "yield": x})).sentence
+    assert (
+        "too few runs" in remaining_gain(surrogates_of(X, YIELD, {"x": x[::-3], "yield": x[::-3]})).sentence
+    )
+
+
+def test_the_gain_of_an_untried_top_is_estimated_in_the_outcomes_units():
+    gain = remaining_gain(on_hill(np.concatenate([np.linspace(0, 0.4, 10), np.linspace(0.8, 1, 6)])))
+    assert not gain.stop
+    assert gain.likely["yield"] == pytest.approx(160 * 0.2**2, rel=0.4)
+
+
+def test_the_gain_does_not_depend_on_units_or_on_the_sign_of_the_goal():
+    x = np.concatenate([np.linspace(0, 0.4, 10), np.linspace(0.8, 1, 6)])
+    flipped = remaining_gain(surrogates_of(X, {"loss": MIN}, {"x": x, "loss": -1000 * hill(x)}))
+    assert flipped.likely["loss"] == pytest.approx(1000 * remaining_gain(on_hill(x)).likely["yield"], rel=0.1)
+
+
+def test_no_gain_is_promised_past_100_percent():
+    x = np.linspace(0, 0.5, 12)
+    assert remaining_gain(surrogates_of(X, YIELD, {"x": x, "yield": 190 * x})).at_most["yield"] < 5.1
+
+
+def test_a_gain_beyond_a_limit_does_not_count():
+    x = np.concatenate([np.linspace(0.5, 0, 26), [0.7, 0.9]])
+    rows = {"x": x, "y": x, "z": x}
+    assert remaining_gain(surrogates_of(X, {"y": MAX, "z": {"max": 0.501}}, rows)).stop
+    assert not remaining_gain(surrogates_of(X, {"y": MAX, "z": {"max": 0.65}}, rows)).stop
+
+
+def test_a_gap_in_a_front_is_a_reason_to_go_on():
+    def advice(x):
+        return remaining_gain(surrogates_of(X, {"a": MAX, "b": MIN}, {"x": x, "a": x, "b": x}))
+
+    assert advice(np.linspace(0, 1, 40)).stop
+    gap = advice(np.concatenate([np.linspace(0, 0.2, 20), np.linspace(0.8, 1, 20)]))
+    assert not gap.stop
+    assert sum(gap.likely.values()) == pytest.approx(0.3, abs=0.05)
+
+
+@pytest.mark.parametrize("values", [np.zeros(30), np.random.default_rng(1).normal(size=30)])
+def test_a_model_that_knows_nothing_never_calls_a_stop(values):
+    assert not remaining_gain(surrogates_of(X, YIELD, {"x": np.linspace(0, 1, 30), "yield": values})).stop
+
+
+def test_with_no_feasible_run_the_advice_gives_the_chance_of_one():
+    x = np.linspace(0, 1, 10)
+    sentence = remaining_gain(
+        surrogates_of(X, {"y": MAX, "z": {"min": 5}}, {"x": x, "y": x, "z": x})
+    ).sentence
+    assert "check the limits" in sentence
+
+
+def test_a_space_that_has_run_out_calls_a_stop():
+    levels = {"s": {"values": ["a", "b", "c"]}}
+    assert remaining_gain(surrogates_of(levels, YIELD, {"s": ["a", "b", "c"], "yield": [1, 2, 3]})).stop
+    assert not remaining_gain(surrogates_of(levels, YIELD, {"s": ["a", "b"], "yield": [1, 2]})).stop
