@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from benchmarks.random_rules import exactly
 from nextrun import NextrunError
 from nextrun.capacity import MAX_RULE_CHARACTERS, MAX_RULE_DEPTH
+from nextrun.constraints import Formula, Rule
 from nextrun.spec import Parameter
-from nextrun.spec.expressions import Formula, Rule
 
 NUMBERS = ["a", "b", "c", "yield", "lambda", "feed rate (mL/min)", "µ", "In", "min"]
 PARAMETERS = [

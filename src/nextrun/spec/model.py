@@ -9,15 +9,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from nextrun.arrays import Floats
+from nextrun.constraints import Formula, Rule
 from nextrun.spec.layout import SheetLayout
-
-if TYPE_CHECKING:
-    from nextrun.spec.expressions import Formula, Rule
 
 Value = int | float | str
 
@@ -109,8 +107,8 @@ class Method(Section):
 class Spec:
     parameters: tuple[Parameter, ...]
     outcomes: tuple[Outcome, ...]
-    rules: tuple["Rule", ...] = ()
-    formulas: dict[str, "Formula"] = field(default_factory=dict)  # by outcome
+    rules: tuple[Rule, ...] = ()
+    formulas: dict[str, Formula] = field(default_factory=dict)  # by outcome
     candidates: Floats | None = None  # distinct points; NaN in the columns of context parameters
     descriptors: dict[str, Floats] = field(default_factory=dict)  # by parameter: levels × finite columns
     method: Method = field(default_factory=Method)

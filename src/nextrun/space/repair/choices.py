@@ -5,11 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
+from nextrun.constraints.conditions import Member
 from nextrun.space.repair.demands import Comparison, Demand, Interval, Quorum, Support
 from nextrun.space.repair.grid import Grid
 from nextrun.space.repair.projection import depths
 from nextrun.space.repair.system import System, Task
-from nextrun.spec.conditions import Member
 
 LEVEL_DISTANCE = 0.3  # a change of category, set against moves in the unit cube
 FAR = 1e6  # out of reach; finite, so that the least bad part can still be found

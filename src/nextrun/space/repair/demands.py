@@ -8,9 +8,9 @@ from decimal import Decimal
 import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
+from nextrun.constraints.conditions import Compare, Condition, Indicator, Junction, Member
+from nextrun.constraints.sums import Count, Sum
 from nextrun.space.repair.grid import Grid
-from nextrun.spec.conditions import Compare, Condition, Indicator, Junction, Member
-from nextrun.spec.sums import Count, Sum
 
 
 @dataclass(frozen=True)

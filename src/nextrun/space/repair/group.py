@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextrun.arrays import Bools, Floats
+from nextrun.constraints import Rule
 from nextrun.space.axes import Axes
 from nextrun.space.repair.choices import Choices
 from nextrun.space.repair.demands import Demands
@@ -13,7 +14,6 @@ from nextrun.space.repair.grid import Grid
 from nextrun.space.repair.projection import project
 from nextrun.space.repair.rounding import round_off
 from nextrun.space.repair.system import System, Task
-from nextrun.spec.expressions import Rule
 
 RETRIED = 64, 256  # the fewest rows in a later attempt, by copying, and the most while none comes right
 MOST_NUMBERS = 2_000_000  # in the slopes of one block: rows × comparisons × parameters

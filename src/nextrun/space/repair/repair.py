@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from nextrun.arrays import Floats
+from nextrun.constraints import Rule
 from nextrun.errors import Fault, NextrunError
 from nextrun.space.axes import Axes
 from nextrun.space.repair.group import Group
 from nextrun.spec import Parameter
-from nextrun.spec.expressions import Rule
 
 PROBES = 100
 MOST_QUESTIONS = 40  # to narrow the blame; each is a search that may fail

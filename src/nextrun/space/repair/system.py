@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
-from nextrun.spec.conditions import Compare
-from nextrun.spec.sums import EQUALITY_TOLERANCE
+from nextrun.constraints.conditions import Compare
+from nextrun.constraints.sums import EQUALITY_TOLERANCE
 
 
 @dataclass(frozen=True)

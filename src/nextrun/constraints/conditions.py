@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
-from nextrun.spec.functions import PRECISE
-from nextrun.spec.sums import Sum, Whole, as_printed
+from nextrun.constraints.functions import PRECISE
+from nextrun.constraints.sums import Sum, Whole, as_printed
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextrun.arrays import Floats, Ints, Objects
-from nextrun.spec.functions import FUNCTIONS, PRECISE
+from nextrun.constraints.functions import FUNCTIONS, PRECISE
 
 EQUALITY_TOLERANCE = 1e-9
 RELATIVE_TOLERANCE = 1e-6  # takes over for tiny numbers, so that a picomolar does not equal zero

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from decimal import localcontext
 
 from nextrun.capacity import MAX_RULE_CHARACTERS, MAX_RULE_DEPTH, check_capacity
-from nextrun.spec.conditions import Condition, Junction
-from nextrun.spec.functions import PRECISE
-from nextrun.spec.meaning import FUNCTION_NAMES, RELATIONS, Level, Meaning, Operand
-from nextrun.spec.sums import Sum
-from nextrun.spec.tokens import COMMA_ADVICE, Token, decimal_comma, mistake, tokenize
+from nextrun.constraints.builder import FUNCTION_NAMES, RELATIONS, Level, Meaning, Operand
+from nextrun.constraints.conditions import Condition, Junction
+from nextrun.constraints.functions import PRECISE
+from nextrun.constraints.sums import Sum
+from nextrun.constraints.tokens import COMMA_ADVICE, Token, decimal_comma, mistake, tokenize
 
 _HINTS = {
     ",": "Write decimals with a point, as in 0.5, and give each rule its own quotes.",

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import NamedTuple
 from unicodedata import normalize
 
+from nextrun.constraints.conditions import Compare, Condition, Indicator, Junction, Member, Relation
+from nextrun.constraints.functions import FUNCTIONS, PRECISE
+from nextrun.constraints.sums import Call, Count, Sum, Term
+from nextrun.constraints.tokens import Token, mistake
+from nextrun.constraints.variables import Variable
 from nextrun.errors import NextrunError, did_you_mean
-from nextrun.spec.conditions import Compare, Condition, Indicator, Junction, Member, Relation
-from nextrun.spec.functions import FUNCTIONS, PRECISE
-from nextrun.spec.model import Parameter
-from nextrun.spec.sums import Call, Count, Sum, Term
-from nextrun.spec.tokens import Token, mistake
 
 FUNCTION_NAMES = ("exp", "log", "ln", "log10", "sqrt", "abs", "min", "max", "nonzero")
 RELATIONS: dict[str, tuple[int, Relation]] = {
@@ -44,7 +44,7 @@ def _index(word: str, choices: Sequence[str]) -> int | None:
 
 
 class Meaning:
-    def __init__(self, source: str, parameters: Sequence[Parameter]) -> None:
+    def __init__(self, source: str, parameters: Sequence[Variable]) -> None:
         self._source, self._parameters = source, parameters
         self.columns = {parameter.name: j for j, parameter in enumerate(parameters)}
         self._mentioned: set[int] = set()

@@ -1,0 +1,62 @@
+"""Rules and formulas, as the rest of the program sees them."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from nextrun.arrays import Bools, Floats
+from nextrun.constraints.builder import Meaning
+from nextrun.constraints.conditions import Compare, Condition, Junction
+from nextrun.constraints.parser import Parser
+from nextrun.constraints.variables import Variable
+
+
+class Rule:
+    """A condition on settings. It is judged on the values as printed, so that 0.1 + 0.2 <= 0.3."""
+
+    def __init__(self, text: str, parameters: Sequence[Variable]) -> None:
+        meaning = Meaning(text, parameters)
+        self.condition = Parser(text, meaning).rule()
+        self.text, self.names = text, meaning.names
+        # For each equality that ties variables together, as a mixture does, their names.
+        self.ties = tuple(
+            frozenset(parameters[j].name for j in columns) for columns in _equalities(self.condition)
+        )
+
+    def __repr__(self) -> str:
+        return f"Rule({self.text!r})"
+
+    def holds(self, points: Floats) -> Bools:
+        return self.condition.holds(points)
+
+
+class Formula:
+    """An outcome that is known from the settings."""
+
+    def __init__(self, text: str, parameters: Sequence[Variable]) -> None:
+        meaning = Meaning(text, parameters)
+        self._sum = Parser(text, meaning).formula()
+        self.text, self.names = text, meaning.names
+
+    def __repr__(self) -> str:
+        return f"Formula({self.text!r})"
+
+    def evaluate(self, points: Floats) -> Floats:
+        """NaN where it is undefined. Rounding error is cut off, so that 0.1 + 0.2 meets a limit of 0.3."""
+        with np.errstate(all="ignore"):
+            value, error = self._sum.estimate(points)
+            places = np.floor(-np.log10(4 * error))
+            scale = 10.0**places
+            value = np.where((places >= 0) & (places <= 22), np.rint(value * scale) / scale + 0.0, value)
+            unknown = np.flatnonzero(np.isnan(error))
+            if len(unknown):
+                value[unknown] = self._sum.rounded(points[unknown])
+        return np.where(np.isfinite(value), value, np.nan)
+
+
+def _equalities(condition: Condition) -> Iterator[frozenset[int]]:
+    if isinstance(condition, Junction):
+        for part in condition.parts:
+            yield from _equalities(part)
+    elif isinstance(condition, Compare) and condition.relation == "==" and len(condition.columns) > 1:
+        yield condition.columns
