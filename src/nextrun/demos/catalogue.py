@@ -45,6 +45,23 @@ _KNOWN_SAFE = [(100, 40), (105, 45), (110, 50), (95, 35), (90, 40)]
 
 _ALL = [
     Demo(
+        "coupling",
+        "A coupling reaction: the most yield with at most 2 % impurity",
+        {
+            "parameters": {
+                "temperature": {"range": [50, 120], "step": 1, "unit": "°C"},
+                "time": {"range": [1, 12], "step": 0.5, "unit": "h"},
+                "catalyst": {"range": [0.5, 3], "step": 0.1, "unit": "mol%"},
+                "solvent": {"values": list(processes.SOLVENTS)},
+            },
+            "outcomes": {"yield": {"goal": "max", "unit": "%"}, "impurity": {"max": 2, "unit": "%"}},
+        },
+        processes.coupling,
+        noise={"yield": 1, "impurity": 0.05},
+        runs=24,
+        batch=4,
+    ),
+    Demo(
         "yield-energy",
         "Yield against energy",
         {

@@ -1,12 +1,40 @@
 """The simulated processes: settings in, outcomes without noise out. NaN is a run that fails."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nextrun.arrays import Floats
 
-Columns = Mapping[str, Floats]
+Columns = Mapping[str, NDArray[Any]]
+
+_GAS_CONSTANT = 8.314e-3  # kJ/(mol K)
+
+# How much each solvent speeds the coupling, the catalyst's decay and the side reaction. They are made up.
+SOLVENTS = {
+    "toluene": (0.5, 0.9, 0.8),
+    "dioxane": (1.0, 0.7, 0.8),
+    "DMF": (1.3, 1.5, 2.0),
+    "butanol": (0.7, 1.3, 1.2),
+}
+
+
+def _arrhenius(activation: float | Floats, celsius: float | Floats) -> Floats:
+    """A rate constant, as a multiple of its value at 90 °C. The activation energy is in kJ/mol."""
+    return np.asarray(np.exp(-activation / _GAS_CONSTANT * (1 / (celsius + 273.15) - 1 / 363.15)))
+
+
+def coupling(settings: Columns) -> Columns:
+    """Heat speeds the reaction, but it also kills the catalyst and turns product into an impurity."""
+    celsius, hours, catalyst = settings["temperature"], settings["time"], settings["catalyst"]
+    speed, decay, side = np.array([SOLVENTS[name] for name in settings["solvent"]]).T
+    decay = 0.4 * decay * _arrhenius(85, celsius)
+    active_hours = -np.expm1(-decay * hours) / decay
+    made = -100 * np.expm1(-0.5 * speed * catalyst * _arrhenius(55, celsius) * active_hours)
+    impurity = made * -np.expm1(-0.005 * side * catalyst * _arrhenius(70, celsius) * hours)
+    return {"yield": made - impurity, "impurity": impurity}
 
 
 def yield_and_energy(settings: Columns) -> Columns:
@@ -37,7 +65,6 @@ def three_wells(settings: Columns) -> Columns:
 _MOLAR_MASSES = np.array([159.09, 71.12, 210.21, 210.21, 261.33])  # g/mol
 _RATES_AT_90 = 0.6 * np.array([57.9, 2.70, 0.865, 1.63])  # L/(mol min)
 _ACTIVATION = np.array([33.3, 35.3, 38.9, 44.8])  # kJ/mol
-_GAS_CONSTANT = 8.314e-3  # kJ/(mol K)
 _ETHANOL = 789  # g/L
 
 
@@ -53,7 +80,7 @@ def _outlet(minutes: float, equivalents: float, molar: float, celsius: float) ->
     """The concentration of each species at the end of the tube."""
     from scipy.integrate import odeint  # slow to load, and no other demo needs it
 
-    rates = _RATES_AT_90 * np.exp(-_ACTIVATION / _GAS_CONSTANT * (1 / (celsius + 273.15) - 1 / 363.15))
+    rates = _RATES_AT_90 * _arrhenius(_ACTIVATION, celsius)
 
     def change(species: Floats, _time: float) -> list[float]:
         ortho, para, from_ortho, from_para = rates * species[1] * species[[0, 0, 2, 3]]

@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from nextrun.arrays import Floats
 from nextrun.campaign import Campaign
 from nextrun.demos.catalogue import Demo
-from nextrun.planner import sample
 from nextrun.runs import Runs
+from nextrun.spec import Parameter
 
 
 def begin(demo: Demo, seed: int) -> Campaign:
@@ -31,9 +32,26 @@ def play(demo: Demo, campaign: Campaign, progress: Callable[[int, int], None] | 
 
 def play_at_random(demo: Demo, campaign: Campaign) -> None:
     """As many runs as `play` makes, drawn from the settings that the rules allow."""
-    surrogates, rng = campaign.surrogates(), _rng(campaign, "random")
-    settings = surrogates.space.settings(sample(surrogates, demo.runs, rng))
+    spec, rng = campaign.spec, _rng(campaign, "random")
+    points = np.empty((0, len(spec.parameters)))
+    while len(points) < demo.runs:
+        drawn = np.column_stack([_draw(parameter, demo.runs, rng) for parameter in spec.parameters])
+        for rule in spec.rules:
+            drawn = drawn[rule.holds(drawn)]
+        points = np.vstack([points, drawn])
+    settings = {
+        parameter.name: np.take(parameter.values, column.astype(int)) if parameter.values else column
+        for parameter, column in zip(spec.parameters, points[: demo.runs].T, strict=True)
+    }
     campaign.record(_measure(demo, pd.DataFrame(settings), rng))
+
+
+def _draw(parameter: Parameter, count: int, rng: np.random.Generator) -> Floats:
+    """Numbers from a range, or the indices of a category's levels."""
+    (low, high), step = parameter.bounds, 1 if parameter.categorical else parameter.step
+    if step is None:
+        return rng.uniform(low, high, count)
+    return np.round(low + step * rng.integers(round((high - low) / step) + 1, size=count), 9)
 
 
 def comparisons(demo: Demo, seed: int) -> dict[str, Runs]:
@@ -51,7 +69,7 @@ def comparisons(demo: Demo, seed: int) -> dict[str, Runs]:
 
 
 def true_outcomes(demo: Demo, settings: pd.DataFrame) -> pd.DataFrame:
-    columns = {name: settings[name].to_numpy(float) for name in demo.document["parameters"]}
+    columns = {name: settings[name].to_numpy() for name in demo.document["parameters"]}
     return pd.DataFrame(dict(demo.process(columns)), index=settings.index)
 
 
@@ -64,5 +82,7 @@ def _measure(demo: Demo, settings: pd.DataFrame, rng: np.random.Generator) -> pd
     for name, noise in demo.noise.items():
         decimals = 1 - math.floor(math.log10(noise))  # an instrument shows one digit past its noise
         readings[name] = (readings[name] + rng.normal(0, noise, len(readings))).round(decimals)
+        if demo.document["outcomes"][name].get("unit") == "%":
+            readings[name] = readings[name].clip(0, 100)
     readings["status"] = np.where(readings.isna().all(axis=1), "failed", "done")
     return settings.join(readings)
