@@ -5,11 +5,15 @@ campaign's names. Files, DataFrames and dicts share the last step.
 """
 
 from nextrun.sheets.grids import Upload, read_text
-from nextrun.sheets.numerals import parse_number
+from nextrun.sheets.headers import Matcher, header_key
+from nextrun.sheets.numbers import column_numbers, meaning_of
+from nextrun.sheets.numerals import is_number, parse_number, parse_numeral
 from nextrun.sheets.results import Results, read_results
 from nextrun.sheets.settings import read_descriptors, read_settings
-from nextrun.sheets.sources import Source
-from nextrun.sheets.units import same_unit
+from nextrun.sheets.sources import Source, quoted, read_tables
+from nextrun.sheets.tables import Table
+from nextrun.sheets.units import is_unit, same_unit, split_header
+from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, fold, per_cell, shown
 from nextrun.sheets.writing import (
     FORMATS,
     blank_sheet,
@@ -22,17 +26,33 @@ from nextrun.sheets.writing import (
 
 __all__ = [
     "FORMATS",
+    "NOT_MEASURED",
+    "STATUS_WORDS",
+    "Matcher",
     "Results",
     "Source",
+    "Table",
     "Upload",
     "blank_sheet",
+    "column_numbers",
+    "fold",
     "format_of",
+    "header_key",
+    "is_number",
+    "is_unit",
+    "meaning_of",
     "parse_number",
+    "parse_numeral",
+    "per_cell",
+    "quoted",
     "read_descriptors",
     "read_results",
     "read_settings",
+    "read_tables",
     "read_text",
     "same_unit",
+    "shown",
+    "split_header",
     "table_bytes",
     "table_text",
     "write_bytes",

@@ -63,8 +63,12 @@ def check_size(size: int, name: str) -> None:
     check_capacity(size, MAX_SHEET_BYTES, f"bytes in {name}", "Split it, or save only the table.")
 
 
-def read_text(path: str | PathLike[str] | Upload) -> str:
-    return decoded(load(path))[0]
+def read_text(path: str | PathLike[str] | Upload, *, notes: list[str] | None = None) -> str:
+    file = load(path)
+    text, encoding = decoded(file)
+    if notes is not None and (doubt := _doubt(file.name, text, encoding)):
+        notes.append(doubt)
+    return text
 
 
 def decoded(file: Upload) -> tuple[str, str]:

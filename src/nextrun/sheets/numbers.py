@@ -21,7 +21,7 @@ from nextrun.sheets.numerals import (
 from nextrun.sheets.problems import Problem, literal
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_percentage, is_unit, same_unit
-from nextrun.sheets.words import NOT_MEASURED, Cell, Cells, Percent, Stated, Unusable, fold, shown
+from nextrun.sheets.words import NOT_MEASURED, Cell, Cells, Percent, Stated, Unusable, fold, per_cell, shown
 
 _PLAIN_TYPES = {float, int, np.float64, Stated, type(None)}
 _PLAIN_TEXT = {mark: re.compile(rf"[0-9{mark}eE+\-\n ]*") for mark in ".,"}
@@ -189,6 +189,14 @@ class NumberColumn:
             f"cells = {{ {literal(text)} = {literal(meaning_of(text))} }}. "
             'Give a number, "" for not measured, or "failed" for a failed run.',
         )
+
+
+def column_numbers(table: Table, j: int, unit: str | None = None, decimal: str | None = None) -> Floats:
+    """The numbers of a column in this unit, and NaN for each cell that recording would not take as one."""
+    column = NumberColumn(table, table.columns[j], table.headers[j], unit, None, {}, decimal)
+    if (plain := column.at_once()) is not None:
+        return plain
+    return np.array([math.nan if isinstance(v, Problem) else v for v in per_cell(column.cells, column.value)])
 
 
 def meaning_of(text: str) -> float | str:

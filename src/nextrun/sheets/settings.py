@@ -32,6 +32,7 @@ def read_settings(
     *,
     sheet: str | None = None,
     layout: SheetLayout = _NO_LAYOUT,
+    notes: list[str] | None = None,
 ) -> dict[str, NDArray[Any]]:
     """A full column for each parameter; only those of context parameters may be absent."""
     matcher, problems = Matcher(parameters), Problems()
@@ -44,6 +45,8 @@ def read_settings(
     check_rows(count, MAX_CANDIDATES)
     parts = [_settings(Reader(table, matcher, layout, problems), parameters) for table in tables]
     problems.check("The settings cannot be read.")
+    if notes is not None:
+        notes += [note for table in tables for note in table.notes]
     shared = [name for name in parts[0] if all(name in part for part in parts)]
     return {name: np.concatenate([part[name] for part in parts]) for name in shared}
 
@@ -61,7 +64,9 @@ def _settings(reader: Reader, parameters: Sequence[Parameter]) -> dict[str, NDAr
     return columns
 
 
-def read_descriptors(source: Source, parameter: Parameter, *, layout: SheetLayout = _NO_LAYOUT) -> Floats:
+def read_descriptors(
+    source: Source, parameter: Parameter, *, layout: SheetLayout = _NO_LAYOUT, notes: list[str] | None = None
+) -> Floats:
     """A row for each level, and the columns that have a number for every level and tell some apart."""
     if isinstance(source, pd.DataFrame) and not pd.api.types.is_numeric_dtype(source.index):
         source = source.reset_index(allow_duplicates=True)
@@ -89,6 +94,8 @@ def read_descriptors(source: Source, parameter: Parameter, *, layout: SheetLayou
             f"No column of {table.title} has a number for each level of {parameter.name} and differs "
             "between them. Add one, or remove `descriptors`."
         )
+    if notes is not None:
+        notes += table.notes
     return np.column_stack(useful)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from nextrun.capacity import MAX_RUNS
 from nextrun.errors import NextrunError
 from nextrun.sheets.grids import Grid, Upload, check_rows, decoded, load, text_grid
 from nextrun.sheets.headers import Matcher
@@ -53,6 +54,11 @@ def open_source(
     if not any(grid.rows for grid in grids):
         raise NextrunError(f"{file.name} is empty. It needs a row of column names, and rows under it.")
     return Book(file.name, [grid for grid in grids if grid.rows], chosen)
+
+
+def read_tables(source: Source, *, sheet: str | None = None) -> list[Table]:
+    """A table for each sheet that holds anything, for when there are no names to look for."""
+    return all_tables(source, MAX_RUNS, sheet)
 
 
 def quoted(names: Iterable[str], most: int = 30) -> str:

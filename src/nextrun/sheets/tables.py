@@ -27,6 +27,7 @@ class Table:
     separator: str = ""
     doubt: str = ""  # about its letters
     notes: list[str] = field(default_factory=list)
+    unsure: dict[int, str] = field(default_factory=dict)  # by row: the label of what may be a summary
 
     @property
     def title(self) -> str:
