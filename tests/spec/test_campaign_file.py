@@ -1,5 +1,7 @@
 """The campaign file as people save and type it."""
 
+import re
+
 import pytest
 
 from nextrun import NextrunError
@@ -36,14 +38,11 @@ def path(tmp_path):
         FILE.replace("\n", "\r\n").encode("utf-16"),
         FILE.replace("\n", "\r\n").encode("cp1252"),
         FILE.replace("\n", "\r").encode(),
-        FILE.replace('"max"', "“max”").replace('"bar"', "„bar“").replace("'THF'", "‘THF’").encode(),
-        FILE.replace(" = ", "\u00a0=\u00a0").replace("-20", "−20").encode(),
-        FILE.replace("true", "True").encode(),
-        FILE.replace("tables/new", "tables\\new").encode(),
+        FILE.replace("'THF'", "‘THF’").encode(),
         FILE.replace("tables/new", "tables\\\\new").encode(),
         FILE.replace('"tables/new.csv"', "'tables\\new.csv'").encode(),
     ],
-    ids=range(11),
+    ids=range(8),
 )
 def test_every_way_of_saving_gives_the_same_campaign(path, saved):
     path.write_bytes(saved)
@@ -64,6 +63,14 @@ def test_every_way_of_saving_gives_the_same_campaign(path, saved):
         ("step = 0.5", "step = .5", 5, "digit on each side"),
         ("[30, 5, 10]", "[0,5, 1,25]", 7, "reads two ways"),
         ("[30, 5, 10]", "[1,000]", 7, "between thousands"),
+        ('"max"', "“max”", 11, "straight quotes"),
+        ('"bar"', '"bar”', 6, "straight quotes"),
+        ('"bar"', '"bar', 6, "never closed"),
+        ("-20", "−20", 5, "hyphen"),
+        ("seed = 7", "seed\u00a0= 7", 1, "invisible"),
+        ("true", "True", 5, "lower case"),
+        ("tables/new", "tables\\old", 8, "single quotes"),
+        pytest.param("150", "9" * 5000, 5, "too large", id="digits"),
         ('"max"', "max", 11, "goes in quotes"),
         ("minutes = {", "hold time = {", 7, "name with spaces"),
         ("minutes = {", "durée = {", 7, "accents"),
@@ -110,6 +117,39 @@ def test_a_key_below_a_section_is_sent_to_the_top(path, section):
     text = FILE + ("[method]\n" if section == "method" else "") + "repeats = true\n"
     with pytest.raises(NextrunError, match=f"{section}.repeats: Move 'repeats' to the top"):
         parse_spec(text, path.parent)
+
+
+@pytest.mark.parametrize("key", ["storage", "candidates"])
+def test_a_backslash_that_toml_takes_for_an_escape_is_refused(path, key):
+    with pytest.raises(NextrunError, match=f"{key}: .*single quotes"):
+        parse_spec(f'{key} = "data\\new"\n{FILE}', path.parent)
+
+
+@pytest.mark.parametrize("before", ["seed = ", "[-20, ", "step = ", "values = [", "noise = "])
+@pytest.mark.parametrize("huge", ["9" * 400, "0x" + "f" * 5000], ids=["decimal", "hexadecimal"])
+def test_a_huge_integer_is_named(path, before, huge):
+    text = re.sub(re.escape(before) + r"[\d.]+", before + huge, FILE)
+    with pytest.raises(NextrunError, match=r"(seed|range|step|values|noise): The number is too large"):
+        parse_spec(text, path.parent)
+
+
+def test_a_huge_integer_in_a_dict_is_named(make_spec):
+    with pytest.raises(NextrunError, match=r"outcomes\.y\.max: The number is too large"):
+        make_spec(outcomes={"y": {"max": -(10**5000)}})
+
+
+def test_each_file_in_a_code_page_is_named(path):
+    words = "žluťoučký čisticí prostředek"
+    text = FILE.replace("1,4-dioxane", words)
+    tables = {
+        "tables/new.csv": f"name,polarity\nTHF,4\nMeOH,5.1\n{words},4.8\n",
+        "stock.csv": f"temperature,pressure,minutes,solvent\n20,30,5,{words}\n",
+        path.name: f'candidates = "stock.csv"\n{text}',
+    }
+    for encoding, expected in (("utf-8", []), ("cp1250", ["reactor.toml", "new.csv", "stock.csv"])):
+        for name, content in tables.items():
+            (path.parent / name).write_text(content, encoding=encoding)
+        assert [note.split()[0] for note in load_spec(path).notes] == expected
 
 
 def test_what_is_not_a_campaign_file_is_refused(path):

@@ -1,6 +1,7 @@
 """What each key takes, and which combinations are refused."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,6 @@ import pytest
 
 from nextrun import NextrunError
 from nextrun.capacity import MAX_OBJECTIVES, MAX_PARAMETERS, MAX_RULES
-from nextrun.loader.faults import Faults
-from nextrun.loader.keys import TopLevel, validate
-from nextrun.spec import Method, Outcome, Parameter
-from nextrun.spec.layout import SheetLayout
 
 RANGE, LEVELS = {"range": [0, 10]}, {"values": ["x", "y"]}
 TWO_GOALS = {"y": {"goal": "max"}, "z": {"goal": "min"}}
@@ -123,14 +120,19 @@ def test_what_makes_no_sense_is_refused(make_spec, keys, field, message):
     assert message in refusal(make_spec, **keys)[field]
 
 
-@pytest.mark.parametrize("model", [TopLevel, Parameter, Outcome, Method, SheetLayout])
-def test_every_key_is_documented_and_says_what_it_takes(model):
+@pytest.mark.parametrize("section", ["", "parameters.a.", "outcomes.y.", "method.", "sheet."])
+def test_every_key_is_documented_and_says_what_it_takes(make_spec, section):
+    def fault(key):
+        document = {"parameters": {"a": dict(RANGE)}, "outcomes": {"y": {"goal": "max"}}}
+        table = document
+        for name in section.split(".")[:-1]:
+            table = table.setdefault(name, {})
+        table[key] = 1j
+        return refusal(make_spec, **document)[section + key]
+
     manual = (Path(__file__).parents[2] / "docs/campaign-file.md").read_text(encoding="utf-8")
-    for key in model.model_fields.keys() - {"name", "candidates"}:
-        faults = Faults("the file")
-        validate(model, {key: 1j} | ({"name": "a"} if "name" in model.model_fields else {}), "", faults)
-        with pytest.raises(NextrunError, match=f"{key}: It must be"):
-            faults.raise_any()
+    for key in re.search(r"The keys here are (.*)\.", fault("zzz"))[1].split(", "):
+        assert key == "descriptors" or fault(key).startswith("It must be")
         assert f"`{key}`" in manual or f"`[{key}]`" in manual
 
 

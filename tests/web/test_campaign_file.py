@@ -65,12 +65,6 @@ def test_a_path_outside_the_folder_is_refused_unread(reactor, robot, file, key, 
     assert file.read_text(encoding="utf-8") == reactor
 
 
-@pytest.mark.parametrize("line", ["candidates = “../outside.csv”", 'storage\u00a0= "../runs.db"'])
-def test_spellings_that_only_the_loader_forgives_are_checked_too(line, tmp_path):
-    with pytest.raises(NextrunError, match=r"campaign's folder|storage cannot be"):
-        accept_edit(line + REST, REST, tmp_path)
-
-
 def test_a_path_inside_the_folder_is_used(reactor, robot, file):
     (file.parent / "plate.csv").write_text("temperature,solvent\n77,THF\n")
     save(robot, lambda text: 'candidates = "plate.csv"\n' + text).raise_for_status()

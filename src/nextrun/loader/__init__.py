@@ -1,5 +1,7 @@
 """Reads a campaign file, or the same structure from Python, into a checked Spec."""
 
 from nextrun.loader.build import load_spec, parse_spec
+from nextrun.loader.paths import table_source
+from nextrun.loader.toml_text import parse_toml
 
-__all__ = ["load_spec", "parse_spec"]
+__all__ = ["load_spec", "parse_spec", "parse_toml", "table_source"]

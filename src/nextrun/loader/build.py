@@ -8,16 +8,17 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from nextrun.capacity import MAX_PARAMETERS, MAX_RULES, check_capacity
+from nextrun.constraints import Formula, Rule
 from nextrun.errors import NextrunError
+from nextrun.loader.candidates import read_candidates
 from nextrun.loader.checks import check_campaign, check_outcome, check_parameter
 from nextrun.loader.faults import Faults
 from nextrun.loader.keys import TopLevel, misplaced, validate
-from nextrun.loader.plain import in_full, plain
-from nextrun.loader.tables import read_candidates, table_source
+from nextrun.loader.normalize import in_full, plain
+from nextrun.loader.paths import check_path, table_source
 from nextrun.loader.toml_text import parse_toml
 from nextrun.sheets import read_descriptors, read_text
 from nextrun.spec import Method, Outcome, Parameter, Spec
-from nextrun.spec.expressions import Formula, Rule
 from nextrun.spec.layout import SheetLayout
 
 Kind = TypeVar("Kind", Parameter, Outcome)
@@ -40,7 +41,9 @@ def load_spec(source: str | os.PathLike[str] | Mapping[str, Any]) -> Spec:
         raise NextrunError(
             f"There is no campaign file {path}. Check the name, or make one with `nextrun init`."
         )
-    return _build(parse_toml(read_text(path), path.name), path.absolute().parent, path.name)
+    notes: list[str] = []
+    spec = _build(parse_toml(read_text(path, notes=notes), path.name), path.absolute().parent, path.name)
+    return replace(spec, notes=(*notes, *spec.notes))
 
 
 def parse_spec(text: str, folder: Path) -> Spec:
@@ -80,6 +83,9 @@ def _read_sections(document: dict[str, Any], faults: Faults) -> Spec:
     top = validate(TopLevel, in_full(document), "", faults)
     faults.raise_any()
     assert top is not None
+    if top.storage:
+        with faults.at("storage"):
+            check_path(top.storage)
     parameters = _read_columns(Parameter, "parameters", top.parameters, faults)
     outcomes = _read_columns(Outcome, "outcomes", top.outcomes, faults)
     method = validate(Method, top.method, "method.", faults)
@@ -140,21 +146,31 @@ def _with_expressions(spec: Spec, texts: tuple[str, ...], faults: Faults) -> Spe
 
 def _with_tables(spec: Spec, tables: dict[str | None, Any], folder: Path, faults: Faults) -> Spec:
     sources, descriptors, candidates, parameters = [], {}, None, spec.parameters
+    notes: list[str] = []
     for parameter in (parameter for parameter in parameters if parameter.name in tables):
         with faults.at(f"parameters.{parameter.name}.descriptors"):
             if not parameter.categorical:
                 raise NextrunError("Descriptors describe categories, and this is a number. Quote its values.")
             sources.append(table_source(tables[parameter.name], folder))
-            descriptors[parameter.name] = read_descriptors(sources[-1], parameter, layout=spec.sheet)
+            descriptors[parameter.name] = read_descriptors(
+                sources[-1], parameter, layout=spec.sheet, notes=notes
+            )
             _note_path(spec.document["parameters"][parameter.name], "descriptors", tables[parameter.name])
     if None in tables:
         with faults.at("candidates"):
             sources.append(table_source(tables[None], folder))
-            candidates = read_candidates(sources[-1], spec)
+            candidates = read_candidates(sources[-1], spec, notes)
             _note_path(spec.document, "candidates", tables[None])
         parameters = tuple(map(_without_step, parameters))
     files = tuple(source for source in sources if isinstance(source, Path))
-    return replace(spec, parameters=parameters, candidates=candidates, descriptors=descriptors, files=files)
+    return replace(
+        spec,
+        parameters=parameters,
+        candidates=candidates,
+        descriptors=descriptors,
+        files=files,
+        notes=tuple(dict.fromkeys(notes)),
+    )
 
 
 def _without_step(parameter: Parameter) -> Parameter:

@@ -50,6 +50,7 @@ _TAKES = {
     "convert": 'a factor, or [factor, offset], for each earlier unit, such as { "h" = 60 }',
     "renamed": 'today\'s name for each earlier level, such as { "EtOH" = "ethanol" }',
     "cells": 'a number or text for each cell, such as { "<LOD" = 0 }',
+    "rows": '"run" or "skip" for each row\'s label, such as { Max = "skip" }',
     "other_levels": 'a list of levels for each parameter, such as { solvent = ["water"] }',
 }
 

@@ -1,33 +1,28 @@
-"""TOML as people type it: in Notepad, in a word processor, or with decimal commas."""
+"""TOML as the standard parser reads it, with advice on the mistakes that people make."""
 
 import re
 import tomllib
 from typing import Any
 
+from nextrun.constraints import COMMA_ADVICE, decimal_comma
 from nextrun.errors import Fault, NextrunError
-from nextrun.spec.tokens import COMMA_ADVICE, decimal_comma
 
-# Strings and comments are matched too, so that what is inside them is left alone.
-_PIECE = re.compile(
-    r'''(?P<key>\b(?:candidates|descriptors|storage)[ \t]*=[ \t]*)"(?P<path>[^"\n]*\\[^"\n]*)"
-      | """[\s\S]*?""" | \'\'\'[\s\S]*?\'\'\' | "(?:\\.|[^"\\\n])*" | '[^'\n]*' | \#.*
-      | [“”„](?P<double>[^“”"\n]*)[“”"] | [‘’‚](?P<single>[^‘’'\n]*)[‘’']
-      | (?P<numbers>\[[-+\d.,eE\s]*\])
-      | (?P<sign>[−–\u00a0\u202f\u2009\u200b\ufeff]|(?<==[ ])(?:True|False|TRUE|FALSE)\b)''',
-    re.VERBOSE,
-)
-_SIGNS = {"−": "-", "–": "-", "\u200b": "", "\ufeff": ""}
-_ESCAPE = re.compile(r"\\\\|\\u[0-9a-fA-F]{4}")
+_LIST_OF_NUMBERS = re.compile(r"\bvalues[ \t]*=[ \t]*(\[[-+\d.,eE\s]*\])")
 
 # The first pattern that is found in the complaint and its line gives the advice.
 _ADVICE = (
     (r"^Cannot (overwrite|declare)|^Duplicate", "This name is given twice. Remove or rename one."),
-    (r"\\", "Write / in a path, or put the text in single quotes."),
+    (r"\n.*\\", "Write / in a path, or put the text in single quotes."),
+    (r"[=\[,]\s*[“”„‘’‚]|[“”]\s*($|[,=\]}])", 'Use straight quotes, "…", in place of curly ones.'),
+    (r"[−–]\d", "Write a minus sign with the keyboard's hyphen: -20."),
+    (r"[\u00a0\u202f\u2009\u200b\ufeff\x1a]", "The line has an invisible character. Type it again."),
+    (r"=\s*(True|False|TRUE|FALSE)\b", "Write true and false in lower case."),
     (r"=\s*-?\d+,\d|\d,0\d", "Write numbers with a decimal point and nothing between thousands: 0.5, 1000."),
     (r"[=\[,]\s*-?\.\d|\d\.\s*([,\]}]|$)", "A decimal point needs a digit on each side: 0.5, 5.0."),
-    (r"[“”„‘’]", 'Use straight quotes: "…".'),
+    (r"^Illegal character|^Unterminated", "Look for a quote that is never closed."),
     (r"\{[^}]*$", "A { must be closed by a } on the same line."),
     (r",\s*\}", "Remove the comma before the }."),
+    (r"=\s*\.\.\.", "Put the value in place of the three dots."),
     (r"^Expected '=' .*\n[^=]*:", "Write = in place of the colon."),
     (
         r"^(Expected '='|Invalid statement).*\n.*=",
@@ -37,53 +32,40 @@ _ADVICE = (
         r"^Expected '='|^Invalid statement",
         "Each line is NAME = VALUE or a [section]. A comment starts with #.",
     ),
-    (
-        r"^Invalid value",
-        'Text goes in quotes, as in "max", a list in square brackets, and true in lower case.',
-    ),
+    (r"^Invalid value", 'Text goes in quotes, as in "max", and a list in square brackets.'),
     (r"^Unclosed", 'Look for a missing comma or bracket here or just above, and put units in unit = "…".'),
-    (r"^Illegal character|^Unterminated", "Look for a quote that is never closed."),
     (r"^Expected newline", "Write one key on each line, numbers without units, and text in quotes."),
 )
 
 
 def parse_toml(text: str, origin: str) -> dict[str, Any]:
-    text = re.sub(r"\r+\n|\r", "\n", text).rstrip("\x1a")
+    lines = text.rstrip().split("\n")
 
     def error(line: int, message: str) -> NextrunError:
-        written = text.split("\n")[line - 1].strip()
+        written = lines[line - 1].strip()
         quoted = "" if re.search("storage|://|password", written, re.IGNORECASE) else f"\n    {written[:200]}"
         return NextrunError(f"In {origin}, line {line}: {message}{quoted}", [Fault(message, row=line)])
 
-    def mended(piece: re.Match[str]) -> str:
-        if piece["numbers"] and (comma := decimal_comma(piece[0])) is not None:
-            raise error(text.count("\n", 0, piece.start() + comma) + 1, COMMA_ADVICE)
-        return _as_meant(piece)
-
     try:
-        return tomllib.loads(_PIECE.sub(mended, text))
+        document = tomllib.loads(text)
     except RecursionError:
         raise NextrunError(
             f"In {origin}, brackets are nested too deeply. A list holds numbers or text."
         ) from None
-    except ValueError as failure:
+    except tomllib.TOMLDecodeError as failure:
         complaint, _, place = str(failure).partition(" (at ")
-        lines = text.rstrip().split("\n")
         found = re.match(r"line (\d+)", place)
         line = min(int(found[1]), len(lines)) if found else len(lines)
         seen = f"{complaint}\n{lines[line - 1][:2000].partition(' #')[0]}"
         advice = next((advice for pattern, advice in _ADVICE if re.search(pattern, seen)), "")
         raise error(line, f"This is not valid TOML ({complaint}). {advice}".strip()) from None
-
-
-def _as_meant(piece: re.Match[str]) -> str:
-    if piece["path"] and "\\" in _ESCAPE.sub("", piece["path"]):
-        # TOML would read the \n of C:\new as a line break.
-        return piece["key"] + '"' + piece["path"].replace("\\", "\\\\") + '"'
-    if piece["double"] is not None:
-        return f'"{piece["double"]}"'
-    if piece["single"] is not None:
-        return f"'{piece['single']}'"
-    if sign := piece["sign"]:
-        return sign.lower() if sign.isalpha() else _SIGNS.get(sign, " ")
-    return piece[0]
+    except ValueError:  # Python's own limit on the digits of an integer, which names no line
+        line = 1 + max(range(len(lines)), key=lambda i: sum(map(str.isdigit, lines[i])))
+        raise error(line, "A number is too large to compute with.") from None
+    # [0,5, 1,25] is valid TOML, but its author may have meant two numbers.
+    for numbers in _LIST_OF_NUMBERS.finditer(text):
+        if (comma := decimal_comma(numbers[1])) is not None:
+            line = text.count("\n", 0, numbers.start(1) + comma) + 1
+            if not lines[line - 1].lstrip().startswith("#"):
+                raise error(line, COMMA_ADVICE)
+    return document

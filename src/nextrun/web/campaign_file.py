@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from nextrun.errors import Fault, NextrunError
-from nextrun.loader.tables import table_source
-from nextrun.loader.toml_text import parse_toml
+from nextrun.loader import parse_toml, table_source
 
 _SECRET_LINES = re.compile(
     r"""^[ \t]*["']?storage["']?[ \t]*=[ \t]*(\"{3}|'{3})(?s:.*?)\1.*$"""  # a value over several lines
@@ -40,7 +39,6 @@ def accept_edit(edited: str, original: str, folder: Path) -> str:
     restored = edited
     for number, secret in enumerate(_SECRET_LINES.finditer(original), 1):
         restored = restored.replace(_STAND_IN.format(number), secret[0], 1)
-    # The loader's own parser, which forgives more than TOML does: what is checked must be what is loaded.
     shown, document = parse_toml(edited, "the campaign file"), _parse(restored)
     if document is None or {**document, "storage": None} != {**shown, "storage": None}:
         raise NextrunError("A hidden line has been moved, or needs a change. Edit the file in a text editor.")

@@ -8,34 +8,39 @@ from typing import Any
 
 import numpy as np
 
-from nextrun.errors import NextrunError
+from nextrun.errors import Fault, NextrunError
 
 DEEPEST = 6
+_LARGEST = 10**300
 _LISTS = ("rules", "columns", "was", "extras", "done", "failed")
 
 
-def plain(value: Any, depth: int = 0) -> Any:
+def plain(value: Any, key: str = "", depth: int = 0) -> Any:
     """Only dicts, tuples and Python's own scalars. A key that is None counts as absent."""
     if isinstance(value, np.floating):
         return float(str(value))  # a float32 of 0.1 means 0.1
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, int | Fraction) and abs(value) > _LARGEST:
+        message = "The number is too large to compute with. If it is a label, put it in quotes."
+        raise NextrunError(f"In the campaign, {key}: {message}", [Fault(message, key)])
     if isinstance(value, str | bytes | int | float):
         return value
     if depth > DEEPEST:
         raise NextrunError("The campaign is nested too deeply. A list holds numbers or text.")
     if isinstance(value, Mapping):
-        return {str(key): plain(item, depth + 1) for key, item in value.items() if item is not None}
+        items = {str(plain(name, key, depth)): item for name, item in value.items() if item is not None}
+        return {name: plain(item, f"{key}.{name}".lstrip("."), depth + 1) for name, item in items.items()}
     if isinstance(value, PathLike):
         return fspath(value)
     if isinstance(value, Decimal | Fraction):
         return float(value)
     if isinstance(value, np.ndarray) and value.ndim == 0:
-        return plain(value[()])
+        return plain(value[()], key)
     if isinstance(value, Iterable):
         # The order of a set changes from one process to the next, and suggestions would change with it.
-        items = sorted(value, key=str) if isinstance(value, set | frozenset) else value
-        return tuple(plain(item, depth + 1) for item in items)
+        listed = [plain(item, key, depth + 1) for item in value]
+        return tuple(sorted(listed, key=str) if isinstance(value, set | frozenset) else listed)
     return value
 
 

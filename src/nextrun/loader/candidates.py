@@ -1,8 +1,5 @@
-"""The tables that a campaign file points to: candidates and descriptors."""
+"""The table of candidates, as points."""
 
-from collections.abc import Sequence
-from os import PathLike, fspath
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,22 +12,10 @@ from nextrun.sheets import Source, read_settings
 from nextrun.spec import Parameter, Spec
 
 
-def table_source(table: Any, folder: Path) -> Source:
-    """A path is relative to the campaign file, and may have been written on Windows."""
-    if isinstance(table, str | PathLike):
-        written = fspath(table)
-        if not written.strip() or any(character < " " for character in written):
-            raise NextrunError("This is not a file's name. Write / in a path, not a backslash.")
-        return folder / written.replace("\\", "/")
-    if isinstance(table, pd.DataFrame | Sequence):
-        return table
-    raise NextrunError("It must be a file's name in quotes or, from Python, a DataFrame or a list of dicts.")
-
-
-def read_candidates(source: Source, spec: Spec) -> Floats:
+def read_candidates(source: Source, spec: Spec, notes: list[str]) -> Floats:
     """The distinct rows as points. Those outside today's ranges and values are left out."""
     chosen = {j: parameter for j, parameter in enumerate(spec.parameters) if not parameter.context}
-    settings = read_settings(source, list(chosen.values()), layout=spec.sheet)
+    settings = read_settings(source, list(chosen.values()), layout=spec.sheet, notes=notes)
     count = len(next(iter(settings.values())))
     points: Floats = np.full((count, len(spec.parameters)), np.nan)
     inside = np.ones(count, dtype=bool)
