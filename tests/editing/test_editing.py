@@ -12,18 +12,12 @@ OUTCOMES = {"y": 'goal = "max"', "colour": ""}
 
 
 class Lab:
-    """A campaign with two runs, whose file is edited while it is open."""
+    """A campaign whose file is edited while it is open."""
 
     def __init__(self, folder):
         self.path = folder / "lab.toml"
         self.edit()
         self.campaign = Campaign(self.path)
-        self.campaign.record(
-            [
-                {"time": 0.7, "solvent": "THF", "y": 1, "colour": 3, "Purity": 98},
-                {"time": 9, "solvent": "DMF", "y": 2, "Purity": "cloudy"},
-            ]
-        )
 
     def edit(self, parameters=None, outcomes=None, top=""):
         """The first file with these lines changed. None removes a line."""
@@ -55,7 +49,14 @@ class Lab:
 
 @pytest.fixture
 def lab(tmp_path):
-    return Lab(tmp_path)
+    lab = Lab(tmp_path)
+    lab.campaign.record(
+        [
+            {"time": 0.7, "solvent": "THF", "y": 1, "colour": 3, "Purity": 98},
+            {"time": 9, "solvent": "DMF", "y": 2, "Purity": "cloudy"},
+        ]
+    )
+    return lab
 
 
 def test_runs_outside_todays_space_are_kept_and_inform_the_model(lab):
@@ -173,6 +174,70 @@ def test_a_changed_unit_needs_a_conversion_and_a_wrong_one_can_be_mended(lab):
     assert lab.column("time") == [42_000, 540_000, 36_000]
     lab.edit()
     assert lab.column("time") == [0.7, 9, 0.6]
+
+
+@pytest.mark.parametrize("first", [0.7, None], ids=["runs in min", "no runs in min"])
+@pytest.mark.parametrize("stale", ["min = 60", "min = 60, s = 1000"])
+def test_a_factor_left_in_from_the_last_change_of_unit_is_refused(lab, stale, first):
+    name = "time" if first else "wait"
+    lab.edit({name: 'range = [0, 600], unit = "s", earlier = 1, convert = { min = 60 }'})
+    lab.record(**{"time": 1, "solvent": "THF", "y": 3, name: 120})
+    lab.edit({name: f'range = [0, 1e6], unit = "ms", convert = {{ {stale} }}'})
+    lab.refuses("1 min 60 ms, but the campaign has stored that 1 min is 60 s")
+    for right in ("s = 1000", "min = 60000", "min = 60000, s = 1000"):
+        lab.edit({name: f'range = [0, 1e6], unit = "ms", convert = {{ {right} }}'})
+        assert lab.column(name)[::2] == [42_000 if first else 1000, 120_000]
+
+
+def test_factors_that_agree_but_for_rounding_are_taken(lab):
+    lab.edit({"time": 'range = [0, 600], unit = "s", convert = { min = 60 }'})
+    lab.record(time=3600, solvent="THF", y=3)
+    lab.edit({"time": 'range = [0, 9], unit = "h", convert = { min = 0.0167, s = 0.000278 }'})
+    assert lab.column("time")[2] == pytest.approx(1, rel=0.01)
+
+
+@pytest.fixture
+def kept(tmp_path):
+    """A campaign whose two runs have extra columns with units in their headers."""
+    lab = Lab(tmp_path)
+    (tmp_path / "old.csv").write_text(
+        "time,solvent,y,Temp (°C),Impurity (%),Mass (g),Mass (lb),Purity (crude)\n"
+        "1,THF,5,60,0.2,1,7,80\n2,DMF,6,80,4%,,8,90\n",
+        encoding="utf-8",
+    )
+    lab.campaign.record(tmp_path / "old.csv")
+    return lab
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ('unit = "°C"', [60, 80]),
+        ('unit = "degC", earlier = 80', [60, 80]),
+        ("step = 1", [60, 80]),
+        ('unit = "K", convert = { "°C" = [1, 273] }', [333, 353]),
+    ],
+)
+def test_a_column_with_a_unit_in_its_header_takes_its_stored_values(kept, tmp_path, keys, expected):
+    kept.edit({"Temp": f"range = [0, 400], {keys}"}, {"Impurity": 'max = 1, unit = "%"'})
+    assert kept.campaign.record(tmp_path / "old.csv").unchanged == 2
+    kept.campaign.cancel(1)
+    assert (kept.column("Temp"), kept.column("Impurity")) == (expected, [0.2, 4])
+    assert not {"Temp (°C)", "Impurity (%)"} & set(kept.campaign.runs())
+
+
+def test_a_stored_column_in_another_unit_or_of_another_thing_is_not_taken(kept):
+    kept.edit({"Temp": 'range = [0, 400], unit = "K", earlier = 300'})
+    kept.refuses("earlier runs are in °C.*convert.*extras")
+    kept.edit({"Temp": 'range = [0, 400], unit = "K", earlier = 300'}, top='sheet.extras = ["Temp (°C)"]')
+    assert kept.column("Temp") == [300, 300]
+    kept.edit(outcomes={"Mass": "min = 1"})
+    kept.refuses("Mass in g and lb")
+    kept.edit(outcomes={"Mass": 'unit = "g"', "Purity": "min = 1"})
+    assert (kept.column("Mass"), kept.column("Purity")) == ([1, None], [None, None])
+    kept.campaign.cancel(1)
+    kept.edit(outcomes={"Mass": 'unit = "g"', "Purity": 'min = 1, columns = ["Purity (crude)"]'})
+    assert kept.column("Purity") == [80, 90]
 
 
 def test_a_unit_may_be_stated_respelt_or_left_out_but_not_slipped_past(lab):

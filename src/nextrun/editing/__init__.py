@@ -1,10 +1,12 @@
 """Stored runs under today's campaign file, however it has been edited since.
 
-Values stay as they were entered. A ledger follows each column through the edits, and values are
+Values stay as they were entered. A ledger holds each column's lineage through the edits, and values are
 translated as they are read, so a wrong factor or name is put right by mending the file.
 """
 
 from nextrun.editing.lineage import Lineage
-from nextrun.editing.view import View
+from nextrun.editing.run_table import RunTable
 
-__all__ = ["Lineage", "View"]
+View = RunTable
+
+__all__ = ["Lineage", "RunTable", "View"]

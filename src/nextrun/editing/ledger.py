@@ -1,24 +1,45 @@
 """Carries the lineages of the stored campaign file over to today's file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import count
+from typing import Literal
 
 from pydantic import TypeAdapter
 
-from nextrun.editing.lineage import Era, Lineage
-from nextrun.sheets import same_unit
+from nextrun.editing.conversions import same, with_stated
+from nextrun.editing.lineage import Era, Lineage, edit_mistake
+from nextrun.errors import NextrunError
+from nextrun.sheets import header_key, is_unit, split_header
 from nextrun.spec import Column, Parameter, Spec, Value
 from nextrun.wording import text_of
 
 LEDGER = TypeAdapter(list[Lineage])
 
 
-def carry_over(stored: Sequence[Lineage], spec: Spec) -> list[Lineage]:
+def ledger_text(ledger: list[Lineage]) -> str:
+    """An empty `extras` is left out, so that a ledger from before that field is not taken for an edit."""
+    unused = {i: {"extras"} for i, lineage in enumerate(ledger) if not lineage.extras}
+    return LEDGER.dump_json(ledger, exclude=unused).decode()
+
+
+def carry_over(
+    stored: Sequence[Lineage], spec: Spec, extra_headers: Callable[[], Collection[str]]
+) -> list[Lineage]:
     """A lineage for each parameter and measured outcome, in the file's order, then those no longer listed."""
     columns = [*spec.parameters, *spec.measured]
     claims, unclaimed = _claims(stored, columns)
     keys = {era.key for lineage in stored for era in lineage.eras}
-    listed = [_continued(claims[column.name], column, keys) for column in columns]
+    only_kept = set(map(header_key, spec.sheet.extras))
+    listed = []
+    for column in columns:
+        past = claims[column.name]
+        extras = {header: unit for lineage in past for header, unit in lineage.extras.items()}
+        # Once a column is listed, an extra column that is named like it holds something else.
+        if not any(lineage.listed for lineage in past):
+            extras |= _namesakes(column, [h for h in extra_headers() if header_key(h) not in only_kept])
+        extras |= {header: _split(header)[1] for header in column.columns if header in extra_headers()}
+        extras = {header: unit for header, unit in extras.items() if header_key(header) not in only_kept}
+        listed.append(_continued(past, column, keys, extras))
     return listed + [lineage.model_copy(update={"listed": False}) for lineage in unclaimed]
 
 
@@ -42,14 +63,41 @@ def _claims(
     return claims, list(free.values())
 
 
-def _continued(past: Sequence[Lineage], column: Column, keys: set[str]) -> Lineage:
+def _namesakes(column: Column, headers: Sequence[str]) -> dict[str, str | None]:
+    """The headers that name a column, with their units. Of several, those in its own unit."""
+    names = {header_key(_split(name)[0]) for name in (column.name, *column.columns, *column.was)}
+    found = {header: _split(header)[1] for header in headers if header_key(_split(header)[0]) in names}
+    own = column.unit or _split(column.name)[1]
+    known = [own, *column.convert]
+    fitting = {header: unit for header, unit in found.items() if any(same(unit, each) for each in known)}
+    units = [unit for unit in found.values() if unit]
+    if not fitting and not column.unit and not all(same(unit, own or units[0]) for unit in units):
+        raise edit_mistake(
+            f"{_section(column)}.{column.name}.unit",
+            f"The stored runs have {column.name} in {' and '.join(units)}. Give it the unit that you mean.",
+        )
+    return fitting or found
+
+
+def _split(header: str) -> tuple[str, str | None]:
+    name, unit = split_header(header)
+    return (name, unit) if unit and is_unit(unit) else (header, None)
+
+
+def _section(column: Column) -> Literal["parameters", "outcomes"]:
+    return "parameters" if isinstance(column, Parameter) else "outcomes"
+
+
+def _continued(
+    past: Sequence[Lineage], column: Column, keys: set[str], extras: dict[str, str | None]
+) -> Lineage:
     parameter = column if isinstance(column, Parameter) else None
     levels = [str(level) for level in parameter.values or ()] if parameter and parameter.categorical else None
     renamed: dict[str, Value] = dict(parameter.renamed) if parameter else {}
     eras = [era for lineage in past for era in _eras_today(lineage, levels, renamed)]
     unit = column.unit or (eras[0].unit if eras else None)
     eras = [_with_unit(era, unit, column) for era in eras]
-    if eras and _same(eras[0].unit, unit):
+    if eras and same(eras[0].unit, unit):
         unit = eras[0].unit
     if not eras or eras[0].unit != unit or eras[0].levels or bool(past[0].levels) != bool(levels):
         eras.insert(0, Era(key=_new_key(column.name, keys), unit=unit))
@@ -59,15 +107,23 @@ def _continued(past: Sequence[Lineage], column: Column, keys: set[str]) -> Linea
     if parameter and parameter.earlier is not None and (not earlier or earlier[1] != parameter.earlier):
         earlier = (eras[0].key, parameter.earlier)
     names = [column.name, *column.was, *(name for lineage in past for name in lineage.names)]
+    used = [*(era.unit or "" for era in eras), *filter(None, extras.values())]
+    try:
+        conversions = with_stated(
+            [step for old in past for step in old.conversions], column, unit or "", used
+        )
+    except NextrunError as error:
+        raise edit_mistake(f"{_section(column)}.{column.name}.convert", str(error)) from None
     return Lineage(
         name=column.name,
         names=sorted(set(names)),
-        section="parameters" if parameter else "outcomes",
+        section=_section(column),
         levels=levels,
         eras=eras,
-        conversions=_conversions(past, column, eras),
+        conversions=conversions,
         renamed=renamed,
         earlier=earlier if parameter else None,
+        extras=extras,
     )
 
 
@@ -91,24 +147,6 @@ def _with_unit(era: Era, unit: str | None, column: Column) -> Era:
     if era.unit is None and unit is not None:
         return Era(key=era.key, unit="" if "" in column.convert else unit, levels=era.levels)
     return era
-
-
-def _conversions(
-    past: Sequence[Lineage], column: Column, eras: Sequence[Era]
-) -> list[tuple[str, str, tuple[float, float]]]:
-    """Today's conversions, under the stored spellings of the units, then the older ones that still stand."""
-    unit = eras[0].unit or ""
-    others = sorted({era.unit or "" for era in eras} - {unit})
-    today = [(old, unit, (1.0, 0.0)) for old in others if _same(old, unit)]
-    today += [
-        (old, unit, scale) for old in others for typed, scale in column.convert.items() if _same(old, typed)
-    ]
-    stated = [{a, b} for a, b, _ in today]
-    return today + [step for lineage in past for step in lineage.conversions if set(step[:2]) not in stated]
-
-
-def _same(a: str | None, b: str | None) -> bool:
-    return a == b or bool(a and b and same_unit(a, b))
 
 
 def _new_key(name: str, keys: set[str]) -> str:

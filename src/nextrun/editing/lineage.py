@@ -6,12 +6,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from nextrun.editing.conversions import Conversion, Scale, scales_into
 from nextrun.errors import Fault, NextrunError
 from nextrun.spec import Value
 from nextrun.storage import StoredRun
 from nextrun.wording import text_of
-
-Scale = tuple[float, float]  # a factor, then an offset
 
 
 class Era(BaseModel):
@@ -31,9 +30,10 @@ class Lineage(BaseModel):
     listed: bool = True  # in today's file
     levels: list[str] | None = None  # None for numbers
     eras: list[Era]  # newest first
-    conversions: list[tuple[str, str, Scale]] = []  # from a unit, to a unit; newest first
+    conversions: list[Conversion] = []  # newest first
     renamed: dict[str, Value] = {}  # as the file last said, so that each renaming is applied once
     earlier: tuple[str, Value] | None = None  # an era's key, and the value for runs that have none
+    extras: dict[str, str | None] = {}  # the extra columns that held its values, with their units
 
     @property
     def key(self) -> str:
@@ -49,18 +49,33 @@ class Lineage(BaseModel):
             if era.key in run.data:
                 return self.translate(era.key, run.data[era.key])
         if (header := self.adopted_extra(run)) is not None:
-            return self.translate(self.eras[-1].key, run.extras[header])
+            return self._translate(self._adopted_era(header), self._bare(header, run.extras[header]))
         return self.translate(*self.earlier) if self.earlier and self.listed else None
 
     def adopted_extra(self, run: StoredRun) -> str | None:
         """The extra column that held this one's value before the file listed it."""
         for header, value in run.extras.items():
-            if header.casefold() in self._headers and (self.levels or _number(value) is not None):
+            named = header in self.extras or header.casefold() in self._headers
+            if named and (self.levels or _number(self._bare(header, value)) is not None):
                 return header
         return None
 
     def translate(self, key: str, stored: Any) -> Value:
-        era = self._eras[key]
+        return self._translate(self._eras[key], stored)
+
+    def mistake(self, key: str, message: str) -> NextrunError:
+        return edit_mistake(f"{self.section}.{self.name}.{key}", message)
+
+    def _adopted_era(self, header: str) -> Era:
+        unit, oldest = self.extras.get(header), self.eras[-1]
+        return Era(key=header, unit=unit, levels=oldest.levels) if unit and self.unit else oldest
+
+    def _bare(self, header: str, value: Any) -> Any:
+        """An extra column keeps a cell such as 85% as text."""
+        unit = self._adopted_era(header).unit or self.extras.get(header)
+        return value.removesuffix(unit) if unit and isinstance(value, str) and not self.levels else value
+
+    def _translate(self, era: Era, stored: Any) -> Value:
         value: Value = era.levels.get(text_of(stored), stored) if era.levels else stored
         if self.levels:
             return text_of(value)
@@ -78,33 +93,24 @@ class Lineage(BaseModel):
         factor, offset = self._scale(era.unit or "")
         return float(f"{number * factor + offset:.12g}")  # 0.7 min is 42 s, not 41.99999999999999
 
-    def mistake(self, key: str, message: str) -> NextrunError:
-        field = f"{self.section}.{self.name}.{key}"
-        return NextrunError(f"{message} No run was changed.", [Fault(message, field=field)])
-
     def _scale(self, unit: str) -> Scale:
         if unit not in self._scales:
             raise self.mistake(
                 "convert",
                 f"The unit of {self.name} is now {self.unit}, but earlier runs are in {unit}. Put the unit "
                 f'back, or add convert = {{ "{unit}" = FACTOR }} to {self.name}, where 1 {unit} is FACTOR '
-                f"{self.unit}. Write [FACTOR, OFFSET] for a temperature, and 1 if only the spelling changed.",
+                f"{self.unit}. Write [FACTOR, OFFSET] for a temperature, and 1 if only the spelling changed."
+                + "".join(
+                    f' If the stored column is something else, add extras = ["{header}"] under [sheet].'
+                    for header in self.extras
+                    if self.extras[header] == unit
+                ),
             )
         return self._scales[unit]
 
     @cached_property
     def _scales(self) -> dict[str, Scale]:
-        """From each unit into today's, by the fewest conversions, taken forwards or backwards."""
-        steps = [*self.conversions, *((b, a, (1 / f, -o / f)) for a, b, (f, o) in self.conversions)]
-        scales = {self.unit or "": (1.0, 0.0)}
-        reached = list(scales)
-        for unit in reached:
-            factor, offset = scales[unit]
-            for source, target, (f, o) in steps:
-                if target == unit and source not in scales:
-                    scales[source] = (f * factor, o * factor + offset)
-                    reached.append(source)
-        return scales
+        return scales_into(self.unit or "", self.conversions)
 
     @cached_property
     def _eras(self) -> dict[str, Era]:
@@ -113,6 +119,10 @@ class Lineage(BaseModel):
     @cached_property
     def _headers(self) -> set[str]:
         return {name.casefold() for name in self.names}
+
+
+def edit_mistake(field: str, message: str) -> NextrunError:
+    return NextrunError(f"{message} No run was changed.", [Fault(message, field=field)])
 
 
 def _number(value: Any) -> float | None:

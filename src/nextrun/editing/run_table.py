@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from nextrun.arrays import Bools
-from nextrun.editing.ledger import LEDGER, carry_over
+from nextrun.editing.ledger import LEDGER, carry_over, ledger_text
 from nextrun.editing.lineage import Lineage
 from nextrun.errors import NextrunError
 from nextrun.runs import Runs
@@ -22,13 +22,15 @@ from nextrun.storage import Change, Snapshot, StoredRun, Version
 _NUMBERS = (int, float, np.integer, np.floating)
 
 
-class View:
+class RunTable:
     """Raises a NextrunError where an edit of the file leaves the meaning of a stored value open.
 
-    Given the view before it, only the runs that changed are read again.
+    Given the table before it, only the runs that changed are read again.
     """
 
-    def __init__(self, spec: Spec, snapshot: Snapshot, file: str = "", before: "View | None" = None) -> None:
+    def __init__(
+        self, spec: Spec, snapshot: Snapshot, file: str = "", before: "RunTable | None" = None
+    ) -> None:
         self.spec: Spec = spec
         self.snapshot: Snapshot = snapshot
         self.stored: Sequence[StoredRun] = snapshot.runs
@@ -69,12 +71,15 @@ class View:
         for lineage in self._removed:
             if lineage.name not in extras and (value := lineage.read(run)) is not None:
                 extras[lineage.name] = value
+        adopted = {lineage.adopted_extra(run) for lineage in self._adopting} if run.extras else set()
         shown = {}
         for name, value in extras.items():
-            if name.casefold() not in self._taken:
-                shown[name] = value
-            elif not any(lineage.adopted_extra(run) == name for lineage in self.columns.values()):
+            if name in adopted:
+                continue
+            if name.casefold() in self._taken:
                 shown.setdefault(f"{name} (earlier)", value)
+            else:
+                shown[name] = value
         return shown
 
     def replaced(self, run: StoredRun) -> dict[str, list[Any]]:
@@ -108,9 +113,20 @@ class View:
     @cached_property
     def extra_names(self) -> dict[str, str]:
         """The stored extra columns, by their names in lower case."""
-        return {
-            name.casefold(): name for name in sorted({name for run in self.stored for name in run.extras})
-        }
+        return {name.casefold(): name for name in self._extra_headers}
+
+    @cached_property
+    def _extra_headers(self) -> list[str]:
+        return sorted({name for run in self.stored for name in run.extras})
+
+    @cached_property
+    def _adopting(self) -> list[Lineage]:
+        """The columns that may have values among the extra columns."""
+        return [
+            lineage
+            for lineage in self.columns.values()
+            if lineage.extras or any(name.casefold() in self.extra_names for name in lineage.names)
+        ]
 
     @cached_property
     def _by_key(self) -> dict[str, Lineage]:
@@ -129,12 +145,12 @@ class View:
     def _carried_over(self) -> list[Lineage]:
         version = self.snapshot.version
         stored = LEDGER.validate_json(version.ledger) if version else []
-        ledger = carry_over(stored, self.spec)
+        ledger = carry_over(stored, self.spec, lambda: self._extra_headers)
         self._refuse_bare_rename(stored, ledger)
         return ledger
 
     def _version(self, file: str) -> Version:
-        return Version(file, to_json(self.spec.document).decode(), LEDGER.dump_json(self._ledger).decode())
+        return Version(file, to_json(self.spec.document).decode(), ledger_text(self._ledger))
 
     def _refuse_bare_rename(self, stored: Sequence[Lineage], ledger: Sequence[Lineage]) -> None:
         """One outcome gone and another new would quietly start again with no data, if it was a rename."""
@@ -152,7 +168,7 @@ class View:
                     f"If {new[0].name} is another measurement, add was = [] to it.",
                 )
 
-    def _runs(self, before: "View | None") -> Runs:
+    def _runs(self, before: "RunTable | None") -> Runs:
         known = before.stored if before else ()
         places = list(compress(count(), map(is_not, known, self.stored)))
         places += range(len(known), len(self.stored))
