@@ -1,5 +1,6 @@
 """A campaign's file and its store, kept in step."""
 
+import logging
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -12,12 +13,13 @@ from nextrun.errors import NextrunError
 from nextrun.loader import load_spec
 from nextrun.planner import Surrogates
 from nextrun.spec import Spec
-from nextrun.storage import Location, Snapshot, Store, StoredRun, Transaction
+from nextrun.storage import Location, Snapshot, Store, StoredRun, Transaction, ownership
+from nextrun.storage.location import STORAGE_VARIABLE
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 
-STORAGE_VARIABLE = "NEXTRUN_STORAGE"
+log = logging.getLogger("nextrun")
 
 
 class CampaignState:
@@ -54,8 +56,7 @@ class CampaignState:
     def view_of(self, spec: Spec, snapshot: Snapshot) -> View:
         view = self._view
         if view is None or view.spec is not spec or view.snapshot is not snapshot:
-            self._refuse_another_campaign(snapshot)
-            view = self._view = View(spec, snapshot, self.path.name if self.path else "", view)
+            view = self._view = View(spec, snapshot, self._sign(spec, snapshot), view)
         return view
 
     def last_good_view(self, snapshot: Snapshot) -> View:
@@ -92,24 +93,31 @@ class CampaignState:
             return self._given_storage
         if self._variable:
             return Location.parse(self._variable)
-        if spec.storage is not None:
-            return Location.parse(spec.storage, self.path.parent if self.path else None)
-        if self.path is None:
+        if self.path is not None:
+            return ownership.own_location(self.path, spec)
+        if spec.storage is None:
             raise NextrunError(
                 "A campaign made from a dict needs a place for its runs: "
                 'Campaign(spec, storage="runs.db"), or storage=":memory:" to keep nothing.'
             )
-        return Location(path=self.path.with_suffix(".db"))
+        return Location.parse(spec.storage)
 
-    def _refuse_another_campaign(self, snapshot: Snapshot) -> None:
-        """The variable outlives the campaign that it was set for, and would mix the next one's runs in."""
-        theirs = snapshot.version.file if snapshot.version else ""
-        if self._variable and theirs and self.path and theirs.casefold() != self.path.name.casefold():
-            raise NextrunError(
-                f"{STORAGE_VARIABLE} names {self.store.location}, which holds the runs of {theirs}, not of "
-                f"{self.path.name}. Unset it, or give this campaign a place of its own (on PostgreSQL, add "
-                f"?schema=NAME to the URL). If it is the same campaign, name the file {theirs}."
-            )
+    def _sign(self, spec: Spec, snapshot: Snapshot) -> str:
+        """The name to write under, once it is clear that these runs are this campaign's."""
+        location, theirs = self.store.location, snapshot.version.file if snapshot.version else ""
+        if self.path is None:
+            return theirs
+        ours = ownership.signature(self.path, location)
+        if theirs and theirs != ours:
+            if self._variable:
+                ownership.refuse_another_name(self.path, location, theirs)
+            ownership.refuse_copy(self.path, location, theirs)
+            if location.url and self._view is None:
+                # From here, a teammate's file and a copy that was meant as a new campaign look the same.
+                log.warning("%s goes on with the runs that %s stored in %s.", ours, theirs, location)
+        elif not (snapshot.runs or self._given_storage or self._variable or spec.storage or self._view):
+            ownership.refuse_orphan(self.path, spec)
+        return ours
 
 
 def _stamps(files: Sequence[Path]) -> list[tuple[int, int]]:

@@ -3,6 +3,7 @@
 from nextrun.storage.backends import StorageUnavailable
 from nextrun.storage.lease_table import Lease
 from nextrun.storage.location import Location, hide_passwords
+from nextrun.storage.ownership import refuse_leftover
 from nextrun.storage.records import Change, Event, Snapshot, Stamp, StoredRun, Version, local_time
 from nextrun.storage.store import Store, Transaction
 
@@ -20,4 +21,5 @@ __all__ = [
     "Version",
     "hide_passwords",
     "local_time",
+    "refuse_leftover",
 ]

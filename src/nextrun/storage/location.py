@@ -13,6 +13,7 @@ from nextrun.errors import NextrunError
 
 MEMORY = ":memory:"
 HIDDEN = "***"
+STORAGE_VARIABLE = "NEXTRUN_STORAGE"
 
 _NOT_A_PATH = re.compile(r"[a-z][a-z0-9+]+:|.*(://|[^\\/]{2}:.*@|password\s*=)", re.IGNORECASE)
 _PASSWORDS = re.compile(r"(://[^:/\s]*:)\S*(?=@)|(password\s*=\s*)[^&\s\"']+", re.IGNORECASE)
