@@ -10,7 +10,7 @@ import pytest
 
 from nextrun import Campaign, NextrunError
 from nextrun.runner.job import Job
-from nextrun.runner.pace import Pace
+from nextrun.runner.prefetch import PrefetchPolicy
 
 
 def bowl(settings):
@@ -192,7 +192,7 @@ def test_a_bad_argument_is_refused_before_any_run(campaign, options):
     [(1, 16, 16, 15), (1, 16, 28, 0), (1, 16, 0, 16), (1, 1, 1, 0), (3600, 16, 16, 0), (3600, 16, 15, 1)],
 )
 def test_plans_ahead_only_where_waiting_would_cost(campaign, run_seconds, workers, held, expected):
-    pace = Pace(Job(100, workers, None, None, False, None))
+    pace = PrefetchPolicy(Job(100, workers, None, None, False, None))
     pace.planned(0.3)
     pace.ran(run_seconds)
     assert pace.runs_to_plan(campaign.spec, workers, held) == expected

@@ -13,8 +13,8 @@ import pytest
 
 from benchmarks.postgres import PostgresServer
 from nextrun import Campaign, NextrunError, RunFailed
-from nextrun.campaign.leases import Leases
-from nextrun.runner import clerk
+from nextrun.runner import writer
+from nextrun.runner.leases import Leases
 from nextrun.runner.processes import is_running
 from nextrun.storage import StorageUnavailable
 
@@ -83,7 +83,7 @@ def test_a_signal_keeps_finished_results_and_the_rest_resume_at_once(
     assert driver.wait(60) == code
     until(lambda: not any(map(is_running, waiting(folder))), 10)
     assert done(campaign) == finished
-    resume(campaign, 7, time_limit=clerk.LEASE_SECONDS / 2)
+    resume(campaign, 7, time_limit=writer.LEASE_SECONDS / 2)
     assert_exactly(campaign, 7)
 
 
@@ -126,7 +126,7 @@ def test_runs_of_a_driver_elsewhere_wait_for_its_lease(campaign):
 
 
 def test_a_long_run_keeps_its_lease(campaign, monkeypatch, until):
-    monkeypatch.setattr(clerk, "RENEW_SECONDS", 0.01)
+    monkeypatch.setattr(writer, "RENEW_SECONDS", 0.01)
     renewals, renew = [], Leases.renew
     monkeypatch.setattr(Leases, "renew", lambda self: renewals.append(renew(self)))
     resume(campaign, 1, lambda settings: until(lambda: renewals.count({1}) >= 2) and simulate(settings))
@@ -216,7 +216,7 @@ def test_an_answer_lost_after_the_commit_does_no_harm(campaign, monkeypatch):
 
         return lossy
 
-    monkeypatch.setattr(clerk, "_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(writer, "_RETRY_SECONDS", 0.01)
     for name in ("suggest", "finish"):
         monkeypatch.setattr(Leases, name, losing_every_other_answer(getattr(Leases, name)))
     resume(campaign, 5)
@@ -228,7 +228,7 @@ def test_results_go_to_a_sheet_when_the_store_stays_away(campaign, folder, monke
         raise StorageUnavailable("The store is away.")
 
     with monkeypatch.context() as patch, pytest.raises(NextrunError, match="loop-unsaved"):
-        patch.setattr(clerk, "PATIENCE_SECONDS", 0.1)
+        patch.setattr(writer, "PATIENCE_SECONDS", 0.1)
         patch.setattr(Leases, "finish", refuse)
         resume(campaign, 2)
     campaign.record(next(folder.glob("loop-unsaved-*.csv")))

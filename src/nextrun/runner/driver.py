@@ -11,16 +11,16 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nextrun.campaign.leases import Held
 from nextrun.capacity import MAX_BATCH
 from nextrun.errors import NextrunError
 from nextrun.runner.attempt import MOST_ATTEMPTS, Reply, Verdict
-from nextrun.runner.clerk import Clerk
 from nextrun.runner.executors import Pool, reply_of
-from nextrun.runner.pace import Pace
+from nextrun.runner.leases import LeasedRun
+from nextrun.runner.prefetch import PrefetchPolicy
 from nextrun.runner.progress import Progress
 from nextrun.runner.reading import Row, failed_row, returned_row
-from nextrun.runner.supply import Abandoned, Offer, Supply
+from nextrun.runner.run_queue import Abandoned, Offer, RunQueue
+from nextrun.runner.writer import StoreWriter
 
 _TICK_SECONDS = 0.1
 _ASK_AGAIN_SECONDS = 0.5
@@ -31,7 +31,7 @@ log = logging.getLogger("nextrun")
 
 @dataclass(frozen=True)
 class Flight:
-    run: Held
+    run: LeasedRun
     started: float
 
 
@@ -39,15 +39,15 @@ class Driver:
     """Planning and writing each go on in a thread of their own, while this one only dispatches."""
 
     def __init__(
-        self, clerk: Clerk, pool: Pool, signals: list[int], show: Callable[[Progress], object]
+        self, writer: StoreWriter, pool: Pool, signals: list[int], show: Callable[[Progress], object]
     ) -> None:
-        self._clerk, self._pool, self._signals, self._show = clerk, pool, signals, show
-        self._supply, self._pace = Supply(clerk), Pace(clerk.job)
+        self._writer, self._pool, self._signals, self._show = writer, pool, signals, show
+        self._queue, self._prefetch = RunQueue(writer), PrefetchPolicy(writer.job)
         self._planner = ThreadPoolExecutor(1, "nextrun-planner")
         self._asking: Future[Offer] | None = None
         self._asked, self._next_ask = 0.0, 0.0
-        self._ready: deque[Held] = deque()
-        self._retries: deque[Held] = deque()
+        self._ready: deque[LeasedRun] = deque()
+        self._retries: deque[LeasedRun] = deque()
         self._flights: dict[Future[Reply], Flight] = {}
         self._ending = ""
         self._fault: NextrunError | None = None
@@ -55,7 +55,7 @@ class Driver:
         self._shown: tuple[Progress, int] | None = None
 
     def drive(self) -> Progress:
-        with closing(self._clerk):
+        with closing(self._writer):
             try:
                 while not self._signals and (self._flights or not self._stopping):
                     self._step()
@@ -85,7 +85,7 @@ class Driver:
                 self._ask()
         except NextrunError as fault:
             self._stop_for(fault)
-        self._clerk.refresh()
+        self._writer.refresh()
         self._report()
         awaited: list[Future[Any]] = [*self._flights, *filter(None, [self._asking])]
         if awaited:
@@ -106,14 +106,14 @@ class Driver:
         self._ready.extend(offer.runs)
         self._ending = self._ending or offer.ending
         if offer.runs:
-            self._pace.planned(time.monotonic() - self._asked)
+            self._prefetch.planned(time.monotonic() - self._asked)
             self._next_ask = 0.0
 
     def _check_limits(self) -> None:
-        limit = self._clerk.job.time_limit or math.inf
+        limit = self._writer.job.time_limit or math.inf
         if not self._stopping and time.monotonic() - self._began >= limit:
             self._ending = "The time limit was reached."
-        if isinstance(trouble := self._clerk.trouble, NextrunError):
+        if isinstance(trouble := self._writer.trouble, NextrunError):
             self._stop_for(trouble)
         elif trouble is not None:
             raise trouble
@@ -124,22 +124,22 @@ class Driver:
             future = self._pool.submit(run.settings, run.attempts)
             self._flights[future] = Flight(queue.popleft(), time.monotonic())
             if queue is self._retries:  # only now: a loss that broke the whole executor counts for no run
-                self._clerk.count_attempt(run.number)
+                self._writer.count_attempt(run.number)
 
     def _ask(self) -> None:
         if self._asking is not None or time.monotonic() < self._next_ask:
             return
         held = len(self._flights) + len(self._retries) + len(self._ready)
-        if count := min(self._pace.runs_to_plan(self._clerk.spec, self._pool.size(), held), MAX_BATCH):
+        if count := min(self._prefetch.runs_to_plan(self._writer.spec, self._pool.size(), held), MAX_BATCH):
             self._asked, self._next_ask = time.monotonic(), time.monotonic() + _ASK_AGAIN_SECONDS
-            self._asking = self._planner.submit(self._supply.fetch, count)
+            self._asking = self._planner.submit(self._queue.fetch, count)
 
     def _settle(self, flight: Flight, reply: Reply) -> None:
         run = flight.run
         match reply.verdict:
             case Verdict.RETURNED:
                 try:
-                    row = returned_row(run, reply.outcomes, self._clerk.spec, self._clerk.unmeasured)
+                    row = returned_row(run, reply.outcomes, self._writer.spec, self._writer.unmeasured)
                     self._finish(flight, row)
                 except NextrunError as error:
                     self._blame_code(run, f"It returned {reply.outcomes!r:.1000}. {error}")
@@ -155,8 +155,8 @@ class Driver:
                 self._retry(flight, reply)
 
     def _finish(self, flight: Flight, row: Row) -> None:
-        self._clerk.save(row)
-        self._pace.ran(time.monotonic() - flight.started)
+        self._writer.save(row)
+        self._prefetch.ran(time.monotonic() - flight.started)
         if row.get("status") == "failed":
             log.warning("Run %s failed. %s", row["run"], row.get("note") or "")
 
@@ -175,7 +175,7 @@ class Driver:
                 )
             )
 
-    def _blame_code(self, run: Held, text: str) -> None:
+    def _blame_code(self, run: LeasedRun, text: str) -> None:
         settings = ", ".join(f"{name} = {value}" for name, value in run.settings.items())
         self._stop_for(
             NextrunError(
@@ -190,7 +190,7 @@ class Driver:
 
     def _progress(self) -> Progress:
         seconds = time.monotonic() - self._began
-        return replace(self._clerk.progress, running=len(self._flights), seconds=seconds)
+        return replace(self._writer.progress, running=len(self._flights), seconds=seconds)
 
     def _report(self) -> None:
         if self._flights and time.monotonic() >= self._warn_at:
@@ -202,17 +202,17 @@ class Driver:
             self._show(now)
 
     def _wind_down(self) -> None:
-        self._supply.wanted = False
+        self._queue.wanted = False
         self._collect_replies()
         self._flights.clear()
         self._pool.close()
-        saved = self._clerk.caught_up()
+        saved = self._writer.caught_up()
         while not (saved.done() or self._signals):
             wait([saved], _TICK_SECONDS)
-        self._clerk.hurried = True
+        self._writer.hurried = True
         self._planner.shutdown()
         with suppress(Abandoned, NextrunError):
             self._collect_offer()
         if self._ending and self._fault is None and not self._signals:
             for run in self._ready:
-                self._clerk.cancel(run.number, "Planned ahead, but the loop ended first.")
+                self._writer.cancel(run.number, "Planned ahead, but the loop ended first.")

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nextrun.campaign.leases import Held
 from nextrun.errors import NextrunError
 from nextrun.runner.attempt import Settings
+from nextrun.runner.leases import LeasedRun
 from nextrun.sheets import Results, read_results
 from nextrun.spec import Spec
 from nextrun.wording import listed
@@ -16,11 +16,11 @@ from nextrun.wording import listed
 Row = dict[str, Any]
 
 
-def failed_row(run: Held, text: str) -> Row:
+def failed_row(run: LeasedRun, text: str) -> Row:
     return {"run": run.number, "status": "failed", "note": text.encode(errors="replace").decode()}
 
 
-def returned_row(run: Held, returned: dict[str, Any], spec: Spec, unmeasured: Collection[str]) -> Row:
+def returned_row(run: LeasedRun, returned: dict[str, Any], spec: Spec, unmeasured: Collection[str]) -> Row:
     """A row that finishes the run. Raises NextrunError where the values cannot be read as outcomes.
 
     `unmeasured` names the goals and limits for which no run has a result yet.

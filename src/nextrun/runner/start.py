@@ -15,11 +15,20 @@ from nextrun.runner.job import Job
 from nextrun.runner.progress import Progress, ProgressLines
 
 if TYPE_CHECKING:
-    from nextrun.campaign import Campaign
+    from nextrun.runner.protocols import State, Suggest
 
 
-def run_campaign(
-    campaign: "Campaign",
+def run_campaign(campaign: Any, function: Function, **options: Any) -> Progress:
+    from functools import partial
+
+    from nextrun.campaign.suggesting import suggest_runs
+
+    return run_loop(campaign._state, partial(suggest_runs, campaign._state), function, **options)
+
+
+def run_loop(
+    state: "State",
+    suggest: "Suggest",
     function: Function,
     *,
     runs: int,
@@ -36,8 +45,8 @@ def run_campaign(
     `runs` counts every done or failed run of the campaign, so the same call again resumes. `timeout` is
     for one run and `time_limit` for starting new ones, both in seconds. `executor` may be a Dask client.
     """
-    from nextrun.runner.clerk import Clerk
     from nextrun.runner.driver import Driver
+    from nextrun.runner.writer import StoreWriter
 
     if not callable(function):
         raise NextrunError(
@@ -45,9 +54,9 @@ def run_campaign(
             'For a program, pass nextrun.runner.Command(["python", "simulate.py"]).'
         )
     job = Job(runs, workers, timeout, time_limit, stop_on_advice, fixed)
-    campaign.surrogates().space.pins(fixed, need_context=True)
+    state.surrogates(state.view()).space.pins(fixed, need_context=True)
     with _deferred_signals() as signals, closing(_pool(function, executor, job)) as pool:
-        return Driver(Clerk(campaign, job), pool, signals, progress or ProgressLines()).drive()
+        return Driver(StoreWriter(state, suggest, job), pool, signals, progress or ProgressLines()).drive()
 
 
 def _pool(function: Function, executor: Executor | None, job: Job) -> Pool:

@@ -9,40 +9,40 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import pandas as pd
 
 from nextrun.analysis import cell_text
 from nextrun.analysis.standing import Standing
 from nextrun.errors import NextrunError
+from nextrun.planner import Surrogates
 from nextrun.runner.job import Job
+from nextrun.runner.leases import Leases
 from nextrun.runner.processes import new_owner
 from nextrun.runner.progress import Progress
+from nextrun.runner.protocols import State, Suggest
 from nextrun.runner.reading import Row, read_row
 from nextrun.sheets import table_text, write_table
 from nextrun.spec import Spec
 from nextrun.storage import StorageUnavailable
 from nextrun.wording import counted, listed, runs_named, with_unit
 
-if TYPE_CHECKING:
-    from nextrun.campaign import Campaign
-
 LEASE_SECONDS = 60.0
 RENEW_SECONDS = 5.0
 PATIENCE_SECONDS = 600.0  # with a store that cannot be reached
 _RETRY_SECONDS = 0.5
-_COUNTING_SHARE = 0.1  # of the clerk's time, at most, goes to finding the best so far
+_COUNTING_SHARE = 0.1  # of the writer's time, at most, goes to finding the best so far
 
 T = TypeVar("T")
 log = logging.getLogger("nextrun")
 
 
-class Clerk:
-    def __init__(self, campaign: "Campaign", job: Job) -> None:
-        self.campaign, self.job, self.owner = campaign, job, new_owner()
-        self.spec = campaign.spec
-        self.leases = campaign.leases(self.owner, LEASE_SECONDS)
+class StoreWriter:
+    def __init__(self, state: State, suggest: Suggest, job: Job) -> None:
+        self._state, self.job, self.owner = state, job, new_owner()
+        self.spec = state.spec
+        self.leases = Leases(state, suggest, self.owner, LEASE_SECONDS)
         self.progress = Progress(job.total, finished=0, failed=0, running=0, seconds=0, best="")
         self.unmeasured: list[str] = []  # the goals and limits that no run has a result for
         self.trouble: Exception | None = None  # what stopped a write for good
@@ -50,12 +50,15 @@ class Clerk:
         self.last_outage = -math.inf
         self._outage_began: float | None = None
         self._unsaved: dict[int, Row] = {}
-        self._thread = ThreadPoolExecutor(1, "nextrun-clerk")
+        self._thread = ThreadPoolExecutor(1, "nextrun-writer")
         self._closing = threading.Event()
         self._next_count, self._changed = 0.0, False
         self._count()
         self._heartbeat = threading.Thread(target=self._keep_leases, name="nextrun-leases", daemon=True)
         self._heartbeat.start()
+
+    def surrogates(self) -> Surrogates:
+        return self._state.surrogates(self._state.view())
 
     def patiently(self, action: Callable[[], T]) -> T:
         """Repeat the action while the store cannot be reached. For any thread."""
@@ -98,7 +101,7 @@ class Clerk:
     def follow_edits(self) -> None:
         """Take in an edit of the campaign file, unless the function's values would mean something else."""
         try:
-            spec = self.campaign.spec
+            spec = self._state.spec
         except NextrunError:
             return  # half-edited: planning will say so, and results can still be saved
         if gone := _labels(self.spec).items() - _labels(spec).items():
@@ -151,7 +154,7 @@ class Clerk:
         finished, _ = self.leases.survey()
         failed, best = self.progress.failed, self.progress.best
         with suppress(NextrunError):  # a half-edited file must not stop results from being saved
-            standing = Standing(self.campaign.surrogates(), self.job.fixed)
+            standing = Standing(self.surrogates(), self.job.fixed)
             failed, best = int(standing.runs.failed.sum()), _best(standing)
             self.unmeasured = [outcome.name for outcome in standing.unmeasured]
         self.progress = replace(self.progress, finished=finished, failed=failed, best=best)
@@ -159,7 +162,7 @@ class Clerk:
 
     def _rescue(self) -> str:
         table = pd.DataFrame(self._unsaved.values()).rename(columns=_labels(self.spec))
-        home = self.campaign.path or Path("nextrun")
+        home = self._state.path or Path("nextrun")
         path = home.with_name(
             f"{home.stem}-unsaved-{time.strftime('%Y%m%d-%H%M%S')}-{min(self._unsaved)}.csv"
         )

@@ -8,12 +8,12 @@ import numpy as np
 
 from nextrun.analysis import remaining_gain
 from nextrun.arrays import Bools, Floats, Ints
-from nextrun.campaign.leases import Held
 from nextrun.errors import NextrunError, NothingToSuggest
 from nextrun.planner import Surrogates, safe_set
 from nextrun.planner.regions import permitted_region
-from nextrun.runner.clerk import RENEW_SECONDS, Clerk
+from nextrun.runner.leases import LeasedRun
 from nextrun.runner.processes import died_here
+from nextrun.runner.writer import RENEW_SECONDS, StoreWriter
 from nextrun.storage import StorageUnavailable
 
 log = logging.getLogger("nextrun")
@@ -23,7 +23,7 @@ log = logging.getLogger("nextrun")
 class Offer:
     """With neither runs nor an ending, the driver should wait for results and ask again."""
 
-    runs: list[Held] = field(default_factory=list)
+    runs: list[LeasedRun] = field(default_factory=list)
     ending: str = ""
 
 
@@ -31,19 +31,19 @@ class Abandoned(Exception):
     """The driver no longer wants the batch that is being planned."""
 
 
-class Supply:
+class RunQueue:
     """For one thread at a time, which is not the one that feeds the workers."""
 
-    def __init__(self, clerk: Clerk) -> None:
+    def __init__(self, writer: StoreWriter) -> None:
         self.wanted = True
-        self._clerk, self._leases, self._job = clerk, clerk.leases, clerk.job
+        self._writer, self._leases, self._job = writer, writer.leases, writer.job
         self._handed_out: set[int] = set()
         self._said: set[str] = set()
         self._refusal: tuple[object, NextrunError] | None = None  # the state it was for, and why
 
     def fetch(self, count: int) -> Offer:
-        self._clerk.caught_up().result()  # so that the plan knows every result that is in
-        offer = self._clerk.patiently(lambda: self._fetch(count))
+        self._writer.caught_up().result()  # so that the plan knows every result that is in
+        offer = self._writer.patiently(lambda: self._fetch(count))
         self._handed_out.update(run.number for run in offer.runs)
         return offer
 
@@ -54,7 +54,7 @@ class Supply:
             return Offer(ending="All the runs asked for are finished.")
         if runs := self._take_up(held, count):
             return Offer(runs)
-        in_flight = [run.number for run in held if not run.expired or run.owner == self._clerk.owner]
+        in_flight = [run.number for run in held if not run.expired or run.owner == self._writer.owner]
         room = total - finished - len(in_flight)
         if room <= 0 or (self._just_reconnected() and len(in_flight) < len(held)):
             return Offer()
@@ -69,7 +69,7 @@ class Supply:
             self._refusal = (state, refusal)
         return self._fetch(count)
 
-    def _survey(self) -> tuple[int, list[Held]]:
+    def _survey(self) -> tuple[int, list[LeasedRun]]:
         finished, held = self._leases.survey()
         dead = [owner for owner in {run.owner for run in held if not run.expired} if died_here(owner)]
         for owner in dead:
@@ -78,11 +78,11 @@ class Supply:
 
     def _just_reconnected(self) -> bool:
         """After an outage, leases may have run out on drivers that are alive and about to renew them."""
-        return time.monotonic() - self._clerk.last_outage < 2 * RENEW_SECONDS
+        return time.monotonic() - self._writer.last_outage < 2 * RENEW_SECONDS
 
-    def _take_up(self, held: list[Held], count: int) -> list[Held]:
+    def _take_up(self, held: list[LeasedRun], count: int) -> list[LeasedRun]:
         # The store may have given us runs and then dropped the connection before it could say so.
-        ours = [run for run in held if run.owner == self._clerk.owner]
+        ours = [run for run in held if run.owner == self._writer.owner]
         if unheard := [run for run in ours if run.number not in self._handed_out]:
             return unheard
         left = [run for run in held if run.expired and run not in ours]
@@ -91,9 +91,9 @@ class Supply:
         numbers = self._worth_running(left)[:count]
         return self._leases.take_over(numbers, self._job.total) if numbers else []
 
-    def _worth_running(self, left: list[Held]) -> list[int]:
+    def _worth_running(self, left: list[LeasedRun]) -> list[int]:
         """Leaves runs at other fixed settings for a driver that has them, and cancels outdated ones."""
-        surrogates, numbers = self._clerk.campaign.surrogates(), np.array([run.number for run in left])
+        surrogates, numbers = self._writer.surrogates(), np.array([run.number for run in left])
         rows = np.flatnonzero(np.isin(surrogates.runs.number, numbers) & surrogates.runs.pending)
         pins = surrogates.space.pins(self._job.fixed)
         rows = rows[(np.isnan(pins) | (surrogates.points[rows] == pins)).all(axis=1)]
@@ -102,15 +102,15 @@ class Supply:
         allowed = _still_allowed(surrogates, rows, pins)
         for number in surrogates.runs.number[rows[~allowed]].tolist():
             log.warning("Run %s was left unfinished, and is cancelled: it is no longer allowed.", number)
-            self._clerk.cancel(number, "Left unfinished, and no longer allowed when the loop resumed.")
-        self._clerk.caught_up().result()
+            self._writer.cancel(number, "Left unfinished, and no longer allowed when the loop resumed.")
+        self._writer.caught_up().result()
         worth: list[int] = surrogates.runs.number[rows[allowed]].tolist()
         return worth
 
     def _suggest(self, count: int) -> Offer:
-        job, campaign = self._job, self._clerk.campaign
-        self._clerk.follow_edits()
-        if job.stop_on_advice and (gain := remaining_gain(campaign.surrogates(), job.fixed)).stop:
+        job = self._job
+        self._writer.follow_edits()
+        if job.stop_on_advice and (gain := remaining_gain(self._writer.surrogates(), job.fixed)).stop:
             return Offer(ending=gain.sentence)
         runs, notes = self._leases.suggest(count, job.total, job.fixed, self._check_wanted)
         if not runs and notes:

@@ -16,7 +16,7 @@ _LEAST_SHARE, _MOST_SHARE = 0.01, 10.0
 _MEMORY = 9
 
 
-class Pace:
+class PrefetchPolicy:
     def __init__(self, job: Job) -> None:
         self._fixed = job.fixed or {}
         self._plans: deque[float] = deque(maxlen=_MEMORY)
