@@ -64,6 +64,8 @@ def point(**setting):
         ("log(a + b - 0.3) < 0", {"a": 0.1, "b": 0.2}, False),
         ("a == 0 or b / a < 2", {"b": 1}, True),
         ("exp(a * 100) > exp(b * 100)", {"a": 9, "b": 8}, True),
+        ("a * (1 < 2) == 3", {"a": 3}, True),
+        ("a in (2) and 007 == b", {"a": 2, "b": 7}, True),
         ("a + b != 1", {"a": np.nan}, False),
     ],
 )
@@ -91,11 +93,20 @@ def test_rules_hold_for_the_values_as_printed(text, setting, holds):
         ("a + b", "not true or false", "a"),
         ("(a < 3", "')'", ""),
         ("sin(a) < 1", "not a function", "sin"),
-        ("a < 1 / 0", "undefined", "/"),
+        ("a < 1 / 0", "undefined", "0"),
         ("a < 9^9^9^9", "too large", "9^9^9"),
         ("solvent == 'THF", "never closed", "'"),
         ("a.real < 1", "Found '.'", "."),
-        ("((a > 1) + b > 1) + c < 1", "cannot hold another", "((a"),
+        ("((a > 1) + b > 1) + c < 1", "cannot hold another", "(a > 1) + b"),
+        ("a <", "It ends", ""),
+        ("a =< 3", "Write <=", "<"),
+        ("a < 1, b < 1", "its own quotes", ","),
+        ("2(a + b) < 3", "operator", "("),
+        ("a[1] < 3", "only for a list", "["),
+        ("a in []", "A list such as", "["),
+        ("max(*a) < 3", "Found '*'", "*"),
+        ("a | b < 3", "Write 'or'", "|"),
+        ("a if b else c", "operator", "if"),
     ],
 )
 def test_a_mistake_is_named_and_pointed_at(text, message, place):
@@ -111,10 +122,17 @@ def test_a_name_with_spaces_is_shown_in_backticks():
         Rule("feed rate (mL/min) < 3", PARAMETERS)
 
 
+@pytest.mark.parametrize("text", ["a + b + c == 100", "a + b + c = 100", "not a + b + c != 100"])
+def test_a_mixture_ties_its_parts_however_it_is_spelt(text):
+    assert Rule(f"{text} and yield == 3 and a <= In", PARAMETERS).ties == ({"a", "b", "c"},)
+
+
 def test_size_and_depth_are_limited():
     nested = "abs(" * MAX_RULE_DEPTH + "a" + ")" * MAX_RULE_DEPTH
     assert Rule(f"{nested} <= 1", PARAMETERS).holds(point(a=-1))
     assert Rule(" + ".join(["a"] * 4000) + " == 400", PARAMETERS).holds(point(a=0.1))
+    assert Rule("400" + " - a" * 4000 + " == 0", PARAMETERS).holds(point(a=0.1))
+    assert Rule("(0 < " * 45 + "1" + " < 2)" * 45 + " == a", PARAMETERS).holds(point(a=1))
     for text in (
         f"({nested}) < 1",
         "-" * 5000 + "a < 1",

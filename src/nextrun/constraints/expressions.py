@@ -5,22 +5,21 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from nextrun.arrays import Bools, Floats
-from nextrun.constraints.builder import Meaning
+from nextrun.constraints.builder import ExpressionBuilder
 from nextrun.constraints.conditions import Compare, Condition, Junction
-from nextrun.constraints.parser import Parser
 from nextrun.constraints.variables import Variable
 
 
 class Rule:
     """A condition on settings. It is judged on the values as printed, so that 0.1 + 0.2 <= 0.3."""
 
-    def __init__(self, text: str, parameters: Sequence[Variable]) -> None:
-        meaning = Meaning(text, parameters)
-        self.condition = Parser(text, meaning).rule()
-        self.text, self.names = text, meaning.names
+    def __init__(self, text: str, variables: Sequence[Variable]) -> None:
+        builder = ExpressionBuilder(text, variables)
+        self.condition = builder.rule()
+        self.text, self.names = text, builder.names
         # For each equality that ties variables together, as a mixture does, their names.
         self.ties = tuple(
-            frozenset(parameters[j].name for j in columns) for columns in _equalities(self.condition)
+            frozenset(variables[j].name for j in columns) for columns in _equalities(self.condition)
         )
 
     def __repr__(self) -> str:
@@ -33,10 +32,10 @@ class Rule:
 class Formula:
     """An outcome that is known from the settings."""
 
-    def __init__(self, text: str, parameters: Sequence[Variable]) -> None:
-        meaning = Meaning(text, parameters)
-        self._sum = Parser(text, meaning).formula()
-        self.text, self.names = text, meaning.names
+    def __init__(self, text: str, variables: Sequence[Variable]) -> None:
+        builder = ExpressionBuilder(text, variables)
+        self._sum = builder.formula()
+        self.text, self.names = text, builder.names
 
     def __repr__(self) -> str:
         return f"Formula({self.text!r})"
