@@ -9,11 +9,12 @@ class SheetLayout(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     pattern: str | None = None  # which sheets of a workbook to read, where several have the columns
-    decimal: Literal[".", ","] | None = None  # for numbers such as 1,250 that the sheet does not settle
+    decimal: Literal[".", ","] | None = None  # settles every number that reads two ways, such as 1,250
     status: str | None = None  # the lab's own header for it
     done: tuple[bool | float | str, ...] = ()  # the lab's own words in that column
     failed: tuple[bool | float | str, ...] = ()
     # What a cell stands for: a number, a level, "failed" or "". A table within holds for one column.
     cells: dict[str, float | str | dict[str, float | str]] = {}
+    rows: dict[str, Literal["run", "skip"]] = {}  # by label, for rows such as "Max" that may be a summary
     extras: tuple[str, ...] = ()  # headers that are only kept, whatever they look like
     other_levels: dict[str, tuple[str, ...]] = {}  # by parameter: may be recorded, never suggested
