@@ -14,29 +14,29 @@ PERCENT = {"range": [0, 100]}
 
 
 class Bench:
-    """Mends points for a campaign, and has each result checked independently."""
+    """Repairs points for a campaign, and has each result checked independently."""
 
     def __init__(self, document):
         self.document, self.spec = document, load_spec(document)
         self.axes, self.rng = Axes(self.spec.parameters), np.random.default_rng(0)
-        self.repair = Repair(self.spec.rules, self.axes)
+        self._repair = Repair(self.spec.rules, self.axes)
 
     @classmethod
     def of(cls, parameters, *rules):
         return cls({"parameters": parameters, "rules": rules, "outcomes": {"y": {"goal": "max"}}})
 
-    def mend(self, points, low=None, high=None):
+    def repair(self, points, low=None, high=None):
         low, high = (self.axes.low, self.axes.top) if low is None else (np.array(low), np.array(high))
-        mended = self.repair(self.axes.snap(np.array(points, dtype=float)), low, high, self.rng)
-        for row in mended[:12].tolist():
+        repaired = self._repair(self.axes.snap(np.array(points, dtype=float)), low, high, self.rng)
+        for row in repaired[:12].tolist():
             pairs = zip(self.spec.parameters, row, strict=True)
             assert not faults(
                 self.document, {p.name: p.values[int(v)] if p.categorical else v for p, v in pairs}
             )
-        return mended
+        return repaired
 
     def uniform(self, count=300, **box):
-        return self.mend(self.axes.from_unit(self.rng.random((count, len(self.axes.low)))), **box)
+        return self.repair(self.axes.from_unit(self.rng.random((count, len(self.axes.low)))), **box)
 
 
 def many(count, parameter):
@@ -129,7 +129,7 @@ def test_a_count_never_gives_zero_to_steps_that_pass_it_by():
 
 def test_small_moves_stay_near_and_reach_a_vertex():
     bench = Bench.of(many(2, PERCENT), "x0 + 2 * x1 <= 100", "2 * x0 + x1 <= 110")
-    points = bench.mend(np.tile([41.0, 31.0], (50, 1)))
+    points = bench.repair(np.tile([41.0, 31.0], (50, 1)))
     assert len(points) == 50
     assert np.abs(points - [40, 30]).max() < 5
     assert (points == [40, 30]).all(axis=1).any()
@@ -137,7 +137,7 @@ def test_small_moves_stay_near_and_reach_a_vertex():
 
 def test_points_that_hold_are_unchanged():
     points = [[10, 20], [0.1, 29.9]]
-    assert Bench.of(many(2, PERCENT), "x0 + x1 == 30").mend([*points, [50, 50]])[:2].tolist() == points
+    assert Bench.of(many(2, PERCENT), "x0 + x1 == 30").repair([*points, [50, 50]])[:2].tolist() == points
 
 
 def test_continuous_parts_come_out_round():

@@ -6,65 +6,73 @@ import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.constraints.conditions import Member
-from nextrun.space.repair.demands import Comparison, Demand, Interval, Quorum, Support
+from nextrun.space.repair.constraints import AtLeast, Comparison, Constraint, Interval, Support
 from nextrun.space.repair.grid import Grid
 from nextrun.space.repair.projection import depths
-from nextrun.space.repair.system import System, Task
+from nextrun.space.repair.system import Subproblem, System
 
 LEVEL_DISTANCE = 0.3  # a change of category, set against moves in the unit cube
 FAR = 1e6  # out of reach; finite, so that the least bad part can still be found
 
 
 class Choices:
-    """Each demand that is taken on narrows the task, and moves the points into it, both in place."""
+    """Each constraint that is taken on narrows the problem, and moves the points into it, both in place."""
 
     def __init__(
-        self, points: Floats, task: Task, grid: Grid, system: System, whim: float, rng: np.random.Generator
+        self,
+        points: Floats,
+        problem: Subproblem,
+        grid: Grid,
+        system: System,
+        noise: float,
+        rng: np.random.Generator,
     ) -> None:
-        """With `whim`, a distance in the unit cube, a choice need not be the nearest."""
-        self._points, self._task = points, task
-        self._grid, self._system, self._whim, self._rng = grid, system, whim, rng
+        """With `noise`, a distance in the unit cube, a choice need not be the nearest."""
+        self._points, self._problem = points, problem
+        self._grid, self._system, self._noise, self._rng = grid, system, noise, rng
         self._levels: dict[int, Bools] = {}
         self._scale = grid.scale(points)
 
-    def take(self, demand: Demand, rows: Bools) -> None:
-        match demand:
+    def take(self, constraint: Constraint, rows: Bools) -> None:
+        match constraint:
             case Comparison(index):
-                self._task.active[:, index] |= rows
+                self._problem.active[:, index] |= rows
             case Interval():
-                self._take_interval(demand, rows)
+                self._take_interval(constraint, rows)
             case Member():
-                self._take_levels(demand, rows)
+                self._take_levels(constraint, rows)
             case Support():
-                self._take_support(demand, rows)
-            case Quorum(parts, needed):
+                self._take_support(constraint, rows)
+            case AtLeast(parts, needed):
                 chosen = np.broadcast_to(rows, (len(parts), len(rows)))
                 if needed < len(parts):
                     distances = np.array([self._distance(part) for part in parts])
                     stretch, offset = self._rng.random((2, *distances.shape))
-                    order = (distances * (0.5 + stretch) + self._whim * offset).argsort(axis=0)
+                    order = (distances * (0.5 + stretch) + self._noise * offset).argsort(axis=0)
                     chosen = (order.argsort(axis=0) < needed) & rows
                 for part, its_rows in zip(parts, chosen, strict=True):
                     if its_rows.any():
                         self.take(part, its_rows)
 
-    def _distance(self, demand: Demand) -> Floats:
-        """About how far each point is from meeting the demand, given what has been taken on."""
-        match demand:
+    def _distance(self, constraint: Constraint) -> Floats:
+        """About how far each point is from meeting the constraint, given what has been taken on."""
+        match constraint:
             case Comparison(index):
                 return self._comparison_distances[:, index]
             case Interval(j, low, high):
-                possible = np.maximum(self._task.low[:, j], low) <= np.minimum(self._task.high[:, j], high)
+                possible = np.maximum(self._problem.low[:, j], low) <= np.minimum(
+                    self._problem.high[:, j], high
+                )
                 outside = np.maximum(np.maximum(low - self._points[:, j], self._points[:, j] - high), 0)
                 return np.where(possible, outside / self._scale[:, j], FAR)
             case Member():
-                left = self._allowed_levels(demand).any(axis=1)
-                return np.where(left, LEVEL_DISTANCE * ~demand.holds(self._points), FAR)
+                left = self._allowed_levels(constraint).any(axis=1)
+                return np.where(left, LEVEL_DISTANCE * ~constraint.holds(self._points), FAR)
             case Support(columns, fewest, most):
                 sizes = np.sort(np.abs(self._points[:, columns]) / self._scale[:, columns], axis=1)
                 lacking = np.maximum(fewest - (sizes > 0).sum(axis=1), 0)
                 return np.asarray(sizes[:, : len(columns) - most].sum(axis=1) + 0.05 * lacking)
-            case Quorum(parts, needed):
+            case AtLeast(parts, needed):
                 if needed > len(parts):
                     return np.full(len(self._points), FAR)
                 nearest = np.sort([self._distance(part) for part in parts], axis=0)[:needed]
@@ -72,36 +80,38 @@ class Choices:
 
     @cached_property
     def _comparison_distances(self) -> Floats:
-        # The same small shake for all comparisons breaks ties alike, so a != b != c cannot choose a circle.
-        system, task = self._system, self._task
-        shake = self._rng.uniform(-1, 1, self._points.shape) * self._scale * self._whim
-        points = self._points + shake * (task.low < task.high)
+        # The same small jitter for all comparisons breaks ties alike, so a != b != c cannot choose a circle.
+        system, problem = self._system, self._problem
+        jitter = self._rng.uniform(-1, 1, self._points.shape) * self._scale * self._noise
+        points = self._points + jitter * (problem.low < problem.high)
         values, slopes = system.values(points), system.slopes(points)
-        steepness = np.linalg.norm(slopes * (self._scale * (task.low < task.high))[:, None], axis=2)
+        steepness = np.linalg.norm(slopes * (self._scale * (problem.low < problem.high))[:, None], axis=2)
         distances = system.misses(values) / np.maximum(steepness, 1e-300)
-        return np.where(system.blocked(points, task), FAR, np.minimum(distances, 2.0))
+        return np.where(system.blocked(points, problem), FAR, np.minimum(distances, 2.0))
 
     def _narrow(self, columns: int | Ints, low: Floats, high: Floats) -> None:
         """A row that asks the impossible keeps a box, and fails the rules' own check later."""
-        old_low, old_high = self._task.low[:, columns], self._task.high[:, columns]
+        old_low, old_high = self._problem.low[:, columns], self._problem.high[:, columns]
         low = np.minimum(np.maximum(low, old_low), old_high)
         high = np.maximum(np.minimum(high, old_high), low)
-        self._task.low[:, columns], self._task.high[:, columns] = low, high
+        self._problem.low[:, columns], self._problem.high[:, columns] = low, high
         self._points[:, columns] = np.minimum(np.maximum(self._points[:, columns], low), high)
 
     def _take_interval(self, interval: Interval, rows: Bools) -> None:
         j, before = interval.column, self._points[:, interval.column].copy()
         self._narrow(j, np.where(rows, interval.low, -np.inf), np.where(rows, interval.high, np.inf))
         if interval.low < interval.high and (moved := self._points[:, j] - before).any():
-            width = self._task.high[:, j] - self._task.low[:, j]
+            width = self._problem.high[:, j] - self._problem.low[:, j]
             inward = moved * depths(np.abs(moved) / self._scale[:, j], self._rng)
             self._points[:, j] += np.where(width > 0, np.fmod(inward, width), 0.0)
 
     def _allowed_levels(self, member: Member) -> Bools:
         j = member.column
-        levels = np.arange(self._task.high[:, j].max() + 1)
+        levels = np.arange(self._problem.high[:, j].max() + 1)
         if j not in self._levels:
-            self._levels[j] = (levels >= self._task.low[:, j, None]) & (levels <= self._task.high[:, j, None])
+            self._levels[j] = (levels >= self._problem.low[:, j, None]) & (
+                levels <= self._problem.high[:, j, None]
+            )
         return self._levels[j] & member.allows(levels)
 
     def _take_levels(self, member: Member, rows: Bools) -> None:
@@ -115,12 +125,16 @@ class Choices:
     def _take_support(self, support: Support, rows: Bools) -> None:
         """Keeps the largest. They shrink by the largest one dropped, which leaves uniform values uniform."""
         columns, rng = support.columns, self._rng
-        values, low, high = self._points[:, columns], self._task.low[:, columns], self._task.high[:, columns]
+        values, low, high = (
+            self._points[:, columns],
+            self._problem.low[:, columns],
+            self._problem.high[:, columns],
+        )
         side = np.where(values < 0, low, high)
         sizes = np.where(values != 0, values / side, 0.0)
         barred = (low == 0) & (high == 0)
         needed = (low > 0) | (high < 0) | ~(support.has_zero | barred)
-        merit = sizes + self._whim * rng.random(sizes.shape) + FAR * needed - FAR * barred
+        merit = sizes + self._noise * rng.random(sizes.shape) + FAR * needed - FAR * barred
         place = (-merit).argsort(axis=1).argsort(axis=1)
         # A point that is far from sparse may as well have fewer than the most.
         excess = (sizes * (place >= support.most)).max(axis=1, keepdims=True)

@@ -1,4 +1,4 @@
-"""Mends points for rules that share parameters, trying harder for as long as too few come right."""
+"""Repairs points for rules that share parameters, trying harder for as long as too few come right."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,11 +9,11 @@ from nextrun.arrays import Bools, Floats
 from nextrun.constraints import Rule
 from nextrun.space.axes import Axes
 from nextrun.space.repair.choices import Choices
-from nextrun.space.repair.demands import Demands
+from nextrun.space.repair.constraints import Constraints
 from nextrun.space.repair.grid import Grid
 from nextrun.space.repair.projection import project
 from nextrun.space.repair.rounding import round_off
-from nextrun.space.repair.system import System, Task
+from nextrun.space.repair.system import Subproblem, System
 
 RETRIED = 64, 256  # the fewest rows in a later attempt, by copying, and the most while none comes right
 MOST_NUMBERS = 2_000_000  # in the slopes of one block: rows × comparisons × parameters
@@ -21,8 +21,8 @@ MOST_NUMBERS = 2_000_000  # in the slopes of one block: rows × comparisons × p
 
 class Attempt(NamedTuple):
     enough: float  # no need for it once this share of the rows is right
-    shake: float  # how far the points are moved at random first, in the unit cube
-    whim: float
+    jitter: float  # how far the points are moved at random first, in the unit cube
+    noise: float  # added to the distances by which each "or" is settled
     extra_digits: int
 
 
@@ -42,13 +42,13 @@ class Group:
     """Its points have only its own columns."""
 
     def __init__(self, rules: Sequence[Rule], axes: Axes, groups: int = 1) -> None:
-        """Where there are many `groups`, each has to mend a larger share for some rows to be left."""
+        """Where there are many `groups`, each has to repair a larger share for some rows to be left."""
         names = {name for rule in rules for name in rule.names}
         self.rules, self._groups = rules, groups
         self.columns = np.array([j for j, parameter in enumerate(axes.parameters) if parameter.name in names])
         self._parameters, self._digits = [axes.parameters[j] for j in self.columns], axes.extra_digits
         self._conditions = [Rule(rule.text, self._parameters).condition for rule in rules]
-        self._toolkits: dict[int, tuple[Grid, Demands, System]] = {}
+        self._toolkits: dict[int, tuple[Grid, Constraints, System]] = {}
 
     def holds(self, points: Floats) -> Bools:
         holds = np.ones(len(points), dtype=bool)
@@ -56,7 +56,7 @@ class Group:
             holds &= condition.holds(points)
         return holds
 
-    def mend(self, points: Floats, low: Floats, high: Floats, rng: np.random.Generator) -> Bools:
+    def repair(self, points: Floats, low: Floats, high: Floats, rng: np.random.Generator) -> Bools:
         """Changes the points in place, and says which of them now meet the rules."""
         right = self.holds(points)
         for number, attempt in enumerate(ATTEMPTS):
@@ -68,45 +68,51 @@ class Group:
             blocks = 1 + len(rows) * len(low) * len(self._toolkit(0)[2]) // MOST_NUMBERS
             for block in np.array_split(rows, min(blocks, len(rows))):
                 with np.errstate(all="ignore"):
-                    mended = self._attempt(points[block], low, high, attempt, rng)
-                holds = self.holds(mended)
-                points[block[holds]], right[block[holds]] = mended[holds], True
+                    repaired = self._attempt(points[block], low, high, attempt, rng)
+                holds = self.holds(repaired)
+                points[block[holds]], right[block[holds]] = repaired[holds], True
         return right
 
-    def _toolkit(self, extra_digits: int) -> tuple[Grid, Demands, System]:
+    def _toolkit(self, extra_digits: int) -> tuple[Grid, Constraints, System]:
         if extra_digits not in self._toolkits:
             grid = Grid(Axes(self._parameters, self._digits + extra_digits))
-            demands = Demands(self._conditions, grid)
-            self._toolkits[extra_digits] = grid, demands, System(demands.comparisons, len(self.columns))
+            constraints = Constraints(self._conditions, grid)
+            self._toolkits[extra_digits] = (
+                grid,
+                constraints,
+                System(constraints.comparisons, len(self.columns)),
+            )
         return self._toolkits[extra_digits]
 
     def _attempt(
         self, points: Floats, low: Floats, high: Floats, attempt: Attempt, rng: np.random.Generator
     ) -> Floats:
-        grid, demands, system = self._toolkit(attempt.extra_digits)
+        grid, constraints, system = self._toolkit(attempt.extra_digits)
         count, every_row = len(points), np.ones(len(points), dtype=bool)
-        if attempt.shake:
-            points = grid.snap(_shaken(points, grid.axes, attempt.shake, rng), low, high)
-        task = Task(np.tile(low, (count, 1)), np.tile(high, (count, 1)), np.zeros((count, len(system)), bool))
-        choices = Choices(points, task, grid, system, attempt.whim, rng)
-        for demand in demands.certain:
-            choices.take(demand, every_row)
-        if demands.open and task.active.any():
+        if attempt.jitter:
+            points = grid.snap(_jittered(points, grid.axes, attempt.jitter, rng), low, high)
+        problem = Subproblem(
+            np.tile(low, (count, 1)), np.tile(high, (count, 1)), np.zeros((count, len(system)), bool)
+        )
+        choices = Choices(points, problem, grid, system, attempt.noise, rng)
+        for constraint in constraints.certain:
+            choices.take(constraint, every_row)
+        if constraints.open and problem.active.any():
             # Which side of an "or" is nearest shows only once the other rules are met.
-            points[:] = project(points, task, grid, system, rng)
-        for i in rng.permutation(len(demands.open)):
-            choices.take(demands.open[i], every_row)
-        task = task.moving_only(~grid.axes.categorical, points)
-        blocked = (system.blocked(points, task) & task.active).any(axis=1)
-        hopeful = np.flatnonzero(task.active.any(axis=1) & ~blocked)
-        mended = grid.snap(points, task.low, task.high)
+            points[:] = project(points, problem, grid, system, rng)
+        for i in rng.permutation(len(constraints.open)):
+            choices.take(constraints.open[i], every_row)
+        problem = problem.moving_only(~grid.axes.categorical, points)
+        blocked = (system.blocked(points, problem) & problem.active).any(axis=1)
+        hopeful = np.flatnonzero(problem.active.any(axis=1) & ~blocked)
+        repaired = grid.snap(points, problem.low, problem.high)
         if len(hopeful):
-            ideal = project(points[hopeful], task[hopeful], grid, system, rng)
-            mended[hopeful] = round_off(ideal, task[hopeful], grid, system, rng)
-        return mended
+            ideal = project(points[hopeful], problem[hopeful], grid, system, rng)
+            repaired[hopeful] = round_off(ideal, problem[hopeful], grid, system, rng)
+        return repaired
 
 
-def _shaken(points: Floats, axes: Axes, amount: float, rng: np.random.Generator) -> Floats:
+def _jittered(points: Floats, axes: Axes, amount: float, rng: np.random.Generator) -> Floats:
     moved = axes.from_unit(axes.to_unit(points) + amount * rng.uniform(-1, 1, points.shape))
     levels = np.where(
         rng.random(points.shape) < amount, rng.random(points.shape) * (axes.high + 1) - 0.5, points

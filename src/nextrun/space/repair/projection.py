@@ -10,7 +10,7 @@ import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.space.repair.grid import Grid
-from nextrun.space.repair.system import System, Task
+from nextrun.space.repair.system import Subproblem, System
 
 STEPS = 30
 GENTLE_STEPS = 7  # after these every row is eager, since a region may have no interior
@@ -30,7 +30,7 @@ def depths(distances: Floats, rng: np.random.Generator) -> Floats:
 
 def project(
     points: Floats,
-    task: Task,
+    problem: Subproblem,
     grid: Grid,
     system: System,
     rng: np.random.Generator | None = None,
@@ -38,7 +38,7 @@ def project(
 ) -> Floats:
     """Without `rng`, every row is eager."""
     result, rows = points.copy(), np.arange(len(points))
-    walk = _Walk(points, task, grid, system, rng)
+    walk = _Walk(points, problem, grid, system, rng)
     for step in range(STEPS):
         unfinished = walk.unfinished(tolerance)
         if not unfinished.any():
@@ -55,10 +55,10 @@ class _Walk:
     """Every array has a row for each point that is still on its way."""
 
     def __init__(
-        self, points: Floats, task: Task, grid: Grid, system: System, rng: np.random.Generator | None
+        self, points: Floats, problem: Subproblem, grid: Grid, system: System, rng: np.random.Generator | None
     ) -> None:
-        self._grid, self._system, self._task = grid, system, task
-        self._margins = _strict_margins(points, task, grid, system)
+        self._grid, self._system, self._problem = grid, system, problem
+        self._margins = _strict_margins(points, problem, grid, system)
         self._visit(points, points)
         distances = np.nan_to_num(system.misses(self._values) / self._divisors).max(axis=1)
         depth = (depths(distances, rng) if rng else np.zeros(len(points)))[:, None]
@@ -67,7 +67,7 @@ class _Walk:
         # With 0, the parts of a mixture bunch near its centre. With 1, one or two parts take it all.
         self._skew = np.where(self._gentle, 0.45 * depth, 1.0)
         # This is added to the room of a value, so that one on a side can still leave it.
-        has_equality = (task.active & system.equality).any(axis=1, keepdims=True)
+        has_equality = (problem.active & system.equality).any(axis=1, keepdims=True)
         self._least_room = np.where(has_equality, np.where(self._gentle, 1e-3, 1e-6), 0.01)
         self._willing = np.ones((len(points), points.shape[1] + len(system)))
         self._moving = np.ones(len(points), dtype=bool)
@@ -80,12 +80,12 @@ class _Walk:
 
     def keep(self, rows: Bools) -> None:
         for name, value in vars(self).items():
-            if isinstance(value, np.ndarray | Task):
+            if isinstance(value, np.ndarray | Subproblem):
                 setattr(self, name, value[rows])
 
     def advance(self, room_kept: float) -> None:
         """Changes of values are in the unit cube, and those of slacks in units of steepness."""
-        low, high, width = self._task.low, self._task.high, self.points.shape[1]
+        low, high, width = self._problem.low, self._problem.high, self.points.shape[1]
         values, slopes = self._values / self._divisors, self._slopes / self._divisors[..., None]
         slacks = np.where(values < 0, -values, self._aims / self._divisors) * ~self._system.equality
         below, above = (self.points - low) / self._scale, (high - self.points) / self._scale
@@ -105,18 +105,18 @@ class _Walk:
         self._visit(moved, self.points)
 
     def _visit(self, points: Floats, previous: Floats) -> None:
-        task, system = self._task, self._system
+        problem, system = self._problem, self._system
         for _ in range(4):
             self.points, self._values = (
                 points,
-                np.where(task.active, system.values(points) + self._margins, 0.0),
+                np.where(problem.active, system.values(points) + self._margins, 0.0),
             )
             undefined = ~np.isfinite(self._values).all(axis=1, keepdims=True)
             if not undefined.any():
                 break
             points = np.where(undefined, (points + previous) / 2, points)
         self._scale = self._grid.scale(self.points)
-        self._slopes = system.slopes(self.points) * (self._scale * (task.low < task.high))[:, None]
+        self._slopes = system.slopes(self.points) * (self._scale * (problem.low < problem.high))[:, None]
         self._steepness = np.abs(self._slopes).max(axis=2)
         self._divisors = np.where(self._steepness > 0, self._steepness, 1.0)
 
@@ -124,7 +124,7 @@ class _Walk:
         self, residuals: Floats, slopes: Floats, slacks: Floats, below: Floats, above: Floats
     ) -> Floats:
         """The least weighted change of values and slacks that cancels the residuals."""
-        width, counted = below.shape[1], self._task.active & (self._steepness > 0)
+        width, counted = below.shape[1], self._problem.active & (self._steepness > 0)
         rows, tightest = np.arange(len(slopes))[:, None], self._tightest(counted, slacks - residuals)
         counted, slacks = counted[rows, tightest], slacks[rows, tightest]
         slopes, residuals = slopes[rows, tightest] * counted[..., None], residuals[rows, tightest] * counted
@@ -155,10 +155,10 @@ class _Walk:
         return np.where(counted, looseness, np.inf).argsort(axis=1)[:, :count]
 
 
-def _strict_margins(points: Floats, task: Task, grid: Grid, system: System) -> Floats:
+def _strict_margins(points: Floats, problem: Subproblem, grid: Grid, system: System) -> Floats:
     """For a < b, the least that one step can change the difference."""
     if not system.strict.any():
-        return np.zeros(task.active.shape)
-    changes = np.abs(system.slopes(points)) * (grid.gaps(points) * (task.low < task.high))[:, None]
+        return np.zeros(problem.active.shape)
+    changes = np.abs(system.slopes(points)) * (grid.gaps(points) * (problem.low < problem.high))[:, None]
     least = np.where(changes > 0, changes, np.inf).min(axis=2)
     return np.where(system.strict & np.isfinite(least), least, 0.0)

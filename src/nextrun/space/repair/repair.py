@@ -1,4 +1,4 @@
-"""Mends whole points, group by group, and names the rules to blame where that cannot be done."""
+"""Repairs whole points, group by group, and names the rules to blame where that cannot be done."""
 
 from collections.abc import Sequence
 
@@ -30,7 +30,7 @@ class Repair:
         for group in self._groups:
             if len(points):
                 own = points[:, group.columns]
-                right = group.mend(own, low[group.columns], high[group.columns], rng)
+                right = group.repair(own, low[group.columns], high[group.columns], rng)
                 points[:, group.columns] = own
                 points = points[right]
         return points

@@ -12,7 +12,7 @@ from nextrun.constraints.sums import EQUALITY_TOLERANCE
 
 
 @dataclass(frozen=True)
-class Task:
+class Subproblem:
     """What each row has to do: stay in its own box, and meet the comparisons that are active for it."""
 
     low: Floats
@@ -61,10 +61,10 @@ class System:
             curve.add_slopes(points, np.ones(len(points)), slopes[:, i])
         return np.where(np.isfinite(slopes), slopes, 0.0)
 
-    def blocked(self, points: Floats, task: Task) -> Bools:
+    def blocked(self, points: Floats, problem: Subproblem) -> Bools:
         """Which linear comparisons no point of a row's box can meet."""
         values = points @ self._matrix.T + self._constants
-        fall, rise = reach(self._matrix, points, task.low, task.high)
+        fall, rise = reach(self._matrix, points, problem.low, problem.high)
         slack = 1e-9 * (rise - fall) + EQUALITY_TOLERANCE * self.equality + 1e-14 * np.abs(self._constants)
         too_high = values + fall >= np.where(self.strict, -slack, np.nextafter(slack, np.inf))
         return np.asarray((too_high | (self.equality & (values + rise < -slack))) & ~self.curved)

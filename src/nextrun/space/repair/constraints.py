@@ -38,36 +38,36 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Quorum:
+class AtLeast:
     """At least `needed` of the parts."""
 
-    parts: tuple["Demand", ...]
+    parts: tuple["Constraint", ...]
     needed: int
 
 
-Demand = Interval | Member | Support | Comparison | Quorum
+Constraint = Interval | Member | Support | Comparison | AtLeast
 
 
-class Demands:
+class Constraints:
     """`certain` ones hold for every point; `open` ones leave a choice."""
 
     def __init__(self, conditions: Iterable[Condition], grid: Grid) -> None:
         self._grid = grid
         self.comparisons: list[Compare] = []
-        demands = _conjuncts(self._sorted(Junction(tuple(conditions), every=True)))
-        self.open = [demand for demand in demands if isinstance(demand, Quorum)]
-        certain = [demand for demand in demands if not isinstance(demand, Quorum)]
-        self.certain = sorted(certain, key=lambda demand: isinstance(demand, Support))
+        constraints = _conjuncts(self._sorted(Junction(tuple(conditions), every=True)))
+        self.open = [constraint for constraint in constraints if isinstance(constraint, AtLeast)]
+        certain = [constraint for constraint in constraints if not isinstance(constraint, AtLeast)]
+        self.certain = sorted(certain, key=lambda constraint: isinstance(constraint, Support))
 
-    def _sorted(self, condition: Condition) -> Demand:
+    def _sorted(self, condition: Condition) -> Constraint:
         if isinstance(condition, Member):
             return condition
         if isinstance(condition, Junction):
             parts = tuple(map(self._sorted, condition.parts))
-            return Quorum(parts, len(parts) if condition.every else 1)
+            return AtLeast(parts, len(parts) if condition.every else 1)
         if condition.relation == "!=":
             sides = (Compare(Sum.of([(sign, condition.difference)]), "<") for sign in (1, -1))
-            return Quorum(tuple(map(self._sorted, sides)), 1)
+            return AtLeast(tuple(map(self._sorted, sides)), 1)
         if condition.bound:
             return self._interval(*condition.bound, condition.relation)
         if tally := self._tally(condition):
@@ -83,8 +83,8 @@ class Demands:
             high = self._grid.beyond(column, number, -1, strict=strict)
         return Interval(column, low, high)
 
-    def _tally(self, comparison: Compare) -> Demand | None:
-        """The demand of a comparison that only counts, with the same weight for each thing counted."""
+    def _tally(self, comparison: Compare) -> Constraint | None:
+        """The constraint of a comparison that only counts, with the same weight for each thing counted."""
         total = comparison.difference
         weights = {weight for weight, _ in total.terms}
         counts = [term for _, term in total.terms if isinstance(term, Count)]
@@ -95,7 +95,7 @@ class Demands:
         line = Compare(Sum(total.constant, {0: weights.pop()}), comparison.relation)
         allowed = np.flatnonzero(line.holds(np.arange(len(columns) + len(tests) + 1.0)[:, None])).tolist()
         if not allowed:
-            return Quorum((), 1)
+            return AtLeast((), 1)
         if not tests:
             above, below = ([self._grid.beyond(j, 0.0, way, strict=True) for j in columns] for way in (1, -1))
             has_zero = np.array([self._grid.beyond(j, 0.0, 1, strict=False) == 0 for j in columns])
@@ -103,12 +103,12 @@ class Demands:
                 np.array(columns), allowed[0], allowed[-1], np.array(above), np.array(below), has_zero
             )
         tests += [Compare(Sum(linear={j: Decimal(1)}), "!=") for j in columns]
-        true = Quorum(tuple(map(self._sorted, tests)), allowed[0])
-        false = Quorum(tuple(self._sorted(test.negated()) for test in tests), len(tests) - allowed[-1])
-        return Quorum((true, false), 2)
+        true = AtLeast(tuple(map(self._sorted, tests)), allowed[0])
+        false = AtLeast(tuple(self._sorted(test.negated()) for test in tests), len(tests) - allowed[-1])
+        return AtLeast((true, false), 2)
 
 
-def _conjuncts(demand: Demand) -> list[Demand]:
-    if isinstance(demand, Quorum) and demand.needed == len(demand.parts):
-        return [conjunct for part in demand.parts for conjunct in _conjuncts(part)]
-    return [demand]
+def _conjuncts(constraint: Constraint) -> list[Constraint]:
+    if isinstance(constraint, AtLeast) and constraint.needed == len(constraint.parts):
+        return [conjunct for part in constraint.parts for conjunct in _conjuncts(part)]
+    return [constraint]
