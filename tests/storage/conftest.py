@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from nextrun import Campaign
@@ -27,6 +29,19 @@ def connect():
     yield connect
     for campaign in opened:
         campaign.close()
+
+
+@pytest.fixture
+def loop():
+    """Runs a closed loop in this process, and returns the settings that it tried."""
+
+    def loop(campaign, total, function=lambda settings: {"y": 1}):
+        tried = []
+        with ThreadPoolExecutor(1) as thread:
+            campaign.run(lambda settings: tried.append(settings) or function(settings), total, 1, thread)
+        return tried
+
+    return loop
 
 
 @pytest.fixture

@@ -8,8 +8,7 @@ import pytest
 
 from nextrun import NextrunError
 from nextrun.recording import Conflict
-from nextrun.sheets import read_results
-from nextrun.storage import Transaction
+from nextrun.storage import Store, Transaction
 
 
 def test_values_come_back_exactly(storage, connect):
@@ -63,15 +62,15 @@ def test_planning_holds_no_lock_and_never_repeats_what_another_took(storage, con
 
 
 def test_a_result_that_another_recorded_meanwhile_is_not_overwritten(storage, connect, monkeypatch):
-    ours, theirs = connect(storage), connect(storage)
+    ours, theirs, write = connect(storage), connect(storage), Store.write
     ours.suggest(1)
 
-    def slow_reading(*arguments, **options):
+    def overtaken(*arguments, **options):
         monkeypatch.undo()
         theirs.record([{"run": 1, "y": 1}])
-        return read_results(*arguments, **options)
+        return write(*arguments, **options)
 
-    monkeypatch.setattr("nextrun.campaign.read_results", slow_reading)
+    monkeypatch.setattr(Store, "write", overtaken)
     with pytest.raises(Conflict):
         ours.record([{"run": 1, "y": 2}])
     assert ours.runs()["y"].tolist() == [1]
@@ -89,19 +88,20 @@ def test_writers_that_start_together_lose_nothing(storage, connect, row):
     assert sorted(numbers) == connect(storage).runs()["run"].tolist() == list(range(1, 13))
 
 
-def test_a_copy_has_everything_and_needs_an_empty_place(storage, connect, row, tmp_path):
+def test_a_copy_has_everything_and_needs_an_empty_place(storage, connect, row, loop, tmp_path):
     (tmp_path / "old.csv").write_text("x,kind,y\n5,β,1\n", encoding="utf-8")
     source = connect(":memory:")
     source.record(tmp_path / "old.csv")
     source.record([{"run": 1, "note": "fine"}])
-    source.leases("driver", 60).suggest(1, total=9)
+    with pytest.raises(NextrunError):
+        loop(source, 2, lambda settings: 1 / 0)
     assert source.copy_to(storage) == 2
     assert connect(storage).copy_to(tmp_path / "back.db") == 2
 
     back = connect(tmp_path / "back.db")
     pd.testing.assert_frame_equal(back.runs(), source.runs())
     pd.testing.assert_frame_equal(back.history(), source.history())
-    assert back.leases("other", 60).survey()[1][0].owner == "driver"
+    assert len(loop(back, 2)) == 1 and back.runs()["status"].tolist() == ["done"] * 2  # the lease came too
     assert not back.record(tmp_path / "old.csv").changed
     assert connect(storage).record([row]).added == (3,)
     for campaign in (source, connect(storage)):
@@ -109,28 +109,17 @@ def test_a_copy_has_everything_and_needs_an_empty_place(storage, connect, row, t
             campaign.copy_to(storage)
 
 
-def test_leases_leave_room_for_exactly_the_total(storage, connect, row):
-    campaign = connect(storage)
-    campaign.record([row])
-    campaign.suggest(1)  # a person's run takes no room, and is never offered
-    a, b = campaign.leases("a", 60), connect(storage).leases("b", 60)
-    held, _ = a.suggest(2, total=4)
-    assert [run.number for run in b.suggest(2, total=4)[0]] == [5]
-    assert b.suggest(1, total=4)[0] == []
-    assert b.survey() == (1, [*held, *a.survey()[1][2:]])
-    assert a.renew() == {3, 4}
+def test_a_live_drivers_run_counts_toward_the_total_and_is_left_alone(storage, connect, row, loop):
+    ours, theirs = connect(storage), connect(storage)
+    ours.record([row])
+    ours.suggest(1)  # a person's run takes no room, and is never offered
+    tried = []
 
+    def meanwhile(settings):
+        with ThreadPoolExecutor(1) as thread:
+            theirs.run(lambda other: tried.append(other) or {"y": 2}, 3, 1, thread, time_limit=2)
+        return {"y": 1}
 
-def test_only_an_expired_lease_is_taken_over_and_a_run_finishes_once(storage, connect):
-    campaign = connect(storage)
-    a, b = campaign.leases("a", 60), connect(storage).leases("b", 60)
-    a.suggest(2, total=2)
-    a.count_attempt(1)
-    assert b.take_over([1, 2], total=2) == []
-    b.release("a")
-    assert [(run.number, run.owner, run.attempts) for run in b.take_over([1, 2], total=1)] == [(1, "b", 1)]
-    assert b.renew() == {1}
-    assert a.finish(read_results([{"run": 1, "y": 1}], campaign.spec))
-    assert not b.finish(read_results([{"run": 1, "y": 2}], campaign.spec))
-    assert b.renew() == set()
-    assert campaign.runs()["y"][0] == 1
+    assert len(loop(ours, 2, meanwhile)) == 1 >= len(tried)
+    assert ours.runs()["status"].tolist() == ["done", "pending", "done"] + ["done"] * len(tried)
+    assert ours.runs()["y"][2] == 1

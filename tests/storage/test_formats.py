@@ -72,7 +72,7 @@ def test_a_migration_happens_whole_or_not_at_all(storage, connect, row, tmp_path
     assert sql(storage, "SELECT version_num FROM nextrun_format") == "2"
 
 
-def test_format_1_still_opens_and_goes_on(tmp_path):
+def test_format_1_still_opens_and_goes_on(tmp_path, loop):
     """The fixtures are never made anew: they stand for what users have on their disks."""
     with closing(sqlite3.connect(tmp_path / "format_1.db")) as connection:
         connection.executescript((FIXTURES / "format_1.sql").read_text(encoding="utf-8"))
@@ -83,12 +83,11 @@ def test_format_1_still_opens_and_goes_on(tmp_path):
         *(90, "oxolane", 300, 41.5, 3, "A1")
     ]
     assert campaign.history(1).iloc[-1][["column", "old", "new"]].tolist() == ["yield", 14.5, 41.5]
-    assert [(held.number, held.expired, held.attempts) for held in campaign.leases("", 1).survey()[1]] == [
-        (5, True, 1)
-    ]
     (tmp_path / "old.csv").write_text("duration,solvent,speed,status\n180,DMF,300,failed\n")
     assert campaign.record(tmp_path / "old.csv").unchanged == 1
     assert campaign.suggest(1)["run"].tolist() == [6]
+    loop(campaign, 4, lambda settings: {"yield": 1})
+    assert campaign.pending()["run"].tolist() == [6]  # run 5 had a lease, and was taken up
 
 
 def test_a_newer_format_is_refused_also_by_a_campaign_already_open(storage, connect, row):
@@ -99,9 +98,9 @@ def test_a_newer_format_is_refused_also_by_a_campaign_already_open(storage, conn
     for verb in (
         lambda: connect(storage),
         lambda: campaign.record([row]),
-        lambda: campaign.leases("a", 1).renew(),
+        campaign.suggest,
     ):
-        with pytest.raises(NextrunError, match=r"newer version of nextrun.*pip install --upgrade"):
+        with pytest.raises(NextrunError, match=r"newer version of nextrun.*pip install \.$"):
             verb()
     assert sql(storage, "SELECT count(*) FROM nextrun_runs") == 1
     assert before == (campaign.database and campaign.database.read_bytes())
@@ -166,7 +165,7 @@ def test_a_missing_folder_is_named(tmp_path, connect, row):
 
 def test_no_file_is_made_until_there_is_something_to_store(tmp_path, connect, row):
     campaign = connect(tmp_path / "runs.db")
-    for verb in (campaign.runs, campaign.best, campaign.history, campaign.leases("a", 1).survey):
+    for verb in (campaign.runs, campaign.best, campaign.history):
         verb()
     campaign.record([row], dry_run=True)
     with pytest.raises(NextrunError):

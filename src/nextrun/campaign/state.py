@@ -4,11 +4,11 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from nextrun.editing import View
+from nextrun.editing import RunTable
 from nextrun.errors import NextrunError
 from nextrun.loader import load_spec
 from nextrun.planner import Surrogates
@@ -30,7 +30,7 @@ class CampaignState:
         self._given_storage = None if storage is None else Location.parse(storage)
         self._variable = os.environ.get(STORAGE_VARIABLE, "").strip() if storage is None else ""
         self._lock = threading.Lock()
-        self._view: View | None = None
+        self._view: RunTable | None = None
         self._surrogates: Surrogates | None = None
         text = self._text()
         self._spec = load_spec(source)
@@ -50,26 +50,26 @@ class CampaignState:
                 self._spec, self._seen = spec, (text, _stamps(spec.files))
             return self._spec
 
-    def view(self, patient: bool = True) -> View:
+    def view(self, patient: bool = True) -> RunTable:
         return self.view_of(self.spec, self.store.snapshot(patient))
 
-    def view_of(self, spec: Spec, snapshot: Snapshot) -> View:
+    def view_of(self, spec: Spec, snapshot: Snapshot) -> RunTable:
         view = self._view
         if view is None or view.spec is not spec or view.snapshot is not snapshot:
-            view = self._view = View(spec, snapshot, self._sign(spec, snapshot), view)
+            view = self._view = RunTable(spec, snapshot, self._sign(spec, snapshot), view)
         return view
 
-    def last_good_view(self, snapshot: Snapshot) -> View:
+    def last_good_view(self, snapshot: Snapshot) -> RunTable:
         """Under the file as it last made sense, for work that must not stop at a half-made edit."""
         return self.view_of(self._view.spec if self._view else self._spec, snapshot)
 
-    def surrogates(self, view: View) -> Surrogates:
+    def surrogates(self, view: RunTable) -> Surrogates:
         surrogates = self._surrogates
         if surrogates is None or surrogates.runs is not view.runs:
             surrogates = self._surrogates = Surrogates(view.spec, view.runs)
         return surrogates
 
-    def commit(self, view: View, decide: Callable[[View], tuple[Sequence[StoredRun], T]]) -> T:
+    def commit(self, view: RunTable, decide: Callable[[RunTable], tuple[Sequence[StoredRun], T]]) -> T:
         """Store the runs that `decide` makes. It runs unlocked, and again only if someone else wrote."""
         decided = decide(view)
 
@@ -118,6 +118,15 @@ class CampaignState:
         elif not (snapshot.runs or self._given_storage or self._variable or spec.storage or self._view):
             ownership.refuse_orphan(self.path, spec)
         return ours
+
+
+def check_edit(path: Path, spec: Spec) -> None:
+    """Raise the error, if any, that the stored runs would give if the file at this path said `spec`."""
+    path, variable = path.absolute(), os.environ.get(STORAGE_VARIABLE, "").strip()
+    with closing(
+        Store(Location.parse(variable) if variable else ownership.own_location(path, spec))
+    ) as store:
+        RunTable(spec, store.snapshot())
 
 
 def _stamps(files: Sequence[Path]) -> list[tuple[int, int]]:

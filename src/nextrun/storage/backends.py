@@ -13,9 +13,11 @@ from sqlalchemy import URL, Connection, Engine, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
 from nextrun.errors import NextrunError
+from nextrun.storage import server_schemas
 from nextrun.storage.location import Location
 
 PATIENCE = 30.0  # seconds to wait for another writer, or for a server to come back
+_LOCK_NOT_AVAILABLE = "55P03"
 
 
 class StorageUnavailable(NextrunError):
@@ -92,7 +94,7 @@ class Postgres:
     def __init__(self, location: Location) -> None:
         if find_spec("psycopg") is None:
             raise NextrunError(
-                "PostgreSQL storage needs the extra 'postgres': pip install 'nextrun[postgres]'."
+                'PostgreSQL needs a driver. In the folder of nextrun, run: pip install ".[postgres]"'
             )
         assert location.url is not None
         self._location = location
@@ -109,16 +111,14 @@ class Postgres:
             yield connection
 
     def begin(self, connection: Connection, write: bool) -> None:
-        schema = self._location.schema
         steps = [f"BEGIN ISOLATION LEVEL {'READ COMMITTED' if write else 'REPEATABLE READ'}"]
         steps.append(f"SET LOCAL lock_timeout = {round(1000 * PATIENCE)}")
-        if schema:
-            steps.append(f'SET LOCAL search_path = "{schema}"')
         if write:
-            # An advisory lock works before the tables exist, and keeps no reader waiting.
-            key = zlib.crc32(f"nextrun {schema or 'public'}".encode())
-            steps += ["SET LOCAL synchronous_commit = on", f"SELECT pg_advisory_xact_lock({key})"]
+            steps += ["SET LOCAL synchronous_commit = on", _lock(self._location.schema or "public")]
         connection.exec_driver_sql("; ".join(steps))
+        schema = server_schemas.enter(connection, self._location)
+        if write and schema != (self._location.schema or "public"):
+            connection.exec_driver_sql(_lock(schema))  # the one that those who name this schema take
 
     def prepare(self, connection: Connection) -> None:
         # Making a schema takes a right that its users need not have, so ask only if it is missing.
@@ -136,6 +136,16 @@ class Postgres:
 
     def explain(self, error: DBAPIError) -> NextrunError:
         cause = self._location.scrub(str(error.orig)).partition("\n")[0].rstrip(".")
+        state = getattr(error.orig, "sqlstate", None)  # none where no session was opened
+        if state == _LOCK_NOT_AVAILABLE:
+            return StorageUnavailable(
+                f"{self._location} has been locked by another session for {PATIENCE:g} s, so nothing was "
+                "changed. Close any database viewer that has a transaction open, and try again."
+            )
+        if state and isinstance(error, OperationalError):
+            return StorageUnavailable(
+                f"{self._location} cannot be used: {cause}. Try again, or ask the server's administrator."
+            )
         if isinstance(error, OperationalError | InterfaceError):
             return StorageUnavailable(
                 f"{self._location} cannot be used: {cause}. "
@@ -145,6 +155,11 @@ class Postgres:
 
     def close(self) -> None:
         self._engine.dispose()
+
+
+def _lock(schema: str) -> str:
+    """An advisory lock works before the tables exist, and keeps no reader waiting."""
+    return f"SELECT pg_advisory_xact_lock({zlib.crc32(f'nextrun {schema}'.encode())})"
 
 
 def foreign(place: str) -> NextrunError:

@@ -97,7 +97,8 @@ class Database:
         if not found.isdecimal() or not 0 < int(found) <= schema.FORMAT:
             raise NextrunError(
                 f"{self.location} was written by a newer version of nextrun (format {found}; this one reads "
-                f"up to {schema.FORMAT}), and was left as it is. Upgrade: pip install --upgrade nextrun"
+                f"up to {schema.FORMAT}), and was left as it is. Get the newer version from where you got "
+                "this one, and in its folder run: pip install ."
             )
         return int(found)
 
