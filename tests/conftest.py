@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import uuid
 from importlib.util import find_spec
 
@@ -27,6 +28,14 @@ def need():
 @pytest.fixture(autouse=True)
 def _keep_off_the_developers_storage(monkeypatch):
     monkeypatch.delenv("NEXTRUN_STORAGE", raising=False)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _hear_ctrl_c():
+    """A shell starts a background job with SIGINT ignored, and every process under it would inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,9 @@
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from nextrun import Campaign
@@ -41,6 +43,23 @@ def until():
         return value
 
     return wait
+
+
+@pytest.fixture
+def is_running():
+    def check(pid):
+        try:
+            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return check
+
+
+@pytest.fixture
+def thread():
+    with ThreadPoolExecutor(1) as threads:
+        yield threads
 
 
 @pytest.fixture

@@ -13,14 +13,6 @@ import pytest
 
 from nextrun import Campaign, NextrunError, RunFailed
 from nextrun.runner import Command
-from nextrun.runner.attempt import Verdict, attempt
-from nextrun.runner.processes import is_running
-
-
-@pytest.fixture
-def thread():
-    with ThreadPoolExecutor(1) as threads:
-        yield threads
 
 
 def raising(error):
@@ -87,8 +79,7 @@ def test_a_goal_under_another_name_is_a_fault_but_one_left_out_at_times_is_not(t
     assert campaign.runs()["status"].tolist() == ["done"] * 4
 
 
-def test_runs_in_flight_at_a_fault_are_kept(campaign, caplog, until, monkeypatch):
-    monkeypatch.setattr("nextrun.runner.driver._BRIEF_SECONDS", 0)
+def test_runs_in_flight_at_a_fault_are_kept(campaign, caplog, until):
     all_begun = threading.Barrier(3)
 
     def function(settings):
@@ -103,21 +94,19 @@ def test_runs_in_flight_at_a_fault_are_kept(campaign, caplog, until, monkeypatch
 
 
 @pytest.mark.parametrize(
-    ("command", "verdict", "text"),
+    ("command", "text"),
     [
-        (python("import sys; sys.exit('mesh too coarse')"), Verdict.FAILED, "code 1. mesh too coarse"),
-        (python("print('{\"loss\": 1}'); print('bye')"), Verdict.FAULT, "last line was: bye"),
-        (python("print(1.5)"), Verdict.FAULT, "JSON object"),
-        (python("pass"), Verdict.FAULT, "printed nothing"),
-        (Command(["python simulate.py"]), Verdict.FAULT, "cannot start"),
-        (Command([sys.executable, "-S", "simulte.py"]), Verdict.FAULT, "there is no simulte.py"),
-        (python("import sys; sys.exit('no mesh.py')"), Verdict.FAILED, "no mesh.py"),
+        (python("print('{\"loss\": 1}'); print('bye')"), "last line was: bye"),
+        (python("print(1.5)"), "JSON object"),
+        (python("pass"), "printed nothing"),
+        (Command(["python simulate.py"]), "cannot start"),
+        (Command([sys.executable, "-S", "simulte.py"]), "there is no simulte.py"),
     ],
 )
-def test_what_a_command_that_goes_wrong_means(command, verdict, text):
-    reply = attempt(command, {"x": 1})
-    assert reply.verdict is verdict
-    assert text in reply.text
+def test_a_command_that_cannot_start_or_be_read_stops_the_loop_at_once(campaign, command, text):
+    with pytest.raises(NextrunError, match=text):
+        campaign.run(command, 9)
+    assert campaign.runs()["status"].tolist() == ["pending"]
 
 
 def test_a_command_gets_text_as_text_and_may_print_a_log():
@@ -125,7 +114,7 @@ def test_a_command_gets_text_as_text_and_may_print_a_log():
         "import sys; sys.stdout.buffer.write(b'\\xff log\\n' * 10**6 + sys.stdin.buffer.read() + b'\\r\\n')"
     )
     settings = {"solvent": "$(touch x); é 'a'\n", "x": 0.1}
-    assert attempt(python(echo), settings).outcomes == settings
+    assert python(echo)(settings) == settings
 
 
 STUBBORN_FAMILY = """
@@ -141,7 +130,7 @@ exec(nap)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps no trace of an orphan's family")
-def test_a_time_out_ends_children_that_are_orphaned_detached_or_deaf(campaign, folder, until):
+def test_a_time_out_ends_children_that_are_orphaned_detached_or_deaf(campaign, folder, until, is_running):
     campaign.run(python(STUBBORN_FAMILY), 1, timeout=2)
     assert campaign.runs()["note"].tolist() == ["The run took longer than the time-out of 2 s."]
     pids = [int(path.stem) for path in folder.glob("*.pid")]

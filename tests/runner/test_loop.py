@@ -9,8 +9,6 @@ import numpy as np
 import pytest
 
 from nextrun import Campaign, NextrunError
-from nextrun.runner.job import Job
-from nextrun.runner.prefetch import PrefetchPolicy
 
 
 def bowl(settings):
@@ -187,12 +185,40 @@ def test_a_bad_argument_is_refused_before_any_run(campaign, options):
     assert campaign.runs().empty
 
 
-@pytest.mark.parametrize(
-    ("run_seconds", "workers", "held", "expected"),
-    [(1, 16, 16, 15), (1, 16, 28, 0), (1, 16, 0, 16), (1, 1, 1, 0), (3600, 16, 16, 0), (3600, 16, 15, 1)],
-)
-def test_plans_ahead_only_where_waiting_would_cost(campaign, run_seconds, workers, held, expected):
-    pace = PrefetchPolicy(Job(100, workers, None, None, False, None))
-    pace.planned(0.3)
-    pace.ran(run_seconds)
-    assert pace.runs_to_plan(campaign.spec, workers, held) == expected
+def run_with_others_planned_ahead(campaign, then):
+    """Call `then` with the runs that are planned but not begun, while both workers are busy."""
+    begun, once, go = [], threading.Lock(), threading.Event()
+
+    def function(settings):
+        begun.append(settings)
+        if len(begun) <= 2:
+            time.sleep(0.3)  # of the order of a plan, so that planning ahead pays
+        else:
+            assert go.wait(60)
+        return bowl(settings)
+
+    def watch(progress):
+        pending = campaign.pending()
+        waiting = pending[~pending["x"].isin([settings["x"] for settings in begun])]
+        if len(begun) == 4 and len(waiting) and once.acquire(blocking=False):
+            then(waiting.iloc[0])
+            go.set()
+
+    in_threads(campaign, function, 6, 2, progress=watch)
+    return [settings["x"] for settings in begun]
+
+
+@pytest.mark.parametrize("forbidden", [True, False])
+def test_a_run_planned_ahead_is_checked_against_an_edit(campaign, caplog, forbidden):
+    ahead = {}
+
+    def edit(run):
+        ahead.update(run)
+        rule = f"abs(x - {run['x']}) > 0.001" if forbidden else "x + y <= 2"
+        campaign.path.write_text(f'rules = ["{rule}"]\n' + campaign.path.read_text())
+
+    begun = run_with_others_planned_ahead(campaign, edit)
+    status = campaign.runs().set_index("run")["status"]
+    assert (len(begun), begun.count(ahead["x"])) == (6, 0 if forbidden else 1)
+    assert status[ahead["run"]] == ("cancelled" if forbidden else "done")
+    assert ("is cancelled" in caplog.text) == forbidden

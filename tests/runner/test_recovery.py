@@ -3,20 +3,20 @@
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from benchmarks.postgres import PostgresServer
 from nextrun import Campaign, NextrunError, RunFailed
 from nextrun.runner import writer
-from nextrun.runner.leases import Leases
-from nextrun.runner.processes import is_running
-from nextrun.storage import StorageUnavailable
+from nextrun.storage import StorageUnavailable, Store
 
 # No main guard. Once three runs have begun, each further one waits for the file `go`.
 DRIVER = """
@@ -72,7 +72,7 @@ def assert_exactly(campaign, total):
 @pytest.mark.skipif(sys.platform == "win32", reason="signals go to process groups")
 @pytest.mark.parametrize(("name", "code"), [("SIGINT", -2), ("SIGKILL", -9)])
 def test_a_signal_keeps_finished_results_and_the_rest_resume_at_once(
-    campaign, folder, script, until, name, code
+    campaign, folder, script, until, is_running, name, code
 ):
     driver = script(DRIVER, 7)
     until(lambda: len(waiting(folder)) == 2 and done(campaign) >= 2)
@@ -83,7 +83,7 @@ def test_a_signal_keeps_finished_results_and_the_rest_resume_at_once(
     assert driver.wait(60) == code
     until(lambda: not any(map(is_running, waiting(folder))), 10)
     assert done(campaign) == finished
-    resume(campaign, 7, time_limit=writer.LEASE_SECONDS / 2)
+    resume(campaign, 7, time_limit=30)  # half a lease
     assert_exactly(campaign, 7)
 
 
@@ -110,38 +110,46 @@ def test_a_failure_that_a_signal_may_have_caused_is_not_recorded(campaign, numbe
     assert signal.getsignal(number) is before
 
 
+def sql(campaign, statement):
+    with closing(sqlite3.connect(campaign.database, timeout=30)) as connection, connection:
+        return connection.execute(statement).fetchall()
+
+
 def test_runs_of_a_driver_elsewhere_wait_for_its_lease(campaign):
-    elsewhere = campaign.leases("another-machine 1 a", 3600)
-    theirs = [run.number for run in elsewhere.suggest(2, 5)[0]]
+    leave_unfinished(campaign, 2)
+    sql(campaign, "UPDATE nextrun_leases SET owner = 'another-machine 1 a', until = 1e12")
     seen = []
 
     def expire_when_the_rest_are_done(progress):
         if progress.finished == 3 and not seen:
             seen.extend(campaign.pending()["run"])
-            campaign.leases("another-machine 1 a", 0.3).renew()
+            sql(campaign, "UPDATE nextrun_leases SET until = 0")
 
     resume(campaign, 5, progress=expire_when_the_rest_are_done)
-    assert seen == theirs
+    assert seen == [1, 2]
     assert_exactly(campaign, 5)
 
 
 def test_a_long_run_keeps_its_lease(campaign, monkeypatch, until):
-    monkeypatch.setattr(writer, "RENEW_SECONDS", 0.01)
-    renewals, renew = [], Leases.renew
-    monkeypatch.setattr(Leases, "renew", lambda self: renewals.append(renew(self)))
-    resume(campaign, 1, lambda settings: until(lambda: renewals.count({1}) >= 2) and simulate(settings))
+    monkeypatch.setattr(writer, "RENEW_SECONDS", 0.05)
+
+    def function(settings):
+        first = sql(campaign, "SELECT until FROM nextrun_leases")
+        until(lambda: sql(campaign, "SELECT until FROM nextrun_leases") > first)
+        return simulate(settings)
+
+    resume(campaign, 1, function)
     assert_exactly(campaign, 1)
 
 
-def test_several_drivers_reach_exactly_the_total(campaign, folder):
-    ran, all_busy = [], threading.Barrier(3)
+def test_several_drivers_reach_exactly_the_total(campaign, folder, until):
+    ran, busy = [], set()
 
-    def drive(_):
-        first = threading.Lock()
-
+    def drive(driver):
         def function(settings):
-            if first.acquire(blocking=False):
-                all_busy.wait(60)
+            # Every worker waits, or two quick drivers could finish the total before the third has a run.
+            busy.add(driver)
+            until(lambda: len(busy) == 3)
             ran.append(settings)
             return simulate(settings)
 
@@ -168,6 +176,26 @@ def test_a_run_that_the_edited_file_forbids_is_not_resumed(campaign, folder):
     runs = campaign.runs()
     assert runs["status"].tolist() == ["done" if x < cut else "cancelled" for x in runs["x"]]
     assert (done(campaign), len(runs)) == (4, 6)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "allowed"),
+    [
+        ("range = [0, 1]", "range = [0, 0.5]", lambda z: z <= 0.5),
+        ("values = [1, 2, 3]", "values = [1, 2]", lambda z: z != 3),
+        ('values = ["a", "b", "c"]', 'values = ["a", "b"]', lambda z: z != "c"),
+    ],
+)
+def test_a_run_outside_the_edited_range_is_cancelled_with_a_word(campaign, caplog, before, after, allowed):
+    text = campaign.path.read_text().replace("[parameters]", "[parameters]\nz = { Z }")
+    campaign.path.write_text(text.replace("Z", before))
+    leave_unfinished(campaign, 6)
+    campaign.path.write_text(text.replace("Z", after))
+    ran = []
+    resume(campaign, 6, lambda settings: ran.append(settings["z"]) or simulate(settings))
+    cancelled = campaign.runs().query("status == 'cancelled'")["run"].tolist()
+    assert len(ran) == 6 and all(map(allowed, ran))
+    assert cancelled and all(f"Run {number} is cancelled" in caplog.text for number in cancelled)
 
 
 def test_a_run_at_other_fixed_settings_is_left_for_its_own_driver(campaign):
@@ -205,32 +233,27 @@ def test_a_result_in_the_old_unit_is_not_taken_for_the_new(campaign, folder):
 
 
 def test_an_answer_lost_after_the_commit_does_no_harm(campaign, monkeypatch):
-    def losing_every_other_answer(verb):
-        count = iter(range(99))
+    write, count, ran = Store.write, iter(range(999)), []
 
-        def lossy(*args):
-            answer = verb(*args)
-            if next(count) % 2 == 0:
-                raise StorageUnavailable("The connection dropped.")
-            return answer
+    def losing_every_third_answer(*args, **options):
+        answer = write(*args, **options)
+        if next(count) % 3 == 0:
+            raise StorageUnavailable("The connection dropped.")
+        return answer
 
-        return lossy
-
-    monkeypatch.setattr(writer, "_RETRY_SECONDS", 0.01)
-    for name in ("suggest", "finish"):
-        monkeypatch.setattr(Leases, name, losing_every_other_answer(getattr(Leases, name)))
-    resume(campaign, 5)
-    assert_exactly(campaign, 5)
+    monkeypatch.setattr(Store, "write", losing_every_third_answer)
+    resume(campaign, 4, lambda settings: ran.append(settings) or simulate(settings))
+    assert len(ran) == 4
+    assert_exactly(campaign, 4)
 
 
 def test_results_go_to_a_sheet_when_the_store_stays_away(campaign, folder, monkeypatch):
-    def refuse(*_):
+    def refuse(*_, **__):
         raise StorageUnavailable("The store is away.")
 
     with monkeypatch.context() as patch, pytest.raises(NextrunError, match="loop-unsaved"):
         patch.setattr(writer, "PATIENCE_SECONDS", 0.1)
-        patch.setattr(Leases, "finish", refuse)
-        resume(campaign, 2)
+        resume(campaign, 2, lambda settings: patch.setattr(Store, "write", refuse) or simulate(settings))
     campaign.record(next(folder.glob("loop-unsaved-*.csv")))
     assert_exactly(campaign, 2)
 
@@ -262,7 +285,7 @@ def server(need, monkeypatch):
         yield started
 
 
-def test_a_dask_worker_is_killed(campaign, folder, script, until, cluster):
+def test_a_dask_worker_is_killed(campaign, folder, script, until, is_running, cluster):
     driver = script(DRIVER, 8, cluster.scheduler_address)
     victim, _ = until(lambda: len(waiting(folder)) == 2 and waiting(folder))
     os.kill(victim, signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL)

@@ -21,6 +21,8 @@ Function = Callable[[Settings], Mapping[str, Any]]
 class Verdict(Enum):
     RETURNED = auto()
     FAILED = auto()  # these settings give no result, which the model should learn
+    EXITED = auto()  # with an error code, which a failed experiment and a broken script both give
+    TIMED_OUT = auto()
     FAULT = auto()  # the user's code is wrong, which says nothing about the settings
     CRASHED = auto()  # a process that ran only this run died
     LOST = auto()  # a worker went away, and this run may have had no part in it
@@ -34,6 +36,10 @@ class Reply:
     verdict: Verdict
     text: str = ""
     outcomes: dict[str, Any] = field(default_factory=dict)
+
+
+class CommandExited(RunFailed):
+    """The command ended with an error code, and gave no word on whose fault that is."""
 
 
 class Killed(Exception):
@@ -51,6 +57,8 @@ class CommandFault(Exception):
 def attempt(function: Function, settings: Settings) -> Reply:
     try:
         returned: Any = function(dict(settings))
+    except CommandExited as failure:
+        return Reply(Verdict.EXITED, str(failure))
     except RunFailed as failure:
         return Reply(Verdict.FAILED, str(failure) or "The function raised RunFailed.")
     except Killed as death:

@@ -4,15 +4,19 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from nextrun.errors import NextrunError, RunFailed
-from nextrun.runner.attempt import CommandFault, Killed, Settings
+from nextrun.errors import NextrunError
+from nextrun.runner.attempt import CommandExited, CommandFault, Killed, Settings
+from nextrun.runner.processes import POLL_SECONDS
 
 _LONGEST_LAST_LINE = 1_000_000
 _ERROR_TEXT_BYTES = 2_000
@@ -36,9 +40,11 @@ class Command:
 
     def __call__(self, settings: Settings) -> dict[str, Any]:
         # Files, not pipes: a simulator may print gigabytes, or leave a child that holds a pipe open.
-        with TemporaryFile() as output, TemporaryFile() as errors:
-            with self._start(output, errors) as process:
-                process.communicate(json.dumps(settings).encode() + b"\n")
+        with TemporaryFile() as given, TemporaryFile() as output, TemporaryFile() as errors:
+            given.write(json.dumps(settings).encode() + b"\n")
+            given.seek(0)
+            process = self._start(given, output, errors)
+            _wait(process)
             if process.returncode:
                 said = _tail(errors, _ERROR_TEXT_BYTES) or _tail(output, _ERROR_TEXT_BYTES)
                 raise self._missing_script(said) or _failure(process.returncode, said)
@@ -56,16 +62,45 @@ class Command:
             return None
         return CommandFault(f"The command cannot start: there is no {script} in {self._folder}.\n{said}")
 
-    def _start(self, output: IO[bytes], errors: IO[bytes]) -> subprocess.Popen[bytes]:
+    def _program(self) -> str:
+        """Left to itself, Windows looks beside the worker's interpreter first, which is outside the venv."""
+        name = self._argv[0]
+        if Path(name).name != name:
+            name = str(self._folder / name)
+        places = os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)])
+        found = shutil.which(name, path=places)
+        return str(Path(found).absolute()) if found else name
+
+    def _start(self, given: IO[bytes], output: IO[bytes], errors: IO[bytes]) -> subprocess.Popen[bytes]:
         try:
             return subprocess.Popen(
-                self._argv, stdin=subprocess.PIPE, stdout=output, stderr=errors, cwd=self._folder
+                [self._program(), *self._argv[1:]],
+                stdin=given,
+                stdout=output,
+                stderr=errors,
+                cwd=self._folder,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # for Ctrl-Break
             )
         except OSError as error:
             raise CommandFault(
                 f"The command {shlex.join(self._argv)} cannot start: {error.strerror}. It runs without a "
                 "shell, so give the program first and each argument apart, as in: python simulate.py"
             ) from error
+
+
+def _wait(process: subprocess.Popen[bytes]) -> None:
+    ctrl_break = getattr(signal, "CTRL_BREAK_EVENT", None)
+    if ctrl_break is None:
+        process.wait()  # the SIGTERM that interrupts this reaches the command too
+        return
+    try:
+        while process.poll() is None:  # in steps, since Windows interrupts no wait for a process
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(POLL_SECONDS)
+    except BaseException:
+        with suppress(OSError):
+            process.send_signal(ctrl_break)
+        raise
 
 
 def _tail(file: IO[bytes], size: int) -> str:
@@ -78,7 +113,7 @@ def _failure(code: int, said: str) -> Exception:
     if name in _SENT_FROM_OUTSIDE:
         return Killed(f"The command was ended by {name}.")
     ending = f"crashed with {name}" if name else f"exited with code {code}"
-    return RunFailed(f"The command {ending}. {said}".strip())
+    return CommandExited(f"The command {ending}. {said}".strip())
 
 
 def _outcomes(printed: str, errors: str) -> dict[str, Any]:

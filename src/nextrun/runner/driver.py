@@ -17,6 +17,7 @@ from nextrun.runner.attempt import MOST_ATTEMPTS, Reply, Verdict
 from nextrun.runner.executors import Pool, reply_of
 from nextrun.runner.leases import LeasedRun
 from nextrun.runner.prefetch import PrefetchPolicy
+from nextrun.runner.probation import Failure, Probation
 from nextrun.runner.progress import Progress
 from nextrun.runner.reading import Row, failed_row, returned_row
 from nextrun.runner.run_queue import Abandoned, Offer, RunQueue
@@ -49,6 +50,9 @@ class Driver:
         self._ready: deque[LeasedRun] = deque()
         self._retries: deque[LeasedRun] = deque()
         self._flights: dict[Future[Reply], Flight] = {}
+        self._returned: list[int] = []  # runs to be checked against an edited file
+        self._allowed_by = writer.spec  # the file under which the waiting runs were checked
+        self._probation = Probation()
         self._ending = ""
         self._fault: NextrunError | None = None
         self._began, self._warn_at = time.monotonic(), math.inf
@@ -59,6 +63,7 @@ class Driver:
             try:
                 while not self._signals and (self._flights or not self._stopping):
                     self._step()
+                self._judge()
             finally:
                 self._wind_down()
         if self._fault is not None:
@@ -77,10 +82,12 @@ class Driver:
             self._collect_replies()
             self._collect_offer()
             self._check_limits()
+            if self._probation.due and not self._flights:  # successes often take longer than failures
+                self._judge()
             if self._stopping:
                 for future in self._pool.withdraw():
                     self._flights.pop(future, None)
-            elif not self._signals:
+            elif not (self._signals or self._probation.due):
                 self._dispatch()
                 self._ask()
         except NextrunError as fault:
@@ -103,11 +110,16 @@ class Driver:
             return
         asking, self._asking = self._asking, None
         offer = asking.result()
+        if offer.spec is not None and offer.spec is not self._allowed_by:
+            self._return_waiting()
+            self._allowed_by = offer.spec
         self._ready.extend(offer.runs)
         self._ending = self._ending or offer.ending
         if offer.runs:
             self._prefetch.planned(time.monotonic() - self._asked)
             self._next_ask = 0.0
+        elif not (self._flights or self._ready or self._retries or self._returned):
+            self._judge()
 
     def _check_limits(self) -> None:
         limit = self._writer.job.time_limit or math.inf
@@ -120,11 +132,20 @@ class Driver:
 
     def _dispatch(self) -> None:
         while (queue := self._retries or self._ready) and len(self._flights) < self._pool.size():
+            if self._writer.follow_edits() is not self._allowed_by:
+                self._return_waiting()
+                return
             run = queue[0]
             future = self._pool.submit(run.settings, run.attempts)
             self._flights[future] = Flight(queue.popleft(), time.monotonic())
             if queue is self._retries:  # only now: a loss that broke the whole executor counts for no run
                 self._writer.count_attempt(run.number)
+
+    def _return_waiting(self) -> None:
+        self._returned += [run.number for run in (*self._retries, *self._ready)]
+        self._retries.clear()
+        self._ready.clear()
+        self._next_ask = 0.0
 
     def _ask(self) -> None:
         if self._asking is not None or time.monotonic() < self._next_ask:
@@ -132,7 +153,8 @@ class Driver:
         held = len(self._flights) + len(self._retries) + len(self._ready)
         if count := min(self._prefetch.runs_to_plan(self._writer.spec, self._pool.size(), held), MAX_BATCH):
             self._asked, self._next_ask = time.monotonic(), time.monotonic() + _ASK_AGAIN_SECONDS
-            self._asking = self._planner.submit(self._queue.fetch, count)
+            returned, self._returned = self._returned, []
+            self._asking = self._planner.submit(self._queue.fetch, count, returned)
 
     def _settle(self, flight: Flight, reply: Reply) -> None:
         run = flight.run
@@ -149,16 +171,46 @@ class Driver:
                 pass  # the signal may have reached the run too, so it is done again and not judged
             case Verdict.FAILED:
                 self._finish(flight, failed_row(run, reply.text))
+            case Verdict.EXITED | Verdict.TIMED_OUT:
+                self._suspect(flight, reply)
             case Verdict.FAULT:
                 self._blame_code(run, reply.text)
             case Verdict.CRASHED | Verdict.LOST:
                 self._retry(flight, reply)
 
     def _finish(self, flight: Flight, row: Row) -> None:
-        self._writer.save(row)
         self._prefetch.ran(time.monotonic() - flight.started)
+        if row.get("status") != "failed":
+            self._probation.passed = True
+            self._acquit()
+        self._save(row)
+
+    def _save(self, row: Row) -> None:
+        self._writer.save(row)
         if row.get("status") == "failed":
             log.warning("Run %s failed. %s", row["run"], row.get("note") or "")
+
+    def _suspect(self, flight: Flight, reply: Reply) -> None:
+        # Safe mode must know of a failure before it plans the next run.
+        record = self._probation.passed or bool(self._writer.spec.safety_limits)
+        if record:
+            self._finish(flight, failed_row(flight.run, reply.text))
+        else:
+            log.warning("Run %s gave no result. %s", flight.run.number, reply.text.rpartition("\n")[2])
+        if not self._probation.passed:
+            self._probation.failures.append(Failure(flight.run, reply, record))
+
+    def _judge(self) -> None:
+        if self._signals or self._fault is not None:
+            return
+        if fault := self._probation.fault(self._writer.has_results):
+            self._stop_for(fault)
+        else:
+            self._acquit()
+
+    def _acquit(self) -> None:
+        for failure in self._probation.acquit():
+            self._save(failed_row(failure.run, failure.reply.text))
 
     def _retry(self, flight: Flight, reply: Reply) -> None:
         run = replace(flight.run, attempts=flight.run.attempts + 1)
@@ -166,7 +218,7 @@ class Driver:
             log.warning("Run %s lost its worker and will be tried again. %s", run.number, reply.text)
             self._retries.append(run)
         elif reply.verdict is Verdict.CRASHED:
-            self._finish(flight, failed_row(run, f"Tried {run.attempts} times. {reply.text}"))
+            self._suspect(flight, replace(reply, text=f"Tried {run.attempts} times. {reply.text}"))
         else:
             self._stop_for(
                 NextrunError(
@@ -214,5 +266,5 @@ class Driver:
         with suppress(Abandoned, NextrunError):
             self._collect_offer()
         if self._ending and self._fault is None and not self._signals:
-            for run in self._ready:
-                self._writer.cancel(run.number, "Planned ahead, but the loop ended first.")
+            for number in [*self._returned, *(run.number for run in self._ready)]:
+                self._writer.cancel(number, "Planned ahead, but the loop ended first.")

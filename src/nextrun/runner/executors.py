@@ -171,7 +171,7 @@ def dask_client(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise NextrunError('Dask is not installed. Install the extra: pip install "nextrun[dask]"') from error
+        raise NextrunError('Dask is missing. In the folder of nextrun, run: pip install ".[dask]"') from error
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from nextrun.editing import View
+from nextrun.editing import RunTable
 from nextrun.recording import complete_run
 from nextrun.runner.protocols import State, Suggest
 from nextrun.sheets import Results
@@ -47,7 +47,7 @@ class Leases:
     ) -> tuple[list[LeasedRun], list[str]]:
         """New runs, held by this owner, and the planner's notes."""
 
-        def claim(transaction: Transaction, view: View, numbers: range) -> int:
+        def claim(transaction: Transaction, view: RunTable, numbers: range) -> int:
             kept = numbers[: _room(view, transaction.leases.current(), total)]
             transaction.leases.add(kept, self._owner, self._seconds)
             return len(kept)
@@ -109,15 +109,15 @@ class Leases:
         self._state.store.write(assign, patient=False)
 
 
-def _room(view: View, leases: Sequence[Lease], total: int) -> int:
+def _room(view: RunTable, leases: Sequence[Lease], total: int) -> int:
     return max(0, total - int(view.runs.finished.sum()) - sum(not lease.expired for lease in leases))
 
 
-def _held(view: View, leases: Sequence[Lease]) -> list[LeasedRun]:
+def _held(view: RunTable, leases: Sequence[Lease]) -> list[LeasedRun]:
     return [LeasedRun(*lease, _settings(view, lease.run)) for lease in leases]
 
 
-def _settings(view: View, number: int) -> dict[str, Value]:
+def _settings(view: RunTable, number: int) -> dict[str, Value]:
     settings = {}
     for parameter in view.spec.parameters:
         value = view.runs.settings[parameter.name].item(number - 1)

@@ -1,16 +1,19 @@
 """Telling whether a process lives, and ending one with all that it started."""
 
 import os
+import signal
 import socket
-import sys
 import time
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 GRACE_SECONDS = 2.0  # between asking a process to end and making it
+POLL_SECONDS = 0.1
+_HAS_SIGNALS = hasattr(os, "killpg")
 
 
 def is_running(pid: int) -> bool:
@@ -20,12 +23,15 @@ def is_running(pid: int) -> bool:
         return isinstance(error, psutil.AccessDenied)
 
 
-def end_family(pid: int) -> None:
+def end_family(pid: int, ask_head: Callable[[], object]) -> None:
     """End a process and its descendants. They get a moment to close a valve or hand back a licence."""
     family = _family(pid)
+    with suppress(OSError):
+        ask_head()
     for process in family:
-        with suppress(psutil.Error):
-            process.terminate()
+        if process.pid != pid and _HAS_SIGNALS:  # on Windows, SIGTERM is a kill
+            with suppress(psutil.Error):
+                process.send_signal(signal.SIGTERM)
     deadline = time.monotonic() + GRACE_SECONDS
     while time.monotonic() < deadline and any(is_running(process.pid) for process in family):
         time.sleep(0.01)
@@ -40,7 +46,7 @@ def _family(pid: int) -> list[psutil.Process]:
     with suppress(psutil.Error):
         head = psutil.Process(pid)
         family = {head, *head.children(recursive=True)}
-    if sys.platform != "win32":
+    if _HAS_SIGNALS:
         for other in psutil.pids():
             with suppress(OSError, psutil.Error):
                 if os.getpgid(other) == pid:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
-from nextrun.editing import View
+from nextrun.editing import RunTable
 from nextrun.planner import Plan, Surrogates
 from nextrun.space.space import Fixed
 from nextrun.spec import Spec
@@ -20,15 +20,15 @@ class State(Protocol):
     @property
     def spec(self) -> Spec: ...
 
-    def view(self) -> View: ...
+    def view(self) -> RunTable: ...
 
-    def last_good_view(self, snapshot: Snapshot) -> View: ...
+    def last_good_view(self, snapshot: Snapshot) -> RunTable: ...
 
-    def surrogates(self, view: View) -> Surrogates: ...
+    def surrogates(self, view: RunTable) -> Surrogates: ...
 
 
 # Plans so many runs, and stores as many of them as the last argument claims inside the transaction.
 Suggest = Callable[
-    [int, Fixed, Callable[[int, int], None], Callable[[Transaction, View, range], int]],
+    [int, Fixed, Callable[[int, int], None], Callable[[Transaction, RunTable, range], int]],
     tuple[list[StoredRun], Plan],
 ]

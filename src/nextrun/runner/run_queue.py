@@ -2,7 +2,7 @@
 
 import logging
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,7 +14,10 @@ from nextrun.planner.regions import permitted_region
 from nextrun.runner.leases import LeasedRun
 from nextrun.runner.processes import died_here
 from nextrun.runner.writer import RENEW_SECONDS, StoreWriter
+from nextrun.spec import Spec
 from nextrun.storage import StorageUnavailable
+
+_NO_LONGER_ALLOWED = "The ranges, levels, rules or safety limits no longer allow its settings."
 
 log = logging.getLogger("nextrun")
 
@@ -25,6 +28,7 @@ class Offer:
 
     runs: list[LeasedRun] = field(default_factory=list)
     ending: str = ""
+    spec: Spec | None = None  # the campaign file that allows these runs
 
 
 class Abandoned(Exception):
@@ -41,11 +45,14 @@ class RunQueue:
         self._said: set[str] = set()
         self._refusal: tuple[object, NextrunError] | None = None  # the state it was for, and why
 
-    def fetch(self, count: int) -> Offer:
+    def fetch(self, count: int, returned: list[int]) -> Offer:
+        """`returned` are runs that were handed out before an edit of the file, to be checked again."""
+        self._handed_out.difference_update(returned)
         self._writer.caught_up().result()  # so that the plan knows every result that is in
+        spec = self._writer.follow_edits()
         offer = self._writer.patiently(lambda: self._fetch(count))
         self._handed_out.update(run.number for run in offer.runs)
-        return offer
+        return replace(offer, spec=spec)
 
     def _fetch(self, count: int) -> Offer:
         total = self._job.total
@@ -81,35 +88,37 @@ class RunQueue:
         return time.monotonic() - self._writer.last_outage < 2 * RENEW_SECONDS
 
     def _take_up(self, held: list[LeasedRun], count: int) -> list[LeasedRun]:
-        # The store may have given us runs and then dropped the connection before it could say so.
+        """Pending runs to do before any new one."""
+        # Besides those returned: the store may have given us runs and dropped the line before it said so.
         ours = [run for run in held if run.owner == self._writer.owner]
-        if unheard := [run for run in ours if run.number not in self._handed_out]:
-            return unheard
-        left = [run for run in held if run.expired and run not in ours]
+        if waiting := [run for run in ours if run.number not in self._handed_out]:
+            allowed = self._sift(self._writer.surrogates(), [run.number for run in waiting])
+            return [run for run in waiting if run.number in allowed]
+        left = [run.number for run in held if run.expired and run not in ours]
         if not left or self._just_reconnected():
             return []
-        numbers = self._worth_running(left)[:count]
+        surrogates = self._writer.surrogates()
+        pins = surrogates.space.pins(self._job.fixed)
+        # Runs at other fixed settings are for a driver that has those.
+        fitting = surrogates.runs.number[(np.isnan(pins) | (surrogates.points == pins)).all(axis=1)]
+        numbers = self._sift(surrogates, np.intersect1d(left, fitting).tolist())[:count]
         return self._leases.take_over(numbers, self._job.total) if numbers else []
 
-    def _worth_running(self, left: list[LeasedRun]) -> list[int]:
-        """Leaves runs at other fixed settings for a driver that has them, and cancels outdated ones."""
-        surrogates, numbers = self._writer.surrogates(), np.array([run.number for run in left])
+    def _sift(self, surrogates: Surrogates, numbers: list[int]) -> list[int]:
+        """Those that may still be run. The others are cancelled."""
         rows = np.flatnonzero(np.isin(surrogates.runs.number, numbers) & surrogates.runs.pending)
-        pins = surrogates.space.pins(self._job.fixed)
-        rows = rows[(np.isnan(pins) | (surrogates.points[rows] == pins)).all(axis=1)]
         if not len(rows):
             return []
-        allowed = _still_allowed(surrogates, rows, pins)
+        allowed = _still_allowed(surrogates, rows, surrogates.space.pins(self._job.fixed))
         for number in surrogates.runs.number[rows[~allowed]].tolist():
-            log.warning("Run %s was left unfinished, and is cancelled: it is no longer allowed.", number)
-            self._writer.cancel(number, "Left unfinished, and no longer allowed when the loop resumed.")
+            log.warning("Run %s is cancelled. %s", number, _NO_LONGER_ALLOWED)
+            self._writer.cancel(number, _NO_LONGER_ALLOWED)
         self._writer.caught_up().result()
-        worth: list[int] = surrogates.runs.number[rows[allowed]].tolist()
-        return worth
+        kept: list[int] = surrogates.runs.number[rows[allowed]].tolist()
+        return kept
 
     def _suggest(self, count: int) -> Offer:
         job = self._job
-        self._writer.follow_edits()
         if job.stop_on_advice and (gain := remaining_gain(self._writer.surrogates(), job.fixed)).stop:
             return Offer(ending=gain.sentence)
         runs, notes = self._leases.suggest(count, job.total, job.fixed, self._check_wanted)

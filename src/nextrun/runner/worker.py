@@ -13,9 +13,7 @@ from multiprocessing.connection import Connection
 from loky.backend import get_context
 
 from nextrun.runner.attempt import Function, Packed, Reply, Settings, Terminated, Verdict, attempt, pack
-from nextrun.runner.processes import GRACE_SECONDS, end_family, is_running
-
-_POLL_SECONDS = 0.1
+from nextrun.runner.processes import GRACE_SECONDS, POLL_SECONDS, end_family, is_running
 
 
 class Worker:
@@ -28,10 +26,12 @@ class Worker:
 
     def _start(self) -> None:
         self._connection, far_end = multiprocessing.Pipe()
+        listening, self._stop_line = multiprocessing.Pipe(duplex=False)
         # Unlike the standard library's, loky's processes neither fork nor import the user's script again.
-        self._process = get_context("loky").Process(target=_serve, args=(far_end, os.getpid()))
+        self._process = get_context("loky").Process(target=_serve, args=(far_end, listening, os.getpid()))
         self._process.start()
         far_end.close()
+        listening.close()
         self._loaded = False
 
     def call(self, settings: Settings, timeout: float | None) -> Reply:
@@ -44,7 +44,7 @@ class Worker:
             return self._ask(settings, timeout)
         except TimeoutError:
             self._end()
-            return Reply(Verdict.FAILED, f"The run took longer than the time-out of {timeout:g} s.")
+            return Reply(Verdict.TIMED_OUT, f"The run took longer than the time-out of {timeout:g} s.")
         except (EOFError, OSError):
             self._end()
             verdict = Verdict.CRASHED if self._loaded else Verdict.LOST
@@ -53,7 +53,7 @@ class Worker:
     def _ask(self, message: bytes | Settings, timeout: float | None) -> Reply:
         self._connection.send(message)
         deadline = time.monotonic() + (timeout or math.inf)
-        while not self._connection.poll(max(0, min(_POLL_SECONDS, deadline - time.monotonic()))):
+        while not self._connection.poll(max(0, min(POLL_SECONDS, deadline - time.monotonic()))):
             if self._aborted or not self._process.is_alive():  # its children may hold the pipe open
                 raise EOFError
             if time.monotonic() >= deadline:
@@ -76,7 +76,7 @@ class Worker:
             self._end()
 
     def _end(self) -> None:
-        end_family(self._process.pid)
+        end_family(self._process.pid, lambda: self._stop_line.send(None))
         self._process.join()
 
 
@@ -88,21 +88,26 @@ def attempt_alone(function: Function, settings: Settings, timeout: float | None)
         return worker.call(settings, timeout)
 
 
-def _terminate(*_: object) -> None:
-    raise Terminated
+def _serve(connection: Connection, stop_line: Connection, parent: int) -> None:
+    stopping = threading.Event()
 
+    def unwind(number: int, _: object) -> None:
+        if stopping.is_set() or number == signal.SIGTERM:
+            signal.signal(number, lambda *_: None)  # a second one would cut the `finally` blocks short
+            raise Terminated
 
-def _serve(connection: Connection, parent: int) -> None:
-    if sys.platform != "win32":
+    signal.signal(signal.SIGTERM, unwind)
+    if hasattr(os, "setsid"):
         os.setsid()  # a group of its own: Ctrl-C is for the driver, and orphans can be found
     else:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, _terminate)
-    watcher = threading.Thread(target=_end_with, args=(parent,), daemon=True)
+        signal.signal(signal.SIGINT, unwind)
+    watcher = threading.Thread(target=_watch, args=(stop_line, parent, stopping), daemon=True)
     watcher.start()
     with suppress(EOFError, OSError, Terminated):
         _answer(connection)
-    if not is_running(parent):
+    if stopping.is_set() or not is_running(parent):
+        with suppress(Terminated):
+            watcher.join()
         watcher.join()
 
 
@@ -119,8 +124,19 @@ def _answer(connection: Connection) -> None:
             connection.send(Reply(Verdict.FAULT, f"What the function returned cannot be sent back: {error}"))
 
 
-def _end_with(parent: int) -> None:
-    """A run that outlived a killed driver would share the rig with its own repeat."""
-    while is_running(parent):
-        time.sleep(2 * _POLL_SECONDS)
-    end_family(os.getpid())
+def _watch(stop_line: Connection, parent: int, stopping: threading.Event) -> None:
+    """Stop when told to, or with the driver: a run that outlived it would share the rig with its repeat."""
+
+    def interrupt() -> None:
+        stopping.set()
+        if hasattr(signal, "pthread_kill"):
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+        else:  # Windows has no signals between processes, and only this one wakes the main thread
+            signal.raise_signal(signal.SIGINT)
+
+    with suppress(EOFError, OSError):
+        while is_running(parent):
+            if stop_line.poll(2 * POLL_SECONDS):
+                stop_line.recv()
+                return interrupt()
+    return end_family(os.getpid(), interrupt)

@@ -45,6 +45,7 @@ class StoreWriter:
         self.leases = Leases(state, suggest, self.owner, LEASE_SECONDS)
         self.progress = Progress(job.total, finished=0, failed=0, running=0, seconds=0, best="")
         self.unmeasured: list[str] = []  # the goals and limits that no run has a result for
+        self.has_results = False
         self.trouble: Exception | None = None  # what stopped a write for good
         self.hurried = False  # set to stop waiting for the store
         self.last_outage = -math.inf
@@ -98,18 +99,19 @@ class StoreWriter:
             self._changed, self._next_count = False, math.inf
             self._later(self._count)
 
-    def follow_edits(self) -> None:
+    def follow_edits(self) -> Spec:
         """Take in an edit of the campaign file, unless the function's values would mean something else."""
         try:
             spec = self._state.spec
         except NextrunError:
-            return  # half-edited: planning will say so, and results can still be saved
+            return self.spec  # half-edited: planning will say so, and results can still be saved
         if gone := _labels(self.spec).items() - _labels(spec).items():
             raise NextrunError(
                 f"The campaign file no longer has {listed(sorted(label for _, label in gone))}, so the loop "
                 "stopped. Bring the function's names and units into line with the file, and start again."
             )
         self.spec = spec
+        return spec
 
     def close(self) -> None:
         """Hand back the unfinished runs, so that the next driver need not wait for their leases."""
@@ -156,6 +158,7 @@ class StoreWriter:
         with suppress(NextrunError):  # a half-edited file must not stop results from being saved
             standing = Standing(self.surrogates(), self.job.fixed)
             failed, best = int(standing.runs.failed.sum()), _best(standing)
+            self.has_results = bool(standing.runs.finished.sum() > failed)
             self.unmeasured = [outcome.name for outcome in standing.unmeasured]
         self.progress = replace(self.progress, finished=finished, failed=failed, best=best)
         self._next_count = began + (time.monotonic() - began) / _COUNTING_SHARE
