@@ -8,7 +8,9 @@ A storage URL must name an empty PostgreSQL database. POSIX only: the workers ar
 import argparse
 import itertools
 import multiprocessing
+import os
 import random
+import signal
 import tempfile
 import time
 from collections import Counter
@@ -43,15 +45,45 @@ def record_until_killed(storage: str, folder: Path, first: int, pipe) -> None:
         pipe.send(("acknowledged", number))
 
 
-def kill_once(storage: str, folder: Path, first: int, delay: float) -> list[tuple[str, int]]:
+def write_is_open(storage: str) -> bool:
+    """Whether the database itself shows a transaction that has changed something and not committed."""
+    if "://" not in storage:
+        return Path(f"{storage}-journal").exists()
+    import psycopg
+
+    with psycopg.connect(storage.partition("?")[0]) as connection:
+        writers = (
+            "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND backend_xid IS NOT NULL"
+        )
+        return bool(connection.execute(writers).fetchall())
+
+
+def freeze_inside_a_write(storage: str, pid: int) -> None:
+    """Let the process go on in short steps, until it stands still in the middle of a write."""
+    deadline = time.monotonic() + 120
+    while time.monotonic() < deadline:
+        os.kill(pid, signal.SIGSTOP)
+        os.waitpid(pid, os.WUNTRACED)
+        if write_is_open(storage):
+            return
+        os.kill(pid, signal.SIGCONT)
+        time.sleep(0.001)
+    raise AssertionError("no write was seen")
+
+
+def kill_once(storage: str, folder: Path, first: int, delay: float, aimed: bool) -> list[tuple[str, int]]:
     ours, theirs = FORK.Pipe(duplex=False)
     worker = FORK.Process(target=record_until_killed, args=(storage, folder, first, theirs))
     worker.start()
     theirs.close()
     said = [ours.recv()]
     time.sleep(delay)
-    worker.kill()
-    worker.join()
+    try:
+        if aimed:
+            freeze_inside_a_write(storage, worker.pid)
+    finally:
+        worker.kill()
+        worker.join()
     try:
         while True:
             said.append(ours.recv())
@@ -67,21 +99,25 @@ def rows_by_sheet(storage: str) -> Counter:
 
 
 def survive_kills(storage: str, folder: Path, kills: int) -> Counter:
-    """Each worker starts with the sheet that the last one was killed over, as a user would."""
+    """Each worker starts with the sheet that the last one was killed over, as a user would.
+
+    Every other kill is aimed at a write, and the rest come at random moments.
+    """
     with Campaign(SPEC, folder / "rehearsal.db") as rehearsal:
         rehearsal.record(write_sheet(folder, 0))
         start = time.perf_counter()
         rehearsal.record(write_sheet(folder, 1))
         longest = 3 * (time.perf_counter() - start)
     rng, tally, first = random.Random(0), Counter(), 0
-    for _ in range(kills):
-        said = kill_once(storage, folder, first, rng.uniform(0, longest))
+    for kill in range(kills):
+        aimed = kill % 2 == 0
+        said = kill_once(storage, folder, first, rng.uniform(0, longest), aimed)
         tally["kills"] += 1
-        tally["left a journal to roll back"] += Path(f"{storage}-journal").exists()
         first += sum(word == "acknowledged" for word, _ in said)
         found = rows_by_sheet(storage)
         assert set(found.values()) <= {ROWS}, "a sheet is half in"
         assert set(range(first)) <= set(found), "an acknowledged sheet is lost"
+        tally["landed inside a write, which was undone"] += aimed and first not in found
         tally["were stored but not yet acknowledged"] += first in found
     tally["sheets were acknowledged"] = first
     return tally

@@ -11,7 +11,7 @@ from benchmarks.durability import share_a_campaign, survive_kills
 
 
 def test_kills_during_record_lose_nothing(storage, tmp_path):
-    assert survive_kills(storage, tmp_path, kills=6)["kills"] == 6
+    assert survive_kills(storage, tmp_path, kills=8)["landed inside a write, which was undone"] >= 1
 
 
 def test_processes_share_a_campaign(storage):

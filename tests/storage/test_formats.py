@@ -3,8 +3,10 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from io import StringIO
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
@@ -72,11 +74,26 @@ def test_a_migration_happens_whole_or_not_at_all(storage, connect, row, tmp_path
     assert sql(storage, "SELECT version_num FROM nextrun_format") == "2"
 
 
-def test_format_1_still_opens_and_goes_on(tmp_path, loop):
+def restore(name, folder):
     """The fixtures are never made anew: they stand for what users have on their disks."""
-    with closing(sqlite3.connect(tmp_path / "format_1.db")) as connection:
-        connection.executescript((FIXTURES / "format_1.sql").read_text(encoding="utf-8"))
-    campaign = Campaign(shutil.copy(FIXTURES / "format_1.toml", tmp_path))
+    with closing(sqlite3.connect(folder / f"{name}.db")) as connection:
+        connection.executescript((FIXTURES / f"{name}.sql").read_text(encoding="utf-8"))
+    return Campaign(shutil.copy(FIXTURES / f"{name}.toml", folder))
+
+
+def test_format_1_with_corrections_edits_and_leases_shows_what_version_0_1_0_showed(tmp_path, loop):
+    campaign = restore("format_1_edited", tmp_path)
+    for verb in ("runs", "history"):
+        then = pd.read_csv(FIXTURES / f"format_1_edited_{verb}.csv")
+        now = pd.read_csv(StringIO(getattr(campaign, verb)().to_csv()))
+        pd.testing.assert_frame_equal(now[then.columns], then)
+    assert campaign.pending()["run"].tolist() == [6, 9]
+    loop(campaign, 7, lambda settings: {"yield": 1, "purity": 95})
+    assert (campaign.pending()["run"].tolist(), len(campaign.runs())) == ([6], 9)
+
+
+def test_format_1_still_opens_and_goes_on(tmp_path, loop):
+    campaign = restore("format_1", tmp_path)
     runs = campaign.runs()
     assert runs["status"].tolist() == ["done", "cancelled", "failed", "done", "pending"]
     assert runs.loc[0, ["duration", "solvent", "speed", "yield", "colour", "vial"]].tolist() == [

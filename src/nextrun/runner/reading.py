@@ -26,7 +26,7 @@ def returned_row(run: LeasedRun, returned: dict[str, Any], spec: Spec, unmeasure
     `unmeasured` names the goals and limits for which no run has a result yet.
     """
     values = {str(name): _unwrapped(value) for name, value in returned.items()}
-    infinite = [name for name, value in values.items() if isinstance(value, float) and np.isinf(value)]
+    infinite = [name for name, value in values.items() if isinstance(value, float | np.floating) and np.isinf(value)]
     # With the settings in the row, an extra such as `temperature_max` is not taken for a misspelt one.
     row = run.settings | values | dict.fromkeys(infinite) | {"run": run.number}
     results = read_row(row, spec, run.settings)
@@ -63,6 +63,7 @@ def read_row(row: Row, spec: Spec, trusted: Settings) -> Results:
 
 def _unwrapped(value: Any) -> Any:
     """Solvers and fitted models often give one number as an array."""
-    if not (isinstance(value, np.ndarray | np.floating) and value.size == 1):
+    if not (isinstance(value, np.ndarray) and value.size == 1):
         return value
-    return None if np.ma.is_masked(value) else value.item()
+    # Not item(), which makes 0.30000001 of a float32 0.3.
+    return None if np.ma.is_masked(value) else value.reshape(())[()]
