@@ -19,6 +19,7 @@ def main() -> None:
     running.add_argument("--seeds", type=int, help="campaigns for each problem (1)")
     running.add_argument("--kinds", nargs="+", choices=KINDS)
     running.add_argument("--method", nargs="+", metavar="KEY=NAME", help="such as acquisition=ucb")
+    running.add_argument("--set", dest="constants", nargs="+", metavar="NAME=VALUE", help="in nextrun.tuning")
     running.add_argument("--jobs", type=int, help="processes (1)")
     running.add_argument("--holdout", action="store_true", help="use the list that is not for tuning")
     running.add_argument("--resume", action="store_true", help="keep what the label has, and add the rest")

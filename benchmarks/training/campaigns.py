@@ -3,10 +3,13 @@
 import json
 import time
 import zlib
+from ast import literal_eval
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -14,6 +17,7 @@ from benchmarks.scoring import regret
 from benchmarks.training.generator import KINDS, generate, indices
 from benchmarks.training.problem import Problem, output
 from benchmarks.workers import mapped
+from nextrun import tuning
 from nextrun.planner import Surrogates, plan
 from nextrun.runs import Runs
 from nextrun.spec import Method, Spec
@@ -53,15 +57,22 @@ def run(
     resume: bool = False,
     planner: Planner = default_planner,
     method: Sequence[str] = (),
+    constants: Sequence[str] = (),
 ) -> None:
     """Saves each campaign under the label as it ends. Those saved before are kept only with `resume`."""
     path, planner = _path(label), partial(planner, **dict(choice.split("=") for choice in method))
     saved = load(label) if resume and path.exists() else {}
     chosen = indices(problems, kinds)
     tasks = [(holdout, i, seed) for seed in range(seeds) for i in chosen if (holdout, i, seed) not in saved]
-    with path.open("a" if resume else "w") as file:
+    with tuned(constants), path.open("a" if resume else "w") as file:
         for record in mapped(partial(_record, planner), tasks, jobs):
             print(json.dumps(record, separators=(",", ":")), file=file, flush=True)
+
+
+def tuned(constants: Sequence[str]) -> AbstractContextManager:
+    """With other values in `nextrun.tuning`, each given as NAME=VALUE."""
+    changes = {name: literal_eval(value) for name, value in (each.split("=") for each in constants)}
+    return patch.multiple(tuning, **changes) if changes else nullcontext()
 
 
 def load(label: str) -> dict[tuple[bool, int, int], dict]:

@@ -16,11 +16,7 @@ from benchmarks.training.campaigns import campaign
 from benchmarks.training.generator import generate
 from benchmarks.training.problem import Problem
 from benchmarks.workers import mapped
-from nextrun.models import fitting
-from nextrun.models.kernel import Layout
-from nextrun.models.prior import Prior
-from nextrun.models.regression import Measurements, regress
-from nextrun.models.scaling import plain_scale
+from nextrun.models import Layout, Measurements, Prior, fitting, plain_scale, regress
 from nextrun.planner.surrogates import Surrogates, sign_of
 
 PROBES = 48
@@ -79,7 +75,7 @@ def chances(case: Case, prior: Prior) -> np.ndarray:
     """The probability of each new measurement: its side of the limit, a poor result, or its value."""
     fitting.PRIOR, values, sign, new = prior, case.data.values, case.sign, case.new_values
     model = regress(case.layout, case.data, plain_scale(values, []), warped=True)
-    mean, sd = model.posterior.predict(case.new_x)
+    mean, sd = model.surrogate.predict(case.new_x)
 
     def below(value: np.ndarray | float) -> np.ndarray:
         return ndtr((model.scale.to_latent(np.asarray(value)) - mean) / np.sqrt(sd**2 + model.noise))

@@ -16,7 +16,7 @@ def pareto_mask(costs: ArrayLike) -> Bools:
     if len(complete) and table.shape[1] == 1:
         mask[mask] = complete[:, 0] == complete.min()
     elif len(complete):
-        mask[mask] = moocore.is_nondominated(complete, keep_weakly=True)
+        mask[mask] = moocore.is_nondominated(_finite(complete), keep_weakly=True)
     return mask
 
 
@@ -32,15 +32,24 @@ def hypervolume(costs: ArrayLike, reference: ArrayLike) -> float:
     inside = table[(table < corner).all(axis=1)]
     if len(inside) == 0:
         return 0.0
+    if np.isinf(inside).any():
+        return np.inf
     if len(corner) == 1:
         return float(corner[0] - inside.min())
     return float(moocore.hypervolume(inside, ref=corner))
 
 
+def _finite(table: Floats) -> Floats:
+    """In the same order within each column. moocore takes an infinity for the end of its own lists."""
+    if np.isfinite(table).all():
+        return table
+    return np.column_stack([np.unique(column, return_inverse=True)[1] for column in table.T]).astype(float)
+
+
 def _numbers(values: ArrayLike, name: str) -> Floats:
     try:
         return np.asarray(values, dtype=float)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise NextrunError(f"The {name} must be numbers, in rows of equal length: {error}.") from None
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nextrun.analysis import remaining_gain, summarize
-from nextrun.analysis.standing import Standing
+from nextrun.analysis.ranking import Ranking
 from tests.analysis.campaigns import MAX, MIN, UNIT, surrogates_of
 
 X = {"x": UNIT}
@@ -31,16 +31,16 @@ def on_hill(x, mistakes=()):
 )
 def test_a_model_is_trusted_only_if_it_predicts_unseen_runs(values, verdict):
     surrogates = surrogates_of(X, YIELD, {"x": np.linspace(0, 1, len(values)), "yield": values})
-    assert Standing(surrogates).checks[0].verdict == verdict
+    assert Ranking(surrogates).checks[0].verdict == verdict
     assert ("can be trusted" in summarize(surrogates).advice[-1]) == (verdict == "good")
 
 
 def test_replicates_do_not_vouch_for_a_model():
     rng = np.random.default_rng(3)
     rows = {"x": np.repeat(rng.permutation(12), 3).astype(str), "yield": np.repeat(rng.normal(size=12), 3)}
-    standing = Standing(surrogates_of({"x": {"values": [str(i) for i in range(20)]}}, YIELD, rows))
-    assert standing.run_checks[0].explained > 0.9
-    assert standing.checks[0].verdict == "poor"
+    ranking = Ranking(surrogates_of({"x": {"values": [str(i) for i in range(20)]}}, YIELD, rows))
+    assert ranking.run_checks[0].explained > 0.9
+    assert ranking.checks[0].verdict == "poor"
 
 
 @pytest.mark.parametrize(
@@ -49,35 +49,35 @@ def test_replicates_do_not_vouch_for_a_model():
 def test_a_slip_of_the_finger_is_named_with_what_was_meant(slip):
     x = np.linspace(0, 1, 16)
     meant = hill(x)[5]
-    (typo,) = Standing(on_hill(x, [(5, slip(meant))])).typos
+    (typo,) = Ranking(on_hill(x, [(5, slip(meant))])).typos
     assert typo.sentence.startswith("Check run 6 for a typing mistake: yield is")
     assert typo.sentence.endswith(f"Was it {meant}?")
 
 
 def test_two_mistakes_do_not_hide_each_other():
-    typos = Standing(on_hill(np.linspace(0, 1, 40), [(5, 555), (30, 700)])).typos
+    typos = Ranking(on_hill(np.linspace(0, 1, 40), [(5, 555), (30, 700)])).typos
     assert sorted(typo.row for typo in typos) == [5, 30]
 
 
 def test_a_reading_that_a_repeat_confirms_is_no_mistake():
     x = np.append(np.linspace(0, 1, 40), 0.0)
-    assert not Standing(on_hill(x, [(0, 324), (40, 326)])).typos
+    assert not Ranking(on_hill(x, [(0, 324), (40, 326)])).typos
 
 
 def test_clean_and_merely_noisy_runs_raise_no_suspicion():
     x = np.linspace(0, 1, 60)
-    assert not Standing(on_hill(x)).typos
-    assert not Standing(
+    assert not Ranking(on_hill(x)).typos
+    assert not Ranking(
         surrogates_of(X, YIELD, {"x": x, "yield": np.random.default_rng(0).normal(size=60)})
     ).typos
 
 
 def test_a_lone_setting_far_outside_its_range_is_named_but_older_data_is_not():
-    lone = Standing(surrogates_of(X, YIELD, {"x": [0.1, 0.5, 0.9, 7.5], "yield": 1})).typos
+    lone = Ranking(surrogates_of(X, YIELD, {"x": [0.1, 0.5, 0.9, 7.5], "yield": 1})).typos
     assert [typo.sentence for typo in lone] == [
         "Check run 4 for a typing mistake: x is 7.5, but its range is 0 to 1."
     ]
-    assert not Standing(surrogates_of(X, YIELD, {"x": [0.1, 3, 5, 7.5], "yield": 1})).typos
+    assert not Ranking(surrogates_of(X, YIELD, {"x": [0.1, 3, 5, 7.5], "yield": 1})).typos
 
 
 def test_a_lucky_best_run_is_called_so():

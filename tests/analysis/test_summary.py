@@ -5,7 +5,7 @@ from nextrun import hypervolume
 from nextrun.analysis import cell_text, summarize
 from nextrun.analysis.importance import importance
 from nextrun.analysis.progress import reference_point, volume, volume_so_far
-from nextrun.analysis.standing import Standing
+from nextrun.analysis.ranking import Ranking
 from nextrun.wording import estimate_text
 from tests.analysis.campaigns import MAX, MIN, UNIT, cube, simulated, surrogates_of
 
@@ -76,11 +76,11 @@ def test_the_hypervolume_of_many_objectives_is_close_in_any_units():
 
 
 def test_progress_is_the_hypervolume_of_the_runs_so_far():
-    standing = Standing(simulated(cube(2), {"a": MIN, "b": MAX}, 150))
-    reference = reference_point([standing])
-    rows, volumes = volume_so_far(standing, reference)
+    ranking = Ranking(simulated(cube(2), {"a": MIN, "b": MAX}, 150))
+    reference = reference_point([ranking])
+    rows, volumes = volume_so_far(ranking, reference)
     assert rows[-1] == 149
-    assert volumes == pytest.approx([hypervolume(standing.costs[: row + 1], reference) for row in rows])
+    assert volumes == pytest.approx([hypervolume(ranking.costs[: row + 1], reference) for row in rows])
 
 
 def test_importance_matches_the_sobol_indices_of_a_sum():
@@ -88,7 +88,7 @@ def test_importance_matches_the_sobol_indices_of_a_sum():
     surrogates = surrogates_of(
         cube(3), {"y": MAX}, {**dict(zip(cube(3), x.T, strict=True)), "y": x @ [2, 1, 0]}
     )
-    assert importance(surrogates, "y", Standing(surrogates).sample) == pytest.approx([0.8, 0.2, 0], abs=0.07)
+    assert importance(surrogates, "y", Ranking(surrogates).sample) == pytest.approx([0.8, 0.2, 0], abs=0.07)
 
 
 @pytest.mark.parametrize(

@@ -1,73 +1,77 @@
-from dataclasses import replace
-from types import SimpleNamespace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
 from scipy.stats import norm
 
-from nextrun import hypervolume, pareto_mask
-from nextrun.acquisition import hypervolume as volumes
-from nextrun.acquisition import scalarized
-from nextrun.acquisition.boxes import undominated_boxes
-from nextrun.acquisition.ieci import conditional_improvement
-from nextrun.acquisition.improvement import expected_improvement
-from nextrun.acquisition.outlook import Outlook, Quantity
-from nextrun.acquisition.scalarized import chebyshev_improvement, confidence_bound, swept_weights
-from nextrun.models.gp import exact_posterior
-from nextrun.models.kernel import Kernel, Layout
+from nextrun import hypervolume, pareto_mask, tuning
+from nextrun.acquisition import (
+    AcquisitionContext,
+    Measured,
+    Quantity,
+    chebyshev_improvement,
+    conditional_improvement,
+    confidence_bound,
+    expected_improvement,
+    hypervolume_improvement,
+    swept_weights,
+    undominated_boxes,
+)
+from nextrun.models import Gaussian, Layout, Observations, SettingsKernel, ZeroMean, exact_posterior
 
 DRAWS = np.random.default_rng(0).standard_normal((200_000, 4))
 
 
+@dataclass(frozen=True)
 class Stated(Quantity):
     """A quantity whose mean is one column of the points."""
 
+    column: int
+    sd: float
+
     def predict(self, points, x):
-        return points[:, self.source.column], np.full(len(points), self.source.sd)
+        return points[:, self.column], np.full(len(points), self.sd)
 
 
-def outlook(front, sd, *aims):
+def context(front, sd, *aims):
     front = np.array(front, dtype=float)
     aims = aims or [{"sign": 1}] * front.shape[1]
-    quantities = tuple(Stated(SimpleNamespace(column=j, sd=sd), **aim) for j, aim in enumerate(aims))
-    return Outlook(quantities, lambda points: points, None, front, front.max(axis=0))
+    quantities = tuple(Stated(j, sd, **aim) for j, aim in enumerate(aims))
+    return AcquisitionContext(quantities, lambda points: points, None, front, front.max(axis=0))
 
 
-@pytest.fixture
-def improvement(monkeypatch):
-    def value(seen, reference, *means):
-        monkeypatch.setattr(volumes, "reference_point", lambda _: np.array(reference, dtype=float))
-        return volumes.hypervolume_improvement(seen)(np.array(means, dtype=float))
-
-    return value
+def improvement(seen, reference, *means):
+    return hypervolume_improvement(seen, reference=np.array(reference, dtype=float))(
+        np.array(means, dtype=float)
+    )
 
 
-def test_the_known_value_of_ehvi(improvement):
-    seen = outlook([(-1, -3), (-3, -1)], 1, {"sign": -1}, {"sign": -1})
+def test_the_known_value_of_ehvi():
+    seen = context([(-1, -3), (-3, -1)], 1, {"sign": -1}, {"sign": -1})
     assert np.exp(improvement(seen, (0, 0), (2, 2))) == pytest.approx(1.3277, abs=5e-5)
 
 
 @pytest.mark.parametrize("width", [2, 3, 4, 5])
 @pytest.mark.parametrize("tied", [False, True])
-def test_a_certain_gain_is_the_gain_in_hypervolume(improvement, width, tied):
+def test_a_certain_gain_is_the_gain_in_hypervolume(width, tied):
     rng, reference = np.random.default_rng(width), np.full(width, 9.0)
     front = rng.integers(8, size=(40, width)) if tied else 12 * rng.dirichlet(np.ones(width), 25)
     front, new = front[pareto_mask(front)], rng.uniform(-1, 5, (30, width))
     gains = [hypervolume([*front, row], reference) - hypervolume(front, reference) for row in new]
-    assert np.exp(improvement(outlook(front, 1e-9), reference, *new)) == pytest.approx(
+    assert np.exp(improvement(context(front, 1e-9), reference, *new)) == pytest.approx(
         gains, rel=2e-3, abs=2e-3
     )
 
 
-def test_ehvi_agrees_with_sampling(improvement):
+def test_ehvi_agrees_with_sampling():
     front, reference, mean = np.array([(1, 3, 2), (3, 1, 2), (2, 2, 1)]), (4, 4, 4), (2, 2, 2)
     gains = [hypervolume([*front, row], reference) for row in mean + 0.7 * DRAWS[:6000, :3]]
     expected = np.mean(gains) - hypervolume(front, reference)
-    assert np.exp(improvement(outlook(front, 0.7), reference, mean)) == pytest.approx(expected, rel=0.05)
+    assert np.exp(improvement(context(front, 0.7), reference, mean)) == pytest.approx(expected, rel=0.05)
 
 
-def test_hopeless_points_keep_their_order(improvement):
-    values = improvement(outlook([(1, 3), (3, 1)], 0.01), (9, 9), (3.5, 3.5), (4, 4), (5, 5))
+def test_hopeless_points_keep_their_order():
+    values = improvement(context([(1, 3), (3, 1)], 0.01), (9, 9), (3.5, 3.5), (4, 4), (5, 5))
     assert np.isfinite(values).all()
     assert (np.diff(values) < -100).all()
 
@@ -88,7 +92,7 @@ def test_too_many_boxes_are_refused():
     ],
 )
 def test_constrained_ei_agrees_with_sampling(aim):
-    seen = outlook([[0.8]], 0.7, aim, {"high": 0.5})
+    seen = context([[0.8]], 0.7, aim, {"high": 0.5})
     (objective, _), (y, other) = seen.quantities, ((0.1, 0.2) + 0.7 * DRAWS[:, :2]).T
     met = (objective.low <= y) & (y <= objective.high) & (other <= 0.5)
     expected = (np.maximum(0.8 - objective.cost(y), 0) * met).mean()
@@ -103,39 +107,45 @@ def chosen(score_for):
 
 
 def test_a_weighted_sum_misses_a_concave_part_and_parego_does_not():
-    seen = outlook([(0.1, 1.1), (1.1, 0.1)], 1e-3)
+    seen = context([(0.1, 1.1), (1.1, 0.1)], 1e-3)
     assert chosen(lambda weights: confidence_bound(seen, weights, explore=2)) == {0, 2}
     assert chosen(lambda weights: chebyshev_improvement(seen, weights)) == {0, 1, 2}
 
 
 def test_parego_agrees_with_sampling(monkeypatch):
-    monkeypatch.setattr(scalarized, "AUGMENTATION", 0)  # with it, the integral is an approximation
+    monkeypatch.setattr(tuning, "CHEBYSHEV_AUGMENTATION", 0)  # with it, the integral is an approximation
     front, weights, mean = np.eye(3), np.array([0.5, 0.3, 0.2]), np.array([[0.3, 0.5, 0.9]])
     best, drawn = ((weights * (costs + 0.1)).max(axis=1) for costs in (front, mean + 0.3 * DRAWS[:, :3]))
-    found = np.exp(chebyshev_improvement(outlook(front, 0.3), weights)(mean))
+    found = np.exp(chebyshev_improvement(context(front, 0.3), weights)(mean))
     assert found == pytest.approx(np.maximum(best.min() - drawn, 0).mean(), rel=0.02)
 
 
 def test_ucb_orders_points_by_their_bound():
     means = np.array([[0.5], [-2], [30], [0.4], [31]])
-    scores = confidence_bound(outlook([[0.0]], 0.1), np.ones(1), explore=2)(means)
+    scores = confidence_bound(context([[0.0]], 0.1), np.ones(1), explore=2)(means)
     assert np.argsort(-scores).tolist() == np.argsort(means[:, 0]).tolist()
 
 
 def test_ieci_agrees_with_refitting():
-    kernel = Kernel(Layout(np.arange(1), np.ones(1) / 12, np.zeros(1)), np.array([0.2]), local=1.0)
+    kernel = SettingsKernel(Layout(np.arange(1), np.ones(1) / 12, np.zeros(1)), np.array([0.2]))
     x, y = np.array([[-0.4], [-0.1], [0.3]]), np.array([0.5, -0.3, 0.1])
     references, new = np.linspace(-0.5, 0.5, 41)[:, None], np.array([[-0.25], [0.05], [0.45]])
-    posterior = exact_posterior(kernel, x, y, 0.02)
-    objective = Quantity(posterior, 0.02, sign=1)
+
+    def given(x, y):
+        return exact_posterior(Observations.plain(x, y, 0.15), kernel, ZeroMean(), Gaussian())
+
+    posterior = given(x, y)
+    objective = Measured(posterior, sign=1)
     limit = replace(objective, sign=0, high=0.2)
-    seen = Outlook((objective, limit), lambda points: points, None, np.array([[-0.3]]), np.zeros(1))
+    seen = AcquisitionContext(
+        (objective, limit), lambda points: points, None, np.array([[-0.3]]), np.zeros(1)
+    )
     mean, sd = posterior.predict(references)
 
     def integrated(sd_then):
         z = (-0.3 - mean) / sd_then
         return (norm.cdf((0.2 - mean) / sd) * sd_then * (norm.pdf(z) + z * norm.cdf(z))).mean()
 
-    refitted = [exact_posterior(kernel, np.vstack([x, point]), np.zeros(4), 0.02) for point in new]
+    refitted = [given(np.vstack([x, point]), np.zeros(4)) for point in new]
     expected = [integrated(sd) - integrated(each.predict(references)[1]) for each in refitted]
     assert np.exp(conditional_improvement(seen, references)(new)) == pytest.approx(expected)

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
-from nextrun.models.classifier import forest_classifier, gp_classifier, propagate
-from nextrun.models.kernel import Kernel, Layout
+from nextrun.models import Layout, SettingsKernel, forest_classifier, gp_classifier, probit_posterior
 
 LAYOUT = Layout(np.arange(2), np.full(2, 1 / 12), np.zeros(2))
 CLASSIFIERS = [lambda x, succeeded: gp_classifier(LAYOUT, x, succeeded), forest_classifier]
@@ -12,10 +11,10 @@ CLASSIFIERS = [lambda x, succeeded: gp_classifier(LAYOUT, x, succeeded), forest_
 def test_propagation_agrees_with_importance_sampling():
     rng = np.random.default_rng(0)
     x, signs = rng.random((10, 2)) - 0.5, np.array([1.0, -1, 1, 1, -1, 1])
-    kernel = Kernel(LAYOUT, np.full(2, 0.5), local=4)
+    kernel = SettingsKernel(LAYOUT, np.full(2, 0.5), matern=4)
     latent = rng.multivariate_normal(np.zeros(10), kernel(x, x), 400_000)
     weights = ndtr(latent[:, :6] * signs).prod(axis=1)
-    mean, sd = propagate(kernel, x[:6], signs).predict(x[6:])
+    mean, sd = probit_posterior(kernel, x[:6], signs > 0, noise=1).predict(x[6:])
     assert ndtr(mean / np.sqrt(1 + sd**2)) == pytest.approx(
         weights @ ndtr(latent[:, 6:]) / weights.sum(), abs=0.015
     )

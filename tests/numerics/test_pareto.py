@@ -50,3 +50,12 @@ def test_the_mask_follows_the_definition(objectives):
 def test_bad_input_is_explained(costs, reference, words):
     with pytest.raises(NextrunError, match=words):
         hypervolume(costs, reference)
+
+
+@pytest.mark.parametrize("width", [2, 3, 4])
+def test_infinite_costs_are_compared_like_any_others(width):
+    assert pareto_mask([[0, 3, 0], [np.inf, 2, 2]]).all()
+    costs = np.random.default_rng(width).choice([-np.inf, 0, 1, 2, np.inf], (50, 8, width))
+    for table in costs:
+        unbeaten = [not any((other <= row).all() and (other < row).any() for other in table) for row in table]
+        assert pareto_mask(table).tolist() == unbeaten

@@ -201,3 +201,23 @@ def test_descriptors_tell_of_levels_that_were_never_run():
     made = campaign({"ligand": ligand}, rows=truth[["ligand", "y"]][::3])
     assert np.corrcoef(made.predict(table[["ligand"]]).y_predicted, truth.y)[0, 1] > 0.95
     assert made.suggest().ligand[0] in {"L19", "L20", "L22"}
+
+
+def test_the_order_of_the_objectives_changes_no_prediction():
+    rows = EARLIER.assign(z=np.sin(4 * EARLIER.x0), w=EARLIER.x1**3)
+    goals, settings = {"y": MAX, "z": MIN, "w": MAX}, scattered(cube(2), 5, seed=1)
+    forward, backward = (
+        campaign(cube(2), dict(order), rows).predict(settings)
+        for order in (goals.items(), reversed(goals.items()))
+    )
+    pd.testing.assert_frame_equal(forward, backward[forward.columns])
+
+
+@pytest.mark.parametrize("outcomes", [{"y": MAX}, {"y": MAX, "z": MAX}])
+def test_exact_results_that_rise_to_a_corner_do_not_make_a_batch_of_near_copies(outcomes):
+    def slope(runs):
+        return dict.fromkeys(outcomes, runs.x0 + runs.x1)
+
+    made = campaign(cube(2), outcomes)
+    play(made, slope, 3, n=8)
+    assert nearest_pair(made.suggest(8)) > 0.05

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nextrun import tuning
 from nextrun.arrays import Floats, Ints
-
-MOST_BOXES = 4_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +23,7 @@ def undominated_boxes(front: Floats, reference: Floats) -> Boxes | None:
     """None where there would be too many."""
     front = front[(front < reference).all(axis=1)]
     count, width = front.shape
-    if count > MOST_BOXES // 8:
+    if count > tuning.MOST_BOXES // 8:
         return None
     front = front[np.lexsort(front.T)]
     ranks = front.argsort(axis=0, kind="stable").argsort(axis=0) + 1
@@ -42,7 +41,7 @@ def undominated_boxes(front: Floats, reference: Floats) -> Boxes | None:
         new = old[bound]
         new[np.arange(len(new)), axis] = point
         defining = np.concatenate([defining[~beaten], new])
-        if len(defining) > MOST_BOXES:
+        if len(defining) > tuning.MOST_BOXES:
             return None
     lower = (defining * np.tri(width, k=-1, dtype=int).T).max(axis=1)
     return Boxes(edges, lower.T, defining.diagonal(axis1=1, axis2=2).T)

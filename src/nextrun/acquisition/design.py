@@ -4,19 +4,18 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from nextrun.arrays import Floats
-from nextrun.models.kernel import squared_distances
+from nextrun.models import squared_distances
 
 
-def spread(x: Floats, region: Floats, placed: Floats, push: float) -> Floats:
+def spread(x: Floats, region: Floats, placed: Floats) -> Floats:
     """High close to a sample of the region, and far from the runs placed so far.
 
     This lowers the energy distance between the runs and the region, so the first run is central
     and the rest keep off the edges. It needs no box, so it suits mixtures and tables too. The
     city-block term spreads each parameter's own values, and balances the levels of a category.
-    A `push` above 1 drives the runs further apart.
     """
     others = np.concatenate([region, placed])
-    pulls = np.repeat([-1 / len(region), push / (len(placed) + 1)], [len(region), len(placed)])
+    pulls = np.repeat([-1 / len(region), 1 / (len(placed) + 1)], [len(region), len(placed)])
     apart = np.sqrt(squared_distances(x, others)) + cdist(x, others, "cityblock") / np.sqrt(x.shape[1])
     return np.asarray(apart @ pulls)
 

@@ -4,38 +4,46 @@ from functools import reduce
 
 import numpy as np
 
+from nextrun import tuning
 from nextrun.acquisition.boxes import Boxes, undominated_boxes
+from nextrun.acquisition.context import AcquisitionContext, Forecast, Score
 from nextrun.acquisition.normal import log_difference, log_sum
-from nextrun.acquisition.outlook import Forecast, Outlook, Score
 from nextrun.arrays import Floats
 
-BEHIND = 0.6  # of the front's extent
 CHUNK_ENTRIES = 60_000
 
 
-def hypervolume_improvement(outlook: Outlook) -> Score | None:
+def hypervolume_improvement(
+    context: AcquisitionContext, bonus: Score | None = None, reference: Floats | None = None
+) -> Score | None:
     """None where the front needs too many boxes."""
-    if (boxes := undominated_boxes(outlook.front, reference_point(outlook))) is None:
+    reference = reference_point(context) if reference is None else reference
+    if (boxes := undominated_boxes(context.front, reference)) is None:
         return None
 
     def score(points: Floats) -> Floats:
-        forecast = outlook.forecast(points)
-        return _log_volume(outlook, forecast, boxes) + outlook.log_feasible(forecast, objectives=False)
+        forecast = context.forecast(points)
+        gain = _log_volume(context, forecast, boxes)
+        if bonus:
+            gain = np.logaddexp(gain, bonus(forecast.x))
+        return gain + context.log_feasible(forecast, objectives=False)
 
     return score
 
 
-def reference_point(outlook: Outlook) -> Floats:
+def reference_point(context: AcquisitionContext) -> Floats:
     """Well behind the front, so that its ends are worth extending."""
-    worst, best = outlook.front.max(axis=0), outlook.front.min(axis=0)
-    return np.asarray(np.maximum(worst + BEHIND * np.maximum(worst - best, 0.3), outlook.typical))
+    worst, best = context.front.max(axis=0), context.front.min(axis=0)
+    return np.asarray(
+        np.maximum(worst + tuning.REFERENCE_BEHIND * np.maximum(worst - best, 0.3), context.typical)
+    )
 
 
-def _log_volume(outlook: Outlook, forecast: Forecast, boxes: Boxes) -> Floats:
+def _log_volume(context: AcquisitionContext, forecast: Forecast, boxes: Boxes) -> Floats:
     reach = [
         objective.log_improvement(edges[:, None], mean, sd)
         for objective, edges, mean, sd in zip(
-            outlook.objectives, boxes.edges, forecast.mean, forecast.sd, strict=False
+            context.objectives, boxes.edges, forecast.mean, forecast.sd, strict=False
         )
     ]
     tables = np.array([np.concatenate([np.full_like(logs[:1], -1e300), logs - logs[-1]]) for logs in reach])

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.special import log_ndtr
 
+from nextrun import tuning
+from nextrun.acquisition.context import AcquisitionContext, Score
 from nextrun.acquisition.normal import log_sum
-from nextrun.acquisition.outlook import Outlook, Score
 from nextrun.arrays import Floats
 
-AUGMENTATION = 0.05
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(8)
 
 
@@ -21,45 +21,48 @@ def swept_weights(count: int, turn: int) -> Floats:
     return weights / float(weights.sum())
 
 
-def chebyshev_improvement(outlook: Outlook, weights: Floats) -> Score:
+def chebyshev_improvement(context: AcquisitionContext, weights: Floats) -> Score:
     """ParEGO: the expected improvement of the largest weighted cost plus a little of their sum.
 
     That is the integral, up to the best value so far, of the chance that every term is below it.
     The terms are taken as independent, though the small sum ties them a little.
     """
-    span = np.maximum(np.ptp(outlook.front, axis=0), 0.3)
-    ideal, gains = (outlook.front.min(axis=0) - 0.1 * span)[:, None], (weights / span)[:, None]
+    span = np.maximum(np.ptp(context.front, axis=0), 0.3)
+    ideal, gains = (context.front.min(axis=0) - 0.1 * span)[:, None], (weights / span)[:, None]
 
     def terms(costs: Floats) -> Floats:
         weighted = gains * (costs - ideal)
-        return np.asarray(weighted + AUGMENTATION * weighted.sum(axis=0))
+        return np.asarray(weighted + tuning.CHEBYSHEV_AUGMENTATION * weighted.sum(axis=0))
 
-    best = terms(outlook.front.T).max(axis=0).min()
+    best = terms(context.front.T).max(axis=0).min()
 
     def score(points: Floats) -> Floats:
-        forecast = outlook.forecast(points)
-        mean, sd = terms(outlook.costs(forecast)), (1 + AUGMENTATION) * gains * forecast.sd[: len(gains)]
+        forecast = context.forecast(points)
+        mean, sd = (
+            terms(context.costs(forecast)),
+            (1 + tuning.CHEBYSHEV_AUGMENTATION) * gains * forecast.sd[: len(gains)],
+        )
         start = (mean - np.sqrt(np.maximum(mean - best, 0) ** 2 + 12 * sd**2)).max(axis=0)
         half = np.maximum(best - start, 1e-300) / 2
         levels = best - half * (1 + _NODES[:, None])
         chances = log_ndtr((levels[:, None] - mean) / sd).sum(axis=1)
         gain = log_sum(chances + np.log(_NODE_WEIGHTS)[:, None]) + np.log(half)
-        return np.asarray(gain + outlook.log_feasible(forecast))
+        return np.asarray(gain + context.log_feasible(forecast))
 
     return score
 
 
-def confidence_bound(outlook: Outlook, weights: Floats, explore: float) -> Score:
+def confidence_bound(context: AcquisitionContext, weights: Floats, explore: float) -> Score:
     """The weighted sum of optimistic costs. With one objective this is UCB."""
-    best = (outlook.front @ weights).min()
-    floors = np.array([[-np.inf if objective.target is None else 0] for objective in outlook.objectives])
+    best = (context.front @ weights).min()
+    floors = np.array([[-np.inf if objective.target is None else 0] for objective in context.objectives])
 
     def score(points: Floats) -> Floats:
-        forecast = outlook.forecast(points)
-        bounds = outlook.costs(forecast) - explore * forecast.sd[: len(weights)]
+        forecast = context.forecast(points)
+        bounds = context.costs(forecast) - explore * forecast.sd[: len(weights)]
         # A bound has no zero to multiply a probability by, so take its softened gain over the best.
         gain = 50 * (best - weights @ np.maximum(bounds, floors + 0.01 * bounds.clip(max=0)))
         softened = np.log(np.logaddexp(0, np.maximum(gain, -30))) + np.minimum(gain + 30, 0)
-        return np.asarray(softened - np.log(50) + outlook.log_feasible(forecast))
+        return np.asarray(softened - np.log(50) + context.log_feasible(forecast))
 
     return score

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from nextrun.analysis.best import no_best_reason, settings_text
 from nextrun.analysis.progress import EXACT_OBJECTIVES, volume
-from nextrun.analysis.standing import SAME, Standing
+from nextrun.analysis.ranking import SAME, Ranking
 from nextrun.arrays import Floats
 from nextrun.spec import Outcome
 from nextrun.wording import (
@@ -24,83 +24,81 @@ Facts = list[tuple[str, str]]
 SETTINGS_SHOWN = 20
 
 
-def headline(standing: Standing) -> str:
-    best, objectives = standing.best, standing.spec.objectives
+def headline(ranking: Ranking) -> str:
+    best, objectives = ranking.best, ranking.spec.objectives
     if not len(best):
-        return no_best_reason(standing)
-    near = "near" if standing.reach > SAME else "at"
-    where = f" {near} {settings_text(standing.fixed)}" if standing.fixed else ""
+        return no_best_reason(ranking)
+    near = "near" if ranking.reach > SAME else "at"
+    where = f" {near} {settings_text(ranking.fixed)}" if ranking.fixed else ""
     if not objectives:
-        return f"All limits are met by {runs_named(standing.runs.number[best])}{where}."
-    if len(standing.ends) == 1:
-        run = standing.runs.number[best[0]]
-        return f"The best so far{where} is run {run}, with {_results(standing, best[0])}."
-    spans = [_span(standing, outcome) for outcome in objectives]
+        return f"All limits are met by {runs_named(ranking.runs.number[best])}{where}."
+    if len(ranking.ends) == 1:
+        run = ranking.runs.number[best[0]]
+        return f"The best so far{where} is run {run}, with {_results(ranking, best[0])}."
+    spans = [_span(ranking, outcome) for outcome in objectives]
     detail = listed(spans) if len(spans) <= 3 else f"{len(spans)} objectives"
     return f"{counted(len(best), 'run')} give the best trade-offs{where}, across {detail}."
 
 
-def _span(standing: Standing, outcome: Outcome) -> str:
-    values = standing.values[outcome.name][standing.best]
+def _span(ranking: Ranking, outcome: Outcome) -> str:
+    values = ranking.values[outcome.name][ranking.best]
     return f"{outcome.name} from {number(values.min())} to {amount(values.max(), outcome)}"
 
 
-def _results(standing: Standing, row: int) -> str:
-    outcomes = standing.spec.objectives or standing.spec.limits
-    text = listed(f"{o.name} = {amount(standing.values[o.name][row], o, MEASURED_DIGITS)}" for o in outcomes)
-    return (
-        text if standing.replicates[row] == 1 else f"{text} (the mean of {standing.replicates[row]:,} runs)"
-    )
+def _results(ranking: Ranking, row: int) -> str:
+    outcomes = ranking.spec.objectives or ranking.spec.limits
+    text = listed(f"{o.name} = {amount(ranking.values[o.name][row], o, MEASURED_DIGITS)}" for o in outcomes)
+    return text if ranking.replicates[row] == 1 else f"{text} (the mean of {ranking.replicates[row]:,} runs)"
 
 
-def _settings(standing: Standing, row: int) -> str:
-    parameters = standing.spec.parameters
+def _settings(ranking: Ranking, row: int) -> str:
+    parameters = ranking.spec.parameters
     texts = [
-        f"{p.name} = {with_unit(setting_text(standing.runs.settings[p.name][row]), p)}" for p in parameters
+        f"{p.name} = {with_unit(setting_text(ranking.runs.settings[p.name][row]), p)}" for p in parameters
     ]
     return listed(texts, SETTINGS_SHOWN)
 
 
-def best_facts(standing: Standing) -> Facts:
-    best, numbers = standing.best, standing.runs.number
-    if len(standing.ends) == 1:
-        row = standing.ends[0]
+def best_facts(ranking: Ranking) -> Facts:
+    best, numbers = ranking.best, ranking.runs.number
+    if len(ranking.ends) == 1:
+        row = ranking.ends[0]
         return [
-            ("Best run", f"run {numbers[row]}: {_results(standing, row)}"),
-            ("Its settings", _settings(standing, row)),
+            ("Best run", f"run {numbers[row]}: {_results(ranking, row)}"),
+            ("Its settings", _settings(ranking, row)),
             *([("As good", runs_named(numbers[best[best != row]]))] if len(best) > 1 else []),
         ]
     if not len(best):
         return []
-    ends = zip(standing.spec.objectives, best[standing.costs[best].argmin(axis=0)], strict=True)
+    ends = zip(ranking.spec.objectives, best[ranking.costs[best].argmin(axis=0)], strict=True)
     return [
-        *((f"Best {o.name}", f"run {numbers[row]}: {_end_text(standing, o, row)}") for o, row in ends),
+        *((f"Best {o.name}", f"run {numbers[row]}: {_end_text(ranking, o, row)}") for o, row in ends),
         ("Runs on the front", f"{len(best):,}"),
     ]
 
 
-def _end_text(standing: Standing, outcome: Outcome, row: int) -> str:
-    if len(standing.spec.objectives) <= 3:
-        return _results(standing, row)
-    return amount(standing.values[outcome.name][row], outcome)
+def _end_text(ranking: Ranking, outcome: Outcome, row: int) -> str:
+    if len(ranking.spec.objectives) <= 3:
+        return _results(ranking, row)
+    return amount(ranking.values[outcome.name][row], outcome)
 
 
-def count_facts(standing: Standing, counts: dict[str, int]) -> Facts:
+def count_facts(ranking: Ranking, counts: dict[str, int]) -> Facts:
     statuses = [name for name in ("done", "failed", "pending", "cancelled") if counts[name] or name == "done"]
     facts = [("Runs", ", ".join(f"{counts[name]:,} {name}" for name in statuses))]
     finished = counts["done"] + counts["failed"]
-    if finished and (standing.spec.limits or counts["feasible"] < finished):
+    if finished and (ranking.spec.limits or counts["feasible"] < finished):
         facts.append(("Feasible runs", f"{counts['feasible']:,} of {finished:,}"))
-    if finished and standing.spec.safety_limits:
+    if finished and ranking.spec.safety_limits:
         facts.append(("Unsafe runs", f"{counts['unsafe']:,} of {finished:,}"))
     return facts
 
 
 def size_facts(
-    standing: Standing, hypervolume: float | None, reference: Floats | None, shares: dict[float, float]
+    ranking: Ranking, hypervolume: float | None, reference: Floats | None, shares: dict[float, float]
 ) -> Facts:
     """Of the front, and of the feasible part of the space."""
-    facts, objectives = [], standing.spec.objectives
+    facts, objectives = [], ranking.spec.objectives
     if hypervolume is not None and reference is not None:
         about = "about " if len(objectives) > EXACT_OBJECTIVES else ""
         corner = listed(map(_cost_text, objectives, reference), 4)
@@ -111,7 +109,7 @@ def size_facts(
     return facts
 
 
-def comparison_facts(others: Mapping[str, Standing], reference: Floats | None) -> Facts:
+def comparison_facts(others: Mapping[str, Ranking], reference: Floats | None) -> Facts:
     return [(label[:1].upper() + label[1:], _comparison(other, reference)) for label, other in others.items()]
 
 
@@ -120,7 +118,7 @@ def _cost_text(objective: Outcome, cost: float) -> str:
     return text if isinstance(objective.goal, str) else f"{text} off target"
 
 
-def _comparison(other: Standing, reference: Floats | None) -> str:
+def _comparison(other: Ranking, reference: Floats | None) -> str:
     finished = int(other.runs.finished.sum())
     if not len(other.best):
         text = "no feasible run"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import moocore
 import numpy as np
 
-from nextrun.analysis.standing import Standing
+from nextrun.analysis.ranking import Ranking
 from nextrun.arrays import Floats, Ints
 from nextrun.pareto import hypervolume, pareto_mask
 
@@ -15,9 +15,9 @@ DIRECTIONS = 2048
 CURVE_STEPS = 100
 
 
-def reference_point(standings: Sequence[Standing]) -> Floats:
+def reference_point(rankings: Sequence[Ranking]) -> Floats:
     """Costs just behind the worst feasible run of any of the campaigns, one of which must have one."""
-    costs = np.concatenate([standing.costs[standing.ranked] for standing in standings])
+    costs = np.concatenate([ranking.costs[ranking.ranked] for ranking in rankings])
     worst, spread = costs.max(axis=0), np.ptp(costs, axis=0)
     size = np.where(spread > 0, spread, np.where(worst != 0, np.abs(worst), 1.0))
     reference: Floats = worst + REFERENCE_MARGIN * size
@@ -33,20 +33,20 @@ def volume(costs: Floats, reference: Floats) -> float:
     return float(unit * size.prod())
 
 
-def best_so_far(standing: Standing) -> Ints:
+def best_so_far(ranking: Ranking) -> Ints:
     """The rows at which a single objective reached a new best."""
-    rows = np.flatnonzero(standing.ranked)
-    lowest = np.minimum.accumulate(standing.costs[rows, 0])
+    rows = np.flatnonzero(ranking.ranked)
+    lowest = np.minimum.accumulate(ranking.costs[rows, 0])
     return rows[np.diff(lowest, prepend=np.inf) < 0]
 
 
-def volume_so_far(standing: Standing, reference: Floats) -> tuple[Ints, Floats]:
+def volume_so_far(ranking: Ranking, reference: Floats) -> tuple[Ints, Floats]:
     """Rows, thinned in a long campaign, and the hypervolume of the runs up to each."""
-    rows = np.flatnonzero(standing.ranked)
+    rows = np.flatnonzero(ranking.ranked)
     blocks = np.array_split(rows, min(len(rows), CURVE_STEPS)) if len(rows) else []
-    front, volumes = standing.costs[:0], []
+    front, volumes = ranking.costs[:0], []
     for block in blocks:
-        front = np.concatenate([front, standing.costs[block]])
+        front = np.concatenate([front, ranking.costs[block]])
         front = front[pareto_mask(front)]
         volumes.append(volume(front, reference))
     return np.array([block[-1] for block in blocks], dtype=int), np.maximum.accumulate(volumes)

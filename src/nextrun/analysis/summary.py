@@ -10,9 +10,9 @@ import pandas as pd
 from nextrun.analysis import facts
 from nextrun.analysis.advice import advice
 from nextrun.analysis.best import measured_table
-from nextrun.analysis.gain import Gain, estimate_gain
 from nextrun.analysis.progress import reference_point, volume
-from nextrun.analysis.standing import Standing
+from nextrun.analysis.ranking import Ranking
+from nextrun.analysis.stopping import Gain, estimate_gain
 from nextrun.planner import Surrogates
 from nextrun.runs import Runs
 from nextrun.space.space import Fixed
@@ -46,36 +46,36 @@ class Summary:
 
 
 def summarize(surrogates: Surrogates, fixed: Fixed = None, comparisons: Comparisons = None) -> Summary:
-    return summary_of(Standing(surrogates, fixed), compared(surrogates, fixed, comparisons))
+    return summary_of(Ranking(surrogates, fixed), compared(surrogates, fixed, comparisons))
 
 
-def compared(surrogates: Surrogates, fixed: Fixed, comparisons: Comparisons) -> dict[str, Standing]:
+def compared(surrogates: Surrogates, fixed: Fixed, comparisons: Comparisons) -> dict[str, Ranking]:
     """Other campaigns' runs, judged by this campaign's goals and limits."""
     return {
-        label: Standing(Surrogates(surrogates.spec, runs), fixed)
+        label: Ranking(Surrogates(surrogates.spec, runs), fixed)
         for label, runs in (comparisons or {}).items()
     }
 
 
-def summary_of(standing: Standing, others: Mapping[str, Standing]) -> Summary:
-    gain = estimate_gain(standing)
-    best = measured_table(standing)
-    counts, shares = _counts(standing), _feasible_share(standing)
-    several = len(standing.spec.objectives) > 1 and len(standing.best) > 0
-    reference = reference_point([standing, *others.values()]) if several else None
-    hypervolume = None if reference is None else volume(standing.costs[standing.best], reference)
+def summary_of(ranking: Ranking, others: Mapping[str, Ranking]) -> Summary:
+    gain = estimate_gain(ranking)
+    best = measured_table(ranking)
+    counts, shares = _counts(ranking), _feasible_share(ranking)
+    several = len(ranking.spec.objectives) > 1 and len(ranking.best) > 0
+    reference = reference_point([ranking, *others.values()]) if several else None
+    hypervolume = None if reference is None else volume(ranking.costs[ranking.best], reference)
     rows = [
-        *facts.best_facts(standing),
-        *facts.count_facts(standing, counts),
-        *facts.size_facts(standing, hypervolume, reference, shares),
+        *facts.best_facts(ranking),
+        *facts.count_facts(ranking, counts),
+        *facts.size_facts(ranking, hypervolume, reference, shares),
         *facts.comparison_facts(others, reference),
     ]
     return Summary(
-        headline=facts.headline(standing),
-        advice=advice(standing, gain),
+        headline=facts.headline(ranking),
+        advice=advice(ranking, gain),
         best=best,
-        ends=best[best["run"].isin(standing.runs.number[standing.ends])],
-        batches=_batches(standing),
+        ends=best[best["run"].isin(ranking.runs.number[ranking.ends])],
+        batches=_batches(ranking),
         counts=counts,
         hypervolume=hypervolume,
         feasible_share=shares,
@@ -84,42 +84,42 @@ def summary_of(standing: Standing, others: Mapping[str, Standing]) -> Summary:
     )
 
 
-def _counts(standing: Standing) -> dict[str, int]:
-    runs = standing.runs
+def _counts(ranking: Ranking) -> dict[str, int]:
+    runs = ranking.runs
     masks = {
         "done": runs.done,
-        "feasible": standing.feasible,
+        "feasible": ranking.feasible,
         "failed": runs.failed,
-        "unsafe": standing.surrogates.unsafe,
+        "unsafe": ranking.surrogates.unsafe,
         "pending": runs.pending,
         "cancelled": runs.status == "cancelled",
     }
     return {name: int(mask.sum()) for name, mask in masks.items()}
 
 
-def _feasible_share(standing: Standing) -> dict[float, float]:
-    if not (standing.runs.failed.any() or standing.spec.limits):
+def _feasible_share(ranking: Ranking) -> dict[float, float]:
+    if not (ranking.runs.failed.any() or ranking.spec.limits):
         return {}
-    if (standing.spec.limits and not standing.informed) or not len(standing.sample):
+    if (ranking.spec.limits and not ranking.informed) or not len(ranking.sample):
         return {}
-    chance = standing.surrogates.feasibility(standing.sample)
+    chance = ranking.surrogates.feasibility(ranking.sample)
     return {least: float(np.mean(chance >= least)) for least in CHANCES}
 
 
-def _batches(standing: Standing) -> pd.DataFrame:
+def _batches(ranking: Ranking) -> pd.DataFrame:
     """For each batch, its finished and feasible runs, and each objective's best, ranked as in `best`."""
-    runs, objectives = standing.runs, standing.spec.objectives
-    rows = np.flatnonzero(runs.finished & standing.in_view)
+    runs, objectives = ranking.runs, ranking.spec.objectives
+    rows = np.flatnonzero(runs.finished & ranking.in_view)
     batches, group = np.unique(runs.batch[rows], return_inverse=True)
-    feasible = standing.feasible[rows]
+    feasible = ranking.feasible[rows]
     columns: dict[str, Any] = {
         "batch": batches,
         "finished runs": np.bincount(group),
         "feasible runs": np.bincount(group[feasible], minlength=len(batches)),
     }
-    counts = standing.ranked[standing.leader[rows]]
-    values = {o.name: np.where(counts, standing.values[o.name][rows], np.nan) for o in objectives}
-    for name, costs in zip(values, standing.surrogates.costs(values).T if values else (), strict=True):
+    counts = ranking.ranked[ranking.leader[rows]]
+    values = {o.name: np.where(counts, ranking.values[o.name][rows], np.nan) for o in objectives}
+    for name, costs in zip(values, ranking.surrogates.costs(values).T if values else (), strict=True):
         order = np.lexsort((costs, group))  # NaN sorts last
         columns[f"best {name}"] = values[name][order[np.searchsorted(group[order], np.arange(len(batches)))]]
     return pd.DataFrame(columns)

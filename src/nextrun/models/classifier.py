@@ -1,64 +1,53 @@
 """The probability that a run gives a result."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import log_ndtr
 
+from nextrun import tuning
 from nextrun.arrays import Bools, Floats
-from nextrun.models.fitting import fit
-from nextrun.models.gp import Posterior, exact_posterior
-from nextrun.models.kernel import Kernel, Layout, squares
-from nextrun.models.likelihood import Likelihood
-from nextrun.models.linalg import add_to_diagonal, whitener
+from nextrun.models.gp import GaussianProcess, exact_posterior
+from nextrun.models.kernels import Kernel, Layout, SettingsKernel
+from nextrun.models.likelihoods import Gaussian
+from nextrun.models.linalg import add_to_diagonal
+from nextrun.models.means import ZeroMean
+from nextrun.models.observations import Observations
+from nextrun.models.outcome import fit_settings
+from nextrun.models.propagation import propagate
 
 LogProbability = Callable[[Floats], Floats]
 
 CLASSIFIED_RUNS = 250
-SHARPNESS = 10.0  # the latent variance, against the probit's 1: most failures have a cause, not bad luck
 TREES = 60
 
 
 def gp_classifier(layout: Layout, x: Floats, succeeded: Bools) -> LogProbability:
-    """A probit GP by expectation propagation, with the lengthscales that fit the labels as numbers."""
+    """A probit GP, with the kernel that fits the labels as numbers."""
     some = np.linspace(0, len(x) - 1, min(len(x), CLASSIFIED_RUNS)).round().astype(int)
-    x, signs = x[some], np.where(succeeded[some], 1.0, -1.0)
-    fitted, noise, _ = fit(Likelihood(layout, x, (signs - signs.mean()) / (signs.std() or 1.0)))
-    gain = 1 / (noise + 1 / SHARPNESS)
-    local, linear, quadratic, curved = gain * np.array(
-        [fitted.local, fitted.linear, fitted.quadratic, fitted.curved]
+    x, succeeded = x[some], succeeded[some]
+    fitted = fit_settings(
+        layout, Observations.plain(x, (succeeded - succeeded.mean()) / (succeeded.std() or 1))
     )
-    kernel = Kernel(layout, fitted.lengthscales, local, linear, quadratic, curved, max(gain, 1.0))
-    posterior = propagate(kernel, x, signs)
+    assert isinstance(fitted.kernel, SettingsKernel)
+    noise = fitted.likelihood.noise + tuning.FAILURE_LUCK
+    posterior = probit_posterior(replace(fitted.kernel, constant=max(noise, 1.0)), x, succeeded, noise)
 
     def log_success(where: Floats) -> Floats:
-        mean, deviation = posterior.predict(where)
-        return np.asarray(log_ndtr(mean / np.sqrt(1 + deviation**2)))
+        mean, sd = posterior.predict(where)
+        return np.asarray(log_ndtr(mean / np.sqrt(noise + sd**2)))
 
     return log_success
 
 
-def propagate(kernel: Kernel, x: Floats, signs: Floats) -> Posterior:
-    """Replaces each label by the normal measurement that has the same effect, all at once and damped."""
-    covariance = kernel(x, x)
-    precision, pull = np.full(len(x), 1e-6), np.zeros(len(x))
-    for _ in range(30):
-        white = whitener(add_to_diagonal(covariance.copy(), 1 / precision))
-        inverse_diagonal, target = squares(white.T), pull / precision
-        mean = target - white.T @ (white @ target) / inverse_diagonal  # of each run, given the others
-        variance = np.maximum(1 / inverse_diagonal - 1 / precision, 1e-9)
-        width = np.sqrt(1 + variance)
-        z = signs * mean / width
-        ratio = np.exp(-0.5 * z**2 - log_ndtr(z)) / np.sqrt(2 * np.pi)
-        shrink = ratio * (z + ratio) / width**2
-        new_precision = np.maximum(shrink / (1 - variance * shrink), 1e-6)
-        new_pull = new_precision * mean + signs * ratio / width * (1 + variance * new_precision)
-        change = np.abs(new_pull - pull).max()
-        precision += 0.6 * (new_precision - precision)
-        pull += 0.6 * (new_pull - pull)
-        if change < 0.01:
-            break
-    return exact_posterior(kernel, x, pull / precision, 1 / precision)
+def probit_posterior(kernel: Kernel, x: Floats, positive: Bools, noise: float) -> GaussianProcess:
+    """Given only the sign of each noisy reading."""
+    low, high = np.where(positive, 0, -np.inf), np.where(positive, np.inf, 0)
+    y, variance = propagate(np.zeros(len(x)), add_to_diagonal(kernel(x, x), noise), low, high)
+    return exact_posterior(
+        Observations.plain(x, y, np.sqrt(noise + variance)), kernel, ZeroMean(), Gaussian()
+    )
 
 
 def forest_classifier(x: Floats, succeeded: Bools) -> LogProbability:

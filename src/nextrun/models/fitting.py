@@ -1,88 +1,85 @@
-"""The most probable kernel, noise and warp."""
+"""The most probable hyperparameters (MAP), by L-BFGS on the marginal likelihood's analytic gradient."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.optimize import fmin_l_bfgs_b
 
+from nextrun import tuning
 from nextrun.arrays import Floats
-from nextrun.models.kernel import Kernel, Layout
-from nextrun.models.likelihood import Likelihood
-from nextrun.models.prior import MANY_LEVELS, Prior
-from nextrun.models.scaling import Warp
+from nextrun.models.gp import GaussianProcess, exact_posterior, sparse_posterior
+from nextrun.models.hyperparameters import Hyperprior, StandardScores, Values
+from nextrun.models.kernels import Kernel
+from nextrun.models.likelihoods import Gaussian
+from nextrun.models.linalg import inverse_cholesky
+from nextrun.models.means import Mean
+from nextrun.models.observations import Observations
 
-PRIOR = Prior()
-RELATEDNESS = 0.4  # how much of related outcomes' differences between lengthscales is expected here
-AMPLE_RUNS = 4  # for each lengthscale
 FURTHEST = 6.0  # standard deviations of the prior
 FIRST_STEP = 0.5  # likewise; L-BFGS begins with a step of length 1
 SMALLEST_GAIN = 0.1  # in log probability: a finer fit predicts no better
 
 
-class Fit(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The parts, at their fitted hyperparameters."""
+
     kernel: Kernel
-    noise: float
-    warp: Warp | None
+    mean: Mean
+    likelihood: Gaussian
+    hyperparameters: Values
+    evidence: float  # the log posterior there, less a constant that depends on the number of readings
+
+    def surrogate(self, observations: Observations) -> GaussianProcess:
+        """Given these readings, which may be more than it was fitted on."""
+        warp = self.likelihood.warp
+        latent = replace(observations, y=warp(observations.y)) if warp else observations
+        if len(latent) <= tuning.EXACT_RUNS:
+            return exact_posterior(latent, self.kernel, self.mean, self.likelihood)
+        inducing = latent.representative(tuning.INDUCING_RUNS, 0.4)
+        return sparse_posterior(latent, self.kernel, self.mean, self.likelihood, inducing)
 
 
-def fit(likelihood: Likelihood, related: Sequence[Kernel] = ()) -> Fit:
-    """What matters to `related` outcomes probably matters here too.
-
-    A cache spares `predict` the fits that `suggest` has just made.
-    """
-    data = likelihood.layout.key, likelihood.x.tobytes(), likelihood.y.tobytes()
-    lengths = tuple(np.log([kernel.lengthscales for kernel in related]).mean(axis=0)) if related else ()
-    theta = _most_probable(_Job((data, likelihood.known_noise, likelihood.ends), PRIOR, lengths, likelihood))
-    return Fit(likelihood.kernel(theta), likelihood.noise(theta), likelihood.warp(theta))
-
-
-@dataclass(frozen=True)
-class _Job:
-    key: tuple[object, ...]
-    prior: Prior
-    related_lengths: tuple[float, ...]  # logarithms
-    likelihood: Likelihood = field(compare=False)
-
-
-@lru_cache(maxsize=32)
-def _most_probable(job: _Job) -> Floats:
-    """Searches in standard scores of the prior, which makes the problem round."""
-    centre, factor = _normal(job.prior, job.likelihood.layout, len(job.likelihood.y))
-    if lengths := job.related_lengths:
-        centre[: len(lengths)] += RELATEDNESS * (np.array(lengths) - np.mean(lengths))
-    offset = 100 * len(job.likelihood.y)  # L-BFGS stops on a relative gain; this makes that an absolute one
+def fit(
+    observations: Observations,
+    kernel: Kernel,
+    mean: Mean,
+    likelihood: Gaussian,
+    prior: Hyperprior,
+    start: Values | None = None,
+) -> Fit:
+    standard = StandardScores(prior)
+    offset = 100 * len(observations)  # L-BFGS stops on a relative gain; this makes that an absolute one
 
     def objective(steps: Floats) -> tuple[float, Floats]:
         scores = FIRST_STEP * steps
-        value, gradient = job.likelihood(centre + factor @ scores.clip(-FURTHEST, FURTHEST))
-        return offset + value + 0.5 * float(scores @ scores), FIRST_STEP * (gradient @ factor + scores)
+        values = standard.values(scores.clip(-FURTHEST, FURTHEST))
+        cost, slopes = marginal_likelihood(
+            observations, kernel.at(values), mean.at(values), likelihood.at(values)
+        )
+        return offset + cost + 0.5 * float(scores @ scores), FIRST_STEP * (standard.gradient(slopes) + scores)
 
     tolerance = SMALLEST_GAIN / offset / float(np.finfo(float).eps)
-    steps = fmin_l_bfgs_b(objective, np.zeros(len(centre)), factr=tolerance, pgtol=0.05, maxfun=50)[0]
-    return np.asarray(centre + factor @ (FIRST_STEP * steps).clip(-FURTHEST, FURTHEST))
+    first = standard.of(start) / FIRST_STEP if start else np.zeros(standard.size)
+    steps, cost, _ = fmin_l_bfgs_b(objective, first, factr=tolerance, pgtol=0.05, maxfun=50)
+    values = standard.values((FIRST_STEP * steps).clip(-FURTHEST, FURTHEST))
+    fitted = likelihood.at(values).standardizing(observations.y)
+    return Fit(kernel.at(values), mean.at(values), fitted, values, offset - float(cost))
 
 
-def _normal(prior: Prior, layout: Layout, runs: int) -> tuple[Floats, Floats]:
-    """The prior's mean of theta, and a square root of its covariance."""
-    count, trend = len(layout.categorical), prior.trend_sd
-    many, screen = math.log(count / 4), layout.screen
-    lengths = prior.length + prior.length_growth * many + prior.screen_length * screen
-    levels = np.log(layout.levels.clip(2, MANY_LEVELS) / 6)
-    by_levels = prior.level_length + prior.screen_level_length * screen
-    lengths += layout.categorical * (prior.category_length + by_levels * levels)
-    linear = prior.linear + prior.screen_linear * screen
-    quadratic = prior.quadratic + prior.screen_quadratic * screen
-    noise = prior.noise + prior.listed_noise * layout.listed + prior.screen_noise * screen
-    length_sd = prior.length_sd * math.exp(prior.length_spread_growth * max(many, 0))
-    factor = np.diag(
-        [*[length_sd] * count, prior.local_sd, trend, trend, trend, prior.noise_sd, prior.skew_sd]
-    )
-    together = math.sqrt(length_sd**2 + count * prior.shared_length_sd**2)
-    factor[:count, :count] += (together - length_sd) / count
-    others = [prior.local, linear, quadratic, prior.curved, noise, 0.0]
-    firmness = prior.screen_firmness * screen / (1 + (runs / (AMPLE_RUNS * count)) ** 4)
-    return np.concatenate([lengths, others]), factor * math.exp(-firmness)
+def marginal_likelihood(
+    observations: Observations, kernel: Kernel, mean: Mean, likelihood: Gaussian
+) -> tuple[float, dict[str, Any]]:
+    """Its negative logarithm, less the constant, and the gradient of that by each hyperparameter."""
+    y, log_jacobian, by_warp = likelihood.latent(observations.y)
+    expected, by_mean = mean.differentiated(observations.x)
+    covariance, by_kernel = kernel.differentiated(observations.x)
+    by_errors = likelihood.add_errors(covariance, observations)
+    root, residuals = inverse_cholesky(covariance), y - expected
+    slope = root.T @ root
+    weights = slope @ residuals
+    cost = 0.5 * float(residuals @ weights) - float(np.log(root.diagonal()).sum()) - log_jacobian
+    slope -= weights[:, None] * weights
+    slope *= 0.5  # now the cost's derivative by each covariance
+    return cost, by_kernel(slope) | by_errors(slope) | by_mean(-weights) | by_warp(weights)

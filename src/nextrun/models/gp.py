@@ -1,59 +1,82 @@
 """A Gaussian process's posterior, exact or through inducing points, in one form.
 
-With k the covariances between a point and the basis, the mean is k·weights and the variance is
-the prior's less |root k|². Conditioning on one more point adds a row to root.
+With k the covariances between a point and the basis, the mean is the prior's plus k·weights and the
+variance is the prior's less |root k|². Conditioning on one more point adds a row to root.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from nextrun.arrays import Floats, Ints
-from nextrun.models.kernel import Embedded, Kernel, squares
-from nextrun.models.linalg import add_to_diagonal, whitener
+from nextrun.models.kernels import Kernel
+from nextrun.models.likelihoods import Gaussian
+from nextrun.models.linalg import add_to_diagonal, inverse_cholesky, squares
+from nextrun.models.means import Mean
+from nextrun.models.observations import Observations
 
 BLOCK_ENTRIES = 40_000  # covariances are made in blocks that fit the processor's cache
 SMALLEST_VARIANCE = 1e-14
+JITTER = 1e-6
+SPREAD_SAMPLE = 1_000
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class GaussianProcess:
+    """A `Surrogate`. Its observations are on the latent scale."""
+
+    observations: Observations
     kernel: Kernel
+    prior_mean: Mean
+    reading_variance: float
     basis: Floats
     weights: Floats
     root: Floats
+    inflation: float = 1.0  # a factor on every standard deviation
+
+    @property
+    def noise(self) -> float:
+        return self.inflation**2 * self.reading_variance
 
     def predict(self, x: Floats) -> tuple[Floats, Floats]:
-        """The mean and standard deviation of the true value."""
-        mean, variance = np.empty(len(x)), np.empty(len(x))
+        mean, variance = self.prior_mean(x), np.empty(len(x))
         for rows in _blocks(len(x), len(self.basis)):
             embedded = self.kernel.embed(x[rows])
             cross = self.kernel.between(embedded, self._embedded)
-            mean[rows] = cross @ self.weights
+            mean[rows] += cross @ self.weights
             variance[rows] = self.kernel.variance(embedded) - squares(cross @ self.root.T)
-        return mean, np.sqrt(np.maximum(variance, SMALLEST_VARIANCE))
+        return mean, self.inflation * np.sqrt(np.maximum(variance, SMALLEST_VARIANCE))
 
     def mean(self, x: Floats) -> Floats:
-        mean = np.empty(len(x))
+        mean = self.prior_mean(x)
         for rows in _blocks(len(x), len(self.basis)):
-            mean[rows] = self._cross(x[rows]) @ self.weights
+            mean[rows] += self._cross(x[rows]) @ self.weights
         return mean
 
     def covariance(self, a: Floats, b: Floats) -> Floats:
-        return self.kernel(a, b) - self._explained(a) @ self._explained(b).T
+        return self.inflation**2 * (self.kernel(a, b) - self._explained(a) @ self._explained(b).T)
 
-    def given(self, x: Floats, noise: float) -> "Posterior":
-        """After measuring at x just what is expected there: the mean stays and the variance falls."""
-        explained = self._explained(x)
-        white = whitener(add_to_diagonal(self.kernel(x, x) - explained @ explained.T, noise))
+    def fantasize(self, x: Floats, exactly: bool = False) -> "GaussianProcess":
+        explained, noise = self._explained(x), JITTER if exactly else self.reading_variance
+        corner = inverse_cholesky(add_to_diagonal(self.kernel(x, x) - explained @ explained.T, noise))
         old_rows, old_columns = self.root.shape
         root = np.zeros((old_rows + len(x), old_columns + len(x)))
         root[:old_rows, :old_columns] = self.root
-        root[old_rows:, :old_columns] = -white @ explained @ self.root
-        root[old_rows:, old_columns:] = white
+        root[old_rows:, :old_columns] = -corner @ explained @ self.root
+        root[old_rows:, old_columns:] = corner
         weights = np.concatenate([self.weights, np.zeros(len(x))])
-        return Posterior(self.kernel, np.concatenate([self.basis, x]), weights, root)
+        return replace(self, basis=np.concatenate([self.basis, x]), weights=weights, root=root)
+
+    def leave_one_out(self) -> tuple[Floats, Floats]:
+        x, y = self.observations.x, self.observations.y
+        if len(self.basis) >= len(y):
+            precision = squares(self.root[: len(y), : len(y)].T)
+            return y - self.weights[: len(y)] / precision, self.inflation * precision**-0.5
+        # Among so many runs, one has too little pull on the posterior for its removal to matter.
+        sd = self.predict(x[:: 1 + len(x) // SPREAD_SAMPLE])[1]
+        return self.mean(x), np.full(len(x), np.sqrt(np.mean(sd**2) + self.noise))
 
     def _explained(self, x: Floats) -> Floats:
         return self._cross(x) @ self.root.T
@@ -62,34 +85,48 @@ class Posterior:
         return self.kernel.between(self.kernel.embed(x), self._embedded)
 
     @cached_property
-    def _embedded(self) -> Embedded:
+    def _embedded(self) -> Any:
         return self.kernel.embed(self.basis)
 
 
-def exact_posterior(kernel: Kernel, x: Floats, y: Floats, noise: Floats | float) -> Posterior:
-    root = whitener(add_to_diagonal(kernel(x, x), noise))
-    return Posterior(kernel, x, root.T @ (root @ y), root)
+def exact_posterior(
+    observations: Observations, kernel: Kernel, mean: Mean, likelihood: Gaussian
+) -> GaussianProcess:
+    x = observations.x
+    covariance = kernel(x, x)
+    likelihood.add_errors(covariance, observations)
+    root = inverse_cholesky(covariance)
+    weights = root.T @ (root @ (observations.y - mean(x)))
+    return GaussianProcess(observations, kernel, mean, likelihood.new_reading(observations), x, weights, root)
 
 
-def sparse_posterior(kernel: Kernel, x: Floats, y: Floats, noise: float, inducing: Ints) -> Posterior:
+def sparse_posterior(
+    observations: Observations, kernel: Kernel, mean: Mean, likelihood: Gaussian, inducing: Ints
+) -> GaussianProcess:
     """FITC: every run informs the inducing ones, with what they cannot explain of it counted as noise.
 
     Time grows linearly with the runs, and memory not at all.
     """
-    basis, inducers = x[inducing], kernel.embed(x[inducing])
-    white = whitener(add_to_diagonal(kernel(basis, basis), 1e-3 * noise))
+    x, noises, usual = (
+        observations.x,
+        likelihood.variances(observations),
+        likelihood.new_reading(observations),
+    )
+    basis, inducers, residuals = x[inducing], kernel.embed(x[inducing]), observations.y - mean(x)
+    root = inverse_cholesky(add_to_diagonal(kernel(basis, basis), 1e-3 * usual))
     precision, pull = np.eye(len(basis)), np.zeros(len(basis))
     for rows in _blocks(len(x), len(basis)):
         embedded = kernel.embed(x[rows])
-        explained = kernel.between(embedded, inducers) @ white.T
-        trust = (np.maximum(kernel.variance(embedded) - squares(explained), 0) + noise) ** -0.5
+        explained = kernel.between(embedded, inducers) @ root.T
+        trust = (np.maximum(kernel.variance(embedded) - squares(explained), 0) + noises[rows]) ** -0.5
         explained *= trust[:, None]
         precision += explained.T @ explained
-        pull += (y[rows] * trust) @ explained
+        pull += (residuals[rows] * trust) @ explained
     values, vectors = np.linalg.eigh(precision)
     values = np.maximum(values, 1)
-    weights = white.T @ (vectors @ (pull @ vectors / values))
-    return Posterior(kernel, basis, weights, np.sqrt(1 - 1 / values)[:, None] * (vectors.T @ white))
+    weights = root.T @ (vectors @ (pull @ vectors / values))
+    root = np.sqrt(1 - 1 / values)[:, None] * (vectors.T @ root)
+    return GaussianProcess(observations, kernel, mean, usual, basis, weights, root)
 
 
 def _blocks(count: int, width: int) -> list[slice]:

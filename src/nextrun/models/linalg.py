@@ -1,4 +1,4 @@
-"""Factorizations that never fail, and the BLAS threads that they run on."""
+"""Distances, factorizations that never fail, and the BLAS threads that they run on."""
 
 import threading
 from collections.abc import Iterator
@@ -12,6 +12,18 @@ from threadpoolctl import ThreadpoolController
 from nextrun.arrays import Floats
 
 
+def squares(z: Floats) -> Floats:
+    total: Floats = np.vecdot(z, z)
+    return total
+
+
+def squared_distances(a: Floats, b: Floats) -> Floats:
+    total = (-2 * a) @ b.T
+    total += squares(a)[:, None]
+    total += squares(b)
+    return np.abs(total, out=total)  # rounding can leave a tiny negative
+
+
 def cholesky(covariance: Floats) -> Floats:
     """The lower factor, with as much added to the diagonal as rounding makes necessary."""
     factor, failed = lapack.dpotrf(covariance.T, lower=True)
@@ -23,7 +35,7 @@ def cholesky(covariance: Floats) -> Floats:
     return np.asarray(factor)
 
 
-def whitener(covariance: Floats) -> Floats:
+def inverse_cholesky(covariance: Floats) -> Floats:
     """The lower triangular W with WᵀW equal to the inverse of the covariance."""
     return np.asarray(lapack.dtrtri(cholesky(covariance), lower=True, overwrite_c=True)[0])
 

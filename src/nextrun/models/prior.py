@@ -1,11 +1,22 @@
-"""What is expected of an outcome before any run.
+"""What is expected of an outcome before any run: the priors of the hyperparameters.
 
-`python -m benchmarks.training.priors` fits these numbers to predictions. They were then rounded, and
-moved where whole campaigns did better.
+`python -m benchmarks.training fit` writes the numbers, which are in prior.json.
 """
 
+import json
+import math
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
+import numpy as np
+
+from nextrun import tuning
+from nextrun.arrays import Floats
+from nextrun.models.hyperparameters import Normal
+from nextrun.models.kernels import Layout
+
+NUMBERS = Path(__file__).with_suffix(".json")
 MANY_LEVELS = 16  # more than these say nothing more about a category
 
 
@@ -13,27 +24,64 @@ MANY_LEVELS = 16  # more than these say nothing more about a category
 class Prior:
     """Means and standard deviations of logarithms, for an outcome of variance 1 on the unit cube."""
 
-    length: float = -0.6  # with four parameters
-    length_growth: float = 0.62  # the power of the number of parameters
-    category_length: float = 0.23  # added for a category
-    level_length: float = -0.25  # the power of its number of levels: people list more of what matters
-    length_sd: float = 0.68
-    length_spread_growth: float = 0.22  # among many parameters, some matter much and most little
-    shared_length_sd: float = 0.55  # a smooth outcome tends to be smooth in every parameter
-    local: float = 0.3
-    local_sd: float = 0.7
-    linear: float = -0.9
-    quadratic: float = -2.6
-    curved: float = -3.0
-    trend_sd: float = 1.9
-    noise: float = -4.5
-    noise_sd: float = 2.2
-    skew_sd: float = 1.3
-    listed_noise: float = 1.5  # added for distinct choices, which differ in ways that no column shows
+    length: float  # with four parameters
+    length_growth: float  # the power of the number of parameters
+    category_length: float  # added for a category
+    level_length: float  # the power of its number of levels: people list more of what matters
+    length_sd: float
+    length_spread_growth: float  # among many parameters, some matter much and most little
+    shared_length_sd: float  # a smooth outcome tends to be smooth in every parameter
+    matern: float
+    matern_sd: float
+    linear: float
+    quadratic: float
+    curved: float
+    trend_sd: float
+    noise: float
+    noise_sd: float
+    skew_sd: float
+    listed_noise: float  # added for distinct choices, which differ in ways that no column shows
     # In a screen, these count by the share of the parameters that are categories.
-    screen_length: float = 1.1
-    screen_level_length: float = -0.45
-    screen_linear: float = 0.7  # main effects lead, and pairs follow
-    screen_quadratic: float = 2.1
-    screen_noise: float = 1.3
-    screen_firmness: float = 0.8  # early runs change several categories at once, which misleads a fit
+    screen_length: float
+    screen_level_length: float
+    screen_linear: float
+    screen_quadratic: float
+    screen_noise: float
+
+    def of(self, layout: Layout, x: Floats, warped: bool) -> dict[str, Normal]:
+        """The hyperprior of a `SettingsKernel` and a `Gaussian`, for readings at x."""
+        screen, unseen = layout.screen, -math.log(_coverage(layout, x))
+        prior = {
+            "lengthscales": self._lengthscales(layout),
+            "matern": Normal(self.matern + unseen, self.matern_sd),
+            "linear": Normal(self.linear + self.screen_linear * screen + unseen, self.trend_sd),
+            "quadratic": Normal(self.quadratic + self.screen_quadratic * screen + unseen, self.trend_sd),
+            "curved": Normal(self.curved + unseen, self.trend_sd),
+            "noise": Normal(
+                self.noise + self.listed_noise * layout.listed + self.screen_noise * screen, self.noise_sd
+            ),
+        }
+        return prior | ({"skew": Normal(0.0, self.skew_sd)} if warped else {})
+
+    def _lengthscales(self, layout: Layout) -> Normal:
+        count, screen = len(layout.levels), layout.screen
+        many, levels = math.log(count / 4), np.log(layout.levels.clip(2, MANY_LEVELS) / 6)
+        by_levels = self.level_length + self.screen_level_length * screen
+        centre = self.length + self.length_growth * many + self.screen_length * screen
+        own = self.length_sd * math.exp(self.length_spread_growth * max(many, 0))
+        together = math.sqrt(own**2 + count * self.shared_length_sd**2)
+        return Normal(
+            centre + layout.categorical * (self.category_length + by_levels * levels),
+            own * np.eye(count) + (together - own) / count,
+        )
+
+
+@cache
+def fitted_prior() -> Prior:
+    return Prior(**json.loads(NUMBERS.read_text(encoding="utf-8")))
+
+
+def _coverage(layout: Layout, x: Floats) -> float:
+    """The share of the space's variance that the runs span. Readings from one corner vary too little."""
+    spanned = np.minimum(np.ptp(x, axis=0) ** 2 / (12 * tuning.COVERING_SPAN**2), layout.variance)
+    return max(float(spanned.sum() / (layout.variance.sum() + 1e-12)), tuning.LEAST_COVERAGE)

@@ -5,11 +5,13 @@ on the span of the values seen, so it does not depend on the unit or its zero.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from nextrun.arrays import Floats
+from nextrun.models.hyperparameters import Part, Pullback, Values
 
 WILD = 20  # a value this many times further from the best than all the others is an outlier
 
@@ -18,14 +20,39 @@ _WEIGHTS /= _WEIGHTS.sum()
 
 
 @dataclass(frozen=True)
-class Warp:
+class Warp(Part):
     """ln(1 + (e^skew - 1) v) / skew on v from 0 to 1, standardized, and straight beyond."""
 
-    skew: float  # positive where high values are the long tail
     low: float
     span: float
-    shift: float
-    size: float
+    skew: float = 1.0  # positive where high values are the long tail
+    shift: float = 0.0
+    size: float = 1.0
+
+    def at(self, values: Values) -> "Warp":
+        skew = float(values["skew"])
+        return Warp(self.low, self.span, math.copysign(max(abs(skew), 1e-4), skew))  # at 0 it is 0/0
+
+    def standardizing(self, values: Floats) -> "Warp":
+        bent = Warp(self.low, self.span, self.skew)(values)
+        return replace(self, shift=float(bent.mean()), size=float(bent.std()))
+
+    def differentiated(self, values: Floats) -> tuple[Floats, float, Pullback]:
+        """Values within its span, warped and standardized among themselves; and the log Jacobian."""
+        count, k, v = len(values), math.expm1(self.skew), (values - self.low) / self.span
+        grown = 1 + k * v
+        logs, rates = np.log(grown), v / grown * (k + 1)
+        log_sum, rate_sum = float(logs.sum()), float(rates.sum())
+        centred = logs - log_sum / count
+        size = math.copysign(math.sqrt(centred @ centred / count), self.skew)
+        latent = centred / size
+
+        def pullback(slope: Floats) -> dict[str, Any]:
+            size_rate = float(latent @ rates) / count / size
+            latent_rate = (rates - rate_sum / count) / size - latent * size_rate
+            return {"skew": slope @ latent_rate - count * ((k + 1) / k - size_rate) + rate_sum}
+
+        return latent, count * math.log(k / size / self.span) - log_sum, pullback
 
     def __call__(self, values: Floats) -> Floats:
         v = (values - self.low) / self.span
@@ -78,7 +105,7 @@ def plain_scale(values: Floats, marks: list[float], noise_sd: float | None = Non
     return Scale(centre, max(spread, noise_sd or 0.0))
 
 
-def tamed(costs: Floats, allowed: float) -> Floats:
+def winsorized(costs: Floats, allowed: float) -> Floats:
     """With wildly bad values pulled in, or they would flatten all the rest. They stay above `allowed`."""
     if len(costs) < 8:
         return costs

@@ -1,9 +1,9 @@
 """From a campaign file and its runs to the next settings. Nothing here reads or writes anything."""
 
 from nextrun.planner.planner import Plan, plan
+from nextrun.planner.queries import acquisition_values, explained_variance, model_best, safe_set, sample
 from nextrun.planner.safety import predictions, safety_warnings
 from nextrun.planner.surrogates import Surrogates
-from nextrun.planner.views import acquisition_values, explained_variance, model_best, safe_set, sample
 
 __all__ = [
     "Plan",

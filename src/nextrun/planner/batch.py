@@ -4,19 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
+from nextrun import tuning
 from nextrun.arrays import Floats
+from nextrun.planner.per_batch import shared_settings
 from nextrun.planner.regions import away_from_cancelled, other_than, within_reach
 from nextrun.planner.safety import Expansion, SafeSet
 from nextrun.planner.search.search import Search
-from nextrun.planner.searches import searched_region
-from nextrun.planner.shared import shared_settings
-from nextrun.planner.strategy import Design, Guided, strategy_for
+from nextrun.planner.search_regions import searched_region
+from nextrun.planner.strategy import InitialDesign, ModelBased, strategy_for
 from nextrun.planner.surrogates import Surrogates
 from nextrun.space.region import Region
-
-FULL_EFFORT_RUNS = 8
-WHOLE_POOL_RUNS, PART_OF_POOL = 100, 150
-RUNS_PER_POOL = 50  # a larger batch starts from a wider pool
 
 
 class Batch:
@@ -59,9 +56,9 @@ class Batch:
     def _choose(self) -> Floats:
         step = self._strategy.step(self._search.pool)
         # In a large batch, where the runs go matters more than how finely each is placed.
-        effort = step.effort * min(1.0, (FULL_EFFORT_RUNS / self.size) ** 0.5)
+        effort = step.effort * min(1.0, (tuning.FULL_EFFORT_RUNS / self.size) ** 0.5)
         lazy = step.lazy and not self._expansion
-        search = self._search if lazy or len(self.points) < WHOLE_POOL_RUNS else self._part_of_pool()
+        search = self._search if lazy or len(self.points) < tuning.WHOLE_POOL_RUNS else self._part_of_pool()
         if self._expansion:
             return self._expansion.choose(search, step.score, effort)
         return search.best(step.score, self._rng, lazy, effort)
@@ -69,13 +66,13 @@ class Batch:
     def _part_of_pool(self) -> Search:
         """Late in a large batch every score is dear, and the best of a few points is nearly as good."""
         search = self._search
-        some = search.pool[self._rng.permutation(len(search.pool))[:PART_OF_POOL]]
+        some = search.pool[self._rng.permutation(len(search.pool))[: tuning.PART_OF_POOL]]
         return Search(
             search.region.passing(other_than(self._surrogates.space, self.points)), some, search.listed
         )
 
     def _move_on(self, point: Floats) -> None:
-        self._strategy = self._strategy.given(point)
+        self._strategy = self._strategy.fantasize(point)
         self.permitted = within_reach(self.permitted, point[0])
         self._search.leave(point, within_reach(self._search.region, point[0]))
         if not len(self._search.pool):
@@ -86,14 +83,16 @@ class Batch:
         surrogates, seeds = self._surrogates, self._seeds
         new = self._if_safe(self.unused(self.permitted))
         choices = [(new, seeds)]
-        if isinstance(self._strategy, Guided) and len(seeds):
-            leaders = min(max(len(self._strategy.outlook.front), 1), len(seeds))
+        if isinstance(self._strategy, ModelBased) and len(seeds):
+            leaders = min(max(len(self._strategy.context.front), 1), len(seeds))
             centre = seeds[[self._rng.integers(leaders)]]
             if (narrow := searched_region(surrogates, new, centre[0], self._rng)) is not new:
                 choices.insert(0, (narrow, seeds if narrow.directions is None else centre))
         if surrogates.spec.repeats:
             choices.append((self._if_safe(away_from_cancelled(surrogates, self.permitted)), seeds))
-        breadth = max(1.0, self.size / RUNS_PER_POOL) * (2 if isinstance(self._strategy, Design) else 1)
+        breadth = max(1.0, self.size / tuning.RUNS_PER_POOL) * (
+            2 if isinstance(self._strategy, InitialDesign) else 1
+        )
         for region, starts in choices:
             if len((search := Search.start(region, starts, self._rng, breadth)).pool):
                 break

@@ -9,7 +9,7 @@ import numpy as np
 from nextrun.arrays import Floats
 from nextrun.capacity import MAX_BATCH, check_capacity
 from nextrun.errors import NextrunError
-from nextrun.models.linalg import one_blas_thread
+from nextrun.models import one_blas_thread
 from nextrun.planner.batch import Batch
 from nextrun.planner.regions import after_last_run, permitted_region
 from nextrun.planner.safety import SafeSet, predictions

@@ -7,21 +7,19 @@ from functools import partial
 
 import numpy as np
 
+from nextrun import tuning
 from nextrun.arrays import Bools, Floats
+from nextrun.constraints import Formula, Rule
 from nextrun.errors import NextrunError
 from nextrun.planner.surrogates import Surrogates
 from nextrun.space.axes import Axes
 from nextrun.space.region import Region, Test
 from nextrun.space.space import Space
 from nextrun.spec import Spec
-from nextrun.spec.expressions import Formula, Rule
 from nextrun.wording import setting_text
 
-CANCELLED_REACH = 0.02  # a continuous setting this close to a cancelled one is the same in practice
 MOST_CANCELLED = 50
 MOST_LEVELS = 1_000  # more are as good as a continuous range
-REFINING_RUNS = 12
-FINEST_APART = 0.003  # three of the usual steps of a range
 MOST_EXTRA_DIGITS = 6
 MOVES = 5  # values of a range within max_change, each way
 
@@ -69,14 +67,16 @@ def _max_changes(spec: Spec) -> Floats:
 def _digits_to_refine(surrogates: Surrogates) -> int:
     """Ranges get finer values once the best runs are only a few of the usual ones apart."""
     axes, done = surrogates.space.axes, np.flatnonzero(surrogates.runs.done)
-    if len(done) < REFINING_RUNS or not axes.continuous.any():
+    if len(done) < tuning.REFINING_RUNS or not axes.continuous.any():
         return 0
-    best = axes.to_unit(surrogates.points[done[np.argsort(surrogates.rank[done])[: REFINING_RUNS // 2]]])
+    best = axes.to_unit(
+        surrogates.points[done[np.argsort(surrogates.rank[done])[: tuning.REFINING_RUNS // 2]]]
+    )
     apart = np.abs(best - best[0])[:, axes.continuous].max(axis=1)
     apart = np.sort(apart[apart > 0])
     if len(apart) < 2:
         return 0
-    return max(math.ceil(math.log10(FINEST_APART / apart[1])), 0)
+    return max(math.ceil(math.log10(tuning.FINEST_APART / apart[1])), 0)
 
 
 def within_reach(region: Region, point: Floats) -> Region:
@@ -129,7 +129,7 @@ def away_from_cancelled(surrogates: Surrogates, region: Region) -> Region:
         axes.to_unit(region.high) - axes.to_unit(region.low),
     )
     # All of them together leave most of the region open, even a narrow one.
-    reach = np.where(axes.continuous, min(CANCELLED_REACH, 0.2 / len(places)) * width, 0) + 1e-9
+    reach = np.where(axes.continuous, min(tuning.CANCELLED_REACH, 0.2 / len(places)) * width, 0) + 1e-9
 
     def test(points: Floats) -> Bools:
         unit = axes.to_unit(points)

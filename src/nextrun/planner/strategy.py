@@ -5,30 +5,26 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nextrun.acquisition import experience
-from nextrun.acquisition.circumstances import Circumstances
-from nextrun.acquisition.design import log_novelty, spread
-from nextrun.acquisition.hypervolume import hypervolume_improvement
-from nextrun.acquisition.ieci import conditional_improvement
-from nextrun.acquisition.improvement import expected_improvement
-from nextrun.acquisition.outlook import Outlook, Score
-from nextrun.acquisition.scalarized import chebyshev_improvement, confidence_bound, swept_weights
+from nextrun import tuning
+from nextrun.acquisition import (
+    AcquisitionContext,
+    Measured,
+    MetaFeatures,
+    Score,
+    chebyshev_improvement,
+    conditional_improvement,
+    confidence_bound,
+    expected_improvement,
+    hypervolume_improvement,
+    learned_ei,
+    log_novelty,
+    spread,
+    swept_weights,
+)
 from nextrun.arrays import Floats
-from nextrun.models.gp import Posterior
-from nextrun.planner import screens
-from nextrun.planner.outlooks import outlook_of
+from nextrun.planner.contexts import context_of
 from nextrun.planner.surrogates import Surrogates
 from nextrun.spec import Method
-
-STARTING_RUNS = 5
-DESIGN_SAMPLE = 200
-SCREEN_PUSH = 1.25  # a number must vary widely to show beside the differences between levels
-MOST_BOXED_OBJECTIVES = 5
-MOST_CONDITIONED = 2_000
-MOST_AVOIDED = 300
-SURPRISE = 6e-3
-SURPRISE_DECAY = 0.4  # with each further dimension, a run is less likely to hit a hidden feature
-MOST_SURPRISING_WIDTH = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +35,7 @@ class Step:
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class InitialDesign:
     """Spreads runs out until there are results to learn from."""
 
     surrogates: Surrogates
@@ -48,150 +44,144 @@ class Design:
     def step(self, pool: Floats) -> Step:
         features = self.surrogates.space.features.undescribed  # or typical levels would always go first
         sample = np.random.default_rng(0).choice(
-            len(pool), min(DESIGN_SAMPLE, 1 + len(pool) // 3), replace=False
+            len(pool), min(tuning.DESIGN_SAMPLE, 1 + len(pool) // 3), replace=False
         )
-        region, placed = features(pool[sample]), features(self.placed[-MOST_CONDITIONED:])
-        push = SCREEN_PUSH if self.surrogates.layout.screen else 1
-        return Step(lambda points: spread(features(points), region, placed, push), effort=0)
+        region, placed = features(pool[sample]), features(self.placed[-tuning.MOST_FANTASIES :])
+        return Step(lambda points: spread(features(points), region, placed), effort=0)
 
-    def given(self, points: Floats) -> "Design":
-        return Design(self.surrogates, np.concatenate([self.placed, points]))
+    def fantasize(self, points: Floats) -> "InitialDesign":
+        return InitialDesign(self.surrogates, np.concatenate([self.placed, points]))
 
 
 @dataclass(frozen=True, eq=False)
-class Guided:
+class ModelBased:
     """Chooses runs by what the models expect of them."""
 
-    outlook: Outlook
+    context: AcquisitionContext
     method: Method
     turn: int
     tried: Floats | None  # features of the runs made and planned; None keeps to the models' advice
     had_front: bool  # before any run was planned
-    curious: bool  # whether a converged campaign may look for surprises
-    circumstances: Circumstances | None  # where experience applies
-    screen: float  # as in the layout
+    exploring: bool  # whether a converged campaign may get the exploration bonus
+    meta_features: MetaFeatures | None  # where the learned correction applies
     planned: int = 0
 
     @property
     def planned_x(self) -> Floats:
         assert self.tried is not None
-        return self.tried[len(self.tried) - min(self.planned, MOST_AVOIDED) :]
+        return self.tried[len(self.tried) - min(self.planned, tuning.MOST_AVOIDED) :]
 
     @property
     def corrected(self) -> bool:
-        return self.circumstances is not None and self.planned < experience.MOST_PLANNED
+        return self.meta_features is not None and self.planned < tuning.LEARNED_PLANNED
 
     def step(self, pool: Floats) -> Step:
         step = self._acquisition(pool)
         if self.had_front or self.tried is None or not self.planned:
             return step
         # A planned run makes its neighbours surer to be feasible, so they need holding off.
-        planned, features = self.planned_x, self.outlook.features
-        return Step(lambda points: step.score(points) + 2 * log_novelty(features(points), planned))
+        planned, features = self.planned_x, self.context.features
+        return Step(
+            lambda points: step.score(points) + tuning.HOLDING_OFF * log_novelty(features(points), planned)
+        )
 
     def _acquisition(self, pool: Floats) -> Step:
-        outlook, name, count = self.outlook, self.method.acquisition, len(self.outlook.objectives)
-        if not len(outlook.front):
-            return Step(lambda points: outlook.log_feasible(outlook.forecast(points)))
+        context, name, count = self.context, self.method.acquisition, len(self.context.objectives)
+        if not len(context.front):
+            return Step(lambda points: context.log_feasible(context.forecast(points)))
         if name in ("ucb", "weighted_sum"):
-            return Step(confidence_bound(outlook, swept_weights(count, self.turn), self.method.explore))
-        if name == "ieci" and count == 1 and isinstance(outlook.objectives[0].source, Posterior):
-            return Step(conditional_improvement(outlook, pool, self._surprise()))
+            return Step(confidence_bound(context, swept_weights(count, self.turn), self.method.explore))
+        if name == "ieci" and count == 1 and isinstance(context.objectives[0], Measured):
+            return Step(conditional_improvement(context, pool, self._exploration_bonus()))
+        lazy = self.had_front and self.planned != 1  # the bonus begins with the second run
         if count == 1:
-            return self._improvement()
-        boxed = name == "ehvi" or (name != "parego" and count <= MOST_BOXED_OBJECTIVES)
-        if boxed and (score := hypervolume_improvement(outlook)):
-            return Step(score, lazy=self.had_front)
-        return Step(chebyshev_improvement(outlook, swept_weights(count, self.turn)))
+            return self._improvement(lazy)
+        boxed = name == "ehvi" or (name != "parego" and count <= tuning.MOST_BOXED_OBJECTIVES)
+        if boxed and (score := hypervolume_improvement(context, self._exploration_bonus())):
+            return Step(score, lazy)
+        return Step(chebyshev_improvement(context, swept_weights(count, self.turn)))
 
-    def _improvement(self) -> Step:
-        outlook, surprise, correction, stale = self.outlook, self._surprise(), None, False
-        if self.screen:
-            outlook = screens.for_next_run(outlook, self.screen, self.planned)
-            stale = self.planned < len(screens.PORTFOLIO)
-        elif self.circumstances:
-            if self.corrected:
-                correction = experience.correction(self.circumstances, outlook, self.planned_x)
-            # Corrected scores do not only fall, so the first plain step must replace them too.
-            stale = self.planned <= experience.MOST_PLANNED
-        lazy = self.had_front and not surprise and not stale
-        return Step(expected_improvement(outlook, surprise, correction), lazy)
+    def _improvement(self, lazy: bool) -> Step:
+        correction = None
+        if self.meta_features and self.corrected:
+            correction = learned_ei.correction(self.meta_features, self.context, self.planned_x)
+        # Corrected scores do not only fall, so the first plain step must replace them too.
+        stale = self.meta_features is not None and self.planned <= tuning.LEARNED_PLANNED
+        return Step(
+            expected_improvement(self.context, self._exploration_bonus(), correction), lazy and not stale
+        )
 
-    def given(self, points: Floats) -> "Guided":
-        x = self.outlook.features(points)
+    def fantasize(self, points: Floats) -> "ModelBased":
+        x = self.context.features(points)
         return replace(
             self,
-            outlook=self.outlook.given(points),
+            context=self.context.fantasize(points),
             turn=self.turn + len(points),
             tried=None if self.tried is None else np.concatenate([self.tried, x]),
             planned=self.planned + len(points),
         )
 
-    def _surprise(self) -> Score | None:
-        """The gain that a model may have missed between the runs, which decides once little else is expected.
-
-        Every other run does without it, to go on refining. So do runs that close in on a limit.
-        """
-        tried, limited = self.tried, any(quantity.limited for quantity in self.outlook.quantities)
-        if tried is None or not self.curious or self.turn % 2 or limited:
+    def _exploration_bonus(self) -> Score | None:
+        """Once nothing is left to gain near the best run, the rest of a batch looks between the runs."""
+        if self.tried is None or not self.exploring or not self.planned:
             return None
-        count, width = tried.shape
-        if not 0 < count <= MOST_AVOIDED or width > MOST_SURPRISING_WIDTH:
-            return None
-        log_size = math.log(SURPRISE * SURPRISE_DECAY ** (width - 1)) + math.log(count) / width
+        tried, log_size = self.tried[-tuning.MOST_AVOIDED :], math.log(tuning.EXPLORATION_BONUS)
         return lambda x: log_size + log_novelty(x, tried)
 
 
-Strategy = Design | Guided
+Strategy = InitialDesign | ModelBased
 
 
 def strategy_for(surrogates: Surrogates, pins: Floats) -> tuple[Strategy, Floats]:
     """The strategy, with pending runs accounted for, and the best runs' points to search near."""
     runs = surrogates.runs
     if not _can_learn(surrogates):
-        return Design(surrogates, surrogates.points[runs.finished | runs.pending]), surrogates.points[:0]
-    outlook, seeds = outlook_of(surrogates, pins)
-    strategy = guided_by(surrogates, outlook, pins, surrogates.spec.method)
+        return InitialDesign(surrogates, surrogates.points[runs.finished | runs.pending]), surrogates.points[
+            :0
+        ]
+    context, seeds = context_of(surrogates, pins)
+    strategy = model_based(surrogates, context, pins, surrogates.spec.method)
     if runs.pending.any():
-        strategy = strategy.given(surrogates.points[runs.pending][-MOST_CONDITIONED:])
+        strategy = strategy.fantasize(surrogates.points[runs.pending][-tuning.MOST_FANTASIES :])
     return strategy, seeds
 
 
-def guided_by(surrogates: Surrogates, outlook: Outlook, pins: Floats, method: Method) -> Guided:
+def model_based(
+    surrogates: Surrogates, context: AcquisitionContext, pins: Floats, method: Method
+) -> ModelBased:
     """The strategy after the finished runs."""
-    finished, spec, has_front = surrogates.runs.finished, surrogates.spec, len(outlook.front) > 0
+    finished, spec, has_front = surrogates.runs.finished, surrogates.spec, len(context.front) > 0
     tried = None if spec.safety_limits else surrogates.x[finished]
     # Whoever asks for repeats, or for a run under given conditions, wants the best that is known.
-    curious = tried is not None and not spec.repeats and bool(np.isnan(pins).all())
-    experienced = curious and has_front and method.acquisition == "auto"
-    circumstances = _circumstances(surrogates, outlook, pins) if experienced else None
-    return Guided(
-        outlook,
+    exploring = tried is not None and not spec.repeats and bool(np.isnan(pins).all())
+    experienced = exploring and has_front and method.acquisition == "auto"
+    meta_features = _meta_features(surrogates, context, pins) if experienced else None
+    return ModelBased(
+        context,
         method,
         int(finished.sum()),
         tried,
         has_front,
-        curious,
-        circumstances,
-        surrogates.layout.screen,
+        exploring,
+        meta_features,
     )
 
 
-def _circumstances(surrogates: Surrogates, outlook: Outlook, pins: Floats) -> Circumstances | None:
+def _meta_features(surrogates: Surrogates, context: AcquisitionContext, pins: Floats) -> MetaFeatures | None:
     """None for a campaign unlike those that the correction was learnt on. On tables it gained nothing."""
     spec, runs = surrogates.spec, surrogates.runs
     shared = any(parameter.per_batch for parameter in spec.parameters)
     if len(spec.objectives) != 1 or shared or surrogates.layout.listed:
         return None
-    if runs.failed.any() or runs.finished.sum() > experience.MOST_RUNS:
+    if runs.failed.any() or runs.finished.sum() > tuning.LEARNED_RUNS:
         return None
-    name, sign = spec.objectives[0].name, outlook.objectives[0].sign
+    name, sign = spec.objectives[0].name, context.objectives[0].sign
     if not sign or (model := surrogates.model(name)) is None:
         return None
     rows = surrogates.measured(name)
     leader = int(surrogates.rank[rows].argmin())
     allowed = surrogates.space.allows(surrogates.points[rows[[leader]]], pins)[0]
-    return Circumstances(model, sign, leader) if allowed else None
+    return MetaFeatures(model, sign, leader) if allowed else None
 
 
 def _can_learn(surrogates: Surrogates) -> bool:
@@ -200,4 +190,4 @@ def _can_learn(surrogates: Surrogates) -> bool:
     counts = [len(surrogates.measured(o.name)) for o in spec.objectives + spec.limits if o.formula is None]
     if spec.safety_limits or not counts:
         return True
-    return max(counts) >= 2 and int(surrogates.runs.finished.sum()) >= STARTING_RUNS
+    return max(counts) >= 2 and int(surrogates.runs.finished.sum()) >= tuning.STARTING_RUNS

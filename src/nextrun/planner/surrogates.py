@@ -2,17 +2,26 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from nextrun.acquisition.normal import log_band
+from nextrun.acquisition import log_band
 from nextrun.arrays import Bools, Floats, Ints
-from nextrun.models.classifier import LogProbability, forest_classifier, gp_classifier
-from nextrun.models.kernel import Kernel, Layout
-from nextrun.models.linalg import add_to_diagonal, cholesky, one_blas_thread
-from nextrun.models.regression import Measurements, Regression, regress
-from nextrun.models.scaling import plain_scale, tamed
+from nextrun.models import (
+    Layout,
+    LogProbability,
+    Observations,
+    OutcomeModel,
+    forest_classifier,
+    gp_classifier,
+    model_outcome,
+    one_blas_thread,
+    plain_scale,
+    sample_jointly,
+)
+from nextrun.models.scaling import winsorized
 from nextrun.runs import Runs
 from nextrun.space.space import Space
 from nextrun.spec import Outcome, Spec
@@ -25,7 +34,7 @@ class Surrogates:
         self.spec, self.runs, self.space = spec, runs, Space(spec, runs)
         self.points = self.space.points(runs.settings)
         self._outcomes = {outcome.name: outcome for outcome in spec.outcomes}
-        self._models: dict[str, Regression | None] = {}
+        self._models: dict[str, OutcomeModel | None] = {}
 
     def values(self, name: str) -> Floats:
         formula = self.spec.formulas.get(name)
@@ -84,7 +93,7 @@ class Surrogates:
         distinct = spec.candidates is not None or all(parameter.values for parameter in spec.parameters)
         return Layout(features.group, features.variance, features.levels, distinct and not spec.repeats)
 
-    def model(self, name: str) -> Regression | None:
+    def model(self, name: str) -> OutcomeModel | None:
         """None for a formula, and for an outcome that has not been measured."""
         if name not in self._models:
             outcome = self._outcomes[name]
@@ -92,21 +101,15 @@ class Surrogates:
             self._models[name] = None if known else self._fitted(outcome)
         return self._models[name]
 
-    def _fitted(self, outcome: Outcome) -> Regression:
+    def _fitted(self, outcome: Outcome) -> OutcomeModel:
         rows = self.measured(outcome.name)
         values = _without_wild(outcome, self.values(outcome.name)[rows])
-        data = Measurements(self.x[rows], values, self.rank[rows], outcome.noise)
+        observations = replace(Observations.plain(self.x[rows], values, outcome.noise), rank=self.rank[rows])
         # A target and a safety margin are distances in the outcome's own units.
         warped = not outcome.safety and not isinstance(outcome.goal, int | float)
-        scale, related = plain_scale(values, marks(outcome), outcome.noise), self._related(outcome)
+        scale = plain_scale(values, marks(outcome), outcome.noise)
         with one_blas_thread():
-            return regress(self.layout, data, scale, warped, related)
-
-    def _related(self, outcome: Outcome) -> list[Kernel]:
-        """For an objective, the kernels of those before it. A safety limit trusts only its own readings."""
-        names = [objective.name for objective in self.spec.objectives]
-        earlier = names[: names.index(outcome.name)] if outcome.name in names and not outcome.safety else []
-        return [model.posterior.kernel for name in earlier if (model := self.model(name))]
+            return model_outcome(self.layout, observations, scale, warped)
 
     @cached_property
     def log_success(self) -> LogProbability | None:
@@ -126,7 +129,7 @@ class Surrogates:
     def noise(self, name: str) -> float:
         """The standard deviation of a typical measurement around the true value."""
         if model := self.model(name):
-            return float(model.scale.moments(np.zeros(1), np.sqrt([model.noise]))[1][0])
+            return float(model.scale.moments(np.zeros(1), np.sqrt([model.surrogate.noise]))[1][0])
         return 0.0 if name in self.spec.formulas else math.nan
 
     def leave_one_out(self, name: str) -> tuple[Ints, Floats, Floats]:
@@ -134,7 +137,7 @@ class Surrogates:
         if (model := self.model(name)) is None:
             return np.empty(0, dtype=int), np.empty(0), np.empty(0)
         with one_blas_thread():
-            return self.measured(name), *model.scale.moments(*model.leave_one_out())
+            return self.measured(name), *model.scale.moments(*model.surrogate.leave_one_out())
 
     def draws(self, name: str, points: Floats, count: int, rng: np.random.Generator) -> Floats:
         """Joint samples of the true values, one in each row."""
@@ -142,10 +145,7 @@ class Surrogates:
             return np.tile(self.outcome(name, points)[0], (count, 1))
         x = self.space.features(points)
         with one_blas_thread():
-            factor = cholesky(add_to_diagonal(model.posterior.covariance(x, x), 1e-10))
-            return model.scale.from_latent(
-                model.posterior.mean(x) + rng.standard_normal((count, len(x))) @ factor.T
-            )
+            return model.scale.from_latent(sample_jointly(model.surrogate, x, count, rng))
 
     def feasibility(self, points: Floats) -> Floats:
         """The probability that a run does not fail and meets every limit; NaN while a limit has no data."""
@@ -154,7 +154,9 @@ class Surrogates:
             total = self.log_success(x) if self.log_success else np.zeros(len(points))
             for outcome in self.spec.limits:
                 if model := self.model(outcome.name):
-                    total += log_band(*model.forecast(x), *model.scale.to_latent(band(outcome)).tolist())
+                    total += log_band(
+                        *model.surrogate.predict(x), *model.scale.to_latent(band(outcome)).tolist()
+                    )
                 elif formula := self.spec.formulas.get(outcome.name):
                     total[~(margin(outcome, formula.evaluate(points)) >= 0)] = -np.inf
                 else:
@@ -177,10 +179,10 @@ class Surrogates:
         if (model := self.model(name)) is None:
             return np.full(len(points), np.nan), np.full(len(points), np.nan)
         with one_blas_thread():
-            mean, sd = model.forecast(self.space.features(points))
+            mean, sd = model.surrogate.predict(self.space.features(points))
         expected, spread = model.scale.moments(mean, sd)
         if noisy:
-            spread = model.scale.moments(mean, np.sqrt(sd**2 + model.doubt**2 * model.noise))[1]
+            spread = model.scale.moments(mean, np.sqrt(sd**2 + model.surrogate.noise))[1]
         return expected, spread
 
 
@@ -211,7 +213,7 @@ def _without_wild(outcome: Outcome, values: Floats) -> Floats:
         return values
     for side, limit in ((1, outcome.max), (-1, outcome.min)):
         if sign_of(outcome) != -side and (outcome.goal is not None or limit is not None):
-            values = side * tamed(
+            values = side * winsorized(
                 side * values, max((side * mark for mark in marks(outcome)), default=-math.inf)
             )
     return values

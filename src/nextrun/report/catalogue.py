@@ -63,11 +63,11 @@ def _predicted(scene: Scene) -> list[Option]:
 
 
 def _modelled(scene: Scene) -> list[Option]:
-    return _choice("outcome", "Outcome", [outcome.name for outcome in scene.standing.modelled])
+    return _choice("outcome", "Outcome", [outcome.name for outcome in scene.ranking.modelled])
 
 
 def _checkable(scene: Scene) -> list[str]:
-    return [o.name for o in scene.standing.modelled if len(scene.surrogates.measured(o.name)) >= 3]
+    return [o.name for o in scene.ranking.modelled if len(scene.surrogates.measured(o.name)) >= 3]
 
 
 def _limited(scene: Scene) -> list[str]:
@@ -80,14 +80,14 @@ def _any_axes(scene: Scene) -> list[Option]:
 
 
 A_RUN = Need("a run", lambda scene: len(scene.shown))
-A_BEST = Need("a goal and a feasible run", lambda scene: scene.spec.objectives and len(scene.standing.best))
+A_BEST = Need("a goal and a feasible run", lambda scene: scene.spec.objectives and len(scene.ranking.best))
 SEVERAL_GOALS = Need("two or more objectives", lambda scene: len(scene.spec.objectives) > 1)
 A_PLANE = Need("two or more parameters", lambda scene: len(scene.index) > 1)
-A_MODEL = Need("a measured goal or limit", lambda scene: scene.standing.modelled)
-ALL_MODELS = Need("a result for every goal and limit", lambda scene: scene.standing.informed)
+A_MODEL = Need("a measured goal or limit", lambda scene: scene.ranking.modelled)
+ALL_MODELS = Need("a result for every goal and limit", lambda scene: scene.ranking.informed)
 A_RISK = Need(
     "a failed run, or a result for every goal and limit where there are limits",
-    lambda scene: scene.standing.informed if scene.spec.limits else scene.runs.failed.any(),
+    lambda scene: scene.ranking.informed if scene.spec.limits else scene.runs.failed.any(),
 )
 
 KINDS = {

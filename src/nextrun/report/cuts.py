@@ -57,7 +57,7 @@ def grid_points(base: Floats, varied: list[int], ticks: list[Floats]) -> Floats:
 
 def _keep_mixtures(scene: Scene, points: Floats, varied: list[int]) -> bool:
     """Where one part of a mixture varies, let its other parts make up the total, in proportion."""
-    axes, sample = scene.surrogates.space.axes, scene.standing.sample
+    axes, sample = scene.surrogates.space.axes, scene.ranking.sample
     kept = False
     for rule in scene.spec.rules if len(sample) else ():
         parts = [scene.index[name] for name in rule.names]

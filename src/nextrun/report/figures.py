@@ -5,7 +5,7 @@ from typing import Any
 from plotly import graph_objects
 from plotly.io.json import to_json_plotly
 
-from nextrun.analysis.standing import Standing
+from nextrun.analysis.ranking import Ranking
 from nextrun.analysis.summary import Comparisons, compared
 from nextrun.errors import NextrunError, did_you_mean
 from nextrun.planner import Surrogates
@@ -23,7 +23,7 @@ class Figures:
     """Each method returns a Plotly figure, which a notebook shows as it is."""
 
     def __init__(self, surrogates: Surrogates, fixed: Fixed = None, comparisons: Comparisons = None) -> None:
-        self.scene = Scene(Standing(surrogates, fixed), compared(surrogates, fixed, comparisons))
+        self.scene = Scene(Ranking(surrogates, fixed), compared(surrogates, fixed, comparisons))
 
     def __repr__(self) -> str:
         return (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextrun.analysis.standing import thinned
+from nextrun.analysis.ranking import thinned
 from nextrun.arrays import Floats, Ints
 from nextrun.report.overlays import limit_lines
 from nextrun.report.run_charts import allowed_region
@@ -43,7 +43,7 @@ def front_chart(scene: Scene) -> Chart:
         else trace
         for trace in scene.by_state(x, y)
     ]
-    front = _best_dots(scene, scene.standing.values[first.name], scene.standing.values[second.name], *third)
+    front = _best_dots(scene, scene.ranking.values[first.name], scene.ranking.values[second.name], *third)
     if not third and isinstance(first.goal, str):
         front |= {"mode": "lines+markers", "line": {"color": BLUE, "width": 1}}
     shapes = limit_lines(x=first, y=second)
@@ -76,10 +76,10 @@ def _best_name(scene: Scene) -> str:
 
 
 def _best_dots(scene: Scene, x: Floats, y: Floats, coloured_by: Outcome | None = None) -> Part:
-    rows = thinned(scene.standing.best, MOST_DRAWN)
+    rows = thinned(scene.ranking.best, MOST_DRAWN)
     marker: Part = {"color": BLUE, "size": scene.marker_size + 2, "line": {"color": INK, "width": 0.8}}
-    if coloured_by and np.ptp(scene.standing.values[coloured_by.name][rows]) > 0:
-        values = scene.standing.values[coloured_by.name][rows]
+    if coloured_by and np.ptp(scene.ranking.values[coloured_by.name][rows]) > 0:
+        values = scene.ranking.values[coloured_by.name][rows]
         marker |= {"color": values, "colorscale": SCALE, "colorbar": colour_bar(plain(coloured_by.label, 36))}
     return dots(x[rows], y[rows], _best_name(scene), marker, **scene.hover(rows))
 
@@ -89,7 +89,7 @@ def _parallel(scene: Scene, columns: list[Column], note: str) -> Chart:
     done = scene.shown[scene.runs.done[scene.shown]]
     scales = [_scale(scene, column, done) for column in columns]
     heights = np.column_stack([height for height, _ in scales])
-    best = thinned(scene.standing.best, MOST_LINES)
+    best = thinned(scene.ranking.best, MOST_LINES)
     style = {
         "color": BLUE if len(best) < 20 else "rgba(0,114,178,0.45)",
         "width": 2 if len(best) < 4 else 1.2,
@@ -126,9 +126,7 @@ def _scale(scene: Scene, column: Column, rows: Ints) -> tuple[Floats, dict[float
         levels = [str(level) for level in column.values or ()]
         last = max(len(levels) - 1, values[rows].max(), 1)
         labelled = (
-            range(len(levels))
-            if len(levels) <= MOST_LEVEL_LABELS
-            else values[scene.standing.ends].astype(int)
+            range(len(levels)) if len(levels) <= MOST_LEVEL_LABELS else values[scene.ranking.ends].astype(int)
         )
         return values / last, {i / last: levels[i] for i in labelled if i < len(levels)}
     seen = np.concatenate([values[rows], column.bounds if isinstance(column, Parameter) else []])

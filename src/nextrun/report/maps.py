@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nextrun.analysis.standing import thinned
+from nextrun.analysis.ranking import thinned
 from nextrun.analysis.summary import CHANCES
 from nextrun.arrays import Floats
 from nextrun.planner import acquisition_values, safe_set
@@ -67,7 +67,7 @@ def acquisition_map(scene: Scene, x: str, y: str) -> Chart:
     cut = cut_through(scene, [x, y], GRID_SIZE)
     if scene.spec.safety_limits:
         cut = replace(cut, allowed=cut.allowed & safe_set(scene.surrogates, cut.points))
-    worth = relative(acquisition_values(scene.surrogates, cut.points, scene.standing.held), cut)
+    worth = relative(acquisition_values(scene.surrogates, cut.points, scene.ranking.held), cut)
     # Late in a campaign the peak is a needle, which a linear scale of colours would hide.
     marks = np.array([0, 0.01, 0.1, 0.5, 1])
     bar = colour_bar("worth of a run", tickvals=marks**0.25, ticktext=[f"{mark:g}" for mark in marks])
@@ -135,7 +135,7 @@ def _surface(scene: Scene, x: str, y: str, cut: Cut, values: Floats, title: str,
 def _map(scene: Scene, x: str, y: str, cut: Cut, layers: list[Part], *marks: Part) -> Chart:
     across, up = scene.places(x), scene.places(y)
     inside = np.zeros(len(across), dtype=bool)
-    inside[np.append(thinned(scene.shown, MOST_RUNS), scene.standing.ends)] = True
+    inside[np.append(thinned(scene.shown, MOST_RUNS), scene.ranking.ends)] = True
     axes = []
     for name, places, ticks in zip((x, y), (across, up), cut.ticks, strict=True):
         parameter = scene.parameters[name]

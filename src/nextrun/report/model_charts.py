@@ -3,7 +3,7 @@
 import numpy as np
 
 from nextrun.analysis.checks import Z90
-from nextrun.analysis.standing import thinned
+from nextrun.analysis.ranking import thinned
 from nextrun.arrays import Floats
 from nextrun.planner import acquisition_values, explained_variance
 from nextrun.report.cuts import Cut, cut_through
@@ -108,15 +108,15 @@ def _runs_on_slice(scene: Scene, outcome: str, parameter: str) -> list[Part]:
 
 
 def _worth(scene: Scene, cut: Cut) -> dict[str, tuple[Floats, str, str, str]]:
-    surrogates, standing, objectives = scene.surrogates, scene.standing, scene.spec.objectives
-    if not standing.informed:
+    surrogates, ranking, objectives = scene.surrogates, scene.ranking, scene.spec.objectives
+    if not ranking.informed:
         return {}
     curves = {}
     if objectives:
-        improvement = relative(acquisition_values(surrogates, cut.points, standing.held, "ei"), cut)
+        improvement = relative(acquisition_values(surrogates, cut.points, ranking.held, "ei"), cut)
         curves["EI"] = (np.where(cut.allowed, improvement, np.nan), VERMILION, "solid", "circle")
     if len(objectives) == 1:
-        learning = relative(acquisition_values(surrogates, cut.points, standing.held, "ieci"), cut)
+        learning = relative(acquisition_values(surrogates, cut.points, ranking.held, "ieci"), cut)
         curves["IECI"] = (np.where(cut.allowed, learning, np.nan), GREEN, "dash", "diamond-open")
     if scene.spec.limits or scene.runs.failed.any():
         curves["chance of feasible"] = (surrogates.feasibility(cut.points), PINK, "dot", "x")
@@ -156,8 +156,8 @@ def components_chart(scene: Scene) -> Chart:
 
 def check_chart(scene: Scene, outcome: str) -> Chart:
     column = scene.outcomes[outcome]
-    check = next(check for check in scene.standing.run_checks if check.outcome is column)
-    suspect = np.isin(check.rows, [typo.row for typo in scene.standing.typos if typo.name == outcome])
+    check = next(check for check in scene.ranking.run_checks if check.outcome is column)
+    suspect = np.isin(check.rows, [typo.row for typo in scene.ranking.typos if typo.name == outcome])
     ends = [np.min([check.measured, check.predicted]), np.max([check.measured, check.predicted])]
     traces = [line(ends, ends, "perfect", {"color": GREY, "dash": "dash", "width": 1}, hoverinfo="skip")]
     groups = (

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from nextrun.analysis.summary import Comparisons, summary_of
 from nextrun.errors import NextrunError
 from nextrun.planner import Surrogates
-from nextrun.report import tables
+from nextrun.report import run_tables
 from nextrun.report.catalogue import Entry
 from nextrun.report.figures import Figures
 from nextrun.report.scene import Scene
@@ -42,8 +42,8 @@ def render_report(
     surrogates: Surrogates, title: str, fixed: Fixed = None, comparisons: Comparisons = None
 ) -> str:
     figures = Figures(surrogates, fixed, comparisons)
-    standing, spec = figures.scene.standing, surrogates.spec
-    summary = summary_of(standing, figures.scene.others)
+    ranking, spec = figures.scene.ranking, surrogates.spec
+    summary = summary_of(ranking, figures.scene.others)
     sections = {
         name: _section(figures, list(entries))
         for name, entries in groupby(figures.catalogue(), lambda entry: entry.section)
@@ -53,10 +53,10 @@ def render_report(
         title=title,
         today=date.today().isoformat(),
         summary=summary,
-        best=tables.best_runs(summary.best, spec),
-        pending=tables.pending_runs(standing),
-        batches=tables.best_of_batches(summary.batches, spec),
-        definition=tables.definition(spec),
+        best=run_tables.best_runs(summary.best, spec),
+        pending=run_tables.pending_runs(ranking),
+        batches=run_tables.best_of_batches(summary.batches, spec),
+        definition=run_tables.definition(spec),
         sections=sections,
         plotly=plotly_script().read_text(encoding="utf-8") if sections else "",
     )

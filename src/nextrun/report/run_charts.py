@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 from nextrun.analysis.progress import best_so_far, reference_point, volume_so_far
-from nextrun.analysis.standing import Standing, thinned
+from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Floats, Ints
 from nextrun.report.cuts import LEAST_ALLOWED, grid_points, grid_values
 from nextrun.report.overlays import forbidden_area, forbidden_spans, limit_lines
@@ -37,7 +37,7 @@ MOST_BATCHES, MOST_OF_A_BATCH = 200, 200
 
 def progress_chart(scene: Scene) -> Chart:
     objectives = scene.spec.objectives
-    campaigns = {"best so far" if not scene.others else "this campaign": scene.standing, **scene.others}
+    campaigns = {"best so far" if not scene.others else "this campaign": scene.ranking, **scene.others}
     reference = reference_point(list(campaigns.values()))
     traces, shapes, up, note = [], [], axis("hypervolume"), ""
     if len(objectives) == 1:
@@ -45,11 +45,11 @@ def progress_chart(scene: Scene) -> Chart:
             t | {"opacity": 0.75} for t in scene.by_state(scene.runs.number, scene.places(objectives[0].name))
         ]
         shapes, up, note = limit_lines(y=objectives[0]), column_axis(objectives[0]), scene.thinning_note
-    for i, (label, standing) in enumerate(campaigns.items()):
-        if standing.ranked.any():
+    for i, (label, ranking) in enumerate(campaigns.items()):
+        if ranking.ranked.any():
             style = {"color": _colour(i), "dash": DASHES[i % len(DASHES)]}
             traces.append(
-                line(*_steps(standing, reference), plain(label), style | {"shape": "hv", "width": 2.2})
+                line(*_steps(ranking, reference), plain(label), style | {"shape": "hv", "width": 2.2})
             )
     return chart(traces, count_axis("run", scene.runs.number[-1]), up, note, shapes=shapes)
 
@@ -59,15 +59,15 @@ def _colour(campaign: int) -> str:
     return (BLUE, GREY, *SERIES[2:])[campaign % len(SERIES)]
 
 
-def _steps(standing: Standing, reference: Floats) -> tuple[Ints, Floats]:
+def _steps(ranking: Ranking, reference: Floats) -> tuple[Ints, Floats]:
     """Run numbers and heights, carried on to the last finished run."""
     if len(reference) == 1:
-        rows = best_so_far(standing)
-        heights = standing.values[standing.spec.objectives[0].name][rows]
+        rows = best_so_far(ranking)
+        heights = ranking.values[ranking.spec.objectives[0].name][rows]
     else:
-        rows, heights = volume_so_far(standing, reference)
-    numbers = standing.runs.number
-    return np.append(numbers[rows], numbers[standing.runs.finished][-1]), np.append(heights, heights[-1])
+        rows, heights = volume_so_far(ranking, reference)
+    numbers = ranking.runs.number
+    return np.append(numbers[rows], numbers[ranking.runs.finished][-1]), np.append(heights, heights[-1])
 
 
 def runs_chart(scene: Scene, x: str, y: str, colour: str) -> Chart:
@@ -105,7 +105,7 @@ def allowed_region(scene: Scene, x: str, y: str) -> list[Part]:
         allowed = np.all([rule.holds(points) for rule in rules], axis=0)
         if allowed.mean() >= LEAST_ALLOWED:
             return forbidden_area(ticks[0], ticks[1], allowed.reshape(len(ticks[1]), -1))
-    pairs = np.unique(scene.standing.sample[:MOST_ALLOWED_DOTS, varied], axis=0)
+    pairs = np.unique(scene.ranking.sample[:MOST_ALLOWED_DOTS, varied], axis=0)
     return [
         dots(pairs[:, 0], pairs[:, 1], "some allowed settings", {"color": FAINT, "size": 3}, hoverinfo="skip")
     ]

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from nextrun.analysis.importance import importance
-from nextrun.analysis.standing import Standing, thinned
+from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.report.style import BLUE, GREY, INK, ORANGE, RUG, VERMILION, Part, dots, plain
 from nextrun.spec import Column, Outcome, Parameter
@@ -27,9 +27,9 @@ MARKERS: dict[str, Part] = {
 
 
 class Scene:
-    def __init__(self, standing: Standing, others: Mapping[str, Standing]) -> None:
-        self.standing, self.others = standing, others
-        self.surrogates, self.spec, self.runs = standing.surrogates, standing.spec, standing.runs
+    def __init__(self, ranking: Ranking, others: Mapping[str, Ranking]) -> None:
+        self.ranking, self.others = ranking, others
+        self.surrogates, self.spec, self.runs = ranking.surrogates, ranking.spec, ranking.runs
         self.index = {parameter.name: j for j, parameter in enumerate(self.spec.parameters)}
         self.parameters = {parameter.name: parameter for parameter in self.spec.parameters}
         self.outcomes = {outcome.name: outcome for outcome in self.spec.outcomes}
@@ -39,13 +39,13 @@ class Scene:
     @cached_property
     def shown(self) -> Ints:
         """The runs to draw. A long campaign is thinned, and keeps its best and its unsafe runs."""
-        live = (self.runs.finished | self.runs.pending) & self.standing.in_view
-        kept = [np.flatnonzero(live), self.standing.best, np.flatnonzero(live & self.surrogates.unsafe)]
+        live = (self.runs.finished | self.runs.pending) & self.ranking.in_view
+        kept = [np.flatnonzero(live), self.ranking.best, np.flatnonzero(live & self.surrogates.unsafe)]
         return np.unique(np.concatenate([thinned(rows, MOST_DRAWN) for rows in kept]))
 
     @cached_property
     def thinning_note(self) -> str:
-        total = ((self.runs.finished | self.runs.pending) & self.standing.in_view).sum()
+        total = ((self.runs.finished | self.runs.pending) & self.ranking.in_view).sum()
         return f"Showing {len(self.shown):,} of {total:,} runs" if len(self.shown) < total else ""
 
     @cached_property
@@ -54,9 +54,9 @@ class Scene:
         unmeasured = np.zeros(len(runs), dtype=bool)
         for outcome in self.spec.limits:
             unmeasured |= np.isnan(self.surrogates.values(outcome.name))
-        short = runs.done & safe & ~self.standing.feasible
+        short = runs.done & safe & ~self.ranking.feasible
         return {
-            "feasible": self.standing.feasible,
+            "feasible": self.ranking.feasible,
             "infeasible": short & ~unmeasured,
             "not fully measured": short & unmeasured,
             "failed": runs.failed & safe,
@@ -71,15 +71,15 @@ class Scene:
     @cached_property
     def predicted(self) -> list[Outcome]:
         """The outcomes that maps and slices can show, objectives first."""
-        known = [o for o in self.spec.outcomes if o.formula or o in self.standing.modelled]
-        return sorted(known, key=lambda outcome: outcome.goal is None) if self.standing.modelled else []
+        known = [o for o in self.spec.outcomes if o.formula or o in self.ranking.modelled]
+        return sorted(known, key=lambda outcome: outcome.goal is None) if self.ranking.modelled else []
 
     @cached_property
     def importances(self) -> dict[str, Floats]:
         """A context that is not fixed varies as it did among the runs."""
         finished = self.surrogates.points[self.runs.finished]
-        sample = (self.standing.sample if len(self.standing.sample) else finished).copy()
-        for j in map(self.index.get, self.standing.assumed):
+        sample = (self.ranking.sample if len(self.ranking.sample) else finished).copy()
+        for j in map(self.index.get, self.ranking.assumed):
             sample[:, j] = np.random.default_rng(j).choice(finished[:, j], len(sample))
         return {outcome.name: importance(self.surrogates, outcome.name, sample) for outcome in self.predicted}
 
@@ -90,7 +90,7 @@ class Scene:
         if len(names) > 2 and self.predicted:
             weight = np.sum(list(self.importances.values()), axis=0)
             names = [names[j] for j in np.argsort(-weight, kind="stable")]
-        return sorted(names, key=lambda name: name in self.standing.fixed)
+        return sorted(names, key=lambda name: name in self.ranking.fixed)
 
     def most_important(self, count: int) -> list[Parameter]:
         """In the file's order."""
@@ -99,14 +99,14 @@ class Scene:
     @cached_property
     def anchor_row(self) -> int:
         """The run through which maps and slices are cut: the best, or the middle of the front."""
-        best = self.standing.best
+        best = self.ranking.best
         if not len(best):
             return int(np.flatnonzero(self.runs.finished)[-1])
-        return int(best[len(best) // 2 if len(self.standing.ends) > 1 else 0])
+        return int(best[len(best) // 2 if len(self.ranking.ends) > 1 else 0])
 
     @cached_property
     def anchor(self) -> Floats:
-        return self.standing.moved_to_held(self.surrogates.points[self.anchor_row])
+        return self.ranking.moved_to_held(self.surrogates.points[self.anchor_row])
 
     def places(self, name: str) -> Floats:
         """Where each run lies on the axis of a parameter or an outcome."""
@@ -140,7 +140,7 @@ class Scene:
         return self.shown[wanted[self.shown]]
 
     def best_rings(self, x: Floats, y: Floats) -> list[Part]:
-        rows = thinned(self.standing.best, MOST_DRAWN)
+        rows = thinned(self.ranking.best, MOST_DRAWN)
         if not (len(rows) and self.spec.objectives):
             return []
         marker = {"symbol": "circle-open", "size": self.marker_size + 6, "color": INK, "line": {"width": 1.2}}

@@ -122,12 +122,13 @@ _MULTIPLIERS = np.random.default_rng(0).integers(2**62, size=1024) * 2 + 1
 def _number(parameter: Parameter, value: Any) -> float:
     try:
         number = float(value)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         number = math.nan
     if not math.isfinite(number):
         example = f"{parameter.bounds[0]:g}"
         raise _mistake(
-            parameter.name, f"{parameter.name} needs a plain number such as {example}, not '{value}'."
+            parameter.name,
+            f"{parameter.name} needs a plain number such as {example}, not '{str(value)[:40]}'.",
         )
     return number
 

@@ -5,11 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from nextrun.arrays import Bools, Floats
+from nextrun.planner.safety import tuning
 from nextrun.planner.safety.readings import Drift, Side, drifts, with_readings
 from nextrun.planner.surrogates import Surrogates
 from nextrun.wording import amount, runs_named
-
-MOST_ALARMS = 3
 
 
 class Alarms:
@@ -30,11 +29,11 @@ class Alarms:
         return np.asarray(self._surrogates.unsafe & ~broke)
 
     @cached_property
-    def care(self) -> float:
+    def caution(self) -> float:
         """From 1 with no alarm up to 2. Unsafe runs in earlier data surprised no one, and count once."""
         unsafe, suggested = self._surrogates.unsafe, self._surrogates.runs.batch > 0
         count = int((unsafe & suggested).sum()) + bool((unsafe & ~suggested).any()) + len(self.drifts)
-        return 1 + min(count, MOST_ALARMS) / MOST_ALARMS
+        return 1 + min(count, tuning.MOST_ALARMS) / tuning.MOST_ALARMS
 
     def today(self, side: Side) -> Surrogates:
         """With each reading made worse by what the plant has lost since."""
@@ -61,8 +60,9 @@ class Alarms:
 def _broken(surrogates: Surrogates, side: Side) -> str:
     outcome, margins = side.outcome, side.margins(surrogates)
     worst = surrogates.values(outcome.name)[np.nanargmin(margins)]
+    runs = runs_named(surrogates.runs.number[margins < 0])
     return (
-        f"A safety limit was broken in {runs_named(surrogates.runs.number[margins < 0])}: {outcome.name} reached "
+        f"A safety limit was broken in {runs}: {outcome.name} reached "
         f"{amount(worst, outcome, 6)}, and its {'max' if side.sign > 0 else 'min'} is "
         f"{amount(side.limit, outcome, 6)}. Safe mode now takes smaller steps and keeps more in reserve. "
         "Check the plant before you go on."

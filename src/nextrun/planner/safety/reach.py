@@ -7,15 +7,9 @@ from scipy.spatial.distance import cdist
 
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.planner.regions import levels_of, widest_gaps
+from nextrun.planner.safety import tuning
 from nextrun.space.space import Space
 
-REACH = 0.15  # in the unit cube
-REACH_OF_ONE = 0.06  # with few parameters a step heads straight for a hazard, and the way is short
-FULL_REACH_RUNS = 5  # with fewer, little is known of the slopes, and the reach is shorter
-COARSE = 0.08  # a parameter whose levels lie further apart moves one level at a time
-CONTEXT_REACH = 0.16  # a context is not chosen and never repeats exactly, so it has a reach of its own
-BERTH = 0.25
-LEAST_BERTH = 0.04
 SLACK = 1.01
 FAR = 10
 
@@ -23,19 +17,19 @@ FAR = 10
 class Reach:
     """Near an anchor, with the same categories, and not past it toward a run that failed unread."""
 
-    def __init__(self, space: Space, anchors: Floats, unread: Floats, care: float) -> None:
+    def __init__(self, space: Space, anchors: Floats, unread: Floats, caution: float) -> None:
         self._axes, self._gaps = space.axes, widest_gaps(space)
         self.context = np.array([p.context and not p.categorical for p in space.spec.parameters])
-        coarse = (self._gaps > COARSE) & ~self.context
+        coarse = (self._gaps > tuning.COARSE) & ~self.context
         self._ranked = coarse | space.axes.categorical
-        self._fine, self._context_reach = ~(self._ranked | self.context), CONTEXT_REACH / care
+        self._fine, self._context_reach = ~(self._ranked | self.context), tuning.CONTEXT_REACH / caution
         self._levels = {j: levels_of(space, j) for j in np.flatnonzero(coarse).tolist()}
         self._moved_at_once = 2 if _moves_in_pairs(space, self._gaps > 0) else 1
         self.strides = self._gaps * math.sqrt(self._moved_at_once)  # the shortest move of each parameter
-        self.strides[self.context] = CONTEXT_REACH
+        self.strides[self.context] = tuning.CONTEXT_REACH
         self._anchors, self._anchor_ranks = self._axes.to_unit(anchors), self._ranks(anchors)
-        full = min(REACH, REACH_OF_ONE * math.sqrt(max(self._fine.sum(), 2))) / care
-        radius = full * np.minimum(_company(anchors, self._axes.categorical) / FULL_REACH_RUNS, 1)
+        full = min(tuning.REACH, tuning.REACH_OF_ONE * math.sqrt(max(self._fine.sum(), 2))) / caution
+        radius = full * np.minimum(_company(anchors, self._axes.categorical) / tuning.FULL_REACH_RUNS, 1)
         self.radii = np.maximum(radius, SLACK * self.strides[self._fine].max(initial=0))
         self._unread = self._apart(unread)
         self._last_safe = self._apart(anchors)[cdist(self._unread, self._apart(anchors)).argmin(axis=1)]
@@ -55,7 +49,12 @@ class Reach:
         """Whatever made a run fail may begin anywhere past the safe run that is nearest to it."""
         places, onward = self._apart(points), self._unread - self._last_safe
         past = places @ onward.T > (self._last_safe * onward).sum(axis=1) + 1e-9
-        return np.asarray((cdist(places, self._unread) < np.where(past, BERTH, LEAST_BERTH)).any(axis=1))
+        return np.asarray(
+            (
+                cdist(places, self._unread)
+                < np.where(past, tuning.EXCLUSION_RADIUS, tuning.LEAST_EXCLUSION_RADIUS)
+            ).any(axis=1)
+        )
 
     def _apart(self, points: Floats) -> Floats:
         """Places in the unit cube, but with the levels of a category far apart."""
@@ -80,4 +79,4 @@ def _company(points: Floats, categorical: Bools) -> Ints:
 def _moves_in_pairs(space: Space, stepped: Bools) -> bool:
     """In a mixture, one part cannot change alone."""
     names = {p.name for p, has_levels in zip(space.spec.parameters, stepped, strict=True) if has_levels}
-    return any("==" in rule.text and len(names.intersection(rule.names)) > 1 for rule in space.spec.rules)
+    return any(len(names & tied) > 1 for rule in space.spec.rules for tied in rule.ties)

@@ -7,12 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nextrun.arrays import Floats, Ints
+from nextrun.planner.safety import tuning
 from nextrun.planner.surrogates import Surrogates, margin
 from nextrun.spec import Outcome
-
-LEAST_DRIFT = 0.05  # of the margin
-DRIFT_SIGMAS = 3.0
-MOST_REPEATS = 500
 
 Repeats = list[tuple[Ints, int]]  # the indices of the earlier runs at a setting, and of the repeat
 
@@ -62,10 +59,12 @@ def drifts(surrogates: Surrogates, side: Side) -> Iterator[Drift]:
     for earlier, repeat in repeats:
         before = float(margins[earlier].mean())
         loss = before - float(margins[repeat])
-        if not nearer[repeat] or loss <= LEAST_DRIFT * abs(before):
+        if not nearer[repeat] or loss <= tuning.LEAST_DRIFT * abs(before):
             continue
         noise = _scatter(surrogates, side, repeats) if noise is None else noise
-        sigmas = math.sqrt(DRIFT_SIGMAS**2 + 2 * math.log(len(repeats)))  # among many, some are unlucky
+        sigmas = math.sqrt(
+            tuning.DRIFT_SIGMAS**2 + 2 * math.log(len(repeats))
+        )  # among many, some are unlucky
         if loss > sigmas * noise * math.sqrt(1 + 1 / len(earlier)):
             yield Drift(side, int(earlier[margins[earlier].argmax()]), repeat, loss)
             margins[:repeat] -= loss  # so that other repeats do not count the same drift again
@@ -75,7 +74,7 @@ def _repeats(surrogates: Surrogates, outcome: Outcome) -> Repeats:
     rows = surrogates.measured(outcome.name)
     keys = surrogates.space.keys(surrogates.points[rows])
     again = np.setdiff1d(np.arange(len(rows)), np.unique(keys, return_index=True)[1])
-    return [(rows[:i][keys[:i] == keys[i]], int(rows[i])) for i in again[-MOST_REPEATS:]]
+    return [(rows[:i][keys[:i] == keys[i]], int(rows[i])) for i in again[-tuning.MOST_REPEATS :]]
 
 
 def _scatter(surrogates: Surrogates, side: Side, repeats: Repeats) -> float:

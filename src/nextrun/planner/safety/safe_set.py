@@ -6,16 +6,15 @@ import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.errors import NothingToSuggest
+from nextrun.planner.safety import tuning
 from nextrun.planner.safety.alarms import Alarms
 from nextrun.planner.safety.bounds import Bound
-from nextrun.planner.safety.reach import CONTEXT_REACH, FULL_REACH_RUNS, REACH, Reach
+from nextrun.planner.safety.reach import Reach
 from nextrun.planner.surrogates import Surrogates
 from nextrun.space.region import Region, Test
 from nextrun.wording import amount, listed, runs_named, setting_text
 
-KEPT_RUNS = 200  # of each kind, in a long campaign
 BLOCK = 4_000
-STEPS_AHEAD = 4
 
 
 class SafeSet:
@@ -23,16 +22,16 @@ class SafeSet:
 
     def __init__(self, surrogates: Surrogates) -> None:
         self._surrogates, self._alarms = surrogates, Alarms(surrogates)
-        today, care = {side: self._alarms.today(side) for side in self._alarms.sides}, self._alarms.care
+        today, caution = {side: self._alarms.today(side) for side in self._alarms.sides}, self._alarms.caution
         self._read_safe = np.all([side.margins(today[side]) > 0 for side in today], axis=0)
         if not self._read_safe.any():
             raise self._no_safe_run()
         rows = self._kept_runs()
         anchors = rows[self._read_safe[rows]]
         self._anchors = surrogates.points[anchors]
-        unread = surrogates.points[self._alarms.unread][-KEPT_RUNS:]
-        self._reach = Reach(surrogates.space, self._anchors, unread, care)
-        self.bounds = [Bound(today[side], side, rows, self._reach.strides, care) for side in today]
+        unread = surrogates.points[self._alarms.unread][-tuning.KEPT_RUNS :]
+        self._reach = Reach(surrogates.space, self._anchors, unread, caution)
+        self.bounds = [Bound(today[side], side, rows, self._reach.strides, caution) for side in today]
         self._steps = np.min([self._reach.radii, *(b.longest_steps(anchors) for b in self.bounds)], axis=0)
 
     def __call__(self, points: Floats) -> Bools:
@@ -40,7 +39,9 @@ class SafeSet:
 
     def hopeful(self, points: Floats) -> Bools:
         """Which points are a few steps away at most, and expected to be safe."""
-        return self._passing(points, STEPS_AHEAD * self._reach.radii, STEPS_AHEAD, Bound.hopeful)
+        return self._passing(
+            points, tuning.STEPS_AHEAD * self._reach.radii, tuning.STEPS_AHEAD, Bound.hopeful
+        )
 
     def notes(self, region: Region) -> list[str]:
         """What has gone wrong, and which levels of the region are left out."""
@@ -70,7 +71,7 @@ class SafeSet:
         space = self._surrogates.space
         nearest = self._anchors.clip(region.low, region.high)
         outside = np.abs(space.axes.to_unit(self._anchors) - space.axes.to_unit(nearest))
-        reach = np.where(self._reach.context, CONTEXT_REACH, REACH / FULL_REACH_RUNS)
+        reach = np.where(self._reach.context, tuning.CONTEXT_REACH, tuning.REACH / tuning.FULL_REACH_RUNS)
         blocking = outside > np.where(space.axes.categorical, 0, reach)
         if not blocking.any(axis=1).all():
             return ""
@@ -92,9 +93,9 @@ class SafeSet:
     def _kept_runs(self) -> Ints:
         """The best and the latest runs that read safe, and the latest of the others."""
         surrogates, safe = self._surrogates, np.flatnonzero(self._read_safe)
-        best = safe[np.argsort(surrogates.rank[safe], kind="stable")[:KEPT_RUNS]]
+        best = safe[np.argsort(surrogates.rank[safe], kind="stable")[: tuning.KEPT_RUNS]]
         others = np.flatnonzero(surrogates.runs.finished & ~self._read_safe)
-        return np.unique(np.concatenate([best, safe[-KEPT_RUNS:], others[-KEPT_RUNS:]]))
+        return np.unique(np.concatenate([best, safe[-tuning.KEPT_RUNS :], others[-tuning.KEPT_RUNS :]]))
 
     def _untried_levels(self, region: Region) -> list[str]:
         untried = []

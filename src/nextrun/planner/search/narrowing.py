@@ -5,17 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from nextrun import tuning
 from nextrun.arrays import Bools, Floats
 from nextrun.space.region import Region
-
-WIDEST, FIRST, NARROWEST = 1.6, 0.8, 2.0**-7
-GOOD_BATCHES = 3
-FEWEST_BAD_RUNS, MOST_BAD_RUNS = 4, 20
-LONGEST_LENGTHSCALE = 2.0  # or parameters that do nothing would squeeze the sides of those that matter
-EXPLAINED = 0.95
-RANDOM_DIRECTIONS = 2
-FIRST_DIRECTIONS = 4
-RUNS_PER_DIRECTION = 2
 
 
 def trust_length(batches: Iterable[tuple[bool, int]], parameters: int) -> float:
@@ -23,13 +15,13 @@ def trust_length(batches: Iterable[tuple[bool, int]], parameters: int) -> float:
 
     It doubles after a few good batches, halves after many bad runs, and starts again when tiny.
     """
-    length, good_batches, bad_runs = FIRST, 0, 0
+    length, good_batches, bad_runs = tuning.FIRST_TRUST, 0, 0
     for improved, size in batches:
         good_batches, bad_runs = (good_batches + 1, 0) if improved else (0, bad_runs + size)
-        if good_batches == GOOD_BATCHES:
-            length, good_batches = min(2 * length, WIDEST), 0
-        if bad_runs >= min(max(parameters, FEWEST_BAD_RUNS), MOST_BAD_RUNS):
-            length, bad_runs = length / 2 if length / 2 >= NARROWEST else FIRST, 0
+        if good_batches == tuning.GOOD_BATCHES:
+            length, good_batches = min(2 * length, tuning.WIDEST_TRUST), 0
+        if bad_runs >= min(max(parameters, tuning.FEWEST_BAD_RUNS), tuning.MOST_BAD_RUNS):
+            length, bad_runs = length / 2 if length / 2 >= tuning.NARROWEST_TRUST else tuning.FIRST_TRUST, 0
     return length
 
 
@@ -38,7 +30,7 @@ def trust_region(region: Region, centre: Floats, length: float, lengthscales: Fl
     axes, movable = region.axes, _movable(region)
     if not movable.any():
         return region
-    shape = np.minimum(lengthscales, LONGEST_LENGTHSCALE)
+    shape = np.minimum(lengthscales, tuning.LONGEST_LENGTHSCALE)
     half = np.maximum(length / 2 * shape / np.exp(np.log(shape[movable]).mean()), 1.01 * gaps)
     middle = axes.to_unit(centre.clip(region.low, region.high))
     low, high = axes.from_unit(middle - half.clip(max=1)), axes.from_unit(middle + half.clip(max=1))
@@ -62,8 +54,8 @@ def principal_subspace(
     region: Region, centre: Floats, directions: Floats, shares: Floats, rng: np.random.Generator
 ) -> Region:
     """The leading directions, and a few at random: without those, no run would ever show a new one."""
-    leading = directions[: np.searchsorted(shares.cumsum(), EXPLAINED) + 1]
-    others = rng.standard_normal((RANDOM_DIRECTIONS, len(centre))) * _movable(region)
+    leading = directions[: np.searchsorted(shares.cumsum(), tuning.EXPLAINED_SHARE) + 1]
+    others = rng.standard_normal((tuning.RANDOM_DIRECTIONS, len(centre))) * _movable(region)
     others /= np.maximum(np.linalg.norm(others, axis=1, keepdims=True), 1e-12)
     return _through(region, centre, 2 * np.concatenate([leading, others]))
 
@@ -73,8 +65,8 @@ def random_embedding(region: Region, centre: Floats, runs: int, seed: int) -> Re
     rng, movable = np.random.default_rng(seed), _movable(region)
     order, signs = np.zeros(len(centre), dtype=int), rng.choice([-1.0, 1.0], len(centre))
     order[movable] = rng.permutation(int(movable.sum()))
-    doublings = int(np.log2(max(runs / (RUNS_PER_DIRECTION * FIRST_DIRECTIONS), 1)))
-    count = min(int(movable.sum()), FIRST_DIRECTIONS * 2**doublings)
+    doublings = int(np.log2(max(runs / (tuning.RUNS_PER_DIRECTION * tuning.FIRST_DIRECTIONS), 1)))
+    count = min(int(movable.sum()), tuning.FIRST_DIRECTIONS * 2**doublings)
     return _through(region, centre, (order % max(count, 1) == np.arange(count)[:, None]) * signs * movable)
 
 

@@ -2,16 +2,13 @@
 
 import numpy as np
 
-from nextrun.acquisition.outlook import Score
+from nextrun import tuning
+from nextrun.acquisition import Score
 from nextrun.arrays import Floats, Ints
-from nextrun.planner.search.climbing import climb
+from nextrun.planner.search.local_search import local_search
 from nextrun.space.region import Region
 
-LISTED_POINTS = 2_500  # a smaller region is scored in full
 MOST_LISTED = 1_000_000
-RANDOM_POINTS = 300
-NEAR_POINTS = 200
-POOL = 3_000
 RESCORED = 128
 
 
@@ -26,13 +23,16 @@ class Search:
     @classmethod
     def start(cls, region: Region, seeds: Floats, rng: np.random.Generator, breadth: float = 1) -> "Search":
         """`seeds` are promising points, the best first. The pool is empty if nothing is allowed."""
-        small = region.size <= LISTED_POINTS and region.directions is None
+        small = region.size <= tuning.LISTED_POINTS and region.directions is None
         if small or region.space.spec.candidates is not None:
             return cls(region, rng.permutation(region.listed()), listed=True)  # ties fall by chance
         for effort in (breadth, 20):
-            pool = [region.sample(int(RANDOM_POINTS * effort), rng), region.near(seeds, 0 * seeds, rng)]
+            pool = [
+                region.sample(int(tuning.RANDOM_POINTS * effort), rng),
+                region.near(seeds, 0 * seeds, rng),
+            ]
             if len(seeds):
-                count = int(NEAR_POINTS * effort)
+                count = int(tuning.NEAR_POINTS * effort)
                 parents = seeds[(len(seeds) * rng.random(count) ** 2).astype(int)]
                 pool.append(region.near(parents, region.moves(0.3 * 0.03 ** rng.random(count), rng), rng))
             if sum(map(len, pool)) >= 10:
@@ -57,12 +57,12 @@ class Search:
         fresh = self._rescore(score, lazy, effort, rng)
         points, scores = self.pool[fresh], self._scores[fresh]
         if not self.listed and effort > 0:
-            points, scores = climb(score, self._remaining(), points, scores, rng, effort)
+            points, scores = local_search(score, self._remaining(), points, scores, rng, effort)
             self.pool, self._scores = (
                 np.concatenate([self.pool, points]),
                 np.concatenate([self._scores, scores]),
             )
-        if len(self.pool) > 2 * POOL:
+        if len(self.pool) > 2 * tuning.POOL:
             self._thin(rng)
         return points[[scores.argmax()]]
 
@@ -77,10 +77,10 @@ class Search:
         """Scores the most promising points until no stale score is higher, and says which they were."""
         order, done, size = np.argsort(-self._scores, kind="stable"), 0, RESCORED
         if (new := np.isposinf(self._scores).any()) or not lazy:
-            half = max(RESCORED, int(POOL * effort / 2))
+            half = max(RESCORED, int(tuning.POOL * effort / 2))
             if not new and len(order) > 2 * half:
                 order = np.concatenate([order[:half], rng.choice(order[half:], half, replace=False)])
-            for block in np.array_split(order, 1 + len(order) // POOL):
+            for block in np.array_split(order, 1 + len(order) // tuning.POOL):
                 self._scores[block] = score(self.pool[block])
             return order
         while done == 0 or (
@@ -94,5 +94,10 @@ class Search:
     def _thin(self, rng: np.random.Generator) -> None:
         """Keeps the best of a large pool, and some others for the runs that must differ from them."""
         order = np.argsort(-self._scores, kind="stable")
-        kept = np.concatenate([order[: POOL // 2], rng.choice(order[POOL // 2 :], POOL // 2, replace=False)])
+        kept = np.concatenate(
+            [
+                order[: tuning.POOL // 2],
+                rng.choice(order[tuning.POOL // 2 :], tuning.POOL // 2, replace=False),
+            ]
+        )
         self.pool, self._scores = self.pool[kept], self._scores[kept]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nextrun.analysis.standing import Standing, thinned
+from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.spec import Outcome, Parameter, Spec
 from nextrun.wording import cell_text, estimate_text, listed, setting_text
 
@@ -41,8 +41,8 @@ def best_runs(best: pd.DataFrame, spec: Spec) -> Table:
     return _table(columns, spec, note)
 
 
-def pending_runs(standing: Standing) -> Table:
-    runs, spec = standing.runs, standing.spec
+def pending_runs(ranking: Ranking) -> Table:
+    runs, spec = ranking.runs, ranking.spec
     pending = np.flatnonzero(runs.pending)
     rows = pending[: MOST_PENDING if len(spec.parameters) < WIDEST else MOST_TURNED]
     columns = [("run", [str(run) for run in runs.number[rows]])]

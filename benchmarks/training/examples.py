@@ -12,7 +12,7 @@ from scipy.special import log_ndtr
 from benchmarks.training.campaigns import campaign
 from benchmarks.training.generator import generate
 from benchmarks.training.problem import Problem
-from nextrun.acquisition.outlook import Outlook
+from nextrun.acquisition import AcquisitionContext
 from nextrun.planner.batch import Batch
 from nextrun.planner.regions import permitted_region
 from nextrun.planner.surrogates import Surrogates
@@ -25,7 +25,7 @@ LOOKAHEAD = 5  # runs
 SMALLEST_REGRET = 0.004
 
 
-class Lesson(NamedTuple):
+class Example(NamedTuple):
     points: np.ndarray
     campaign: np.ndarray
     plain: np.ndarray
@@ -33,7 +33,7 @@ class Lesson(NamedTuple):
     soon: np.ndarray  # its mean over that run and the next few
 
 
-def lessons(index: int) -> list[Lesson]:
+def examples(index: int) -> list[Example]:
     """From one campaign, played by the planner as it stands."""
     problem, rng, found = generate(index), np.random.default_rng(index), []
 
@@ -43,19 +43,19 @@ def lessons(index: int) -> list[Lesson]:
             corrected = getattr(strategy, "corrected", False) and len(search.pool) > CHOICES + FOLLOWERS
             regret = _regrets(problem, np.vstack([self._surrogates.points, self.points])).min(initial=1)
             if corrected and regret > SMALLEST_REGRET / 4 and rng.random() < MOMENTS / problem.budget:
-                found.append(self._lesson(point, regret))
+                found.append(self._example(point, regret))
             return point
 
-        def _lesson(self, chosen: np.ndarray, regret: float) -> Lesson:
+        def _example(self, chosen: np.ndarray, regret: float) -> Example:
             strategy, points = self._strategy, self._choices(chosen)
-            outlook, planned, choices = strategy.outlook, strategy.planned_x, points[:CHOICES]
-            plain = replace(strategy, circumstances=None).step(points).score(choices)
+            context, planned, choices = strategy.context, strategy.planned_x, points[:CHOICES]
+            plain = replace(strategy, meta_features=None).step(points).score(choices)
             regrets = np.minimum(_regrets(problem, points), regret)
             falls = np.log((regret + SMALLEST_REGRET) / (regrets + SMALLEST_REGRET))
-            paths = _paths(outlook, points, _latent_truth(problem, self._surrogates, points))
-            return Lesson(
-                strategy.circumstances.of_points(outlook, outlook.forecast(choices), plain, planned),
-                strategy.circumstances.of_campaign(outlook, len(planned)),
+            paths = _paths(context, points, _latent_truth(problem, self._surrogates, points))
+            return Example(
+                strategy.meta_features.of_points(context, context.forecast(choices), plain, planned),
+                strategy.meta_features.of_campaign(context, len(planned)),
                 plain - plain.max(),
                 falls[:CHOICES],
                 np.maximum.accumulate(falls[paths]).mean(axis=0),
@@ -93,20 +93,22 @@ def _latent_truth(problem: Problem, surrogates: Surrogates, points: np.ndarray) 
     return np.array([surrogates.model(outcome.name).scale.to_latent(values) for outcome, values in columns])
 
 
-def _paths(outlook: Outlook, points: np.ndarray, truth: np.ndarray) -> np.ndarray:
+def _paths(context: AcquisitionContext, points: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """A column for each choice: its index, then those that plain improvement would run after it.
 
     The kernels are held, so a result updates the arrays (quantity, choice, point) by one outer product.
     """
-    quantities, forecast, each = outlook.quantities, outlook.forecast(points), np.arange(CHOICES)
-    noise, low, high = np.array([[q.noise + 1e-4, q.low, q.high] for q in quantities], "f4").T[..., None]
+    quantities, forecast, each = context.quantities, context.forecast(points), np.arange(CHOICES)
+    noise, low, high = np.array([[q.surrogate.noise + 1e-4, q.low, q.high] for q in quantities], "f4").T[
+        ..., None
+    ]
     covariance = np.array(
-        [q.source.covariance(forecast.x, forecast.x) for q in quantities],
+        [q.surrogate.covariance(forecast.x, forecast.x) for q in quantities],
         "f4",
     )
     mean = np.repeat(forecast.mean[:, None].astype("f4"), CHOICES, axis=1)
     variance = np.repeat(covariance.diagonal(axis1=1, axis2=2)[:, None], CHOICES, axis=1)
-    sign, best, path, updates = quantities[0].sign, np.full(CHOICES, outlook.front[0, 0], "f4"), [each], []
+    sign, best, path, updates = quantities[0].sign, np.full(CHOICES, context.front[0, 0], "f4"), [each], []
     while len(path) < LOOKAHEAD:
         run = path[-1]
         size = np.sqrt(np.maximum(variance[:, each, run], 0) + noise)

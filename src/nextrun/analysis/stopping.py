@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextrun.analysis.contest import Contest
-from nextrun.analysis.standing import SAMPLE_SIZE, Standing
+from nextrun.analysis.gain_draws import GainDraws
+from nextrun.analysis.ranking import SAMPLE_SIZE, Ranking
 from nextrun.arrays import Floats
 from nextrun.planner import Surrogates
 from nextrun.space.space import Fixed
@@ -32,83 +32,79 @@ class Gain:
 
 
 def remaining_gain(surrogates: Surrogates, fixed: Fixed = None) -> Gain:
-    return estimate_gain(Standing(surrogates, fixed))
+    return estimate_gain(Ranking(surrogates, fixed))
 
 
-def estimate_gain(standing: Standing) -> Gain:
-    if plain := _without_estimate(standing):
+def estimate_gain(ranking: Ranking) -> Gain:
+    if plain := _without_estimate(ranking):
         return Gain({}, {}, *plain)
-    objectives, contest = standing.spec.objectives, Contest(standing)
-    gains = contest.drawn_gains()
+    objectives, draws = ranking.spec.objectives, GainDraws(ranking)
+    gains = draws.drawn_gains()
     likely, at_most = (
         dict(zip((outcome.name for outcome in objectives), gain.tolist(), strict=True))
-        for gain in (gains.mean(axis=0), _upper_bound(objectives, contest, gains))
+        for gain in (gains.mean(axis=0), _upper_bound(objectives, draws, gains))
     )
-    lead = np.quantile((gains / contest.span).max(axis=1), 0.9)
+    lead = np.quantile((gains / draws.span).max(axis=1), 0.9)
     small = bool(lead <= (SMALL_LEAD if len(objectives) == 1 else SMALL_FRONT_LEAD))
-    estimate = _estimate_text(objectives, likely, at_most, contest.span)
-    if doubt := _doubt(standing, contest.span, small):
+    estimate = _estimate_text(objectives, likely, at_most, draws.span)
+    if doubt := _doubt(ranking, draws.span, small):
         return Gain(likely, at_most, False, f"Keep going: {doubt}. {estimate}")
     verdict = "You can stop" if small else "Keep going, if the gain is worth it"
     return Gain(likely, at_most, small, f"{verdict}. {estimate}")
 
 
-def _upper_bound(objectives: tuple[Outcome, ...], contest: Contest, gains: Floats) -> Floats:
+def _upper_bound(objectives: tuple[Outcome, ...], draws: GainDraws, gains: Floats) -> Floats:
     drawn: Floats = np.quantile(gains, 0.9, axis=0)
     if len(objectives) > 1 or objectives[0].formula:
         return drawn
-    return np.clip(contest.room, drawn, WIDENING * drawn + UNSEEN_LEAD * contest.span)
+    return np.clip(draws.room, drawn, WIDENING * drawn + UNSEEN_LEAD * draws.span)
 
 
-def _without_estimate(standing: Standing) -> tuple[bool, str] | None:
+def _without_estimate(ranking: Ranking) -> tuple[bool, str] | None:
     """Whether to stop, and why, where no gain can be estimated or none is needed."""
-    if len(standing.best) and not standing.spec.objectives:
+    if len(ranking.best) and not ranking.spec.objectives:
         return True, "You can stop: a run is within all the limits, and no outcome has a goal."
-    if not len(standing.sample):
+    if not len(ranking.sample):
         return False, "No setting could be found that the rules and the fixed values allow."
-    if _all_tried(standing):
+    if _all_tried(ranking):
         return True, "You can stop: every allowed setting has been run."
-    if standing.runs.failed.any() and not standing.runs.done.any():
+    if ranking.runs.failed.any() and not ranking.runs.done.any():
         return False, "Failed runs teach too, but a run that is known to work would help most: record one."
-    if not len(standing.best) and standing.spec.limits and standing.informed:
-        return False, _feasibility_text(standing)
-    early = any(c.verdict in ("early", "constant") and c.outcome.goal is not None for c in standing.checks)
-    if early or not len(standing.best):
+    if not len(ranking.best) and ranking.spec.limits and ranking.informed:
+        return False, _feasibility_text(ranking)
+    early = any(c.verdict in ("early", "constant") and c.outcome.goal is not None for c in ranking.checks)
+    if early or not len(ranking.best):
         return False, "Keep going: it is too early to say how much more can be gained."
     return None
 
 
-def _all_tried(standing: Standing) -> bool:
-    region, keys = standing.region, standing.surrogates.space.keys
-    if standing.spec.repeats or region.size > len(standing.runs) + SAMPLE_SIZE:
+def _all_tried(ranking: Ranking) -> bool:
+    region, keys = ranking.region, ranking.surrogates.space.keys
+    if ranking.spec.repeats or region.size > len(ranking.runs) + SAMPLE_SIZE:
         return False
-    return bool(
-        np.isin(keys(region.listed()), keys(standing.surrogates.points[standing.runs.finished])).all()
-    )
+    return bool(np.isin(keys(region.listed()), keys(ranking.surrogates.points[ranking.runs.finished])).all())
 
 
-def _doubt(standing: Standing, span: Floats, small: bool) -> str:
+def _doubt(ranking: Ranking, span: Floats, small: bool) -> str:
     """Why the estimate is no reason to stop, even if it is small."""
-    shaky = [
-        c.outcome.name for c in standing.checks if c.outcome.goal is not None and c.verdict not in USABLE
-    ]
+    shaky = [c.outcome.name for c in ranking.checks if c.outcome.goal is not None and c.verdict not in USABLE]
     if shaky:
         return f"{listed(shaky)} cannot be predicted well enough yet to judge"
     if not small:
         return ""
-    finished = np.flatnonzero(standing.runs.finished)
-    if len(finished) < FEWEST_RUNS + RUNS_PER_PARAMETER * len(standing.spec.parameters):
+    finished = np.flatnonzero(ranking.runs.finished)
+    if len(finished) < FEWEST_RUNS + RUNS_PER_PARAMETER * len(ranking.spec.parameters):
         return "there are too few runs to rule out a surprise"
     if len(span) == 1:
         recent = finished[-RECENT_RUNS]
-        before = standing.costs[:recent, 0][standing.ranked[:recent]].min(initial=np.inf)
-        if before - standing.costs[standing.best[0], 0] > RECENT_LEAD * span[0]:
+        before = ranking.costs[:recent, 0][ranking.ranked[:recent]].min(initial=np.inf)
+        if before - ranking.costs[ranking.best[0], 0] > RECENT_LEAD * span[0]:
             return f"the best improved within the last {RECENT_RUNS} runs"
     return ""
 
 
-def _feasibility_text(standing: Standing) -> str:
-    chance = float(standing.surrogates.feasibility(standing.sample).max())
+def _feasibility_text(ranking: Ranking) -> str:
+    chance = float(ranking.surrogates.feasibility(ranking.sample).max())
     remedy = " If that stays low, check the limits or widen the ranges." if chance < 0.5 else ""
     return f"No run is feasible yet. The most promising setting has a chance of {percent(chance)}.{remedy}"
 

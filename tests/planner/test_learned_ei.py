@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nextrun.acquisition.experience import MOST_RUNS, fitted_network
+from nextrun import tuning
+from nextrun.acquisition.learned_ei import fitted_network
 from tests.planner.labs import MAX, UNIT, campaign, cube, hill, measured, play, rows_of, scattered
 
 EARLIER = measured(scattered(cube(2), 12), hill)
@@ -24,7 +25,7 @@ def test_auto_is_corrected_and_ei_is_not():
     "unlike",
     [
         {"rows": pd.concat([EARLIER, pd.DataFrame([{"x0": 0.1, "x1": 0.9, "status": "failed"}])])},
-        {"rows": measured(scattered(cube(2), MOST_RUNS + 1), hill)},
+        {"rows": measured(scattered(cube(2), tuning.LEARNED_RUNS + 1), hill)},
         {"outcomes": {"y": {"goal": -0.1}}},
         {"parameters": {"x0": UNIT | {"per_batch": True}, "x1": UNIT}},
         {"repeats": True},

@@ -2,7 +2,7 @@
 
 The model's normal distribution overrates some kinds of run, such as corners and near repeats, and
 one step's improvement leaves out what a run teaches. A small network has learnt both from the true
-gains on generated problems. `python -m benchmarks.training.experience` fits it.
+gains on generated problems. `python -m benchmarks.training fit` fits it.
 """
 
 import json
@@ -13,14 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextrun.acquisition.circumstances import Circumstances
-from nextrun.acquisition.outlook import Forecast, Outlook
+from nextrun.acquisition.context import AcquisitionContext, Forecast
+from nextrun.acquisition.meta_features import MetaFeatures
 from nextrun.arrays import Floats
 
 Correction = Callable[[Forecast, Floats], Floats]
 
 WEIGHTS = Path(__file__).with_suffix(".json")
-MOST_RUNS, MOST_PLANNED = 150, 8  # it has seen little beyond these
 
 
 class Network(NamedTuple):
@@ -60,11 +59,11 @@ def fitted_network() -> Network:
     return Network(**{name: np.array(values, dtype=np.float32) for name, values in stored.items()})
 
 
-def correction(circumstances: Circumstances, outlook: Outlook, planned: Floats) -> Correction:
+def correction(meta_features: MetaFeatures, context: AcquisitionContext, planned: Floats) -> Correction:
     """What to add to the log of the plain score. Only its differences between points have meaning."""
-    network, campaign = fitted_network(), circumstances.of_campaign(outlook, len(planned)).astype(np.float32)
+    network, campaign = fitted_network(), meta_features.of_campaign(context, len(planned)).astype(np.float32)
 
     def correct(forecast: Forecast, plain: Floats) -> Floats:
-        return network(circumstances.of_points(outlook, forecast, plain, planned), campaign)
+        return network(meta_features.of_points(context, forecast, plain, planned), campaign)
 
     return correct

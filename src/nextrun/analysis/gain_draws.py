@@ -8,7 +8,7 @@ With one objective, that is by how much it beats the best run. Leads are shares 
 
 import numpy as np
 
-from nextrun.analysis.standing import Standing, thinned
+from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Floats
 from nextrun.planner import Surrogates
 from nextrun.spec import Outcome
@@ -21,13 +21,13 @@ OPTIMISM = 2.0  # standard deviations
 LEAST_CHANCE = 0.05  # of being feasible, for a rival
 
 
-class Contest:
-    def __init__(self, standing: Standing) -> None:
-        self._standing, self._surrogates = standing, standing.surrogates
+class GainDraws:
+    def __init__(self, ranking: Ranking) -> None:
+        self._standing, self._surrogates = ranking, ranking.surrogates
         self._rng = np.random.default_rng(0)
-        self._best = standing.moved_to_held(self._surrogates.points[thinned(standing.best, MOST_BEST)])
+        self._best = ranking.moved_to_held(self._surrogates.points[thinned(ranking.best, MOST_BEST)])
         self._best_costs = self._costs(self._best)
-        typical = np.concatenate([self._costs(standing.sample), self._best_costs[:1]])
+        typical = np.concatenate([self._costs(ranking.sample), self._best_costs[:1]])
         typical = typical[np.isfinite(typical).all(axis=1)]  # a formula can be undefined
         span = np.maximum(np.median(typical, axis=0) - self._best_costs.min(axis=0), typical.std(axis=0))
         self.span: Floats = np.where(span > 0, span, 1.0)

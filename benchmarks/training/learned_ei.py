@@ -1,6 +1,6 @@
 """Fit the network that corrects expected improvement, and write it into the package.
 
-Each round plays new problems with the network so far, then fits a fresh one to the lessons of all
+Each round plays new problems with the network so far, then fits a fresh one to the examples of all
 rounds. The loss is the cross-entropy between the points' true worth and the softmax of their
 scores, which is least where a score is the log of the worth to expect. The first 980 problems are
 left for comparisons. The defaults take about 15 minutes on two cores.
@@ -13,12 +13,12 @@ import pickle
 import numpy as np
 from scipy.special import log_softmax
 
+from benchmarks.training.examples import Example, examples
 from benchmarks.training.generator import indices
-from benchmarks.training.lessons import Lesson, lessons
 from benchmarks.training.problem import output
 from benchmarks.workers import mapped
-from nextrun.acquisition import experience
-from nextrun.acquisition.experience import Network, scaled
+from nextrun.acquisition import learned_ei
+from nextrun.acquisition.learned_ei import Network, scaled
 
 KINDS = ("single", "limits", "high-dimensional")
 FIRST_PROBLEM = 980
@@ -29,7 +29,7 @@ TRUST = 0.85  # the search seeks out the network's errors, so its word counts fo
 FIXED = 2  # the network's first arrays are ranges, not weights
 
 
-def worth(known: Lesson) -> np.ndarray:
+def worth(known: Example) -> np.ndarray:
     ahead = known.soon - np.quantile(known.soon, USUAL_WORTH, axis=1, keepdims=True)
     total = known.now + 2 * np.maximum(ahead, 0)
     return total / (total.mean(axis=1, keepdims=True) + 0.15 * total.mean()) ** 0.25  # or luck would rule
@@ -56,7 +56,7 @@ def loss(
     ]
 
 
-def untrained(known: Lesson, rng: np.random.Generator) -> Network:
+def untrained(known: Example, rng: np.random.Generator) -> Network:
     """A network whose output is zero."""
     inputs = known.points.reshape(-1, known.points.shape[2])[::7], known.campaign
     ranges = [np.quantile(values, [0.001, 0.999], axis=0) + np.array([[0], [1e-3]]) for values in inputs]
@@ -65,7 +65,7 @@ def untrained(known: Lesson, rng: np.random.Generator) -> Network:
     return Network(*(a.astype("f4") for a in (*ranges, *weights[:2], zeros, weights[2], zeros, zeros)))
 
 
-def fitted(known: Lesson, rng: np.random.Generator) -> Network:
+def fitted(known: Example, rng: np.random.Generator) -> Network:
     """By Adam with weight decay, at a rate that rises briefly and then falls to zero."""
     network, worths = untrained(known, rng), worth(known)
     inputs = scaled(known.points, network.point_range), scaled(known.campaign, network.campaign_range)
@@ -83,34 +83,34 @@ def fitted(known: Lesson, rng: np.random.Generator) -> Network:
     return network._replace(last=TRUST * network.last)
 
 
-def stacked(found: list[Lesson]) -> Lesson:
-    return Lesson(*(np.array(column, "f4") for column in zip(*found, strict=True)))
+def stacked(found: list[Example]) -> Example:
+    return Example(*(np.array(column, "f4") for column in zip(*found, strict=True)))
 
 
 def save(network: Network) -> None:
     arrays = {name: array.astype(float).round(4).tolist() for name, array in network._asdict().items()}
-    experience.WEIGHTS.write_text(json.dumps(arrays, separators=(",", ":")).replace('],"', '],\n"') + "\n")
-    experience.fitted_network.cache_clear()
+    learned_ei.WEIGHTS.write_text(json.dumps(arrays, separators=(",", ":")).replace('],"', '],\n"') + "\n")
+    learned_ei.fitted_network.cache_clear()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.training.experience", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.training.learned_ei", description=__doc__)
     parser.add_argument("--problems", type=int, default=900, help="in each round")
     parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--jobs", type=int, default=1, help="processes")
-    parser.add_argument("--resume", action="store_true", help="keep the lessons of rounds played before")
+    parser.add_argument("--resume", action="store_true", help="keep the examples of rounds played before")
     args = parser.parse_args()
     chosen = [i for i in indices(args.problems * args.rounds + FIRST_PROBLEM, KINDS) if i >= FIRST_PROBLEM]
-    found, stored = [], experience.fitted_network
-    experience.fitted_network = lambda: lambda points, campaign: 0  # the first round plays uncorrected
+    found, stored = [], learned_ei.fitted_network
+    learned_ei.fitted_network = lambda: lambda points, campaign: 0  # the first round plays uncorrected
     for turn in range(args.rounds):
-        path, problems = output("lessons", f"{turn}.pickle"), chosen[turn * args.problems :][: args.problems]
+        path, problems = output("examples", f"{turn}.pickle"), chosen[turn * args.problems :][: args.problems]
         if not (args.resume and path.exists()):
             path.write_bytes(
-                pickle.dumps([one for some in mapped(lessons, problems, args.jobs) for one in some])
+                pickle.dumps([one for some in mapped(examples, problems, args.jobs) for one in some])
             )
         found += pickle.loads(path.read_bytes())
-        experience.fitted_network = stored
+        learned_ei.fitted_network = stored
         save(fitted(stacked(found), np.random.default_rng(0)))
         print(f"Round {turn + 1}: {len(found):,} moments", flush=True)
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from nextrun import tuning
 from nextrun.arrays import Bools, Floats
-from nextrun.models.regression import Regression
+from nextrun.models import OutcomeModel
 from nextrun.pareto import pareto_mask
 from nextrun.planner.regions import widest_gaps
 from nextrun.planner.search import narrowing
@@ -11,8 +12,6 @@ from nextrun.planner.surrogates import Surrogates
 from nextrun.space.region import Region
 
 REPLAYED_BATCHES = 200
-SLOPE_RUNS = 40
-SLOPE_STEP = 0.1
 
 
 def searched_region(
@@ -23,9 +22,7 @@ def searched_region(
     if spec.method.search in ("auto", "full") or not models:
         return region
     if spec.method.search == "trust_region":
-        lengthscales = np.min(
-            [model.posterior.kernel.lengthscales[: len(centre)] for model in models], axis=0
-        )
+        lengthscales = np.min([model.kernel.lengthscales[: len(centre)] for model in models], axis=0)
         length = narrowing.trust_length(_batch_record(surrogates), int(region.free.sum()))
         return narrowing.trust_region(region, centre, length, lengthscales, widest_gaps(surrogates.space))
     if spec.method.search == "pca":
@@ -39,7 +36,7 @@ def principal_directions(surrogates: Surrogates, free: Bools | bool = True) -> t
     """The directions along which the outcomes change most, with each one's share; none with no model."""
     axes, finished = surrogates.space.axes, np.flatnonzero(surrogates.runs.finished)
     best_first = surrogates.points[
-        finished[np.argsort(surrogates.rank[finished], kind="stable")[:SLOPE_RUNS]]
+        finished[np.argsort(surrogates.rank[finished], kind="stable")[: tuning.SLOPE_RUNS]]
     ]
     moved = np.eye(len(axes.low))[free & ~axes.categorical]
     slopes = [
@@ -52,17 +49,17 @@ def principal_directions(surrogates: Surrogates, free: Bools | bool = True) -> t
     return directions @ moved, shares
 
 
-def _slopes(surrogates: Surrogates, model: Regression, point: Floats, moved: Floats) -> Floats:
+def _slopes(surrogates: Surrogates, model: OutcomeModel, point: Floats, moved: Floats) -> Floats:
     """How much the model's mean changes across a point, along each of some directions."""
     axes = surrogates.space.axes
-    ends = axes.from_unit(axes.to_unit(point) + SLOPE_STEP * np.concatenate([moved, -moved]))
+    ends = axes.from_unit(axes.to_unit(point) + tuning.SLOPE_STEP * np.concatenate([moved, -moved]))
     ahead, behind = np.split(
-        model.posterior.mean(surrogates.space.features(np.where(axes.categorical, point, ends))), 2
+        model.surrogate.mean(surrogates.space.features(np.where(axes.categorical, point, ends))), 2
     )
     return np.asarray(ahead - behind)
 
 
-def _models(surrogates: Surrogates) -> list[Regression]:
+def _models(surrogates: Surrogates) -> list[OutcomeModel]:
     """Of the objectives, or of the limits where no objective is measured."""
     for outcomes in (surrogates.spec.objectives, surrogates.spec.limits):
         if models := [model for outcome in outcomes if (model := surrogates.model(outcome.name))]:

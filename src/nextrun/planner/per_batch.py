@@ -4,16 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nextrun.acquisition.normal import log_sum
+from nextrun import tuning
+from nextrun.acquisition import log_sum
 from nextrun.arrays import Bools, Floats
 from nextrun.planner.search.search import Search
-from nextrun.planner.strategy import Design, Strategy
-
-OPTIONS = 6
-TRIAL_RUNS = 6
-TRIAL_EFFORT = 0.3
-TRIAL_POOL = 1_000
-APART = 0.1  # of a range
+from nextrun.planner.strategy import InitialDesign, Strategy
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +48,11 @@ def _options(strategy: Strategy, search: Search, shared: Bools, rng: np.random.G
     options = [search.best(step.score, rng, effort=step.effort)[0]]
     ranked, axes = search.ranked(), search.region.axes
     apart = np.where(
-        axes.categorical, 0, APART * (axes.to_unit(search.region.high) - axes.to_unit(search.region.low))
+        axes.categorical,
+        0,
+        tuning.SHARED_APART * (axes.to_unit(search.region.high) - axes.to_unit(search.region.low)),
     )
-    while len(options) < OPTIONS:
+    while len(options) < tuning.SHARED_OPTIONS:
         ranked = ranked[
             ((np.abs(axes.to_unit(ranked) - axes.to_unit(options[-1])) > apart) & shared).any(axis=1)
         ]
@@ -71,20 +68,22 @@ def _sharing(search: Search, option: Floats, shared: Bools, n: int, rng: np.rand
     if not search.listed:
         return Search.start(region, option[None], rng, max(0.6, n / 100))
     others = rng.permutation(search.pool[(search.pool == option)[:, shared].all(axis=1)])
-    return Search(region, np.concatenate([option[None], others[: max(n, TRIAL_POOL)]]), listed=True)
+    return Search(region, np.concatenate([option[None], others[: max(n, tuning.TRIAL_POOL)]]), listed=True)
 
 
 def _trial(strategy: Strategy, search: Search, option: Floats, n: int, rng: np.random.Generator) -> Trial:
     room = min(n, len(np.unique(search.region.space.keys(search.pool))))
-    if isinstance(strategy, Design) or not room:  # a design's scores do not add up: its first choice stands
+    if (
+        isinstance(strategy, InitialDesign) or not room
+    ):  # a design's scores do not add up: its first choice stands
         return Trial(room, 0.0, option[None])
     scores: list[Floats] = []
     points: list[Floats] = []
-    while len(search.pool) and len(points) < min(n, TRIAL_RUNS):
+    while len(search.pool) and len(points) < min(n, tuning.TRIAL_RUNS):
         step = strategy.step(search.pool)
-        point = search.best(step.score, rng, step.lazy, step.effort * TRIAL_EFFORT)
+        point = search.best(step.score, rng, step.lazy, step.effort * tuning.TRIAL_EFFORT)
         scores.append(step.score(point))
         points.append(point)
         search.leave(point, search.region)
-        strategy = strategy.given(point)
+        strategy = strategy.fantasize(point)
     return Trial(room, float(log_sum(np.array(scores))[0]), np.concatenate(points))

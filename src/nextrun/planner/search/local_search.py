@@ -2,40 +2,36 @@
 
 import numpy as np
 
-from nextrun.acquisition.outlook import Score
+from nextrun import tuning
+from nextrun.acquisition import Score
 from nextrun.arrays import Floats
-from nextrun.models.kernel import squared_distances
+from nextrun.models import squared_distances
 from nextrun.space.region import Region
 
-ROUNDS = 4
-CHILDREN = 80
-CHAINS = 4
-FIRST_STEP, LAST_STEP = 0.15, 0.005
 
-
-def climb(
+def local_search(
     score: Score, region: Region, points: Floats, scores: Floats, rng: np.random.Generator, effort: float
 ) -> tuple[Floats, Floats]:
     """The peaks found from the best of some scored points, and their scores."""
-    features, rounds = region.space.features, max(2, round(ROUNDS * effort))
+    features, rounds = region.space.features, max(2, round(tuning.ROUNDS * effort))
     top = np.argsort(-scores, kind="stable")[:48]
     x = features(points[top])
     crowded = np.tril(squared_distances(x, x) < 0.02 * len(region.low), -1).any(axis=1)
-    peaks, heights = points[top[~crowded][:CHAINS]], scores[top[~crowded][:CHAINS]]
+    peaks, heights = points[top[~crowded][: tuning.CHAINS]], scores[top[~crowded][: tuning.CHAINS]]
     momentum = np.zeros_like(peaks)
-    sizes = np.geomspace(FIRST_STEP, LAST_STEP, rounds).repeat(CHILDREN) * 2 ** rng.uniform(
-        -1.5, 1, rounds * CHILDREN
-    )
-    moves = region.moves(sizes, rng).reshape(rounds, CHILDREN, -1)
-    pushes = np.maximum(rng.uniform(-1, 1.5, (rounds, CHILDREN, 1)), 0)
+    sizes = np.geomspace(tuning.FIRST_STEP, tuning.LAST_STEP, rounds).repeat(
+        tuning.CHILDREN
+    ) * 2 ** rng.uniform(-1.5, 1, rounds * tuning.CHILDREN)
+    moves = region.moves(sizes, rng).reshape(rounds, tuning.CHILDREN, -1)
+    pushes = np.maximum(rng.uniform(-1, 1.5, (rounds, tuning.CHILDREN, 1)), 0)
     for turn in range(rounds):
-        leaders = np.argsort(-heights, kind="stable")[: max(1, CHAINS * (rounds - turn) // rounds)]
-        parents = leaders[np.arange(CHILDREN) % len(leaders)]
+        leaders = np.argsort(-heights, kind="stable")[: max(1, tuning.CHAINS * (rounds - turn) // rounds)]
+        parents = leaders[np.arange(tuning.CHILDREN) % len(leaders)]
         children = region.near(peaks[parents], moves[turn] + pushes[turn] * momentum[parents], rng)
         if not len(children):
             continue
         values = score(children)
-        if len(children) < CHILDREN:  # some were not allowed, so the rest join the nearest chain
+        if len(children) < tuning.CHILDREN:  # some were not allowed, so the rest join the nearest chain
             parents = leaders[squared_distances(features(children), features(peaks[leaders])).argmin(axis=1)]
         by_chain = np.where(parents == leaders[:, None], values, -np.inf)
         better = by_chain.max(axis=1) > heights[leaders]

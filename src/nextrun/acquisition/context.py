@@ -1,0 +1,80 @@
+"""What the models expect of a run, and how that changes as more runs are planned."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from nextrun.acquisition.normal import log_band
+from nextrun.acquisition.quantities import Quantity
+from nextrun.arrays import Floats
+from nextrun.pareto import pareto_mask
+
+Score = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """Means and standard deviations at some points, with a row for each quantity."""
+
+    x: Floats
+    mean: Floats
+    sd: Floats
+    log_success: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class AcquisitionContext:
+    quantities: tuple[Quantity, ...]  # the objectives first
+    features: Callable[[Floats], Floats]
+    log_success: Score | None
+    front: Floats  # expected costs of the best feasible runs, made or planned
+    typical: Floats  # the costs of a poor run
+
+    @cached_property
+    def objectives(self) -> tuple[Quantity, ...]:
+        return tuple(quantity for quantity in self.quantities if quantity.objective)
+
+    def forecast(self, points: Floats) -> Forecast:
+        x, shape = self.features(points), (len(self.quantities), len(points))
+        mean, sd = np.empty(shape), np.empty(shape)
+        for i, quantity in enumerate(self.quantities):
+            mean[i], sd[i] = quantity.predict(points, x)
+        return Forecast(x, mean, sd, self.log_success(x) if self.log_success else np.zeros(len(points)))
+
+    def costs(self, forecast: Forecast) -> Floats:
+        """The cost of each mean, with a row for each objective."""
+        costs = [
+            objective.cost(mean) for objective, mean in zip(self.objectives, forecast.mean, strict=False)
+        ]
+        return np.reshape(costs, (len(costs), forecast.mean.shape[1]))
+
+    def log_within_limits(self, forecast: Forecast, objectives: bool = True) -> Floats:
+        """With `objectives` off, it leaves out the limits that the expected improvement has counted."""
+        total = np.zeros(forecast.mean.shape[1])
+        for quantity, mean, sd in zip(self.quantities, forecast.mean, forecast.sd, strict=True):
+            if quantity.limited and (objectives or not quantity.objective):
+                total += log_band(mean, sd, quantity.low, quantity.high)
+        return total
+
+    def log_feasible(self, forecast: Forecast, objectives: bool = True) -> Floats:
+        return forecast.log_success + self.log_within_limits(forecast, objectives)
+
+    def relative_to(self, x: Floats) -> "AcquisitionContext":
+        """With the objectives known exactly at the incumbents, since only differences from them count."""
+        sure = (q.fantasize(x, exactly=True) if q.objective else q for q in self.quantities)
+        return replace(self, quantities=tuple(sure))
+
+    def reaching(self, costs: Floats) -> "AcquisitionContext":
+        if not self.objectives:
+            return self
+        front = np.concatenate([self.front, costs])
+        return replace(self, front=front[pareto_mask(front)])
+
+    def fantasize(self, points: Floats) -> "AcquisitionContext":
+        """As if runs at these points had given what is expected of them."""
+        forecast = self.forecast(points)
+        inside = [(q.low <= m) & (m <= q.high) for q, m in zip(self.quantities, forecast.mean, strict=True)]
+        surer = replace(self, quantities=tuple(q.fantasize(forecast.x) for q in self.quantities))
+        return surer.reaching(self.costs(forecast).T[np.all(inside, axis=0)])

@@ -1,0 +1,201 @@
+"""Which runs count, and which of them are best. Everything else in this package starts from here."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nextrun.analysis.checks import Check, check_model, without_replicates
+from nextrun.analysis.typos import Typo, find_typos
+from nextrun.arrays import Bools, Floats, Ints
+from nextrun.pareto import pareto_mask
+from nextrun.planner import Surrogates
+from nextrun.planner.surrogates import margin
+from nextrun.space.region import Region
+from nextrun.space.space import Fixed
+from nextrun.spec import Outcome
+
+# How far from a fixed value a run may lie, as a share of the parameter's range.
+SAME = 0.01  # where some run hit the value: labs record 54.8 for 55
+NEAR = (0.1, 0.25)  # where none did: the first of these that holds a run
+
+SAMPLE_SIZE = 2048
+
+
+def thinned(rows: Ints, most: int) -> Ints:
+    """Evenly spaced rows, the first and last among them."""
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).round().astype(int)]
+
+
+class Ranking:
+    """The runs at the fixed settings, ranked. Replicates stand as one, under their first done run.
+
+    Arrays have an entry for each run, and a *row* is an index into them.
+    """
+
+    def __init__(self, surrogates: Surrogates, fixed: Fixed = None) -> None:
+        self.surrogates, self.spec, self.runs = surrogates, surrogates.spec, surrogates.runs
+        self.pins = surrogates.space.pins(fixed)
+        self.fixed = dict(fixed or {})
+
+    @cached_property
+    def distance(self) -> Floats:
+        """From the fixed settings, in the parameter that is furthest off; a list must match exactly."""
+        pinned = ~np.isnan(self.pins)
+        if not pinned.any():
+            return np.zeros(len(self.runs))
+        axes = self.surrogates.space.axes
+        aim = axes.to_unit(np.where(pinned, self.pins, axes.low))
+        gaps = np.abs(axes.to_unit(self.surrogates.points) - aim)
+        has_list = np.array([parameter.values is not None for parameter in self.spec.parameters])
+        furthest: Floats = np.where(has_list & (gaps > 0), np.inf, gaps)[:, pinned].max(axis=1)
+        return furthest
+
+    @cached_property
+    def reach(self) -> float:
+        nearest = self.distance[self.runs.done].min(initial=np.inf)
+        return SAME if nearest < 1e-9 else next((share for share in NEAR if nearest <= share), NEAR[-1])
+
+    @cached_property
+    def in_view(self) -> Bools:
+        return self.distance <= self.reach
+
+    @cached_property
+    def leader(self) -> Ints:
+        """For a done run in view, the row of the first one with the same settings; else its own row."""
+        leader = np.arange(len(self.runs))
+        rows = np.flatnonzero(self.runs.done & self.in_view)
+        keys = self.surrogates.space.keys(self.surrogates.points[rows])
+        _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+        leader[rows] = rows[first][group]
+        return leader
+
+    @cached_property
+    def replicates(self) -> Ints:
+        """How many runs each one stands for."""
+        return np.bincount(self.leader, minlength=len(self.runs))
+
+    @cached_property
+    def leads(self) -> Bools:
+        """One run for each distinct setting that is done and in view."""
+        leads: Bools = self.runs.done & self.in_view & (self.leader == np.arange(len(self.runs)))
+        return leads
+
+    @cached_property
+    def values(self) -> dict[str, Floats]:
+        """Each outcome, averaged over the replicates on which it was measured."""
+        table = pd.DataFrame({o.name: self.surrogates.values(o.name) for o in self.spec.outcomes})
+        groups = table.where(np.isfinite(table)).groupby(self.leader)  # a formula can divide by zero
+        # Summing can push the mean of equal readings past them, and so past a limit that they sit on.
+        means = np.clip(*(groups.transform(how).to_numpy(float) for how in ("mean", "min", "max")))
+        return dict(zip(table.columns, means.T, strict=True))
+
+    @cached_property
+    def costs(self) -> Floats:
+        return self.surrogates.costs(self.values)
+
+    @cached_property
+    def complete(self) -> Bools:
+        """Whether every objective and limited outcome was measured."""
+        needed = [self.values[outcome.name] for outcome in self.spec.objectives + self.spec.limits]
+        return np.asarray(~np.isnan(needed).any(axis=0))
+
+    @cached_property
+    def within_limits(self) -> Bools:
+        """Judged on the mean, but one unsafe reading rules a setting out."""
+        within = ~np.isin(self.leader, self.leader[self.surrogates.unsafe])
+        for outcome in self.spec.limits:
+            within &= margin(outcome, self.values[outcome.name]) >= 0
+        return within
+
+    @cached_property
+    def ranked(self) -> Bools:
+        ranked: Bools = self.leads & self.complete & self.within_limits & self.surrogates.obeys_rules
+        return ranked
+
+    @cached_property
+    def best(self) -> Ints:
+        """The rows of the best run and its ties, or of the front in order of the first objective."""
+        rows = np.flatnonzero(self.ranked)
+        if not self.spec.objectives:
+            return rows
+        rows = rows[pareto_mask(self.costs[rows])]
+        return rows[np.argsort(self.costs[rows, 0], kind="stable")]
+
+    @cached_property
+    def ends(self) -> Ints:
+        """The row that is best in each objective, each named once."""
+        if not (len(self.best) and self.spec.objectives):
+            return self.best[:1]
+        ends: Ints = pd.unique(self.best[self.costs[self.best].argmin(axis=0)])
+        return ends
+
+    @cached_property
+    def feasible(self) -> Bools:
+        """Each run by its own readings: done, and within every limit and rule."""
+        feasible: Bools = self.runs.done & self.surrogates.within_limits & self.surrogates.obeys_rules
+        return feasible
+
+    @cached_property
+    def _steering(self) -> list[Outcome]:
+        return [o for o in self.spec.measured if o.goal is not None or o.limited]
+
+    @cached_property
+    def modelled(self) -> tuple[Outcome, ...]:
+        """The measured outcomes that steer the search and have a reading."""
+        return tuple(outcome for outcome in self._steering if len(self.surrogates.measured(outcome.name)))
+
+    @cached_property
+    def unmeasured(self) -> tuple[Outcome, ...]:
+        """Those that have none."""
+        return tuple(outcome for outcome in self._steering if outcome not in self.modelled)
+
+    @cached_property
+    def informed(self) -> bool:
+        """Whether every outcome that steers the search can be predicted."""
+        return bool(self.runs.finished.any()) and not self.unmeasured
+
+    @cached_property
+    def run_checks(self) -> list[Check]:
+        return [check_model(self.surrogates, outcome) for outcome in self.modelled]
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        """How well each model does at a new setting."""
+        return [without_replicates(self.surrogates, check) for check in self.run_checks]
+
+    @cached_property
+    def typos(self) -> list[Typo]:
+        return find_typos(self.surrogates, self.run_checks)
+
+    @cached_property
+    def assumed(self) -> dict[str, Any]:
+        """The latest run's value of each context that was not given: a model needs one."""
+        latest = np.flatnonzero(self.runs.finished)[-1:]
+        assumed = {}
+        for parameter in self.spec.parameters:
+            if parameter.context and parameter.name not in self.fixed:
+                value = [*self.runs.settings[parameter.name][latest].tolist(), None][0]
+                usable = value in parameter.values if parameter.values else value is not None
+                assumed[parameter.name] = value if usable else (parameter.values or parameter.bounds)[0]
+        return assumed
+
+    @cached_property
+    def held(self) -> dict[str, Any]:
+        """The settings at which the models are asked."""
+        return self.assumed | self.fixed
+
+    @cached_property
+    def region(self) -> Region:
+        """The settings that the rules allow there."""
+        return Region.whole(self.surrogates.space, self.surrogates.space.pins(self.held))
+
+    def moved_to_held(self, points: Floats) -> Floats:
+        pins = self.surrogates.space.pins(self.held)
+        return np.where(np.isnan(pins), points, pins)
+
+    @cached_property
+    def sample(self) -> Floats:
+        """Settings spread over the region, the same ones each time. It can be empty."""
+        return self.region.sample(SAMPLE_SIZE, np.random.default_rng(0))

@@ -1,0 +1,81 @@
+"""The numbers that decide which runs are suggested. Safe mode's are in `planner.safety.tuning`.
+
+They are read as `tuning.NAME`, so that `python -m benchmarks.training` can change one for a trial, and
+`ablate` measures what each policy is worth. Fitted numbers are in models/prior.json and
+acquisition/learned_ei.json. Tolerances and block sizes, which change no choice, stand beside their code.
+"""
+
+# The model
+CONSTANT_VARIANCE = 1.2  # of the level of a standardized outcome
+INFLATION_RUNS = 6  # with n readings, σ is widened by this over n + 2
+COVERING_SPAN = 0.5  # runs over less of a range than this have not seen all that it does
+LEAST_COVERAGE = 0.01
+FAILURE_LUCK = 0.1  # the classifier's noise, against a variance of 1: most failures have a cause
+FITTED_RUNS = 200  # a kernel has few hyperparameters, and more runs hardly change them
+MOST_FITTED_RUNS = 600  # with many parameters
+EXACT_RUNS = 1_200
+INDUCING_RUNS = 600
+
+# The initial design
+STARTING_RUNS = 5
+DESIGN_SAMPLE = 200
+
+# The incumbents
+INCUMBENT_CHANCE = 0.5  # of meeting the limits
+MOST_INCUMBENTS = 300  # for each objective
+EXACT_INCUMBENTS = True  # compare a run with the best one, and leave out the doubt that they share
+MOST_FANTASIES = 2_000  # pending runs that are conditioned on
+
+# The later runs of a batch
+EXPLORATION_BONUS = 1e-3  # the gain that a model may have missed, a whole diagonal away from every run
+MOST_AVOIDED = 300
+
+# One objective
+LEARNED_RUNS, LEARNED_PLANNED = 150, 8  # the network has seen little beyond these
+IECI_REFERENCES = 96
+
+# Several objectives
+MOST_BOXED_OBJECTIVES = 5  # beyond these, ParEGO takes over from EHVI
+MOST_BOXES = 4_000
+REFERENCE_BEHIND = 0.6  # of the front's extent
+POOR_QUANTILE = 0.6  # of the costs over the whole space; the reference point is no better
+UNWARPED_FRONT = True  # a trade-off is between the outcomes as they are
+CHEBYSHEV_AUGMENTATION = 0.05
+
+# Limits and failed runs
+HOLDING_OFF = 2.0  # the power of the distance between planned runs, while none is known to be feasible
+SUCCESS_POWER = 3.0  # of the chance that a run does not fail
+MOST_BLIND_RUNS = 500  # failed runs that lower σ where they were tried
+
+# The search for the best score
+SEEDS = 10  # good runs to search near
+LISTED_POINTS = 2_500  # a smaller region is scored in full
+RANDOM_POINTS, NEAR_POINTS, POOL = 300, 200, 3_000
+ROUNDS, CHILDREN, CHAINS = 4, 80, 4
+FIRST_STEP, LAST_STEP = 0.15, 0.005
+REFINING_RUNS = 12
+FINEST_APART = 0.003  # when the best runs are closer than this, ranges with no step get more digits
+CANCELLED_REACH = 0.02  # a continuous setting this close to a cancelled one is the same in practice
+
+# Large batches
+FULL_EFFORT_RUNS = 8
+WHOLE_POOL_RUNS, PART_OF_POOL = 100, 150
+RUNS_PER_POOL = 50  # a larger batch starts from a wider pool
+
+# Settings that a batch shares
+SHARED_OPTIONS = 6
+SHARED_APART = 0.1  # of a range
+TRIAL_RUNS, TRIAL_EFFORT, TRIAL_POOL = 6, 0.3, 1_000
+
+# The searches that a user may name
+WIDEST_TRUST, FIRST_TRUST, NARROWEST_TRUST = 1.6, 0.8, 2.0**-7
+GOOD_BATCHES = 3
+FEWEST_BAD_RUNS, MOST_BAD_RUNS = 4, 20
+LONGEST_LENGTHSCALE = 2.0  # or parameters that do nothing would squeeze the sides of those that matter
+EXPLAINED_SHARE = 0.95
+SLOPE_RUNS, SLOPE_STEP = 40, 0.1
+RANDOM_DIRECTIONS, FIRST_DIRECTIONS, RUNS_PER_DIRECTION = 2, 4, 2
+
+# The model's best settings
+FRONT_POINTS = 12
+WANTED_CHANCE, LEAST_CHANCE = 0.9, 0.5  # that they are feasible
