@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from nextrun.errors import NextrunError
-from nextrun.sheets import parse_number
+from nextrun.sheets import Upload, parse_number, table_bytes
 
 
 @pytest.fixture
@@ -23,10 +23,11 @@ def table(separator, cells, x="1"):
     ("separator", "x", "cells", "expected"),
     [
         (",", "1", ["1.234", "1.500"], [1.234, 1.5]),
-        ("\t", "1", ["1.234"], [1.234]),
+        ("\t", "0.5", ["1.234"], [1.234]),
+        (",", "1", ["1.250", "12.000"], [1.25, 12]),
         (";", "0,5", ["1,234"], [1.234]),
         (";", "0.5", ["1.234"], [1.234]),
-        (";", "1", ["1.234", "980,5"], [1234, 980.5]),
+        (";", "1", ["1.234", "1.980,5"], [1234, 1980.5]),
         (",", "1", ["1,234", "2,345.5", "1,000,000"], [1234, 2345.5, 1e6]),
         (";", "1", ["1\u00a0234,5", "1'234.5", "0,125"], [1234.5, 1234.5, 0.125]),
         (";", "1", ["1,5", "2.5", "−3", "1,2E-3", "+4"], [1.5, 2.5, -3, 0.0012, 4]),
@@ -43,8 +44,9 @@ def test_the_decimal_mark_comes_from_the_evidence(read, plain, separator, x, cel
         (";", ["1.234", "800"]),
         (";", ["1,234"]),
         ("\t", ["1.500", "12.000"]),
+        ("\t", ["1.234"]),
         (",", ["1,234", "0.9"]),
-        (";", ["1.234", "0,9"]),
+        (";", ["1.234", "980,5"]),
         (";", ["1.234", "0,9", "0.8"]),
     ],
 )
@@ -57,9 +59,62 @@ def test_a_number_that_reads_two_ways_is_refused_until_the_file_settles_it(
     assert (comma / point if "." in cells[0] else point / comma) == pytest.approx(1000)
 
 
-@pytest.mark.parametrize("separator", [",", "\t"])
-def test_the_labs_decimal_comma_does_not_spoil_what_nextrun_wrote(read, plain, separator):
-    assert read(table(separator, ["1.234"]), plain(decimal=",")).outcomes["y"].tolist() == [1.234]
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_a_stated_decimal_mark_wins(read, plain, separator):
+    cells, spec = ["1.250", "1.375", "980"], plain(decimal=",")
+    for source in (table(separator, cells, x="0.5"), [{"y": cell} for cell in cells]):
+        assert read(source, spec).outcomes["y"].tolist() == [1250, 1375, 980]
+
+
+def test_a_column_that_contradicts_the_stated_mark_is_refused(refusal, plain):
+    assert 'has decimal = ","' in str(refusal(table(",", ["1.250", "2.5"]), plain(decimal=",")))
+
+
+def test_another_column_never_makes_thousands(read, refusal, plain):
+    typed = read([{"run": 1, "y": "81.125", "x": "88,5"}, {"run": 2, "y": "12.345"}], plain())
+    assert (typed.outcomes["y"].tolist(), typed.settings["x"][0]) == ([81.125, 12.345], 88.5)
+    for separator in ",;\t":
+        assert "two ways" in str(refusal(table(separator, ["81.125"], x="88,5"), plain()))
+    assert "two ways" in str(refusal("x;y;version\n1;1.250;2.1\n", plain()))
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "xlsx", "json"])
+@pytest.mark.parametrize("decimal", [None, ".", ","])
+def test_the_labs_decimal_mark_does_not_spoil_what_nextrun_wrote(read, plain, format, decimal):
+    data = table_bytes(pd.DataFrame({"x": [-1.125], "y": [1.234], "mass": [12.345]}), format)
+    results = read(Upload("runs", data), plain(decimal=decimal))
+    assert [results.settings["x"][0], results.outcomes["y"][0], *results.extras["mass"]] == [
+        -1.125,
+        1.234,
+        12.345,
+    ]
+
+
+def test_a_narrow_float_is_the_number_that_it_prints_as(read, plain):
+    row = {"x": 0.3, "y": 0.1, "mass": 0.7}
+    frame = pd.DataFrame([row], dtype="float32")
+    arrays = {name: np.array(value, "float32") for name, value in row.items()}
+    for source in (frame, frame.astype("Float32"), frame.astype("float16"), frame.iloc[0], [arrays]):
+        results = read(source, plain())
+        assert [results.settings["x"][0], results.outcomes["y"][0], *results.extras["mass"]] == [
+            0.3,
+            0.1,
+            0.7,
+        ]
+
+
+@pytest.mark.parametrize("digits", [400, 5000])
+def test_a_huge_integer_is_refused_as_a_result_and_kept_as_an_extra(read, refusal, plain, digits):
+    for name in ("x", "y", "run"):
+        assert "is not a" in str(refusal([{"x": 1, "y": 1} | {name: 10**digits}], plain()))
+    assert "not a number" in str(refusal(table(",", ["9" * digits]), plain()))
+    assert read([{"y": 1, "seed": 10**digits}], plain()).extras["seed"][0] == "1" + "0" * digits
+
+
+def test_milli_is_not_mega(read, refusal, spec_with):
+    spec = spec_with(outcomes={"r": {"goal": "min", "unit": "mΩ"}})
+    assert "the unit is MΩ" in str(refusal([{"r": "2 MΩ"}], spec))
+    assert read([{"r": "2 mOhm"}], spec).outcomes["r"].tolist() == [2]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,10 @@ from nextrun.sheets import same_unit
         ["µL/min", "uL/min", "ul / min", "μL min-1", "µL·min⁻¹", "UL/MIN", "uL per minute"],
         ["kg/m3", "kg/m³", "kg m^-3"],
         ["M", "mol/L"],
+        ["W/(m K)", "W/m·K", "W m-1 K-1"],
+        ["g/L", "mg/mL", "kg/m³"],
+        ["cP", "mPa s"],
+        ["kΩ", "kohm", "KOhm"],
         ["mol%", "mol %"],
         ["MPa", "mpa", "MPA"],
         ["widgets", "Widgets"],
@@ -33,6 +37,17 @@ def test_spellings_of_one_unit(spellings):
         "g/L L/g",
         "mg g",
         "mg/100g mg/g",
+        "mΩ MΩ",
+        "mohm Mohm",
+        "mSv MSv",
+        "mL ML",
+        "mS ms",
+        "nm Nm",
+        "W/(m·K) W·K/m",
+        "g/(L/h) g/L/h",
+        "g/g mol/mol",
+        "Hz rpm",
+        "9**9**9 g",
     ],
 )
 def test_different_units(pair):
@@ -56,8 +71,12 @@ def test_predictions_and_formulas_are_dropped(read, spec_with):
     spec = spec_with(
         outcomes={"yield": {"goal": "max"}, "cost": {"goal": "min", "formula": "2 * temperature"}}
     )
-    results = read("run,yield,yield_predicted,cost,cost_sd,p_feasible\n1,2,3,4,5,1\n", spec)
+    results = read("run,yield,yield_predicted,yield_sd,cost,p_feasible\n1,2,3,4,5,1\n", spec)
     assert (list(results.outcomes), results.extras) == (["yield"], {})
+
+
+def test_the_labs_own_standard_deviation_is_kept(read):
+    assert read("run,yield,yield_sd\n1,51,0.37\n").extras["yield_sd"].tolist() == [0.37]
 
 
 def test_other_and_earlier_names(read, spec_with):

@@ -60,6 +60,10 @@ def test_usual_encodings(read, encoding):
         ("температура;выход\n1;2\n", "cp1251"),
         ("διαλύτης;απόδοση\n1;2\n", "cp1253"),
         ("çözücü;sıcaklık;basınç\n1;2;3\n", "cp1254"),
+        ("stężenie;wydajność\n" + "1;2\n" * 3000, "cp1250"),
+        ("teplota;čas;výtěžek\n1;2;3\n", "cp1250"),
+        ("T (°C),y\n" + "1.5,2.25\n" * 3000, "cp1252"),
+        ("溫度,產率,溶劑\n1,2,甲醇\n", "big5"),
         ("a,b\n1,2\n" * 50_000 + "3,é\n", "utf-8"),
     ],
     ids=lambda value: ascii(value[:12]),
@@ -71,16 +75,26 @@ def test_text_comes_back_as_it_was_typed(text, encoding):
 POLISH = "temperature (°C);solvent;yield;note\n30;THF;5;\n40;THF;7;mętna próbka\n"
 
 
-def test_letters_that_depend_on_the_code_page_are_shown_as_read(read):
-    results = read(Upload("runs.csv", POLISH.encode("cp1250")))
-    (note,) = results.notes
-    assert f"'{results.extras['note'][1].split()[0]}' on line 3" in note
-    assert "UTF-8" in note
+def test_a_legacy_code_page_is_named(read):
+    results, notes = read(Upload("runs.csv", POLISH.encode("cp1250"))), []
+    assert results.extras["note"][1] == "mętna próbka"
+    read_text(Upload("lab.toml", POLISH.encode("cp1250")), notes=notes)
+    for (note,) in (results.notes, notes):
+        assert "1250" in note
+        assert "'mętna'" in note
+    assert "1252" in read(Upload("runs.csv", CLEAN.encode("cp1252"))).notes[0]
 
 
-@pytest.mark.parametrize(("text", "encoding"), [(POLISH, "utf-8"), (POLISH, "utf-16"), (CLEAN, "cp1252")])
-def test_letters_that_are_certain_need_no_note(read, text, encoding):
-    assert not read(Upload("runs.csv", text.encode(encoding))).notes
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_letters_that_are_certain_need_no_note(read, encoding):
+    assert not read(Upload("runs.csv", POLISH.encode(encoding))).notes
+
+
+def test_a_separator_line_is_believed(read, spec_with):
+    results = read(
+        "sep=;\nT, °C;y, %\n1,5;2,5\n", spec_with({"T": {"range": [0, 9]}}, {"y": {"goal": "max"}})
+    )
+    assert (results.settings["T"][0], results.outcomes["y"][0]) == (1.5, 2.5)
 
 
 @pytest.mark.parametrize("text", [POLISH.replace("40;THF", "40;żywica"), "stężenie;wydajność\n1;2\n"])
@@ -103,7 +117,23 @@ def test_rows_are_counted_as_in_a_spreadsheet(read):
 def test_a_level_or_a_name_is_not_taken_for_a_total(read, spec_with):
     spec = spec_with({"pooling": {"values": ["mean", "sum"]}})
     assert len(read("pooling,yield\nmean,1\nsum,2\n", spec)) == 2
-    assert len(read(f"by,{HEADER}\nAna,80,THF,1\nMax,90,THF,2\n")) == 2
+    assert len(read(f"by,{HEADER}\nMax,70,THF,1\nAna,80,THF,1\nMax,90,THF,2\n")) == 3
+
+
+@pytest.mark.parametrize("label", ["Total B", "Max", "Mean"])
+def test_a_row_that_may_be_a_run_or_a_summary_is_a_question(read, refusal, spec_with, label):
+    text = f"sample,{HEADER}\nA,80,THF,1\nB,90,THF,2\n{label},90,THF,2\n"
+    assert f"row 4: '{label}' may be a run" in str(refusal(text))
+    assert read(text, spec_with(rows={label: "run"})).row.tolist() == [2, 3, 4]
+    assert read(text, spec_with(rows={label: "skip"})).row.tolist() == [2, 3]
+
+
+def test_a_summary_that_adds_up_or_lacks_a_setting_is_no_question(read, spec_with):
+    spec = spec_with({"x": {"range": [0, 9]}})
+    for footer in ["Mean,2,15\nSD,1.4,7.1", "Total,4,30", "Max,,20"]:
+        results = read(f"sample,x,yield\nA,1,10\nB,3,20\n{footer}\n", spec)
+        assert results.row.tolist() == [2, 3]
+        assert "Left out row" in results.notes[0]
 
 
 def test_a_first_run_without_numbers_is_not_taken_for_units(read, spec_with):
@@ -122,7 +152,7 @@ def test_a_first_run_without_numbers_is_not_taken_for_units(read, spec_with):
         (b"temperature,solvent,yield,note\n80,THF,61,5,\n90,THF,2,\n", "more cells"),
         (b'temperature,solvent,yield,note\n80,THF,6,"2 inch\n90,THF,2,\n', "quotation mark"),
         (b"<html><table>", "web page"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\xff\xfe", "as text"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(32)) * 9, "as text"),
         (b"PK\x03\x04 cut short", "damaged"),
         (b"\xd0\xcf\x11\xe0 cut short", "damaged"),
         (b'[{"temperature": 3', "JSON"),

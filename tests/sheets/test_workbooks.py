@@ -1,4 +1,5 @@
 import io
+import tracemalloc
 import zipfile
 from datetime import date, time
 
@@ -149,6 +150,7 @@ def test_several_sheets_need_a_pattern(read, refusal, workbook, spec_with):
     assert results.outcomes["yield"].tolist() == pytest.approx([1, float("nan")], nan_ok=True)
     assert results.status.tolist() == [None, "failed"]
     assert results.extras["vial"].tolist() == [None, "a"]
+    assert results.extras["sheet"].tolist() == ["Week1", "week2"]
     usual = spec_with(pattern="Week1, Old")
     assert read(book, usual).outcomes["yield"].tolist() == [1, 3]
     assert len(read(workbook(Runs=[HEADER, [80, "THF", 1]]), usual)) == 1
@@ -183,9 +185,34 @@ def test_a_hidden_sheet_is_read_only_by_name(read, workbook):
     assert read(book, sheet="Backup").outcomes["yield"].tolist() == [2]
 
 
-def test_a_stray_cell_far_away_is_refused_before_memory_runs_out(refusal, workbook):
-    book = workbook(lambda sheet: sheet.write("XFD1048576", "x"), Runs=[HEADER, [80, "THF", 1]])
-    assert "stray cells" in str(refusal(book))
+@pytest.mark.parametrize("place", ["AB1000000", "XFD1048576"])
+@pytest.mark.parametrize("stray", ["x", 5])
+def test_a_stray_cell_far_away_costs_no_memory(read, workbook, place, stray):
+    book = workbook(lambda sheet: sheet.write(place, stray), Runs=[HEADER, [80, "THF", 1]])
+    tracemalloc.start()
+    results = read(book)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6
+    assert results.row.tolist() == [2]
+    assert "Left out row 10" in results.notes[0]
+
+
+def test_a_row_of_averages_is_no_run(read, refusal, workbook, spec_with):
+    def book(*cells):
+        def edit(sheet):
+            for j, cell in enumerate(cells):
+                sheet.write(3, j, cell, None, 2) if isinstance(cell, str) else sheet.write(3, j, cell)
+
+        return workbook(edit, Runs=[["x", "yield"], [1, 1], [3, 3]])
+
+    x = {"x": {"range": [0, 9]}}
+    results = read(book("=AVERAGE(A2:A3)", "=ROUND(AVERAGE($B$2:$B$3),1)"), spec_with(x))
+    assert (results.row.tolist(), "row 4" in results.notes[0]) == ([2, 3], True)
+    assert len(read(book(2, "=AVERAGE(D4:F4)"), spec_with(x))) == 3
+    centre = book("=AVERAGE(A2:A3)", 7)
+    assert "may be a run" in str(refusal(centre, spec_with(x)))
+    assert len(read(centre, spec_with(x, rows={"=AVERAGE(A2:A3)": "run"}))) == 3
 
 
 def test_the_size_limit_holds_once_unpacked(refusal, workbook):

@@ -80,6 +80,18 @@ def test_a_blank_workbook_shows_the_units():
     assert read_results(Upload("runs.xlsx", data), spec).settings["x"].tolist() == [0.5]
 
 
+def test_a_sheet_that_is_out_keeps_its_unit_when_the_campaign_changes():
+    def spec(**y):
+        return load_spec({"parameters": {"x": {"range": [0, 1]}}, "outcomes": {"y": {"goal": "max", **y}}})
+
+    blank = blank_sheet(pd.DataFrame({"run": [1], "x": [0.5]}), spec(unit="g"))
+    blank["y"] = 2.5
+    filled = Upload("runs.xlsx", table_bytes(blank, "xlsx"))
+    assert read_results(filled, spec(unit="mg", convert={"g": 1000})).outcomes["y"].tolist() == [2500]
+    with pytest.raises(NextrunError, match="the unit is g"):
+        read_results(filled, spec(unit="mg"))
+
+
 def test_a_failed_write_leaves_nothing_behind(tmp_path):
     (tmp_path / "taken.csv").mkdir()
     for name in ("runs.xls", "nowhere/runs.csv", "taken.csv"):

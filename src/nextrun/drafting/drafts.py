@@ -6,17 +6,15 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-from nextrun.capacity import MAX_RUNS
 from nextrun.drafting.gathering import Gathered, column_named, gather, pattern_of
 from nextrun.drafting.lines import comment, entry, mixture_rules, outcome_line, parameter_line, toml
 from nextrun.drafting.roles import MEASUREMENT, left_out, likely_goal, rows_with_results
 from nextrun.drafting.survey import Observed
 from nextrun.errors import NextrunError
 from nextrun.loader import parse_spec
-from nextrun.sheets import Source, read_results
+from nextrun.sheets import Source, quoted, read_results, read_tables
 from nextrun.sheets.headers import header_key
 from nextrun.sheets.numbers import meaning_of
-from nextrun.sheets.sources import all_tables, quoted
 from nextrun.spec import reserved_names
 
 _MOST_SHOWN = 30  # levels or cells in a line that is only a comment
@@ -34,7 +32,7 @@ def template() -> str:
 
 def survey_columns(source: Source, *, sheet: str | None = None) -> list[str]:
     """The headers that `draft` takes as goals and parameters."""
-    return [column.header for column in gather(all_tables(source, MAX_RUNS, sheet), ()).columns]
+    return [column.header for column in gather(read_tables(source, sheet=sheet), ()).columns]
 
 
 def draft(
@@ -46,7 +44,7 @@ def draft(
     sheet: str | None = None,
 ) -> Draft:
     """`parameters` names the columns that were set, in place of a guess."""
-    tables = all_tables(source, MAX_RUNS, sheet)
+    tables = read_tables(source, sheet=sheet)
     data = gather(tables, [*maximize, *minimize])
     columns = [column for column in data.columns if not data.status or column.header != data.status.header]
     chosen = [column_named(name, columns) for name in parameters]

@@ -8,8 +8,8 @@ from nextrun.drafting.status import StatusColumn, status_column
 from nextrun.drafting.survey import Observed
 from nextrun.drafting.vocabulary import TO_MAXIMIZE
 from nextrun.errors import NextrunError
+from nextrun.sheets import quoted
 from nextrun.sheets.headers import Matcher, header_key
-from nextrun.sheets.sources import quoted
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import same_unit, split_header
 from nextrun.sheets.words import shown

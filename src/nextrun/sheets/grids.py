@@ -4,27 +4,20 @@ import csv
 import io
 import os
 import re
-import sys
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 
 from nextrun.capacity import MAX_SHEET_BYTES, check_capacity
 from nextrun.errors import NextrunError
-from nextrun.sheets.words import Cell, Cells
+from nextrun.sheets.words import Cells, quoted
 
-# What Excel and Notepad save in. Others are left out: a lone °C or µL is too often mistaken for them.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "mac-roman", "cp1251", "cp1253", "cp1254", "cp932", "euc-kr", "gb18030"),
-)
-_DEPENDS_ON_CODE_PAGE = re.compile(r"[^\0-\x7f°µ\xa0]\w{0,20}")
-_SEPARATORS = [",", ";", "\t", "|"]
-_SAMPLE_LINES = 40
-_SAMPLE_CHARACTERS = 8_000
 _SPARE_ROWS = 1_000  # for titles, headers and totals
-_NOT_TABLE = re.compile(r"\Asep=.$|^```\w*$", re.MULTILINE)
+# Lines of digits, plain letters and units' signs tell of no alphabet, and would drown the few that do.
+_NO_EVIDENCE = bytes(range(1, 128)) + "°µ²³±·×\xa0".encode("cp1252")
+_NOT_TABLE = re.compile(r'\A"?sep=(.)"?[,;\t]*$|^```\w*$', re.MULTILINE)
 _GUARDED = re.compile(r"'+[=+\-@\t\r]")
 
 
@@ -36,13 +29,29 @@ class Upload:
     data: bytes
 
 
-@dataclass(frozen=True)
+@dataclass
 class Grid:
-    sheet: str  # empty for a text file
-    rows: list[Cells]  # without the empty ones
-    numbers: list[int]  # of those rows, as a spreadsheet counts them
-    separator: str = ""
-    doubt: str = ""  # for the user, where some of its letters could be others
+    sheet: str = ""  # empty for a text file
+    separator: str = ""  # empty for a workbook
+    code_page: str = ""  # a sentence for the user, where one had to be guessed
+    rows: list[Cells] = field(default_factory=list)  # without the empty ones
+    numbers: list[int] = field(default_factory=list)  # of those rows, as a spreadsheet counts them
+    sums: dict[int, dict[int, str]] = field(default_factory=dict)  # formulas over their column, by row number
+
+    def fill(self, rows: Iterable[tuple[int, Cells]], limit: int) -> "Grid":
+        """Rows far beyond the limit are only counted, so that refusing them takes no memory."""
+        count = 0
+        for number, row in rows:
+            for cell in row:
+                if cell.strip() if isinstance(cell, str) else cell is not None:
+                    count += 1
+                    if count <= limit + _SPARE_ROWS:
+                        self.rows.append(tuple(row))  # such tuples cost the garbage collector nothing
+                        self.numbers.append(number)
+                    break
+        if count > len(self.rows):
+            check_rows(count - 1, limit)
+        return self
 
 
 def load(source: str | PathLike[str] | Upload) -> Upload:
@@ -63,75 +72,54 @@ def check_size(size: int, name: str) -> None:
     check_capacity(size, MAX_SHEET_BYTES, f"bytes in {name}", "Split it, or save only the table.")
 
 
+def check_rows(count: int, limit: int) -> None:
+    check_capacity(count, limit, "rows", "Keep the rows that matter most.")
+
+
 def read_text(path: str | PathLike[str] | Upload, *, notes: list[str] | None = None) -> str:
+    """The file's text with plain line ends. If it is in a legacy code page, `notes` is told which."""
+    from chardet import EncodingEra, detect
+
     file = load(path)
-    text, encoding = decoded(file)
-    if notes is not None and (doubt := _doubt(file.name, text, encoding)):
-        notes.append(doubt)
+    telling = b"".join(line for line in io.BytesIO(file.data) if line.translate(None, _NO_EVIDENCE))
+    era = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_MAC
+    found = detect(telling, encoding_era=era, prefer_superset=True, empty_input_encoding="cp1252")
+    encoding = str(found["encoding"])
+    try:
+        text = io.TextIOWrapper(io.BytesIO(file.data), encoding).read()
+    except (UnicodeError, LookupError):
+        raise NextrunError(f"Cannot read {file.name} as text. Save it again as UTF-8.") from None
+    if notes is not None and not text.isascii() and "utf" not in encoding.lower():
+        words = (found[0] for found in islice(re.finditer(r"\b\w*[^\0-\x7f]\w*|[^\0-\x7f]\w*", text), 3))
+        notes.append(
+            f"{file.name} does not say which alphabet it uses. It was read in the code page {encoding}, "
+            f"which gives {quoted(dict.fromkeys(words))}. If that is wrong, save it as UTF-8."
+        )
     return text
 
 
-def decoded(file: Upload) -> tuple[str, str]:
-    """The file's text with plain line ends, and the name of its encoding."""
-    import chardet
-
-    found = chardet.detect(file.data, max_bytes=max(len(file.data), 1), include_encodings=_ENCODINGS)
-    encoding = found["encoding"] or "utf-8-sig"
-    try:
-        return io.TextIOWrapper(io.BytesIO(file.data), encoding).read(), encoding
-    except UnicodeError:
-        raise NextrunError(f"Cannot read {file.name} as text. Save it again as UTF-8.") from None
-
-
-def _doubt(name: str, text: str, encoding: str) -> str:
-    """A code page has no mark, and a few letters often fit several."""
-    if encoding.lower().startswith(("ascii", "utf")) or not (found := _DEPENDS_ON_CODE_PAGE.search(text)):
-        return ""
-    line = text.count("\n", 0, found.start()) + 1
-    word = re.split(r"\W", text[max(found.start() - 20, 0) : found.start()])[-1] + found[0]
-    return (
-        f"{name} does not say which alphabet it uses. It was read as {encoding}, which gives '{word}' "
-        f"on line {line}. If that is wrong, save it as CSV UTF-8 or xlsx."
-    )
-
-
-def text_grid(name: str, text: str, encoding: str, limit: int) -> Grid:
-    import clevercsv
+def text_grid(name: str, text: str, code_page: str, limit: int) -> Grid:
+    from clevercsv import Detector
 
     if re.match(r"\s*<(!doctype|html|table|\?xml)", text, re.IGNORECASE):
         raise NextrunError(f"{name} holds a web page or XML. Open it in a spreadsheet and save it as xlsx.")
-    doubt, text = _doubt(name, text, encoding), _NOT_TABLE.sub("", text.replace("\0", ""))
-    sample = "\n".join(text[:_SAMPLE_CHARACTERS].strip("\n").split("\n")[:_SAMPLE_LINES])
-    dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
-    separator = (dialect and dialect.delimiter) or ","
+    stated, text = _NOT_TABLE.match(text), _NOT_TABLE.sub("", text.replace("\0", ""))
+    separator = stated and stated[1]
+    if not separator:
+        # The detector looks for cells that are numbers, and does not know 1 234,5 for one.
+        start = re.sub(r"(?<=\d)[.' \xa0\u202f](?=\d{3})", "", text[:8_000].strip("\n"))
+        dialect = Detector().detect(start, delimiters=list(",;\t|"))
+        if dialect is None:
+            raise NextrunError(f"Cannot tell what separates the columns of {name}. Add a first line: sep=;")
+        separator = dialect.delimiter or ","  # a single column has none
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     rows: Iterable[list[str]] = reader
     if "'" in text:
         rows = ([cell[1:] if _GUARDED.match(cell) else cell for cell in row] for row in reader)
     try:
-        return replace(grid_of("", rows, limit), separator=separator, doubt=doubt)
+        return Grid("", separator, code_page).fill(enumerate(rows, 1), limit)
     except csv.Error as error:
         raise NextrunError(
             f"Cannot read {name} at line {reader.line_num}: {error}. Look for a quotation mark that is "
             "not closed, on that line or above it."
         ) from error
-
-
-def grid_of(sheet: str, rows: Iterable[list[Cell]], limit: int = sys.maxsize) -> Grid:
-    """Rows far beyond the limit are only counted, so that refusing them takes no memory."""
-    grid, count = Grid(sheet, [], []), 0
-    for number, row in enumerate(rows, 1):
-        for cell in row:
-            if cell.strip() if isinstance(cell, str) else cell is not None:
-                count += 1
-                if count <= limit + _SPARE_ROWS:
-                    grid.rows.append(tuple(row))  # tuples of plain values cost the garbage collector nothing
-                    grid.numbers.append(number)
-                break
-    if count > len(grid.rows):
-        check_rows(count - 1, limit)
-    return grid
-
-
-def check_rows(count: int, limit: int) -> None:
-    check_capacity(count, limit, "rows", "Keep the rows that matter most.")

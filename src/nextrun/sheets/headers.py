@@ -49,7 +49,10 @@ class Matcher:
     def match(self, headers: Sequence[str]) -> dict[str, list[int]]:
         """For each column found, the headers that fit it best: several only where they fit equally."""
         offers = sorted(
-            (rank, j, column.name) for j, header in enumerate(headers) for rank, column in self._fits(header)
+            (rank, j, column.name)
+            for j, text in enumerate(headers)
+            if text
+            for rank, column in self._fits(text)
         )
         found: dict[str, list[int]] = {}
         column_rank: dict[str, int] = {}

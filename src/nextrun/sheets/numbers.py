@@ -10,22 +10,25 @@ from functools import cached_property
 import numpy as np
 
 from nextrun.arrays import Floats
-from nextrun.sheets.numerals import (
-    Numeral,
-    any_two_ways,
-    could_be_thousands,
-    marks_shown,
-    parse_numeral,
-    texts_of,
-)
+from nextrun.sheets.numerals import OTHER_MARK, TWO_WAYS, Numeral, marks_shown, parse_numeral, texts_of
 from nextrun.sheets.problems import Problem, literal
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_percentage, is_unit, same_unit
-from nextrun.sheets.words import NOT_MEASURED, Cell, Cells, Percent, Stated, Unusable, fold, per_cell, shown
+from nextrun.sheets.words import (
+    NOT_MEASURED,
+    Cell,
+    Cells,
+    Percent,
+    Stated,
+    Unusable,
+    fold,
+    per_cell,
+    scalar,
+    shown,
+)
 
 _PLAIN_TYPES = {float, int, np.float64, Stated, type(None)}
 _PLAIN_TEXT = {mark: re.compile(rf"[0-9{mark}eE+\-\n ]*") for mark in ".,"}
-_FAR = 30  # about halfway, in ratio, between the two readings of 1,250
 
 
 @dataclass
@@ -36,14 +39,13 @@ class NumberColumn:
     unit: str | None  # the campaign's, or else the header's
     written_in: str | None  # the header's unit, for cells that have none of their own
     convert: dict[str, tuple[float, float]]
-    decimal: str | None = None  # as the campaign file settles it
-    largest: float = 0.0  # the size of value that is expected, where known
+    decimal: str | None = None  # as the campaign file states it
 
     def at_once(self) -> Floats | None:
         """All the values, if every cell is a plain number or is empty."""
         types = set(map(type, self.cells))
         cells = self.cells if types <= _PLAIN_TYPES else self._plain_texts() if types == {str} else None
-        if cells is None or self._needs_converting(self.written_in):
+        if cells is None or self._conversion(self.written_in):
             return None
         try:
             values = np.array(cells, dtype=float)
@@ -54,31 +56,23 @@ class NumberColumn:
     def _plain_texts(self) -> list[str] | None:
         text = self._text
         mark = "," if "," in text else "."
-        if not _PLAIN_TEXT[mark].fullmatch(text) or (any_two_ways(text) and not self._is_decimal(mark)):
+        if not _PLAIN_TEXT[mark].fullmatch(text) or (TWO_WAYS.search(text) and self._decimal(mark) != mark):
             return None
         lines = text.replace(",", ".").split("\n")
         return [line or "nan" for line in lines] if len(lines) == len(self.cells) else None
 
     def value(self, cell: Cell) -> float | Problem:
         """NaN for a cell that says that there is no value."""
-        if getattr(cell, "shape", None) == () and not isinstance(cell, np.floating):
-            cell = cell.item()  # an array or a tensor that holds one number
+        cell = scalar(cell)
         if isinstance(cell, Percent):
             return self._in_unit(Decimal(shown(cell)[:-1]), "%", cell)
         if isinstance(cell, date | time | timedelta) and shown(cell):
-            return Problem(
-                f"{shown(cell)} is a date or a time", "Format such cells as numbers and type them again."
-            )
-        if isinstance(cell, str):
-            numeral = None if isinstance(cell, Unusable) else parse_numeral(cell)
-            if numeral is not None:
-                return self._from_numeral(numeral, cell)
-        elif (
-            isinstance(cell, int | float | Decimal | np.floating)
-            and not isinstance(cell, bool)
-            and shown(cell)
-        ):
-            return self._in_unit(Decimal(str(cell)), None, cell)
+            remedy = "Format such cells as numbers and type them again."
+            return Problem(f"{shown(cell)} is a date or a time", remedy)
+        if isinstance(cell, str) and (numeral := parse_numeral(cell)):
+            return self._from_numeral(numeral, cell)
+        if isinstance(cell, int | float | Decimal) and not isinstance(cell, bool) and shown(cell):
+            return self._in_unit(Decimal(str(cell) if isinstance(cell, float) else cell), None, cell)
         return math.nan if fold(shown(cell)) in NOT_MEASURED else self._not_a_number(cell)
 
     def knows(self, unit: str) -> bool:
@@ -92,58 +86,50 @@ class NumberColumn:
         )
 
     def _from_numeral(self, numeral: Numeral, cell: str) -> float | Problem:
-        small = numeral.smallest
-        mark = next(mark for mark, reading in numeral.readings.items() if reading == small)
-        if not numeral.two_ways or self._is_decimal(mark):
-            return self._in_unit(small, numeral.unit, cell)
-        large = max(numeral.readings.values(), key=abs)
-        proved = len(self._marks) == 1 and not 0 < _FAR * self._usual < abs(large)
-        if self.decimal or proved:
-            return self._in_unit(large, numeral.unit, cell)
-        return Problem(
-            f"'{shown(cell)}' reads two ways, as {small} or as {large}",
-            'Say which is the decimal mark under [sheet] in the campaign file: decimal = "." or ",".',
-        )
+        readings = numeral.readings
+        mark = min(readings, key=lambda mark: abs(readings[mark]))
+        if decimal := self._decimal(mark) if numeral.two_ways else mark:
+            return self._in_unit(readings[decimal], numeral.unit, cell)
+        remedy = 'Say which is the decimal mark under [sheet] in the campaign file: decimal = "." or ",".'
+        if self.decimal:
+            remedy = f'The campaign file has decimal = "{self.decimal}", but this column is written with the '
+            remedy += "other mark. Make them agree."
+        cause = f"'{shown(cell)}' reads two ways, as {readings[mark]} or as {readings[OTHER_MARK[mark]]}"
+        return Problem(cause, remedy)
 
-    def _is_decimal(self, mark: str) -> bool:
-        """Whether this mark is surely the decimal one in a cell such as 1.250 or 1,250."""
-        if mark == self.decimal or self._marks == {mark}:
-            return True
-        if mark == "," or self.table.separator == ";" or "," in self._own_marks or self._marks == {","}:
-            return False
-        # Programs write points, and nextrun is one of them, whatever the lab's own habit.
-        from_a_program = self.table.separator == "," or not self.table.file
-        return not self._round_thousands or (from_a_program and not self.decimal)
-
-    @property
-    def _marks(self) -> set[str]:
-        return self._own_marks or self.table.decimal_marks
+    def _decimal(self, mark: str) -> str | None:
+        """The decimal mark for the cells that read two ways and hold `mark`, or None if it is in doubt."""
+        table, own = self.table, self._marks
+        if self.decimal:
+            return None if own == {mark} != {self.decimal} else self.decimal
+        if own:
+            return mark if own == {mark} else OTHER_MARK[mark] if self._grouping == {mark} - own else None
+        # Other columns can confirm or question a decimal mark. They never make a thousand of a one.
+        if mark == "." and table.separator in (",", None):  # as programs write
+            return None if table.separator and table.decimal_marks == {","} else mark
+        return mark if table.decimal_marks == {mark} else None
 
     @cached_property
     def _text(self) -> str:
         return texts_of(self.cells)
 
     @cached_property
-    def _own_marks(self) -> set[str]:
+    def _marks(self) -> set[str]:
         return marks_shown([self._text])
 
     @cached_property
-    def _round_thousands(self) -> bool:
-        return could_be_thousands(self._text)
-
-    @cached_property
-    def _usual(self) -> float:
-        """The largest size among the cells that read one way."""
-        numerals = filter(None, (parse_numeral(shown(cell)) for cell in self.cells))
-        sizes = (abs(float(n.smallest)) for n in numerals if not n.two_ways)
-        return max(self.largest, *sizes, 0.0)
+    def _grouping(self) -> set[str] | None:
+        """The marks that the column shows to separate thousands, as in 2,345.5 and 1,000,000."""
+        return set(re.findall(r"\d([.,])\d{3}[.,]\d", self._text)) or None
 
     @cached_property
     def _has_percent_cells(self) -> bool:
         return is_percentage(self.unit or "") and Percent in map(type, self.cells)
 
-    def _needs_converting(self, unit: str | None) -> bool:
-        return bool(unit and self.unit and not same_unit(unit, self.unit))
+    def _conversion(self, unit: str | None) -> tuple[float, float] | None:
+        if not (unit and self.unit) or same_unit(unit, self.unit):
+            return None
+        return next((line for old, line in self.convert.items() if same_unit(old, unit)), None)
 
     def _in_unit(self, number: Decimal, typed: str | None, cell: Cell) -> float | Problem:
         if not math.isfinite(number):
@@ -153,17 +139,14 @@ class NumberColumn:
                 f"{shown(cell)} stands among percent cells, and may be {number}% or {float(number * 100):g}%",
                 "Give every cell of the column the percent format.",
             )
-        unit = typed or self.written_in
-        if typed == "%" and self.unit and same_unit(self.unit, "fraction"):
-            return float(number / 100)
         if typed == "%" and is_percentage(self.unit or ""):
             return float(number)
+        if typed == "%" and self.unit and same_unit(self.unit, "fraction"):
+            return float(number / 100)
         if typed and not (self.unit and self.knows(typed)):
             return self._unexpected_unit(typed, cell)
-        for old, (factor, offset) in self.convert.items() if self._needs_converting(unit) else ():
-            if same_unit(old, unit or ""):
-                return float(f"{float(number) * factor + offset:.15g}")
-        return float(number)
+        line = self._conversion(typed or self.written_in)
+        return float(f"{float(number) * line[0] + line[1]:.15g}" if line else number)
 
     def _unexpected_unit(self, typed: str, cell: Cell) -> Problem:
         if not is_unit(typed):

@@ -21,12 +21,12 @@ _NUMERAL = re.compile(
     r"(?P<exponent>[eE][-+]?\d{1,3})? ?(?P<unit>[^\d\s.,+-].*)?",
     re.ASCII,
 )
-_OTHER_MARK = {".": ",", ",": "."}
+OTHER_MARK = {".": ",", ",": "."}
 _DIGITS = {
     mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}([ {other}])\d{{3}}(?:\1\d{{3}})*)(?:[{mark}]\d*)?")
-    for mark, other in _OTHER_MARK.items()
+    for mark, other in OTHER_MARK.items()
 }
-_TWO_WAYS = re.compile(r"^[^\w\n.,]*[1-9]\d{0,2}([.,])(\d{3})(?![\d.,]|[eE][-+]?\d)", re.MULTILINE)
+TWO_WAYS = re.compile(r"^[^\w\n.,]*[1-9]\d{0,2}[.,]\d{3}(?![\d.,]|[eE][-+]?\d)", re.MULTILINE)
 _ONE_WAY = {
     mark: re.compile(
         rf"^[^\w\n.,]*(?:\d*[{mark}](?:\d\d?|\d{{4,}})|(?:0?|\d{{4,}})[{mark}]\d+"
@@ -34,7 +34,7 @@ _ONE_WAY = {
         r"(?:[eE][-+]?\d+)? ?%?$",
         re.MULTILINE,
     )
-    for mark, other in _OTHER_MARK.items()
+    for mark, other in OTHER_MARK.items()
 }
 
 
@@ -59,7 +59,7 @@ def parse_numeral(text: str) -> Numeral | None:
     sign, currency, digits, exponent, unit = match.groups("")
     readings = {
         mark: Decimal(sign + re.sub(f"[ {other}]", "", digits).replace(mark, ".") + exponent)
-        for mark, other in _OTHER_MARK.items()
+        for mark, other in OTHER_MARK.items()
         if _DIGITS[mark].fullmatch(digits) and not (exponent and other in digits)
     }
     return Numeral(readings, currency + unit or None) if readings else None
@@ -94,15 +94,6 @@ def marks_shown(texts: Iterable[str]) -> set[str]:
     return {
         mark
         for text in texts
-        for mark, other in _OTHER_MARK.items()
+        for mark, other in OTHER_MARK.items()
         if (mark in text or re.search(rf"[{other}]\d{{3}}[{other}]", text)) and _ONE_WAY[mark].search(text)
     }
-
-
-def any_two_ways(text: str) -> bool:
-    return _TWO_WAYS.search(text) is not None
-
-
-def could_be_thousands(text: str) -> bool:
-    """Whether a column looks like 1.500 and 12.000, which no program writes for 1.5 and 12."""
-    return all(digits.endswith("0") for _, digits in _TWO_WAYS.findall(text))

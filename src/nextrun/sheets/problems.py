@@ -25,7 +25,7 @@ class Problems:
     def __init__(self) -> None:
         self._rows: dict[tuple[str, str, Problem], list[int]] = defaultdict(list)
         self._faults: list[Fault] = []
-        self._doubts: set[str] = set()
+        self._code_pages: set[str] = set()
 
     def add(self, table: Table, j: int | None, field: str, row: int | None, problem: Problem) -> None:
         """`j` is the table's column and `field` the campaign's name for it."""
@@ -33,8 +33,7 @@ class Problems:
         rows = self._rows[title, "" if j is None else table.column_label(j), problem]
         rows += [] if row is None else [row]
         self._faults.append(Fault(f"{problem.cause}.", field, row))
-        if table.doubt:
-            self._doubts.add(table.doubt)
+        self._code_pages |= {table.code_page} - {""}
 
     def check(self, consequence: str) -> None:
         if not self._faults:
@@ -47,5 +46,7 @@ class Problems:
         if len(self._rows) > _MOST_LINES:
             lines.append(f"  and {len(self._rows) - _MOST_LINES:,} more.")
         count = f"{len(self._faults):,} things need" if len(self._faults) > 1 else "One thing needs"
-        text = "\n".join([f"{consequence} {count} attention:", *lines, *list(remedies)[:5], *self._doubts])
+        text = "\n".join(
+            [f"{consequence} {count} attention:", *lines, *list(remedies)[:5], *self._code_pages]
+        )
         raise NextrunError(text, self._faults)

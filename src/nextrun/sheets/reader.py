@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import compress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,24 +16,12 @@ from nextrun.sheets.levels import Levels
 from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.numerals import is_number
 from nextrun.sheets.problems import Problem, Problems, literal
-from nextrun.sheets.sources import quoted
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_unit, same_unit
-from nextrun.sheets.words import (
-    NOT_MEASURED,
-    STATUS_WORDS,
-    Cell,
-    Cells,
-    Stated,
-    fold,
-    is_empty,
-    per_cell,
-    shown,
-)
+from nextrun.sheets.words import STATUS_WORDS, Cell, Cells, Stated, fold, is_empty, per_cell, quoted, shown
 from nextrun.spec import Column, Outcome, Parameter
 from nextrun.spec.layout import SheetLayout
 
-T = TypeVar("T")
 KnownLevels = Callable[[str], Collection[str]]
 
 
@@ -59,6 +47,12 @@ class Reader:
         self.units: dict[str, str] = {}  # of the columns that have one only in the sheet
         self.others = [j for j in range(len(table.headers)) if j not in used]
         self.strangers = [j for j in self.others if j not in aside]  # nothing is known of these
+        worded = [column.name for column in matcher.columns if getattr(column, "categorical", False)]
+        table.labels = {*self.others, *(self.found[name] for name in worded if name in self.found)}
+        for row, label in table.unsure.items():
+            remedy = f'Say which under [sheet] in the campaign file: rows = {{ {literal(label)} = "run" }} '
+            remedy += 'to read it, or "skip" to leave it out.'
+            problems.add(table, None, "", row, Problem(f"'{label}' may be a run, or a summary", remedy))
         for j, count in Counter(self.found.values()).items():
             if count > 1:
                 names = quoted(name for name in self.found if self.found[name] == j)
@@ -75,30 +69,35 @@ class Reader:
         }
         return [meanings.get(fold(shown(cell)), cell) for cell in cells] if meanings else cells
 
-    def setting(self, parameter: Parameter, known_levels: KnownLevels | None = None) -> NDArray[Any]:
-        if parameter.categorical:
-            return self._levels(parameter, known_levels)
-        return self.values(parameter, largest=max(map(abs, parameter.bounds)))
+    def settings(
+        self, parameters: Sequence[Parameter], needed: Collection[str], known: KnownLevels | None = None
+    ) -> dict[str, NDArray[Any]]:
+        for parameter in parameters:
+            if parameter.name not in self.found:
+                (self.missing if parameter.name in needed else self.look_alike)(parameter)
+        found = [parameter for parameter in parameters if parameter.name in self.found]
+        return {p.name: self._levels(p, known) if p.categorical else self.values(p) for p in found}
 
-    def values(self, column: Column, largest: float = 0.0) -> NDArray[Any]:
+    def values(self, column: Column) -> NDArray[Any]:
         """Floats, or objects where an outcome that takes words has some."""
         cells, written_in = self.cells(column.name), self._unit_written(column)
         unit = unit_of(column) or self.units.get(column.name)
         reader = NumberColumn(
-            self.table, cells, column.name, unit, written_in, column.convert, self.layout.decimal, largest
+            self.table, cells, column.name, unit, written_in, column.convert, self.layout.decimal
         )
         if written_in and not reader.knows(written_in):
             j, problem = self.found[column.name], reader.other_unit(written_in)
             if not is_unit(written_in) and j not in self.table.units:
-                problem = _in_brackets(self.table.headers[j], written_in, column, problem)
+                listed = f"give {column.name} columns = [{literal(self.table.headers[j])}]"
+                remedy = f"If it is no unit at all, {listed}. If it is one: {problem.remedy}"
+                problem = Problem(f"'{written_in}' is not the unit of {column.name}, which is {unit}", remedy)
             self.complain(j, problem, column.name)
         if (values := reader.at_once()) is not None:
             return values
         read: list[float | str | Problem] = per_cell(cells, reader.value)
         if isinstance(column, Outcome):
             self._take_words(column, cells, read)
-        found = list(self.without_problems(column.name, read, math.nan))
-        return np.array(found, dtype=object if str in map(type, found) else float)
+        return self.checked(column.name, read, math.nan)
 
     def _take_words(self, outcome: Outcome, cells: Cells, values: list[float | str | Problem]) -> None:
         """Under an outcome, a word such as 'failed' is no mistake."""
@@ -112,62 +111,42 @@ class Reader:
             elif outcome.takes_words and text[:1].isalpha() and not isinstance(cells[i], float):
                 values[i] = str(text)
 
-    def without_problems(self, name: str, values: Sequence[T | Problem], instead: T) -> Iterator[T]:
-        for row, value in zip(self.table.rows, values, strict=True):
-            if isinstance(value, Problem):
-                self.problems.add(self.table, self.found[name], name, row, value)
-            yield instead if isinstance(value, Problem) else value
-
-    def require(self, name: str, absent: Bools) -> None:
-        """Notes the cells that are empty; the others with no value have been noted already."""
-        cells = self.cells(name)
-        for i in np.flatnonzero(absent).tolist():
-            if fold(shown(cells[i])) in NOT_MEASURED:
-                problem = Problem("there is no value", "Every row needs a value for each parameter.")
-                self.problems.add(self.table, self.found[name], name, self.table.rows[i], problem)
+    def checked(self, name: str, values: list[Any], instead: float | None) -> NDArray[Any]:
+        """The values as an array, with each problem noted and replaced."""
+        for i in [i for i, value in enumerate(values) if isinstance(value, Problem)]:
+            self.problems.add(self.table, self.found[name], name, self.table.rows[i], values[i])
+            values[i] = instead
+        return np.array(values, dtype=object if instead is None or str in map(type, values) else float)
 
     def complain(self, j: int | None, problem: Problem, name: str | None = None) -> None:
         """Notes a problem with a header."""
         field = name or ("" if j is None else self.table.headers[j])
         self.problems.add(self.table, j, field, None if j is None else self.table.header_row, problem)
 
-    def look_alike(self, column: Column, *, loosely: bool = False, numeric: bool = False) -> bool:
-        """Notes a filled column that was matched to nothing but seems to be meant for this one."""
+    def look_alike(self, column: Column, *, loosely: bool = False, gaps: Bools | None = None) -> bool:
+        """Notes an unknown column that seems meant for this one, and has numbers in its `gaps` if given."""
         for j in self.strangers:
-            if resembles(self.table.headers[j], column, loosely=loosely) and self.filled(j, numeric=numeric):
-                self._suspect(j, column)
+            header, cells = self.table.headers[j], self.table.columns[j]
+            twin = header_key(header) == header_key(column.name)
+            alike = twin or ((loosely or gaps is None) and resembles(header, column, loosely=loosely))
+            if alike and (self.filled(j) if gaps is None else any(map(is_number, compress(cells, gaps)))):
+                remedy = (
+                    f"If it is, rename it, or give {column.name} columns = [{literal(header)}] in the "
+                    f"campaign file. If not, add extras = [{literal(header)}] under [sheet]."
+                )
+                self.complain(j, Problem(f"this may be meant as '{column.name}'", remedy), column.name)
                 return True
         return False
-
-    def check_gaps(self, column: Column, gaps: Bools) -> None:
-        """Notes a second spelling of the header that has the values which the first lacks."""
-        for j in self.strangers:
-            twin = header_key(self.table.headers[j]) == header_key(column.name)
-            if twin and any(map(is_number, compress(self.table.columns[j], gaps))):
-                self._suspect(j, column)
-
-    def _suspect(self, j: int, column: Column) -> None:
-        header = self.table.headers[j]
-        remedy = (
-            f"If it is, rename it, or give {column.name} columns = [{literal(header)}] in the campaign file. "
-            f"If not, add extras = [{literal(header)}] under [sheet]."
-        )
-        self.complain(j, Problem(f"this may be meant as '{column.name}'", remedy), column.name)
 
     def missing(self, column: Column, hint: str = "") -> None:
         if not self.look_alike(column, loosely=True):
             unused = quoted(filter(None, (self.table.headers[j] for j in self.strangers)))
             remedy = "Add the column, or list the sheet's header under `columns` in the campaign file."
-            remedy += f" Headers not in use: {unused}." if unused else ""
-            remedy += hint
+            remedy += f" Headers not in use: {unused}. {hint}".rstrip() if unused else ""
             self.complain(None, Problem(f"there is no column for '{column.name}'", remedy), column.name)
 
-    def has_unused_numbers(self) -> bool:
-        return any(self.filled(j, numeric=True) for j in self.strangers)
-
-    def filled(self, j: int, *, numeric: bool = False) -> bool:
-        cells = self.table.columns[j]
-        return any(map(is_number, cells)) if numeric else not all(map(is_empty, cells))
+    def filled(self, j: int) -> bool:
+        return not all(map(is_empty, self.table.columns[j]))
 
     def _one_of(self, name: str, places: list[int]) -> int:
         first, *rest = [j for j in places if len(places) > 1 and self.filled(j)] or places[:1]
@@ -194,13 +173,12 @@ class Reader:
         return unit
 
     def _levels(self, parameter: Parameter, known_levels: KnownLevels | None) -> Objects:
-        listed = [str(level) for level in parameter.values or ()]
-        others = self.layout.other_levels.get(parameter.name, ())
-        levels = Levels([*listed, *others], parameter.renamed)
+        name, listed = parameter.name, [str(level) for level in parameter.values or ()]
+        levels = Levels([*listed, *self.layout.other_levels.get(name, ())], parameter.renamed)
         stored: list[Levels] = []
 
         def read(cell: Cell) -> str | Problem | None:
-            if is_empty(cell):
+            if not (text := shown(cell)):
                 return None
             meant = levels.meant_by(cell)
             if not meant and known_levels:
@@ -209,27 +187,13 @@ class Reader:
             if len(meant) == 1:
                 return meant[0]
             if meant:
-                cause = f"'{shown(cell)}' may be any of the levels {quoted(meant)}"
+                cause = f"'{text}' may be any of the levels {quoted(meant)}"
                 return Problem(cause, "Format such cells as text, and type the level exactly.")
-            return _unlisted(shown(cell), parameter.name, listed)
+            return Problem(
+                f"'{text}' is not a level of {name}",
+                f"The levels of {name} are {quoted(listed)}.{did_you_mean(text, listed[:1000])} Correct the "
+                "cell, or add the level to the campaign file. To read it but never suggest it, add under "
+                f"[sheet]: other_levels = {{ {literal(name)} = [{literal(text)}] }}.",
+            )
 
-        values = per_cell(self.cells(parameter.name), read)
-        return np.array(list(self.without_problems(parameter.name, values, None)), dtype=object)
-
-
-def _in_brackets(header: str, word: str, column: Column, as_unit: Problem) -> Problem:
-    """For a header such as 'Yield (isolated)', whose last word is no unit that is known."""
-    return Problem(
-        f"'{word}' is not the unit of {column.name}, which is in {unit_of(column)}",
-        f"If it is no unit at all, give {column.name} columns = [{literal(header)}] in the campaign file. "
-        f"If it is one: {as_unit.remedy}",
-    )
-
-
-def _unlisted(text: str, name: str, listed: list[str]) -> Problem:
-    return Problem(
-        f"'{text}' is not a level of {name}",
-        f"The levels of {name} are {quoted(listed)}.{did_you_mean(text, listed[:1000])} Correct the cell, or "
-        "add the level to the campaign file. To read it but never suggest it, add under [sheet]: "
-        f"other_levels = {{ {literal(name)} = [{literal(text)}] }}.",
-    )
+        return self.checked(name, per_cell(self.cells(name), read), None)

@@ -1,8 +1,9 @@
 """Results to be recorded, read from a file, a DataFrame or dicts."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -12,17 +13,18 @@ from numpy.typing import NDArray
 
 from nextrun.arrays import Floats, Ints, Objects
 from nextrun.capacity import MAX_RUNS
+from nextrun.sheets.asides import Expected
 from nextrun.sheets.extras import read_extras
-from nextrun.sheets.grids import check_rows
 from nextrun.sheets.headers import Matcher, header_key
+from nextrun.sheets.numerals import is_number
 from nextrun.sheets.problems import Problem, Problems, literal
 from nextrun.sheets.reader import KnownLevels, Reader, level_words
-from nextrun.sheets.sources import Source, find_tables, open_source, quoted
+from nextrun.sheets.sources import Book, Source, find_tables, open_source
 from nextrun.sheets.statuses import read_run_numbers, read_statuses
 from nextrun.sheets.tables import Table, title_of
 from nextrun.sheets.units import same_unit
-from nextrun.sheets.words import fold
-from nextrun.spec import Column, Spec, reserved_names
+from nextrun.sheets.words import fold, quoted
+from nextrun.spec import Column, Spec
 
 _RUN = Column(name="run")
 _STATUS = Column(name="status")
@@ -62,23 +64,34 @@ def read_results(
     status = Column(name="status", columns=(spec.sheet.status,)) if spec.sheet.status else _STATUS
     matcher = Matcher([_RUN, status, *spec.parameters, *spec.outcomes])
     book = open_source(source, MAX_RUNS, sheet, spec.sheet.pattern)
-    tables = find_tables(book, matcher, lambda names: _suffices(names, spec), level_words(spec.parameters))
-    check_rows(sum(len(table.rows) for table in tables), MAX_RUNS)
+    expected = Expected(level_words(spec.parameters), spec.sheet.rows, [["run"], _needed(spec)])
+    tables = find_tables(book, matcher, expected, {column.name for column in (*spec.measured, status)})
     problems = Problems()
     readers = [_reader(table, spec, matcher, problems) for table in tables]
-    parts = [_read(reader, spec, known_levels) for reader in readers]
+    own, settings, outcomes, extras = zip(*(_read(r, spec, known_levels) for r in readers), strict=True)
     _check_units(readers)
     problems.check("Nothing was recorded.")
-    return parts[0] if len(parts) == 1 else _joined(parts)
+    join = partial(_joined, sizes=[len(table.rows) for table in tables])
+    rows, notes = join(own), list(dict.fromkeys(note for table in tables for note in table.notes))
+    named = {"sheet": rows["sheet"]} if isinstance(book, Book) and book.chosen else {}
+    kept = named | {f"{name} (sheet)" if name in named else name: v for name, v in join(extras).items()}
+    return Results(
+        tables[0].file, **rows, settings=join(settings), outcomes=join(outcomes), extras=kept, notes=notes
+    )
 
 
-def _needed(spec: Spec) -> list[Column]:
-    return [p for p in spec.parameters if not p.context and p.earlier is None]
+def _joined(parts: Sequence[dict[str, NDArray[Any]]], sizes: Sequence[int]) -> dict[str, NDArray[Any]]:
+    """Each column over all the sheets, with gaps where one lacks it."""
+    kinds = {name: values.dtype for part in parts for name, values in part.items()}
+    sized = list(zip(parts, sizes, strict=True))
+    return {
+        name: np.concatenate([part[name] if name in part else np.full(n, None, kind) for part, n in sized])
+        for name, kind in kinds.items()
+    }
 
 
-def _suffices(names: Collection[str], spec: Spec) -> bool:
-    says_which = "run" in names or all(parameter.name in names for parameter in _needed(spec))
-    return says_which and any(column.name in names for column in (*spec.measured, _STATUS))
+def _needed(spec: Spec) -> list[str]:
+    return [p.name for p in spec.parameters if not p.context and p.earlier is None]
 
 
 def _reader(table: Table, spec: Spec, matcher: Matcher, problems: Problems) -> Reader:
@@ -100,76 +113,57 @@ def _is_ours(table: Table) -> bool:
 
 def _computed(table: Table, spec: Spec) -> set[int]:
     """The columns that nextrun works out, and so never takes back."""
-    names = reserved_names([name for outcome in spec.outcomes for name in (outcome.name, *outcome.was)])
-    predictions = (
-        set(names) - {*_EXPORTED, "note"} - {c.name.lower() for c in (*spec.parameters, *spec.outcomes)}
-    )
-    places = {j for j, header in enumerate(table.headers) if header.lower() in predictions}
+    headers = [header.lower() for header in table.headers]
+    ours = {"p_feasible"}
+    for name in (name.lower() for outcome in spec.outcomes for name in (outcome.name, *outcome.was)):
+        # Our y_sd stands beside y_predicted, and our y_margin after a run's number. Others are the lab's.
+        ours |= {f"{name}_{kind}" for kind in ("predicted", "sd", "margin") if f"{name}_predicted" in headers}
+        ours |= {f"{name}_margin"} if headers[:1] == ["run"] else set()
+    places = {j for j, header in enumerate(headers) if header in ours}
     return places | {2, 3} if table.headers[:4] == _EXPORTED else places
 
 
-def _read(reader: Reader, spec: Spec, known_levels: KnownLevels | None) -> Results:
+def _read(reader: Reader, spec: Spec, known_levels: KnownLevels | None) -> list[dict[str, NDArray[Any]]]:
     table, found = reader.table, reader.found
-    settings = {p.name: reader.setting(p, known_levels) for p in spec.parameters if p.name in found}
+    needed = _needed(spec) if table.file and "run" not in found else ()
+    settings = reader.settings(spec.parameters, needed, known_levels)
     outcomes = {o.name: reader.values(o) for o in spec.measured if o.name in found}
-    _check_settings(reader, spec)
     extras = {}
     if reader.others:
         _check_outcomes(reader, spec, outcomes)
         places = sorted(set(reader.others) - _computed(table, spec))
         reserved = ["run", "status", "batch", *(column.name for column in (*spec.parameters, *spec.outcomes))]
-        extras = dict(read_extras(table, places, reserved))
-    return Results(
-        name=table.file,
-        sheet=np.full(len(table.rows), table.sheet, dtype=object),
-        row=np.array(table.rows, dtype=int),
-        run=read_run_numbers(reader),
-        status=read_statuses(reader),
-        settings=settings,
-        outcomes=outcomes,
-        extras=extras,
-        notes=table.notes,
-    )
-
-
-def _check_settings(reader: Reader, spec: Spec) -> None:
-    needed = {p.name for p in _needed(spec)} if reader.table.file and "run" not in reader.found else ()
-    for parameter in spec.parameters:
-        if parameter.name not in reader.found:
-            (reader.missing if parameter.name in needed else reader.look_alike)(parameter)
+        extras = dict(read_extras(table, places, reserved, spec.sheet.decimal))
+    own = {"sheet": np.full(len(table.rows), table.sheet, object), "row": np.array(table.rows, dtype=int)}
+    own |= {"run": read_run_numbers(reader), "status": read_statuses(reader)}
+    return [own, settings, outcomes, extras]
 
 
 def _check_outcomes(reader: Reader, spec: Spec, outcomes: dict[str, NDArray[Any]]) -> None:
     """No result may end up among the extras without a word."""
     table, hint = reader.table, _status_hint(reader)
-    if not outcomes and "status" not in reader.found and reader.has_unused_numbers():
-        if not any(reader.look_alike(outcome, loosely=True) for outcome in spec.measured):
-            for outcome in spec.measured:
-                reader.missing(outcome, hint and f" {hint}")
-        return
-    typed_in = table.file and table.headers[:4] != _EXPORTED
+    absent = [outcome for outcome in spec.measured if outcome.name not in outcomes]
+    unused = absent and any(is_number(cell) for j in reader.strangers for cell in table.columns[j])
+    typed_in, suspected = bool(table.file) and table.headers[:4] != _EXPORTED, False
     for outcome in spec.measured:
-        values = outcomes.get(outcome.name)
-        if values is None or (typed_in and pd.isna(values).all()):
-            reader.look_alike(outcome, loosely=True, numeric=True)
-        else:
-            reader.check_gaps(outcome, pd.isna(values))
-    absent = [outcome.name for outcome in spec.measured if outcome.name not in outcomes]
-    if absent and outcomes and table.file and reader.has_unused_numbers():
-        table.notes.append(f"There is no column for {quoted(absent)} in {table.title}.")
+        gaps = pd.isna(outcomes.get(outcome.name, np.full(len(table.rows), None)))
+        loosely = outcome in absent or bool(typed_in and gaps.all())
+        suspected |= reader.look_alike(outcome, loosely=loosely, gaps=gaps)
+    if unused and outcomes and table.file:
+        table.notes.append(f"There is no column for {quoted(o.name for o in absent)} in {table.title}.")
+    elif unused and not (outcomes or suspected or "status" in reader.found):
+        for outcome in absent:
+            reader.missing(outcome, hint)
     table.notes += [hint] if hint else []
 
 
 def _status_hint(reader: Reader) -> str:
     if "status" in reader.found or reader.look_alike(_STATUS):
         return ""
-    for header in (reader.table.headers[j] for j in reader.strangers):
-        if re.search("success|fail", fold(header)):
-            return (
-                f"If '{header}' says which runs failed, add status = {literal(header)} under [sheet] in the "
-                "campaign file."
-            )
-    return ""
+    headers = (reader.table.headers[j] for j in reader.strangers)
+    header = next((header for header in headers if re.search("success|fail", fold(header))), "")
+    remedy = f"add status = {literal(header)} under [sheet] in the campaign file"
+    return header and f"If '{header}' says which runs failed, {remedy}."
 
 
 def _check_units(readers: Sequence[Reader]) -> None:
@@ -179,29 +173,5 @@ def _check_units(readers: Sequence[Reader]) -> None:
         for name, unit in reader.units.items():
             if not same_unit(unit, first.setdefault(name, unit)):
                 cause = f"the unit is {unit}, but an earlier sheet has {first[name]}"
-                reader.complain(
-                    reader.found[name], Problem(cause, f"Give {name} a unit in the campaign file."), name
-                )
-
-
-def _joined(parts: Sequence[Results]) -> Results:
-    def join(groups: list[dict[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
-        kinds = {name: values.dtype for group in groups for name, values in group.items()}
-        return {
-            name: np.concatenate(
-                [
-                    g[name] if name in g else np.full(len(p), None, kind)
-                    for g, p in zip(groups, parts, strict=True)
-                ]
-            )
-            for name, kind in kinds.items()
-        }
-
-    return Results(
-        name=parts[0].name,
-        **join([{"sheet": p.sheet, "row": p.row, "run": p.run, "status": p.status} for p in parts]),
-        settings=join([part.settings for part in parts]),
-        outcomes=join([part.outcomes for part in parts]),
-        extras=join([part.extras for part in parts]),
-        notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
-    )
+                remedy = f"Give {name} a unit in the campaign file."
+                reader.complain(reader.found[name], Problem(cause, remedy), name)

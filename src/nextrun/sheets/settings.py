@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 from nextrun.arrays import Floats
 from nextrun.capacity import MAX_CANDIDATES
 from nextrun.errors import NextrunError
-from nextrun.sheets.grids import check_rows
+from nextrun.sheets.asides import Expected
 from nextrun.sheets.headers import Matcher
 from nextrun.sheets.levels import Levels
 from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.numerals import parse_numeral
 from nextrun.sheets.problems import Problem, Problems
 from nextrun.sheets.reader import Reader, level_words
-from nextrun.sheets.sources import Source, all_tables, find_tables, open_source, quoted
+from nextrun.sheets.sources import Source, find_tables, open_source, read_tables
 from nextrun.sheets.tables import Table, rows_text
-from nextrun.sheets.words import per_cell, shown
+from nextrun.sheets.words import NOT_MEASURED, Cells, fold, per_cell, quoted, shown
 from nextrun.spec import Parameter
 from nextrun.spec.layout import SheetLayout
 
@@ -37,31 +37,26 @@ def read_settings(
     """A full column for each parameter; only those of context parameters may be absent."""
     matcher, problems = Matcher(parameters), Problems()
     needed = {parameter.name for parameter in parameters if not parameter.context}
-    book = open_source(source, MAX_CANDIDATES, sheet)
-    tables = find_tables(book, matcher, needed.issubset, level_words(parameters))
-    count = sum(len(table.rows) for table in tables)
-    if not count:
+    expected = Expected(level_words(parameters), layout.rows, [needed])
+    tables = find_tables(
+        open_source(source, MAX_CANDIDATES, sheet), matcher, expected, {p.name for p in parameters}
+    )
+    if not any(table.rows or table.unsure for table in tables):
         raise NextrunError(f"There are no rows in {tables[0].title}. It needs a row for each setting.")
-    check_rows(count, MAX_CANDIDATES)
-    parts = [_settings(Reader(table, matcher, layout, problems), parameters) for table in tables]
+    readers = [Reader(table, matcher, layout, problems) for table in tables]
+    parts = [reader.settings(parameters, needed) for reader in readers]
+    empty = Problem("there is no value", "Every row needs a value for each parameter.")
+    for reader, part in zip(readers, parts, strict=True):
+        for name, values in part.items():
+            cells = reader.cells(name)  # those that are wrong and not empty have been noted already
+            for i in np.flatnonzero(pd.isna(values)).tolist():
+                if fold(shown(cells[i])) in NOT_MEASURED:
+                    problems.add(reader.table, reader.found[name], name, reader.table.rows[i], empty)
     problems.check("The settings cannot be read.")
     if notes is not None:
         notes += [note for table in tables for note in table.notes]
     shared = [name for name in parts[0] if all(name in part for part in parts)]
     return {name: np.concatenate([part[name] for part in parts]) for name in shared}
-
-
-def _settings(reader: Reader, parameters: Sequence[Parameter]) -> dict[str, NDArray[Any]]:
-    columns = {}
-    for parameter in parameters:
-        if parameter.name in reader.found:
-            columns[parameter.name] = values = reader.setting(parameter)
-            reader.require(parameter.name, pd.isna(values))
-        elif parameter.context:
-            reader.look_alike(parameter)
-        else:
-            reader.missing(parameter)
-    return columns
 
 
 def read_descriptors(
@@ -72,9 +67,11 @@ def read_descriptors(
         source = source.reset_index(allow_duplicates=True)
     names = [str(level) for level in parameter.values or ()]
     levels = Levels(names, parameter.renamed)
-    tables = all_tables(source, MAX_CANDIDATES, levels=level_words([parameter]))
-    keys = (_key_column(table, levels, parameter) for table in tables)
-    table, key, rows = max(keys, key=lambda found: len(found[2]))
+    tables = read_tables(source, limit=MAX_CANDIDATES, levels=level_words([parameter]))
+    named = [(t, j) for t in tables for j in Matcher([parameter]).match(t.headers).get(parameter.name, [])]
+    named += [(t, j) for t in tables for j in range(min(len(t.columns), 5))]
+    keys = ((t, j, _rows_by_level(t.columns[j], levels)) for t, j in named)
+    table, key, rows = max(keys, key=lambda found: len(found[2]), default=(tables[0], 0, {}))
     if missing := [name for name in names if name not in rows]:
         raise NextrunError(
             f"There is no row for {quoted(missing)} in {table.title}. The descriptors of {parameter.name} "
@@ -99,20 +96,12 @@ def read_descriptors(
     return np.column_stack(useful)
 
 
-def _key_column(
-    table: Table, levels: Levels, parameter: Parameter
-) -> tuple[Table, int, dict[str, list[int]]]:
-    """The column that names the most levels, and the rows of each."""
-    named = Matcher([parameter]).match(table.headers).get(parameter.name, [])
-    best: tuple[Table, int, dict[str, list[int]]] = table, 0, {}
-    for j in [*named, *range(min(len(table.columns), 5))]:
-        rows: dict[str, list[int]] = {}
-        for i, meant in enumerate(per_cell(table.columns[j], levels.meant_by)):
-            if len(meant) == 1:
-                rows.setdefault(meant[0], []).append(i)
-        if len(rows) > len(best[2]):
-            best = table, j, rows
-    return best
+def _rows_by_level(cells: Cells, levels: Levels) -> dict[str, list[int]]:
+    rows: dict[str, list[int]] = {}
+    for i, meant in enumerate(per_cell(cells, levels.meant_by)):
+        if len(meant) == 1:
+            rows.setdefault(meant[0], []).append(i)
+    return rows
 
 
 def _descriptor(table: Table, j: int, places: list[int], layout: SheetLayout, problems: Problems) -> Floats:

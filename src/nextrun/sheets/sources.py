@@ -2,20 +2,21 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 from itertools import islice
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from nextrun.capacity import MAX_RUNS
 from nextrun.errors import NextrunError
-from nextrun.sheets.grids import Grid, Upload, check_rows, decoded, load, text_grid
+from nextrun.sheets.asides import Expected
+from nextrun.sheets.grids import Grid, Upload, check_rows, load, read_text, text_grid
 from nextrun.sheets.headers import Matcher
 from nextrun.sheets.tables import Table, cut_table, likely_header, title_of
-from nextrun.sheets.words import shown
+from nextrun.sheets.words import quoted, scalar, shown
 
 Source = str | PathLike[str] | Upload | pd.DataFrame | Sequence[Mapping[str, Any]] | Mapping[str, Any]
 
@@ -29,7 +30,8 @@ class Book:
 
     name: str
     grids: list[Grid]
-    chosen: bool = False  # by a pattern
+    chosen: bool  # by a pattern
+    limit: int  # of rows
 
 
 def open_source(
@@ -42,112 +44,100 @@ def open_source(
     if file.data.startswith(_WORKBOOK_STARTS):
         from nextrun.sheets.workbooks import workbook_grids
 
-        grids, chosen = workbook_grids(file, sheet or usual)
+        grids, chosen = workbook_grids(file, sheet or usual, limit)
         if sheet and not chosen:
             names = [grid.sheet for grid in grids]
             raise NextrunError(f"No sheet of {file.name} matches '{sheet}'. It has {quoted(names)}.")
     else:
-        text, encoding = decoded(file)
+        notes: list[str] = []
+        text = read_text(file, notes=notes)
         if re.match(r"\s*\[\s*[{\]]", text):
-            return _json_table(file.name, text, limit)
-        grids, chosen = [text_grid(file.name, text, encoding, limit)], False
+            try:
+                return replace(_python_table(json.loads(text), limit), file=file.name, notes=notes)
+            except (ValueError, RecursionError) as error:
+                raise NextrunError(f"{file.name} is not a valid JSON list of rows: {error}.") from error
+        grids, chosen = [text_grid(file.name, text, "".join(notes), limit)], False
     if not any(grid.rows for grid in grids):
         raise NextrunError(f"{file.name} is empty. It needs a row of column names, and rows under it.")
-    return Book(file.name, [grid for grid in grids if grid.rows], chosen)
+    return Book(file.name, [grid for grid in grids if grid.rows], chosen, limit)
 
 
-def read_tables(source: Source, *, sheet: str | None = None) -> list[Table]:
-    """A table for each sheet that holds anything, for when there are no names to look for."""
-    return all_tables(source, MAX_RUNS, sheet)
-
-
-def quoted(names: Iterable[str], most: int = 30) -> str:
-    listed = [f"'{name}'" for name in names]
-    return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")
-
-
-def all_tables(
-    source: Source, limit: int, sheet: str | None = None, levels: Collection[str] | None = None
+def read_tables(
+    source: Source, *, sheet: str | None = None, limit: int = MAX_RUNS, levels: Collection[str] = ()
 ) -> list[Table]:
-    """Every table in the source, for when there are no names to look for."""
+    """A table for each sheet that holds anything, for when there are no names to look for."""
     book = open_source(source, limit, sheet)
     if isinstance(book, Table):
         return [book]
-    return [cut_table(book.name, grid, likely_header(grid, levels or ()), levels) for grid in book.grids]
+    return [cut_table(book.name, g, likely_header(g, levels), Expected(levels), {}) for g in book.grids]
 
 
-def find_tables(
-    book: Book | Table, matcher: Matcher, suffices: Callable[[Collection[str]], bool], levels: Collection[str]
-) -> list[Table]:
+def find_tables(book: Book | Table, matcher: Matcher, expected: Expected, any_of: Set[str]) -> list[Table]:
     """The table that has the wanted columns, or all that do among the sheets that a pattern chose."""
     if isinstance(book, Table):
         return [book]
-    heads = [_Head.of(grid, matcher) for grid in book.grids]
+    heads = [max(_heads(grid, matcher), key=lambda head: len(head.names)) for grid in book.grids]
     related = [head for head in heads if head.names]
     if not related:
-        raise _nothing_found(book, matcher)
-    taken = related if book.chosen else [head for head in related if suffices(head.names)]
+        grid = max(book.grids, key=lambda grid: len(grid.rows))
+        seen = quoted(filter(None, map(shown, grid.rows[likely_header(grid)])))
+        raise NextrunError(
+            f"{book.name} has none of the columns {quoted(column.name for column in matcher.columns)}. The "
+            f"headers of {title_of(book.name, grid.sheet)} seem to be {seen}. Rename them, or list them "
+            f"under `columns` in the campaign file. {grid.code_page}".rstrip()
+        )
+    whole = [head for head in related if any(head.names.keys() >= set(key) for key in expected.keys)]
+    taken = related if book.chosen else [head for head in whole if head.names.keys() & any_of]
     taken = [head for head in taken if head.has_rows] or [max(taken or related, key=lambda h: len(h.names))]
     if len(taken) > 1 and not book.chosen:
         raise NextrunError(
             f"{len(taken)} sheets of {book.name} have the campaign's columns: "
-            f"{quoted(head.grid.sheet for head in taken)}. Name one with --sheet (sheet= in Python), or "
-            'several with a pattern such as "*" or "Week*".'
+            f"{quoted(head.grid.sheet for head in taken)}. Name one with --sheet (sheet= in Python) or, if "
+            'they hold runs of one study, several with a pattern such as "*" or "Week*".'
         )
-    tables = [cut_table(book.name, head.grid, head.top, levels) for head in taken]
+    tables = [cut_table(book.name, head.grid, head.top, expected, head.names) for head in taken]
+    check_rows(sum(len(table.rows) for table in tables), book.limit)
     most = max(len(head.names) for head in taken)
-    passed = [
-        h for h in heads if h not in taken and (book.chosen or (h.has_rows and 2 * len(h.names) > most))
-    ]
-    if passed:
-        names = quoted(head.grid.sheet for head in passed)
-        tables[0].notes.append(f"Not read from {book.name}, for lack of columns or rows: {names}.")
+    near = [head for head in heads if book.chosen or (head.has_rows and 2 * len(head.names) > most)]
+    if passed := quoted(head.grid.sheet for head in near if head not in taken):
+        tables[0].notes.append(f"Not read from {book.name}, for lack of columns or rows: {passed}.")
     return tables
 
 
-@dataclass(frozen=True, eq=False)
-class _Head:
-    """The row of a grid that has the most of the wanted names."""
-
+class _Head(NamedTuple):
     grid: Grid
     top: int
-    names: Collection[str]
-
-    @classmethod
-    def of(cls, grid: Grid, matcher: Matcher) -> "_Head":
-        best = cls(grid, 0, ())
-        for top, row in enumerate(grid.rows[:_HEADER_WITHIN]):
-            names = matcher.match([shown(c) for c in row if isinstance(c, str) and c.strip("0123456789.,-")])
-            if len(names) > len(best.names):
-                best = cls(grid, top, names)
-        return best
-
-    @property
-    def has_rows(self) -> bool:
-        return len(self.grid.rows) > self.top + 1
+    names: dict[str, list[int]]
+    has_rows: bool
 
 
-def _nothing_found(book: Book, matcher: Matcher) -> NextrunError:
-    grid = max(book.grids, key=lambda grid: len(grid.rows))
-    seen = quoted(filter(None, map(shown, grid.rows[likely_header(grid)])))
-    return NextrunError(
-        f"{book.name} has none of the columns {quoted(column.name for column in matcher.columns)}. The "
-        f"headers of {title_of(book.name, grid.sheet)} seem to be {seen}. Rename them, or list them under "
-        f"`columns` in the campaign file. {grid.doubt}".rstrip()
-    )
+def _heads(grid: Grid, matcher: Matcher) -> Iterator[_Head]:
+    """Each row that may be the header, with the wanted names that it has."""
+    for top, row in enumerate(grid.rows[:_HEADER_WITHIN]):
+        words = [shown(cell) if isinstance(cell, str) and cell.strip("0123456789.,-") else "" for cell in row]
+        yield _Head(grid, top, matcher.match(words), top + 1 < len(grid.rows))
 
 
 def _python_table(source: object, limit: int) -> Table:
-    if isinstance(source, Mapping | pd.Series):
-        source = _as_rows(dict(source.items()))
+    if isinstance(source, pd.Series):
+        source = dict(zip(source.index, source.to_numpy(), strict=True))
+    if isinstance(source, Mapping):  # one row, or a list of values for some of the columns
+        try:
+            source = (
+                pd.DataFrame(source) if any(map(pd.api.types.is_list_like, source.values())) else [source]
+            )
+        except (TypeError, ValueError, OverflowError) as error:
+            raise NextrunError(f"The dict does not make a table: {error}. Give a list of rows.") from None
     elif isinstance(source, Iterator):
         source = list(islice(source, limit + 1))
     if isinstance(source, pd.DataFrame):
         check_rows(len(source), limit)
-        index = source.index
-        if any(name is not None and name not in source.columns for name in index.names):
+        if any(name is not None and name not in source.columns for name in source.index.names):
             source = source.reset_index(allow_duplicates=True)
         headers, columns = list(source.columns), source.to_numpy(dtype=object).T.tolist()
+        for j, kind in enumerate(source.dtypes):
+            if kind.kind == "f" and kind.itemsize < 8:  # as objects, these gained digits
+                columns[j] = list(map(scalar, source.iloc[:, j].to_numpy()))
     elif isinstance(source, Sequence) and all(isinstance(row, Mapping) for row in source):
         check_rows(len(source), limit)
         headers = list(dict.fromkeys(key for row in source for key in row))
@@ -156,27 +146,4 @@ def _python_table(source: object, limit: int) -> Table:
         raise NextrunError(
             f"Expected the path of a sheet, a DataFrame or a list of dicts, not this {type(source).__name__}."
         )
-    return Table(
-        "", "", [str(header).strip() for header in headers], columns, list(range(1, len(source) + 1))
-    )
-
-
-def _as_rows(columns: dict[Any, Any]) -> Source:
-    """One row, or a list of values for some of the columns."""
-    if not any(map(pd.api.types.is_list_like, columns.values())):
-        return [columns]
-    try:
-        return pd.DataFrame(columns)
-    except (TypeError, ValueError) as error:
-        raise NextrunError(f"The dict does not make a table: {error}. Give a list of rows.") from None
-
-
-def _json_table(name: str, text: str, limit: int) -> Table:
-    try:
-        table = _python_table(json.loads(text), limit)
-    except (ValueError, RecursionError) as error:
-        raise NextrunError(
-            f"{name} is not valid JSON: {error}. It should be a list of row objects."
-        ) from error
-    table.file = name
-    return table
+    return Table("", "", [str(name).strip() for name in headers], columns, list(range(1, len(source) + 1)))

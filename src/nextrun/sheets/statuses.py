@@ -28,8 +28,7 @@ def read_run_numbers(reader: Reader) -> Floats:
             return math.nan
         return Problem(f"'{text}' is not a run number", _how_to_set_aside(reader, "run"))
 
-    values = per_cell(reader.table.columns[reader.found["run"]], read)
-    return np.array(list(reader.without_problems("run", values, math.nan)))
+    return reader.checked("run", per_cell(reader.table.columns[reader.found["run"]], read), math.nan)
 
 
 def read_statuses(reader: Reader) -> Objects:
@@ -52,7 +51,7 @@ def read_statuses(reader: Reader) -> Objects:
     for i, status in reader.said.items():
         if values[i] in (None, "pending", "done"):
             values[i] = _DONE_OR_NOT if values[i] == "done" else status
-    return np.array(list(reader.without_problems("status", values, None)), dtype=object)
+    return reader.checked("status", values, None)
 
 
 def _how_to_set_aside(reader: Reader, name: str) -> str:

@@ -1,16 +1,15 @@
 """The table within a grid: under its header, and without units rows, totals and remarks."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress, takewhile
-from operator import itemgetter
+from itertools import compress, islice, repeat, takewhile, zip_longest
 
 from nextrun.errors import Fault, NextrunError
-from nextrun.sheets.asides import subheadings, totals_and_remarks, units_in
+from nextrun.sheets.asides import Expected, subheadings, summaries_and_remarks, units_in
 from nextrun.sheets.grids import Grid
 from nextrun.sheets.numerals import is_number, marks_shown, texts_of
-from nextrun.sheets.words import Cells, fold, is_empty, shown
+from nextrun.sheets.words import Cells, fold, is_empty, letters, shown
 
 _TITLE_ROWS = 25
 
@@ -24,8 +23,10 @@ class Table:
     rows: list[int]  # as the user counts them
     header_row: int | None = None
     units: dict[int, str] = field(default_factory=dict)  # by column, from a row of units
-    separator: str = ""
-    doubt: str = ""  # about its letters
+    separator: str | None = None  # empty for a workbook, and None for a table from Python or JSON
+    code_page: str = ""  # a sentence for the user, where one had to be guessed
+    banners: list[str] = field(default_factory=list)  # by column: the word above its header, such as Results
+    labels: Collection[int] = ()  # columns whose cells may only look like numbers
     notes: list[str] = field(default_factory=list)
     unsure: dict[int, str] = field(default_factory=dict)  # by row: the label of what may be a summary
 
@@ -35,7 +36,7 @@ class Table:
 
     @cached_property
     def decimal_marks(self) -> set[str]:
-        return marks_shown(map(texts_of, self.columns))
+        return marks_shown(texts_of(cells) for j, cells in enumerate(self.columns) if j not in self.labels)
 
     def column_label(self, j: int) -> str:
         if not self.file:
@@ -45,10 +46,6 @@ class Table:
 
 def title_of(file: str, sheet: str) -> str:
     return f"{file}, sheet '{sheet}'" if sheet else file or "the table"
-
-
-def letters(j: int) -> str:
-    return (letters(j // 26 - 1) if j >= 26 else "") + chr(ord("A") + j % 26)
 
 
 def rows_text(rows: Sequence[int], most: int = 500) -> str:
@@ -66,25 +63,34 @@ def likely_header(grid: Grid, levels: Collection[str] = ()) -> int:
     return next(i for i, count in enumerate(counts) if count >= 0.7 * max(counts))
 
 
-def cut_table(file: str, grid: Grid, top: int, levels: Collection[str] | None = None) -> Table:
-    """The table whose header is the grid's row `top`. `levels` are folded words that are surely data."""
+def cut_table(file: str, grid: Grid, top: int, expected: Expected, found: Mapping[str, list[int]]) -> Table:
+    """The table whose header is the grid's row `top`. `found` has the places of the campaign's columns."""
     header, rows, numbers = grid.rows[top], grid.rows[top + 1 :], grid.numbers[top + 1 :]
-    headers, width = [" ".join(shown(cell).split()) for cell in header], len(header)
-    table = Table(file, grid.sheet, headers, [], [], grid.numbers[top], separator=grid.separator)
-    if grid.doubt:
-        table.doubt, table.notes = grid.doubt, [grid.doubt]
+    headers = [" ".join(shown(cell).split()) for cell in header]
+    table = Table(file, grid.sheet, headers, [], [], grid.numbers[top], {}, grid.separator, grid.code_page)
+    table.notes += [grid.code_page] if grid.code_page else []
     headings = [header, *subheadings(header, rows)]
     table.units = {j: unit for row in headings for j, unit in units_in(header, row).items()}
     keep = [row not in headings for row in rows]
-    if asides := [i for i in totals_and_remarks(rows, width, levels) if keep[i]]:
-        where = rows_text([numbers[i] for i in asides])
-        table.notes.append(f"Left out {where} of {table.title}: totals or remarks, not runs.")
-        for i in asides:
-            keep[i] = False
+    rows, numbers = list(compress(rows, keep)), list(compress(numbers, keep))
+    keys = [[found[name][0] for name in key] for key in expected.keys if found.keys() >= set(key)]
+    sums = list(map(grid.sums.get, numbers, repeat({})))
+    asides = summaries_and_remarks(rows, sums, len(header), keys or [[]], expected)
+    table.unsure = {numbers[i]: label for i, label in asides.items() if label}
+    if left_out := sorted(numbers[i] for i, label in asides.items() if not label):
+        table.notes.append(f"Left out {rows_text(left_out)} of {table.title}: totals or remarks, not runs.")
+    keep = [i not in asides for i in range(len(rows))]
     table.rows, rows = list(compress(numbers, keep)), list(compress(rows, keep))
-    _check_widths(table, rows)
-    rows = [row if len(row) >= width else (*row, *[""] * (width - len(row))) for row in rows]
-    table.columns = [tuple(map(itemgetter(j), rows)) for j in range(width)]
+    if grid.separator:
+        _check_widths(table, rows)
+    else:  # a workbook's column may have cells and no header
+        headers += [""] * (max(map(len, rows), default=0) - len(headers))
+    gap = "" if grid.separator else None
+    table.columns += islice(zip_longest(*rows, fillvalue=gap), len(headers))
+    table.columns += [(gap,) * len(rows)] * (len(headers) - len(table.columns))
+    above = [shown(cell) for cell in grid.rows[top - 1]] if top else []
+    above = above if any(above[1:]) else []  # a word in the first column alone is a title
+    table.banners = [next(filter(None, above[j::-1]), "") for j in range(len(headers))]
     return table
 
 

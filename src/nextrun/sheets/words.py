@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, time
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 T = TypeVar("T")
@@ -43,6 +45,31 @@ class Unusable(str):
     """A cell that has no value, such as #DIV/0!."""
 
 
+class Heading(str):
+    """A text that its workbook shows with a unit after it."""
+
+    unit: str
+
+    def __new__(cls, text: str, unit: str) -> "Heading":
+        heading = super().__new__(cls, text)
+        heading.unit = unit
+        return heading
+
+
+def letters(j: int) -> str:
+    return (letters(j // 26 - 1) if j >= 26 else "") + chr(ord("A") + j % 26)
+
+
+def scalar(cell: Cell) -> Cell:
+    """The plain value in a NumPy number or a tensor of one. A float32 of 0.3 is 0.3, not 0.30000001."""
+    if getattr(cell, "shape", None) != ():
+        return cell
+    value = cell.item()
+    if isinstance(value, float) and (width := getattr(cell, "itemsize", 8)) < 8:
+        return float(str(np.dtype(f"f{width}").type(value)))
+    return float(value) if isinstance(value, np.floating) else value
+
+
 def tidy(text: str) -> str:
     if text.isascii() and text.isprintable():
         return text.strip()
@@ -72,16 +99,23 @@ def is_empty(cell: Cell) -> bool:
 def shown(cell: Cell) -> str:
     """The cell as text, much as a spreadsheet shows it."""
     if isinstance(cell, str):
-        return tidy(cell)
+        return str(tidy(cell))
     if is_empty(cell):
         return ""
     if isinstance(cell, Percent):
         return f"{cell * 100:.15g}%"
     if isinstance(cell, float):
         return f"{cell:.15g}"
+    if type(cell) is int:
+        return str(Decimal(cell))  # an int of thousands of digits refuses to be printed
     if isinstance(cell, datetime) and cell.time() == time():
         return cell.date().isoformat()
     return cell.isoformat() if isinstance(cell, date | time) else tidy(str(cell))
+
+
+def quoted(names: Iterable[str], most: int = 30) -> str:
+    listed = [f"'{name}'" for name in names]
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")
 
 
 def per_cell(cells: Cells, read: Callable[[Cell], T]) -> list[T]:

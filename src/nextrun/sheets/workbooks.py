@@ -1,71 +1,205 @@
-"""The sheets of an xlsx, xls or ods workbook as grids."""
+"""The sheets of an xlsx, xls or ods workbook as grids. Columns count from 0, and rows from 1."""
 
 import io
 import re
+import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
+from functools import lru_cache, partial
+from typing import Any
 
-from python_calamine import (
-    CalamineWorkbook,
-    CellError,
-    PasswordError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
-
+from nextrun.capacity import check_capacity
 from nextrun.errors import NextrunError
-from nextrun.sheets.formatting import Formatting, formatting_of
-from nextrun.sheets.grids import Grid, Upload, check_size, grid_of
-from nextrun.sheets.words import Cell, Percent, Unusable, fold
+from nextrun.sheets.grids import Grid, Upload, check_size
+from nextrun.sheets.words import Cell, Heading, Percent, Unusable, fold, letters
+
+_MAX_CELLS = 30_000_000
+_LITERAL = re.compile(r'"([^"]*)"|\\(.)|[_*].|\[[^\]]*\]')  # in a number format: only printed
+_AGGREGATE = re.compile(r"\b(?:AVERAGE|SUM|MEDIAN|MIN|MAX|STDEV|VAR|COUNT|SUBTOTAL)[\w.]*\(([^()]*)\)")
 
 
-def workbook_grids(file: Upload, pattern: str | None) -> tuple[list[Grid], bool]:
+class _Sheet:
+    """Takes each row's cells from the left, and keeps nothing for the empty rows between them."""
+
+    def __init__(self, name: str) -> None:
+        self.grid, self.width = Grid(name), 0
+        self.rows: dict[int, list[Cell]] = {}
+        self.merged: list[tuple[int, int, int]] = []  # first row, last row and column
+
+    def put(self, number: int, j: int, value: Cell, code: str = "", formula: str = "") -> None:
+        row = self.rows.setdefault(number, [])
+        if j >= self.width or not row:
+            self.width = max(self.width, j + 1)
+            what = f"cells in the rows and columns of sheet '{self.grid.sheet}'"
+            check_capacity(
+                self.width * len(self.rows), _MAX_CELLS, what, "Delete stray cells far from the table."
+            )
+        row += [None] * (j - len(row))
+        row.append(_as_shown(value, code) if code else value)
+        if formula and _sums_column(formula, j):
+            self.grid.sums.setdefault(number, {})[j] = formula
+
+    def finish(self, limit: int) -> Grid:
+        for top, bottom, j in self.merged:  # a cell merged down the rows holds for each of them
+            for cell in self.rows.get(top, [])[j : j + 1]:
+                for row in filter(None, map(self.rows.get, range(top + 1, bottom + 1))):
+                    row += [None] * (j + 1 - len(row))
+                    row[j] = cell
+        return self.grid.fill(sorted(self.rows.items()), limit)
+
+
+Sheets = Iterator[tuple[str, bool, Callable[[_Sheet], None]]]  # the name, whether visible, and what fills it
+
+
+def workbook_grids(file: Upload, pattern: str | None, limit: int) -> tuple[list[Grid], bool]:
     """The sheets that the pattern names or, if it names none, the visible ones; and whether it named any."""
+    choices, grids = [fold(choice) for choice in re.split("[,;]", pattern)] if pattern else [], []
     try:
-        if file.data.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
-                check_size(sum(part.file_size for part in archive.infolist()), f"{file.name}, once unpacked,")
-        formatting = formatting_of(file.data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
-        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-        named = [s.name for s in sheets if s.name == pattern] or list(_matching(visible, pattern))
-        grids = [grid_of(name, _rows(book, name, formatting(name))) for name in named or visible]
-    except PasswordError:
-        raise NextrunError(f"{file.name} is locked with a password. Save a copy without one.") from None
+        with warnings.catch_warnings(action="ignore"):  # of features that only matter in saving
+            sheets = list(_sheets(file))
+            visible = [sheet for sheet in sheets if sheet[1]]
+            named = [sheet for sheet in sheets if sheet[0] == pattern] or [
+                s for s in visible if any(fold(s[0]) == c or fnmatchcase(fold(s[0]), c) for c in choices)
+            ]
+            for name, _, fill in named or visible:
+                fill(sheet := _Sheet(name))
+                grids.append(sheet.finish(limit))
     except (NextrunError, MemoryError):
         raise
     except Exception as error:  # the readers of zip, XML and xls each have many ways to say so
         raise NextrunError(
-            f"{file.name} is damaged or is not a workbook ({error}). Save it again as xlsx or CSV."
+            f"{file.name} is damaged, locked with a password, or not a workbook ({error}). Save it again as "
+            "xlsx or CSV, with no password."
         ) from error
     return grids, bool(named)
 
 
-def _matching(names: list[str], pattern: str | None) -> Iterator[str]:
-    choices = [fold(choice) for choice in re.split("[,;]", pattern)] if pattern else []
-    for name in names:
-        if any(fold(name) == choice or fnmatchcase(fold(name), choice) for choice in choices):
-            yield name
+def _sheets(file: Upload) -> Sheets:
+    if not file.data.startswith(b"PK"):
+        return _xls(file.data)
+    archive = zipfile.ZipFile(io.BytesIO(file.data))
+    check_size(sum(part.file_size for part in archive.infolist()), f"{file.name}, once unpacked,")
+    return (_ods if "content.xml" in archive.namelist() else _xlsx)(file.data)
 
 
-def _rows(book: CalamineWorkbook, name: str, formatting: Formatting) -> list[list[Cell]]:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=formatting.merged is None)
-    rows: list[list[Cell]] = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
-    for row in rows:
-        if CellError in map(type, row):
-            row[:] = [Unusable(cell.value) if isinstance(cell, CellError) else cell for cell in row]
-    width = len(rows[0]) if rows else 0
-    for i, j in formatting.percent:
-        if i < len(rows) and j < width and type(rows[i][j]) in (int, float):
-            rows[i][j] = Percent(rows[i][j])
-    for (i, j), text in formatting.unusable.items():
-        if i < len(rows) and j < width:
-            rows[i][j] = Unusable(text)
-    merged = sheet.merged_cell_ranges if formatting.merged is None else formatting.merged
-    for (top, j), (bottom, _) in merged:  # a cell merged down the rows holds for each of them
-        for row in rows[top + 1 : bottom + 1] if j < width else ():
-            if any(cell is not None for cell in row):
-                row[j] = rows[top][j]
-    return rows
+def _as_shown(value: Cell, code: str) -> Cell:
+    percent, unit = _meaning(code)
+    if percent and type(value) in (int, float):
+        return Percent(value)
+    return Heading(value, unit) if unit and type(value) is str else value
+
+
+@lru_cache(maxsize=1024)
+def _meaning(code: str) -> tuple[bool, str]:
+    """Whether a number format shows percent, and the unit that it puts after a text, as our headers do."""
+    unit = re.fullmatch(r"@ \((.+)\)", _LITERAL.sub(r"\1\2", code))
+    return "%" in _LITERAL.sub("", code), unit[1] if unit else ""
+
+
+def _sums_column(formula: str, j: int) -> bool:
+    """True for =AVERAGE(C2:C9) in column C, but not for =MAX(C1:C4)+1, which counts the rows."""
+    own = re.compile(rf"\b{letters(j)}\$?\d+\]?[:,;]\W*{letters(j)}\$?\d|^10\d,.*\[")
+    return not re.search(r"\+ ?\d+$", formula) and any(map(own.search, _AGGREGATE.findall(formula)))
+
+
+def _xlsx(data: bytes) -> Sheets:
+    from openpyxl import load_workbook
+    from openpyxl.cell.read_only import ReadOnlyCell
+    from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+
+    book: Any = load_workbook(io.BytesIO(data), read_only=True, keep_links=False)
+
+    class Parser(WorkSheetParser):  # type: ignore[misc]
+        """A sheet's rows have formulas or their results, and no merged cells. Its parser has all three."""
+
+        def parse_cell(self, element: Any) -> Any:
+            cell = super().parse_cell(element)
+            if element.find(FORMULA_TAG) is not None:
+                formula = self.parse_formula(element)
+                cell["formula"] = formula if isinstance(formula, str) else getattr(formula, "text", "=")
+            return cell
+
+    def fill(source: Any, sheet: _Sheet) -> None:
+        dates = book.epoch, book._date_formats, book._timedelta_formats
+        parser = Parser(source._get_source(), source._shared_strings, True, *dates)
+        results, zeros = set(), []
+        for number, row in parser.parse():
+            for cell in row:
+                value, formula, j = cell["value"], cell.get("formula", ""), cell["column"] - 1
+                if cell["data_type"] == "e":
+                    value = Unusable(value)
+                elif formula and cell["data_type"] == "n":
+                    results.add(value)
+                    zeros += [(number, j, formula)] if value == 0 else []
+                    value = Unusable(formula) if value is None else value
+                if value is not None:
+                    sheet.put(number, j, value, cell["style_id"] and code(source, cell["style_id"]), formula)
+        # Programs that write formulas without calculating them leave no result, or a zero for each.
+        for number, j, formula in zeros if uncalculated and results <= {0, None} else ():
+            sheet.rows[number][j] = Unusable(formula)
+        merged = parser.merged_cells.mergeCell if parser.merged_cells else ()
+        sheet.merged = [(area.min_row, area.max_row, area.min_col - 1) for area in merged]
+
+    code = lru_cache(None)(lambda source, style: ReadOnlyCell(source, 1, 1, None, "n", style).number_format)
+    # openpyxl gives this flag as set also where the file does not have it.
+    uncalculated = re.search(rb'fullCalcOnLoad="(1|true)', book._archive.read("xl/workbook.xml"))
+    return ((s.title, s.sheet_state == "visible", partial(fill, s)) for s in book.worksheets)
+
+
+def _xls(data: bytes) -> Sheets:
+    import xlrd
+
+    book = xlrd.open_workbook(
+        file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+    )
+    codes = [getattr(book.format_map.get(style.format_key), "format_str", "") for style in book.xf_list]
+
+    def date(value: float) -> Cell:
+        moment = xlrd.xldate_as_datetime(value, book.datemode)
+        return moment.time() if value < 1 else moment
+
+    kinds = {xlrd.XL_CELL_DATE: date, xlrd.XL_CELL_BOOLEAN: bool}
+    kinds[xlrd.XL_CELL_ERROR] = lambda value: Unusable(xlrd.error_text_from_code[value])
+
+    def fill(source: Any, sheet: _Sheet) -> None:
+        for number, row in enumerate(source.get_rows(), 1):
+            for j, cell in enumerate(row):
+                if cell.value != "":
+                    value = kinds[cell.ctype](cell.value) if cell.ctype in kinds else cell.value
+                    sheet.put(number, j, value, codes[cell.xf_index])
+        sheet.merged = [(top + 1, bottom, j) for top, bottom, j, _ in source.merged_cells]
+
+    return ((s.name, not s.visibility, partial(fill, s)) for s in book.sheets())
+
+
+def _ods(data: bytes) -> Sheets:
+    from odfdo import Document
+
+    def fill(source: Any, sheet: _Sheet) -> None:
+        top = 1
+        for row in source.get_elements("table:table-row | */table:table-row | */*/table:table-row"):
+            numbers, left = range(top, top := top + (row.repeated or 1)), 0
+            cells = [(range(left, left := left + (cell.repeated or 1)), cell) for cell in row.children]
+            for columns, cell in cells:
+                if (cell.type or cell.formula) and not cell.is_covered():
+                    value, formula = _ods_value(cell), (cell.formula or "").removeprefix("of:")
+                    for number, j in ((number, j) for number in numbers for j in columns):
+                        sheet.put(number, j, value, "", formula)
+                    sheet.merged.append((numbers[0], numbers[0] + cell.span_area()[1] - 1, columns[0]))
+
+    book = Document(io.BytesIO(data))
+    return (
+        (s.name or "", book.get_table_displayed(s.name or ""), partial(fill, s)) for s in book.body.tables
+    )
+
+
+def _ods_value(cell: Any) -> Cell:
+    text = "\n".join(paragraph.inner_text for paragraph in cell.get_elements("text:p"))
+    if cell.get_attribute("calcext:value-type") == "error" or not (cell.type or text):
+        return Unusable(text or cell.formula.removeprefix("of:"))
+    if cell.type in ("float", "currency", "percentage"):
+        return (Percent if cell.type == "percentage" else float)(cell.value)
+    value = cell.value
+    unit = isinstance(value, str) and re.fullmatch(r" \((.+)\)", text.removeprefix(value))
+    return Heading(value, unit[1]) if unit else value

@@ -14,6 +14,7 @@ import pandas as pd
 
 from nextrun.errors import NextrunError
 from nextrun.sheets.extras import plain_value
+from nextrun.sheets.numerals import TWO_WAYS
 from nextrun.spec import Spec, Value
 from nextrun.wording import text_of
 
@@ -90,10 +91,11 @@ def _rows(frame: pd.DataFrame) -> list[list[Value | None]]:
     ]
 
 
-def _typed(value: Value | None) -> str | None:
+def _typed(value: Value | None) -> str:
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) else value
-    return None if value is None else text_of(value)
+    text = "" if value is None else text_of(value)
+    return f"{text}0" if TWO_WAYS.match(text) else text  # 1.2340 is no thousand under any decimal mark
 
 
 def _workbook(frame: pd.DataFrame) -> bytes:
@@ -106,7 +108,7 @@ def _workbook(frame: pd.DataFrame) -> bytes:
         text = book.add_format({"num_format": "@"})
         for j, column in enumerate(zip(*rows, strict=True)):
             # A header only shows its unit, so that programs still find the column under its name.
-            unit = frame.attrs.get("units", {}).get(column[0], "").replace('"', "″")
+            unit = frame.attrs.get("units", {}).get(column[0], "").replace('"', '"\\""')
             bold = book.add_format(
                 {"bold": True, "bottom": 1, "num_format": f'@" ({unit})"' if unit else "General"}
             )
