@@ -1,16 +1,11 @@
-"""Time, memory and quality of a batch of 5 with 10 parameters, when there are very many runs.
+"""How good a batch of 5 is after 3,000 random runs with 10 parameters.
 
     python -m benchmarks.long_campaigns [--seeds 10]
 
-Each size is timed in a new process, from opening the stored campaign to the batch. Quality is the
-true regret of a batch's best run after 3,000 random runs, by the default and by the exact GP.
+It gives the true regret of the batch's best run, by the default model and by the exact GP.
 """
 
 import argparse
-import multiprocessing
-import resource
-import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -31,16 +26,6 @@ def filled(storage: Path | str, runs: int, seed: int, noise: float = 0.01) -> Ca
     return campaign
 
 
-def store(path: Path, runs: int) -> None:
-    filled(path, runs, seed=0).close()
-
-
-def timed(path: Path) -> tuple[float, float]:
-    start = time.perf_counter()
-    Campaign(PROBLEM.spec | {"seed": 0}, storage=path).suggest(BATCH)
-    return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-
 def best_of_batch(seed: int, noise: float) -> float:
     return PROBLEM.evaluate(filled(":memory:", 3000, seed, noise).suggest(BATCH))["f0"].min()
 
@@ -49,18 +34,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seeds", type=int, default=10)
     args = parser.parse_args()
-    for runs in (3_000, 10_000, 100_000):
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool,
-        ):
-            pool.apply(store, (Path(folder, "runs.db"), runs))
-            print(
-                "{:7,} runs {:6.2f} s {:5.0f} MB".format(
-                    runs, *pool.apply(timed, (Path(folder, "runs.db"),))
-                ),
-                flush=True,
-            )
     scale, usual = PROBLEM.find_scale(), regression.EXACT_RUNS
     for noise in (0.01, 0.3):
         for label, regression.EXACT_RUNS in {"default": usual, "exact": 3000}.items():

@@ -56,7 +56,7 @@ def test_random_rules_are_met(seed):
 def test_no_suggestion_breaks_random_rules(seed):
     document, _ = random_campaign(seed)
     with Campaign(document, storage=":memory:") as campaign:
-        sizes, _, broken = zip(*(checked_batch(campaign, document, n) for n in (5, 1)), strict=True)
+        sizes, broken = zip(*(checked_batch(campaign, document, n) for n in (5, 1)), strict=True)
     assert sizes[0] > 0
     assert broken == ([], [])
 
@@ -65,7 +65,7 @@ def test_no_suggestion_breaks_random_rules(seed):
 def test_tight_regions_give_full_batches(name):
     with Campaign(CASES[name], storage=":memory:") as campaign:
         for n in (8, 2):
-            size, _, broken = checked_batch(campaign, CASES[name], n)
+            size, broken = checked_batch(campaign, CASES[name], n)
             assert (size, broken) == (n, [])
 
 

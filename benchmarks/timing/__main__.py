@@ -1,0 +1,4 @@
+from benchmarks.timing.harness import main
+
+if __name__ == "__main__":
+    main()

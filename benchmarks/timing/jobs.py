@@ -1,0 +1,144 @@
+"""A job runs in the folder of its workload, times one `with clock` block, and may return a remark."""
+
+import math
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+
+import httpx
+import pandas as pd
+
+from benchmarks.timing.workloads import FILE
+from nextrun import Campaign
+
+NEXTRUN = [sys.executable, "-m", "nextrun"]
+PAGES = [
+    *("/", "/runs", "/run?number=1", "/history", "/file", "/what-if"),
+    *("/parts/pending", "/parts/model-best", "/parts/summary", "/parts/figures"),
+    "/parts/prediction?fix.solvent=level 0&" + "&".join(f"fix.x{i}=0.5" for i in range(5)),
+    *("/api/figures/front", "/api/figures/prediction", "/api/planning"),
+]
+OPTUNA = """
+import csv
+import optuna
+
+rows = [{name: float(text) for name, text in row.items()} for row in csv.DictReader(open("runs.csv"))]
+space = {name: optuna.distributions.FloatDistribution(0, 1) for name in rows[0] if name != "y0"}
+study = optuna.create_study(sampler=optuna.samplers.GPSampler(seed=0))
+for row in rows:
+    study.add_trial(optuna.trial.create_trial(value=row.pop("y0"), params=row, distributions=space))
+print(study.ask(space).params)
+"""
+
+
+class Clock:
+    seconds = math.nan
+
+    def __enter__(self) -> None:
+        self._start = time.perf_counter()
+
+    def __exit__(self, *_: object) -> None:
+        self.seconds = time.perf_counter() - self._start
+
+
+def call(clock: Clock, verb: str, *arguments: object) -> None:
+    with clock, Campaign(FILE) as campaign:
+        getattr(campaign, verb)(*arguments)
+
+
+def suggest(clock: Clock, n: int) -> str:
+    with clock, Campaign(FILE) as campaign:
+        count = len(campaign.suggest(n))
+    return f"{count:,} suggested"
+
+
+def record_xlsx(clock: Clock) -> None:
+    pd.read_csv("runs.csv").to_excel("runs.xlsx", index=False)
+    call(clock, "record", "runs.xlsx")
+
+
+def record_decimal_commas(clock: Clock) -> None:
+    pd.read_csv("runs.csv").to_csv("commas.csv", index=False, sep=";", decimal=",")
+    call(clock, "record", "commas.csv")
+
+
+def record_grown(clock: Clock) -> None:
+    """A renamed copy of the sheet that was recorded, with one more row."""
+    runs = pd.read_csv("runs.csv")
+    pd.concat([runs, runs.tail(1).assign(x0=0.12345)]).to_csv("grown.csv", index=False)
+    call(clock, "record", "grown.csv")
+
+
+def record_export(clock: Clock) -> None:
+    subprocess.run([*NEXTRUN, "runs", FILE, "--out", "export.csv"], check=True, capture_output=True)
+    call(clock, "record", "export.csv")
+
+
+def process(clock: Clock, *command: str) -> None:
+    with clock:
+        subprocess.run(command, check=True, capture_output=True)
+
+
+def loop(clock: Clock, runs: int, workers: int, seconds: float, dask: bool = False) -> str:
+    """Starting the pool and making the first plan count as idle time."""
+
+    def simulate(settings: dict) -> dict:
+        time.sleep(seconds)
+        return {"y0": sum((x - 0.3) ** 2 + 0.05 * math.sin(9 * x) for x in settings.values())}
+
+    with _dask(workers) if dask else nullcontext() as executor, Campaign(FILE) as campaign, clock:
+        campaign.run(simulate, runs, workers, executor, progress=lambda _: None)
+    return f"workers busy {runs * seconds / (workers * clock.seconds):.0%} of the time"
+
+
+def _dask(threads: int):
+    from distributed import Client
+
+    return Client(n_workers=1, threads_per_worker=threads, host="127.0.0.1", dashboard_address=None)
+
+
+def pages(clock: Clock) -> str:
+    """The server's first answer to every page, without drawing."""
+    with _served() as client, clock:
+        return _slowest([(_seconds(client, page), page) for page in PAGES])
+
+
+def pages_while_planning(clock: Clock, n: int) -> str:
+    with _served() as client, ThreadPoolExecutor() as pool:
+        for page in PAGES:
+            _seconds(client, page)
+        planning = pool.submit(client.post, "/api/suggest", json={"n": n})
+        while not (planning.done() or client.get("/api/planning").json()["active"]):
+            time.sleep(0.01)
+        with clock:
+            times = [(_seconds(client, page), page) for page in PAGES]
+        remark = "the batch was ready too soon to tell" if planning.done() else _slowest(times)
+        client.delete("/api/planning")
+    return remark
+
+
+def _seconds(client: httpx.Client, page: str) -> float:
+    return client.get(page).raise_for_status().elapsed.total_seconds()
+
+
+def _slowest(times: list[tuple[float, str]]) -> str:
+    seconds, page = max(times)
+    return f"slowest {page.partition('?')[0]}, {seconds:.3f} s"
+
+
+@contextmanager
+def _served() -> Iterator[httpx.Client]:
+    command = [*NEXTRUN, "serve", FILE, "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
+        try:
+            links = (re.search(r"(http://\S+)/\?token=(\S+)", line) for line in server.stdout)
+            address, token = next(filter(None, links)).groups()
+            headers = {"authorization": f"Bearer {token}"}
+            with httpx.Client(base_url=address, headers=headers, trust_env=False, timeout=None) as client:
+                yield client
+        finally:
+            server.terminate()

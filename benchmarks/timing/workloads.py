@@ -1,0 +1,76 @@
+"""Campaigns of any size, written to a folder as a user would have them."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import tomlkit
+
+from nextrun import Campaign
+
+FILE = "process.toml"
+
+
+def cube(count: int) -> dict[str, dict]:
+    return {f"x{i}": {"range": [0, 1]} for i in range(count)}
+
+
+def category(count: int) -> dict:
+    return {"values": [f"level {i}" for i in range(count)]}
+
+
+@dataclass(frozen=True)
+class Workload:
+    runs: int = 100
+    parameters: dict[str, dict] = field(default_factory=lambda: cube(6))
+    objectives: int = 1
+    limit: dict | None = None  # the keys of one more outcome
+    rules: tuple[str, ...] = ()
+    method: dict = field(default_factory=dict)
+    candidates: int = 0
+    descriptors: int = 0  # of the parameter `solvent`
+    recorded: bool = True  # otherwise the runs are only in runs.csv
+
+    def write(self, folder: Path) -> None:
+        rng, file = np.random.default_rng(0), folder / FILE
+        outcomes = {f"y{i}": {"goal": "min"} for i in range(self.objectives)}
+        outcomes |= {"heat": self.limit} if self.limit else {}
+        parameters = dict(self.parameters)
+        document = {"seed": 0, "rules": list(self.rules), "method": self.method}
+        if self.candidates:
+            self._settings(self.candidates, rng).round(2).to_csv(folder / "candidates.csv", index=False)
+            document["candidates"] = "candidates.csv"
+        if self.descriptors:
+            levels = pd.Index(parameters["solvent"]["values"], name="solvent")
+            table = pd.DataFrame(rng.normal(size=(len(levels), self.descriptors)), index=levels)
+            table.add_prefix("d").to_csv(folder / "solvents.csv")
+            parameters["solvent"] = parameters["solvent"] | {"descriptors": "solvents.csv"}
+        file.write_text(tomlkit.dumps(document | {"parameters": parameters, "outcomes": outcomes}), "utf-8")
+        if not self.runs:
+            return
+        if self.rules:  # random settings would break them
+            with Campaign(file, storage=":memory:") as campaign:
+                settings = campaign.suggest(self.runs)[list(parameters)]
+        else:
+            settings = self._settings(self.runs, rng)
+        _measured(settings, list(outcomes), rng).to_csv(folder / "runs.csv", index=False)
+        if self.recorded:
+            with Campaign(file) as campaign:
+                campaign.record(folder / "runs.csv")
+
+    def _settings(self, count: int, rng: np.random.Generator) -> pd.DataFrame:
+        columns = {
+            name: rng.choice(keys["values"], count)
+            if "values" in keys
+            else rng.uniform(*keys["range"], count)
+            for name, keys in self.parameters.items()
+        }
+        return pd.DataFrame(columns).round(4)
+
+
+def _measured(settings: pd.DataFrame, outcomes: list[str], rng: np.random.Generator) -> pd.DataFrame:
+    """Each outcome is a noisy bowl in the first six parameters, with a centre of its own."""
+    x = settings.iloc[:, :6].rank(pct=True).to_numpy(float)
+    bowls = {name: ((x - rng.random(x.shape[1])) ** 2).sum(axis=1) for name in outcomes}
+    return settings.assign(**{name: rng.normal(y, 0.01).round(4) for name, y in bowls.items()})
