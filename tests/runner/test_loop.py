@@ -48,6 +48,12 @@ def test_runs_is_a_total_that_counts_earlier_data_but_not_a_persons_pending_runs
     assert campaign.pending()["run"].tolist() == theirs
 
 
+@pytest.mark.parametrize("value", [np.float32(0.3), np.array([[0.3]], dtype=np.float32)])
+def test_a_float32_is_the_number_that_it_prints_as(campaign, value):
+    in_threads(campaign, lambda settings: {"loss": value, "steps": np.array([7])}, 1)
+    assert campaign.runs()[["loss", "steps"]].to_numpy().tolist() == [[0.3, 7]]
+
+
 def test_a_slow_run_holds_up_no_other(campaign):
     count, others_done = iter(range(99)), threading.Event()
 

@@ -97,6 +97,8 @@ class Leases:
             view = self._state.last_good_view(transaction.snapshot)
             if runs := complete_run(view, results):
                 transaction.save(runs, view.version)
+                # Should it ever go back to pending, it is then free for any driver.
+                transaction.leases.assign([run.number for run in runs], "", -self._seconds)
             return bool(runs)
 
         return self._state.store.write(complete, patient=False)

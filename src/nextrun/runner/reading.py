@@ -26,7 +26,9 @@ def returned_row(run: LeasedRun, returned: dict[str, Any], spec: Spec, unmeasure
     `unmeasured` names the goals and limits for which no run has a result yet.
     """
     values = {str(name): _unwrapped(value) for name, value in returned.items()}
-    infinite = [name for name, value in values.items() if isinstance(value, float | np.floating) and np.isinf(value)]
+    infinite = [
+        name for name, value in values.items() if isinstance(value, float | np.floating) and np.isinf(value)
+    ]
     # With the settings in the row, an extra such as `temperature_max` is not taken for a misspelt one.
     row = run.settings | values | dict.fromkeys(infinite) | {"run": run.number}
     results = read_row(row, spec, run.settings)

@@ -13,8 +13,7 @@ from typing import TypeVar
 
 import pandas as pd
 
-from nextrun.analysis import cell_text
-from nextrun.analysis.standing import Standing
+from nextrun.analysis import Ranking, cell_text
 from nextrun.errors import NextrunError
 from nextrun.planner import Surrogates
 from nextrun.runner.job import Job
@@ -156,10 +155,10 @@ class StoreWriter:
         finished, _ = self.leases.survey()
         failed, best = self.progress.failed, self.progress.best
         with suppress(NextrunError):  # a half-edited file must not stop results from being saved
-            standing = Standing(self.surrogates(), self.job.fixed)
-            failed, best = int(standing.runs.failed.sum()), _best(standing)
-            self.has_results = bool(standing.runs.finished.sum() > failed)
-            self.unmeasured = [outcome.name for outcome in standing.unmeasured]
+            ranking = Ranking(self.surrogates(), self.job.fixed)
+            failed, best = int(ranking.runs.failed.sum()), _best(ranking)
+            self.has_results = bool(ranking.runs.finished.sum() > failed)
+            self.unmeasured = [outcome.name for outcome in ranking.unmeasured]
         self.progress = replace(self.progress, finished=finished, failed=failed, best=best)
         self._next_count = began + (time.monotonic() - began) / _COUNTING_SHARE
 
@@ -180,12 +179,12 @@ def _labels(spec: Spec) -> dict[str, str]:
     return {column.name: column.label for column in (*spec.parameters, *spec.measured)}
 
 
-def _best(standing: Standing) -> str:
-    rows, spec = standing.best, standing.spec
+def _best(ranking: Ranking) -> str:
+    rows, spec = ranking.best, ranking.spec
     if not len(rows):
         return ""
     if len(spec.objectives) != 1:
         return f"{counted(len(rows), 'run')} {'on the front' if spec.objectives else 'within the limits'}"
     [goal] = spec.objectives
-    value = cell_text(goal.name, float(standing.values[goal.name][rows[0]]), spec)
-    return f"{goal.name} {with_unit(value, goal)} (run {standing.runs.number[rows[0]]})"
+    value = cell_text(goal.name, float(ranking.values[goal.name][rows[0]]), spec)
+    return f"{goal.name} {with_unit(value, goal)} (run {ranking.runs.number[rows[0]]})"
