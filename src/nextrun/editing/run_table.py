@@ -72,7 +72,7 @@ class RunTable:
             if lineage.name not in extras and (value := lineage.read(run)) is not None:
                 extras[lineage.name] = value
         adopted = {lineage.adopted_extra(run) for lineage in self._adopting} if run.extras else set()
-        shown = {}
+        shown: dict[str, Any] = {}
         for name, value in extras.items():
             if name in adopted:
                 continue

@@ -21,7 +21,7 @@ def plain(value: Any, key: str = "", depth: int = 0) -> Any:
         return float(str(value))  # a float32 of 0.1 means 0.1
     if isinstance(value, np.generic):
         return value.item()
-    if isinstance(value, int | Fraction) and abs(value) > _LARGEST:
+    if isinstance(value, int | Fraction) and not -_LARGEST <= value <= _LARGEST:
         message = "The number is too large to compute with. If it is a label, put it in quotes."
         raise NextrunError(f"In the campaign, {key}: {message}", [Fault(message, key)])
     if isinstance(value, str | bytes | int | float):
