@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nextrun.drafting import draft, survey_columns, template
+from nextrun.drafting import Answers, Survey, draft, template
 from nextrun.errors import NextrunError
 from nextrun.loader import parse_spec
 from nextrun.sheets import Upload, read_results
@@ -24,9 +24,22 @@ def workbook(**frames):
     return Upload("past.xlsx", data.getvalue())
 
 
+def survey(source, sheet=None, decimal=None, cells=None, **roles):
+    named = [(name, role) for role, headers in roles.items() for name in headers]
+    return Survey(source, Answers(named, cells or {}, sheet=sheet, decimal=decimal))
+
+
 def drafted(source, **options):
-    made = draft(source, **options)
+    made = draft(survey(source, **options))
     return parse_spec(made.text, Path()), " ".join(made.notes)
+
+
+def roles(source, **options):
+    return {column.header: column.role for column in survey(source, **options).roles.values()}
+
+
+def rules(source, **options):
+    return [rule.text for rule in drafted(source, **options)[0].rules]
 
 
 def names(spec):
@@ -34,7 +47,7 @@ def names(spec):
 
 
 def with_lines_enabled(text):
-    return re.sub(r"(?m)^# (?=(\w+|\"[^\"]+\") = |\[sheet\])", "", text)
+    return re.sub(r"(?m)^# (?=(\w+|\"[^\"]+\"|cells\..*) = |\[sheet\])", "", text)
 
 
 def test_the_template_loads_with_and_without_its_options():
@@ -51,6 +64,7 @@ def test_kinds_ranges_levels_and_units():
         ),
         maximize=["yield"],
         minimize=["cost (€)"],
+        decimal=",",
     )
     temp, time, block, additive, conc = spec.parameters
     assert (temp.name, temp.range, temp.step, temp.unit) == ("Temp", (60.5, 99.9), None, "degC")
@@ -59,7 +73,7 @@ def test_kinds_ranges_levels_and_units():
     assert [(o.name, o.goal, o.unit) for o in spec.outcomes] == [("Yield", "max", "%"), ("cost", "min", "€")]
 
 
-def test_bookkeeping_constants_and_measurements_are_left_out_and_named():
+def test_bookkeeping_constants_and_measurements_are_no_parameters():
     text = (
         "Run,Sample ID,When,Operator,sample flow,pH,Solvent ID,Conversion,Yield,Colour,Comments\n"
         + "".join(
@@ -67,13 +81,15 @@ def test_bookkeeping_constants_and_measurements_are_left_out_and_named():
             for i in range(1, 7)
         )
     )
-    spec, notes = drafted(upload(text))
+    spec, _ = drafted(upload(text))
     assert names(spec) == ["sample flow", "Solvent ID"]
-    assert "maximize 'Yield'" in notes
-    for header in ("Run", "Sample ID", "When", "Operator", "pH", "Conversion", "Colour", "Comments"):
-        assert f"'{header}'" in notes
+    assert [(outcome.name, outcome.goal) for outcome in spec.outcomes] == [
+        ("Conversion", None),
+        ("Yield", "max"),
+    ]
+    assert list(roles(upload(text))) == text.split("\n")[0].split(",")
     assert np.isnan(read_results(upload(text), spec).run).all()
-    assert names(drafted(upload(text), parameters=["ph", "Operator"])[0]) == ["Operator", "pH"]
+    assert names(drafted(upload(text), parameter=["ph", "Operator"])[0]) == ["Operator", "pH"]
 
 
 def test_a_row_of_types_and_a_row_counter():
@@ -97,13 +113,13 @@ def test_columns_that_follow_from_others_are_left_out():
     frame["Strength (Mean)"], frame["Strength (Std)"] = rng.random((2, 30))
     spec, _ = drafted(frame)
     assert names(spec) == ["Cement", "Slag", "Water", "Mixing", "Age", "Air", "Foam"]
-    assert [outcome.name for outcome in spec.outcomes] == ["Strength (Mean)"]
+    assert [outcome.name for outcome in spec.objectives] == ["Strength (Mean)"]
 
 
 def test_one_forgotten_entry_does_not_cost_a_parameter():
-    spec, notes = drafted(upload("x,seldom,y\n1,,5\n,,6\n3,1,7\n4,2,8\n"))
+    spec, notes = drafted(upload("x,seldom,y\n1,,5\n,,6\n3,1,7\n4,2,8\n2,,9\n"))
     assert names(spec) == ["x"]
-    assert "nothing under 'x'" in notes
+    assert "under 'x' are unclear" in notes
 
 
 def test_a_mixture_gets_its_rule():
@@ -112,6 +128,75 @@ def test_a_mixture_gets_its_rule():
         gloss=range(24, 0, -2)
     )
     assert [rule.text for rule in drafted(frame)[0].rules] == ["oil + `soft wax` + water == 100"]
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_total_of_any_columns_is_found_and_none_is_invented(seed):
+    rng = np.random.default_rng(seed)
+    count, rows, total = rng.integers(2, 7), rng.choice([8, 30, 300]), rng.choice([1, 12.5, 100, 250, 1000])
+    digits = max(0, rng.integers(2, 5) - int(np.log10(total)))
+    parts = pd.DataFrame(total * rng.dirichlet(np.ones(count), rows), columns=list("abcdef"[:count])).round(
+        digits
+    )
+    others = pd.DataFrame(rng.uniform(0, [1, 50, 500], (rows, 3)), columns=list("uvw")).round(1)
+    frame = parts.join(others).sample(frac=1, axis=1, random_state=seed).assign(y=rng.random(rows))
+    (rule,) = rules(frame)
+    terms, found = rule.split(" == ")
+    assert (set(terms.split(" + ")), float(found)) == (set(parts), total)
+    assert rules(frame.drop(columns="a")) == []
+
+
+def test_a_total_is_found_among_very_many_columns():
+    frame = pd.DataFrame(np.random.default_rng(0).random((100, 50)).round(2)).add_prefix("x")
+    frame["x40"] = 3 - frame["x7"] - frame["x49"]
+    assert rules(frame.assign(y=np.arange(100) / 3)) == ["x7 + x40 + x49 == 3"]
+
+
+def test_two_totals_and_thirds():
+    text = "a,b,c,p (g),q (mL),y\n33,33,33,1,4,1\n60,20,20,2.5,2.5,2\n10,70,20,4,1,5\n25,15,60,3,2,3\n"
+    text += "80,10,10,0.5,4.5,9\n17,67,17,2,3,4\n"
+    assert sorted(rules(upload(text))) == ["a + b + c == 100", "p + q == 5"]
+
+
+@pytest.mark.parametrize(
+    ("headers", "expected"),
+    [
+        ("Catalyst,Yield (%),Temp (°C),Equiv", "parameter maximize parameter parameter"),
+        ("Catalyst,Temp (°C),Yield (%),Gloss", "parameter parameter maximize result"),
+        ("rxn_id,Temp (°C),sm_area%,Yield", "extra parameter result maximize"),
+        ("Catalyst,x,Yield,Yield_sd", "parameter parameter maximize extra"),
+        ("Inputs,,Results,\nWax,Oil,Drug_loading,Efficiency", "parameter parameter result maximize"),
+    ],
+)
+def test_settings_and_results_are_told_apart(headers, expected):
+    source = upload(f"{headers}\nPd,41,60,1\nNi,63,80,2\nPd,71,100,1.5\nCu,55,120,3\n")
+    assert list(roles(source).values()) == expected.split()
+
+
+def test_a_name_is_preferred_to_its_registry_number():
+    bases = [("6674-22-2", "DBU"), ("7087-68-5", "DIPEA"), ("7778-53-2", "K3PO4")] * 4
+    frame = pd.DataFrame(bases, columns=["base_cas", "base_name"]).assign(y=np.arange(12) / 7)
+    assert names(drafted(frame)[0]) == ["base_name"]
+    assert names(drafted(frame.drop(columns="base_name"))[0]) == ["base_cas"]
+
+
+def test_a_unit_spelt_two_ways_does_not_cost_a_parameter():
+    first = pd.DataFrame(
+        {"x": [1, 2, 5], "z": [3, 1, 2], "Temperature (°C)": [30, 50, 40], "Yield": [1, 2, 3]}
+    )
+    second = pd.DataFrame({"Page": [7], "x": [4], "z": [9], "Temperature (degC)": [90], "Yield": [8]})
+    source = workbook(Search=first, Check=second, Stock=pd.DataFrame({"bottle": [1], "price": [2]}))
+    spec, notes = drafted(source)
+    assert (names(spec), spec.parameters[2].range) == (["x", "z", "Temperature"], (30, 90))
+    assert read_results(source, spec).settings["Temperature"].tolist() == [30, 50, 40, 90]
+    assert "'Search', 'Check' for one study" in notes and "not read 'Stock'" in notes
+
+
+def test_a_number_that_reads_two_ways_sets_no_range_until_it_is_settled():
+    source = upload('x,y\n"1,250",1\n"2,500",2\n980,5\n')
+    with pytest.raises(NextrunError, match=r"'1,250' under 'x' reads two ways"):
+        drafted(source)
+    assert drafted(source, decimal=".")[0].parameters[0].range == (980, 2500)
 
 
 @pytest.fixture
@@ -134,7 +219,7 @@ def test_a_workbook_of_devices_and_films(coating):
     results = read_results(source, spec)
     assert np.isfinite(results.outcomes["PCE"]).sum() == 27
     assert (results.status == "failed").sum() == 3
-    assert survey_columns(source)[-1] == "PCE [%]"
+    assert roles(source)["Success or Fail"] == "status"
 
 
 def test_a_copy_of_a_sheet_is_not_counted_twice(coating):
@@ -156,7 +241,7 @@ def test_a_status_column_keeps_its_sense(header, cells):
 
 def test_bounds_are_named_and_their_meaning_is_left_to_the_user():
     source = upload("Base ,Reaction Yield \nDBU,45%\nTEA,≥90%\nDBU,≥90%\nTEA,3%\n")
-    made = draft(source, maximize=["Reaction Yield"])
+    made = draft(survey(source, maximize=["Reaction Yield"]))
     assert "rows 3, 4, column B" in made.notes[-1]
     spec = parse_spec(with_lines_enabled(made.text), Path())
     assert read_results(source, spec).outcomes["Reaction Yield"].tolist() == [45, 90, 90, 3]
@@ -183,4 +268,4 @@ def test_odd_names_and_levels_stay_text():
 )
 def test_what_cannot_be_drafted_is_explained(text, options, words):
     with pytest.raises(NextrunError, match=words):
-        draft(upload(text), **options)
+        drafted(upload(text), **options)

@@ -1,3 +1,5 @@
+import base64
+import re
 import socket
 import tomllib
 
@@ -121,6 +123,47 @@ def test_a_stale_page_cannot_undo_another_edit(reactor, robot, file):
     assert "160" in file.read_text(encoding="utf-8")
 
 
+def test_a_save_carries_the_text_that_its_author_saw(reactor, robot, file):
+    first = {"text": reactor.replace("150", "160"), "seen": reactor}
+    for _ in range(2):  # a retry is no conflict
+        robot.put("/api/file", json=first).raise_for_status()
+    answer = robot.put("/api/file", json={"text": reactor.replace("150", "140"), "seen": reactor})
+    assert re.search(r"You saw: .*150.*\nIt now has: .*160", answer.json()["message"])
+    assert file.read_text(encoding="utf-8") == first["text"]
+
+
+@pytest.mark.parametrize("storage", ["", 'storage = "runs.db"\n'])
+def test_an_edit_is_checked_against_the_runs_though_the_file_was_broken(reactor, robot, file, storage):
+    file.write_text(storage + reactor, encoding="utf-8")
+    with Campaign(file) as campaign:
+        campaign.record([{"temperature": 60, "solvent": "THF", "yield": 5}])
+    file.write_text(storage + reactor.replace("150]", "150"), encoding="utf-8")
+    assert "convert" in save(robot, lambda _: storage + reactor.replace("°C", "K")).json()["message"]
+    save(robot, lambda _: storage + reactor).raise_for_status()
+
+
+def test_a_refused_sheet_leaves_no_campaign(robot, file):
+    sheet = b"x,y\n1,5\n2,trace\n3,7\n4,9\n"
+    proposed = robot.post("/api/setup/roles?name=old.csv", content=sheet).json()
+    assert [(each["header"], each["role"]) for each in proposed] == [("x", "parameter"), ("y", "maximize")]
+    text = robot.post("/api/setup/draft?name=old.csv&minimize=y", content=sheet).json()["text"]
+    new = {"text": text, "name": "old.csv", "data": base64.b64encode(sheet).decode()}
+    assert "trace" in robot.post("/api/setup/create", json=new).json()["message"]
+    assert not list(file.parent.iterdir())
+    new["text"] = text.replace("# cells.y.trace = ...", "cells.y.trace = 0")
+    for _ in range(2):
+        robot.post("/api/setup/create", json=new).raise_for_status()
+    assert [run["y"] for run in robot.get("/api/runs").json()["rows"]] == [5, 0, 7, 9]
+
+
+def test_a_new_campaign_does_not_inherit_a_database(reactor, robot, file):
+    with Campaign(file) as campaign:
+        campaign.record([{"temperature": 60, "solvent": "THF", "yield": 5}])
+    file.unlink()
+    assert "reactor.db" in robot.put("/api/file", json={"text": reactor}).json()["message"]
+    assert not file.exists()
+
+
 def test_the_form_writes_what_was_typed(robot, file):
     form = {
         "parameters": [
@@ -151,6 +194,7 @@ def test_the_form_writes_what_was_typed(robot, file):
         },
         "outcomes": {"pH": {"goal": 7}, "wall": {"max": 150}},
     }
+    form["rules"] = ""
     assert robot.post("/api/setup/form", json=form).status_code == 422  # never over an existing campaign
 
 

@@ -1,8 +1,9 @@
 """The commands to begin with: watch a demo, and make a campaign file."""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -65,41 +66,68 @@ def demo(
     announce_report(page)
 
 
+def _columns(option: str, help: str) -> Any:
+    return Option(option, metavar="COLUMN", help=f"{help} Can be repeated.")
+
+
 def init(
     file: CampaignFile,
     source: Annotated[
         Path | None, Option("--from", metavar="SHEET", help="Draft it from a sheet of earlier runs.")
     ] = None,
     sheet: SheetOption = None,
-    maximize: Annotated[
-        list[str] | None, Option("--maximize", metavar="COLUMN", help="An outcome to raise. Can be repeated.")
-    ] = None,
-    minimize: Annotated[
-        list[str] | None, Option("--minimize", metavar="COLUMN", help="An outcome to lower. Can be repeated.")
-    ] = None,
+    maximize: Annotated[list[str] | None, _columns("--maximize", "An outcome to raise.")] = None,
+    minimize: Annotated[list[str] | None, _columns("--minimize", "An outcome to lower.")] = None,
     parameter: Annotated[
-        list[str] | None,
-        Option("--parameter", metavar="COLUMN", help="Name each parameter, in place of a guess."),
+        list[str] | None, _columns("--parameter", "Each setting, in place of a guess.")
     ] = None,
+    result: Annotated[list[str] | None, _columns("--result", "An outcome without a goal.")] = None,
+    extra: Annotated[list[str] | None, _columns("--extra", "A label or other column to only keep.")] = None,
+    status: Annotated[
+        str | None, Option("--status", metavar="COLUMN", help="Says whether each run worked.")
+    ] = None,
+    cell: Annotated[
+        list[str] | None,
+        Option("--cell", metavar="COLUMN:TEXT=VALUE", help="What a cell stands for, as in T:rt=22."),
+    ] = None,
+    decimal: Annotated[
+        str | None, Option("--decimal", metavar="MARK", help="The decimal mark: . or ,")
+    ] = None,
+    yes: Annotated[bool, Option("--yes", "-y", help="Take the proposed roles without asking.")] = False,
 ) -> None:
     """Write a commented campaign file to edit."""
-    if source is None and (sheet or maximize or minimize or parameter):
+    named = (parameter, maximize, minimize, result, [status] if status else None, extra)
+    if source is None and (sheet or cell or decimal or any(named)):
         raise NextrunError(
-            "--sheet, --maximize, --minimize and --parameter describe a sheet of earlier runs. "
-            "Give it with --from, or leave them out and edit the file."
+            "These options describe a sheet of earlier runs. Give it with --from, or leave them out and "
+            "edit the file."
         )
+    if decimal not in (None, ".", ","):
+        raise NextrunError(f"--decimal is . or , and not '{decimal}'.")
+    from nextrun.cli.confirm import cell_meanings, confirm, show_roles
     from nextrun.cli.output import check_writable
-    from nextrun.drafting import draft, template
+    from nextrun.drafting import ROLES, Answers, Survey, draft, template
+    from nextrun.storage import refuse_leftover
 
     check_writable(file, ("toml",))
+    if file.exists():  # before any question is asked
+        raise _exists(file)
+    refuse_leftover(file)
     if source is None:
         _create(file, template())
         advise(f"Wrote {file}. Edit it for your process, then get the first runs", "suggest", file, "-n", 4)
         return
-    with Working("Reading the sheet"):
-        drafted = draft(
-            source, maximize=maximize or (), minimize=minimize or (), parameters=parameter or (), sheet=sheet
-        )
+    roles = [(name, role) for role, names in zip(ROLES, named, strict=True) for name in names or ()]
+    answers = Answers(roles, cell_meanings(cell or ()), sheet=sheet, decimal=decimal)
+    if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() and not (yes or parameter):
+        survey = confirm(source, answers)
+    else:
+        with Working("Reading the sheet"):
+            survey = Survey(source, answers)
+        show_roles(survey)
+        say("To choose other roles, edit the file, or see the options in --help.")
+    with Working("Drafting"):
+        drafted = draft(survey)
     _create(file, drafted.text)
     say(*drafted.notes)
     advise(f"Wrote {file}. Check its ranges and goals, then record the earlier runs", "record", file, source)
@@ -110,5 +138,9 @@ def _create(file: Path, text: str) -> None:
         with file.open("x", encoding="utf-8") as stream:
             stream.write(text)
     except FileExistsError:
-        remedy = next_step("Choose another name, or see where that campaign stands", "status", file)
-        raise NextrunError(f"'{file}' exists already, and was left as it is. {remedy}") from None
+        raise _exists(file) from None
+
+
+def _exists(file: Path) -> NextrunError:
+    remedy = next_step("Choose another name, or see where that campaign stands", "status", file)
+    return NextrunError(f"'{file}' exists already, and was left as it is. {remedy}")

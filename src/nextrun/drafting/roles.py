@@ -1,115 +1,150 @@
-"""Which columns of old data were set, and why each of the others seems not to have been."""
+"""A role for each column of old data, proposed by a few rules for the user to confirm."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
 
 import numpy as np
 
-from nextrun.arrays import Bools, Ints
-from nextrun.drafting.derived import derived
-from nextrun.drafting.survey import FEW_LEVELS, Observed
-from nextrun.drafting.vocabulary import COUNTERS, DATES, LABELS, MEASURED, NOTES, TO_MAXIMIZE, TO_MINIMIZE
-from nextrun.errors import NextrunError
-from nextrun.sheets.headers import header_key
+from nextrun.arrays import Ints
+from nextrun.drafting import vocabulary as words
+from nextrun.drafting.columns import FEW_LEVELS, SheetColumn
+from nextrun.drafting.relations import derived
+from nextrun.sheets import NOT_MEASURED, STATUS_WORDS, fold
+from nextrun.spec import reserved_names
 
-MEASUREMENT = "looks like a measurement"
-_MOST_LEVELS = 100
+Role = Literal["parameter", "maximize", "minimize", "result", "status", "extra"]
+ROLES: tuple[Role, ...] = get_args(Role)
+GOALS = ("maximize", "minimize")
+Verdict = tuple[Role, str]
+
 _ENOUGH_ROWS = 10  # in fewer, columns go together by chance
-_SAMPLE_ROWS = 1_000
+_DATE = re.compile(
+    r"\d\d:\d\d:\d\d|(19|20)\d\d[-/.]\d\d?[-/.]\d\d?(\D.*)?"
+    r"|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ](\d\d){1,2}\b.*"
+)
+_YES_AND_NO = (("1", "0"), ("yes", "no"), ("y", "n"), ("true", "false"), ("pass", "fail"), ("good", "bad"))
+_WORKED = re.compile(r"(?<!un)success|succeed|\bpass(ed)?\b|\bok\b|worked|status|(?<!^p )\bfeasible")
+_FAILED = re.compile(r"fail|crash|infeasible|unsuccess")
 
 
-def likely_goal(columns: Sequence[Observed]) -> tuple[Observed, str]:
-    """The column that is most like a result, and whether to maximize or minimize it."""
-    numeric = [column for column in columns if column.numeric and not _bookkeeping(column)]
-    if not numeric:
-        raise NextrunError(
-            "No column holds numbers that could be results. Add one, or start from a plain `init`."
-        )
-
-    def promise(column: Observed) -> tuple[bool, ...]:
-        spread = bool(column.words & {"std", "sd", "stdev", "predicted", "margin"})
-        return not spread, bool(column.words & TO_MAXIMIZE), bool(column.words & MEASURED), column.variety > 2
-
-    goal = max(reversed(numeric), key=promise)
-    return goal, "min" if goal.words & TO_MINIMIZE else "max"
+@dataclass(frozen=True)
+class Proposal:
+    header: str
+    role: Role
+    reason: str  # follows "it"; empty where there is nothing to say
 
 
-def rows_with_results(goals: Sequence[Observed]) -> Bools:
-    rows: Bools = ~np.all([goal.absent for goal in goals], axis=0)
-    return rows
+def propose_roles(
+    columns: Sequence[SheetColumn], named: dict[SheetColumn, Role]
+) -> dict[SheetColumn, Proposal]:
+    """Each rule decides only the columns that those before it left open."""
+    found: dict[SheetColumn, Verdict] = {column: (role, "") for column, role in named.items()}
+
+    def undecided() -> list[SheetColumn]:
+        return [column for column in columns if column not in found]
+
+    for status in [c for c in undecided() if "status" not in named.values() and status_words(c)][:1]:
+        found[status] = "status", "says whether the run worked"
+    found |= {c: ("extra", why) for c in undecided() if (why := bookkeeping(c))}
+    goals = [column for column in named if named[column] in GOALS]
+    for goal in [] if goals else sorted((c for c in undecided() if c.numeric), key=_promise)[-1:]:
+        found[goal] = "minimize" if goal.words & words.TO_MINIMIZE else "maximize", "is a guess at the goal"
+        goals = [goal]
+    rows = np.flatnonzero(np.any([~goal.absent for goal in goals], axis=0))
+    found |= {c: verdict for c in undecided() if (verdict := _by_itself(c, rows))}
+    first_goal = min(map(columns.index, goals), default=len(columns))
+    found |= _by_place(undecided(), columns[first_goal:], rows)
+    if "parameter" in named.values():
+        found |= dict.fromkeys(undecided(), ("extra", "was not named as a parameter"))
+    elif len(rows) >= _ENOUGH_ROWS:
+        found |= {
+            c: ("extra", why) for c, why in derived(undecided(), rows[:: 1 + len(rows) // 1000]).items()
+        }
+    ours = reserved_names(column.name for column in columns)
+    for column, (role, why) in found.items():
+        if role == "result" and why and (column.unread or not column.numeric or column.name.lower() in ours):
+            found[column] = "extra", f"{why}, but is no plain measurement"
+    return {column: Proposal(column.header, *found.get(column, ("parameter", ""))) for column in columns}
 
 
-def left_out(columns: Sequence[Observed], goals: Sequence[Observed]) -> dict[Observed, str]:
-    """The reason for each column, other than the goals, that should not be a parameter."""
-    measured = rows_with_results(goals)
-    reasons = {c: why for c in columns if c not in goals and (why := _bookkeeping(c) or _no_choice(c))}
-
-    def remaining() -> list[Observed]:
-        return [column for column in columns if column not in reasons and column not in goals]
-
-    reasons |= {c: MEASUREMENT for c in remaining() if c.numeric and c.words & MEASURED}
-    first_goal = min(map(columns.index, goals))
-    if any(columns.index(column) < first_goal for column in remaining()):  # settings come before results
-        reasons |= {column: MEASUREMENT for column in remaining() if columns.index(column) > first_goal}
-    rows = np.flatnonzero(measured)
-    if len(rows) >= _ENOUGH_ROWS:
-        reasons |= dict.fromkeys(_varying_in_replicates(remaining(), rows), MEASUREMENT)
-    reasons |= {column: why for column in remaining() if (why := _incomplete(column, measured))}
-    if len(rows) >= _ENOUGH_ROWS:
-        reasons |= derived(remaining(), rows[:: 1 + len(rows) // _SAMPLE_ROWS])
-    return {column: reasons[column] for column in columns if column in reasons}
+def status_words(column: SheetColumn, *, surely: bool = False) -> tuple[list[str], list[str]] | None:
+    """The lab's own words for done and for failed, if the column says whether each run worked."""
+    name = fold(column.header).replace("_", " ")
+    if not (surely or _WORKED.search(name) or _FAILED.search(name)):
+        return None
+    used = {fold(text).removesuffix(".0") for text in column.counts} - NOT_MEASURED
+    # Both words of a pair are kept, since a later sheet may have the one that this sheet lacks.
+    pairs = [pair for pair in _YES_AND_NO if (used - STATUS_WORDS.keys()) & set(pair)]
+    yes, no = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    asks_if_failed = _FAILED.search(name) and not _WORKED.search(name) and not used & {"pass", "good", "bad"}
+    if not used or not used <= {*STATUS_WORDS, *yes, *no}:
+        return None
+    return (no, yes) if asks_if_failed else (yes, no)
 
 
-def _bookkeeping(column: Observed) -> str | None:
-    if not column.sample:
+def _promise(column: SheetColumn) -> tuple[bool, ...]:
+    """How much it looks like the goal."""
+    own = column.words
+    hints = (not own & words.SPREADS, own & words.TO_MAXIMIZE, own & words.MEASURED, not own & words.SET)
+    return *map(bool, hints), column.variety > 2
+
+
+def bookkeeping(column: SheetColumn) -> str | None:
+    """Why the column says nothing of how a run was made or how it went, if so."""
+    sample, own, rows = list(column.counts)[:200], column.words, len(column.texts)
+    if not sample:
         return "is empty"
-    if column.words & NOTES:
+    if own & words.NOTES:
         return "holds notes"
-    if column.dated or column.words & DATES:
+    if own & words.DATES or sum(bool(_DATE.fullmatch(text)) for text in sample) > 0.8 * len(sample):
         return "holds dates"
-    return "looks like a label or a count" if _is_label(column) else None
+    named = own & words.LABELS and own <= words.LABELS | words.COUNTERS
+    whole = not column.numeric or not (column.distinct % 1).any()
+    many = column.variety >= min(_ENOUGH_ROWS, rows) or own & {"id", "condition"}
+    numbered = whole and many and own & words.COUNTERS and "of" not in own
+    counts_rows = rows >= _ENOUGH_ROWS and (np.diff(column.numbers) == 1).all()
+    label = named or ((numbered or counts_rows) and not own & words.SET)
+    return "looks like a label or a count" if label and not column.unit else None
 
 
-def _is_label(column: Observed) -> bool:
-    words, rows = column.words, len(column.cells)
-    if header_key(column.header) in ("run", "batch", "status"):
-        return True
-    if column.unit:
-        return False
-    if words & LABELS and words <= LABELS | COUNTERS:
-        return True
-    if not column.numeric:
-        return (
-            bool(words & COUNTERS) and 2 * column.variety > rows and (words <= COUNTERS or rows > FEW_LEVELS)
-        )
-    counts_rows = rows >= _ENOUGH_ROWS and bool((np.diff(column.numbers) == 1).all())
-    whole = bool((column.distinct % 1 == 0).all())
-    many = column.variety >= _ENOUGH_ROWS or column.variety == rows or column.words & {"id", "condition"}
-    return counts_rows or (whole and bool(many) and bool(words & COUNTERS) and "of" not in words)
-
-
-def _no_choice(column: Observed) -> str | None:
-    if column.variety == 1:
-        return "never changes"
-    if not column.numeric and column.variety > max(FEW_LEVELS, min(_MOST_LEVELS, len(column.cells) / 2)):
-        return "has too many different texts"
+def _by_itself(column: SheetColumn, rows: Ints) -> Verdict | None:
+    """What its header says, and its cells in the rows with results."""
+    gaps, like_setting = column.absent[rows].sum(), (column.words | column.banner) & words.SET
+    if column.banner & words.RESULTS:
+        return "result", "stands under a heading for results"
+    if column.numeric and column.words & words.MEASURED and not column.banner & words.INPUTS:
+        return "result", "is named like a result"
+    if column.variety == 1 and not (like_setting and gaps):
+        return "extra", "never changes"
+    if gaps and len(column.places) < len(column.parts):
+        return "extra", "is not in every sheet"
+    if 2 * gaps > len(rows) and not like_setting:
+        return "extra", "is empty in most rows"
+    if not (column.numeric or like_setting) and column.variety > max(FEW_LEVELS, min(100, len(rows) / 2)):
+        return "extra", "has too many different texts"
     return None
 
 
-def _incomplete(column: Observed, measured: Bools) -> str | None:
-    if any(j is None for _, j in column.parts):
-        return "is not in every sheet"
-    gaps = int((column.absent & measured).sum())
-    slips = max(1, measured.sum() // 20)  # a few gaps are forgotten entries, which recording points out
-    return f"is empty in {gaps:,} of the rows with results" if gaps > slips else None
-
-
-def _varying_in_replicates(columns: Sequence[Observed], rows: Ints) -> Sequence[Observed]:
-    """Where rows repeat the settings of the row above, the columns from the first that keeps changing."""
-    repeats = np.ones(len(rows) - 1, dtype=bool)
-    for j, column in enumerate(columns):
+def _by_place(
+    columns: list[SheetColumn], after_goal: Sequence[SheetColumn], rows: Ints
+) -> dict[SheetColumn, Verdict]:
+    """Results follow the settings: from the goal on, or from the first column that varies in replicates."""
+    found = {
+        c: "stands to the right of a goal"
+        for c in columns
+        if c in after_goal and columns[0] not in after_goal
+    }
+    repeats = np.ones(max(len(rows) - 1, 0), dtype=bool)
+    for j, column in enumerate(columns if len(rows) >= _ENOUGH_ROWS else ()):
         same = np.diff(np.nan_to_num(column.codes[rows])) == 0
-        noisy = column.numeric and 2 * column.variety > len(rows)
-        if j >= 3 and noisy and repeats.mean() > 0.3 and same[repeats].mean() < 0.2:
-            return columns[j:]
+        if j >= 3 and 2 * column.variety > len(rows) and repeats.mean() > 0.3 and same[repeats].mean() < 0.2:
+            found = dict.fromkeys(columns[j:], "varies between replicates") | found
         repeats &= same
-    return []
+    dialled = [c for c in found if c.unit and 3 * c.variety <= len(rows) and not c.absent[rows].any()]
+    return {
+        c: ("result", why)
+        for c, why in found.items()
+        if c not in dialled and not (c.words | c.banner) & words.SET
+    }

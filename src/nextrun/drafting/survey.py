@@ -1,143 +1,82 @@
-"""What each column of old data holds: numbers or words, which ones, and in what unit."""
+"""A sheet of earlier runs as the user has explained it so far, and what is still to be asked."""
 
-import math
-import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import compress, islice
 
 import numpy as np
 
-from nextrun.arrays import Bools, Floats
-from nextrun.sheets.numbers import NumberColumn
-from nextrun.sheets.numerals import is_number, parse_numeral
-from nextrun.sheets.problems import Problem
-from nextrun.sheets.tables import Table
-from nextrun.sheets.units import is_unit, split_header
-from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, Cells, fold, per_cell, shown
+from nextrun.drafting.columns import SheetColumn
+from nextrun.drafting.roles import GOALS, Role, propose_roles
+from nextrun.drafting.workbook import gather
+from nextrun.errors import NextrunError
+from nextrun.sheets import Matcher, Source, quoted, read_tables
+from nextrun.spec import Column
 
-FEW_LEVELS = 12
-_BOUND = re.compile(r"[<>≤≥~≈#=]")
-_DATE = re.compile(
-    r"\d\d:\d\d:\d\d|\d{4}[-/.]\d\d?[-/.]\d\d?(\D.*)?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ](\d\d|\d{4})\b.*"
-)
+_MOST_ASKED = 30  # cells of one column
 
 
-@dataclass(eq=False)
-class Observed:
-    """One column, over all the sheets that have it."""
+@dataclass(frozen=True)
+class Answers:
+    roles: Sequence[tuple[str, Role]] = ()  # naming any parameter names them all
+    cells: Mapping[tuple[str, str], float | str] = field(default_factory=dict)  # by column and text
+    rows: Mapping[str, str] = field(default_factory=dict)  # "run" or "skip", by label
+    sheet: str | None = None
+    decimal: str | None = None
 
-    header: str
-    parts: list[tuple[Table, int | None]]  # its place in each table, if it is there
-    other_headers: list[str] = field(default_factory=list)
 
-    @cached_property
-    def cells(self) -> Cells:
-        return [cell for t, j in self.parts for cell in ([None] * len(t.rows) if j is None else t.columns[j])]
-
-    @cached_property
-    def texts(self) -> list[str]:
-        return per_cell(self.cells, shown)
-
-    @cached_property
-    def sample(self) -> list[str]:
-        """The first cells that hold anything."""
-        return list(islice(filter(None, map(shown, self.cells)), 200))
-
-    @cached_property
-    def words(self) -> set[str]:
-        """The words of the header's name, also out of snake_case and camelCase."""
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", self.stem)
-        return set(re.findall(r"[^\W\d_]+|#", fold(spaced)))
-
-    @cached_property
-    def stem(self) -> str:
-        stem, unit = split_header(self.header)
-        return stem if unit and is_unit(unit) else self.header
-
-    @cached_property
-    def unit(self) -> str | None:
-        in_header = split_header(self.header)[1]
-        in_row = next((t.units[j] for t, j in self.parts if j is not None and j in t.units), None)
-        unit = in_row or (in_header if in_header and is_unit(in_header) else None)
-        if unit is None and len(set(self.sample)) > 1:
-            typed = Counter(
-                n.unit for n in map(parse_numeral, self.sample) if n and n.unit and is_unit(n.unit)
+class Survey:
+    def __init__(self, source: Source, answers: Answers) -> None:
+        self.source, self.answers = source, answers
+        tables = read_tables(source, sheet=answers.sheet)
+        self.columns = gather(tables, [n for n, role in answers.roles if role in GOALS], answers.decimal)
+        self.tables = [table for table, _ in self.columns[0].parts]
+        self.sheets = [table.sheet for table in self.tables if table.sheet]
+        self.other_sheets = [table.sheet for table in tables if table.sheet not in ("", *self.sheets)]
+        self.unsure_rows = list(dict.fromkeys(x for table in self.tables for x in table.unsure.values()))
+        for (name, text), meaning in answers.cells.items():
+            self._named(name)[0].meanings[text] = meaning
+        named: dict[SheetColumn, Role] = {}
+        for name, role in answers.roles:
+            if any(named.setdefault(column, role) != role for column in self._named(name)):
+                raise NextrunError(f"The column '{name}' is named twice. Give it one role.")
+        self.roles = propose_roles(self.columns, named)
+        self.parameters, self.outcomes = self.having("parameter"), self.having(*GOALS, "result")
+        measured = np.any([~column.absent for column in self.outcomes], axis=0)
+        # The cells that are not numbers and, for a parameter, the gaps in rows with results.
+        self.unclear = {c: c.unread[:_MOST_ASKED] * c.numeric for c in (*self.parameters, *self.outcomes)}
+        for column in self.parameters:
+            self.unclear[column] += sorted(
+                {column.texts[i] for i in np.flatnonzero(column.absent & measured)}
             )
-            # 1a, 2a and 3a are compounds, not currents.
-            unit = next(
-                (unit for unit, _ in typed.most_common(1) if not re.fullmatch("[a-fA-F]", unit)), None
-            )
-        return None if unit == "-" else unit
 
-    @cached_property
-    def counts(self) -> Counter[str]:
-        return Counter(filter(None, self.texts))
+    def having(self, *roles: str) -> list[SheetColumn]:
+        return [column for column in self.columns if self.roles[column].role in roles]
 
-    @cached_property
-    def levels(self) -> list[str]:
-        """The commonest spelling of each different text, in order of appearance."""
-        usual = {fold(text): text for text, _ in reversed(self.counts.most_common())}
-        return list(dict.fromkeys(usual[fold(text)] for text in self.counts))
+    def check(self) -> None:
+        """Raise if these roles cannot make a campaign."""
+        used, goals = (*self.parameters, *self.outcomes), self.having(*GOALS)
+        for c in used:
+            if c.numeric and c.two_ways:
+                raise NextrunError(f"'{c.two_ways[0]}' under '{c.header}' reads two ways. Give --decimal.")
+            if not (len(c.distinct) if c in goals else c.counts):
+                raise NextrunError(f"The column '{c.header}' holds no numbers. Name another.")
+        if twice := [header for header, n in Counter(c.header for c in used).items() if n > 1]:
+            raise NextrunError(f"More than one column is headed {quoted(twice)}. Rename all but one.")
+        if len(self.having("status")) > 1:
+            raise NextrunError("Only one column can be the status.")
+        if not goals:
+            raise NextrunError("No column holds numbers to maximize or minimize. Add one, or name one.")
+        if not self.parameters:
+            why = "".join(f" '{p.header}' {p.reason}." for p in self.roles.values() if p.reason)
+            raise NextrunError(f"No column looks like a setting.{why} Name the settings with --parameter.")
 
-    @cached_property
-    def numbers(self) -> Floats:
-        """NaN where a cell is no number. One that reads two ways is taken at the smaller reading."""
-        return np.concatenate(
-            [np.full(len(t.rows), math.nan) if j is None else self._numbers(t, j) for t, j in self.parts]
-        )
-
-    @cached_property
-    def unread(self) -> list[str]:
-        """The different texts that are neither a number nor a word for having none."""
-        texts = map(shown, compress(self.cells, np.isnan(self.numbers)))
-        return [text for text in dict.fromkeys(texts) if fold(text) not in {*NOT_MEASURED, *STATUS_WORDS}]
-
-    @cached_property
-    def distinct(self) -> Floats:
-        return np.unique(self.numbers[~np.isnan(self.numbers)])
-
-    @cached_property
-    def numeric(self) -> bool:
-        words = [text for text in self.unread if not _BOUND.match(text)]
-        if not len(self.distinct) or not words:
-            return bool(len(self.distinct))
-        return bool(self.unit) or len(self.distinct) > max(FEW_LEVELS, 3 * len(words))
-
-    @cached_property
-    def dated(self) -> bool:
-        return sum(bool(_DATE.fullmatch(text)) for text in self.sample) > 0.8 * len(self.sample)
-
-    @cached_property
-    def absent(self) -> Bools:
-        if not self.numeric:
-            return np.array([not text for text in self.texts], dtype=bool)
-        absent, unread = np.isnan(self.numbers), set(self.unread)
-        absent[absent] = [shown(cell) not in unread for cell in compress(self.cells, absent)]
-        return absent
-
-    @cached_property
-    def codes(self) -> Floats:
-        """Equal where the values are."""
-        if self.numeric:
-            return self.numbers
-        return np.unique([fold(text) for text in self.texts], return_inverse=True)[1].astype(float)
-
-    @property
-    def variety(self) -> int:
-        return len(self.distinct if self.numeric else self.levels)
-
-    def _numbers(self, table: Table, j: int) -> Floats:
-        column = NumberColumn(table, table.columns[j], self.header, self.unit, None, {})
-        if (plain := column.at_once()) is not None:
-            return plain
-
-        def read(cell: object) -> float:
-            value = column.value(cell)
-            if not isinstance(value, Problem):
-                return value
-            numeral = parse_numeral(shown(cell)) if is_number(cell) else None
-            return float(numeral.smallest) if numeral and numeral.two_ways else math.nan
-
-        return np.array(per_cell(table.columns[j], read), dtype=float)
+    def _named(self, name: str) -> list[SheetColumn]:
+        headers = [column.header for column in self.columns]
+        found = [self.columns[j] for j in Matcher([Column(name=name)]).match(headers).get(name, [])]
+        found = [column for column in found if column.name == name] or found  # T is not t
+        if len({column.header for column in found}) != 1:
+            problem = "Several columns may be" if found else "There is no column"
+            choices = quoted([column.header for column in found] or headers, most=100)
+            raise NextrunError(f"{problem} '{name}' in {self.tables[0].title}. Name one of {choices}.")
+        return found

@@ -6,6 +6,7 @@ those, but it cannot add a path outside the folder, move the storage, or bring a
 
 import re
 from collections.abc import Iterator
+from difflib import unified_diff
 from hashlib import sha256
 from itertools import count
 from os.path import normpath
@@ -32,6 +33,21 @@ def hide_secrets(text: str) -> str:
 def version_of(text: str) -> str:
     """Changes with the file, so that a stale page cannot undo an edit. It tells nothing of a password."""
     return sha256(hide_secrets(text).encode()).hexdigest()[:16]
+
+
+def check_seen(original: str, seen: str | None, version: str | None, name: str) -> None:
+    """Refuse a save whose author began from another text than the one that it would replace."""
+    now = hide_secrets(original)
+    if seen is None and (version == version_of(original) or not (version or original.strip())):
+        return
+    if seen is not None and seen.splitlines() == now.splitlines():
+        return
+    differences = [] if seen is None else list(unified_diff(seen.splitlines(), now.splitlines(), n=0))[2:]
+    changes = [f"\n{'You saw' if x[0] == '-' else 'It now has'}: {x[1:]}" for x in differences if x[0] != "@"]
+    raise NextrunError(
+        f"{name} is not as it was when you began, and was left alone. Copy your edit, and reload the page."
+        + "".join(changes[:40])
+    )
 
 
 def accept_edit(edited: str, original: str, folder: Path) -> str:

@@ -7,10 +7,9 @@ const { text } = form.elements;
 
 async function save() {
   const typed = text.value;
-  const saved = await send("/api/file", { text: typed, version: form.dataset.version }, "PUT");
+  const saved = await send("/api/file", { text: typed, seen: text.defaultValue }, "PUT");
   if (text.value === typed) text.value = saved.text;
   text.defaultValue = saved.text;
-  form.dataset.version = saved.version;
   if (document.querySelector("#broken")) location.reload(); // to show whether it is mended
   tell(form, "success", ["Saved. Every run has been kept."]);
 }

@@ -55,17 +55,19 @@ async function createFromForm() {
 }
 
 let chosen;
-let version;
-const pattern = () => ["sheet", survey.elements.pattern.value];
+const reading = () => [["sheet", survey.elements.pattern.value], ["decimal", survey.elements.decimal.value]];
 const columns = survey.querySelector(".columns");
 
 async function listColumns() {
   columns.hidden = review.hidden = true;
   if (!chosen) return tell(survey, "warning", ["Choose a sheet first."]);
-  const fields = (await sendSheet("/api/setup/columns", chosen, [pattern()])).map((header) => {
+  const fields = (await sendSheet("/api/setup/roles", chosen, reading())).map(({ header, role, reason }) => {
     const select = survey.querySelector("template").content.firstElementChild.cloneNode(true);
+    const why = element("small", { className: "note" }, reason && `It ${reason}.`);
     select.dataset.header = header;
-    return element("div", { className: "field" }, element("label", {}, element("span", {}, header), select));
+    select.value = role;
+    select.onchange = () => (why.hidden = select.value !== role);
+    return element("div", { className: "field" }, element("label", {}, element("span", {}, header), select), why);
   });
   columns.querySelector(".fields").replaceChildren(...fields);
   columns.hidden = false;
@@ -73,8 +75,8 @@ async function listColumns() {
 }
 
 async function draftFile() {
-  const roles = [...columns.querySelectorAll("select")].filter(filled).map((each) => [each.value, each.dataset.header]);
-  const { text, notes } = await sendSheet("/api/setup/draft", chosen, [pattern(), ...roles]);
+  const roles = [...columns.querySelectorAll("select")].map((each) => [each.value, each.dataset.header]);
+  const { text, notes } = await sendSheet("/api/setup/draft", chosen, [...reading(), ...roles]);
   review.elements.text.value = text;
   review.hidden = false;
   tell(survey, "preview", notes);
@@ -82,11 +84,22 @@ async function draftFile() {
   review.elements.text.focus({ preventScroll: true });
 }
 
-// If the rows are refused, the file stays open here, since a line in it is often the cure.
+const inBase64 = (file) =>
+  new Promise((resolve) => {
+    const reader = new FileReader();
+    reader.onloadend = () => resolve(reader.result?.split(",").at(-1));
+    reader.readAsDataURL(file);
+  });
+
+// If the rows are refused, nothing is made. The draft stays open here, since a line in it is often the cure.
 async function createFromDraft() {
-  ({ version } = await send("/api/file", { text: review.elements.text.value, version }, "PUT"));
-  if (review.elements.record.checked) carry(await sendSheet("/api/record/sheet", chosen, [pattern()]));
-  begin();
+  const text = review.elements.text.value;
+  if (review.elements.record.checked) {
+    const data = await inBase64(chosen);
+    if (!data) return tell(review, "error", ["The sheet could not be read. If it has changed, choose it again."]);
+    carry(await send("/api/setup/create", { text, name: chosen.name, data }));
+  } else await send("/api/file", { text }, "PUT");
+  return begin();
 }
 
 for (const section of describe.querySelectorAll("[data-section]")) {
@@ -100,5 +113,7 @@ onSheet(survey.querySelector("[type=file]"), (file) => {
   attempt(survey, listColumns);
 });
 onSubmit(survey, ({ submitter }) => attempt(survey, submitter.value === "draft" ? draftFile : listColumns));
+// A draft from other roles than those on show must not be created.
+columns.addEventListener("change", () => (review.hidden = true));
 onSubmit(review, () => attempt(review, createFromDraft));
 warnOnLeaving(() => !created && (!review.hidden || allRows("parameters").some(inUse)));

@@ -1,0 +1,91 @@
+"""The questions that `init --from` asks in a terminal."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from nextrun.cli.console import printable, say
+from nextrun.drafting import ROLES, Answers, Proposal, Survey
+from nextrun.errors import NextrunError
+from nextrun.sheets import is_number, parse_number, quoted
+
+
+def show_roles(survey: Survey) -> None:
+    columns = survey.roles.values()
+    width = min(40, max(len(column.header) for column in columns))
+    for number, column in enumerate(columns, 1):
+        say(f"{number:>3}  {column.header:<{width}}  {column.role:<9}  {column.reason}".rstrip())
+
+
+def cell_meanings(words: Iterable[str]) -> dict[tuple[str, str], float | str]:
+    """What --cell gives. The text may be empty, and so may the value."""
+    meanings = {}
+    for word in words:
+        place, equals, value = word.rpartition("=")
+        column, colon, text = place.rpartition(":")
+        if not (equals and colon):
+            raise NextrunError(
+                f"'{word}' is not COLUMN:TEXT=VALUE. Write it as in T:rt=22 or Additive:=none."
+            )
+        meanings[column.strip(), text.strip()] = _meaning(value.strip())
+    return meanings
+
+
+def confirm(source: Path, answers: Answers) -> Survey:
+    """The survey, once the user has seen each column's role and has been asked about what is unclear."""
+    survey = Survey(source, answers)
+    question = f"Press Enter if {quoted(survey.sheets)} are one study, or type the sheet to read:"
+    if len(survey.sheets) > 1 and not answers.sheet and (sheet := _ask(question)):
+        survey = Survey(source, replace(answers, sheet=sheet))
+    while True:
+        show_roles(survey)
+        if changed := _change_roles(list(survey.roles.values())):
+            survey = Survey(source, replace(survey.answers, roles=[(c.header, c.role) for c in changed]))
+        elif survey.parameters and survey.having("maximize", "minimize"):
+            break
+        else:
+            say("A campaign needs a parameter, and a column to maximize or minimize. Ctrl-C stops.")
+    survey.check()
+    cells, rows = dict(answers.cells), dict(answers.rows)
+    for label in survey.unsure_rows:
+        while (answer := _ask(f"Is the row '{label}' a run? Type run or skip:")) not in ("run", "skip", ""):
+            pass
+        rows |= {label: answer} if answer else {}
+    for column, texts in survey.unclear.items():
+        for text in texts:
+            cell = f"'{text}'" if text else "an empty cell"
+            if answer := _ask(f"What does {cell} under '{column.header}' stand for? Enter leaves it open:"):
+                cells[column.header, text] = _meaning(answer)
+    # What a cell means must not change the roles that were confirmed.
+    roles = [(column.header, column.role) for column in survey.roles.values()]
+    return (
+        Survey(source, replace(survey.answers, roles=roles, cells=cells, rows=rows))
+        if cells or rows
+        else survey
+    )
+
+
+def _change_roles(columns: Sequence[Proposal]) -> list[Proposal]:
+    """All the columns, with the roles that were typed, or none if they were right."""
+    while words := _ask(
+        "Press Enter if these are right, or type numbers and a role, as in 2 3 result:"
+    ).split():
+        *numbers, typed = (word.strip(",").lower() for word in words)
+        roles = [role for role in ROLES if role.startswith(typed)]
+        chosen = {i for i in range(len(columns)) if str(i + 1) in numbers}
+        if len(roles) == 1 and len(chosen) == len(set(numbers)) > 0:
+            return [replace(c, role=roles[0]) if i in chosen else c for i, c in enumerate(columns)]
+        say(f"The numbers go from 1 to {len(columns)}, and the roles are {', '.join(ROLES)}.")
+    return []
+
+
+def _ask(question: str) -> str:
+    print(printable(question), end=" ", file=sys.stderr, flush=True)
+    if not (line := sys.stdin.readline()):
+        raise NextrunError("There was no answer, so nothing was written. Add --yes to take the guesses.")
+    return line.strip()
+
+
+def _meaning(typed: str) -> float | str:
+    return parse_number(typed) if is_number(typed) else typed.strip('"')
