@@ -21,7 +21,7 @@ y = { goal = "max" }
 
 
 def test_demo_prints_a_front_and_ends_with_its_report(cli):
-    printed = cli("demo", "--runs", 12, "-n", 3, "--format", "csv")
+    printed = cli("demo", "yield-energy", "--runs", 12, "-n", 3, "--format", "csv")
     front = pd.read_csv(io.StringIO(printed.out))
     assert len(front) > 1
     assert pareto_mask(front[["yield", "energy"]] * [-1, 1]).all()

@@ -30,6 +30,7 @@ def test_a_round_through_a_workbook_by_the_commands_that_the_messages_offer(cli,
         "impurity",
         "status",
         "note",
+        "campaign_id",
     ]
     for row, results in zip(workbook.active[2:4], [(40, 90, 0.1), (60, 80, 0.2), (99, 10, 0.7)], strict=True):
         for cell, value in zip(row[4:7], results, strict=True):

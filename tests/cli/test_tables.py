@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from rich.cells import cell_len
 
-from nextrun.cli.tables import layout
+from nextrun.cli.text_table import layout
 from nextrun.loader import load_spec
 
 SPEC = load_spec({"parameters": {"x": {"range": [0, 1], "unit": "bar"}}, "outcomes": {"y": {"goal": "max"}}})

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from nextrun import Campaign, NextrunError
-from nextrun.recording import Conflict, reconcile
+from nextrun.recording import Conflict, check_room
 
 ROW = {"t": 10, "p": 1.5, "solvent": "A"}
 
@@ -166,7 +166,7 @@ def test_a_broken_safety_limit_is_said_plainly():
 
 
 def test_the_limit_on_runs_holds_for_record_and_suggest(campaign, monkeypatch):
-    monkeypatch.setitem(reconcile.__globals__, "MAX_RUNS", 3)
+    monkeypatch.setitem(check_room.__globals__, "MAX_RUNS", 3)
     campaign.record([{**ROW, "y": 1}] * 2)
     too_many = "4 runs in one campaign is more than the limit of 3"
     with pytest.raises(NextrunError, match=too_many):

@@ -22,7 +22,6 @@ A, B, C, D, E = "10,1,A,11.5", "20,2,B,22.5", "30,3,A,33.5", "40,4,B,44.5", "50,
         pytest.param([A, B], "monday.csv", [A, C, B, D], 2, id="rows added"),
         pytest.param([A, B], "monday.csv", [A, B, A], 1, id="a replicate added"),
         pytest.param([A, B, C], "monday.csv", [A], 0, id="rows deleted"),
-        pytest.param([A, B, C], "monday.csv", [A, B, D], 1, id="a row deleted and one added"),
         pytest.param([A, B], "final.csv", [A, B], 0, id="renamed"),
         pytest.param([A, B], "final.csv", [A, B, C], 1, id="renamed with rows added"),
         pytest.param([A, B], "tuesday.csv", [A, C], 2, id="another day with one identical row"),
@@ -104,14 +103,21 @@ def test_other_results_at_the_same_settings_under_one_name_are_a_question(campai
     assert len(campaign.runs()) == runs
 
 
+@pytest.mark.parametrize("name", ["monday.csv", "selection.csv"])
 @pytest.mark.parametrize(("option", "added"), [("correct", 1), ("new", 4)])
-def test_part_of_a_sheet_under_another_name_is_a_question(campaign, sheet, option, added):
+def test_part_of_a_sheet_beside_other_rows_is_a_question(campaign, sheet, name, option, added):
     campaign.record(sheet("monday.csv", A, B, C, D))
-    part = sheet("selection.csv", A, B, C, E)
+    part = sheet(name, A, B, C, E)
     with pytest.raises(Conflict, match="not a plain copy"):
         campaign.record(part)
     assert len(campaign.record(part, **{option: True}).added) == added
-    assert not campaign.record(part).changed
+    assert not campaign.record(part, **{option: True}).changed
+
+
+def test_a_log_that_is_renamed_each_time_it_grows_is_recorded_once(campaign, sheet):
+    for count in range(2, 6):
+        campaign.record(sheet(f"log-v{count}.csv", *[A, B, C, D, E][:count]))
+    assert len(campaign.runs()) == 5
 
 
 def test_a_master_sheet_of_earlier_sheets_adds_only_the_rest(campaign, sheet):
@@ -146,7 +152,7 @@ def test_one_name_reused_day_after_day_keeps_each_days_control(campaign, sheet):
 def test_an_edited_label_is_a_question(campaign, sheet):
     campaign.record(sheet("a.csv", f"{A},Kim", header="t,p,solvent,y,operator"))
     edited = sheet("a.csv", f"{A},Kym", header="t,p,solvent,y,operator")
-    with pytest.raises(Conflict, match=r"another operator in each:\n.*row 2: like run 1"):
+    with pytest.raises(Conflict, match="operator is Kym here, but run 1 has Kim"):
         campaign.record(edited)
     assert campaign.record(edited, correct=True).updated == (1,)
 

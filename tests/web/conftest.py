@@ -2,6 +2,7 @@ import threading
 
 import httpx
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from nextrun.web.server import LocalServer
 
@@ -71,3 +72,28 @@ def earlier(reactor, robot):
     ]
     robot.post("/api/record", json={"rows": rows}).raise_for_status()
     return rows
+
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser, server):
+    """A page that must end with no console error, and with no request to anything but the app."""
+    errors, addresses = [], []
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        context.on("request", lambda request: addresses.append(request.url))
+        yield page
+    assert errors == []
+    assert [address for address in addresses if not address.startswith((server.address + "/", "blob:"))] == []

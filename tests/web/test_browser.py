@@ -4,35 +4,10 @@ import ast
 import re
 from pathlib import Path
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import nextrun
 from nextrun.recording import conflict
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser(chromium):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def page(browser, server):
-    """A page that must end with no console error, and with no request to anything but the app."""
-    errors, addresses = [], []
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        context.on("request", lambda request: addresses.append(request.url))
-        yield page
-    assert errors == []
-    assert [address for address in addresses if not address.startswith((server.address + "/", "blob:"))] == []
 
 
 def press(page, name):
@@ -201,8 +176,8 @@ def sentences_that_name_options():
     """Each text in the library that names an option of the command line, with X for what is filled in."""
     source = Path(nextrun.__file__).parent
     filled = {"CORRECT": conflict.CORRECT, "NEW": conflict.NEW}
-    folders = ("recording", "sheets", "drafting", "space", "planning", "editing", "loader")
-    for file in [source / "frames.py", *(file for name in folders for file in (source / name).rglob("*.py"))]:
+    folders = ("recording", "sheets", "drafting", "space", "planner", "editing", "loader", "campaign")
+    for file in (file for name in folders for file in (source / name).rglob("*.py")):
         nodes = list(ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
         pieces = {piece for node in nodes if isinstance(node, ast.JoinedStr) for piece in node.values}
         for node in nodes:

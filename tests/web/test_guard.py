@@ -1,3 +1,4 @@
+import mimetypes
 import socket
 
 import pytest
@@ -22,22 +23,27 @@ def test_nothing_of_the_campaign_is_given_without_the_token(reactor, stranger, r
         assert "reactor" not in answer.text
 
 
-def test_the_link_sets_a_cookie_and_leaves_the_address_bar(reactor, server, stranger):
-    answer = stranger.get(server.link)
-    assert answer.headers["location"] == "/"
-    assert "httponly" in answer.headers["set-cookie"].lower()
-    assert stranger.get("/").status_code == 200
+def test_the_link_gives_no_cookie_and_nothing_of_the_campaign(reactor, server, stranger):
+    for answer in (stranger.get(server.link), stranger.get("/runs", headers={"sec-fetch-mode": "navigate"})):
+        assert "set-cookie" not in answer.headers
+        assert "reactor" not in answer.text
+    assert stranger.get("/api/runs").status_code == 401
 
 
-@pytest.mark.parametrize("origin", [None, "null", "http://elsewhere.example", "http://127.0.0.1:1"])
-def test_the_cookie_makes_changes_only_from_our_own_pages(reactor, server, stranger, origin):
-    stranger.get(server.link)
-    assert (
-        stranger.post("/api/suggest", json={}, headers={"origin": origin} if origin else {}).status_code
-        == 403
-    )
-    assert stranger.get("/api/runs").json()["total"] == 0
-    assert stranger.post("/api/suggest", json={}, headers={"origin": server.address}).status_code == 200
+@pytest.mark.parametrize("origin", ["null", "http://elsewhere.example"])
+def test_changes_come_only_from_our_own_pages(reactor, server, robot, origin):
+    assert robot.post("/api/suggest", json={}, headers={"origin": origin}).status_code == 403
+    assert robot.get("/api/runs").json()["total"] == 0
+    assert robot.post("/api/suggest", json={}, headers={"origin": server.address}).status_code == 200
+
+
+def test_scripts_keep_their_type_whatever_the_system_says(stranger, monkeypatch):
+    mimetypes.init()
+    for ending in (".js", ".css"):
+        monkeypatch.setitem(mimetypes.types_map, ending, "text/plain")  # as a Windows registry may
+    assert mimetypes.guess_type("next.js")[0] == "text/plain"
+    for name, kind in {"next.js": "javascript", "plotly.min.js": "javascript", "app.css": "css"}.items():
+        assert stranger.get(f"/static/{name}").headers["content-type"].startswith(f"text/{kind}")
 
 
 def test_another_host_name_is_refused_even_with_the_token(reactor, server, robot):

@@ -1,9 +1,8 @@
 """The public verbs. Each joins parts that are described in their own modules."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import Executor
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -11,16 +10,17 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from nextrun.campaign import frames
-from nextrun.campaign.leases import Leases
 from nextrun.campaign.state import CampaignState, PathLike
 from nextrun.campaign.suggesting import Progress, suggest_runs
-from nextrun.editing import View
+from nextrun.campaign.writing import Seen, commit, request_digest, seen_by_run
+from nextrun.editing import RunTable
 from nextrun.planner import Surrogates
-from nextrun.recording import Receipt, cancel_runs, holds_unrecorded, reconcile
+from nextrun.recording import ID_COLUMN, Intent, Receipt, holds_unrecorded, reconcile
+from nextrun.runs import Runs, Status
 from nextrun.sheets import Source, read_results
 from nextrun.space.space import Fixed
 from nextrun.spec import Spec
-from nextrun.storage import Location
+from nextrun.storage import Location, Transaction
 
 if TYPE_CHECKING:
     from nextrun import runner
@@ -39,6 +39,8 @@ class Campaign:
 
     def __init__(self, source: PathLike | Mapping[str, Any], storage: PathLike | None = None) -> None:
         self._state = CampaignState(source, storage)
+        self._noted: tuple[str, ...] = ()
+        self._note(self._state.spec)
 
     @property
     def spec(self) -> Spec:
@@ -60,12 +62,24 @@ class Campaign:
         """Where the runs are kept, with no password."""
         return str(self._state.store.location)
 
-    def suggest(self, n: int = 1, fixed: Fixed = None, progress: Progress | None = None) -> pd.DataFrame:
+    @property
+    def id(self) -> str | None:
+        """Tells it from another campaign with the same file. It has none until its first run."""
+        return self._sheet_ids().get(1)
+
+    def suggest(
+        self,
+        n: int = 1,
+        fixed: Fixed = None,
+        progress: Progress | None = None,
+        *,
+        request_id: str | None = None,
+    ) -> pd.DataFrame:
         """The next n runs, which are pending from now on. `fixed` gives the context, or pins any setting."""
-        runs, planned = suggest_runs(self._state, n, fixed, progress)
-        for note in planned.notes:
-            logger.warning("%s", note)
-        return frames.suggestion_frame(runs, planned)
+        self._view()
+        request = request_digest(request_id, n, fixed)
+        runs, planned = suggest_runs(self._state, n, fixed, progress, request=request)
+        return _logged(frames.suggestion_frame(runs, planned))
 
     def record(
         self,
@@ -75,50 +89,74 @@ class Campaign:
         dry_run: bool = False,
         correct: bool = False,
         new: bool = False,
+        confirm: str | None = None,
+        seen: Seen = None,
+        erase: Mapping[int, Collection[str]] | None = None,
+        request_id: str | None = None,
     ) -> Receipt:
         """Store a DataFrame, a list of dicts or a sheet of results, whole or not at all.
 
-        `correct` lets values replace stored ones. `new` says that rows which look familiar are other
-        experiments: replicates, or old data with its own run numbers.
+        A stored value is replaced only with one of these: `seen`, rows of `runs()` that still hold it;
+        `confirm`, the code of a Conflict that listed it; or `correct`, which replaces whatever is there.
+        `new` says that rows which look familiar are other experiments. `erase` gives columns to empty,
+        by run. Calls with the same `request_id` and the same rows are applied once.
         """
-        view = self._state.view()
+        view = self._view()
         table = read_results(results, view.spec, sheet=sheet, known_levels=view.levels)
-        decide = partial(reconcile, results=table, correct=correct, new=new)
-        return replace(decide(view)[1], dry_run=True) if dry_run else self._state.commit(view, decide)
+        ids = set(self._sheet_ids().values()) if ID_COLUMN in table.extras else ()
+        erase = {view.run(n).number: [c] if isinstance(c, str) else c for n, c in (erase or {}).items()}
+        intent = Intent(correct, new, dry_run, confirm, seen_by_run(view, seen), erase, ids)
+        decide = partial(reconcile, results=table, intent=intent)
+        if dry_run:
+            return decide(view)[1]
+        return commit(self._state, view, decide, request_digest(request_id, table, erase, new))
 
-    def cancel(self, *numbers: int) -> Receipt:
+    def cancel(self, *numbers: int, seen: Seen = None, request_id: str | None = None) -> Receipt:
         """Set runs aside, pending or finished. They stay on record and teach the model nothing."""
-        return self._state.commit(self._state.view(), partial(cancel_runs, numbers=numbers))
+        return self._mark(numbers, "cancelled", seen, request_id)
+
+    def reopen(self, *numbers: int, seen: Seen = None, request_id: str | None = None) -> Receipt:
+        """Make runs pending again. Their outcomes are removed, and stay in the history."""
+        return self._mark(numbers, "pending", seen, request_id)
+
+    def erase(self, run: int, *columns: str, seen: Seen = None, request_id: str | None = None) -> Receipt:
+        """Remove outcomes, a note or extra columns from a run. They stay in the history."""
+        rows = [{"run": self._view().run(run).number}]
+        return self.record(rows, correct=True, seen=seen, erase={run: columns}, request_id=request_id)
 
     def runs(self) -> pd.DataFrame:
         """Every run: its number, status, batch and date, then parameters, outcomes and extra columns."""
-        view = self._state.view()
+        view = self._view()
         return frames.runs_frame(view, self._state.surrogates(view))
 
     def pending(self) -> pd.DataFrame:
         """The runs that wait for a result, as `suggest` gave them."""
-        return frames.pending_frame(self._state.view())
+        return _logged(frames.pending_frame(self._view()))
+
+    def as_sheet(self, runs: pd.DataFrame, blank: bool = False) -> pd.DataFrame:
+        """Runs with the column that ties a sheet to this campaign. `blank` leaves room for the results."""
+        return frames.sheet_frame(self._view(), runs, self._sheet_ids(), blank)
 
     def history(self, run: int | None = None) -> pd.DataFrame:
         """Who did what and when, oldest first, with every value that was replaced."""
-        return frames.history_frame(self._state.view(), run)
+        return frames.history_frame(self._view(), run)
 
     def predict(self, settings: Source, fixed: Fixed = None, *, sheet: str | None = None) -> pd.DataFrame:
         """The settings with NAME_predicted and NAME_sd for each outcome, and p_feasible."""
-        return frames.prediction_frame(self.surrogates(), settings, fixed, sheet)
+        return _logged(frames.prediction_frame(self.surrogates(), settings, fixed, sheet))
 
     def best(self, fixed: Fixed = None, model: bool = False) -> pd.DataFrame:
         """The best run or the Pareto front, within all limits. With `model`, tried or not."""
         from nextrun.analysis import best_table
 
-        view = self._state.view()
+        view = self._view()
         return frames.best_frame(view, best_table(self._state.surrogates(view), fixed, model))
 
-    def status(self, fixed: Fixed = None) -> "Summary":
-        """Where the campaign stands, and plain advice."""
+    def status(self, fixed: Fixed = None, *, beside: Mapping[str, "Campaign"] | None = None) -> "Summary":
+        """Where the campaign stands, and plain advice. `beside` names other campaigns to compare it with."""
         from nextrun.analysis import summarize
 
-        return summarize(self.surrogates(), fixed)
+        return summarize(self.surrogates(), fixed, _runs_of(beside))
 
     def figures(self, fixed: Fixed = None) -> "Figures":
         """An object with a method for each figure."""
@@ -126,11 +164,19 @@ class Campaign:
 
         return Figures(self.surrogates(), fixed)
 
-    def report(self, path: PathLike, fixed: Fixed = None) -> Path:
+    def report(
+        self,
+        path: PathLike,
+        fixed: Fixed = None,
+        *,
+        title: str | None = None,
+        beside: Mapping[str, "Campaign"] | None = None,
+    ) -> Path:
         """Write one HTML file that opens offline."""
         from nextrun.report import write_report
 
-        return write_report(path, self.surrogates(), self.path.stem if self.path else "Campaign", fixed)
+        title = title or (self.path.stem if self.path else "Campaign")
+        return write_report(path, self.surrogates(), title, fixed, _runs_of(beside))
 
     def run(
         self,
@@ -141,25 +187,25 @@ class Campaign:
         **options: Any,
     ) -> "runner.Progress":
         """Call `function` on suggested settings, and record its outcomes, until `runs` runs are finished."""
-        from nextrun.runner import run_campaign
+        from nextrun.runner import run_loop
 
-        return run_campaign(self, function, runs=runs, workers=workers, executor=executor, **options)
+        suggest = partial(suggest_runs, self._state)
+        return run_loop(
+            self._state, suggest, function, runs=runs, workers=workers, executor=executor, **options
+        )
 
     def surrogates(self) -> Surrogates:
         """The runs as they are now, and the models of them."""
-        return self._state.surrogates(self._state.view())
-
-    def leases(self, owner: str, seconds: float) -> Leases:
-        """The verbs with which a closed-loop driver holds its runs."""
-        return Leases(self._state, owner, seconds)
+        return self._state.surrogates(self._view())
 
     def check(self, spec: Spec) -> None:
         """Raise the error, if any, that the stored runs would give under this edit of the file."""
-        View(spec, self._state.store.snapshot())
+        RunTable(spec, self._state.store.snapshot())
 
     def holds_unrecorded(self, path: PathLike) -> bool:
         """Whether replacing this file could lose something that the campaign does not have."""
-        return holds_unrecorded(self._state.view(), Path(path))
+        digests = frames.SUMMARY_COLUMNS, frames.HISTORY_COLUMNS
+        return holds_unrecorded(self._view(), Path(path), set(self._sheet_ids().values()), digests)
 
     def copy_to(self, storage: PathLike) -> int:
         """Copy the runs and their history into an empty store. Returns the number of runs."""
@@ -176,3 +222,35 @@ class Campaign:
 
     def __repr__(self) -> str:
         return f"Campaign({str(self.path) if self.path else '{...}'!r}, storage={self.storage!r})"
+
+    def _view(self) -> RunTable:
+        view = self._state.view()
+        self._note(view.spec)
+        return view
+
+    def _note(self, spec: Spec) -> None:
+        """Say once how the campaign's files were read."""
+        for note in spec.notes:
+            if note not in self._noted:
+                logger.warning("%s", note)
+        self._noted = spec.notes
+
+    def _mark(self, numbers: Iterable[int], status: Status, seen: Seen, request_id: str | None) -> Receipt:
+        view = self._view()
+        rows = [{"run": n, "status": status} for n in dict.fromkeys(view.run(n).number for n in numbers)]
+        return self.record(rows, correct=True, seen=seen, request_id=request_id)
+
+    def _sheet_ids(self) -> dict[int, str]:
+        """By revision. A copy of the campaign shares them only for the runs from before it was made."""
+        tokens = self._state.store.read(Transaction.tokens, dict[int, str]())
+        return {revision: f"nr-{token[:10]}" for revision, token in tokens.items()}
+
+
+def _logged(frame: pd.DataFrame) -> pd.DataFrame:
+    for note in frame.attrs.get("notes", ()):
+        logger.warning("%s", note)
+    return frame
+
+
+def _runs_of(campaigns: Mapping[str, Campaign] | None) -> dict[str, Runs]:
+    return {label: campaign.surrogates().runs for label, campaign in (campaigns or {}).items()}

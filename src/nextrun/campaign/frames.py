@@ -1,5 +1,6 @@
 """The tables that a campaign hands to its user."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -8,14 +9,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from nextrun.arrays import Floats, Ints
-from nextrun.editing import View
+from nextrun.editing import RunTable
 from nextrun.errors import NextrunError
 from nextrun.planner import Plan, Surrogates, predictions
-from nextrun.sheets import Source, read_settings
-from nextrun.space.space import Fixed
+from nextrun.recording import ID_COLUMN, WARNING_COLUMN
+from nextrun.sheets import Source, blank_sheet, read_settings
+from nextrun.space.space import Fixed, Space
 from nextrun.spec import Spec
 from nextrun.storage import Event, StoredRun, local_time
+from nextrun.wording import runs_named, text_of
 
+SUMMARY_COLUMNS = ["item", "value"]
 HISTORY_COLUMNS = ["date", "who", "run", "action", "column", "old", "new", "source"]
 
 
@@ -41,14 +45,58 @@ def suggestion_frame(runs: Sequence[StoredRun], planned: Plan) -> pd.DataFrame:
     return frame
 
 
-def pending_frame(view: View) -> pd.DataFrame:
+def pending_frame(view: RunTable) -> pd.DataFrame:
     rows = np.flatnonzero(view.runs.pending)
-    return pd.DataFrame(
+    frame = pd.DataFrame(
         {"run": view.runs.number[rows], **plain_settings(view.spec, view.runs.settings, rows)}
     )
+    if any(notes := [view.stored[i].extras.get("note") for i in rows.tolist()]):
+        frame["note"] = notes
+    by_reason = defaultdict(list)
+    for number, reason in breaches(view).items():
+        by_reason[reason].append(number)
+    frame.attrs["notes"] = [
+        f"The campaign file does not allow pending {runs_named(numbers)}: {reason} "
+        "Cancel any such run that has not been done yet."
+        for reason, numbers in by_reason.items()
+    ]
+    return frame
 
 
-def runs_frame(view: View, surrogates: Surrogates) -> pd.DataFrame:
+def breaches(view: RunTable) -> dict[int, str]:
+    """Why today's file does not allow a pending run, by its number. The file may have been edited since."""
+    rows = np.flatnonzero(view.runs.pending)
+    settings = {name: column[rows] for name, column in view.runs.settings.items()}
+    points = Space(view.spec, view.runs).points(settings)
+    broken = {f"the rule '{rule.text}' is broken.": ~rule.holds(points) for rule in view.spec.rules}
+    for parameter, column in zip(view.spec.parameters, points.T, strict=True):
+        low, high = parameter.bounds
+        reason = f"{parameter.name} is outside its range, {text_of(low)} to {text_of(high)}."
+        if parameter.categorical:  # a dropped level is numbered after the listed ones
+            reason = f"the level of {parameter.name} is not listed."
+        if not parameter.context:
+            broken[reason] = (column < low) | (column > high)
+    found = defaultdict(list)
+    for reason, which in broken.items():
+        for number in view.runs.number[rows[which]].tolist():
+            found[number].append(reason)
+    return {number: " Also, ".join(found[number]) for number in sorted(found)}
+
+
+def sheet_frame(view: RunTable, runs: pd.DataFrame, ids: Mapping[int, str], blank: bool) -> pd.DataFrame:
+    stored = [view.run(number) for number in runs["run"].tolist()]
+    sheet = blank_sheet(runs, view.spec) if blank else runs.copy()
+    if blank:
+        sheet["note"] = [run.extras.get("note") for run in stored]
+    if ID_COLUMN not in sheet:
+        sheet[ID_COLUMN] = [ids[run.events()[0].revision] for run in stored]
+    if blank and (reasons := breaches(view)).keys() & {run.number for run in stored}:
+        warnings = {number: f"Not allowed by the campaign file: {why}" for number, why in reasons.items()}
+        sheet[WARNING_COLUMN] = [warnings.get(run.number) for run in stored]
+    return sheet
+
+
+def runs_frame(view: RunTable, surrogates: Surrogates) -> pd.DataFrame:
     runs, extras = view.runs, [view.extras(run) for run in view.stored]
     names = dict.fromkeys(name for some in extras for name in some)
     return pd.DataFrame(
@@ -67,7 +115,7 @@ def runs_frame(view: View, surrogates: Surrogates) -> pd.DataFrame:
     )
 
 
-def best_frame(view: View, best: pd.DataFrame) -> pd.DataFrame:
+def best_frame(view: RunTable, best: pd.DataFrame) -> pd.DataFrame:
     """The models know only numbers, so the words that the best runs hold are put back."""
     if len(best) and "run" in best:
         runs = [view.run(number) for number in best["run"]]
@@ -76,7 +124,7 @@ def best_frame(view: View, best: pd.DataFrame) -> pd.DataFrame:
     return best
 
 
-def _with_words(view: View, name: str, numbers: Floats, runs: Sequence[StoredRun]) -> list[Any]:
+def _with_words(view: RunTable, name: str, numbers: Floats, runs: Sequence[StoredRun]) -> list[Any]:
     """An outcome's numbers, and the words that some runs have in their place."""
     column: list[Any] = numbers.tolist()
     for i in np.flatnonzero(np.isnan(numbers)).tolist() if name in view.columns else ():
@@ -87,10 +135,11 @@ def _with_words(view: View, name: str, numbers: Floats, runs: Sequence[StoredRun
 def _extra_column(values: list[Any]) -> Any:
     """A gap would turn whole numbers into floats, and cost a long barcode its last digits."""
     whole = all(value is None or type(value) is int for value in values)
+    values = [str(value) if type(value) is int and abs(value) >= 2**63 else value for value in values]
     return np.array(values, dtype=object) if whole and None in values else values
 
 
-def history_frame(view: View, number: int | None) -> pd.DataFrame:
+def history_frame(view: RunTable, number: int | None) -> pd.DataFrame:
     runs = view.stored if number is None else [view.run(number)]
     events = sorted(
         ((event, run.number) for run in runs for event in run.events()), key=lambda x: x[0].revision
@@ -103,14 +152,16 @@ def history_frame(view: View, number: int | None) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=HISTORY_COLUMNS, dtype=object).astype({"run": int})
 
 
-def _deeds(view: View, event: Event) -> Iterator[tuple[str, str, Any, Any]]:
+def _deeds(view: RunTable, event: Event) -> Iterator[tuple[str, str, Any, Any]]:
     if event.status != event.old_status:
         action = {"pending": "suggested", "cancelled": "cancelled"}.get(event.status, "recorded")
+        if action == "suggested" and (event.old_status or event.source):
+            action = "reopened" if event.old_status else "recorded"
         corrected = action == "recorded" and event.old_status not in (None, "pending")
         yield "corrected" if corrected else action, "status", event.old_status, event.status
     for column, old, new in map(view.change, event.changes):
         action = "added" if old is None else "adjusted" if event.old_status == "pending" else "corrected"
-        yield action, column, old, new
+        yield "removed" if new is None else action, column, old, new
 
 
 def prediction_frame(
@@ -119,7 +170,8 @@ def prediction_frame(
     spec, space = surrogates.spec, surrogates.space
     pins = space.pins(fixed)
     free = [parameter for parameter, pin in zip(spec.parameters, pins, strict=True) if np.isnan(pin)]
-    columns = read_settings(settings, free, sheet=sheet, layout=spec.sheet) if free else {}
+    notes: list[str] = []
+    columns = read_settings(settings, free, sheet=sheet, layout=spec.sheet, notes=notes) if free else {}
     count = max(map(len, columns.values()), default=1)
     pinned = space.settings(np.tile(np.nan_to_num(pins), (count, 1)))
     for parameter in free:
@@ -134,4 +186,5 @@ def prediction_frame(
         frame.index = settings.index
         if "run" in settings:
             frame.insert(0, "run", settings["run"].to_numpy())
+    frame.attrs["notes"] = notes
     return frame

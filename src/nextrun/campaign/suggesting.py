@@ -5,42 +5,65 @@ from functools import partial
 
 import numpy as np
 
+from nextrun.campaign.frames import plain_settings
 from nextrun.campaign.state import CampaignState
-from nextrun.editing import View
+from nextrun.campaign.writing import replayed
+from nextrun.editing import RunTable
 from nextrun.planner import Plan, Surrogates, plan, safety_warnings
 from nextrun.recording import check_room
 from nextrun.space.space import Fixed
-from nextrun.storage import Stamp, StoredRun, Transaction
+from nextrun.storage import Event, Stamp, StoredRun, Transaction
 
 Progress = Callable[[int, int], None]
 # Told the numbers that the planned runs would get, inside the transaction. Returns how many to store.
-Claim = Callable[[Transaction, View, range], int]
+Claim = Callable[[Transaction, RunTable, range], int]
 
 NEAR = 0.01  # of each parameter's range
 
 
 def suggest_runs(
-    state: CampaignState, n: int, fixed: Fixed, progress: Progress | None, claim: Claim | None = None
+    state: CampaignState,
+    n: int,
+    fixed: Fixed,
+    progress: Progress | None,
+    claim: Claim | None = None,
+    request: str = "",
 ) -> tuple[list[StoredRun], Plan]:
     """The runs that are now pending, and the plan that they came from."""
     patient = claim is None  # a closed loop does its own waiting
+    replay, none = partial(replayed, request=request), list[tuple[StoredRun, Event]]()
     while True:
         view = state.view(patient)
+        if request and (runs := [run for run, _ in state.store.read(replay, none)]):
+            return runs, _plan_of(state.view(), runs)
         check_room(view, 0)  # a full campaign gets one last batch
         surrogates = state.surrogates(view)
         planned = plan(surrogates, n, fixed, progress)
         if not len(planned):
             return [], planned
-        stored = state.store.write(partial(_store, state, surrogates, planned, claim), patient)
+        stored = state.store.write(partial(_store, state, surrogates, planned, claim, request), patient)
         if stored is not None:
             return stored, planned
 
 
+def _plan_of(view: RunTable, runs: list[StoredRun]) -> Plan:
+    settings = plain_settings(view.spec, view.runs.settings, [run.number - 1 for run in runs])
+    note = "This request had arrived before. These are the runs that it was given then."
+    return Plan(
+        settings={name: column.tolist() for name, column in settings.items()}, margins={}, notes=[note]
+    )
+
+
 def _store(
-    state: CampaignState, surrogates: Surrogates, planned: Plan, claim: Claim | None, transaction: Transaction
+    state: CampaignState,
+    surrogates: Surrogates,
+    planned: Plan,
+    claim: Claim | None,
+    request: str,
+    transaction: Transaction,
 ) -> list[StoredRun] | None:
     view = state.view_of(surrogates.spec, transaction.snapshot)
-    if _overtaken(state, surrogates, view, planned):
+    if transaction.applied(request) or _overtaken(state, surrogates, view, planned):
         return None
     numbers = range(len(view.stored) + 1, len(view.stored) + 1 + len(planned))
     count = claim(transaction, view, numbers) if claim else len(planned)
@@ -50,7 +73,7 @@ def _store(
     ]
     runs = [stamp.new_run("pending", view.data(row), {}, batch) for row in rows[:count]]
     if runs:
-        transaction.save(runs, view.version)
+        transaction.save(runs, view.version, request)
     return runs
 
 
@@ -59,7 +82,7 @@ def _alarms(surrogates: Surrogates) -> int:
     return int(surrogates.unsafe.sum()) + len(safety_warnings(surrogates))
 
 
-def _overtaken(state: CampaignState, before: Surrogates, view: View, planned: Plan) -> bool:
+def _overtaken(state: CampaignState, before: Surrogates, view: RunTable, planned: Plan) -> bool:
     """Whether what was written during the planning makes the plan a repeat, or no longer allowed."""
     if view.runs is before.runs:
         return False

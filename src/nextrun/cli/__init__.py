@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperArgument, TyperCommand
 
-from nextrun.cli import experiments, init, inspect, serve
+from nextrun.cli import demo, experiments, init, inspect, serve
 from nextrun.cli.console import library_warnings, say
 from nextrun.errors import NextrunError
 
@@ -36,7 +36,7 @@ app = typer.Typer(
 )
 
 for command in (
-    init.demo,
+    demo.demo,
     init.init,
     experiments.suggest,
     experiments.pending,

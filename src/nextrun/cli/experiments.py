@@ -1,5 +1,6 @@
 """The commands of the daily round: get runs to do, and record what came of them."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,7 +41,7 @@ def suggest(
     """Suggest the next runs.
 
     They stay pending until you record or cancel them, and later suggestions take them into account.
-    A sheet that holds results not yet recorded is never overwritten.
+    A file that holds anything not yet recorded is never overwritten.
     """
     from nextrun.cli.output import check_sheet
 
@@ -71,12 +72,11 @@ def _hand_out(
     campaign: "Campaign", file: Path, runs: "pd.DataFrame", format: FormatOption, out: Path | None
 ) -> None:
     from nextrun.cli.output import print_table, save_sheet
-    from nextrun.sheets import blank_sheet
 
     spec = campaign.spec
     if out is not None and len(runs):  # before printing, which a closed pipe can cut short
         try:
-            save_sheet(campaign, blank_sheet(runs, spec), out)
+            save_sheet(campaign, campaign.as_sheet(runs, blank=True), out)
         except NextrunError as error:
             again = out.with_stem(f"{out.stem}-2")
             remedy = next_step("The runs are pending. To write their sheet", "pending", file, "--out", again)
@@ -114,14 +114,26 @@ def record(
     ] = None,
     failed: Annotated[bool, Option("--failed", help="The run gave no result: avoid such settings.")] = False,
     cancel: Annotated[bool, Option("--cancel", help="Set the run aside: it teaches nothing.")] = False,
+    reopen: Annotated[bool, Option("--pending", help="Make the run pending again, without results.")] = False,
+    erase: Annotated[
+        list[str] | None,
+        Option("--erase", metavar="NAME", help="Remove a wrong outcome or a note. Repeat it for several."),
+    ] = None,
     note: Annotated[str | None, Option("--note", metavar="TEXT", help="Keep a note with the run.")] = None,
     sheet: SheetOption = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Say what would change, and store nothing.")] = False,
-    correct: Annotated[bool, Option("--correct", help="Replace stored values that differ.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the values as read; store nothing.")] = False,
+    confirm: Annotated[
+        str | None, Option("--confirm", metavar="CODE", help="Make just the changes that a refusal listed.")
+    ] = None,
+    correct: Annotated[bool, Option("--correct", help="Replace every stored value that differs.")] = False,
     new: Annotated[
         bool,
         Option("--new", help="Rows that look familiar are other runs: replicates, or old data."),
     ] = False,
+    request_id: Annotated[
+        str | None,
+        Option("--request-id", metavar="ID", help="For scripts: a repeat with this ID does nothing."),
+    ] = None,
 ) -> None:
     """Record results from a sheet, or type them in.
 
@@ -131,18 +143,45 @@ def record(
     nextrun record reactor.toml runs.xlsx
     nextrun record reactor.toml --run 12 yield=81.5 energy=140
     nextrun record reactor.toml --run 13 --failed --note "blocked tube"
+    nextrun record reactor.toml --run 12 --erase energy
     """
+    from nextrun.recording import Conflict
+
     given = sheet_or_pairs(results or [], sheet)
-    marked = _marks(failed, cancel, note)
-    if isinstance(given, Path) and (run or marked):
+    marked = _marks({"failed": failed, "cancelled": cancel, "pending": reopen}, note)
+    if isinstance(given, Path) and (run or marked or erase):
         raise NextrunError(
             f"'{given}' would be read as a sheet, which has its own columns for run, status and note. "
-            "Leave out --run, --failed, --cancel and --note, or type the results as in yield=81.5."
+            "Leave out --run, --failed, --cancel, --pending, --erase and --note, "
+            "or type the results as in yield=81.5."
+        )
+    if (reopen or erase) and (not run or given or (note and reopen) or (erase and marked)):
+        raise NextrunError(
+            "--pending and --erase each take --run N and nothing else. Record new values afterwards."
         )
     with open_campaign(file) as campaign:
-        source = given if isinstance(given, Path) else _typed_rows(run or [], given, marked)
-        with Working("Recording"):
-            receipt = campaign.record(source, sheet=sheet, dry_run=dry_run, correct=correct, new=new)
+        source = given if isinstance(given, Path) else _typed_rows(run or [], given, marked, bool(erase))
+        try:
+            with Working("Recording"):
+                receipt = campaign.record(
+                    source,
+                    sheet=sheet,
+                    dry_run=dry_run,
+                    correct=correct or reopen or bool(erase),
+                    new=new,
+                    confirm=confirm,
+                    erase=dict.fromkeys(run or (), erase) if erase else None,
+                    request_id=request_id,
+                )
+        except Conflict as conflict:
+            _show_as_read(campaign, conflict.rows)
+            if conflict.confirm is None:
+                raise
+            raise NextrunError(
+                f"{conflict}\nTo make these changes and no others, even if someone else records meanwhile, "
+                f"give the command again with --confirm {conflict.confirm}"
+            ) from None
+        _show_as_read(campaign, receipt.rows)
         say(*receipt.messages)
         if dry_run and receipt.changed:
             say("To record it, give the command again without --dry-run.")
@@ -153,18 +192,30 @@ def record(
             advise_suggest("To get the next runs", file, campaign)
 
 
-def _marks(failed: bool, cancel: bool, note: str | None) -> dict[str, str]:
+def _show_as_read(campaign: "Campaign", rows: Sequence[Mapping[str, object]]) -> None:
+    import pandas as pd
+
+    from nextrun.cli.output import print_table
+
+    if rows:
+        print_table(pd.DataFrame(list(rows), dtype=object), campaign.spec, None)
+
+
+def _marks(statuses: Mapping[str, bool], note: str | None) -> dict[str, str]:
     """The options that stand for a sheet's columns."""
-    if failed and cancel:
-        raise NextrunError("Choose --failed (it gave no result) or --cancel (it does not count).")
-    marks = {"status": "failed" if failed else "cancelled" if cancel else None, "note": note}
+    if sum(statuses.values()) > 1:
+        raise NextrunError(
+            "Choose --failed (it gave no result), --cancel (it does not count) "
+            "or --pending (it is still to do)."
+        )
+    marks = {"status": next(filter(statuses.get, statuses), None), "note": note}
     return {name: value for name, value in marks.items() if value is not None}
 
 
 def _typed_rows(
-    numbers: list[int], values: dict[str, str], marked: dict[str, str]
+    numbers: list[int], values: dict[str, str], marked: dict[str, str], erases: bool
 ) -> list[dict[str, object]]:
-    if not (values or marked) or not (values or numbers):
+    if not (values or marked or erases) or not (values or numbers):
         raise NextrunError(
             "There is nothing to record. Give a sheet, or --run N with results as in yield=81.5, "
             "with --failed or with --cancel."

@@ -33,7 +33,7 @@ def runs(file: CampaignFile, format: FormatOption = None, out: OutOption = None)
     from nextrun.cli.output import Output
 
     with open_campaign(file) as campaign:
-        Output(campaign, format, out).show(table := campaign.runs())
+        Output(campaign, format, out).show(table := campaign.runs(), as_sheet=True)
         if not len(table):
             advise_suggest("There are no runs yet. To get the first ones", file, campaign)
 
@@ -68,7 +68,8 @@ def status(
     """Sum up the campaign, and say whether to go on."""
     import pandas as pd
 
-    from nextrun.cli.output import SUMMARY_COLUMNS, Output
+    from nextrun.campaign.frames import SUMMARY_COLUMNS
+    from nextrun.cli.output import Output
 
     with open_campaign(file) as campaign:
         output = Output(campaign, format, out)
@@ -160,11 +161,11 @@ def report(
     fix: FixOption = None,
 ) -> None:
     """Write one HTML page with the answer, advice and figures."""
-    from nextrun.cli.output import PAGE_ENDINGS, announce_report, check_file
+    from nextrun.cli.output import announce_report, check_report
 
     with open_campaign(file) as campaign:
         path = out or file.with_suffix(".html")
-        check_file(campaign, path, PAGE_ENDINGS)
+        check_report(campaign, path)
         with Working("Writing the report"):
             campaign.report(path, fixed=pins(fix, campaign))
     announce_report(path)

@@ -1,8 +1,9 @@
 """Where a table goes: to standard output, or to a file whose loss would cost nobody anything."""
 
+import logging
+import secrets
 import shutil
 import sys
-import tempfile
 import textwrap
 from contextlib import suppress
 from pathlib import Path
@@ -10,17 +11,16 @@ from pathlib import Path
 import pandas as pd
 
 from nextrun.campaign import Campaign
-from nextrun.campaign.frames import HISTORY_COLUMNS
 from nextrun.cli.console import next_step, printable, say
 from nextrun.cli.options import Format
-from nextrun.cli.tables import layout
+from nextrun.cli.text_table import layout
 from nextrun.errors import NextrunError
 from nextrun.sheets import FORMATS, format_of, table_bytes, table_text, write_bytes
 from nextrun.spec import Spec
 from nextrun.wording import counted
 
 PAGE_ENDINGS = ("html", "htm")
-SUMMARY_COLUMNS = ["item", "value"]
+_REPORT_MARK = b"""content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline';"""
 
 
 class Output:
@@ -37,7 +37,8 @@ class Output:
                 "the ending of the file's name decides."
             )
 
-    def show(self, frame: pd.DataFrame, rounded: bool = False) -> None:
+    def show(self, frame: pd.DataFrame, rounded: bool = False, as_sheet: bool = False) -> None:
+        """`as_sheet` is for runs that may be edited in the file and recorded again."""
         spec = self._campaign.spec
         if self._out is None:
             print_table(frame, spec, self._format, rounded)
@@ -45,8 +46,9 @@ class Output:
             text = _text(frame, spec, self._format, None, rounded)
             _save(self._campaign, self._out, text.encode(), len(frame))
         else:
-            save_sheet(self._campaign, frame, self._out)
-        say(*frame.attrs.get("notes", ()))
+            save_sheet(self._campaign, self._campaign.as_sheet(frame) if as_sheet else frame, self._out)
+        for note in frame.attrs.get("notes", ()):
+            logging.getLogger("nextrun").warning("%s", note)  # said once, even if the library has logged it
 
 
 def print_table(frame: pd.DataFrame, spec: Spec, format: Format | None, rounded: bool = False) -> None:
@@ -115,30 +117,36 @@ def check_writable(path: Path, endings: tuple[str, ...]) -> None:
             raise NextrunError(f"{refusal}: there is no folder '{path.parent}'. Make it first.")
         if path.exists():
             path.open("r+b").close()  # Windows refuses this while Excel has the file open
-        tempfile.TemporaryFile(dir=path.parent).close()
+        # Not tempfile, which on Windows goes on trying names for hours in a folder that it may not write to.
+        probe = path.with_name(f".{secrets.token_hex(4)}.tmp")
+        probe.open("xb").close()
+        probe.unlink()
     except OSError as error:
         remedy = "Close it if it is open in another program, or choose another name."
         raise NextrunError(f"{refusal}: {error.strerror}. {remedy}") from None
 
 
 def _check_nothing_is_lost(campaign: Campaign, path: Path) -> None:
-    if not campaign.holds_unrecorded(path) or _is_summary_or_history(path):
+    if not campaign.holds_unrecorded(path):
         return
     file = campaign.path
     typed = file.relative_to(Path.cwd()) if file and file.is_relative_to(Path.cwd()) else file
     raise NextrunError(
-        f"'{path}' may hold results or notes that are not recorded yet, so it was left as it is. "
+        f"'{path}' holds something that the campaign does not, so it was left as it is. That may be results, "
+        "notes or changed settings that are not recorded yet, or other tabs, comments or formulas. "
         + next_step("Give --out another name, or record it first", "record", typed, path)
     )
 
 
-def _is_summary_or_history(path: Path) -> bool:
-    """These exports cannot be read as runs, but nobody types results into them."""
-    from nextrun.drafting import survey_columns
-
-    with suppress(NextrunError):
-        return survey_columns(path) in (SUMMARY_COLUMNS, HISTORY_COLUMNS)
-    return False
+def check_report(campaign: Campaign, path: Path) -> None:
+    check_file(campaign, path, PAGE_ENDINGS)
+    if path.is_file() and path.stat().st_size:
+        with path.open("rb") as file:
+            if _REPORT_MARK not in file.read(2000):
+                raise NextrunError(
+                    f"'{path}' is not a report of nextrun's, so it was left as it is. "
+                    "Give --out another name."
+                )
 
 
 def _ending(path: Path) -> str:

@@ -1,16 +1,20 @@
-"""Decides what a sheet of results changes in the stored runs. Nothing here reads or writes anything."""
+"""Decides what a sheet of results changes in the stored runs. Nothing here writes anything."""
 
 from nextrun.recording.conflict import Conflict
-from nextrun.recording.receipt import Receipt
-from nextrun.recording.reconcile import cancel_runs, check_room, complete_run, reconcile
+from nextrun.recording.receipt import Receipt, tally
+from nextrun.recording.reconcile import check_room, complete_run, reconcile
+from nextrun.recording.rows import ID_COLUMN, WARNING_COLUMN, Intent
 from nextrun.recording.unrecorded import holds_unrecorded
 
 __all__ = [
+    "ID_COLUMN",
+    "WARNING_COLUMN",
     "Conflict",
+    "Intent",
     "Receipt",
-    "cancel_runs",
     "check_room",
     "complete_run",
     "holds_unrecorded",
     "reconcile",
+    "tally",
 ]

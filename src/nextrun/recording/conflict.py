@@ -1,7 +1,8 @@
 """The errors that stop a sheet from being recorded."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from hashlib import sha256
+from typing import Any, Literal
 
 from nextrun.errors import Fault, NextrunError
 
@@ -18,11 +19,19 @@ class Conflict(NextrunError):
     def __init__(self, message: str, faults: Iterable[Fault] = (), options: Iterable[Option] = ()) -> None:
         super().__init__(message, faults)
         self.options = tuple(options)
+        self.rows: tuple[dict[str, Any], ...] = ()  # as they were read, in a dry run
+
+    @property
+    def confirm(self) -> str | None:
+        """A code that stands for exactly the listed changes, where they can be confirmed."""
+        listed = ascii([fault.message for fault in self.faults])
+        return sha256(listed.encode()).hexdigest()[:10] if "correct" in self.options else None
 
 
 def refusal(cause: str, faults: Sequence[Fault], remedy: str, *options: Option) -> NextrunError:
-    lines = [f"  {fault.message}" for fault in faults[:SHOWN]]
-    if len(faults) > SHOWN:
-        lines.append(f"  and {len(faults) - SHOWN:,} more")
+    shown = faults if "correct" in options else faults[:SHOWN]  # nobody can confirm what was left out
+    lines = [f"  {fault.message}" for fault in shown]
+    if len(faults) > len(shown):
+        lines.append(f"  and {len(faults) - len(shown):,} more")
     message = "\n".join([f"Nothing was recorded. {cause}", *lines, remedy])
     return Conflict(message, faults, options) if options else NextrunError(message, faults)

@@ -1,13 +1,13 @@
 """What a row changes in the run that it belongs to, and which changes need the user's word."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from nextrun.editing import View
-from nextrun.errors import Fault, NextrunError
-from nextrun.recording.conflict import CORRECT, NEW, Option, refusal
-from nextrun.recording.rows import Row, same
+from nextrun.editing import RunTable
+from nextrun.errors import Fault, NextrunError, did_you_mean
+from nextrun.recording.conflict import CORRECT, refusal
+from nextrun.recording.rows import Intent, Row, same
 from nextrun.runs import Status
 from nextrun.spec import Value
 from nextrun.storage import Change, StoredRun, local_time
@@ -18,6 +18,7 @@ class Difference(NamedTuple):
     column: str
     old: Any
     new: Any
+    corrects: bool  # it undoes something that a person entered
 
 
 @dataclass(slots=True)
@@ -25,43 +26,76 @@ class Merge:
     row: Row
     run: StoredRun
     status: Status
-    data: dict[str, Value] = field(default_factory=dict)
+    data: dict[str, Value | None] = field(default_factory=dict)
     changes: list[Change] = field(default_factory=list)
-    corrections: list[Difference] = field(default_factory=list)  # those that replace a recorded value
+    differences: list[Difference] = field(default_factory=list)
 
     @property
-    def changed(self) -> bool:
-        return bool(self.data or self.changes) or self.status != self.run.status
+    def corrections(self) -> list[Difference]:
+        return [difference for difference in self.differences if difference.corrects]
 
 
-def merge(view: View, row: Row, run: StoredRun) -> Merge:
+def merge(view: RunTable, row: Row, run: StoredRun, erase: Collection[str] = ()) -> Merge:
     stored = view.values(run)
     found = Merge(row, run, _status(view, row, run, stored))
-    # A suggestion is not a record: the lab's real settings replace it without a question.
-    recorded = run.status != "pending"
-    typed_cancel = found.status == "cancelled" and not row.results.from_file
-    if recorded and found.status != run.status and not typed_cancel:
-        found.corrections.append(Difference("status", run.status, found.status))
-    for name, value in row.values.items() if (recorded or row.has_result) and row.values != stored else ():
-        old = stored.get(name)
-        if not same(old, value):
-            key = view.columns[name].key
-            found.data[key] = value
-            if recorded or old is not None:
-                found.changes.append(("data", key, old, value))
-            if recorded and old is not None:
-                found.corrections.append(Difference(name, old, value))
-    extras = view.extras(run) if row.extras else {}
-    for name, value in row.extras.items():
-        old = extras.get(name)
-        if not same(old, value):
-            found.changes.append(("extras", name, old, value))
-            if recorded and old is not None:
-                found.corrections.append(Difference(name, old, value))
+    if found.status == run.status and row.values == stored and not (row.extras or erase):
+        return found
+    _check_erasable(view, row, erase)
+    outcomes = view.runs.outcomes.keys()
+    if (
+        found.status == "done"
+        and erase
+        and outcomes
+        and outcomes.isdisjoint({*stored, *row.values} - {*erase})
+    ):
+        found.status = "pending"
+    if found.status == "pending" != run.status:
+        erase = [*erase, *outcomes]
+    pending, from_file = run.status == "pending", row.results.from_file
+    if found.status != run.status:
+        returns = from_file and found.status != "done" and run.once_was(found.status)
+        corrects = returns if pending else from_file or found.status != "cancelled"
+        found.differences.append(Difference("status", run.status, found.status, corrects))
+    present = {**stored, **view.extras(run)}
+    wanted = {**row.values, **row.extras, **dict.fromkeys(erase)}
+    changed = {name: new for name, new in wanted.items() if not same(present.get(name), new)}
+    replaced = view.replaced(run) if changed else {}
+    for name, new in changed.items():
+        old = present.get(name)
+        if old is None:  # an old sheet may still hold a value that was removed
+            corrects = from_file and any(same(new, gone) for gone in replaced.get(name, ()))
+        else:  # a suggestion is not a record: the lab's real settings replace it without a question
+            corrects = not (pending and run.batch and name in view.runs.settings and name not in replaced)
+        found.differences.append(Difference(name, old, new, corrects))
+        if (lineage := view.columns.get(name)) is None:
+            found.changes.append(("extras", name, old, new))
+            continue
+        if new is None:  # also from under its earlier units and names
+            found.data |= dict.fromkeys(era.key for era in lineage.eras)
+            if (header := lineage.adopted_extra(run)) is not None:
+                found.changes.append(("extras", header, run.extras[header], None))
+        found.data[lineage.key] = new
+        if not pending or old is not None or replaced:
+            found.changes.append(("data", lineage.key, old, new))
     return found
 
 
-def _status(view: View, row: Row, run: StoredRun, stored: Mapping[str, Value]) -> Status:
+def _check_erasable(view: RunTable, row: Row, names: Collection[str]) -> None:
+    for name in names:
+        erasable = [*view.runs.outcomes, "note", *view.extra_names.values()]
+        if name in view.runs.settings:
+            reason = "every run needs its settings. Give the right value, or cancel the run."
+        elif name not in erasable:
+            reason = f"it is not a measured outcome or an extra column.{did_you_mean(str(name), erasable)}"
+        elif name in row.values or name in row.extras:
+            reason = "it is also given a value."
+        else:
+            continue
+        message = f"Nothing was changed. '{name}' cannot be removed: {reason}"
+        raise NextrunError(message, [row.fault(f"it cannot be removed: {reason}", name)])
+
+
+def _status(view: RunTable, row: Row, run: StoredRun, stored: Mapping[str, Value]) -> Status:
     """Outcomes alone finish a pending run. They overturn another status only if they are news."""
     if run.status == "cancelled" and row.results.from_file and run.once_was(row.status):
         return run.status  # the sheet is older than the cancelling
@@ -75,64 +109,62 @@ def _status(view: View, row: Row, run: StoredRun, stored: Mapping[str, Value]) -
     return "done"
 
 
-def check_merges(view: View, merges: Sequence[Merge], correct: bool, adds_runs: bool, doubtful: bool) -> None:
-    """Refuse what would replace a recorded value without the user's word, or with it but by accident."""
+def open_questions(view: RunTable, merges: Sequence[Merge], intent: Intent) -> Iterator[Fault]:
+    """Each change that would replace something which its author has not seen."""
+    for m in merges:
+        seen = (intent.seen or {}).get(m.run.number, {})
+        stale_status = seen.get("status", m.run.status) != m.run.status
+        if m.differences and stale_status and m.status == m.run.status:
+            message = f"run {m.run.number} was {seen['status']} when you saw it, but is {m.run.status} now."
+            yield m.row.fault(message, "status")
+        for d in m.differences:
+            if not same(seen[d.column], d.old) if d.column in seen else d.corrects:
+                saw = f" You saw {_text(seen[d.column])}." if d.column in seen else ""
+                yield _fault(view, m, d, saw)
+
+
+def refuse_old_sheet(view: RunTable, merges: Sequence[Merge], adds_runs: bool) -> bool:
+    """Whether the sheet would only undo later changes. Beside other news, no answer allows that."""
     _refuse_old_units(view, merges)
     corrections = [(m, difference) for m in merges for difference in m.corrections]
-    if not corrections:
-        return
     stale = [(m, d) for m, d in corrections if m.row.results.from_file and _undoes(view, m.run, d)]
-    other_news = (
-        adds_runs or len(stale) < len(corrections) or any(m.changed and not m.corrections for m in merges)
-    )
-    if stale and other_news:
+    other_news = len(stale) < len(corrections) or any(m.differences and not m.corrections for m in merges)
+    if stale and (adds_runs or other_news):
         raise refusal(
             "The sheet is older than these changes, and would undo them:",
             [_fault(view, *pair) for pair in stale],
             "Put the stored values in these cells, or empty the rows, and record the sheet again. "
             f"To go back to an old value, record it alone with {CORRECT}.",
         )
-    if not correct:
-        raise _ask_to_correct(view, corrections, bool(stale), doubtful)
+    return bool(stale)
 
 
-def _ask_to_correct(
-    view: View, corrections: Sequence[tuple[Merge, Difference]], stale: bool, doubtful: bool
-) -> NextrunError:
-    remedy = f"To replace the stored values, add {CORRECT}. The history keeps the old ones."
-    options: list[Option] = ["correct"]
-    other_settings = any(m.row.results.from_file and d.column in view.runs.settings for m, d in corrections)
-    if stale:
-        remedy = f"The sheet is older than those changes. To undo them all the same, add {CORRECT}."
-    elif doubtful or other_settings:
-        remedy += f" If the rows are other experiments, add {NEW} instead."
-        options.append("new")
-    if any((d.column, d.old) == ("status", "failed") and not m.row.stated for m, d in corrections):
-        remedy += " To add measurements to a run that stays failed, give its status as failed."
-    faults = [_fault(view, *pair) for pair in corrections]
-    return refusal("These values differ from the stored ones:", faults, remedy, *options)
-
-
-def _undoes(view: View, run: StoredRun, difference: Difference) -> bool:
+def _undoes(view: RunTable, run: StoredRun, difference: Difference) -> bool:
+    if run.status == "pending":
+        return False  # a run that is done again may well give the same result
     if difference.column == "status":
         return run.once_was(difference.new)
     return any(same(difference.new, old) for old in view.replaced(run).get(difference.column, ()))
 
 
-def _fault(view: View, merged: Merge, difference: Difference) -> Fault:
+def _fault(view: RunTable, merged: Merge, difference: Difference, more: str = "") -> Fault:
     column, run = difference.column, merged.run
     who, date = run.who, run.date
     for event in run.events():
         if any(view.change(change)[0] == column for change in event.changes):
             who, date = event.who, event.date
     return merged.row.fault(
-        f"{column} is {text_of(difference.new)} here, but run {run.number} has {text_of(difference.old)} "
-        f"(from {who}, {local_time(date)}).",
+        f"{column} is {_text(difference.new)} here, but run {run.number} has {_text(difference.old)} "
+        f"(from {who}, {local_time(date)}).{more}",
         column,
     )
 
 
-def _refuse_old_units(view: View, merges: Sequence[Merge]) -> None:
+def _text(value: object) -> str:
+    return "nothing" if value is None else text_of(value)
+
+
+def _refuse_old_units(view: RunTable, merges: Sequence[Merge]) -> None:
     """A sheet written before a unit changed has the old numbers, perhaps with no unit in its header."""
     faults = [
         m.row.fault(f"{name} = {text_of(m.data[lineage.key])} is in {era.unit}, not {lineage.unit}.", name)
@@ -140,7 +172,7 @@ def _refuse_old_units(view: View, merges: Sequence[Merge]) -> None:
         for era in lineage.eras
         if era.unit and era.unit != lineage.unit
         for m in merges
-        if lineage.key in m.data and same(m.data[lineage.key], m.run.data.get(era.key))
+        if m.data.get(lineage.key) is not None and same(m.data[lineage.key], m.run.data.get(era.key))
     ]
     if faults:
         remedy = "Put the old unit in the header, in brackets after the name, and the column is converted."

@@ -1,7 +1,11 @@
 """What a call of `record` or `cancel` did, in numbers and in words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+from nextrun.runs import Status
+from nextrun.wording import text_of
 
 SPANS_SHOWN = 8
 
@@ -16,6 +20,7 @@ class Receipt:
     empty: int = 0  # rows with no result
     notes: tuple[str, ...] = ()
     dry_run: bool = False
+    rows: tuple[dict[str, Any], ...] = ()  # as they were read, in a dry run
 
     @property
     def changed(self) -> bool:
@@ -44,7 +49,21 @@ class Receipt:
         return [*lines, *self.notes, *closing]
 
     def __repr__(self) -> str:
-        return "\n".join(self.messages)
+        read = (", ".join(f"{name} = {text_of(value)}" for name, value in row.items()) for row in self.rows)
+        return "\n".join([*read, *self.messages])
+
+
+def tally(steps: Iterable[tuple[int, Status | None, Status]]) -> Receipt:
+    """From each changed run's number, old status and new status."""
+    added, completed, updated, cancelled = (list[int]() for _ in range(4))
+    for number, old, status in steps:
+        if old is None:
+            added.append(number)
+        elif status == "cancelled" != old:
+            cancelled.append(number)
+        else:
+            (completed if old == "pending" != status else updated).append(number)
+    return Receipt(tuple(added), tuple(completed), tuple(updated), tuple(cancelled))
 
 
 def rows_have(count: int) -> str:

@@ -1,95 +1,158 @@
 """Gives each row its run: the one it names, the one it gave before, a pending one, or a new one."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from nextrun.capacity import MAX_RUNS, check_capacity
-from nextrun.editing import View
-from nextrun.recording.conflict import refusal
-from nextrun.recording.likeness import title_of
-from nextrun.recording.merging import Merge, check_merges, merge
-from nextrun.recording.numbers import settle_numbers
-from nextrun.recording.pairing import key_on
-from nextrun.recording.receipt import Receipt
-from nextrun.recording.recognition import recognize
-from nextrun.recording.remarks import remarks
-from nextrun.recording.rows import Row, rows_of, same
+from nextrun.editing import RunTable
+from nextrun.errors import NextrunError
+from nextrun.recording.conflict import CORRECT, NEW, Conflict, Option, refusal
+from nextrun.recording.merging import Merge, merge, open_questions, refuse_old_sheet
+from nextrun.recording.receipt import Receipt, named, tally
+from nextrun.recording.recognition import Recognition, recognize, title_of
+from nextrun.recording.rows import REMARK, Intent, Row, key_of, rows_of, same
+from nextrun.recording.run_numbers import AS_NEW, FAR_CAUSE, Numbering, settle_numbers
 from nextrun.sheets import Results
 from nextrun.storage import Stamp, StoredRun
+from nextrun.wording import text_of
 
 
-def reconcile(
-    view: View, results: Results, correct: bool = False, new: bool = False
-) -> tuple[list[StoredRun], Receipt]:
+def reconcile(view: RunTable, results: Results, intent: Intent) -> tuple[list[StoredRun], Receipt]:
     """The runs to store, new or changed, and the receipt for them."""
-    every_row = rows_of(view, results)
-    rows = [row for row in every_row if row.has_result or _is_an_edit(view, row)]
-    notes = [*results.notes, *settle_numbers(view, rows, correct, new)]
-    known = recognize(view, rows, correct, new)
-    targets = known.runs | {row: view.run(row.number) for row in rows if row.number is not None}
-    _refuse_missing_settings(view, [row for row in rows if row not in targets])
-    targets |= _pending_twins(view, rows, targets)
-    merges = [merge(view, row, targets[row]) for row in rows if row in targets]
-    fresh = [row for row in rows if row not in targets]
-    check_merges(view, merges, correct, bool(fresh), known.doubtful)
+    every_row = rows_of(view, results, intent)
+    rows = [row for row in every_row if row.has_result or row.typed or _has_new_remark(view, row)]
+    try:
+        numbering = settle_numbers(view, rows, intent)
+        if unnamed := intent.erase.keys() - {row.number for row in rows}:
+            raise NextrunError(f"Nothing was changed. `erase` names run {min(unnamed)}, but no row does.")
+        known = recognize(view, rows, intent)
+        targets = known.runs | {row: view.run(row.number) for row in rows if row.number is not None}
+        _refuse_missing_settings(view, [row for row in rows if row not in targets])
+        targets |= _pending_twins(view, rows, targets)
+        merges = [
+            merge(view, r, targets[r], intent.erase.get(r.number or 0, ())) for r in rows if r in targets
+        ]
+        fresh = [row for row in rows if row not in targets]
+        _ask(view, merges, numbering, known, intent, refuse_old_sheet(view, merges, bool(fresh)))
+    except Conflict as conflict:
+        conflict.rows = _as_read(rows, {}) if intent.dry_run else ()
+        raise
     if fresh:
         check_room(view, len(fresh))
 
     stamp = Stamp(view.snapshot, results.name)
-    changed = [m for m in merges if m.changed]
+    changed = [m for m in merges if m.differences]
     saved = {m.row: stamp.changed_run(m.run, m.status, m.data, m.changes) for m in changed}
     saved |= {row: stamp.new_run(row.status, view.data(row.values), row.extras) for row in fresh}
     if results.from_file:
-        _mark_sheets(saved, [*(m.row for m in changed if m.run.status == "pending"), *fresh], known.sheets)
+        _mark_sheets(
+            saved, [*(m.row for m in changed if m.run.status == "pending" != m.status), *fresh], known
+        )
+    idle = set(every_row).difference(rows)
     receipt = replace(
-        _tally(changed),
-        added=tuple(saved[row].number for row in fresh),
+        tally(
+            (run.number, targets[r].status if r in targets else None, run.status) for r, run in saved.items()
+        ),
         unchanged=len(merges) - len(changed),
-        empty=len(every_row) - len(rows),
-        notes=(*notes, *known.notes, *remarks(view, saved, merges)),
+        empty=len(idle),
+        notes=(*results.notes, *numbering.notes, *known.notes, *_remarks(view, saved, merges, idle)),
+        dry_run=intent.dry_run,
+        rows=_as_read(rows, targets | saved) if intent.dry_run else (),
     )
     return list(saved.values()), receipt
 
 
-def complete_run(view: View, results: Results) -> list[StoredRun]:
+def _ask(
+    view: RunTable,
+    merges: Sequence[Merge],
+    numbering: Numbering,
+    known: Recognition,
+    intent: Intent,
+    old: bool,
+) -> None:
+    """One question holds everything that its answer would allow."""
+    differing = list(open_questions(view, merges, intent))
+    faults = [*known.doubts, *numbering.far, *differing]
+    if not faults or (intent.correct and intent.seen is None and intent.confirm is None):
+        return
+    cause = "These values differ from the stored ones:"
+    remedy = f"To replace the stored values, add {CORRECT}. The history keeps the old ones."
+    options: list[Option] = ["correct"]
+    corrections = [(m, difference) for m in merges for difference in m.corrections]
+    if intent.seen is not None:
+        cause = cause if differing else FAR_CAUSE
+        remedy = "Check them. If yours are right, confirm them: the history keeps the old ones."
+    elif known.doubts:
+        cause, options = (
+            "These rows repeat an earlier sheet, but this is not a plain copy:",
+            ["correct", "new"],
+        )
+        remedy = (
+            f"If they are the same experiments, add {CORRECT}: none is recorded twice, and cells that differ "
+            f"replace the stored ones. If they were measured again, add {NEW}."
+        )
+    elif numbering.far:
+        cause, options = cause if differing else FAR_CAUSE, ["new", "correct"]
+        remedy = f"{AS_NEW} If the run was really made so, add {CORRECT}."
+    elif old:
+        remedy = f"The sheet is older than those changes. To undo them all the same, add {CORRECT}."
+    elif known.runs or any(
+        m.row.results.from_file and d.column in view.runs.settings for m, d in corrections
+    ):
+        remedy += f" If the rows are other experiments, add {NEW} instead."
+        options.append("new")
+    if any((d.column, d.old) == ("status", "failed") and not m.row.stated for m, d in corrections):
+        remedy += " To add measurements to a run that stays failed, give its status as failed."
+    if intent.confirm is not None:
+        if intent.confirm == Conflict("", faults, options).confirm:
+            return
+        cause = f"The rows or the runs have changed since you were asked. {cause}"
+    raise refusal(cause, faults, remedy, *options)
+
+
+def complete_run(view: RunTable, results: Results) -> list[StoredRun]:
     """The run that the one row names, with its result, if it is still pending."""
-    (row,) = rows_of(view, results)
+    (row,) = rows_of(view, results, Intent())
     run = view.run(row.number)
-    if run.status != "pending" or not row.has_result:
+    if run.status != "pending" or row.status == "pending":
         return []
+    if "note" in row.extras and "note" in run.extras:  # nobody is there to ask
+        row.extras["note"] = f"{run.extras['note']}; {row.extras['note']}"
     merged = merge(view, row, run)
     return [Stamp(view.snapshot, "closed loop").changed_run(run, merged.status, merged.data, merged.changes)]
 
 
-def cancel_runs(view: View, numbers: Iterable[Any]) -> tuple[list[StoredRun], Receipt]:
-    runs = {run.number: run for run in map(view.run, numbers)}
-    stamp = Stamp(view.snapshot)
-    saved = [
-        stamp.changed_run(run, "cancelled", {}, ()) for run in runs.values() if run.status != "cancelled"
-    ]
-    notes = [f"Run {run.number} was cancelled already." for run in runs.values() if run.status == "cancelled"]
-    return saved, Receipt(cancelled=tuple(run.number for run in saved), notes=tuple(notes))
-
-
-def check_room(view: View, more: int) -> None:
+def check_room(view: RunTable, more: int) -> None:
     remedy = "Nothing was stored. Start a new campaign from the runs that matter most."
     check_capacity(len(view.stored) + more, MAX_RUNS, "runs in one campaign", remedy)
 
 
-def _is_an_edit(view: View, row: Row) -> bool:
-    """A note or a corrected setting, as typed. In a sheet, a row with no result is just not filled in."""
-    if row.number is None or row.results.from_file or row.results.outcomes:
-        return False
-    if not view.has(row.number):
-        return True
-    return bool(row.extras) or (bool(row.values) and view.run(row.number).finished)
+def _has_new_remark(view: RunTable, row: Row) -> bool:
+    """A row with no result is just not filled in yet, unless someone has written a remark on it."""
+    remarks = {name: text for name, text in row.extras.items() if REMARK.fullmatch(name)}
+    if remarks and view.has(row.number):
+        run = view.run(row.number)
+        earlier = view.replaced(run)
+        return any(
+            text not in (run.extras.get(name), *earlier.get(name, ())) for name, text in remarks.items()
+        )
+    return bool(remarks) and row.results.from_file and view.runs.settings.keys() <= row.values.keys()
 
 
-def _refuse_missing_settings(view: View, rows: Sequence[Row]) -> None:
+def _as_read(rows: Sequence[Row], runs: Mapping[Row, StoredRun]) -> tuple[dict[str, Any], ...]:
+    def heading(row: Row) -> dict[str, Any]:
+        run = runs.get(row)
+        return {"run": run.number, "status": run.status} if run else {"run": row.number, "status": row.status}
+
+    return tuple({**heading(row), **row.values, **row.extras} for row in rows)
+
+
+def _refuse_missing_settings(view: RunTable, rows: Sequence[Row]) -> None:
     names = view.runs.settings.keys()
     faults = [
         row.fault(f"there is no value for {name}.", name)
@@ -103,19 +166,21 @@ def _refuse_missing_settings(view: View, rows: Sequence[Row]) -> None:
         raise refusal("A row with no run number needs every setting:", faults, remedy)
 
 
-def _pending_twins(view: View, rows: Sequence[Row], targets: dict[Row, StoredRun]) -> dict[Row, StoredRun]:
+def _pending_twins(
+    view: RunTable, rows: Sequence[Row], targets: dict[Row, StoredRun]
+) -> dict[Row, StoredRun]:
     """The pending runs that rows with no number complete, the oldest first."""
     if len(targets) == len(rows):
         return {}
     names, taken = list(view.runs.settings), {run.number for run in targets.values()}
-    key, waiting = key_on(view.spec.parameters), defaultdict(list)
+    waiting = defaultdict(list)
     for i in np.flatnonzero(view.runs.pending).tolist():
         if (run := view.stored[i]).number not in taken:
             values = view.values(run)
-            waiting[key(values, {})].append((run, values))
+            waiting[key_of(values, names)].append((run, values))
     twins = {}
     for row in rows if waiting else ():
-        runs = waiting.get(key(row.values, {}), []) if row not in targets else []
+        runs = [] if row in targets or row.foreign else waiting.get(key_of(row.values, names), [])
         for place, (_, values) in enumerate(runs):
             if all(same(row.values[name], values[name]) for name in names):
                 twins[row] = runs.pop(place)[0]
@@ -123,22 +188,57 @@ def _pending_twins(view: View, rows: Sequence[Row], targets: dict[Row, StoredRun
     return twins
 
 
-def _mark_sheets(saved: dict[Row, StoredRun], rows: Sequence[Row], continued: dict[str, int]) -> None:
+def _mark_sheets(saved: dict[Row, StoredRun], rows: Sequence[Row], known: Recognition) -> None:
     """Note which sheet gave these runs their results, so that it is known when it comes again."""
-    sheets = dict(continued)
+    sheets = dict(known.continued)
     for row in rows:
         run, title = saved[row], title_of(row)
         sheet = sheets.setdefault(title, run.number)
         saved[row] = run._replace(sheet=sheet, sheet_name=title, sheet_revision=run.revision)
 
 
-def _tally(changed: Sequence[Merge]) -> Receipt:
-    completed, updated, cancelled = list[int](), list[int](), list[int]()
-    for m in changed:
-        if m.status == m.run.status:
-            updated.append(m.run.number)
-        elif m.status == "cancelled":
-            cancelled.append(m.run.number)
-        else:
-            (completed if m.run.status == "pending" else updated).append(m.run.number)
-    return Receipt(completed=tuple(completed), updated=tuple(updated), cancelled=tuple(cancelled))
+def _remarks(
+    view: RunTable, saved: Mapping[Row, StoredRun], merges: Sequence[Merge], idle: Iterable[Row]
+) -> Iterator[str]:
+    """What the user should hear about results that were accepted."""
+    for m in merges:
+        for column, old, new, _ in (d for d in m.corrections if d.old is not None):
+            was = text_of(old)
+            change = f"removed (it was {was})" if new is None else f"corrected from {was} to {text_of(new)}"
+            yield f"Run {m.run.number}: {column} {change}."
+    for status in ("cancelled", "failed"):
+        kept = (m for m in merges if m.status == status != m.row.status and m.row.has_result)
+        if numbers := [m.run.number for m in kept if m.differences or status == "cancelled"]:
+            yield (
+                f"Still {status}: {named(numbers)}. To change that, record only the run's number and its "
+                f"new status, with {CORRECT}."
+            )
+    if numbers := [r.number for r in saved.values() if r.status == "pending" and r.number > len(view.stored)]:
+        yield (
+            f"Kept as pending, with a remark but no result: {named(numbers)}. Did such a run fail? Then mark "
+            "it as failed, so that the model avoids it. If it does not count, cancel it."
+        )
+    if numbers := [row.number for row in idle if row.number and _is_typed_over(view, row)]:
+        yield f"The changed settings of {named(numbers)} are stored only with a result or a new note."
+    for outcome in view.spec.safety_limits:
+        if numbers := _outside(saved, outcome.name, outcome.min, outcome.max):
+            yield f"The safety limit on {outcome.name} was broken by {named(numbers)}."
+    for parameter in view.spec.parameters:
+        if not parameter.categorical and (numbers := _outside(saved, parameter.name, *parameter.bounds)):
+            low, high = map(text_of, parameter.bounds)
+            yield (
+                f"{parameter.name} is outside its range, {low} to {high}, in {named(numbers)}. "
+                "Such runs are kept and inform the model, so check for a typing mistake."
+            )
+
+
+def _is_typed_over(view: RunTable, row: Row) -> bool:
+    if not view.has(row.number) or (run := view.run(row.number)).status != "pending":
+        return False
+    stored = view.values(run)
+    return not all(same(value, stored.get(name)) for name, value in row.values.items())
+
+
+def _outside(saved: Mapping[Row, StoredRun], name: str, low: float | None, high: float | None) -> list[int]:
+    low, high = -math.inf if low is None else low, math.inf if high is None else high
+    return [run.number for row, run in saved.items() if not low <= float(row.values.get(name, low)) <= high]

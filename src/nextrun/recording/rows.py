@@ -2,14 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from array import array
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any
 
 from numpy.typing import NDArray
 
-from nextrun.editing import View
+from nextrun.editing import RunTable
 from nextrun.errors import Fault, NextrunError
 from nextrun.runs import Status
 from nextrun.sheets import Results, parse_number
@@ -18,8 +19,25 @@ from nextrun.wording import text_of
 
 OWN_NUMBER = "run (sheet)"
 OWN_DATE = "date (sheet)"
+# nextrun adds these to the sheets that it writes, and does not store them.
+ID_COLUMN = "campaign_id"
+WARNING_COLUMN = "campaign_warning"
 
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}([ T]\d\d?:\d\d(:\d\d)?)?")
+REMARK = re.compile(r"(note|comment|remark)s?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Intent:
+    """What comes with the rows: see `Campaign.record`."""
+
+    correct: bool = False
+    new: bool = False
+    dry_run: bool = False
+    confirm: str | None = None
+    seen: Mapping[int, Mapping[str, Any]] | None = None  # by run
+    erase: Mapping[int, Collection[str]] = field(default_factory=dict)  # by run
+    ids: Collection[str] = ()  # those that this campaign may have put in a sheet
 
 
 @dataclass(slots=True, eq=False)
@@ -31,6 +49,8 @@ class Row:
     values: dict[str, Value]  # settings and outcomes, without the empty ones
     extras: dict[str, Any]
     measured: bool
+    typed: bool  # an edit of a named run, and not a line of a table that may be only partly filled in
+    foreign: bool  # from a sheet that another campaign wrote
 
     @property
     def has_result(self) -> bool:
@@ -38,15 +58,17 @@ class Row:
 
     @property
     def status(self) -> Status:
-        return self.stated or "done"
+        return self.stated or ("done" if self.measured else "pending")
 
     def fault(self, message: str, field: str | None = None) -> Fault:
         return Fault(f"{self.results.place(self.index)}: {message}", field, int(self.results.row[self.index]))
 
 
-def rows_of(view: View, results: Results) -> list[Row]:
+def rows_of(view: RunTable, results: Results, intent: Intent) -> list[Row]:
     extras = {_extra_name(view, name, results): column for name, column in results.extras.items()}
+    extras.pop(WARNING_COLUMN, None)
     outcomes = results.outcomes.keys()
+    edits = not results.from_file and (not outcomes or intent.seen is not None)
     rows = []
     for i, (number, status, values, others) in enumerate(
         zip(
@@ -59,21 +81,32 @@ def rows_of(view: View, results: Results) -> list[Row]:
     ):
         measured = not outcomes.isdisjoint(values)
         run = None if math.isnan(number) else int(number)
+        typed = run is not None and (edits or run in intent.erase)
         # People leave "pending" standing as they fill in a row, and write "done" before they measure.
-        idle = status == "pending" or (
+        if status == "pending" and measured and typed and _saw_finished(intent, run):
+            raise NextrunError(
+                f"Run {run} cannot both go back to pending and get a result. Do one at a time."
+            )
+        idle = (status == "pending" and (measured or not typed)) or (
             status == "done" and not measured and _needs_outcome(view, results, run)
         )
-        rows.append(Row(results, i, run, None if idle else status, values, others, measured))
+        ours = str(others.get(ID_COLUMN)).startswith("nr-")  # and not a lab's column of that name
+        foreign = ours and others.pop(ID_COLUMN) not in intent.ids
+        rows.append(Row(results, i, run, None if idle else status, values, others, measured, typed, foreign))
     return rows
 
 
-def _extra_name(view: View, header: str, results: Results) -> str:
+def _saw_finished(intent: Intent, run: int | None) -> bool:
+    return bool((intent.seen or {}).get(run or 0, {}).get("status", "pending") != "pending")
+
+
+def _extra_name(view: RunTable, header: str, results: Results) -> str:
     """Vial and VIAL on different days are one column."""
     name = OWN_DATE if header == "date" else view.extra_names.get(header.casefold(), header)
     return header if name in results.extras and header != "date" else name
 
 
-def _needs_outcome(view: View, results: Results, number: int | None) -> bool:
+def _needs_outcome(view: RunTable, results: Results, number: int | None) -> bool:
     """Whether "done" alone says too little. Typed for a run that has outcomes, it takes back a cancelling."""
     if results.from_file or not view.has(number):
         return bool(view.spec.measured)
@@ -95,11 +128,20 @@ def same(a: Any, b: Any) -> bool:
         return False
     if isinstance(a, str) and isinstance(b, str):
         return bool(undated(a) == undated(b))
+    if isinstance(a, str) != isinstance(b, str) and str(a) == str(b):
+        return True
     try:
         x, y = (parse_number(value) if isinstance(value, str) else value for value in (a, b))
-    except NextrunError:
+        return bool(x == y if x % 1 == y % 1 == 0 else math.isclose(x, y, rel_tol=1e-9))
+    except (NextrunError, OverflowError, TypeError):
         return text_of(a).casefold() == text_of(b).casefold()
-    return bool(x == y if x % 1 == y % 1 == 0 else math.isclose(x, y, rel_tol=1e-9))
+
+
+def key_of(values: Mapping[str, Any], names: Iterable[str]) -> int:
+    """A hash in single precision, so that values which are the `same` nearly always share one."""
+    cells = [values.get(name) for name in names]
+    numbers = array("f", [cell for cell in cells if isinstance(cell, int | float)])
+    return hash((*numbers, *[isinstance(cell, int | float) or cell for cell in cells]))
 
 
 def is_date(value: object) -> bool:

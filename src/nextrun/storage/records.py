@@ -2,7 +2,7 @@
 
 import getpass
 import socket
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
@@ -90,19 +90,26 @@ class Stamp:
         )
 
     def changed_run(
-        self, run: StoredRun, status: Status, data: dict[str, Value], changes: Sequence[Change]
+        self, run: StoredRun, status: Status, data: Mapping[str, Value | None], changes: Sequence[Change]
     ) -> StoredRun:
-        """`data` is merged in; `changes` is what the history shows, and holds the new extras."""
+        """`data` is merged in; `changes` goes to the history, and holds the new extras. None removes."""
         extras = {key: new for field, key, _, new in changes if field == "extras"}
         history = as_json([*run.events(), self._event(run.status, status, changes)])
         if status != run.status:
             run = run._replace(status=status, date=self._date, who=self._who)
         return run._replace(
-            data=run.data | data, extras=run.extras | extras, revision=self.revision, history=history
+            data=_merged(run.data, data),
+            extras=_merged(run.extras, extras),
+            revision=self.revision,
+            history=history,
         )
 
     def _event(self, old: Status | None, status: Status, changes: Sequence[Change]) -> Event:
         return Event(self.revision, self._date, self._who, self._source, old, status, changes)
+
+
+def _merged(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in {**old, **new}.items() if value is not None}
 
 
 def as_json(value: object) -> str:

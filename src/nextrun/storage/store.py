@@ -38,10 +38,13 @@ class Transaction:
         self.snapshot = snapshot
         self.leases = leases
 
-    def save(self, runs: Sequence[StoredRun], version: Version) -> None:
-        """Store new and changed runs, which were stamped against this transaction's snapshot."""
+    def save(self, runs: Sequence[StoredRun], version: Version, request: str = "") -> None:
+        """Store new and changed runs, which were stamped against this transaction's snapshot.
+
+        `request` is a hexadecimal digest. It ends the revision's token, where `applied` finds it again.
+        """
         before, execute = self.snapshot, self._connection.execute
-        revision, token = before.revision + 1, secrets.token_hex(8)
+        revision, token = before.revision + 1, secrets.token_hex(8) + (request and f":{request}")
         execute(_ADD_REVISION, {"revision": revision, "token": token})
         if version != before.version:
             execute(_ADD_VERSION, {"revision": revision, **version._asdict()})
@@ -55,6 +58,15 @@ class Transaction:
                 if some:
                     execute(statement, some)
         self.snapshot = Snapshot(revision, token, _merged(before.runs, runs), version)
+
+    def applied(self, request: str) -> int | None:
+        """The revision that this request made, if it came before."""
+        found = select(_revisions.c.revision).where(_revisions.c.token.endswith(f":{request}"))
+        return self._connection.scalar(found) if request else None
+
+    def tokens(self) -> dict[int, str]:
+        """By revision. They are random, so no other campaign has any of them."""
+        return {row.revision: row.token for row in self._connection.execute(select(_revisions))}
 
 
 class Store:

@@ -6,26 +6,33 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 import pandas as pd
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Header, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from nextrun.campaign import Campaign
 from nextrun.capacity import MAX_BATCH
+from nextrun.errors import NextrunError
 from nextrun.report import render_report
 from nextrun.runs import Status
-from nextrun.sheets import blank_sheet, table_bytes, table_text
+from nextrun.sheets import table_bytes, table_text
 from nextrun.web.inputs import SHEET_BODY, FixedQuery, OptionQuery, Sheet, SheetPattern
-from nextrun.web.tables import runs_with
+from nextrun.web.paging import runs_with
 from nextrun.web.workspace import Open, OpenCampaign, Planning
 
 router = APIRouter()
 
 RUNS, ANSWERS, DOWNLOADS = "Runs", "Answers", "Downloads"
-CORRECT = "Replace stored values that differ."
+CORRECT = "Replace every stored value that differs, seen or not."
+CONFIRM = "The `confirm` of a 409: make just the changes that it listed."
+SEEN = "The runs as `/runs` gave them. A value is replaced only if it is still the one seen."
 NEW = "The rows are new runs, whatever their numbers and however like stored ones."
-DRY_RUN = "Only say what would happen."
+DRY_RUN = "Only say what would happen, and give the `rows` as read."
 Row = dict[str, Any]
 Offset = Annotated[int, Query(ge=0, description="How many rows to skip.")]
+RequestId = Annotated[
+    str | None,
+    Header(alias="Idempotency-Key", description="A request repeated with this key is applied once."),
+]
 Limit = Annotated[int, Query(ge=1, description="The most rows to give.")]
 
 
@@ -43,6 +50,12 @@ class Results(_Body):
         description="A row with `run` completes that run. Others match by settings, or are new runs.",
         examples=[[{"run": 1, "yield": 81.5}, {"run": 2, "status": "failed", "note": "clogged"}]],
     )
+    seen: list[Row] | None = Field(None, description=SEEN)
+    erase: dict[int, list[str]] = Field(
+        {}, description="Outcomes or notes to remove from the rows' runs, by run."
+    )
+    units: dict[str, str | None] = Field({}, description="The units that you mean. Others are refused.")
+    confirm: str | None = Field(None, description=CONFIRM)
     correct: bool = Field(False, description=CORRECT)
     new: bool = Field(False, description=NEW)
     dry_run: bool = Field(False, description=DRY_RUN)
@@ -50,6 +63,7 @@ class Results(_Body):
 
 class RunNumbers(_Body):
     runs: list[int] = Field(min_length=1, description="Run numbers.", examples=[[3, 4]])
+    seen: list[Row] | None = Field(None, description=SEEN)
 
 
 class Settings(_Body):
@@ -72,6 +86,7 @@ class Recorded(BaseModel):
     updated: list[int]
     cancelled: list[int]
     messages: list[str]
+    rows: list[Row]
 
 
 def _rows(frame: pd.DataFrame) -> list[Row]:
@@ -81,14 +96,16 @@ def _rows(frame: pd.DataFrame) -> list[Row]:
 
 def _table(frame: pd.DataFrame, offset: int = 0, limit: int | None = None) -> Table:
     return Table(
-        rows=_rows(frame.iloc[offset:].iloc[:limit]), total=len(frame), notes=frame.attrs.get("notes", [])
+        rows=_rows(frame.iloc[min(offset, len(frame)) :].iloc[: min(limit or len(frame), len(frame))]),
+        total=len(frame),
+        notes=frame.attrs.get("notes", []),
     )
 
 
 @router.post("/suggest", tags=[RUNS])
-def suggest(workspace: Open, batch: Batch) -> Table:
+def suggest(workspace: Open, batch: Batch, key: RequestId = None) -> Table:
     """Plan the next runs, which become pending. Answers when the whole batch is planned."""
-    return _table(workspace.suggest(batch.n, batch.fixed))
+    return _table(workspace.suggest(batch.n, batch.fixed, key))
 
 
 @router.get("/planning", tags=[RUNS])
@@ -105,9 +122,15 @@ async def stop_planning(workspace: Open) -> Planning:
 
 
 @router.post("/record", tags=[RUNS])
-def record(campaign: OpenCampaign, results: Results) -> Recorded:
+def record(campaign: OpenCampaign, results: Results, key: RequestId = None) -> Recorded:
     """Record results, failures or corrections: all of the rows, or none."""
-    receipt = campaign.record(results.rows, dry_run=results.dry_run, correct=results.correct, new=results.new)
+    for column in (*campaign.spec.parameters, *campaign.spec.measured):
+        if (meant := results.units.get(column.name, column.unit)) != column.unit:
+            raise NextrunError(
+                f"Nothing was recorded. The unit of {column.name} is now {column.unit or 'none'}, not "
+                f"{meant or 'none'}. Load the runs again, and check the values."
+            )
+    receipt = campaign.record(results.rows, request_id=key, **results.model_dump(exclude={"rows", "units"}))
     return Recorded.model_validate(receipt)
 
 
@@ -119,16 +142,26 @@ def record_sheet(
     correct: Annotated[bool, Query(description=CORRECT)] = False,
     new: Annotated[bool, Query(description=NEW)] = False,
     dry_run: Annotated[bool, Query(description=DRY_RUN)] = False,
+    confirm: Annotated[str | None, Query(description=CONFIRM)] = None,
+    key: RequestId = None,
 ) -> Recorded:
     """Record a CSV, TSV, xlsx, xls or ods file. Sending it again adds only what is new."""
-    receipt = campaign.record(upload, sheet=sheet, dry_run=dry_run, correct=correct, new=new)
+    receipt = campaign.record(
+        upload, sheet=sheet, dry_run=dry_run, correct=correct, new=new, confirm=confirm, request_id=key
+    )
     return Recorded.model_validate(receipt)
 
 
 @router.post("/cancel", tags=[RUNS])
-def cancel(campaign: OpenCampaign, numbers: RunNumbers) -> Recorded:
+def cancel(campaign: OpenCampaign, numbers: RunNumbers, key: RequestId = None) -> Recorded:
     """Set runs aside, pending or finished. They teach the model nothing."""
-    return Recorded.model_validate(campaign.cancel(*numbers.runs))
+    return Recorded.model_validate(campaign.cancel(*numbers.runs, seen=numbers.seen, request_id=key))
+
+
+@router.post("/reopen", tags=[RUNS])
+def reopen(campaign: OpenCampaign, numbers: RunNumbers, key: RequestId = None) -> Recorded:
+    """Make runs pending again. Their outcomes are removed, and stay in the history."""
+    return Recorded.model_validate(campaign.reopen(*numbers.runs, seen=numbers.seen, request_id=key))
 
 
 @router.get("/runs", tags=[RUNS])
@@ -136,7 +169,10 @@ def list_runs(
     campaign: OpenCampaign, status: Status | None = None, offset: Offset = 0, limit: Limit = 2000
 ) -> Table:
     """The runs in order of their number. `total` counts those on every page."""
-    return _table(runs_with(campaign, status), offset, limit)
+    table = _table(runs_with(campaign, status), offset, limit)
+    if status in (None, "pending"):
+        table.notes = campaign.pending().attrs["notes"]
+    return table
 
 
 @router.get("/history", tags=[RUNS])
@@ -202,7 +238,7 @@ def download_table(
     format: Literal["xlsx", "csv", "tsv", "json"],
 ) -> Response:
     """All runs, or the sheet of pending runs with empty columns to fill in."""
-    frame = campaign.runs() if table == "runs" else blank_sheet(campaign.pending(), campaign.spec)
+    frame = campaign.as_sheet(campaign.runs() if table == "runs" else campaign.pending(), table == "pending")
     return _download(table_bytes(frame, format), f"{workspace.path.stem}-{table}.{format}")
 
 

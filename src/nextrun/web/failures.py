@@ -23,6 +23,8 @@ class Failure(BaseModel):
     message: str
     faults: list[Fault] = []
     options: list[str] = Field([], description="Which of `correct` and `new` would settle a conflict.")
+    confirm: str | None = Field(None, description="Send it back to make just the listed changes.")
+    rows: list[dict[str, Any]] = Field([], description="The rows as read, in a dry run.")
 
 
 def refusal(
@@ -45,7 +47,15 @@ def explain_failures(app: FastAPI) -> None:
 
     @app.exception_handler(Conflict)
     async def conflict(request: Request, error: Conflict) -> Response:
-        return refusal(request, 409, str(error), faults=error.faults, options=error.options)
+        return refusal(
+            request,
+            409,
+            str(error),
+            faults=error.faults,
+            options=error.options,
+            confirm=error.confirm,
+            rows=error.rows,
+        )
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> Response:

@@ -5,7 +5,7 @@ from secrets import compare_digest
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import HTMLResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nextrun.capacity import MAX_SHEET_BYTES
@@ -23,7 +23,15 @@ _HEADERS = {
     "referrer-policy": "same-origin",
     "x-content-type-options": "nosniff",
     "cache-control": "no-cache, private",
+    "vary": "authorization",
 }
+_NEEDS_LINK = "Open the whole link that `nextrun serve` printed; it changes each time the app starts."
+# A cookie would also go to every other port of this computer. So a browser first gets this, which holds
+# nothing, and its script asks again with the token that it keeps for this port alone.
+_DOORWAY = (
+    '<!doctype html><script src="/static/doorway.js"></script>'
+    f"<noscript>This app needs JavaScript. {_NEEDS_LINK}</noscript>"
+)
 _TOO_LARGE = (
     f"The upload is larger than the limit of {MAX_SHEET_BYTES // 10**6} MB. Split it into several sheets."
 )
@@ -35,7 +43,6 @@ class Guard:
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
         self._app = app
         self._token = token
-        self._cookie = f"nextrun-{port}"  # a browser shares cookies between ports
         suffix = "" if port == 80 else f":{port}"
         self._hosts = {f"127.0.0.1{suffix}", f"localhost{suffix}"}
 
@@ -52,29 +59,24 @@ class Guard:
         host = request.headers.get("host")
         if host not in self._hosts:
             return refusal(request, 403, "Use the address in the link that `nextrun serve` printed.")
-        # The browser adds the cookie by itself, so a change that rests on it must prove where it is from.
-        needs_origin = request.method != "GET" and self._is_token(request.cookies.get(self._cookie))
-        origin = request.headers.get("origin")
-        if origin != f"http://{host}" and (origin or (needs_origin and not self._has_bearer(request))):
+        if request.headers.get("origin", f"http://{host}") != f"http://{host}":
             return refusal(request, 403, "The request did not come from the app's own pages.")
         return None
 
     def _check_token(self, request: Request) -> Response | None:
-        if request.scope["path"] == "/" and self._is_token(request.query_params.get("token")):
-            welcome = RedirectResponse("/", 303)  # takes the token out of the address bar
-            welcome.set_cookie(self._cookie, self._token, httponly=True, samesite="lax")
-            return welcome
-        if self._has_bearer(request) or self._is_token(request.cookies.get(self._cookie)):
+        path, headers = request.scope["path"], request.headers
+        # Static files are the same for everyone, and the page that asks for the token needs them.
+        if self._has_bearer(request) or path.startswith("/static/"):
             return None
-        if request.scope["path"].startswith("/static/"):
-            return None  # the same for everyone, and the page that asks for the token needs them
-        return refusal(
-            request,
-            401,
-            "Open the whole link that `nextrun serve` printed; it changes each time the app starts. "
-            "A program sends the link's token in the header 'Authorization: Bearer TOKEN'.",
-            {"www-authenticate": "Bearer"},
-        )
+        if request.method == "GET" and "authorization" not in headers and not path.startswith("/api/"):
+            if headers.get("sec-fetch-mode") == "navigate" or self._is_token(
+                request.query_params.get("token")
+            ):
+                return HTMLResponse(_DOORWAY)
+            if "text/html" in headers.get("accept", ""):  # an older browser, or a program
+                return HTMLResponse(_DOORWAY, 401, {"www-authenticate": "Bearer"})
+        advice = "A program sends the link's token in the header 'Authorization: Bearer TOKEN'."
+        return refusal(request, 401, f"{_NEEDS_LINK} {advice}", {"www-authenticate": "Bearer"})
 
     def _has_bearer(self, request: Request) -> bool:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")

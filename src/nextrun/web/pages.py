@@ -7,9 +7,9 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from nextrun.capacity import MAX_BATCH
 from nextrun.runs import Status
 from nextrun.web.inputs import FixedQuery
+from nextrun.web.paging import page_of, runs_with
 from nextrun.web.rendering import render
 from nextrun.web.setup_api import get_file
-from nextrun.web.tables import page_of, runs_with
 from nextrun.web.workspace import Open, OpenCampaign
 
 router = APIRouter()
@@ -48,9 +48,9 @@ def all_runs(
 @router.get("/run")
 def one_run(request: Request, campaign: OpenCampaign, number: int) -> Response:
     runs = campaign.runs()
-    found = runs[runs["run"] == number]
-    if found.empty:
+    if not 1 <= number <= len(runs):
         raise HTTPException(404, f"There is no run {number}.")
+    found = runs.iloc[[number - 1]]
     stored = found.dropna(axis="columns").to_dict("records")[0]
     history = campaign.history(number)
     return render(request, "run.html", spec=campaign.spec, found=found, stored=stored, history=history)

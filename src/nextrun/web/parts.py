@@ -1,12 +1,13 @@
 """The pieces of pages that need the model. Scripts fetch them, so that no page waits for a fit."""
 
+import pandas as pd
 from fastapi import APIRouter, Request, Response
 
 from nextrun.campaign import Campaign
-from nextrun.planner import safety_warnings
+from nextrun.planner import predictions, safety_warnings
 from nextrun.web.inputs import FixedQuery
+from nextrun.web.paging import page_of
 from nextrun.web.rendering import render
-from nextrun.web.tables import page_of
 from nextrun.web.workspace import Open, OpenCampaign
 
 router = APIRouter(prefix="/parts")
@@ -16,11 +17,20 @@ _PLATE = 384  # rows on a page, so that a whole plate's results can be pasted at
 
 @router.get("/pending")
 def pending(request: Request, campaign: OpenCampaign, page: int = 1) -> Response:
-    shown = page_of(campaign.pending(), page, _PLATE)
-    predicted = campaign.predict(shown.frame) if shown.total else None
-    warnings = safety_warnings(campaign.surrogates())
+    runs = campaign.pending()
+    surrogates = campaign.surrogates()
+    shown = page_of(runs.assign(status="pending"), page, _PLATE)
+    # Not predict(), which refuses a level that the file has since dropped.
+    points = surrogates.points[shown.frame["run"].to_numpy() - 1]
     return render(
-        request, "parts/pending.html", spec=campaign.spec, page=shown, predicted=predicted, warnings=warnings
+        request,
+        "parts/pending.html",
+        spec=campaign.spec,
+        page=shown,
+        numbers=runs["run"].tolist(),
+        campaign_id=campaign.id,
+        predicted=pd.DataFrame(predictions(surrogates, points)) if shown.total else None,
+        warnings=[*safety_warnings(surrogates), *runs.attrs["notes"]],
     )
 
 

@@ -18,7 +18,7 @@ SHARED: dict[str, Any] = {
     "responses": {
         409: {
             "model": Failure,
-            "description": "A value differs from the stored one, and `correct` is not set.",
+            "description": "A value differs from the stored one, which you have not seen or confirmed.",
         },
         422: {"model": Failure, "description": "A mistake in the input. Nothing was changed."},
     },

@@ -8,7 +8,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nextrun.web.tables import chance_label, headings, worded
+from nextrun.web.paging import as_seen, chance_label, headings, units_of, worded
 from nextrun.wording import counted, setting_text
 
 _TEMPLATES = Environment(
@@ -25,6 +25,8 @@ _TEMPLATES.filters |= {
     "setting": setting_text,
     "thousands": "{:,}".format,
     "worded": worded,
+    "as_seen": as_seen,
+    "units": units_of,
     "headings": headings,
     "chance_label": chance_label,
     "log10": math.log10,

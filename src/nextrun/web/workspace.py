@@ -1,7 +1,8 @@
 """What the app holds between requests: the open campaign, and the batch being planned."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -66,6 +67,12 @@ class Workspace:
             return str(error)
         return None
 
+    def notes(self) -> Sequence[str]:
+        """How the campaign's files were read, if it is open."""
+        with suppress(NextrunError):
+            return self._campaign.spec.notes if self._campaign else ()
+        return ()
+
     def close(self) -> None:
         if self._campaign is not None:
             self._campaign.close()
@@ -87,13 +94,13 @@ class Workspace:
                 self.campaign.check(spec)
             write_bytes(self.path, text.encode())
 
-    def suggest(self, n: int, fixed: Mapping[str, Any]) -> pd.DataFrame:
+    def suggest(self, n: int, fixed: Mapping[str, Any], request_id: str | None) -> pd.DataFrame:
         """Plans one batch at a time, so that each takes account of the one before."""
         with self._plan_lock:
             self._stop.clear()
             self.planning = planning = Planning(active=True, total=n)
             try:
-                runs = self.campaign.suggest(n, fixed, progress=self._advance)
+                runs = self.campaign.suggest(n, fixed, progress=self._advance, request_id=request_id)
                 planning.notes = runs.attrs["notes"]
                 return runs
             except NextrunError as error:

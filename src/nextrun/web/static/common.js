@@ -1,14 +1,15 @@
 // What every page shares. Users' text reaches the page as textContent, or escaped by the server.
 
 class Failure extends Error {
-  constructor({ message, faults = [], options = [] }) {
+  constructor({ message, faults = [], options = [], confirm, rows = [] }) {
     super(message);
-    Object.assign(this, { faults, options });
+    Object.assign(this, { faults, options, confirm, rows });
   }
 }
 
 async function call(path, options = {}) {
-  const response = await fetch(path, { ...options, headers: { ...options.headers, "nextrun-page": "1" } }).catch(() => {
+  const headers = { ...options.headers, authorization: `Bearer ${localStorage.token}`, "nextrun-page": "1" };
+  const response = await fetch(path, { ...options, headers }).catch(() => {
     throw new Failure({
       message:
         options.body instanceof File
@@ -24,9 +25,29 @@ export async function get(path) {
   return (await call(path)).json();
 }
 
+const openKeys = {};
+
+// A request keeps its key until it succeeds, so that a retry is applied once even if the answer was lost.
 export async function send(path, body, method = "POST") {
-  const headers = { "content-type": "application/json" };
-  return (await call(path, { method, headers, body: JSON.stringify(body) })).json();
+  openKeys[path] ??= crypto.randomUUID();
+  const headers = { "content-type": "application/json", "idempotency-key": openKeys[path] };
+  const answer = await (await call(path, { method, headers, body: JSON.stringify(body) })).json();
+  delete openKeys[path];
+  return answer;
+}
+
+// A plain link would go without the token.
+export async function download(link) {
+  link.parentNode.querySelector(".fault")?.remove();
+  try {
+    const response = await call(link.href);
+    const name = response.headers.get("content-disposition")?.split("''")[1] ?? link.pathname.slice(1);
+    const href = URL.createObjectURL(await response.blob());
+    element("a", { href, download: decodeURIComponent(name) }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  } catch (failure) {
+    link.after(element("span", { className: "fault", role: "alert" }, ` ${failure.message}`));
+  }
 }
 
 export async function sendSheet(path, file, pairs) {
@@ -54,7 +75,7 @@ export function values(controls, keep) {
 export const filled = (control) => control.value.trim() !== "";
 
 export function changed(control) {
-  const first = control.options ? control.querySelector("[selected]")?.value : control.defaultValue;
+  const first = control.options ? control.querySelector("[selected]")?.value : control.defaultValue.replace(/[\r\n]/g, "");
   return control.value !== (first ?? "");
 }
 
@@ -64,8 +85,9 @@ export const SETTLEMENTS = { correct: "Replace the stored values", new: "Record 
 export function inPageWords(line) {
   return line
     .replace(/(?:add|(with)) --(correct|new) \(\w+=True\)/g, (_, word, option) => `${word ?? "choose"} “${SETTLEMENTS[option]}”`)
-    .replace("with --sheet (sheet= in Python)", "in “Sheet of the workbook”")
-    .replace(/with --(maximize or --minimize|parameter)/, "under “Your goals”")
+    .replace(/with --sheet( \(sheet= in Python\))?/, "in “Sheet of the workbook”")
+    .replace("Give --decimal.", "Choose the “Decimal mark”.")
+    .replace(/with --(maximize or --minimize|parameter)/, "under “What each column is”")
     .replace(/ Give it, as in --fix .*|, or fix it: --fix [^\n]*(?=\.)/, "");
 }
 
@@ -78,6 +100,20 @@ export function tell(scope, kind, lines, steps = {}) {
   }
   area.replaceChildren(...(lines.length ? [box] : []));
   if (!scope.hasAttribute("data-live")) box.scrollIntoView({ block: "nearest" });
+}
+
+const ROWS_SHOWN = 2000;
+
+// Adds the rows, as the app read them, to the scope's message.
+export function showAsRead(scope, rows) {
+  if (!rows.length) return;
+  const names = [...new Set(rows.flatMap(Object.keys))];
+  const line = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, String(cell ?? ""))));
+  const body = rows.slice(0, ROWS_SHOWN).map((row) => line("td", names.map((name) => row[name])));
+  const title = rows.length > ROWS_SHOWN ? `The first ${ROWS_SHOWN} rows as read` : "The values as read";
+  const table = element("table", { className: "runs" }, element("thead", {}, line("th", names)), element("tbody", {}, ...body));
+  const region = element("div", { className: "scroll", role: "region", ariaLabel: title, tabIndex: 0 }, table);
+  scope.querySelector(".messages").append(element("div", { className: "capped" }, element("p", { className: "note" }, `${title}:`), region));
 }
 
 // A receipt that is shown by the next page.
@@ -112,14 +148,18 @@ function markFault(control, message) {
 }
 
 // Each mistake goes beside its field. What has no field goes to the message area.
-export function showFailure(scope, failure, { locate = () => null, settle } = {}) {
+export function showFailure(scope, failure, { locate = () => null, name = () => null, settle } = {}) {
   if (!(failure instanceof Failure)) throw failure;
-  if (failure.message.includes("--sheet")) scope.querySelector("details:has([name=pattern])")?.setAttribute("open", "");
+  if (/--sheet|--decimal/.test(failure.message)) scope.querySelector("details:has([name=pattern])")?.setAttribute("open", "");
   const controls = failure.faults.map(locate);
   controls.forEach((control, i) => control && markFault(control, failure.faults[i].message));
-  const message = controls.length && controls.every(Boolean) ? "Nothing was changed. See the marked fields." : failure.message;
-  const steps = settle?.(failure.options) ?? {};
+  const marked = controls.length && controls.every(Boolean) && !failure.confirm;
+  const message = marked
+    ? "Nothing was changed. See the marked fields."
+    : failure.message.replace(/^( +)row (\d+)/gm, (place, indent, row) => (name({ row }) ? indent + name({ row }) : place));
+  const steps = settle?.(failure) || {};
   tell(scope, Object.keys(steps).length ? "warning" : "error", [message], steps);
+  showAsRead(scope, failure.rows);
   scope.querySelector("[aria-invalid]")?.focus({ preventScroll: scope.hasAttribute("data-live") });
 }
 
@@ -197,4 +237,20 @@ export function onSheet(input, handler) {
 
 export function warnOnLeaving(isUnsaved) {
   addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault());
+}
+
+// What `/api/record` takes for edits of runs. Each edit has the run as it was `seen`, and what was `typed`.
+export function recordOf(edits) {
+  const isEmpty = ([, text]) => !text.trim();
+  const parts = edits.map(({ seen, typed }) => [seen.run, Object.entries(typed)]);
+  return {
+    rows: parts.map(([run, cells]) => ({ run, ...Object.fromEntries(cells.filter((cell) => !isEmpty(cell))) })),
+    erase: Object.fromEntries(parts.map(([run, cells]) => [run, cells.filter(isEmpty).map(([name]) => name)])),
+    seen: edits.map(({ seen }) => seen),
+  };
+}
+
+// A button that was offered for the old values must not act on the new ones.
+export function withdrawOnInput(form) {
+  form.addEventListener("input", () => form.querySelector(".messages button") && tell(form, "", []));
 }

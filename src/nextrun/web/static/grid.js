@@ -1,28 +1,73 @@
 // The table of pending runs, which behaves like a spreadsheet: Enter moves down, and a block can be pasted.
 
-import { changed, clearFaults, named, tell } from "./common.js";
+import { changed, clearFaults, element, named, tell } from "./common.js";
 
-// With the run's settings in the key, typed results cannot land on another campaign's run of the same number.
-function draftKey(control) {
-  const row = control.closest("tr");
-  const settings = [...row.querySelectorAll(".setting [name]")].map((each) => each.dataset.suggested);
-  return JSON.stringify([document.title, row.dataset.run, settings, control.name]);
+// What was typed is kept until it is saved or discarded: by run, with the run as it was seen then.
+export const facts = (form) => form.querySelector("[data-campaign]")?.dataset ?? {};
+const prefix = (form) => `typed ${facts(form).campaign} `;
+const editOf = (form, run) => JSON.parse(sessionStorage.getItem(prefix(form) + run));
+
+export function edits(form) {
+  const keys = Object.keys(sessionStorage).filter((key) => key.startsWith(prefix(form)));
+  return keys.map((key) => JSON.parse(sessionStorage[key])).sort((a, b) => a.seen.run - b.seen.run);
+}
+
+// An edit that has changed since it was sent stays.
+export function forget(form, sent) {
+  for (const { seen, typed } of sent) {
+    const edit = editOf(form, seen.run);
+    for (const name in typed) if (edit?.typed[name] === typed[name]) delete edit.typed[name];
+    if (edit) keep(form, edit);
+  }
+}
+
+function keep(form, edit) {
+  const key = prefix(form) + edit.seen.run;
+  if (Object.keys(edit.typed).length) sessionStorage.setItem(key, JSON.stringify(edit));
+  else sessionStorage.removeItem(key);
 }
 
 function remember(control) {
+  const row = control.closest("tr");
+  const edit = editOf(control.form, row.dataset.run) ?? { seen: JSON.parse(row.dataset.seen), typed: {} };
   control.classList.toggle("changed", changed(control));
-  if (changed(control)) sessionStorage.setItem(draftKey(control), control.value);
-  else sessionStorage.removeItem(draftKey(control));
+  if (changed(control)) edit.typed[control.name] = control.value;
+  else delete edit.typed[control.name];
+  keep(control.form, edit);
 }
 
-export function restoreDrafts(form) {
-  const runs = new Set(Object.keys(sessionStorage).map((key) => key.startsWith("[") && JSON.parse(key)[1]));
-  for (const row of rowsOf(form).filter((each) => runs.has(each.dataset.run))) {
-    for (const control of named(row).values()) {
-      control.value = sessionStorage.getItem(draftKey(control)) ?? control.value;
-      control.classList.toggle("changed", changed(control));
+export const controlOf = (form, run, name) => [...form.querySelectorAll(`[data-run="${run}"] [name]`)].find((each) => each.name === name);
+
+// Puts what was typed back in its cells, and lists what has no cell on this page.
+export function showEdits(form) {
+  const pending = new Set(JSON.parse(facts(form).pending ?? "[]"));
+  const lines = [];
+  let onOtherPages = 0;
+  for (const edit of edits(form)) {
+    const { run } = edit.seen;
+    const homeless = Object.entries(edit.typed).filter(([name, text]) => {
+      const control = controlOf(form, run, name);
+      if (control) Object.assign(control, { value: text }).classList.add("changed");
+      return !control;
+    });
+    if (!homeless.length) continue;
+    if (pending.has(run) && !form.querySelector(`[data-run="${run}"]`)) {
+      onOtherPages++;
+      continue;
     }
+    const discard = () => {
+      forget(form, [{ ...edit, typed: Object.fromEntries(homeless) }]);
+      tell(form, "", []);
+      showEdits(form);
+    };
+    const typed = homeless.map(([name, text]) => `${name} = ${text}`).join(", ");
+    const why = pending.has(run) ? "has no such column now" : "is no longer pending";
+    lines.push(element("p", {}, element("a", { href: `/run?number=${run}` }, `Run ${run}`), ` ${why}. You typed ${typed}, which is not saved. `,
+      element("button", { type: "button", className: "quiet", onclick: discard }, "Discard")));
   }
+  if (lines.length && !pending.size) lines.push(element("button", { type: "submit" }, "Save the results"));
+  if (onOtherPages) lines.push(element("p", {}, `Saving also covers what you typed for ${onOtherPages} run${onOtherPages > 1 ? "s" : ""} on other pages.`));
+  form.querySelector(".elsewhere").replaceChildren(...(lines.length ? [element("div", { className: "message warning" }, ...lines)] : []));
 }
 
 export const rowsOf = (form) => [...form.querySelectorAll("tr[data-run]")];

@@ -1,9 +1,10 @@
 // The first page: get a batch, and record what came of it.
 
 import {
-  SETTLEMENTS, attempt, changed, filled, get, loadPart, named, onSheet, onSubmit, send, sendSheet, showCarried, showReceipt, tell, values,
+  SETTLEMENTS, attempt, changed, filled, get, loadPart, named, onSheet, onSubmit, recordOf, send, sendSheet, showAsRead, showCarried,
+  showReceipt, tell, values, withdrawOnInput,
 } from "./common.js";
-import { restoreDrafts, rowsOf, watchGrid } from "./grid.js";
+import { controlOf, edits, facts, forget, rowsOf, showEdits, watchGrid } from "./grid.js";
 
 const { batch, pending, sheet, earlier } = document.forms;
 const meter = batch.querySelector(".planning");
@@ -11,7 +12,7 @@ const meter = batch.querySelector(".planning");
 async function showPending() {
   const typingIn = document.activeElement.ariaLabel; // a batch may arrive while results are being typed
   await loadPart(pending.querySelector("[data-part]"));
-  restoreDrafts(pending);
+  showEdits(pending);
   if (typingIn) pending.querySelector(`[aria-label="${CSS.escape(typingIn)}"]`)?.focus();
 }
 
@@ -58,37 +59,51 @@ async function resumePlanning() {
   tell(batch, "warning", notes);
 }
 
-function saveResults(options) {
-  const edited = rowsOf(pending).filter((row) => [...named(row).values()].some(changed));
-  if (!edited.length) return tell(pending, "warning", ["Type a result or choose a status first."]);
-  const rows = edited.map((row) => ({ run: Number(row.dataset.run), ...values(named(row), changed) }));
-  return attempt(pending, async () => recorded(pending, await send("/api/record", { rows, ...options })), {
-    locate: ({ row, field }) => edited[row - 1] && named(edited[row - 1]).get(field),
-    settle: (offered) => offered.includes("correct") && { "They are right: save them": () => saveResults({ correct: true }) },
+function saveResults(confirm) {
+  const sent = edits(pending);
+  if (!sent.length) return tell(pending, "warning", ["Type a result or choose a status first."]);
+  const action = async () => {
+    const receipt = await send("/api/record", { ...recordOf(sent), units: JSON.parse(facts(pending).units), confirm });
+    forget(pending, sent);
+    await recorded(pending, receipt);
+  };
+  const keepStored = async ({ faults }) => {
+    forget(pending, faults.map(({ row, field }) => (field === "status" ? sent[row - 1] : only(sent[row - 1], field))));
+    await showPending();
+    tell(pending, "warning", edits(pending).length ? ["The rest of what you typed is not saved yet."] : []);
+  };
+  return attempt(pending, action, {
+    locate: ({ row, field }) => sent[row - 1] && controlOf(pending, sent[row - 1].seen.run, field),
+    name: ({ row }) => sent[row - 1] && `Run ${sent[row - 1].seen.run}`,
+    settle: (failure) =>
+      failure.confirm && { "Keep the stored values": () => keepStored(failure), "Mine are right: save them": () => saveResults(failure.confirm) },
   });
 }
+
+const only = ({ seen, typed }, name) => ({ seen, typed: { [name]: typed[name] } });
 
 let chosen;
 
 // A sheet is first tried without writing, so that the wrong file does no harm.
 function recordSheet(options = { dry_run: true }) {
   const query = [["sheet", sheet.elements.pattern.value], ...Object.entries(options)];
+  const settle = ({ options: offered, confirm }) => {
+    const answers = { correct: { new: options.new, confirm }, new: { new: true, dry_run: true } };
+    return Object.fromEntries(offered.map((option) => [SETTLEMENTS[option], () => recordSheet(answers[option])]));
+  };
   const action = async () => {
     const receipt = await sendSheet("/api/record/sheet", chosen, query);
     if (!options.dry_run) return recorded(sheet, receipt);
-    const plain = receipt.changed ? { "Record the sheet": () => recordSheet({}) } : {};
-    const offered = Object.keys(SETTLEMENTS).filter((option) => receipt.messages.join().includes(`--${option}`));
-    return tell(sheet, "preview", receipt.messages, { ...plain, ...settleSheet(offered) });
+    const plain = receipt.changed ? { "Record the sheet": () => recordSheet({ new: options.new }) } : {};
+    tell(sheet, "preview", receipt.messages, { ...plain, ...settle({ options: receipt.messages.join().includes("--new") ? ["new"] : [] }) });
+    return showAsRead(sheet, receipt.rows);
   };
-  return attempt(sheet, action, { settle: settleSheet });
-}
-
-function settleSheet(options) {
-  return Object.fromEntries(options.map((option) => [SETTLEMENTS[option], () => recordSheet({ [option]: true })]));
+  return attempt(sheet, action, { settle });
 }
 
 async function addRun() {
-  const receipt = await send("/api/record", { rows: [values(named(earlier), filled)] });
+  const units = JSON.parse(earlier.getAttribute("data-units"));
+  const receipt = await send("/api/record", { rows: [values(named(earlier), filled)], units });
   if (receipt.changed) HTMLFormElement.prototype.reset.call(earlier); // a field may be named “reset”
   await recorded(earlier, receipt);
 }
@@ -110,10 +125,7 @@ onSheet(sheet.querySelector("[type=file]"), (file) => {
   sheet.elements.pasted.value = "";
   recordSheet();
 });
-for (const form of [pending, sheet]) {
-  // A button that was offered for the old values must not act on the new ones.
-  form.addEventListener("input", () => form.querySelector(".messages button") && tell(form, "", []));
-}
+[pending, sheet].forEach(withdrawOnInput);
 onSubmit(sheet, () => {
   if (sheet.ariaBusy) return;
   if (filled(sheet.elements.pasted)) chosen = new File([sheet.elements.pasted.value], "pasted.tsv");

@@ -1,20 +1,25 @@
-// One run: correct it, mark it failed, or set it aside.
+// One run: correct it, remove a value, mark it failed, set it aside or make it pending again.
 
-import { attempt, carry, changed, filled, named, onSubmit, send, showCarried, tell, values } from "./common.js";
+import { SETTLEMENTS, attempt, carry, changed, named, onSubmit, recordOf, send, showCarried, tell, values, withdrawOnInput } from "./common.js";
 
 const form = document.forms.correction;
 const controls = named(form);
+const [seen, units] = ["data-seen", "data-units"].map((name) => JSON.parse(form.getAttribute(name)));
 
-async function save() {
-  const edits = values(controls, changed);
-  if (!Object.keys(edits).length) return tell(form, "warning", ["Nothing has been changed."]);
-  if ([...controls.values()].some((control) => changed(control) && !filled(control))) {
-    return tell(form, "warning", ["An empty field does not erase a value. Type the right one, or cancel the run to set it aside."]);
-  }
-  const receipt = await send("/api/record", { rows: [{ run: Number(new URLSearchParams(location.search).get("number")), ...edits }], correct: true });
-  carry(receipt);
-  return location.reload();
+function save(confirm) {
+  const typed = values(controls, changed);
+  if (!Object.keys(typed).length) return tell(form, "warning", ["Nothing has been changed."]);
+  const action = async () => {
+    carry(await send("/api/record", { ...recordOf([{ seen, typed }]), units, confirm }));
+    location.reload();
+  };
+  return attempt(form, action, {
+    locate: ({ field }) => controls.get(field),
+    name: () => `Run ${seen.run}`,
+    settle: (failure) => failure.confirm && { [SETTLEMENTS.correct]: () => save(failure.confirm), "Keep the stored values": () => location.reload() },
+  });
 }
 
-onSubmit(form, () => attempt(form, save, { locate: ({ field }) => controls.get(field) }));
+onSubmit(form, () => save());
+withdrawOnInput(form);
 showCarried(form);

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -40,6 +41,19 @@ def page_of(frame: pd.DataFrame, number: int, most_rows: int = 100) -> Page:
 def runs_with(campaign: Campaign, status: str | None) -> pd.DataFrame:
     runs = campaign.runs()
     return runs[runs["status"] == status] if status else runs
+
+
+def as_seen(frame: pd.DataFrame, spec: Spec) -> list[dict[str, Any]]:
+    """What a form shows of each run, exactly, to be sent back with its changes."""
+    names = ["run", "status", *(column.name for column in (*spec.parameters, *spec.measured)), "note"]
+    rows = frame.reindex(columns=names).to_numpy(dtype=object).tolist()
+    return [
+        {name: None if pd.isna(cell) else cell for name, cell in zip(names, row, strict=True)} for row in rows
+    ]
+
+
+def units_of(spec: Spec) -> dict[str, str | None]:
+    return {column.name: column.unit for column in (*spec.parameters, *spec.measured)}
 
 
 def worded(frame: pd.DataFrame, spec: Spec) -> list[dict[str, str]]:

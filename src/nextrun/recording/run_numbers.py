@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from nextrun.editing import View
+from nextrun.editing import RunTable
 from nextrun.errors import Fault
-from nextrun.recording.conflict import CORRECT, NEW, Option, refusal
-from nextrun.recording.rows import OWN_NUMBER, Row, same
+from nextrun.recording.conflict import NEW, refusal
+from nextrun.recording.rows import ID_COLUMN, OWN_NUMBER, Intent, Row, same
 from nextrun.spec import Parameter, Value
 from nextrun.storage import StoredRun
 from nextrun.wording import text_of
@@ -14,33 +15,52 @@ from nextrun.wording import text_of
 FAR = 0.25  # of a parameter's range: more than a lab misses a setting by
 OFF = 0.1  # more than it misses two settings by
 
-_AS_NEW = (
+FAR_CAUSE = "These settings are far from those of the run with that number:"
+AS_NEW = (
     f"If the run column is the lab's own numbering, add {NEW}: the rows become new runs, "
     f"and their numbers are kept as '{OWN_NUMBER}'."
 )
 
 
-def settle_numbers(view: View, rows: Sequence[Row], correct: bool, new: bool) -> list[str]:
-    """Make the lab's own numbers an extra column, and refuse numbers that are in doubt. Returns notes."""
+class Numbering(NamedTuple):
+    notes: Sequence[str] = ()
+    far: Sequence[Fault] = ()  # settings so far from their run's that the number may be wrong
+
+
+def settle_numbers(view: RunTable, rows: Sequence[Row], intent: Intent) -> Numbering:
+    """Make the lab's own numbers an extra column, and refuse numbers that cannot be ours."""
     numbered = [row for row in rows if row.number is not None]
     known = [row for row in numbered if view.has(row.number)]
     far = {row: gaps for row in known if _is_far(gaps := _gaps(view, row))}
-    fits = len(known) == len(numbered) and not far
+    foreign = [row for row in rows if row.foreign]
+    fits = len(known) == len(numbered) and not far and not foreign
     # Beside rows with no number, `new` may be meant for those, so numbers that fit are still ours.
-    said_so = new and (not fits or len(numbered) == len(rows))
+    said_so = intent.new and (not fits or len(numbered) == len(rows))
     if numbered and (said_so or (not fits and _surely_their_own(view, numbered, known))):
         for row in numbered:
             row.extras[OWN_NUMBER], row.number = row.number, None
-        return [f"The run column was taken as the lab's own numbering, and is kept as '{OWN_NUMBER}'."]
+        note = f"The run column was taken as the lab's own numbering, and is kept as '{OWN_NUMBER}'."
+        return Numbering([note])
+    if foreign and not intent.new:
+        faults = [row.fault(f"its {ID_COLUMN} is not this campaign's.", ID_COLUMN) for row in foreign]
+        remedy = f"Record it in the campaign that it came from. To copy its rows here as new runs, add {NEW}."
+        raise refusal("The sheet was written by another campaign:", faults, remedy, "new")
     if len(known) < len(numbered):
         _refuse_unknown(view, numbered, set(known))
-    if far:
-        _refuse_far(view, far, len(numbered), correct)
     _refuse_repeats(numbered)
-    return []
+    # Whoever has seen a run means that run, and confirms a far setting only while it is a suggestion.
+    far = {row: far[row] for row in far if intent.seen is None or view.run(row.number).status == "pending"}
+    faults = [_far_fault(view, row, _beyond(gaps, OFF)) for row, gaps in far.items()]
+    if intent.seen is None and _other_experiments(view, far, len(numbered)):
+        really = (
+            "If these runs were really made so, empty their numbers and cancel the runs that they replace, "
+            "or correct one setting of one run at a time."
+        )
+        raise refusal(FAR_CAUSE, faults, f"{AS_NEW} {really}", "new")
+    return Numbering(far=faults)
 
 
-def _gaps(view: View, row: Row) -> dict[str, float]:
+def _gaps(view: RunTable, row: Row) -> dict[str, float]:
     """How far each setting that differs is from the run's, as a share of its range."""
     run = view.run(row.number)
     stored = view.values(run)
@@ -72,13 +92,13 @@ def _is_far(gaps: dict[str, float]) -> bool:
     return bool(gaps) and (bool(_beyond(gaps, FAR)) or len(_beyond(gaps, OFF)) > 1)
 
 
-def _once_had(view: View, run: StoredRun, name: str, value: Value) -> bool:
+def _once_had(view: RunTable, run: StoredRun, name: str, value: Value) -> bool:
     """A stale sheet of ours has such settings, or settings in a unit that has changed since."""
     stored = [run.data[era.key] for era in view.columns[name].eras if era.key in run.data]
     return any(same(value, old) for old in [*stored, *view.replaced(run).get(name, ())])
 
 
-def _surely_their_own(view: View, numbered: Sequence[Row], known: Sequence[Row]) -> bool:
+def _surely_their_own(view: RunTable, numbered: Sequence[Row], known: Sequence[Row]) -> bool:
     """No sheet of ours can have these numbers, or the same rows came with them before."""
     names = [parameter.name for parameter in view.spec.parameters]
     if not known and not view.runs.batch.any():
@@ -92,7 +112,7 @@ def _surely_their_own(view: View, numbered: Sequence[Row], known: Sequence[Row])
     return False
 
 
-def _refuse_unknown(view: View, numbered: Sequence[Row], known: set[Row]) -> None:
+def _refuse_unknown(view: RunTable, numbered: Sequence[Row], known: set[Row]) -> None:
     unknown = [row for row in numbered if row not in known]
     faults = [row.fault(f"there is no run {row.number}.", "run") for row in unknown]
     cause = (
@@ -102,11 +122,11 @@ def _refuse_unknown(view: View, numbered: Sequence[Row], known: set[Row]) -> Non
     )
     remedy = "Check the number, or leave it out and give the settings to add a new run."
     if all(parameter.name in unknown[0].values for parameter in view.spec.parameters):
-        raise refusal(cause, faults, f"{remedy} {_AS_NEW}", "new")
+        raise refusal(cause, faults, f"{remedy} {AS_NEW}", "new")
     raise refusal(cause, faults, remedy)
 
 
-def _other_experiments(view: View, far: dict[Row, dict[str, float]], numbered: int) -> bool:
+def _other_experiments(view: RunTable, far: dict[Row, dict[str, float]], numbered: int) -> bool:
     """Whether the rows look like other experiments altogether, and not like ours with a slip."""
     chosen = [parameter.name for parameter in view.spec.parameters if not parameter.context]
     # One setting changed and the rest exactly as suggested is a slip, even if it is in every row.
@@ -119,27 +139,10 @@ def _other_experiments(view: View, far: dict[Row, dict[str, float]], numbered: i
     return several_settings or len(strange) > max(1, numbered / 2)
 
 
-def _refuse_far(view: View, far: dict[Row, dict[str, float]], numbered: int, correct: bool) -> None:
-    foreign = _other_experiments(view, far, numbered)
-    if correct and not foreign:
-        return
-    faults = [_far_fault(view, row, _beyond(gaps, OFF)) for row, gaps in far.items()]
-    options: list[Option] = ["new"] if foreign else ["new", "correct"]
-    really = (
-        "If these runs were really made so, empty their numbers and cancel the runs that they replace, "
-        "or correct one setting of one run at a time."
-        if foreign
-        else f"If the run was really made with these settings, add {CORRECT}."
-    )
-    cause = "These settings are far from those of the run with that number:"
-    raise refusal(cause, faults, f"{_AS_NEW} {really}", *options)
-
-
-def _far_fault(view: View, row: Row, names: Sequence[str]) -> Fault:
+def _far_fault(view: RunTable, row: Row, names: Sequence[str]) -> Fault:
     stored = view.values(view.run(row.number))
     theirs, ours = (
-        ", ".join(f"{name} = {text_of(values[name])}" for name in names[:4])
-        for values in (row.values, stored)
+        ", ".join(f"{name} = {text_of(values[name])}" for name in names) for values in (row.values, stored)
     )
     return row.fault(f"{theirs}, but run {row.number} has {ours}.", names[0])
 
