@@ -55,6 +55,7 @@ class Aim:
 FRONT = Aim("95% of the true hypervolume", front_share, low=0.95)
 # Part of this front is concave: the exact optima of 25 evenly spaced weights hold only 94.6% of it.
 CONVEX_FRONT = Aim("90% of the true hypervolume", front_share, low=0.9)
+HIGH_YIELD = Aim("yield of 90 or more", best_value, low=90)
 CORNER = Aim("rate of 131 or more", best_value, low=131)
 SAFE = Aim("no unsafe run", unsafe_runs, high=0)
 PEAK = Aim("quality of 0.83 or more", best_value, low=0.83)
@@ -63,7 +64,7 @@ DEEPEST_WELL = Aim("within 0.2 of 1.6", distance_to(WELLS[:1]), high=0.2)
 
 
 def cases() -> dict[str, tuple[Demo, list[Aim]]]:
-    found = {}
+    found = {"coupling": (DEMOS["coupling"], [HIGH_YIELD])}
     for acquisition, aim in {"ehvi": FRONT, "parego": FRONT, "weighted_sum": CONVEX_FRONT}.items():
         for batch in (1, 5):
             demo = replace(DEMOS["yield-energy"].using(acquisition=acquisition), batch=batch)

@@ -1,5 +1,6 @@
 import re
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,26 +9,54 @@ import pytest
 from scipy.optimize import differential_evolution
 
 from benchmarks.examples import PEAK, cases, scores
-from nextrun.demos import DEMOS, play_at_random, true_outcomes
+from nextrun.demos import DEMOS, begin, play, play_at_random, true_outcomes
 
 CASES = cases()
+# With noise of 0.5, which well a campaign ends in is partly luck. Their aims are counted in the benchmark.
+NOISY_WELLS = [name for name in CASES if "middle" in name and "noise" not in name]
+# One campaign in ten or twenty misses these aims. The others are met with a wide margin.
+NARROW = [name for name in CASES if "parego" in name or "noise" in name]
 
 
-def missed(name, seed):
-    demo, aims = CASES[name]
-    found = zip(aims, scores(demo, aims, seed), strict=True)
-    return [f"seed {seed}: {score:.4g}, not {aim.words}" for aim, score in found if not aim.met_by(score)]
-
-
-@pytest.mark.parametrize("name", [name for name in CASES if name != "safe-reactor"])
+@pytest.mark.parametrize("name", [name for name in CASES if name not in NOISY_WELLS])
 def test_each_method_gives_what_the_example_should(name):
-    """Noise misleads a campaign now and then, so a miss stands unless the next two seeds both succeed."""
-    if first := missed(name, 0):
-        assert missed(name, 1) + missed(name, 2) == [], first
+    demo, aims = CASES[name]
+    seeds = range(3 if name in NARROW else 1)
+    medians = np.median([scores(demo, aims, seed) for seed in seeds], axis=0)
+    for aim, median in zip(aims, medians, strict=True):
+        assert aim.met_by(median), aim.words
 
 
-def test_the_safe_reactor_nears_its_limits_and_never_breaks_one():
-    assert missed("safe-reactor", 0) == []
+@pytest.mark.parametrize("name", NOISY_WELLS)
+def test_a_noisy_campaign_keeps_out_of_the_middle(name):
+    """Random runs would put 15 of the 30 there."""
+    demo, _ = CASES[name]
+    with begin(demo, seed=0) as campaign:
+        play(demo, campaign)
+        inside = campaign.runs()["x"].between(5, 15, inclusive="neither").sum()
+    assert inside <= (0 if "forbidden" in name else 9)
+
+
+def test_the_first_demo_is_believable():
+    demo = DEMOS["coupling"]
+    levels = [np.arange(50, 121), np.arange(2, 25) / 2, np.arange(5, 31) / 10]
+    levels.append(demo.document["parameters"]["solvent"]["values"])
+    settings = pd.MultiIndex.from_product(levels, names=demo.document["parameters"]).to_frame(index=False)
+    outcomes = true_outcomes(demo, settings)
+    assert outcomes.min().min() >= 0
+    assert outcomes.sum(axis=1).max() <= 100
+    assert outcomes.query("impurity <= 2")["yield"].max() == pytest.approx(94.6, abs=0.05)
+    with begin(demo, seed=0) as campaign:
+        play_at_random(replace(demo, runs=300), campaign)
+        assert campaign.runs()[["yield", "impurity"]].stack().between(0, 100).all()
+
+
+def test_random_search_keeps_to_the_rules():
+    with begin(DEMOS["forbidden-middle"], seed=0) as campaign:
+        play_at_random(DEMOS["forbidden-middle"], campaign)
+        x = campaign.runs()["x"]
+    assert len(x) == 30
+    assert not x.between(5, 15, inclusive="neither").any()
 
 
 def test_random_search_misses_the_peak_of_ten_parameters():
