@@ -43,25 +43,22 @@ def demo(
     flow-reactor      aromatic substitution, with published kinetics
     """
     from nextrun import demos
-    from nextrun.analysis import summarize
-    from nextrun.cli.output import PAGE_ENDINGS, Output, announce_report, check_writable
-    from nextrun.report import write_report
+    from nextrun.cli.output import Output, announce_report, check_report
     from nextrun.wording import counted
 
     chosen = demos.find_demo(name).using(**pairs(method))
     chosen = replace(chosen, runs=runs or chosen.runs, batch=n or chosen.batch)
     page = report or Path(f"demo-{chosen.name}.html")
-    check_writable(page, PAGE_ENDINGS)
     with demos.begin(chosen, seed) as campaign:
+        check_report(campaign, page)
         output = Output(campaign, format, out)
         say(f"{chosen.title}: {counted(chosen.runs, 'simulated run')}, {chosen.batch:,} at a time.")
         with Working("Running") as progress:
             demos.play(chosen, campaign, progress)
         output.show(campaign.best(), rounded=True)
-        with Working("Writing the report"):
-            surrogates, others = campaign.surrogates(), demos.comparisons(chosen, seed)
-            summary = summarize(surrogates, comparisons=others)
-            write_report(page, surrogates, chosen.title, comparisons=others)
+        with Working("Writing the report"), demos.comparisons(chosen, seed) as others:
+            summary = campaign.status(beside=others)
+            campaign.report(page, title=chosen.title, beside=others)
     rows = (f"  {label}: {value}" for label, value in summary.rows() if label not in _IN_THE_TABLE)
     say(summary.headline, *rows)
     advise("To start a campaign of your own", "init", "reactor.toml")

@@ -1,7 +1,8 @@
 """Plays the lab's part in a demo: runs what is suggested and records noisy results."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,6 @@ import pandas as pd
 from nextrun.arrays import Floats
 from nextrun.campaign import Campaign
 from nextrun.demos.catalogue import Demo
-from nextrun.runs import Runs
 from nextrun.spec import Parameter
 
 
@@ -54,18 +54,19 @@ def _draw(parameter: Parameter, count: int, rng: np.random.Generator) -> Floats:
     return np.round(low + step * rng.integers(round((high - low) / step) + 1, size=count), 9)
 
 
-def comparisons(demo: Demo, seed: int) -> dict[str, Runs]:
-    """What the demo's report sets beside it."""
-    with begin(demo, seed) as campaign:
-        play_at_random(demo, campaign)
-        others = {"random search": campaign.surrogates().runs}
-    outcomes = demo.document["outcomes"]
-    if any(keys.get("safety") for keys in outcomes.values()):
-        plain_limits = {name: keys | {"safety": False} for name, keys in outcomes.items()}
-        with begin(replace(demo, document={**demo.document, "outcomes": plain_limits}), seed) as campaign:
-            play(demo, campaign)
-            others["ordinary mode"] = campaign.surrogates().runs
-    return others
+@contextmanager
+def comparisons(demo: Demo, seed: int) -> Iterator[dict[str, Campaign]]:
+    """The campaigns that the demo's report sets beside it."""
+    with ExitStack() as stack:
+        others = {"random search": stack.enter_context(begin(demo, seed))}
+        play_at_random(demo, others["random search"])
+        outcomes = demo.document["outcomes"]
+        if any(keys.get("safety") for keys in outcomes.values()):
+            plain_limits = {name: keys | {"safety": False} for name, keys in outcomes.items()}
+            ordinary = replace(demo, document={**demo.document, "outcomes": plain_limits})
+            others["ordinary mode"] = stack.enter_context(begin(ordinary, seed))
+            play(ordinary, others["ordinary mode"])
+        yield others
 
 
 def true_outcomes(demo: Demo, settings: pd.DataFrame) -> pd.DataFrame:
