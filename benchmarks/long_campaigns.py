@@ -11,8 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.latency import competing_bowls
-from nextrun import Campaign
-from nextrun.models import regression
+from nextrun import Campaign, tuning
 
 BATCH = 5
 PROBLEM = competing_bowls(10, 1, 0)
@@ -34,9 +33,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seeds", type=int, default=10)
     args = parser.parse_args()
-    scale, usual = PROBLEM.find_scale(), regression.EXACT_RUNS
+    scale, usual = PROBLEM.find_scale(), tuning.EXACT_RUNS
     for noise in (0.01, 0.3):
-        for label, regression.EXACT_RUNS in {"default": usual, "exact": 3000}.items():
+        for label, tuning.EXACT_RUNS in {"default": usual, "exact": 3000}.items():
             found = np.array([best_of_batch(seed, noise) for seed in range(args.seeds)])
             regret = 1 - (scale["reference"][0] - found) / scale["gain"]
             error = regret.std() / np.sqrt(len(regret))
