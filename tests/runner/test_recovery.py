@@ -214,6 +214,20 @@ def test_what_a_person_records_meanwhile_stands(campaign, caplog):
     assert "12.5" in caplog.text
 
 
+def test_a_run_that_is_put_back_to_pending_meanwhile_is_done_again(campaign):
+    ran = []
+
+    def function(settings):
+        ran.append(settings)
+        if len(ran) == 2:
+            campaign.reopen(1)
+        return simulate(settings)
+
+    resume(campaign, 3, function, 1, time_limit=60)
+    assert ran[2] == ran[0]
+    assert_exactly(campaign, 3)
+
+
 def test_a_half_edited_file_loses_no_result(campaign, folder):
     path = folder / "loop.toml"
     text = path.read_text()

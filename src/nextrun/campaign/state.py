@@ -3,20 +3,19 @@
 import logging
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from nextrun.editing import RunTable
 from nextrun.errors import NextrunError
 from nextrun.loader import load_spec
 from nextrun.planner import Surrogates
 from nextrun.spec import Spec
-from nextrun.storage import Location, Snapshot, Store, StoredRun, Transaction, ownership
+from nextrun.storage import Location, Snapshot, Store, ownership
 from nextrun.storage.location import STORAGE_VARIABLE
 
-T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 
 log = logging.getLogger("nextrun")
@@ -68,19 +67,6 @@ class CampaignState:
         if surrogates is None or surrogates.runs is not view.runs:
             surrogates = self._surrogates = Surrogates(view.spec, view.runs)
         return surrogates
-
-    def commit(self, view: RunTable, decide: Callable[[RunTable], tuple[Sequence[StoredRun], T]]) -> T:
-        """Store the runs that `decide` makes. It runs unlocked, and again only if someone else wrote."""
-        decided = decide(view)
-
-        def write(transaction: Transaction) -> T:
-            current = self.view_of(view.spec, transaction.snapshot)
-            runs, answer = decided if current.snapshot.token == view.snapshot.token else decide(current)
-            if runs:
-                transaction.save(runs, current.version)
-            return answer
-
-        return self.store.write(write) if decided[0] else decided[1]
 
     def _text(self) -> bytes | None:
         # The bytes and not the time, since two quick edits can have one time stamp.

@@ -6,6 +6,6 @@ Every worker process imports this package, so importing it must not load NumPy o
 from nextrun.runner.command import Command
 from nextrun.runner.executors import dask_client
 from nextrun.runner.progress import Progress
-from nextrun.runner.start import run_campaign, run_loop
+from nextrun.runner.start import run_loop
 
-__all__ = ["Command", "Progress", "dask_client", "run_campaign", "run_loop"]
+__all__ = ["Command", "Progress", "dask_client", "run_loop"]

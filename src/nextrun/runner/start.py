@@ -18,14 +18,6 @@ if TYPE_CHECKING:
     from nextrun.runner.protocols import State, Suggest
 
 
-def run_campaign(campaign: Any, function: Function, **options: Any) -> Progress:
-    from functools import partial
-
-    from nextrun.campaign.suggesting import suggest_runs
-
-    return run_loop(campaign._state, partial(suggest_runs, campaign._state), function, **options)
-
-
 def run_loop(
     state: "State",
     suggest: "Suggest",
