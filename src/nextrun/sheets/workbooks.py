@@ -195,8 +195,9 @@ def _ods(data: bytes) -> Sheets:
 
 
 def _ods_value(cell: Any) -> Cell:
-    text = "\n".join(paragraph.inner_text for paragraph in cell.get_elements("text:p"))
-    if cell.get_attribute("calcext:value-type") == "error" or not (cell.type or text):
+    lines = [paragraph.inner_text for paragraph in cell.get_elements("text:p")]
+    text = "\n".join(lines)
+    if cell.get_attribute("calcext:value-type") == "error" or not (cell.type or lines):
         return Unusable(text or cell.formula.removeprefix("of:"))
     if cell.type in ("float", "currency", "percentage"):
         return (Percent if cell.type == "percentage" else float)(cell.value)
