@@ -114,6 +114,8 @@ def test_a_huge_integer_is_refused_as_a_result_and_kept_as_an_extra(read, refusa
 def test_milli_is_not_mega(read, refusal, spec_with):
     spec = spec_with(outcomes={"r": {"goal": "min", "unit": "mΩ"}})
     assert "the unit is MΩ" in str(refusal([{"r": "2 MΩ"}], spec))
+    named = spec_with(outcomes={"r (mΩ)": {"goal": "min"}})
+    assert "the unit is MΩ" in str(refusal([{"r (MΩ)": 2}], named))
     assert read([{"r": "2 mOhm"}], spec).outcomes["r"].tolist() == [2]
 
 

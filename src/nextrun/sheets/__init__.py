@@ -10,7 +10,7 @@ from nextrun.sheets.numbers import column_numbers, meaning_of
 from nextrun.sheets.numerals import is_number, parse_number, parse_numeral
 from nextrun.sheets.results import Results, read_results
 from nextrun.sheets.settings import read_descriptors, read_settings
-from nextrun.sheets.sources import Book, Source, open_source, read_tables
+from nextrun.sheets.sources import Source, read_tables
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_unit, same_unit, split_header
 from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, fold, per_cell, quoted, shown
@@ -28,7 +28,6 @@ __all__ = [
     "FORMATS",
     "NOT_MEASURED",
     "STATUS_WORDS",
-    "Book",
     "Matcher",
     "Results",
     "Source",
@@ -42,7 +41,6 @@ __all__ = [
     "is_number",
     "is_unit",
     "meaning_of",
-    "open_source",
     "parse_number",
     "parse_numeral",
     "per_cell",

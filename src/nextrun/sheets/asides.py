@@ -28,6 +28,8 @@ class Expected:
     levels: Collection[str] = ()  # folded words that are surely data
     answers: Mapping[str, str] = field(default_factory=dict)  # "run" or "skip", by label
     keys: Sequence[Collection[str]] = ((),)  # a run has a value for each name in one of these
+    any_of: Collection[str] = ()  # and its sheet has one of these columns
+    pattern: str | None = None  # of the sheets that usually hold them
 
 
 def subheadings(header: Cells, rows: list[Cells]) -> Iterator[Cells]:

@@ -31,7 +31,7 @@ def read_extras(
     for j in places:
         header, cells = table.headers[j] or f"column {letters(j)}", table.columns[j]
         name = _USUAL_NAMES.get(header_key(header), header)
-        read = partial(_from_file, NumberColumn(table, cells, name, None, None, {}, decimal))
+        read = partial(_from_file, NumberColumn(table, cells, name, None, decimal))
         as_text = name == "note" or (table.separator and _are_labels(header, cells))
         values = per_cell(
             cells, (lambda c: shown(c) or None) if as_text else read if table.file else plain_value

@@ -31,7 +31,9 @@ class Upload:
 
 @dataclass
 class Grid:
+    file: str
     sheet: str = ""  # empty for a text file
+    chosen: bool = False  # by a pattern
     separator: str = ""  # empty for a workbook
     code_page: str = ""  # a sentence for the user, where one had to be guessed
     rows: list[Cells] = field(default_factory=list)  # without the empty ones
@@ -117,7 +119,7 @@ def text_grid(name: str, text: str, code_page: str, limit: int) -> Grid:
     if "'" in text:
         rows = ([cell[1:] if _GUARDED.match(cell) else cell for cell in row] for row in reader)
     try:
-        return Grid("", separator, code_page).fill(enumerate(rows, 1), limit)
+        return Grid(name, separator=separator, code_page=code_page).fill(enumerate(rows, 1), limit)
     except csv.Error as error:
         raise NextrunError(
             f"Cannot read {name} at line {reader.line_num}: {error}. Look for a quotation mark that is "

@@ -34,8 +34,8 @@ def unit_of(column: Column) -> str | None:
 
 def header_unit(header: str, column: Column) -> str | None:
     """The unit that a matched header gives. Words in brackets that belong to the name are none."""
-    unit = split_header(header)[1]
-    if unit is None or header_key(header) == header_key(column.name):
+    unit, in_name = split_header(header)[1], split_header(column.name)[1]
+    if not unit or (header_key(header) == header_key(column.name) and same_unit(unit, in_name or unit)):
         return None
     return unit if is_unit(unit) or header_key(header) not in map(header_key, names_of(column)) else None
 

@@ -2,7 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import date, time, timedelta
 from decimal import Decimal
 from functools import cached_property
@@ -36,22 +37,20 @@ class NumberColumn:
     table: Table
     cells: Cells
     name: str
-    unit: str | None  # the campaign's, or else the header's
-    written_in: str | None  # the header's unit, for cells that have none of their own
-    convert: dict[str, tuple[float, float]]
+    unit: str | None = None  # the campaign's, or else the header's
     decimal: str | None = None  # as the campaign file states it
+    written_in: str | None = None  # the header's unit, for cells that have none of their own
+    convert: dict[str, tuple[float, float]] = field(default_factory=dict)
 
-    def at_once(self) -> Floats | None:
-        """All the values, if every cell is a plain number or is empty."""
+    def values(self) -> Floats | list[float | Problem]:
+        """An array, made at once, if every cell is a plain number or is empty."""
         types = set(map(type, self.cells))
         cells = self.cells if types <= _PLAIN_TYPES else self._plain_texts() if types == {str} else None
-        if cells is None or self._conversion(self.written_in):
-            return None
-        try:
-            values = np.array(cells, dtype=float)
-        except (ValueError, OverflowError):
-            return None
-        return None if np.isinf(values).any() else values
+        if cells is not None and not self._conversion(self.written_in):
+            with suppress(ValueError, OverflowError):
+                if not np.isinf(values := np.array(cells, dtype=float)).any():
+                    return values
+        return per_cell(self.cells, self.value)
 
     def _plain_texts(self) -> list[str] | None:
         text = self._text
@@ -76,7 +75,7 @@ class NumberColumn:
         return math.nan if fold(shown(cell)) in NOT_MEASURED else self._not_a_number(cell)
 
     def knows(self, unit: str) -> bool:
-        return self.unit is None or any(same_unit(unit, known) for known in (self.unit, *self.convert))
+        return self.unit is None or same_unit(unit, self.unit) or bool(self._conversion(unit))
 
     def other_unit(self, unit: str) -> Problem:
         return Problem(
@@ -154,18 +153,14 @@ class NumberColumn:
         if self.unit:
             return self.other_unit(typed)
         fraction = ' to read 85% as 85, or unit = "fraction" to read it as 0.85' if typed == "%" else ""
-        return Problem(
-            f"the cell is in {typed}, but {self.name} has no unit",
-            f'In the campaign file, give {self.name} unit = "{typed}"{fraction}.',
-        )
+        remedy = f'In the campaign file, give {self.name} unit = "{typed}"{fraction}.'
+        return Problem(f"the cell is in {typed}, but {self.name} has no unit", remedy)
 
     def _not_a_number(self, cell: Cell) -> Problem:
         text = shown(cell)[:60]
         if isinstance(cell, Unusable) and text.startswith("="):
-            return Problem(
-                "the formula has not been calculated",
-                "Open the workbook in a spreadsheet program, recalculate it and save it.",
-            )
+            remedy = "Open the workbook in a spreadsheet program, recalculate it and save it."
+            return Problem("the formula has not been calculated", remedy)
         return Problem(
             f"'{text}' is not a number",
             "Correct such cells, or say what they stand for under [sheet] in the campaign file: "
@@ -176,10 +171,8 @@ class NumberColumn:
 
 def column_numbers(table: Table, j: int, unit: str | None = None, decimal: str | None = None) -> Floats:
     """The numbers of a column in this unit, and NaN for each cell that recording would not take as one."""
-    column = NumberColumn(table, table.columns[j], table.headers[j], unit, None, {}, decimal)
-    if (plain := column.at_once()) is not None:
-        return plain
-    return np.array([math.nan if isinstance(v, Problem) else v for v in per_cell(column.cells, column.value)])
+    values = NumberColumn(table, table.columns[j], table.headers[j], unit, decimal).values()
+    return np.array([math.nan if isinstance(value, Problem) else value for value in values], dtype=float)
 
 
 def meaning_of(text: str) -> float | str:

@@ -83,7 +83,7 @@ class Reader:
         cells, written_in = self.cells(column.name), self._unit_written(column)
         unit = unit_of(column) or self.units.get(column.name)
         reader = NumberColumn(
-            self.table, cells, column.name, unit, written_in, column.convert, self.layout.decimal
+            self.table, cells, column.name, unit, self.layout.decimal, written_in, column.convert
         )
         if written_in and not reader.knows(written_in):
             j, problem = self.found[column.name], reader.other_unit(written_in)
@@ -92,14 +92,13 @@ class Reader:
                 remedy = f"If it is no unit at all, {listed}. If it is one: {problem.remedy}"
                 problem = Problem(f"'{written_in}' is not the unit of {column.name}, which is {unit}", remedy)
             self.complain(j, problem, column.name)
-        if (values := reader.at_once()) is not None:
+        if not isinstance(values := reader.values(), list):
             return values
-        read: list[float | str | Problem] = per_cell(cells, reader.value)
         if isinstance(column, Outcome):
-            self._take_words(column, cells, read)
-        return self.checked(column.name, read, math.nan)
+            self._take_words(column, cells, values)
+        return self.checked(column.name, values, math.nan)
 
-    def _take_words(self, outcome: Outcome, cells: Cells, values: list[float | str | Problem]) -> None:
+    def _take_words(self, outcome: Outcome, cells: Cells, values: list[Any]) -> None:
         """Under an outcome, a word such as 'failed' is no mistake."""
         for i in [i for i, value in enumerate(values) if isinstance(value, Problem)]:
             text = shown(cells[i])

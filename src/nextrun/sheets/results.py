@@ -19,7 +19,7 @@ from nextrun.sheets.headers import Matcher, header_key
 from nextrun.sheets.numerals import is_number
 from nextrun.sheets.problems import Problem, Problems, literal
 from nextrun.sheets.reader import KnownLevels, Reader, level_words
-from nextrun.sheets.sources import Book, Source, find_tables, open_source
+from nextrun.sheets.sources import Source, find_tables
 from nextrun.sheets.statuses import read_run_numbers, read_statuses
 from nextrun.sheets.tables import Table, title_of
 from nextrun.sheets.units import same_unit
@@ -63,17 +63,17 @@ def read_results(
     """`known_levels` gives the levels that a parameter's stored runs have, listed today or not."""
     status = Column(name="status", columns=(spec.sheet.status,)) if spec.sheet.status else _STATUS
     matcher = Matcher([_RUN, status, *spec.parameters, *spec.outcomes])
-    book = open_source(source, MAX_RUNS, sheet, spec.sheet.pattern)
-    expected = Expected(level_words(spec.parameters), spec.sheet.rows, [["run"], _needed(spec)])
-    tables = find_tables(book, matcher, expected, {column.name for column in (*spec.measured, status)})
+    levels, results = level_words(spec.parameters), [column.name for column in (*spec.measured, status)]
+    expected = Expected(levels, spec.sheet.rows, [["run"], _needed(spec)], results, spec.sheet.pattern)
+    tables = find_tables(source, sheet, MAX_RUNS, matcher, expected)
     problems = Problems()
-    readers = [_reader(table, spec, matcher, problems) for table in tables]
+    readers = [Reader(table, matcher, spec.sheet, problems, _set_aside(table, spec)) for table in tables]
     own, settings, outcomes, extras = zip(*(_read(r, spec, known_levels) for r in readers), strict=True)
     _check_units(readers)
     problems.check("Nothing was recorded.")
     join = partial(_joined, sizes=[len(table.rows) for table in tables])
     rows, notes = join(own), list(dict.fromkeys(note for table in tables for note in table.notes))
-    named = {"sheet": rows["sheet"]} if isinstance(book, Book) and book.chosen else {}
+    named = {"sheet": rows["sheet"]} if tables[0].chosen else {}
     kept = named | {f"{name} (sheet)" if name in named else name: v for name, v in join(extras).items()}
     return Results(
         tables[0].file, **rows, settings=join(settings), outcomes=join(outcomes), extras=kept, notes=notes
@@ -94,21 +94,15 @@ def _needed(spec: Spec) -> list[str]:
     return [p.name for p in spec.parameters if not p.context and p.earlier is None]
 
 
-def _reader(table: Table, spec: Spec, matcher: Matcher, problems: Problems) -> Reader:
-    kept = set(map(header_key, spec.sheet.extras))
-    ours = ("run", "status") if _is_ours(table) else ()
-    aside = {j for j, header in enumerate(table.headers) if header_key(header) in kept and header not in ours}
-    return Reader(table, matcher, spec.sheet, problems, aside | _computed(table, spec))
-
-
-def _is_ours(table: Table) -> bool:
-    """Whether `run` and `status` are the campaign's own, even if the lab has such columns too."""
-    if not table.file or table.headers[:4] == _EXPORTED:
-        return True
-    to_fill_in = ("status", "note") in pairwise(table.headers)
-    return table.headers[:1] == ["run"] and (
-        to_fill_in or any(h.endswith("_predicted") for h in table.headers)
-    )
+def _set_aside(table: Table, spec: Spec) -> set[int]:
+    """In our own sheets `run` and `status` are the campaign's, even if the lab has such columns too."""
+    headers, kept = table.headers, set(map(header_key, spec.sheet.extras))
+    suggested = ("status", "note") in pairwise(headers) or any(h.endswith("_predicted") for h in headers)
+    is_ours = not table.file or headers[:4] == _EXPORTED or (headers[:1] == ["run"] and suggested)
+    ours = ("run", "status") if is_ours else ()
+    return _computed(table, spec) | {
+        j for j, h in enumerate(headers) if header_key(h) in kept and h not in ours
+    }
 
 
 def _computed(table: Table, spec: Spec) -> set[int]:

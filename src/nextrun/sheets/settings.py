@@ -17,7 +17,7 @@ from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.numerals import parse_numeral
 from nextrun.sheets.problems import Problem, Problems
 from nextrun.sheets.reader import Reader, level_words
-from nextrun.sheets.sources import Source, find_tables, open_source, read_tables
+from nextrun.sheets.sources import Source, find_tables, read_tables
 from nextrun.sheets.tables import Table, rows_text
 from nextrun.sheets.words import NOT_MEASURED, Cells, fold, per_cell, quoted, shown
 from nextrun.spec import Parameter
@@ -37,10 +37,8 @@ def read_settings(
     """A full column for each parameter; only those of context parameters may be absent."""
     matcher, problems = Matcher(parameters), Problems()
     needed = {parameter.name for parameter in parameters if not parameter.context}
-    expected = Expected(level_words(parameters), layout.rows, [needed])
-    tables = find_tables(
-        open_source(source, MAX_CANDIDATES, sheet), matcher, expected, {p.name for p in parameters}
-    )
+    expected = Expected(level_words(parameters), layout.rows, [needed], [p.name for p in parameters])
+    tables = find_tables(source, sheet, MAX_CANDIDATES, matcher, expected)
     if not any(table.rows or table.unsure for table in tables):
         raise NextrunError(f"There are no rows in {tables[0].title}. It needs a row for each setting.")
     readers = [Reader(table, matcher, layout, problems) for table in tables]
@@ -107,13 +105,11 @@ def _rows_by_level(cells: Cells, levels: Levels) -> dict[str, list[int]]:
 def _descriptor(table: Table, j: int, places: list[int], layout: SheetLayout, problems: Problems) -> Floats:
     """All NaN for a column that has text or a gap."""
     cells, header = [table.columns[j][i] for i in places], table.headers[j]
-    column = NumberColumn(table, cells, header, "%", None, {}, layout.decimal)
-    if (plain := column.at_once()) is not None:
-        return plain
-    if not all((numeral := parse_numeral(shown(cell))) and numeral.unit in (None, "%") for cell in cells):
-        return np.full(len(cells), np.nan)
-    values = [column.value(cell) for cell in cells]
+    values = NumberColumn(table, cells, header, "%", layout.decimal).values()
+    if not isinstance(values, list):
+        return values
+    numeric = all((numeral := parse_numeral(shown(cell))) and numeral.unit in (None, "%") for cell in cells)
     for i, value in zip(places, values, strict=True):
-        if isinstance(value, Problem):
+        if numeric and isinstance(value, Problem):
             problems.add(table, j, header, table.rows[i], value)
     return np.array([np.nan if isinstance(value, Problem) else value for value in values])

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from os import PathLike
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from nextrun.sheets.grids import Grid, Upload, check_rows, load, read_text, text
 from nextrun.sheets.headers import Matcher
 from nextrun.sheets.tables import Table, cut_table, likely_header, title_of
 from nextrun.sheets.words import quoted, scalar, shown
+from nextrun.sheets.workbooks import workbook_grids
 
 Source = str | PathLike[str] | Upload | pd.DataFrame | Sequence[Mapping[str, Any]] | Mapping[str, Any]
 
@@ -24,30 +25,16 @@ _HEADER_WITHIN = 100  # rows from the top
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-@dataclass(frozen=True)
-class Book:
-    """The sheets of a file that hold anything. What it is comes from its bytes, not from its suffix."""
-
-    name: str
-    grids: list[Grid]
-    chosen: bool  # by a pattern
-    limit: int  # of rows
-
-
-def open_source(
-    source: Source, limit: int, sheet: str | None = None, usual: str | None = None
-) -> Book | Table:
+def _open(source: Source, limit: int, sheet: str | None, usual: str | None = None) -> list[Grid] | Table:
     """The pattern `sheet` has to name a sheet of a workbook; the `usual` pattern need not."""
     if not isinstance(source, str | PathLike | Upload):
         return _python_table(source, limit)
     file = load(source)
-    if file.data.startswith(_WORKBOOK_STARTS):
-        from nextrun.sheets.workbooks import workbook_grids
-
-        grids, chosen = workbook_grids(file, sheet or usual, limit)
-        if sheet and not chosen:
-            names = [grid.sheet for grid in grids]
-            raise NextrunError(f"No sheet of {file.name} matches '{sheet}'. It has {quoted(names)}.")
+    if file.data.startswith(_WORKBOOK_STARTS):  # suffixes are often wrong
+        grids = workbook_grids(file, sheet or usual, limit)
+        if sheet and not any(grid.chosen for grid in grids):
+            names = quoted(grid.sheet for grid in grids)
+            raise NextrunError(f"No sheet of {file.name} matches '{sheet}'. It has {names}.")
     else:
         notes: list[str] = []
         text = read_text(file, notes=notes)
@@ -56,51 +43,53 @@ def open_source(
                 return replace(_python_table(json.loads(text), limit), file=file.name, notes=notes)
             except (ValueError, RecursionError) as error:
                 raise NextrunError(f"{file.name} is not a valid JSON list of rows: {error}.") from error
-        grids, chosen = [text_grid(file.name, text, "".join(notes), limit)], False
+        grids = [text_grid(file.name, text, "".join(notes), limit)]
     if not any(grid.rows for grid in grids):
         raise NextrunError(f"{file.name} is empty. It needs a row of column names, and rows under it.")
-    return Book(file.name, [grid for grid in grids if grid.rows], chosen, limit)
+    return [grid for grid in grids if grid.rows]
 
 
 def read_tables(
     source: Source, *, sheet: str | None = None, limit: int = MAX_RUNS, levels: Collection[str] = ()
 ) -> list[Table]:
     """A table for each sheet that holds anything, for when there are no names to look for."""
-    book = open_source(source, limit, sheet)
-    if isinstance(book, Table):
-        return [book]
-    return [cut_table(book.name, g, likely_header(g, levels), Expected(levels), {}) for g in book.grids]
+    if isinstance(grids := _open(source, limit, sheet), Table):
+        return [grids]
+    return [cut_table(grid, likely_header(grid, levels), Expected(levels), {}) for grid in grids]
 
 
-def find_tables(book: Book | Table, matcher: Matcher, expected: Expected, any_of: Set[str]) -> list[Table]:
+def find_tables(
+    source: Source, sheet: str | None, limit: int, matcher: Matcher, expected: Expected
+) -> list[Table]:
     """The table that has the wanted columns, or all that do among the sheets that a pattern chose."""
-    if isinstance(book, Table):
-        return [book]
-    heads = [max(_heads(grid, matcher), key=lambda head: len(head.names)) for grid in book.grids]
+    if isinstance(grids := _open(source, limit, sheet, expected.pattern), Table):
+        return [grids]
+    file, chosen = grids[0].file, grids[0].chosen
+    heads = [max(_heads(grid, matcher), key=lambda head: len(head.names)) for grid in grids]
     related = [head for head in heads if head.names]
     if not related:
-        grid = max(book.grids, key=lambda grid: len(grid.rows))
+        grid = max(grids, key=lambda grid: len(grid.rows))
         seen = quoted(filter(None, map(shown, grid.rows[likely_header(grid)])))
         raise NextrunError(
-            f"{book.name} has none of the columns {quoted(column.name for column in matcher.columns)}. The "
-            f"headers of {title_of(book.name, grid.sheet)} seem to be {seen}. Rename them, or list them "
-            f"under `columns` in the campaign file. {grid.code_page}".rstrip()
+            f"{file} has none of the columns {quoted(column.name for column in matcher.columns)}. The "
+            f"headers of {title_of(file, grid.sheet)} seem to be {seen}. Rename them, or list them under "
+            f"`columns` in the campaign file. {grid.code_page}".rstrip()
         )
     whole = [head for head in related if any(head.names.keys() >= set(key) for key in expected.keys)]
-    taken = related if book.chosen else [head for head in whole if head.names.keys() & any_of]
+    taken = related if chosen else [head for head in whole if head.names.keys() & expected.any_of]
     taken = [head for head in taken if head.has_rows] or [max(taken or related, key=lambda h: len(h.names))]
-    if len(taken) > 1 and not book.chosen:
+    if len(taken) > 1 and not chosen:
         raise NextrunError(
-            f"{len(taken)} sheets of {book.name} have the campaign's columns: "
+            f"{len(taken)} sheets of {file} have the campaign's columns: "
             f"{quoted(head.grid.sheet for head in taken)}. Name one with --sheet (sheet= in Python) or, if "
             'they hold runs of one study, several with a pattern such as "*" or "Week*".'
         )
-    tables = [cut_table(book.name, head.grid, head.top, expected, head.names) for head in taken]
-    check_rows(sum(len(table.rows) for table in tables), book.limit)
+    tables = [cut_table(head.grid, head.top, expected, head.names) for head in taken]
+    check_rows(sum(len(table.rows) for table in tables), limit)
     most = max(len(head.names) for head in taken)
-    near = [head for head in heads if book.chosen or (head.has_rows and 2 * len(head.names) > most)]
+    near = [head for head in heads if chosen or (head.has_rows and 2 * len(head.names) > most)]
     if passed := quoted(head.grid.sheet for head in near if head not in taken):
-        tables[0].notes.append(f"Not read from {book.name}, for lack of columns or rows: {passed}.")
+        tables[0].notes.append(f"Not read from {file}, for lack of columns or rows: {passed}.")
     return tables
 
 

@@ -25,6 +25,7 @@ class Table:
     units: dict[int, str] = field(default_factory=dict)  # by column, from a row of units
     separator: str | None = None  # empty for a workbook, and None for a table from Python or JSON
     code_page: str = ""  # a sentence for the user, where one had to be guessed
+    chosen: bool = False  # by a pattern
     banners: list[str] = field(default_factory=list)  # by column: the word above its header, such as Results
     labels: Collection[int] = ()  # columns whose cells may only look like numbers
     notes: list[str] = field(default_factory=list)
@@ -63,11 +64,12 @@ def likely_header(grid: Grid, levels: Collection[str] = ()) -> int:
     return next(i for i, count in enumerate(counts) if count >= 0.7 * max(counts))
 
 
-def cut_table(file: str, grid: Grid, top: int, expected: Expected, found: Mapping[str, list[int]]) -> Table:
+def cut_table(grid: Grid, top: int, expected: Expected, found: Mapping[str, list[int]]) -> Table:
     """The table whose header is the grid's row `top`. `found` has the places of the campaign's columns."""
     header, rows, numbers = grid.rows[top], grid.rows[top + 1 :], grid.numbers[top + 1 :]
     headers = [" ".join(shown(cell).split()) for cell in header]
-    table = Table(file, grid.sheet, headers, [], [], grid.numbers[top], {}, grid.separator, grid.code_page)
+    table = Table(grid.file, grid.sheet, headers, [], [], grid.numbers[top], chosen=grid.chosen)
+    table.separator, table.code_page = grid.separator, grid.code_page
     table.notes += [grid.code_page] if grid.code_page else []
     headings = [header, *subheadings(header, rows)]
     table.units = {j: unit for row in headings for j, unit in units_in(header, row).items()}

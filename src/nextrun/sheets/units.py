@@ -15,7 +15,7 @@ equiv eq equivs equivalent equivalents; bar bars; € eur euro; $ usd; £ gbp;
 _USUAL = {other: usual for usual, *others in map(str.split, _SPELLINGS.split(";")) for other in others}
 _OTHERS = """kg mg μg ng t lb oz cwt mL μL nL dL cc gal m cm mm nm km dm Å ft mmol μmol nmol kmol ms μs ns M
 mM μM nM Pa mPa kPa MPa GPa hPa mbar barg bara atm psi psig Torr mTorr mmHg J mJ kJ MJ cal kcal Wh kWh mWh
-MWh eV W kW mW MW V mV kV A mA μA pA mAh Ah Hz kHz MHz rpm N kN mN Nm cP cSt Ω mΩ kΩ MΩ S mS μS nS mH ppm
+MWh eV W kW mW MW V mV kV A mA μA pA mAh Ah Hz kHz MHz rpm N kN mN Nm cP cSt Ω mΩ kΩ MΩ mS μS nS mH ppm
 ppb wt vol at sccm slm Da kDa dB au a.u. phr ¥"""
 _SYMBOLS = frozenset((*_USUAL.values(), *_OTHERS.split()))
 _FOLDED = frozenset(symbol.casefold() for symbol in _SYMBOLS)

@@ -22,8 +22,8 @@ _AGGREGATE = re.compile(r"\b(?:AVERAGE|SUM|MEDIAN|MIN|MAX|STDEV|VAR|COUNT|SUBTOT
 class _Sheet:
     """Takes each row's cells from the left, and keeps nothing for the empty rows between them."""
 
-    def __init__(self, name: str) -> None:
-        self.grid, self.width = Grid(name), 0
+    def __init__(self, grid: Grid) -> None:
+        self.grid, self.width = grid, 0
         self.rows: dict[int, list[Cell]] = {}
         self.merged: list[tuple[int, int, int]] = []  # first row, last row and column
 
@@ -52,8 +52,8 @@ class _Sheet:
 Sheets = Iterator[tuple[str, bool, Callable[[_Sheet], None]]]  # the name, whether visible, and what fills it
 
 
-def workbook_grids(file: Upload, pattern: str | None, limit: int) -> tuple[list[Grid], bool]:
-    """The sheets that the pattern names or, if it names none, the visible ones; and whether it named any."""
+def workbook_grids(file: Upload, pattern: str | None, limit: int) -> list[Grid]:
+    """The sheets that the pattern names or, if it names none, the visible ones."""
     choices, grids = [fold(choice) for choice in re.split("[,;]", pattern)] if pattern else [], []
     try:
         with warnings.catch_warnings(action="ignore"):  # of features that only matter in saving
@@ -63,7 +63,7 @@ def workbook_grids(file: Upload, pattern: str | None, limit: int) -> tuple[list[
                 s for s in visible if any(fold(s[0]) == c or fnmatchcase(fold(s[0]), c) for c in choices)
             ]
             for name, _, fill in named or visible:
-                fill(sheet := _Sheet(name))
+                fill(sheet := _Sheet(Grid(file.name, name, bool(named))))
                 grids.append(sheet.finish(limit))
     except (NextrunError, MemoryError):
         raise
@@ -72,7 +72,7 @@ def workbook_grids(file: Upload, pattern: str | None, limit: int) -> tuple[list[
             f"{file.name} is damaged, locked with a password, or not a workbook ({error}). Save it again as "
             "xlsx or CSV, with no password."
         ) from error
-    return grids, bool(named)
+    return grids
 
 
 def _sheets(file: Upload) -> Sheets:
@@ -129,6 +129,8 @@ def _xlsx(data: bytes) -> Sheets:
                 value, formula, j = cell["value"], cell.get("formula", ""), cell["column"] - 1
                 if cell["data_type"] == "e":
                     value = Unusable(value)
+                elif isinstance(value, str):
+                    value = value.replace("_x000D_", "")  # a carriage return, which openpyxl leaves escaped
                 elif formula and cell["data_type"] == "n":
                     results.add(value)
                     zeros += [(number, j, formula)] if value == 0 else []
