@@ -1,4 +1,5 @@
 import io
+import re
 import tracemalloc
 import zipfile
 from datetime import date, time
@@ -220,3 +221,12 @@ def test_the_size_limit_holds_once_unpacked(refusal, workbook):
     with zipfile.ZipFile(data, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("xl/media/padding", bytes(capacity.MAX_SHEET_BYTES))
     assert "once unpacked" in str(refusal(Upload("runs.xlsx", data.getvalue())))
+
+
+def test_a_workbook_saved_as_strict_open_xml(read, workbook):
+    usual, data = zipfile.ZipFile(io.BytesIO(workbook(Runs=[HEADER, [80, "THF", 1]]).data)), io.BytesIO()
+    namespace = re.compile(rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006")
+    with zipfile.ZipFile(data, "w") as strict:
+        for name in usual.namelist():
+            strict.writestr(name, namespace.sub(rb"purl.oclc.org/ooxml/\1", usual.read(name)))
+    assert read(Upload("runs.xlsx", data.getvalue())).outcomes["yield"].tolist() == [1]

@@ -15,6 +15,7 @@ from nextrun.sheets.grids import Grid, Upload, check_size
 from nextrun.sheets.words import Cell, Heading, Percent, Unusable, fold, letters
 
 _MAX_CELLS = 30_000_000
+_STRICT = re.compile(rb"purl\.oclc\.org/ooxml/(\w+)")
 _LITERAL = re.compile(r'"([^"]*)"|\\(.)|[_*].|\[[^\]]*\]')  # in a number format: only printed
 _AGGREGATE = re.compile(r"\b(?:AVERAGE|SUM|MEDIAN|MIN|MAX|STDEV|VAR|COUNT|SUBTOTAL)[\w.]*\(([^()]*)\)")
 
@@ -80,7 +81,14 @@ def _sheets(file: Upload) -> Sheets:
         return _xls(file.data)
     archive = zipfile.ZipFile(io.BytesIO(file.data))
     check_size(sum(part.file_size for part in archive.infolist()), f"{file.name}, once unpacked,")
-    return (_ods if "content.xml" in archive.namelist() else _xlsx)(file.data)
+    if "content.xml" in archive.namelist():
+        return _ods(file.data)
+    data, index = io.BytesIO(file.data), archive.read("xl/workbook.xml")
+    if _STRICT.search(index):  # the same XML under names that openpyxl does not know
+        with zipfile.ZipFile(data := io.BytesIO(), "w") as usual:
+            for name in archive.namelist():
+                usual.writestr(name, _STRICT.sub(rb"schemas.openxmlformats.org/\1/2006", archive.read(name)))
+    return _xlsx(data, uncalculated=bool(re.search(rb'fullCalcOnLoad="(1|true)', index)))
 
 
 def _as_shown(value: Cell, code: str) -> Cell:
@@ -103,12 +111,12 @@ def _sums_column(formula: str, j: int) -> bool:
     return not re.search(r"\+ ?\d+$", formula) and any(map(own.search, _AGGREGATE.findall(formula)))
 
 
-def _xlsx(data: bytes) -> Sheets:
+def _xlsx(data: io.BytesIO, uncalculated: bool) -> Sheets:
     from openpyxl import load_workbook
     from openpyxl.cell.read_only import ReadOnlyCell
     from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
-    book: Any = load_workbook(io.BytesIO(data), read_only=True, keep_links=False)
+    book: Any = load_workbook(data, read_only=True, keep_links=False)
 
     class Parser(WorkSheetParser):  # type: ignore[misc]
         """A sheet's rows have formulas or their results, and no merged cells. Its parser has all three."""
@@ -144,8 +152,6 @@ def _xlsx(data: bytes) -> Sheets:
         sheet.merged = [(area.min_row, area.max_row, area.min_col - 1) for area in merged]
 
     code = lru_cache(None)(lambda source, style: ReadOnlyCell(source, 1, 1, None, "n", style).number_format)
-    # openpyxl gives this flag as set also where the file does not have it.
-    uncalculated = re.search(rb'fullCalcOnLoad="(1|true)', book._archive.read("xl/workbook.xml"))
     return ((s.title, s.sheet_state == "visible", partial(fill, s)) for s in book.worksheets)
 
 
