@@ -1,4 +1,6 @@
 import math
+import re
+import tomllib
 from datetime import date
 from decimal import Decimal
 
@@ -162,6 +164,14 @@ def test_the_campaign_file_says_what_cells_stand_for(read, spec_with):
     assert results.outcomes["yield"].tolist() == pytest.approx([90, 0.1, math.nan, math.nan], nan_ok=True)
     assert results.status.tolist() == [None, None, "failed", None]
     assert (results.settings["temperature"][0], results.settings["solvent"][0]) == (22, "MeOH")
+
+
+def test_several_remedies_can_be_pasted_together(read, refusal, spec_with):
+    text = "sample,temperature,solvent,yield\nA,~80,DMSO,≥90%\nB,70,THF,lost\nTotal B,60,THF,1\n"
+    lines = re.findall(r'\w+\.".* = (?:\d+|"\w*"|\[.*\])', str(refusal(text)))
+    results = read(text, spec_with(**tomllib.loads("\n".join(lines))))
+    assert results.settings["temperature"].tolist() == [80, 70, 60]
+    assert results.outcomes["yield"].tolist() == pytest.approx([90, math.nan, 1], nan_ok=True)
 
 
 def test_words_in_an_outcome(read, plain):

@@ -41,6 +41,7 @@ class NumberColumn:
     decimal: str | None = None  # as the campaign file states it
     written_in: str | None = None  # the header's unit, for cells that have none of their own
     convert: dict[str, tuple[float, float]] = field(default_factory=dict)
+    optional: bool = False  # whether a run may be without a value
 
     def values(self) -> Floats | list[float | Problem]:
         """An array, made at once, if every cell is a plain number or is empty."""
@@ -161,12 +162,13 @@ class NumberColumn:
         if isinstance(cell, Unusable) and text.startswith("="):
             remedy = "Open the workbook in a spreadsheet program, recalculate it and save it."
             return Problem("the formula has not been calculated", remedy)
-        return Problem(
-            f"'{text}' is not a number",
-            "Correct such cells, or say what they stand for under [sheet] in the campaign file: "
-            f"cells = {{ {literal(text)} = {literal(meaning_of(text))} }}. "
-            'Give a number, "" for not measured, or "failed" for a failed run.',
+        meaning = literal(meaning_of(text)) if self.optional or meaning_of(text) != "" else "NUMBER"
+        remedy = "Correct such cells, or say what they stand for under [sheet] in the campaign file: "
+        remedy += f"cells.{literal(self.name)}.{literal(text)} = {meaning}."
+        remedy += (
+            ' Give a number, "" for not measured, or "failed" for a failed run.' if self.optional else ""
         )
+        return Problem(f"'{text}' is not a number", remedy)
 
 
 def column_numbers(table: Table, j: int, unit: str | None = None, decimal: str | None = None) -> Floats:

@@ -50,7 +50,7 @@ class Reader:
         worded = [column.name for column in matcher.columns if getattr(column, "categorical", False)]
         table.labels = {*self.others, *(self.found[name] for name in worded if name in self.found)}
         for row, label in table.unsure.items():
-            remedy = f'Say which under [sheet] in the campaign file: rows = {{ {literal(label)} = "run" }} '
+            remedy = f'Say which under [sheet] in the campaign file: rows.{literal(label)} = "run" '
             remedy += 'to read it, or "skip" to leave it out.'
             problems.add(table, None, "", row, Problem(f"'{label}' may be a run, or a summary", remedy))
         for j, count in Counter(self.found.values()).items():
@@ -82,9 +82,8 @@ class Reader:
         """Floats, or objects where an outcome that takes words has some."""
         cells, written_in = self.cells(column.name), self._unit_written(column)
         unit = unit_of(column) or self.units.get(column.name)
-        reader = NumberColumn(
-            self.table, cells, column.name, unit, self.layout.decimal, written_in, column.convert
-        )
+        reader = NumberColumn(self.table, cells, column.name, unit, self.layout.decimal, written_in)
+        reader.convert, reader.optional = column.convert, isinstance(column, Outcome)
         if written_in and not reader.knows(written_in):
             j, problem = self.found[column.name], reader.other_unit(written_in)
             if not is_unit(written_in) and j not in self.table.units:
@@ -192,7 +191,7 @@ class Reader:
                 f"'{text}' is not a level of {name}",
                 f"The levels of {name} are {quoted(listed)}.{did_you_mean(text, listed[:1000])} Correct the "
                 "cell, or add the level to the campaign file. To read it but never suggest it, add under "
-                f"[sheet]: other_levels = {{ {literal(name)} = [{literal(text)}] }}.",
+                f"[sheet]: other_levels.{literal(name)} = [{literal(text)}].",
             )
 
         return self.checked(name, per_cell(self.cells(name), read), None)
