@@ -141,7 +141,8 @@ def _has_new_remark(view: RunTable, row: Row) -> bool:
         return any(
             text not in (run.extras.get(name), *earlier.get(name, ())) for name, text in remarks.items()
         )
-    return bool(remarks) and row.results.from_file and view.runs.settings.keys() <= row.values.keys()
+    unexplained = row.results.from_file and row.results.status[row.index] != "done"
+    return bool(remarks) and unexplained and view.runs.settings.keys() <= row.values.keys()
 
 
 def _as_read(rows: Sequence[Row], runs: Mapping[Row, StoredRun]) -> tuple[dict[str, Any], ...]:

@@ -22,8 +22,7 @@ _HEADERS = {
     "cross-origin-resource-policy": "same-origin",
     "referrer-policy": "same-origin",
     "x-content-type-options": "nosniff",
-    "cache-control": "no-cache, private",
-    "vary": "authorization",
+    "cache-control": "no-store",  # or the browser's Back button would show runs as they once were
 }
 _NEEDS_LINK = "Open the whole link that `nextrun serve` printed; it changes each time the app starts."
 # A cookie would also go to every other port of this computer. So a browser first gets this, which holds
