@@ -94,6 +94,12 @@ def test_a_row_with_a_remark_and_no_result_is_kept_once_and_asked_about(campaign
     assert campaign.runs()["status"].tolist() == ["done", "failed"]
 
 
+def test_a_row_that_is_said_to_be_done_is_never_made_pending(campaign, sheet):
+    assert not campaign.record(
+        sheet("a.csv", "20,2,B,,done,film", header="t,p,solvent,y,status,note")
+    ).changed
+
+
 def test_a_wrong_value_is_removed_and_its_sheet_does_not_bring_it_back(campaign, sheet):
     path = sheet("old.csv", "10,1,A,5,70", header="t,p,solvent,y,z")
     campaign.record(path)

@@ -4,7 +4,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from nextrun.web.server import LocalServer
+from nextrun.web import LocalServer
 
 REACTOR = """\
 seed = 1

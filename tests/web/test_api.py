@@ -151,3 +151,8 @@ def test_pages_answer_and_results_go_in_while_a_batch_is_planned_and_it_can_be_s
 def test_the_reference_page_has_every_route(robot):
     page = robot.get("/docs").text
     assert all(path in page for path in robot.get("/openapi.json").json()["paths"])
+
+
+def test_the_pages_say_which_code_page_the_campaign_file_was_read_in(reactor, robot, file):
+    file.write_bytes(f"# Lösung für die Prüfung\n{reactor}".encode("cp1252"))
+    assert all("1252" in robot.get(path).text for path in ("/", "/runs", "/file"))

@@ -7,7 +7,6 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 import nextrun
-from nextrun.recording import conflict
 
 
 def press(page, name):
@@ -175,7 +174,7 @@ def test_names_and_notes_stay_text(page, server, robot, file):
 def sentences_that_name_options():
     """Each text in the library that names an option of the command line, with X for what is filled in."""
     source = Path(nextrun.__file__).parent
-    filled = {"CORRECT": conflict.CORRECT, "NEW": conflict.NEW}
+    filled = {"CORRECT": "--correct (correct=True)", "NEW": "--new (new=True)"}
     folders = ("recording", "sheets", "drafting", "space", "planner", "editing", "loader", "campaign")
     for file in (file for name in folders for file in (source / name).rglob("*.py")):
         nodes = list(ast.walk(ast.parse(file.read_text(encoding="utf-8"))))

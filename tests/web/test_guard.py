@@ -4,8 +4,7 @@ import socket
 import pytest
 
 from nextrun import NextrunError
-from nextrun.web import guard
-from nextrun.web.server import LocalServer
+from nextrun.web import LocalServer
 
 
 def test_nothing_of_the_campaign_is_given_without_the_token(reactor, stranger, robot):
@@ -60,7 +59,7 @@ def test_every_answer_forbids_foreign_and_inline_scripts(reactor, robot, strange
 @pytest.mark.parametrize("path", ["/api/record/sheet?name=a.csv", "/api/record"])
 @pytest.mark.parametrize("chunked", [False, True])
 def test_an_upload_past_the_limit_is_refused(reactor, robot, monkeypatch, path, chunked):
-    monkeypatch.setattr(guard, "MAX_SHEET_BYTES", 1000)
+    monkeypatch.setattr("nextrun.web.guard.MAX_SHEET_BYTES", 1000)
     chunks = [b"x" * 600] * 2
     answer = robot.post(path, content=iter(chunks) if chunked else b"".join(chunks))
     assert answer.status_code == 413

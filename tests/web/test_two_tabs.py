@@ -165,3 +165,13 @@ def test_another_server_on_this_computer_learns_nothing(reactor, browser, server
             other.shutdown()
         assert context.cookies() == []
     assert heard and server.token not in "".join(heard)
+
+
+def test_fields_show_numbers_with_the_mark_that_they_are_read_with(reactor, file, page, server, robot):
+    file.write_text(reactor + '[sheet]\ndecimal = ","\n', encoding="utf-8")
+    record(robot, {"temperature": 90, "solvent": "THF", "yield": 81.125})
+    page.goto(f"{server.address}/run?number=1&token={server.token}")
+    field = page.get_by_label("yield")
+    field.fill(field.input_value().replace("5", "6"))
+    press(page, "Save the correction")
+    expect(page.get_by_text("corrected from 81.125 to 81.126")).to_be_visible()

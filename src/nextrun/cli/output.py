@@ -145,7 +145,7 @@ def check_report(campaign: Campaign, path: Path) -> None:
             if _REPORT_MARK not in file.read(2000):
                 raise NextrunError(
                     f"'{path}' is not a report of nextrun's, so it was left as it is. "
-                    "Give --out another name."
+                    "Choose another name for the report."
                 )
 
 

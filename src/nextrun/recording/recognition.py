@@ -168,11 +168,15 @@ class _Pairer:
         left = {run.number: run for run in runs if run.number not in self._numbers}
         found = _Overlap(runs, len(runs) - len(left))
         for key in self._keys:
+            if left and key not in self._indexes:
+                self._indexes[key] = defaultdict(list)
+                for row in self._rows:
+                    self._indexes[key][key(row.values, row.extras)].append(row)
             free: dict[Hashable, Iterator[Row]] = {}
             for run in list(left.values()):
                 values = self._view.values(run)
                 wanted = key(values, run.extras)
-                for row in free.setdefault(wanted, iter(self._index(key).get(wanted, ()))):
+                for row in free.setdefault(wanted, iter(self._indexes[key].get(wanted, ()))):
                     if row in taken or row in found.alike or row in found.edited:
                         continue
                     differing = self._differing(row, run, values)
@@ -186,13 +190,6 @@ class _Pairer:
         replaced = self._view.replaced(run) if names else {}
         names = {n for n in names if not any(same(row.values[n], old) for old in replaced.get(n, ()))}
         return names if run.status == "pending" or run.once_was(row.status) else names | {"status"}
-
-    def _index(self, key: Key) -> dict[Hashable, list[Row]]:
-        if key not in self._indexes:
-            index = self._indexes[key] = defaultdict(list)
-            for row in self._rows:
-                index[key(row.values, row.extras)].append(row)
-        return self._indexes[key]
 
 
 def title_of(row: Row) -> str:

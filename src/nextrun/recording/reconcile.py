@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,13 +10,13 @@ import numpy as np
 
 from nextrun.capacity import MAX_RUNS, check_capacity
 from nextrun.editing import RunTable
-from nextrun.errors import NextrunError
+from nextrun.errors import Fault, NextrunError
 from nextrun.recording.conflict import CORRECT, NEW, Conflict, Option, refusal
 from nextrun.recording.merging import Merge, merge, open_questions, refuse_old_sheet
 from nextrun.recording.receipt import Receipt, named, tally
 from nextrun.recording.recognition import Recognition, recognize, title_of
 from nextrun.recording.rows import REMARK, Intent, Row, key_of, rows_of, same
-from nextrun.recording.run_numbers import AS_NEW, FAR_CAUSE, Numbering, settle_numbers
+from nextrun.recording.run_numbers import AS_NEW, FAR_CAUSE, settle_numbers
 from nextrun.sheets import Results
 from nextrun.storage import Stamp, StoredRun
 from nextrun.wording import text_of
@@ -27,7 +27,7 @@ def reconcile(view: RunTable, results: Results, intent: Intent) -> tuple[list[St
     every_row = rows_of(view, results, intent)
     rows = [row for row in every_row if row.has_result or row.typed or _has_new_remark(view, row)]
     try:
-        numbering = settle_numbers(view, rows, intent)
+        notes, far = settle_numbers(view, rows, intent)
         if unnamed := intent.erase.keys() - {row.number for row in rows}:
             raise NextrunError(f"Nothing was changed. `erase` names run {min(unnamed)}, but no row does.")
         known = recognize(view, rows, intent)
@@ -38,7 +38,7 @@ def reconcile(view: RunTable, results: Results, intent: Intent) -> tuple[list[St
             merge(view, r, targets[r], intent.erase.get(r.number or 0, ())) for r in rows if r in targets
         ]
         fresh = [row for row in rows if row not in targets]
-        _ask(view, merges, numbering, known, intent, refuse_old_sheet(view, merges, bool(fresh)))
+        _ask(view, merges, far, known, intent, refuse_old_sheet(view, merges, bool(fresh)))
     except Conflict as conflict:
         conflict.rows = _as_read(rows, {}) if intent.dry_run else ()
         raise
@@ -49,18 +49,17 @@ def reconcile(view: RunTable, results: Results, intent: Intent) -> tuple[list[St
     changed = [m for m in merges if m.differences]
     saved = {m.row: stamp.changed_run(m.run, m.status, m.data, m.changes) for m in changed}
     saved |= {row: stamp.new_run(row.status, view.data(row.values), row.extras) for row in fresh}
-    if results.from_file:
-        _mark_sheets(
-            saved, [*(m.row for m in changed if m.run.status == "pending" != m.status), *fresh], known
-        )
-    idle = set(every_row).difference(rows)
+    for row, run in saved.items() if results.from_file else ():
+        if row not in targets or targets[row].status == "pending" != run.status:  # to know the sheet again
+            sheet = known.continued.setdefault(title := title_of(row), run.number)
+            saved[row] = run._replace(sheet=sheet, sheet_name=title, sheet_revision=run.revision)
     receipt = replace(
         tally(
             (run.number, targets[r].status if r in targets else None, run.status) for r, run in saved.items()
         ),
         unchanged=len(merges) - len(changed),
-        empty=len(idle),
-        notes=(*results.notes, *numbering.notes, *known.notes, *_remarks(view, saved, merges, idle)),
+        empty=len(every_row) - len(rows),
+        notes=(*results.notes, *notes, *known.notes, *_remarks(view, saved, merges)),
         dry_run=intent.dry_run,
         rows=_as_read(rows, targets | saved) if intent.dry_run else (),
     )
@@ -70,41 +69,32 @@ def reconcile(view: RunTable, results: Results, intent: Intent) -> tuple[list[St
 def _ask(
     view: RunTable,
     merges: Sequence[Merge],
-    numbering: Numbering,
+    far: Sequence[Fault],
     known: Recognition,
     intent: Intent,
     old: bool,
 ) -> None:
     """One question holds everything that its answer would allow."""
-    differing = list(open_questions(view, merges, intent))
-    faults = [*known.doubts, *numbering.far, *differing]
+    faults = [*known.doubts, *far, *open_questions(view, merges, intent)]
     if not faults or (intent.correct and intent.seen is None and intent.confirm is None):
         return
-    cause = "These values differ from the stored ones:"
+    corrections = [(m, difference) for m in merges for difference in m.corrections]
+    cause = FAR_CAUSE if len(far) == len(faults) else "These values differ from the stored ones:"
     remedy = f"To replace the stored values, add {CORRECT}. The history keeps the old ones."
     options: list[Option] = ["correct"]
-    corrections = [(m, difference) for m in merges for difference in m.corrections]
+    if known.doubts:
+        cause = "These rows repeat an earlier sheet, but this is not a plain copy:"
+        remedy = f"If they are the same experiments, add {CORRECT}, and none is recorded twice."
     if intent.seen is not None:
-        cause = cause if differing else FAR_CAUSE
-        remedy = "Check them. If yours are right, confirm them: the history keeps the old ones."
-    elif known.doubts:
-        cause, options = (
-            "These rows repeat an earlier sheet, but this is not a plain copy:",
-            ["correct", "new"],
-        )
-        remedy = (
-            f"If they are the same experiments, add {CORRECT}: none is recorded twice, and cells that differ "
-            f"replace the stored ones. If they were measured again, add {NEW}."
-        )
-    elif numbering.far:
-        cause, options = cause if differing else FAR_CAUSE, ["new", "correct"]
-        remedy = f"{AS_NEW} If the run was really made so, add {CORRECT}."
+        remedy = "If yours are right, confirm them. The history keeps the old ones."
     elif old:
         remedy = f"The sheet is older than those changes. To undo them all the same, add {CORRECT}."
-    elif known.runs or any(
-        m.row.results.from_file and d.column in view.runs.settings for m, d in corrections
+    elif (
+        far
+        or known.runs
+        or any(m.row.results.from_file and d.column in view.runs.settings for m, d in corrections)
     ):
-        remedy += f" If the rows are other experiments, add {NEW} instead."
+        remedy += f" {AS_NEW}" if far else f" If the rows are other experiments, add {NEW} instead."
         options.append("new")
     if any((d.column, d.old) == ("status", "failed") and not m.row.stated for m, d in corrections):
         remedy += " To add measurements to a run that stays failed, give its status as failed."
@@ -146,11 +136,11 @@ def _has_new_remark(view: RunTable, row: Row) -> bool:
 
 
 def _as_read(rows: Sequence[Row], runs: Mapping[Row, StoredRun]) -> tuple[dict[str, Any], ...]:
-    def heading(row: Row) -> dict[str, Any]:
-        run = runs.get(row)
-        return {"run": run.number, "status": run.status} if run else {"run": row.number, "status": row.status}
-
-    return tuple({**heading(row), **row.values, **row.extras} for row in rows)
+    heads: list[StoredRun | Row] = [runs.get(row, row) for row in rows]
+    return tuple(
+        {"run": h.number, "status": h.status, **r.values, **r.extras}
+        for h, r in zip(heads, rows, strict=True)
+    )
 
 
 def _refuse_missing_settings(view: RunTable, rows: Sequence[Row]) -> None:
@@ -177,30 +167,19 @@ def _pending_twins(
     waiting = defaultdict(list)
     for i in np.flatnonzero(view.runs.pending).tolist():
         if (run := view.stored[i]).number not in taken:
-            values = view.values(run)
-            waiting[key_of(values, names)].append((run, values))
+            waiting[key_of(view.values(run), names)].append(run)
     twins = {}
-    for row in rows if waiting else ():
-        runs = [] if row in targets or row.foreign else waiting.get(key_of(row.values, names), [])
-        for place, (_, values) in enumerate(runs):
-            if all(same(row.values[name], values[name]) for name in names):
-                twins[row] = runs.pop(place)[0]
-                break
+    for row in (row for row in rows if waiting and row not in targets and not row.foreign):
+        runs = waiting.get(key_of(row.values, names), [])
+        if twin := next(
+            (r for r in runs if all(same(row.values[n], view.values(r)[n]) for n in names)), None
+        ):
+            runs.remove(twin)
+            twins[row] = twin
     return twins
 
 
-def _mark_sheets(saved: dict[Row, StoredRun], rows: Sequence[Row], known: Recognition) -> None:
-    """Note which sheet gave these runs their results, so that it is known when it comes again."""
-    sheets = dict(known.continued)
-    for row in rows:
-        run, title = saved[row], title_of(row)
-        sheet = sheets.setdefault(title, run.number)
-        saved[row] = run._replace(sheet=sheet, sheet_name=title, sheet_revision=run.revision)
-
-
-def _remarks(
-    view: RunTable, saved: Mapping[Row, StoredRun], merges: Sequence[Merge], idle: Iterable[Row]
-) -> Iterator[str]:
+def _remarks(view: RunTable, saved: Mapping[Row, StoredRun], merges: Sequence[Merge]) -> Iterator[str]:
     """What the user should hear about results that were accepted."""
     for m in merges:
         for column, old, new, _ in (d for d in m.corrections if d.old is not None):
@@ -219,8 +198,6 @@ def _remarks(
             f"Kept as pending, with a remark but no result: {named(numbers)}. Did such a run fail? Then mark "
             "it as failed, so that the model avoids it. If it does not count, cancel it."
         )
-    if numbers := [row.number for row in idle if row.number and _is_typed_over(view, row)]:
-        yield f"The changed settings of {named(numbers)} are stored only with a result or a new note."
     for outcome in view.spec.safety_limits:
         if numbers := _outside(saved, outcome.name, outcome.min, outcome.max):
             yield f"The safety limit on {outcome.name} was broken by {named(numbers)}."
@@ -231,13 +208,6 @@ def _remarks(
                 f"{parameter.name} is outside its range, {low} to {high}, in {named(numbers)}. "
                 "Such runs are kept and inform the model, so check for a typing mistake."
             )
-
-
-def _is_typed_over(view: RunTable, row: Row) -> bool:
-    if not view.has(row.number) or (run := view.run(row.number)).status != "pending":
-        return False
-    stored = view.values(run)
-    return not all(same(value, stored.get(name)) for name, value in row.values.items())
 
 
 def _outside(saved: Mapping[Row, StoredRun], name: str, low: float | None, high: float | None) -> list[int]:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from nextrun.editing import RunTable
 from nextrun.errors import Fault
@@ -22,13 +21,11 @@ AS_NEW = (
 )
 
 
-class Numbering(NamedTuple):
-    notes: Sequence[str] = ()
-    far: Sequence[Fault] = ()  # settings so far from their run's that the number may be wrong
+def settle_numbers(view: RunTable, rows: Sequence[Row], intent: Intent) -> tuple[list[str], list[Fault]]:
+    """Make the lab's own numbers an extra column, and refuse numbers that cannot be ours.
 
-
-def settle_numbers(view: RunTable, rows: Sequence[Row], intent: Intent) -> Numbering:
-    """Make the lab's own numbers an extra column, and refuse numbers that cannot be ours."""
+    Returns notes, and the settings that are so far from their run's that the number may be wrong.
+    """
     numbered = [row for row in rows if row.number is not None]
     known = [row for row in numbered if view.has(row.number)]
     far = {row: gaps for row in known if _is_far(gaps := _gaps(view, row))}
@@ -39,25 +36,30 @@ def settle_numbers(view: RunTable, rows: Sequence[Row], intent: Intent) -> Numbe
     if numbered and (said_so or (not fits and _surely_their_own(view, numbered, known))):
         for row in numbered:
             row.extras[OWN_NUMBER], row.number = row.number, None
-        note = f"The run column was taken as the lab's own numbering, and is kept as '{OWN_NUMBER}'."
-        return Numbering([note])
+        return [f"The run column was taken as the lab's own numbering, and is kept as '{OWN_NUMBER}'."], []
     if foreign and not intent.new:
         faults = [row.fault(f"its {ID_COLUMN} is not this campaign's.", ID_COLUMN) for row in foreign]
         remedy = f"Record it in the campaign that it came from. To copy its rows here as new runs, add {NEW}."
         raise refusal("The sheet was written by another campaign:", faults, remedy, "new")
-    if len(known) < len(numbered):
-        _refuse_unknown(view, numbered, set(known))
+    if unknown := [row for row in numbered if not view.has(row.number)]:
+        span = (
+            f"This campaign's runs go from 1 to {len(view.stored)}:"
+            if view.stored
+            else "There are no runs yet:"
+        )
+        faults = [row.fault(f"there is no run {row.number}.", "run") for row in unknown]
+        remedy = "Check the number, or leave it out and give the settings to add a new run."
+        if view.runs.settings.keys() <= unknown[0].values.keys():
+            raise refusal(span, faults, f"{remedy} {AS_NEW}", "new")
+        raise refusal(span, faults, remedy)
     _refuse_repeats(numbered)
     # Whoever has seen a run means that run, and confirms a far setting only while it is a suggestion.
     far = {row: far[row] for row in far if intent.seen is None or view.run(row.number).status == "pending"}
     faults = [_far_fault(view, row, _beyond(gaps, OFF)) for row, gaps in far.items()]
     if intent.seen is None and _other_experiments(view, far, len(numbered)):
-        really = (
-            "If these runs were really made so, empty their numbers and cancel the runs that they replace, "
-            "or correct one setting of one run at a time."
-        )
+        really = "If the runs were really made so, correct one setting of one run at a time."
         raise refusal(FAR_CAUSE, faults, f"{AS_NEW} {really}", "new")
-    return Numbering(far=faults)
+    return [], faults
 
 
 def _gaps(view: RunTable, row: Row) -> dict[str, float]:
@@ -110,20 +112,6 @@ def _surely_their_own(view: RunTable, numbered: Sequence[Row], known: Sequence[R
             if names[0] in row.values and all(same(row.values.get(n, stored[n]), stored[n]) for n in names):
                 return True
     return False
-
-
-def _refuse_unknown(view: RunTable, numbered: Sequence[Row], known: set[Row]) -> None:
-    unknown = [row for row in numbered if row not in known]
-    faults = [row.fault(f"there is no run {row.number}.", "run") for row in unknown]
-    cause = (
-        f"This campaign's runs go from 1 to {len(view.stored)}:"
-        if view.stored
-        else "This campaign has no runs yet:"
-    )
-    remedy = "Check the number, or leave it out and give the settings to add a new run."
-    if all(parameter.name in unknown[0].values for parameter in view.spec.parameters):
-        raise refusal(cause, faults, f"{remedy} {AS_NEW}", "new")
-    raise refusal(cause, faults, remedy)
 
 
 def _other_experiments(view: RunTable, far: dict[Row, dict[str, float]], numbered: int) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 
 from nextrun.editing import RunTable
 from nextrun.errors import NextrunError
+from nextrun.recording.receipt import Receipt
 from nextrun.recording.reconcile import reconcile
 from nextrun.recording.rows import Intent, Row, rows_of, same
 from nextrun.sheets import read_results, read_tables, read_text
@@ -43,19 +44,17 @@ def holds_unrecorded(
         predicted = any(header.endswith("_predicted") for header in table.headers)
         rows = rows_of(view, results, intent)
         others = [row for row in rows if not _came_from_us(view, row, predicted)]
-        if len(rows) < len(table.rows):
-            return True
-        if any(not row.has_result and (row.number is not None or not row.extras) for row in others):
-            return True  # settings or a note on a row that has no result yet
-        if not others:
-            return False
-        receipt = reconcile(view, results, intent)[1]
+        if len(rows) < len(table.rows) or any(
+            not row.has_result and (row.number is not None or not row.extras) for row in others
+        ):
+            return True  # a row that is no run, or settings or a note that wait for a result
+        receipt = reconcile(view, results, intent)[1] if others else Receipt()
         return receipt.changed or receipt.empty > sum(not row.has_result for row in {*rows} - {*others})
     except (NextrunError, csv.Error, ValueError, zipfile.BadZipFile):
         return True
 
 
-def _has_more_than(path: Path, rows: int, separator: str) -> bool:
+def _has_more_than(path: Path, rows: int, separator: str | None) -> bool:
     """Whether the file holds something besides so many rows of plain values, such as a title or a formula."""
     if separator:
         return sum(map(any, csv.reader(io.StringIO(read_text(path)), delimiter=separator))) > rows

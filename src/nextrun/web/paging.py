@@ -8,7 +8,7 @@ import pandas as pd
 
 from nextrun.campaign import Campaign
 from nextrun.spec import Spec
-from nextrun.wording import cell_text, estimate_text
+from nextrun.wording import cell_text, estimate_text, setting_text
 
 _MOST_CELLS = 10_000  # keeps a page of very wide rows quick to lay out
 
@@ -50,6 +50,11 @@ def as_seen(frame: pd.DataFrame, spec: Spec) -> list[dict[str, Any]]:
     return [
         {name: None if pd.isna(cell) else cell for name, cell in zip(names, row, strict=True)} for row in rows
     ]
+
+
+def editable(value: Any, spec: Spec) -> str:
+    """For a field that is sent back as text, and so is read with the campaign's decimal mark."""
+    return value if isinstance(value, str) else setting_text(value).replace(".", spec.sheet.decimal or ".")
 
 
 def units_of(spec: Spec) -> dict[str, str | None]:

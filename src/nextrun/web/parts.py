@@ -5,6 +5,7 @@ from fastapi import APIRouter, Request, Response
 
 from nextrun.campaign import Campaign
 from nextrun.planner import predictions, safety_warnings
+from nextrun.spec import Parameter
 from nextrun.web.inputs import FixedQuery
 from nextrun.web.paging import page_of
 from nextrun.web.rendering import render
@@ -56,7 +57,15 @@ def model_best(request: Request, workspace: Open, fixed: FixedQuery) -> Response
 @router.get("/prediction")
 def prediction(request: Request, campaign: OpenCampaign, fixed: FixedQuery) -> Response:
     spec = campaign.spec
-    predicted = campaign.predict({parameter.name: fixed.get(parameter.name) for parameter in spec.parameters})
+    predicted = campaign.predict({p.name: _dialled(p, fixed.get(p.name)) for p in spec.parameters})
     point = campaign.surrogates().space.points({p.name: predicted[p.name] for p in spec.parameters})
     broken = [rule.text for rule in spec.rules if not rule.holds(point)[0]]
     return render(request, "parts/prediction.html", spec=spec, predicted=predicted, broken=broken)
+
+
+def _dialled(parameter: Parameter, text: str | None) -> str | float | None:
+    """The sliders write a decimal point, whatever mark the campaign's sheets use."""
+    try:
+        return text if parameter.categorical else float(text or "")
+    except ValueError:
+        return text

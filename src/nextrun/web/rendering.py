@@ -8,7 +8,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nextrun.web.paging import as_seen, chance_label, headings, units_of, worded
+from nextrun.web.paging import as_seen, chance_label, editable, headings, units_of, worded
 from nextrun.wording import counted, setting_text
 
 _TEMPLATES = Environment(
@@ -26,6 +26,7 @@ _TEMPLATES.filters |= {
     "thousands": "{:,}".format,
     "worded": worded,
     "as_seen": as_seen,
+    "editable": editable,
     "units": units_of,
     "headings": headings,
     "chance_label": chance_label,

@@ -13,9 +13,7 @@ from fastapi import Depends, Request
 
 from nextrun.campaign import Campaign
 from nextrun.errors import NextrunError
-from nextrun.loader import parse_spec
-from nextrun.sheets import read_text, write_bytes
-from nextrun.web.campaign_file import accept_edit, version_of
+from nextrun.sheets import read_text
 
 T = TypeVar("T")
 
@@ -79,20 +77,6 @@ class Workspace:
 
     def text(self) -> str:
         return read_text(self.path) if self.path.exists() else ""
-
-    def save(self, edited: str, version: str | None) -> None:
-        """Replace the campaign file, or create it, unless that would leave the campaign broken."""
-        with self._file_lock:
-            original = self.text()
-            if original.strip() and version != version_of(original):
-                raise NextrunError(
-                    f"{self.path.name} is not as it was when you began. Copy your edit, and reload the page."
-                )
-            text = accept_edit(edited, original, self.path.parent)
-            spec = parse_spec(text, self.path.parent)
-            if self._campaign is not None or self.problem() is None:
-                self.campaign.check(spec)
-            write_bytes(self.path, text.encode())
 
     def suggest(self, n: int, fixed: Mapping[str, Any], request_id: str | None) -> pd.DataFrame:
         """Plans one batch at a time, so that each takes account of the one before."""
