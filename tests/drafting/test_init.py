@@ -81,6 +81,23 @@ def test_a_row_that_may_be_a_summary_is_asked_about(init):
         assert campaign.runs()["y"].tolist() == [5, 3, 8]
 
 
+def test_no_run_is_dropped_for_lack_of_a_goal(init):
+    Path("old.csv").write_text("x,Yield,Impurity,Comments\n1,40,0.2,\n5,,0.9,\n9,,,tar\n3,60,0.4,\n")
+    init("--from=old.csv", "--maximize=Yield")
+    with Campaign("lab.toml") as campaign:
+        assert "failed" in " ".join(campaign.record("old.csv").messages)
+        assert campaign.runs()["status"].tolist() == ["done", "done", "pending", "done"]
+
+
+def test_a_column_that_was_only_kept_can_be_switched_on(init):
+    Path("old.csv").write_text("x,Yield (%),Temp (°C)\n1,40,60\n5,50,80\n3,60,100\n", encoding="utf-8")
+    init("--from=old.csv", "--parameter=x")
+    with Campaign("lab.toml") as campaign:
+        campaign.record("old.csv")
+        campaign.path.write_bytes(campaign.path.read_bytes().replace(b"# Temp =", b"Temp ="))
+        assert campaign.runs()["Temp"].tolist() == [60, 80, 100]
+
+
 def test_nothing_is_written_without_an_answer(init):
     assert "--yes" in init("--from=old.csv", typed=[], status=2)
     assert not Path("lab.toml").exists()

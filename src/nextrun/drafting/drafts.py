@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-from nextrun.drafting.survey import Answers, Survey
+from nextrun.drafting.survey import Survey
 from nextrun.drafting.text import file_text
 from nextrun.errors import NextrunError
 from nextrun.loader import parse_spec
-from nextrun.sheets import Source, quoted, read_results
+from nextrun.sheets import quoted, read_results
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,6 @@ class Draft:
 
 def template() -> str:
     return files(__package__).joinpath("template.toml").read_text(encoding="utf-8")
-
-
-def survey_columns(source: Source) -> list[str]:
-    return [column.header for column in Survey(source, Answers()).columns]
 
 
 def draft(survey: Survey) -> Draft:

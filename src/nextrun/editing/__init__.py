@@ -7,6 +7,4 @@ translated as they are read, so a wrong factor or name is put right by mending t
 from nextrun.editing.lineage import Lineage
 from nextrun.editing.run_table import RunTable
 
-View = RunTable
-
-__all__ = ["Lineage", "RunTable", "View"]
+__all__ = ["Lineage", "RunTable"]
