@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def test_the_safe_demo_sets_its_unsafe_runs_beside_the_ordinary_modes(cli):
     said = cli("demo", "safe_reactor", "--runs", 4, "--report", "safe.html").err
     assert "Unsafe runs: 0 of 9" in said
     ordinary = next(line for line in said.splitlines() if "Ordinary mode" in line)
-    assert "unsafe" in ordinary and ", 0 of them" not in ordinary
+    assert re.search(r"in 9 runs, \d of them unsafe", ordinary)
     assert "Ordinary mode" in Path("safe.html").read_text(encoding="utf-8")
 
 

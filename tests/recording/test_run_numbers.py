@@ -132,3 +132,14 @@ def test_other_peoples_files_and_tabs_may_not(campaign, sheet, tmp_path):
         pd.DataFrame({"peak area": [1, 2]}).to_excel(book, sheet_name="raw")
     assert campaign.holds_unrecorded(tmp_path / "runs.xlsx")
     assert campaign.holds_unrecorded(sheet("budget.csv", "gloves,12", header="item,price"))
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+def test_another_campaigns_sheet_is_earlier_data_only_for_an_empty_one(campaign, numbered):
+    twin, empty = (Campaign(campaign.spec.document, ":memory:") for _ in range(2))
+    twin.suggest(1)
+    sheet = campaign.as_sheet(campaign.suggest(1), blank=True).assign(y=1).rename(columns=str.upper)
+    sheet = sheet if numbered else sheet.drop(columns="RUN")
+    with pytest.raises(Conflict, match="another campaign"):
+        twin.record(sheet)
+    assert (empty.record(sheet).added, campaign.record(sheet).completed) == ((1,), (1,))

@@ -103,7 +103,7 @@ class Campaign:
         """
         view = self._view()
         table = read_results(results, view.spec, sheet=sheet, known_levels=view.levels)
-        ids = set(self._sheet_ids().values()) if ID_COLUMN in table.extras else ()
+        ids = set(self._sheet_ids().values()) if ID_COLUMN in map(str.casefold, table.extras) else ()
         erase = {view.run(n).number: [c] if isinstance(c, str) else c for n, c in (erase or {}).items()}
         intent = Intent(correct, new, dry_run, confirm, seen_by_run(view, seen), erase, ids)
         decide = partial(reconcile, results=table, intent=intent)

@@ -102,6 +102,8 @@ def _saw_finished(intent: Intent, run: int | None) -> bool:
 
 def _extra_name(view: RunTable, header: str, results: Results) -> str:
     """Vial and VIAL on different days are one column."""
+    if header.casefold() in (ID_COLUMN, WARNING_COLUMN):
+        return header.casefold()
     name = OWN_DATE if header == "date" else view.extra_names.get(header.casefold(), header)
     return header if name in results.extras and header != "date" else name
 

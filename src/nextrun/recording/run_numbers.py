@@ -37,7 +37,7 @@ def settle_numbers(view: RunTable, rows: Sequence[Row], intent: Intent) -> tuple
         for row in numbered:
             row.extras[OWN_NUMBER], row.number = row.number, None
         return [f"The run column was taken as the lab's own numbering, and is kept as '{OWN_NUMBER}'."], []
-    if foreign and not intent.new:
+    if foreign and view.stored and not intent.new:
         faults = [row.fault(f"its {ID_COLUMN} is not this campaign's.", ID_COLUMN) for row in foreign]
         remedy = f"Record it in the campaign that it came from. To copy its rows here as new runs, add {NEW}."
         raise refusal("The sheet was written by another campaign:", faults, remedy, "new")
