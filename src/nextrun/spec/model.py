@@ -54,6 +54,7 @@ class Parameter(Column):
     max_change: float | None = None
     earlier: Value | None = None  # what runs from before it was added had
     renamed: dict[str, Value] = {}  # today's name for each earlier level
+    only_if: str | None = None  # the condition under which it applies; elsewhere it has no value
 
     @cached_property
     def categorical(self) -> bool:
@@ -118,6 +119,7 @@ class Spec:
     document: dict[str, Any] = field(default_factory=dict)  # as JSON, without storage and inline tables
     files: tuple[Path, ...] = ()  # the candidates and descriptors that were read with it
     sheet: SheetLayout = field(default_factory=SheetLayout)
+    conditions: dict[str, Rule] = field(default_factory=dict)  # each `only_if`, after those that it names
     notes: tuple[str, ...] = ()  # how its files were read, where the user should know
 
     @cached_property
