@@ -22,8 +22,8 @@ from benchmarks.training.generator import generate
 from benchmarks.workers import mapped
 from nextrun import Campaign
 from nextrun.analysis import remaining_gain
-from nextrun.analysis.checks import FEWEST_READINGS, Z90
-from nextrun.planner import Surrogates, sample
+from nextrun.analysis.checks import FEWEST_READINGS
+from nextrun.planner import Z90, Surrogates, sample
 
 WRONG_REGRET, WRONG_FRONT_REGRET = 0.05, 0.10
 RANDOM_SETTINGS = 20

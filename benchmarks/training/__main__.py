@@ -1,10 +1,19 @@
-"""Run the planner on generated problems, or compare two such runs."""
+"""Play generated problems: to compare two planners, to weigh each policy, or to fit the fitted numbers."""
 
 import argparse
 
+from benchmarks.training.ablations import POLICIES, ablate
 from benchmarks.training.campaigns import run
 from benchmarks.training.comparison import show
 from benchmarks.training.generator import KINDS
+from benchmarks.training.learned_ei import fit_network, without_network
+from benchmarks.training.priors import fit_priors
+
+
+def fit(jobs: int) -> None:
+    with without_network():
+        fit_priors(problems=420, rounds=10, jobs=jobs)
+    fit_network(problems=700, rounds=3, jobs=jobs)
 
 
 def main() -> None:
@@ -34,6 +43,16 @@ def main() -> None:
         choices=["kind", "family", "parameters", "objectives", "batch", "noise", "index"],
     )
     comparing.set_defaults(verb=show)
+
+    ablating = verbs.add_parser("ablate", help="measure what each policy is worth")
+    ablating.add_argument("policies", nargs="*", metavar="POLICY", help=", ".join(POLICIES))
+    ablating.add_argument("--problems", type=int, default=200, help="for each policy")
+    ablating.add_argument("--jobs", type=int, default=1, help="processes")
+    ablating.set_defaults(verb=ablate)
+
+    fitting = verbs.add_parser("fit", help="write the package's prior.json and learned_ei.json")
+    fitting.add_argument("--jobs", type=int, default=1, help="processes")
+    fitting.set_defaults(verb=fit)
 
     options = vars(parser.parse_args())
     options.pop("verb")(**options)

@@ -3,19 +3,18 @@
 Each round plays new problems with the network so far, then fits a fresh one to the examples of all
 rounds. The loss is the cross-entropy between the points' true worth and the softmax of their
 scores, which is least where a score is the log of the worth to expect. The first 980 problems are
-left for comparisons. The defaults take about 15 minutes on two cores.
+left for comparisons.
 """
 
-import argparse
 import json
-import pickle
+from contextlib import AbstractContextManager, nullcontext
+from unittest.mock import patch
 
 import numpy as np
 from scipy.special import log_softmax
 
 from benchmarks.training.examples import Example, examples
 from benchmarks.training.generator import indices
-from benchmarks.training.problem import output
 from benchmarks.workers import mapped
 from nextrun.acquisition import learned_ei
 from nextrun.acquisition.learned_ei import Network, scaled
@@ -93,27 +92,17 @@ def save(network: Network) -> None:
     learned_ei.fitted_network.cache_clear()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.training.learned_ei", description=__doc__)
-    parser.add_argument("--problems", type=int, default=900, help="in each round")
-    parser.add_argument("--rounds", type=int, default=4)
-    parser.add_argument("--jobs", type=int, default=1, help="processes")
-    parser.add_argument("--resume", action="store_true", help="keep the examples of rounds played before")
-    args = parser.parse_args()
-    chosen = [i for i in indices(args.problems * args.rounds + FIRST_PROBLEM, KINDS) if i >= FIRST_PROBLEM]
-    found, stored = [], learned_ei.fitted_network
-    learned_ei.fitted_network = lambda: lambda points, campaign: 0  # the first round plays uncorrected
-    for turn in range(args.rounds):
-        path, problems = output("examples", f"{turn}.pickle"), chosen[turn * args.problems :][: args.problems]
-        if not (args.resume and path.exists()):
-            path.write_bytes(
-                pickle.dumps([one for some in mapped(examples, problems, args.jobs) for one in some])
-            )
-        found += pickle.loads(path.read_bytes())
-        learned_ei.fitted_network = stored
+def fit_network(problems: int, rounds: int, jobs: int) -> None:
+    chosen = [i for i in indices(problems * rounds + FIRST_PROBLEM, KINDS) if i >= FIRST_PROBLEM]
+    found = []
+    for turn in range(rounds):
+        with without_network() if turn == 0 else nullcontext():
+            played = mapped(examples, chosen[turn * problems :][:problems], jobs)
+            found += [one for some in played for one in some]
         save(fitted(stacked(found), np.random.default_rng(0)))
-        print(f"Round {turn + 1}: {len(found):,} moments", flush=True)
+        print(f"Network, round {turn + 1}: {len(found):,} moments", flush=True)
 
 
-if __name__ == "__main__":
-    main()
+def without_network() -> AbstractContextManager:
+    """The planner plays with a correction of zero."""
+    return patch.object(learned_ei, "fitted_network", lambda: lambda points, campaign: 0)

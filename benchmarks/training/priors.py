@@ -1,4 +1,4 @@
-"""Fit the model's prior to the generated problems, and print it as it goes.
+"""Fit the priors of the hyperparameters to the generated problems.
 
 Each case is an outcome part of the way through a campaign, with new measurements around the best
 runs. The score is the log probability that the model gives them, where only the side of a limit,
@@ -6,7 +6,7 @@ or the value of a good result, counts. That is far less noisy than the regret of
 All constants move at once, by regressing the scores of mirrored random changes on those changes.
 """
 
-import argparse
+import json
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
@@ -16,13 +16,32 @@ from benchmarks.training.campaigns import campaign
 from benchmarks.training.generator import generate
 from benchmarks.training.problem import Problem
 from benchmarks.workers import mapped
-from nextrun.models import Layout, Measurements, Prior, fitting, plain_scale, regress
-from nextrun.planner.surrogates import Surrogates, sign_of
+from nextrun.models import Layout, Observations, Task, model_outcome
+from nextrun.models.prior import NUMBERS, Prior, fitted_prior
+from nextrun.planner import Surrogates, sign_of
 
+START = Prior(
+    length=-0.6,
+    length_growth=0.6,
+    category_length=0.2,
+    level_length=-0.25,
+    length_sd=0.7,
+    length_spread_growth=0.2,
+    shared_length_sd=0.55,
+    matern=0.3,
+    matern_sd=0.7,
+    linear=-1.0,
+    quadratic=-2.5,
+    curved=-3.0,
+    trend_sd=2.0,
+    noise=-4.5,
+    noise_sd=2.2,
+    skew_sd=1.3,
+    listed_noise=1.5,
+)
 PROBES = 48
-CHANGES = {"length_growth": 0.1, "length_spread_growth": 0.15, "local": 0.4, "noise": 0.6}
+CHANGES = {"length_growth": 0.1, "length_spread_growth": 0.15, "matern": 0.4, "noise": 0.6}
 CHANGES |= dict.fromkeys(["linear", "quadratic", "curved", "listed_noise"], 0.7)
-CHANGES |= dict.fromkeys(["screen_linear", "screen_quadratic", "screen_noise"], 0.7)
 USUAL_CHANGE = 0.25
 
 
@@ -30,7 +49,7 @@ USUAL_CHANGE = 0.25
 class Case:
     kind: str
     layout: Layout
-    data: Measurements
+    data: Observations
     sign: float
     limit: float | None
     new_x: np.ndarray
@@ -47,8 +66,8 @@ def cases(index: int) -> list[Case]:
         for outcome, values in zip(problem.outcomes, new.T, strict=True):
             rows, worked = surrogates.measured(outcome.name), ~np.isnan(values)
             rows = rows[rows < made]
-            data = Measurements(surrogates.x[rows], surrogates.values(outcome.name)[rows], rows)
-            if len(rows) > 3 and worked.any() and np.ptp(data.values) and rng.random() < 1.3 / new.shape[1]:
+            data = Observations.plain(surrogates.x[rows], surrogates.values(outcome.name)[rows])
+            if len(rows) > 3 and worked.any() and np.ptp(data.y) and rng.random() < 1.3 / new.shape[1]:
                 limit = outcome.max if outcome.min is None else outcome.min
                 x = surrogates.space.features(probes[worked])
                 found.append(
@@ -73,12 +92,14 @@ def _probes(problem: Problem, surrogates: Surrogates, made: int, rng: np.random.
 
 def chances(case: Case, prior: Prior) -> np.ndarray:
     """The probability of each new measurement: its side of the limit, a poor result, or its value."""
-    fitting.PRIOR, values, sign, new = prior, case.data.values, case.sign, case.new_values
-    model = regress(case.layout, case.data, plain_scale(values, []), warped=True)
+    values, sign, new = case.data.y, case.sign, case.new_values
+    model = model_outcome(Task(case.layout, case.data, warped=True, prior=prior))
     mean, sd = model.surrogate.predict(case.new_x)
 
     def below(value: np.ndarray | float) -> np.ndarray:
-        return ndtr((model.scale.to_latent(np.asarray(value)) - mean) / np.sqrt(sd**2 + model.noise))
+        return ndtr(
+            (model.scale.to_latent(np.asarray(value)) - mean) / np.sqrt(sd**2 + model.surrogate.noise)
+        )
 
     cut = sign * np.quantile(sign * values, 0.3) if sign else case.limit
     side = np.where(new < cut, below(cut), 1 - below(cut)) + 2.5e-3  # so that no one surprise decides
@@ -90,7 +111,11 @@ def score(case: Case, prior: Prior) -> float:
     return np.log(chances(case, prior)).mean() * (1 if case.sign else 3)
 
 
-def improved(prior: Prior, sample: list[Case], rate: float, rng: np.random.Generator) -> Prior:
+def _gains(trials: list[tuple[Case, Prior, Prior]]) -> np.ndarray:
+    return np.array([score(case, one) - score(case, other) for case, one, other in trials])
+
+
+def improved(prior: Prior, sample: list[Case], rate: float, rng: np.random.Generator, jobs: int) -> Prior:
     names = list(asdict(prior))
     centre, changes = (
         np.array(list(asdict(prior).values())),
@@ -102,24 +127,26 @@ def improved(prior: Prior, sample: list[Case], rate: float, rng: np.random.Gener
         return replace(prior, **dict(zip(names, (centre + steps * changes).round(3).tolist(), strict=True)))
 
     signs = rng.choice([-1, 1], (len(sample), len(names)))
-    gains = [score(case, moved(s)) - score(case, moved(-s)) for case, s in zip(sample, signs, strict=True)]
-    gains = np.clip(gains, -0.6, 0.6)
+    trials = [(case, moved(s), moved(-s)) for case, s in zip(sample, signs, strict=True)]
+    parts = mapped(_gains, [trials[first::jobs] for first in range(jobs)], jobs)
+    signs = np.concatenate([signs[first::jobs] for first in range(jobs)])
+    gains = np.concatenate(list(parts)).clip(-0.6, 0.6)
     certainty = np.linalg.lstsq(signs, gains)[0] / (gains.std() / np.sqrt(len(gains)))
     return moved(rate * np.clip(certainty / 3, -1, 1))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.training.priors", description=__doc__)
-    parser.add_argument("--problems", type=int, default=420)
-    parser.add_argument("--rounds", type=int, default=12)
-    parser.add_argument("--jobs", type=int, default=1, help="processes")
-    args = parser.parse_args()
-    known = [case for some in mapped(cases, range(args.problems), args.jobs) for case in some]
-    prior, rng = Prior(), np.random.default_rng(0)
-    for turn in range(args.rounds):
-        prior = improved(prior, known, 0.7 - 0.5 * turn / args.rounds, rng)
-        print(f"{np.mean([score(case, prior) for case in known]):.4f} {prior}", flush=True)
+def save(prior: Prior) -> None:
+    NUMBERS.write_text(json.dumps(asdict(prior), indent=0) + "\n")
+    fitted_prior.cache_clear()
 
 
-if __name__ == "__main__":
-    main()
+def fit_priors(problems: int, rounds: int, jobs: int) -> None:
+    """From the same start each time, so that the result does not depend on what the package holds."""
+    prior, rng = START, np.random.default_rng(0)
+    save(prior)
+    known = [case for some in mapped(cases, range(problems), jobs) for case in some]
+    for turn in range(rounds):
+        prior = improved(prior, known, 0.7 - 0.5 * turn / rounds, rng, jobs)
+    before, after = (np.mean([score(case, each) for case in known]) for each in (START, prior))
+    print(f"Priors: a score of {after:.4f} on {len(known):,} cases, from {before:.4f}", flush=True)
+    save(prior)

@@ -1,6 +1,6 @@
 """A snapshot of a campaign's runs, one array for each column."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from numpy.typing import NDArray
@@ -20,6 +20,21 @@ class Runs:
     settings: dict[str, NDArray[Any]]  # floats, or str objects for categories; never missing
     outcomes: dict[str, Floats]  # each measured outcome; NaN where it was not measured
     just_cancelled: Bools  # cancelled since the last batch was suggested
+    # By outcome, and only for those that have any. A grade's value is its entry in `Outcome.grades`.
+    bounds: dict[str, Ints] = field(default_factory=dict)  # -1 for a value such as <0.05, 1 for >90, else 0
+    noise: dict[str, Floats] = field(default_factory=dict)  # each run's own standard deviation, or NaN
+    replicates: dict[str, Ints] = field(default_factory=dict)  # how many readings each value is the mean of
+    recorded: Ints | None = None  # the revision in which each got its first result; by default, its batch
+    dates: Floats | None = None  # in days, from the lab's own column; NaN where a run has none
+    blocks: dict[str, NDArray[Any]] = field(default_factory=dict)  # each block's levels as text; "" for none
+
+    def __getitem__(self, rows: Ints) -> "Runs":
+        def some(column: Any) -> Any:
+            if isinstance(column, dict):
+                return {name: values[rows] for name, values in column.items()}
+            return None if column is None else column[rows]
+
+        return Runs(**{each.name: some(getattr(self, each.name)) for each in fields(self)})
 
     def __len__(self) -> int:
         return len(self.number)

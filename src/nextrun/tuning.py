@@ -16,6 +16,22 @@ MOST_FITTED_RUNS = 600  # with many parameters
 EXACT_RUNS = 1_200
 INDUCING_RUNS = 600
 
+# Slips, shifts and drift
+FEWEST_TROUBLED = 8  # among fewer readings, none can be told from the outcome's own shape
+SUSPECT_SIGMAS = 2.8  # from what the other runs predict, for a reading to be judged without it
+SLIP_SIGMAS, SLIP_SHARE = 4.0, 0.12  # how far off it must then be; the second of the others' range
+SLIP_RATE = (0.1, 5.0)  # a beta prior: most campaigns have none, and those that have one have more
+MOST_SLIPS = 0.25  # of the readings
+PLACEHOLDER_RANGES = 3.0  # a value this far off, and the same each time, is no measurement
+EFFECT_SIGMAS, STEP_SIGMAS = 1.0, 2.0  # by a score test, for an effect to be fitted
+EFFECT_COST, STEP_COST = 2.0, 4.0  # the log odds against one; a step may be anywhere
+EFFECT_PRIOR = (-2.0, 1.8)  # of its log variance
+WANDERING = 0.3  # the variance of drift's random walk, beside that of its steady slope
+FEWEST_SHIFTED = 3  # readings on each side of a step
+TOLD_ODDS = 4.0  # the log odds beyond which an effect is reported, and not only allowed for
+REFERENCE_EVERY = 12  # runs, at the most
+MISFIT, LISTED_MISFIT = 0.1, 0.5  # the share of a run's residual that is real, when the best is named
+
 # The initial design
 STARTING_RUNS = 5
 DESIGN_SAMPLE = 200
@@ -26,8 +42,8 @@ MOST_INCUMBENTS = 300  # for each objective
 EXACT_INCUMBENTS = True  # compare a run with the best one, and leave out the doubt that they share
 MOST_FANTASIES = 2_000  # pending runs that are conditioned on
 
-# The later runs of a batch
-EXPLORATION_BONUS = 1e-3  # the gain that a model may have missed, a whole diagonal away from every run
+# Once nothing is left to gain near the best run
+EXPLORATION_BONUS = 6e-3  # the gain that a model may have missed in a usual gap, with one parameter
 MOST_AVOIDED = 300
 
 # One objective

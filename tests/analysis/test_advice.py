@@ -1,23 +1,19 @@
 import numpy as np
 import pytest
 
-from nextrun.analysis import remaining_gain, summarize
-from nextrun.analysis.ranking import Ranking
+from nextrun.analysis import Ranking, remaining_gain, summarize
 from tests.analysis.campaigns import MAX, MIN, UNIT, surrogates_of
 
 X = {"x": UNIT}
-YIELD = {"yield": {"goal": "max", "unit": "%"}}
+YIELD = {"yield": {"goal": "max", "unit": "%", "possible": [0, 100]}}
 
 
 def hill(x):
     return (90 - 160 * (x - 0.6) ** 2 + np.random.default_rng(0).normal(0, 0.3, len(x))).round(1)
 
 
-def on_hill(x, mistakes=()):
-    values = hill(x)
-    for row, value in mistakes:
-        values[row] = value
-    return surrogates_of(X, YIELD, {"x": x, "yield": values})
+def on_hill(x):
+    return surrogates_of(X, YIELD, {"x": x, "yield": hill(x)})
 
 
 @pytest.mark.parametrize(
@@ -43,53 +39,10 @@ def test_replicates_do_not_vouch_for_a_model():
     assert ranking.checks[0].verdict == "poor"
 
 
-@pytest.mark.parametrize(
-    "slip", [lambda y: 10 * y, lambda y: y / 100, lambda y: -y], ids=["×10", "share", "sign"]
-)
-def test_a_slip_of_the_finger_is_named_with_what_was_meant(slip):
-    x = np.linspace(0, 1, 16)
-    meant = hill(x)[5]
-    (typo,) = Ranking(on_hill(x, [(5, slip(meant))])).typos
-    assert typo.sentence.startswith("Check run 6 for a typing mistake: yield is")
-    assert typo.sentence.endswith(f"Was it {meant}?")
-
-
-def test_two_mistakes_do_not_hide_each_other():
-    typos = Ranking(on_hill(np.linspace(0, 1, 40), [(5, 555), (30, 700)])).typos
-    assert sorted(typo.row for typo in typos) == [5, 30]
-
-
-def test_a_reading_that_a_repeat_confirms_is_no_mistake():
-    x = np.append(np.linspace(0, 1, 40), 0.0)
-    assert not Ranking(on_hill(x, [(0, 324), (40, 326)])).typos
-
-
-def test_clean_and_merely_noisy_runs_raise_no_suspicion():
-    x = np.linspace(0, 1, 60)
-    assert not Ranking(on_hill(x)).typos
-    assert not Ranking(
-        surrogates_of(X, YIELD, {"x": x, "yield": np.random.default_rng(0).normal(size=60)})
-    ).typos
-
-
 def test_a_lone_setting_far_outside_its_range_is_named_but_older_data_is_not():
-    lone = Ranking(surrogates_of(X, YIELD, {"x": [0.1, 0.5, 0.9, 7.5], "yield": 1})).typos
-    assert [typo.sentence for typo in lone] == [
-        "Check run 4 for a typing mistake: x is 7.5, but its range is 0 to 1."
-    ]
-    assert not Ranking(surrogates_of(X, YIELD, {"x": [0.1, 3, 5, 7.5], "yield": 1})).typos
-
-
-def test_a_lucky_best_run_is_called_so():
-    x = np.linspace(0, 1, 60)
-    noisy = hill(x) + np.random.default_rng(2).normal(0, 3, 60)
-    noisy[36] = 100
-    assert (
-        summarize(surrogates_of(X, YIELD, {"x": x, "yield": noisy}))
-        .advice[0]
-        .startswith("Run 37 was probably lucky")
-    )
-    assert "lucky" not in str(summarize(surrogates_of(X, YIELD, {"x": x, "yield": x})))
+    lone = summarize(surrogates_of(X, YIELD, {"x": [0.1, 0.5, 0.9, 7.5], "yield": 1}))
+    assert lone.advice[0] == "Check run 4 for a typing mistake: x is 7.5, but its range is 0 to 1."
+    assert "typing" not in str(summarize(surrogates_of(X, YIELD, {"x": [0.1, 3, 5, 7.5], "yield": 1})))
 
 
 def test_it_is_time_to_stop_once_the_top_is_found():
@@ -139,6 +92,27 @@ def test_the_gain_does_not_depend_on_units_or_on_the_sign_of_the_goal():
 def test_no_gain_is_promised_past_100_percent():
     x = np.linspace(0, 0.5, 12)
     assert remaining_gain(surrogates_of(X, YIELD, {"x": x, "yield": 190 * x})).at_most["yield"] < 5.1
+
+
+def test_only_what_is_said_to_be_possible_limits_a_gain():
+    x = np.random.default_rng(0).permutation(np.linspace(0, 0.5, 30))
+    gain = remaining_gain(surrogates_of(X, {"profit": MAX}, {"x": x, "profit": 200 * x - 101.3}))
+    assert not gain.stop
+    assert gain.likely["profit"] == pytest.approx(100, rel=0.3)
+
+
+def test_a_gain_in_a_percentage_is_in_points():
+    assert " points" in remaining_gain(on_hill(np.linspace(0, 0.4, 10))).sentence
+
+
+def test_a_context_that_is_assumed_gives_the_same_gain_as_one_that_is_typed():
+    x, humidity = np.tile(np.linspace(0, 1, 12), 2), np.repeat([70, 30], 12)
+    parameters = X | {"humidity": {"range": [0, 100], "context": True}}
+    rows = {"x": x, "humidity": humidity, "y": humidity - 40 * (x - humidity / 100) ** 2}
+    surrogates = surrogates_of(parameters, {"y": MAX}, rows)
+    assert remaining_gain(surrogates) == remaining_gain(surrogates, {"humidity": 30})
+    assert "can be trusted" in str(summarize(surrogates, {"humidity": 30}))
+    assert "trusted" not in str(summarize(surrogates, {"humidity": 100}))
 
 
 def test_a_gain_beyond_a_limit_does_not_count():

@@ -12,12 +12,12 @@ from nextrun.models import (
     Layout,
     Observations,
     SettingsKernel,
+    Task,
     Warp,
     ZeroMean,
     exact_posterior,
     marginal_likelihood,
     model_outcome,
-    plain_scale,
     sample_jointly,
     sparse_posterior,
 )
@@ -36,7 +36,7 @@ def data(count, width=3, noise=0.05, seed=0):
 
 def fitted(x, values, warped=True, noise_sd=None):
     observations = replace(Observations.plain(x, values, noise_sd), rank=values)
-    return model_outcome(NUMBERS, observations, plain_scale(values, []), warped)
+    return model_outcome(Task(NUMBERS, observations, warped))
 
 
 def posterior(x, y, noise_sd=0.1, kernel=KERNEL):
@@ -157,12 +157,12 @@ def test_a_skewed_outcome_is_warped_and_comes_back():
     )
 
 
-def test_a_long_tail_is_not_carried_beyond_the_values():
+def test_a_long_tail_goes_on_along_its_tangent():
     x, y = data(40)
     values = np.exp(3 * y)
     scale = fitted(x, values).scale
-    low, high = scale.to_latent(np.array([values.min(), values.max()]))
-    assert scale.from_latent(high + 0.5 * (high - low)) == pytest.approx(values.max() + 0.5 * np.ptp(values))
+    steps = np.diff(scale.from_latent(scale.to_latent(values.max()) + np.array([-1e-5, 0, 1])))
+    assert steps[1] == pytest.approx(1e5 * steps[0], rel=1e-3)
 
 
 def test_identical_runs_with_no_noise_are_modelled():

@@ -21,7 +21,7 @@ def log_h(z: Floats) -> Floats:
 
 def log_band(mean: Floats, sd: Floats, low: float, high: float) -> Floats:
     """ln P(low ≤ y ≤ high)."""
-    if low == -math.inf:
+    if low == -math.inf:  # with no high either, this gives 0
         return np.asarray(log_ndtr((high - mean) / sd))
     if high == math.inf:
         return np.asarray(log_ndtr((mean - low) / sd))

@@ -7,10 +7,12 @@ import pandas as pd
 
 from nextrun.analysis.ranking import SAME, Ranking
 from nextrun.arrays import Bools, Ints
-from nextrun.planner import Surrogates, model_best, predictions
+from nextrun.planner import Surrogates, model_best, predictions, shifts_of, with_words
 from nextrun.space.space import Fixed
-from nextrun.wording import counted, listed, percent, runs_named, setting_text
+from nextrun.spec import Outcome, Spec
+from nextrun.wording import MEASURED_DIGITS, amount, counted, listed, percent, runs_named, setting_text
 
+SIGNS = np.array(["", ">", "<"], dtype=object)  # by the side of a bound
 OUTSIDE = 0.01  # of a range: a lab that overshoots its end by less has not left it
 
 
@@ -30,12 +32,51 @@ def measured_table(ranking: Ranking) -> pd.DataFrame:
     estimates = predictions(surrogates, surrogates.points[rows]) if len(rows) else {}
     for outcome in ranking.spec.outcomes:
         columns[outcome.name] = ranking.values[outcome.name][rows]
+        if (sides := ranking.side(outcome.name)[rows]).any():
+            columns[f"{outcome.name}_bound"] = SIGNS[sides]
         for name in (f"{outcome.name}_predicted", f"{outcome.name}_sd"):
             columns[name] = estimates.get(name, np.full(len(rows), np.nan))
     if len(rows):
-        return _noted(columns, [*_view_notes(ranking), *_left_out(ranking), *_remarks(ranking)])
+        return _noted(
+            ranking.spec,
+            columns,
+            [*passed_over(ranking), *_view_notes(ranking), *_left_out(ranking), *_remarks(ranking)],
+        )
     hint = ["For the model's estimate there, use --model (model=True)."] if ranking.fixed else []
-    return _noted(columns, [no_best_reason(ranking), *_left_out(ranking), *hint])
+    return _noted(ranking.spec, columns, [no_best_reason(ranking), *_left_out(ranking), *hint])
+
+
+def passed_over(ranking: Ranking) -> list[str]:
+    """Why the run with the best reading is not the best run, where it is not."""
+    if len(ranking.spec.objectives) != 1 or not len(ranking.best):
+        return []
+    surrogates, objective, best = ranking.surrogates, ranking.spec.objectives[0], ranking.best[0]
+    name, aside = objective.name, surrogates.set_aside(objective.name)
+    aside = aside[(ranking.in_view & ranking.feasible)[aside]]
+    readings = np.where(ranking.ranked, ranking.values[name], np.nan)
+    readings[aside] = surrogates.values(name)[aside]
+    costs = surrogates.costs({name: readings})[:, 0]
+    if costs[top := int(np.nanargmin(costs))] >= ranking.costs[best, 0]:
+        return []
+    if top in aside or ranking.estimates is None:
+        reason = "that reading is set aside as an outlier"
+    else:
+        cause = (
+            "it was made under other conditions"
+            if shifts_of(surrogates, objective)
+            else "it was probably lucky"
+        )
+        there, here = (amount(ranking.estimates[name][row], objective) for row in (top, best))
+        reason = f"{cause}: a repeat would give about {there}, against {here}"
+    return [
+        f"Run {ranking.runs.number[top]} read {name} = {value_text(readings[top], objective)}, but {reason}. "
+        f"So run {ranking.runs.number[best]} is more probably the best."
+    ]
+
+
+def value_text(value: float, outcome: Outcome, side: int = 0) -> str:
+    """As it was recorded: a number with its unit, a bound or a grade."""
+    return outcome.word(value) if outcome.worded else SIGNS[side] + amount(value, outcome, MEASURED_DIGITS)
 
 
 def no_best_reason(ranking: Ranking) -> str:
@@ -66,11 +107,13 @@ def _model_table(ranking: Ranking) -> pd.DataFrame:
         notes = ["The model needs a result for every goal and limit before it can name its best settings."]
     if ranking.assumed and len(points):
         notes.append(f"No context was given, so they are for {settings_text(ranking.assumed)}.")
-    return _noted({**surrogates.space.settings(points), **predictions(surrogates, points)}, notes)
+    return _noted(
+        ranking.spec, {**surrogates.space.settings(points), **predictions(surrogates, points)}, notes
+    )
 
 
-def _noted(columns: dict[str, Any], notes: list[str]) -> pd.DataFrame:
-    table = pd.DataFrame(columns)
+def _noted(spec: Spec, columns: dict[str, Any], notes: list[str]) -> pd.DataFrame:
+    table = pd.DataFrame(with_words(spec, columns))
     table.attrs["notes"] = notes
     return table
 
@@ -93,9 +136,13 @@ def _view_notes(ranking: Ranking) -> list[str]:
 def _left_out(ranking: Ranking) -> list[str]:
     """Runs that a reader could miss from the table. Missing a limit is too common to remark on."""
     obeys = ranking.surrogates.obeys_rules
+    aside = np.zeros(len(obeys), dtype=bool)
+    for outcome in ranking.spec.steering:
+        aside[ranking.surrogates.set_aside(outcome.name)] = True
     reasons: dict[str, Bools] = {
+        "for a reading that is set aside": obeys & ~ranking.complete & aside,
         "for breaking a rule": ~obeys,
-        "until every goal and limit is measured": obeys & ~ranking.complete,
+        "until every goal and limit is measured": obeys & ~ranking.complete & ~aside,
     }
     return [
         f"Left out {reason}: {runs_named(ranking.runs.number[rows])}."

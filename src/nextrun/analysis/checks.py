@@ -7,14 +7,12 @@ from typing import Literal
 import numpy as np
 
 from nextrun.arrays import Floats, Ints
-from nextrun.planner import Surrogates
-from nextrun.runs import Runs
+from nextrun.planner import Z90, Surrogates
 from nextrun.spec import Outcome
 from nextrun.wording import SPREAD_DIGITS, amount, listed, percent
 
 Verdict = Literal["early", "constant", "poor", "rough", "good"]
 
-Z90 = 1.6449  # half the width of a 90% interval, in standard deviations
 FEWEST_READINGS = 8
 GOOD, ROUGH = 0.8, 0.4  # shares of the variance explained
 LEAST_COVERAGE = 0.7  # of 90% intervals, below which a model is too sure of itself
@@ -61,7 +59,9 @@ class Check:
 
 def check_model(surrogates: Surrogates, outcome: Outcome) -> Check:
     rows, predicted, sd = surrogates.leave_one_out(outcome.name)
-    return Check(outcome, rows, surrogates.values(outcome.name)[rows], predicted, sd)
+    values, sides = surrogates.values(outcome.name)[rows], surrogates.sides(outcome.name)[rows]
+    agrees = sides * (predicted - values) > 0  # with a bound
+    return Check(outcome, rows, values, np.where(agrees, values, predicted), sd)
 
 
 def without_replicates(surrogates: Surrogates, check: Check) -> Check:
@@ -72,22 +72,12 @@ def without_replicates(surrogates: Surrogates, check: Check) -> Check:
     if len(first) >= (1 - FEW_REPLICATES) * len(group):
         return check
     rows, means = check.rows[first], np.bincount(group, check.measured) / np.bincount(group)
-    averaged = surrogates_from(surrogates, rows, check.outcome.name, means)
-    return replace(check_model(averaged, check.outcome), rows=rows)
-
-
-def surrogates_from(surrogates: Surrogates, rows: Ints, name: str, readings: Floats) -> Surrogates:
-    """What just these runs would say, with these readings of one outcome."""
-    runs = surrogates.runs
-    some = Runs(
-        number=runs.number[rows],
-        status=runs.status[rows],
-        batch=runs.batch[rows],
-        settings={parameter: values[rows] for parameter, values in runs.settings.items()},
-        outcomes={outcome: values[rows] for outcome, values in runs.outcomes.items()} | {name: readings},
-        just_cancelled=runs.just_cancelled[rows],
+    runs = surrogates.runs[rows]
+    averaged = Surrogates(
+        surrogates.spec, replace(runs, outcomes=runs.outcomes | {check.outcome.name: means})
     )
-    return Surrogates(surrogates.spec, some)
+    again = check_model(averaged, check.outcome)
+    return replace(again, rows=rows[again.rows])
 
 
 def trust_sentences(checks: list[Check]) -> list[str]:

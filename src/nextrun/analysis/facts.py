@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 
-from nextrun.analysis.best import no_best_reason, settings_text
+from nextrun.analysis.best import no_best_reason, settings_text, value_text
 from nextrun.analysis.progress import EXACT_OBJECTIVES, volume
 from nextrun.analysis.ranking import SAME, Ranking
 from nextrun.arrays import Floats
 from nextrun.spec import Outcome
 from nextrun.wording import (
-    MEASURED_DIGITS,
     amount,
     counted,
     listed,
@@ -42,12 +41,17 @@ def headline(ranking: Ranking) -> str:
 
 def _span(ranking: Ranking, outcome: Outcome) -> str:
     values = ranking.values[outcome.name][ranking.best]
+    if outcome.worded:
+        return f"{outcome.name} from {outcome.word(values.min())} to {outcome.word(values.max())}"
     return f"{outcome.name} from {number(values.min())} to {amount(values.max(), outcome)}"
 
 
 def _results(ranking: Ranking, row: int) -> str:
     outcomes = ranking.spec.objectives or ranking.spec.limits
-    text = listed(f"{o.name} = {amount(ranking.values[o.name][row], o, MEASURED_DIGITS)}" for o in outcomes)
+    text = listed(
+        f"{o.name} = {value_text(ranking.values[o.name][row], o, ranking.side(o.name)[row])}"
+        for o in outcomes
+    )
     return text if ranking.replicates[row] == 1 else f"{text} (the mean of {ranking.replicates[row]:,} runs)"
 
 
@@ -80,7 +84,7 @@ def best_facts(ranking: Ranking) -> Facts:
 def _end_text(ranking: Ranking, outcome: Outcome, row: int) -> str:
     if len(ranking.spec.objectives) <= 3:
         return _results(ranking, row)
-    return amount(ranking.values[outcome.name][row], outcome)
+    return value_text(ranking.values[outcome.name][row], outcome, ranking.side(outcome.name)[row])
 
 
 def count_facts(ranking: Ranking, counts: dict[str, int]) -> Facts:

@@ -10,7 +10,6 @@ import numpy as np
 
 from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Floats
-from nextrun.planner import Surrogates
 from nextrun.spec import Outcome
 
 DRAWS = 128
@@ -35,7 +34,7 @@ class GainDraws:
     @property
     def room(self) -> Floats:
         """By how much each objective could improve at all."""
-        ideals = {o.name: np.array([_ideal(self._surrogates, o)]) for o in self._standing.spec.objectives}
+        ideals = {o.name: np.array([_ideal(o)]) for o in self._standing.spec.objectives}
         room: Floats = self._best_costs.min(axis=0) - self._surrogates.costs(ideals)[0]
         return room
 
@@ -58,8 +57,7 @@ class GainDraws:
     def _drawn_costs(self, points: Floats) -> Floats:
         drawn = {}
         for outcome in self._standing.spec.objectives:
-            values = self._surrogates.draws(outcome.name, points, DRAWS, self._rng)
-            drawn[outcome.name] = values.ravel().clip(*_natural_bounds(self._surrogates, outcome))
+            drawn[outcome.name] = self._surrogates.draws(outcome.name, points, DRAWS, self._rng).ravel()
         return self._surrogates.costs(drawn).reshape(DRAWS, len(points), -1)
 
     def _rivals(self) -> Floats:
@@ -99,16 +97,6 @@ class GainDraws:
         return hoped
 
 
-def _ideal(surrogates: Surrogates, outcome: Outcome) -> float:
-    low, high = _natural_bounds(surrogates, outcome)
+def _ideal(outcome: Outcome) -> float:
+    low, high = outcome.extent
     return outcome.goal if isinstance(outcome.goal, float) else high if outcome.goal == "max" else low
-
-
-def _natural_bounds(surrogates: Surrogates, outcome: Outcome) -> tuple[float, float]:
-    """A model does not know that a cost stays above 0 and a yield below 100%, but the readings suggest it."""
-    readings = surrogates.values(outcome.name)[surrogates.measured(outcome.name)]
-    low, high = readings.min(), readings.max()
-    if outcome.formula or not isinstance(outcome.goal, str):
-        return -np.inf, np.inf
-    ceiling = 100 if outcome.unit == "%" and high <= 100 else np.inf
-    return 0 if low >= 0 else -np.inf, 0 if high <= 0 else ceiling

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from nextrun.analysis.checks import Check, check_model, without_replicates
-from nextrun.analysis.typos import Typo, find_typos
+from nextrun.analysis.estimates import as_of_today, without_luck
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.pareto import pareto_mask
-from nextrun.planner import Surrogates
-from nextrun.planner.surrogates import margin
+from nextrun.planner import Surrogates, margin
 from nextrun.space.region import Region
 from nextrun.space.space import Fixed
 from nextrun.spec import Outcome
@@ -84,12 +83,26 @@ class Ranking:
 
     @cached_property
     def values(self) -> dict[str, Floats]:
-        """Each outcome, averaged over the replicates on which it was measured."""
-        table = pd.DataFrame({o.name: self.surrogates.values(o.name) for o in self.spec.outcomes})
+        """Each outcome, averaged over the replicates on which it was measured and not set aside."""
+        table = {}
+        for outcome in self.spec.outcomes:
+            table[outcome.name] = self.surrogates.values(outcome.name).copy()
+            if outcome in self.spec.steering:
+                table[outcome.name][self.surrogates.set_aside(outcome.name)] = np.nan
+        return self._averaged(table)
+
+    def _averaged(self, columns: dict[str, Floats]) -> dict[str, Floats]:
+        table = pd.DataFrame(columns)
         groups = table.where(np.isfinite(table)).groupby(self.leader)  # a formula can divide by zero
         # Summing can push the mean of equal readings past them, and so past a limit that they sit on.
         means = np.clip(*(groups.transform(how).to_numpy(float) for how in ("mean", "min", "max")))
         return dict(zip(table.columns, means.T, strict=True))
+
+    def side(self, name: str) -> Ints:
+        """For each setting's first run, the side of a value that is a bound, as in `Surrogates.sides`."""
+        return np.asarray(
+            np.sign(np.bincount(self.leader, self.surrogates.sides(name), len(self.runs))), dtype=int
+        )
 
     @cached_property
     def costs(self) -> Floats:
@@ -106,7 +119,7 @@ class Ranking:
         """Judged on the mean, but one unsafe reading rules a setting out."""
         within = ~np.isin(self.leader, self.leader[self.surrogates.unsafe])
         for outcome in self.spec.limits:
-            within &= margin(outcome, self.values[outcome.name]) >= 0
+            within &= margin(outcome, self.values[outcome.name], self.side(outcome.name)) >= 0
         return within
 
     @cached_property
@@ -120,8 +133,27 @@ class Ranking:
         rows = np.flatnonzero(self.ranked)
         if not self.spec.objectives:
             return rows
-        rows = rows[pareto_mask(self.costs[rows])]
+        if len(rows) and (estimates := self.estimates) is not None:
+            costs = self.surrogates.costs(estimates)[rows, 0]
+            rows = rows[np.argsort(costs, kind="stable")]
+            tied = self._todays_costs[rows, 0] == self._todays_costs[rows[0], 0]
+            return rows[tied & (self.side(*estimates)[rows] == self.side(*estimates)[rows[0]])]
+        rows = rows[pareto_mask(self._todays_costs[rows])]
         return rows[np.argsort(self.costs[rows, 0], kind="stable")]
+
+    @cached_property
+    def estimates(self) -> dict[str, Floats] | None:
+        """Of a lone objective's true values, where its model can tell luck from merit."""
+        objective, *others = self.spec.objectives
+        values = None if others else without_luck(self.surrogates, objective)
+        return None if values is None else self._averaged({objective.name: values})
+
+    @cached_property
+    def _todays_costs(self) -> Floats:
+        today = {
+            objective.name: as_of_today(self.surrogates, objective) for objective in self.spec.objectives
+        }
+        return self.surrogates.costs(self._averaged(today))
 
     @cached_property
     def ends(self) -> Ints:
@@ -138,23 +170,19 @@ class Ranking:
         return feasible
 
     @cached_property
-    def _steering(self) -> list[Outcome]:
-        return [o for o in self.spec.measured if o.goal is not None or o.limited]
-
-    @cached_property
     def modelled(self) -> tuple[Outcome, ...]:
-        """The measured outcomes that steer the search and have a reading."""
-        return tuple(outcome for outcome in self._steering if len(self.surrogates.measured(outcome.name)))
+        """The outcomes that steer the search and have a model."""
+        return tuple(outcome for outcome in self.spec.steering if outcome not in self.surrogates.unmeasured)
 
-    @cached_property
+    @property
     def unmeasured(self) -> tuple[Outcome, ...]:
-        """Those that have none."""
-        return tuple(outcome for outcome in self._steering if outcome not in self.modelled)
+        """Those that have no reading."""
+        return self.surrogates.unmeasured
 
     @cached_property
     def informed(self) -> bool:
         """Whether every outcome that steers the search can be predicted."""
-        return bool(self.runs.finished.any()) and not self.unmeasured
+        return bool(self.runs.finished.any()) and not self.surrogates.unmeasured
 
     @cached_property
     def run_checks(self) -> list[Check]:
@@ -164,10 +192,6 @@ class Ranking:
     def checks(self) -> list[Check]:
         """How well each model does at a new setting."""
         return [without_replicates(self.surrogates, check) for check in self.run_checks]
-
-    @cached_property
-    def typos(self) -> list[Typo]:
-        return find_typos(self.surrogates, self.run_checks)
 
     @cached_property
     def assumed(self) -> dict[str, Any]:
@@ -185,6 +209,11 @@ class Ranking:
     def held(self) -> dict[str, Any]:
         """The settings at which the models are asked."""
         return self.assumed | self.fixed
+
+    @cached_property
+    def at_held(self) -> "Ranking":
+        """The runs at those settings."""
+        return Ranking(self.surrogates, self.held) if self.assumed else self
 
     @cached_property
     def region(self) -> Region:

@@ -7,10 +7,10 @@ import numpy as np
 from nextrun.analysis.gain_draws import GainDraws
 from nextrun.analysis.ranking import SAMPLE_SIZE, Ranking
 from nextrun.arrays import Floats
-from nextrun.planner import Surrogates
+from nextrun.planner import Surrogates, change_text
 from nextrun.space.space import Fixed
 from nextrun.spec import Outcome
-from nextrun.wording import SPREAD_DIGITS, amount, listed, percent
+from nextrun.wording import listed, percent
 
 USABLE = ("good", "rough")
 
@@ -36,13 +36,14 @@ def remaining_gain(surrogates: Surrogates, fixed: Fixed = None) -> Gain:
 
 
 def estimate_gain(ranking: Ranking) -> Gain:
+    ranking = ranking.at_held  # the best run at another context is no measure of what is left at this one
     if plain := _without_estimate(ranking):
         return Gain({}, {}, *plain)
     objectives, draws = ranking.spec.objectives, GainDraws(ranking)
     gains = draws.drawn_gains()
     likely, at_most = (
         dict(zip((outcome.name for outcome in objectives), gain.tolist(), strict=True))
-        for gain in (gains.mean(axis=0), _upper_bound(objectives, draws, gains))
+        for gain in (gains.mean(axis=0), _upper_bound(ranking, draws, gains))
     )
     lead = np.quantile((gains / draws.span).max(axis=1), 0.9)
     small = bool(lead <= (SMALL_LEAD if len(objectives) == 1 else SMALL_FRONT_LEAD))
@@ -53,9 +54,10 @@ def estimate_gain(ranking: Ranking) -> Gain:
     return Gain(likely, at_most, small, f"{verdict}. {estimate}")
 
 
-def _upper_bound(objectives: tuple[Outcome, ...], draws: GainDraws, gains: Floats) -> Floats:
+def _upper_bound(ranking: Ranking, draws: GainDraws, gains: Floats) -> Floats:
     drawn: Floats = np.quantile(gains, 0.9, axis=0)
-    if len(objectives) > 1 or objectives[0].formula:
+    objective, *others = ranking.spec.objectives
+    if others or objective.name in ranking.spec.formulas:
         return drawn
     return np.clip(draws.room, drawn, WIDENING * drawn + UNSEEN_LEAD * draws.span)
 
@@ -114,7 +116,7 @@ def _estimate_text(
 ) -> str:
     if not any(at_most.values()):
         return "The model sees no setting that is likely to do better."
-    mean, upper = ([amount(gain[o.name], o, SPREAD_DIGITS) for o in objectives] for gain in (likely, at_most))
+    mean, upper = ([change_text(gain[o.name], o) for o in objectives] for gain in (likely, at_most))
     if len(objectives) == 1:
         name = objectives[0].name
         if likely[name] < at_most[name] / 100:

@@ -13,7 +13,7 @@ from nextrun.analysis.best import measured_table
 from nextrun.analysis.progress import reference_point, volume
 from nextrun.analysis.ranking import Ranking
 from nextrun.analysis.stopping import Gain, estimate_gain
-from nextrun.planner import Surrogates
+from nextrun.planner import Surrogates, with_words
 from nextrun.runs import Runs
 from nextrun.space.space import Fixed
 
@@ -122,4 +122,4 @@ def _batches(ranking: Ranking) -> pd.DataFrame:
     for name, costs in zip(values, ranking.surrogates.costs(values).T if values else (), strict=True):
         order = np.lexsort((costs, group))  # NaN sorts last
         columns[f"best {name}"] = values[name][order[np.searchsorted(group[order], np.arange(len(batches)))]]
-    return pd.DataFrame(columns)
+    return pd.DataFrame(with_words(ranking.spec, columns))

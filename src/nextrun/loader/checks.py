@@ -109,7 +109,7 @@ def check_outcome(outcome: Outcome) -> Findings:
         yield "min", f"min = {low:g} must be below max = {high:g}. {fix}"
     if isinstance(goal, float) and ((low is not None and goal < low) or (high is not None and goal > high)):
         yield "goal", f"The target, {goal:g}, is outside this outcome's own limits. Move one of them."
-    if outcome.noise is not None and outcome.noise < 0:
+    if outcome.noise_sd is not None and outcome.noise_sd < 0:
         yield "noise", "It is a standard deviation, and cannot be negative."
     if outcome.formula is not None and outcome.noise is not None:
         yield "noise", "A formula is known exactly, so it has no noise. Remove one of the two."

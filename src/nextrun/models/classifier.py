@@ -4,18 +4,19 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import log_ndtr
+from scipy.special import log_expit, log_ndtr, logit
 
 from nextrun import tuning
-from nextrun.arrays import Bools, Floats
+from nextrun.arrays import Bools, Floats, Ints
 from nextrun.models.gp import GaussianProcess, exact_posterior
-from nextrun.models.kernels import Kernel, Layout, SettingsKernel
+from nextrun.models.hypotheses import Task
+from nextrun.models.kernels import Kernel, Layout
 from nextrun.models.likelihoods import Gaussian
 from nextrun.models.linalg import add_to_diagonal
 from nextrun.models.means import ZeroMean
 from nextrun.models.observations import Observations
-from nextrun.models.outcome import fit_settings
 from nextrun.models.propagation import propagate
+from nextrun.models.troubles import likeliest
 
 LogProbability = Callable[[Floats], Floats]
 
@@ -25,20 +26,31 @@ TREES = 60
 
 def gp_classifier(layout: Layout, x: Floats, succeeded: Bools) -> LogProbability:
     """A probit GP, with the kernel that fits the labels as numbers."""
-    some = np.linspace(0, len(x) - 1, min(len(x), CLASSIFIED_RUNS)).round().astype(int)
+    some = _both_kinds(succeeded)
+    # By how much thinning has lowered the odds of success.
+    bias = logit((succeeded.sum() + 1) / (len(x) + 2)) - logit((succeeded[some].sum() + 1) / (len(some) + 2))
     x, succeeded = x[some], succeeded[some]
-    fitted = fit_settings(
-        layout, Observations.plain(x, (succeeded - succeeded.mean()) / (succeeded.std() or 1))
-    )
-    assert isinstance(fitted.kernel, SettingsKernel)
-    noise = fitted.likelihood.noise + tuning.FAILURE_LUCK
+    fitted = likeliest(Task(layout, Observations.plain(x, 1.0 * succeeded)))[0]
+    noise = fitted.fit.likelihood.noise + tuning.FAILURE_LUCK
     posterior = probit_posterior(replace(fitted.kernel, constant=max(noise, 1.0)), x, succeeded, noise)
 
     def log_success(where: Floats) -> Floats:
         mean, sd = posterior.predict(where)
-        return np.asarray(log_ndtr(mean / np.sqrt(noise + sd**2)))
+        z = mean / np.sqrt(noise + sd**2)
+        return np.asarray(log_expit(log_ndtr(z) - log_ndtr(-z) + bias) if bias else log_ndtr(z))
 
     return log_success
+
+
+def _both_kinds(succeeded: Bools) -> Ints:
+    """Runs to learn from. A rare kind is kept whole where there is room, so that no failure is lost."""
+    rare, common = sorted((np.flatnonzero(succeeded), np.flatnonzero(~succeeded)), key=len)
+    kept = _thinned(rare, max(CLASSIFIED_RUNS // 4, CLASSIFIED_RUNS * len(rare) // len(succeeded)))
+    return np.union1d(kept, _thinned(common, CLASSIFIED_RUNS - len(kept)))
+
+
+def _thinned(rows: Ints, most: int) -> Ints:
+    return np.take(rows, np.linspace(0, len(rows) - 1, min(len(rows), most)).round().astype(int))
 
 
 def probit_posterior(kernel: Kernel, x: Floats, positive: Bools, noise: float) -> GaussianProcess:

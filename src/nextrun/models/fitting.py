@@ -1,14 +1,12 @@
 """The most probable hyperparameters (MAP), by L-BFGS on the marginal likelihood's analytic gradient."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.optimize import fmin_l_bfgs_b
 
-from nextrun import tuning
 from nextrun.arrays import Floats
-from nextrun.models.gp import GaussianProcess, exact_posterior, sparse_posterior
 from nextrun.models.hyperparameters import Hyperprior, StandardScores, Values
 from nextrun.models.kernels import Kernel
 from nextrun.models.likelihoods import Gaussian
@@ -30,15 +28,6 @@ class Fit:
     likelihood: Gaussian
     hyperparameters: Values
     evidence: float  # the log posterior there, less a constant that depends on the number of readings
-
-    def surrogate(self, observations: Observations) -> GaussianProcess:
-        """Given these readings, which may be more than it was fitted on."""
-        warp = self.likelihood.warp
-        latent = replace(observations, y=warp(observations.y)) if warp else observations
-        if len(latent) <= tuning.EXACT_RUNS:
-            return exact_posterior(latent, self.kernel, self.mean, self.likelihood)
-        inducing = latent.representative(tuning.INDUCING_RUNS, 0.4)
-        return sparse_posterior(latent, self.kernel, self.mean, self.likelihood, inducing)
 
 
 def fit(

@@ -73,7 +73,8 @@ class GaussianProcess:
         x, y = self.observations.x, self.observations.y
         if len(self.basis) >= len(y):
             precision = squares(self.root[: len(y), : len(y)].T)
-            return y - self.weights[: len(y)] / precision, self.inflation * precision**-0.5
+            variance = 1 / precision - ~self.observations.exact * self.observations.known_sd**2
+            return y - self.weights[: len(y)] / precision, self.inflation * np.sqrt(variance.clip(1e-12))
         # Among so many runs, one has too little pull on the posterior for its removal to matter.
         sd = self.predict(x[:: 1 + len(x) // SPREAD_SAMPLE])[1]
         return self.mean(x), np.full(len(x), np.sqrt(np.mean(sd**2) + self.noise))

@@ -52,11 +52,6 @@ class Layout:
         """For each column, 1 where it belongs to a number."""
         return 1 - self.categorical[self.group]
 
-    @cached_property
-    def screen(self) -> float:
-        """The share of the lengthscales that belong to categories, where the settings are listed; else 0."""
-        return self.listed * float(self.categorical.mean())
-
     def fingerprint(self) -> bytes:
         return self.group.tobytes() + self.variance.tobytes() + self.levels.tobytes() + bytes([self.listed])
 

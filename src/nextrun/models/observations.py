@@ -14,15 +14,22 @@ class Observations:
 
     x: Floats
     y: Floats
-    rank: Floats  # lowest for the runs that matter most, which a long campaign keeps exact
+    low: Floats  # the ends of a reading that is only an interval, such as a bound or a grade; else y
+    high: Floats
     known_sd: Floats  # the part of a reading's noise that is known
     learnt_share: Floats  # of the learnt noise variance: 1 for a plain reading, 0 where its noise is known
+    age: Floats  # from 0 for the campaign's latest run to 1 for its first
+    blocks: Ints  # a column of levels for the batch, then one for each of the user's blocks
+    rank: Floats  # lowest for the runs that matter most, which a long campaign keeps exact
 
     @classmethod
     def plain(cls, x: Floats, y: Floats, noise_sd: Floats | float | None = None) -> Self:
-        """Readings in order of importance. Their noise is learnt where `noise_sd` is None or NaN."""
-        stated = np.full(len(y), np.nan if noise_sd is None else noise_sd)
-        return cls(x, y, np.arange(len(y), dtype=float), np.nan_to_num(stated), 1.0 * np.isnan(stated))
+        """Numbers that were all read today. Their noise is learnt where `noise_sd` is None or NaN."""
+        stated, zeros = np.full(len(y), np.nan if noise_sd is None else noise_sd), np.zeros(len(y))
+        learnt = np.isnan(stated)
+        return cls(
+            x, y, y, y, np.where(learnt, 0, stated), 1.0 * learnt, zeros, np.zeros((len(y), 1), int), zeros
+        )
 
     def __len__(self) -> int:
         return len(self.y)
@@ -30,8 +37,9 @@ class Observations:
     def __getitem__(self, rows: Ints | Bools) -> Self:
         return replace(self, **{field.name: getattr(self, field.name)[rows] for field in fields(self)})
 
-    def standardized(self, centre: float, spread: float) -> Self:
-        return replace(self, y=(self.y - centre) / spread, known_sd=self.known_sd / spread)
+    @property
+    def exact(self) -> Bools:
+        return np.asarray(self.low == self.high)
 
     def representative(self, count: int, best_share: float) -> Ints:
         """The indices of the best runs, and of others taken evenly through the ranking."""

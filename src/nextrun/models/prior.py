@@ -41,37 +41,28 @@ class Prior:
     noise_sd: float
     skew_sd: float
     listed_noise: float  # added for distinct choices, which differ in ways that no column shows
-    # In a screen, these count by the share of the parameters that are categories.
-    screen_length: float
-    screen_level_length: float
-    screen_linear: float
-    screen_quadratic: float
-    screen_noise: float
 
     def of(self, layout: Layout, x: Floats, warped: bool) -> dict[str, Normal]:
         """The hyperprior of a `SettingsKernel` and a `Gaussian`, for readings at x."""
-        screen, unseen = layout.screen, -math.log(_coverage(layout, x))
+        unseen = -math.log(_coverage(layout, x))
         prior = {
             "lengthscales": self._lengthscales(layout),
             "matern": Normal(self.matern + unseen, self.matern_sd),
-            "linear": Normal(self.linear + self.screen_linear * screen + unseen, self.trend_sd),
-            "quadratic": Normal(self.quadratic + self.screen_quadratic * screen + unseen, self.trend_sd),
+            "linear": Normal(self.linear + unseen, self.trend_sd),
+            "quadratic": Normal(self.quadratic + unseen, self.trend_sd),
             "curved": Normal(self.curved + unseen, self.trend_sd),
-            "noise": Normal(
-                self.noise + self.listed_noise * layout.listed + self.screen_noise * screen, self.noise_sd
-            ),
+            "noise": Normal(self.noise + self.listed_noise * layout.listed, self.noise_sd),
         }
         return prior | ({"skew": Normal(0.0, self.skew_sd)} if warped else {})
 
     def _lengthscales(self, layout: Layout) -> Normal:
-        count, screen = len(layout.levels), layout.screen
+        count = len(layout.levels)
         many, levels = math.log(count / 4), np.log(layout.levels.clip(2, MANY_LEVELS) / 6)
-        by_levels = self.level_length + self.screen_level_length * screen
-        centre = self.length + self.length_growth * many + self.screen_length * screen
+        centre = self.length + self.length_growth * many
         own = self.length_sd * math.exp(self.length_spread_growth * max(many, 0))
         together = math.sqrt(own**2 + count * self.shared_length_sd**2)
         return Normal(
-            centre + layout.categorical * (self.category_length + by_levels * levels),
+            centre + layout.categorical * (self.category_length + self.level_length * levels),
             own * np.eye(count) + (together - own) / count,
         )
 

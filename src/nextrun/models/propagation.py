@@ -17,8 +17,25 @@ VAGUEST = 1e-6  # a precision
 def propagate(mean: Floats, covariance: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
     """For normal readings, each between its low and high: the stand-in of each, and the variance to add.
 
-    The sites are updated all at once, and damped.
+    A reading whose low is its high is exact, and stands for itself.
     """
+    y, added, exact = low.copy(), np.zeros(len(low)), low == high
+    if exact.all():
+        return y, added
+    among, mean_among = covariance[~exact][:, ~exact], mean[~exact]
+    if exact.any():
+        root = inverse_cholesky(covariance[exact][:, exact])
+        explained = covariance[~exact][:, exact] @ root.T
+        among, mean_among = (
+            among - explained @ explained.T,
+            mean_among + explained @ (root @ (y - mean)[exact]),
+        )
+    y[~exact], added[~exact] = _sites(mean_among, among, low[~exact], high[~exact])
+    return y, added
+
+
+def _sites(mean: Floats, covariance: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """Updated all at once, and damped."""
     precision, pull = np.full(len(mean), VAGUEST), np.zeros(len(mean))
     low, high = low - mean, high - mean
     for _ in range(ROUNDS):

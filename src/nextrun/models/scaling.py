@@ -5,6 +5,7 @@ on the span of the values seen, so it does not depend on the unit or its zero.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,10 +13,9 @@ import numpy as np
 
 from nextrun.arrays import Floats
 from nextrun.models.hyperparameters import Part, Pullback, Values
+from nextrun.models.observations import Observations
 
-WILD = 20  # a value this many times further from the best than all the others is an outlier
-
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
 _WEIGHTS /= _WEIGHTS.sum()
 
 
@@ -67,9 +67,9 @@ class Warp(Part):
         return np.asarray(self.low + self.span * v)
 
     def _slopes(self, places: Floats) -> Floats:
-        """Of v beyond its ends. A long tail is not carried on: a yield of 99% would promise 300%."""
-        flat = abs(self.skew) / math.expm1(abs(self.skew))
-        return np.where((places > 0.5) == (self.skew > 0), 1.0, flat)
+        """Of v beyond its ends: the tangents, so that a rise goes on as steeply as it was last seen to."""
+        low = self.skew / math.expm1(self.skew)
+        return np.where(places > 0.5, low * math.exp(self.skew), low)
 
 
 @dataclass(frozen=True)
@@ -84,33 +84,35 @@ class Scale:
     def to_latent(self, values: Floats) -> Floats:
         return self.warp(self.standardized(values)) if self.warp else self.standardized(values)
 
+    def observed(self, observations: Observations) -> Observations:
+        """On the latent scale."""
+        y = self.to_latent(observations.y)
+        ends = (observations.low, observations.high)
+        low, high = (y, y) if observations.exact.all() else map(self.to_latent, ends)
+        return replace(observations, y=y, low=low, high=high, known_sd=observations.known_sd / self.spread)
+
     def from_latent(self, latent: Floats) -> Floats:
         return self.centre + self.spread * (self.warp.inverse(latent) if self.warp else latent)
 
-    def moments(self, mean: Floats, sd: Floats) -> tuple[Floats, Floats]:
-        """A latent normal's mean and standard deviation in the outcome's units."""
-        if self.warp is None:
+    def moments(
+        self, mean: Floats, sd: Floats, possible: tuple[float, float] | None = None
+    ) -> tuple[Floats, Floats]:
+        """A latent normal's mean and standard deviation in the outcome's units, held to what is possible."""
+        if self.warp is None and possible is None:
             return self.from_latent(mean), self.spread * sd
-        values = self.warp.inverse(mean + _NODES[:, None] * sd)
+        latent = mean + _NODES[:, None] * sd
+        values = self.warp.inverse(latent) if self.warp else latent
+        if possible:
+            values = values.clip(*self.standardized(np.array(possible)))
         middle = _WEIGHTS @ values
-        return self.centre + self.spread * middle, self.spread * np.sqrt(_WEIGHTS @ (values - middle) ** 2)
+        expected = (self.centre + self.spread * middle).clip(*possible or (-np.inf, np.inf))
+        return expected, self.spread * np.sqrt(_WEIGHTS @ (values - middle) ** 2)
 
 
-def plain_scale(values: Floats, marks: list[float], noise_sd: float | None = None) -> Scale:
+def plain_scale(values: Floats, marks: Sequence[float], noise_sd: float | None = None) -> Scale:
     """`marks` are limits and targets: they give the size of an outcome that has not varied yet."""
     size = float(np.abs(values).max()) or 1.0  # squares of the values themselves could overflow
     centre, spread = float(values.mean()), size * float((values / size).std())
     if spread <= 1e-12 * abs(centre):
         spread = max((abs(mark - centre) for mark in marks), default=0.0) or abs(centre) or 1.0
     return Scale(centre, max(spread, noise_sd or 0.0))
-
-
-def winsorized(costs: Floats, allowed: float) -> Floats:
-    """With wildly bad values pulled in, or they would flatten all the rest. They stay above `allowed`."""
-    if len(costs) < 8:
-        return costs
-    ordered = np.sort(costs)
-    best, top = ordered[0], ordered[-max(2, len(costs) // 10 + 1) :]
-    others = np.maximum(top[:-1], allowed) - best
-    wild = np.flatnonzero((others > 0) & (top[1:] - best > WILD * others))
-    return np.minimum(costs, best + 1.5 * others[wild[0]]) if len(wild) else costs

@@ -8,6 +8,7 @@ from nextrun import tuning
 from nextrun.arrays import Floats
 from nextrun.planner.per_batch import shared_settings
 from nextrun.planner.regions import away_from_cancelled, other_than, within_reach
+from nextrun.planner.repeats import wanted_repeat
 from nextrun.planner.safety import Expansion, SafeSet
 from nextrun.planner.search.search import Search
 from nextrun.planner.search_regions import searched_region
@@ -25,8 +26,13 @@ class Batch:
         self.permitted, self.safe, self.size, self.points = permitted, safe, size, surrogates.points[:0]
         self._surrogates, self._rng = surrogates, _generator(surrogates)
         self._strategy, self._seeds = strategy_for(surrogates, pins)
-        self._search = self._start()
         shared = permitted.free & [parameter.per_batch for parameter in surrogates.spec.parameters]
+        self.repeat = wanted_repeat(surrogates, self._if_safe(permitted))
+        if self.repeat:
+            self.points, self._strategy = self.repeat.point, self._strategy.fantasize(self.repeat.point)
+            sharing = permitted.pinned(np.where(shared, self.points[0], np.nan))
+            self.permitted, shared = within_reach(sharing, self.points[0]), np.zeros_like(shared)
+        self._search = self._start()
         if size > 1 and shared.any() and len(self._search.pool):
             values, promising = shared_settings(self._strategy, self._search, size, self._rng)
             self.permitted, self._seeds = permitted.pinned(values), np.concatenate([promising, self._seeds])
@@ -37,7 +43,7 @@ class Batch:
 
     def fill(self, progress: Callable[[int, int], None] | None) -> None:
         """Adds points until there are enough, or none is left."""
-        while len(self._search.pool):
+        while len(self._search.pool) and len(self.points) < self.size:
             point = self._choose()
             self.points = np.concatenate([self.points, point])
             if progress:

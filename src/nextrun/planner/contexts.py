@@ -10,7 +10,9 @@ from nextrun.acquisition import AcquisitionContext, Calculated, Measured, Quanti
 from nextrun.arrays import Floats
 from nextrun.constraints import Formula
 from nextrun.models import Scale, plain_scale
-from nextrun.planner.surrogates import Surrogates, band, marks, sign_of
+from nextrun.planner.goals import marks, sign_of
+from nextrun.planner.predictive import latent_band
+from nextrun.planner.surrogates import Surrogates
 from nextrun.spec import Outcome
 
 
@@ -32,13 +34,16 @@ def context_of(surrogates: Surrogates, pins: Floats) -> tuple[AcquisitionContext
     )
 
     best_first = np.argsort(surrogates.rank, kind="stable")
+    believed = runs.done.copy()
+    for outcome in spec.objectives:
+        believed[surrogates.set_aside(outcome.name)] = False
     rows = best_first[runs.finished[best_first]][: tuning.MOST_INCUMBENTS * min(max(count, 1), 5)]
     points = np.where(np.isnan(pins), surrogates.points[rows], pins)
     if not len(rows):
         return context, points
     forecast = context.forecast(points)
     costs = context.costs(forecast).T
-    met = runs.done[rows] & (context.log_within_limits(forecast) >= math.log(tuning.INCUMBENT_CHANCE))
+    met = believed[rows] & (context.log_within_limits(forecast) >= math.log(tuning.INCUMBENT_CHANCE))
     feasible = met & surrogates.space.allows(points, pins)
     # Where today's file forbids every good run, a poor result is the one to beat.
     reached = costs[met].max(axis=0, keepdims=True) if met.any() and not feasible.any() else costs[feasible]
@@ -114,6 +119,6 @@ def _known(surrogates: Surrogates, outcome: Outcome, formula: Formula) -> Quanti
 
 
 def _aimed(quantity: Quantity, outcome: Outcome, scale: Scale, slack: float) -> Quantity:
-    low, high = scale.to_latent(band(outcome)).tolist()
+    low, high = latent_band(outcome, scale)
     target = float(scale.to_latent(np.array(outcome.goal))) if isinstance(outcome.goal, int | float) else None
     return replace(quantity, sign=sign_of(outcome), target=target, low=low - slack, high=high + slack)

@@ -11,12 +11,14 @@ from nextrun.capacity import MAX_BATCH, check_capacity
 from nextrun.errors import NextrunError
 from nextrun.models import one_blas_thread
 from nextrun.planner.batch import Batch
+from nextrun.planner.findings import findings
 from nextrun.planner.regions import after_last_run, permitted_region
 from nextrun.planner.safety import SafeSet, predictions
 from nextrun.planner.shortfall import explain_shortfall
 from nextrun.planner.surrogates import Surrogates
 from nextrun.space.space import Fixed
 from nextrun.spec import Value
+from nextrun.wording import listed
 
 SLIVER_DIGITS = 3  # more for a range with no step, where the rules leave too few of its round values
 
@@ -48,11 +50,29 @@ def plan(
             if len(batch.points) == n or safe or not _has_finer_values(surrogates, pins):
                 break
         notes = safe.notes(permitted) if safe else []
+        notes += (
+            _unmeasured(surrogates) + findings(surrogates) + ([batch.repeat.note] if batch.repeat else [])
+        )
         if len(batch.points) < n:
             notes.append(explain_shortfall(surrogates, batch, pins))
     predicted = predictions(surrogates, batch.points) if safe else {}
     margins = {outcome.name: predicted[f"{outcome.name}_margin"] for outcome in surrogates.spec.safety_limits}
     return Plan(surrogates.space.settings(batch.points), notes, margins)
+
+
+def _unmeasured(surrogates: Surrogates) -> list[str]:
+    if not (outcomes := surrogates.unmeasured) or not surrogates.runs.done.any():
+        return []
+    names, them = listed(outcome.name for outcome in outcomes), "it" if len(outcomes) == 1 else "them"
+    how = (
+        f"cannot take {them} into account"
+        if surrogates.spec.safety_limits
+        else "are spread out, not optimized"
+    )
+    return [
+        f"There is no result yet for {names}, so these runs {how}. "
+        f"Record {them}, or take away the goal or limit if it will not be measured."
+    ]
 
 
 def _has_finer_values(surrogates: Surrogates, pins: Floats) -> bool:

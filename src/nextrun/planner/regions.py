@@ -49,7 +49,7 @@ def _defined(formula: Formula, points: Floats) -> Bools:
 def formula_limits(spec: Spec) -> Iterator[Rule]:
     for outcome in spec.limits:
         for relation, limit in ((">=", outcome.min), ("<=", outcome.max)):
-            if outcome.formula is not None and limit is not None:
+            if outcome.name in spec.formulas and limit is not None:
                 yield Rule(f"({outcome.formula}) {relation} {setting_text(limit)}", spec.parameters)
 
 

@@ -93,7 +93,7 @@ class ModelBased:
             return Step(confidence_bound(context, swept_weights(count, self.turn), self.method.explore))
         if name == "ieci" and count == 1 and isinstance(context.objectives[0], Measured):
             return Step(conditional_improvement(context, pool, self._exploration_bonus()))
-        lazy = self.had_front and self.planned != 1  # the bonus begins with the second run
+        lazy = self.had_front and self.planned != 1  # the first run may have had no bonus
         if count == 1:
             return self._improvement(lazy)
         boxed = name == "ehvi" or (name != "parego" and count <= tuning.MOST_BOXED_OBJECTIVES)
@@ -122,10 +122,16 @@ class ModelBased:
         )
 
     def _exploration_bonus(self) -> Score | None:
-        """Once nothing is left to gain near the best run, the rest of a batch looks between the runs."""
-        if self.tried is None or not self.exploring or not self.planned:
+        """The gain that a model may have missed between the runs, which decides once no other is expected.
+
+        It keeps a batch from being near copies of one run. Runs that are made singly take turns with it,
+        so that they go on refining too.
+        """
+        if self.tried is None or not self.exploring or not (self.planned or self.turn % 2 == 0):
             return None
-        tried, log_size = self.tried[-tuning.MOST_AVOIDED :], math.log(tuning.EXPLORATION_BONUS)
+        tried = self.tried[-tuning.MOST_AVOIDED :]
+        count, width = max(len(tried), 1), tried.shape[1]
+        log_size = math.log(tuning.EXPLORATION_BONUS * count ** (1 / width) / width**2 + 1e-300)
         return lambda x: log_size + log_novelty(x, tried)
 
 
@@ -178,8 +184,8 @@ def _meta_features(surrogates: Surrogates, context: AcquisitionContext, pins: Fl
     name, sign = spec.objectives[0].name, context.objectives[0].sign
     if not sign or (model := surrogates.model(name)) is None:
         return None
-    rows = surrogates.measured(name)
-    leader = int(surrogates.rank[rows].argmin())
+    rows = surrogates.kept(name)
+    leader = int(np.lexsort((sign * model.y, ~surrogates.within_limits[rows]))[0])
     allowed = surrogates.space.allows(surrogates.points[rows[[leader]]], pins)[0]
     return MetaFeatures(model, sign, leader) if allowed else None
 
@@ -187,7 +193,9 @@ def _meta_features(surrogates: Surrogates, context: AcquisitionContext, pins: Fl
 def _can_learn(surrogates: Surrogates) -> bool:
     """Safe mode has no starting design, and formulas need none."""
     spec = surrogates.spec
-    counts = [len(surrogates.measured(o.name)) for o in spec.objectives + spec.limits if o.formula is None]
+    counts = [len(surrogates.measured(o.name)) for o in spec.steering]
     if spec.safety_limits or not counts:
         return True
-    return max(counts) >= 2 and int(surrogates.runs.finished.sum()) >= tuning.STARTING_RUNS
+    return (
+        min(counts) > 0 and max(counts) >= 2 and int(surrogates.runs.finished.sum()) >= tuning.STARTING_RUNS
+    )

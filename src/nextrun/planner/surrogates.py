@@ -2,68 +2,105 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from nextrun.acquisition import log_band
+from nextrun import tuning
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.models import (
     Layout,
     LogProbability,
-    Observations,
     OutcomeModel,
+    Task,
     forest_classifier,
     gp_classifier,
     model_outcome,
     one_blas_thread,
-    plain_scale,
     sample_jointly,
 )
-from nextrun.models.scaling import winsorized
+from nextrun.planner.goals import cost_of, margin, marks
+from nextrun.planner.predictive import Predictive
+from nextrun.planner.readings import Timeline, observe
 from nextrun.runs import Runs
 from nextrun.space.space import Space
 from nextrun.spec import Outcome, Spec
 
 
 class Surrogates:
-    """Each model is fitted when it is first needed."""
+    """Each model is fitted when it is first needed. A *row* is the index of a run."""
 
     def __init__(self, spec: Spec, runs: Runs) -> None:
         self.spec, self.runs, self.space = spec, runs, Space(spec, runs)
         self.points = self.space.points(runs.settings)
+        self.timeline = Timeline(runs, self.points)
         self._outcomes = {outcome.name: outcome for outcome in spec.outcomes}
         self._models: dict[str, OutcomeModel | None] = {}
 
     def values(self, name: str) -> Floats:
-        formula = self.spec.formulas.get(name)
-        return formula.evaluate(self.points) if formula else self.runs.outcomes[name]
+        """As recorded, or as a formula gives them."""
+        if formula := self.spec.formulas.get(name):
+            return formula.evaluate(self.points)
+        if name not in self.runs.outcomes:
+            formula = self.spec.derived[name]
+            return self._derive(name, {n: self.values(n) for n in formula.names if n in self._outcomes})
+        return self.runs.outcomes[name]
+
+    def sides(self, name: str) -> Ints:
+        """For each run, -1 where its value is an upper bound (<), 1 for a lower one (>), and otherwise 0."""
+        if name not in self.spec.derived:
+            return self.runs.bounds.get(name, np.zeros(len(self.runs), dtype=int))
+        parts = {n: self.values(n) for n in self.spec.derived[name].names if n in self._outcomes}
+        value, pulls = self._derive(name, parts), [np.zeros(len(self.runs))]
+        for part, values in parts.items():
+            if (sides := self.sides(part)).any():
+                nudged = self._derive(name, parts | {part: values + 1e-3 * sides * (np.abs(values) + 1e-9)})
+                pulls.append(np.sign(np.nan_to_num(nudged - value)))
+        return np.asarray(np.max(pulls, axis=0) + np.min(pulls, axis=0), dtype=int)
 
     def measured(self, name: str) -> Ints:
-        """The indices of the finished runs that have a value of this outcome."""
+        """The rows of the finished runs that have a value of this outcome."""
         return np.flatnonzero(self.runs.finished & np.isfinite(self.values(name)))
+
+    @cached_property
+    def unmeasured(self) -> tuple[Outcome, ...]:
+        """The outcomes that have a goal or a limit, and no reading."""
+        return tuple(outcome for outcome in self.spec.steering if not len(self.measured(outcome.name)))
+
+    def kept(self, name: str) -> Ints:
+        """Those of them that its model goes by."""
+        model = self.model(name)
+        return self.measured(name)[~model.slips] if model else self.measured(name)
+
+    def set_aside(self, name: str) -> Ints:
+        """The others."""
+        model = self.model(name)
+        return self.measured(name)[model.slips] if model else np.empty(0, dtype=int)
 
     def costs(self, values: Mapping[str, Floats]) -> Floats:
         """A column to minimize for each objective."""
-        columns = [_cost(objective, values[objective.name]) for objective in self.spec.objectives]
+        columns = [cost_of(objective, values[objective.name]) for objective in self.spec.objectives]
         return np.column_stack(columns) if columns else np.empty((len(next(iter(values.values()), [])), 0))
+
+    def margins(self, outcome: Outcome) -> Floats:
+        return margin(outcome, self.values(outcome.name), self.sides(outcome.name))
 
     @cached_property
     def within_limits(self) -> Bools:
         """For each run, whether every limited outcome was measured and met."""
         within = np.ones(len(self.runs), dtype=bool)
         for outcome in self.spec.limits:
-            within &= margin(outcome, self.values(outcome.name)) >= 0
+            within &= self.margins(outcome) >= 0
         return within
 
     @cached_property
     def unsafe(self) -> Bools:
-        """For each run, whether it broke a safety limit, or failed with no reading to say that it did not."""
+        """For each run, whether it broke a safety limit, or may have: it failed unread, or went off scale."""
         unsafe = np.zeros(len(self.runs), dtype=bool)
         for outcome in self.spec.safety_limits:
-            spare = margin(outcome, self.values(outcome.name))
-            unsafe |= (self.runs.finished & (spare < 0)) | (self.runs.failed & np.isnan(spare))
+            spare, read = self.margins(outcome), np.isfinite(self.values(outcome.name))
+            unsafe |= (self.runs.failed | self.runs.done & read) & ~(spare >= 0)
         return unsafe
 
     @cached_property
@@ -94,37 +131,80 @@ class Surrogates:
         return Layout(features.group, features.variance, features.levels, distinct and not spec.repeats)
 
     def model(self, name: str) -> OutcomeModel | None:
-        """None for a formula, and for an outcome that has not been measured."""
+        """None for a formula of the settings, and for an outcome that has not been measured."""
         if name not in self._models:
-            outcome = self._outcomes[name]
-            known = outcome.formula is not None or not len(self.measured(name))
-            self._models[name] = None if known else self._fitted(outcome)
+            unmodelled = name in self.spec.formulas or not len(self.measured(name))
+            with one_blas_thread():
+                self._models[name] = None if unmodelled else model_outcome(self.task(name))
         return self._models[name]
 
-    def _fitted(self, outcome: Outcome) -> OutcomeModel:
-        rows = self.measured(outcome.name)
-        values = _without_wild(outcome, self.values(outcome.name)[rows])
-        observations = replace(Observations.plain(self.x[rows], values, outcome.noise), rank=self.rank[rows])
-        # A target and a safety margin are distances in the outcome's own units.
-        warped = not outcome.safety and not isinstance(outcome.goal, int | float)
-        scale = plain_scale(values, marks(outcome), outcome.noise)
-        with one_blas_thread():
-            return model_outcome(self.layout, observations, scale, warped)
+    def task(self, name: str) -> Task:
+        """Safety readings are taken as they are. Targets and margins are distances, so are not warped."""
+        outcome, y = self._outcomes[name], self._readings(name)
+        rows = self.measured(name)
+        observations = observe(outcome, self.runs, rows, self.x, y, self.timeline, self.rank)
+        warped = not (outcome.safety or outcome.values or isinstance(outcome.goal, int | float))
+        troubled = not (outcome.safety or self._feeds_safety(name))
+        return Task(self.layout, observations, warped, marks(outcome), slips=troubled, effects=troubled)
+
+    def _feeds_safety(self, name: str) -> bool:
+        users = (self._outcomes[n] for n, formula in self.spec.derived.items() if name in formula.names)
+        return any(user.safety or self._feeds_safety(user.name) for user in users)
+
+    def _readings(self, name: str) -> Floats:
+        """What a model is fitted to. Where a formula takes in a bound, it takes the likeliest value."""
+        recorded = self.values(name)
+        if name not in self.spec.derived or self._outcomes[name].safety:
+            return recorded
+        parts = {n: self._readings(n).copy() for n in self.spec.derived[name].names if n in self._outcomes}
+        for part, values in parts.items():
+            if part in self.runs.bounds and (model := self.model(part)):
+                rows = self.kept(part)
+                likeliest = model.scale.from_latent(model.y + sum(model.offsets.values()))
+                bounded = self.runs.bounds[part][rows] != 0
+                values[rows[bounded]] = likeliest[bounded].clip(
+                    *self._outcomes[part].possible or (None, math.inf)
+                )
+        derived = self._derive(name, parts)
+        return np.where(np.isfinite(derived), derived, recorded)
+
+    def _derive(self, name: str, parts: Mapping[str, Floats]) -> Floats:
+        columns = [parts.get(other, np.zeros(len(self.runs))) for other in self._outcomes]
+        table = np.column_stack([self.points, *columns])
+        complete, values = np.isfinite(table).all(axis=1), np.full(len(table), np.nan)
+        values[complete] = self.spec.derived[name].evaluate(table[complete])
+        return values
+
+    @cached_property
+    def placeholders(self) -> Bools:
+        """For each run, whether it has a wild value that others have too, such as 9999 for no result."""
+        found = np.zeros(len(self.runs), dtype=bool)
+        for outcome in self.spec.steering:
+            if len(rows := self.set_aside(outcome.name)):
+                values = self.values(outcome.name)
+                usual = values[self.kept(outcome.name)]
+                wild = np.abs(values[rows] - np.median(usual)) > tuning.PLACEHOLDER_RANGES * np.ptp(usual)
+                found[rows[wild & pd.Series(values[rows]).duplicated(keep=False).to_numpy()]] = True
+        return found
 
     @cached_property
     def log_success(self) -> LogProbability | None:
-        """A function of features; None while no run has failed."""
-        if not self.runs.failed.any():
+        """A function of features; None while no run has failed. A placeholder counts as a failure."""
+        succeeded, finished = self.runs.done & ~self.placeholders, self.runs.finished
+        if (succeeded == finished).all():
             return None
-        x, succeeded = self.x[self.runs.finished], self.runs.done[self.runs.finished]
         with one_blas_thread():
             if self.spec.method.failures == "forest":
-                return forest_classifier(x, succeeded)
-            return gp_classifier(self.layout, x, succeeded)
+                return forest_classifier(self.x[finished], succeeded[finished])
+            return gp_classifier(self.layout, self.x[finished], succeeded[finished])
 
     def outcome(self, name: str, points: Floats) -> tuple[Floats, Floats]:
         """The mean and standard deviation of the true value."""
-        return self._moments(name, points, noisy=False)
+        if predictive := self._predictive(name, points):
+            return predictive.truth()
+        if formula := self.spec.formulas.get(name):
+            return formula.evaluate(points), np.zeros(len(points))
+        return np.full(len(points), np.nan), np.full(len(points), np.nan)
 
     def noise(self, name: str) -> float:
         """The standard deviation of a typical measurement around the true value."""
@@ -133,93 +213,53 @@ class Surrogates:
         return 0.0 if name in self.spec.formulas else math.nan
 
     def leave_one_out(self, name: str) -> tuple[Ints, Floats, Floats]:
-        """The measured runs' indices, and for each what the other runs predict, with the noise."""
+        """The rows that are kept, and for each what the other runs predict, with the noise."""
         if (model := self.model(name)) is None:
             return np.empty(0, dtype=int), np.empty(0), np.empty(0)
         with one_blas_thread():
-            return self.measured(name), *model.scale.moments(*model.surrogate.leave_one_out())
+            mean, sd = model.surrogate.leave_one_out()
+        return self.kept(name), *Predictive(self._outcomes[name], model.scale, mean, sd).truth()
 
     def draws(self, name: str, points: Floats, count: int, rng: np.random.Generator) -> Floats:
         """Joint samples of the true values, one in each row."""
         if (model := self.model(name)) is None:
             return np.tile(self.outcome(name, points)[0], (count, 1))
-        x = self.space.features(points)
         with one_blas_thread():
-            return model.scale.from_latent(sample_jointly(model.surrogate, x, count, rng))
+            latent = sample_jointly(model.surrogate, self.space.features(points), count, rng)
+        return model.scale.from_latent(latent).clip(*self._outcomes[name].extent)
 
-    def feasibility(self, points: Floats) -> Floats:
-        """The probability that a run does not fail and meets every limit; NaN while a limit has no data."""
-        x = self.space.features(points)
+    def feasibility(self, points: Floats, noisy: bool = True) -> Floats:
+        """The chance that a new run does not fail and reads within every limit; NaN while one has no data.
+
+        With `noisy` off, it is the true values that must be within them.
+        """
         with one_blas_thread():
-            total = self.log_success(x) if self.log_success else np.zeros(len(points))
-            for outcome in self.spec.limits:
-                if model := self.model(outcome.name):
-                    total += log_band(
-                        *model.surrogate.predict(x), *model.scale.to_latent(band(outcome)).tolist()
-                    )
-                elif formula := self.spec.formulas.get(outcome.name):
-                    total[~(margin(outcome, formula.evaluate(points)) >= 0)] = -np.inf
-                else:
-                    total += np.nan
+            total = (
+                self.log_success(self.space.features(points)) if self.log_success else np.zeros(len(points))
+            )
+        for outcome in self.spec.limits:
+            if predictive := self._predictive(outcome.name, points):
+                total += predictive.log_within_limits(noisy)
+            elif formula := self.spec.formulas.get(outcome.name):
+                total[~(margin(outcome, formula.evaluate(points)) >= 0)] = -np.inf
+            else:
+                total += np.nan
         return np.exp(total)
 
     def predict(self, points: Floats) -> dict[str, Floats]:
         """NAME_sd is that of a new measurement, so it includes the noise."""
         columns: dict[str, Floats] = {}
         for outcome in self.spec.outcomes:
-            mean, sd = self._moments(outcome.name, points, noisy=True)
-            columns |= {f"{outcome.name}_predicted": mean, f"{outcome.name}_sd": sd}
+            predictive = self._predictive(outcome.name, points)
+            value, sd = predictive.reading() if predictive else self.outcome(outcome.name, points)
+            columns |= {f"{outcome.name}_predicted": value, f"{outcome.name}_sd": sd}
             if outcome.safety:
-                columns[f"{outcome.name}_margin"] = margin(outcome, mean)
+                columns[f"{outcome.name}_margin"] = margin(outcome, value)
         return columns | {"p_feasible": self.feasibility(points)}
 
-    def _moments(self, name: str, points: Floats, noisy: bool) -> tuple[Floats, Floats]:
-        if formula := self.spec.formulas.get(name):
-            return formula.evaluate(points), np.zeros(len(points))
+    def _predictive(self, name: str, points: Floats) -> Predictive | None:
         if (model := self.model(name)) is None:
-            return np.full(len(points), np.nan), np.full(len(points), np.nan)
+            return None
         with one_blas_thread():
             mean, sd = model.surrogate.predict(self.space.features(points))
-        expected, spread = model.scale.moments(mean, sd)
-        if noisy:
-            spread = model.scale.moments(mean, np.sqrt(sd**2 + model.surrogate.noise))[1]
-        return expected, spread
-
-
-def band(outcome: Outcome) -> Floats:
-    return np.array(
-        [-math.inf if outcome.min is None else outcome.min, math.inf if outcome.max is None else outcome.max]
-    )
-
-
-def margin(outcome: Outcome, values: Floats) -> Floats:
-    """How far values are inside the outcome's limits; negative outside."""
-    low, high = band(outcome)
-    return np.asarray(np.minimum(values - low, high - values))
-
-
-def marks(outcome: Outcome) -> list[float]:
-    return [mark for mark in (outcome.min, outcome.max, outcome.goal) if isinstance(mark, int | float)]
-
-
-def sign_of(outcome: Outcome) -> float:
-    """What turns the outcome into a cost; 0 for a target or no goal."""
-    return {"min": 1.0, "max": -1.0}.get(str(outcome.goal), 0.0)
-
-
-def _without_wild(outcome: Outcome, values: Floats) -> Floats:
-    """Only bad values are pulled in: a very good one may be the discovery. Safety readings never are."""
-    if outcome.safety:
-        return values
-    for side, limit in ((1, outcome.max), (-1, outcome.min)):
-        if sign_of(outcome) != -side and (outcome.goal is not None or limit is not None):
-            values = side * winsorized(
-                side * values, max((side * mark for mark in marks(outcome)), default=-math.inf)
-            )
-    return values
-
-
-def _cost(objective: Outcome, values: Floats) -> Floats:
-    if isinstance(objective.goal, int | float):
-        return np.asarray(np.abs(values - objective.goal))
-    return sign_of(objective) * values
+        return Predictive(self._outcomes[name], model.scale, mean, sd, model.surrogate.noise)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from nextrun.planner import shifts_of
 from nextrun.report import front_charts, maps, model_charts, run_charts
 from nextrun.report.scene import Scene
 from nextrun.report.style import Chart
@@ -70,6 +71,10 @@ def _checkable(scene: Scene) -> list[str]:
     return [o.name for o in scene.ranking.modelled if len(scene.surrogates.measured(o.name)) >= 3]
 
 
+def _shifted(scene: Scene) -> list[str]:
+    return [outcome.name for outcome in scene.ranking.modelled if shifts_of(scene.surrogates, outcome)]
+
+
 def _limited(scene: Scene) -> list[str]:
     return [outcome.name for outcome in scene.spec.limits if len(scene.surrogates.measured(outcome.name))]
 
@@ -93,7 +98,7 @@ A_RISK = Need(
 KINDS = {
     "front": Kind(
         "The trade-off",
-        "Choose from the front: no other run beats these in every objective.",
+        "Choose from the Pareto front: no other run beats these in every objective.",
         RESULTS,
         front_charts.front_chart,
         (SEVERAL_GOALS, A_BEST),
@@ -128,6 +133,14 @@ KINDS = {
         run_charts.limit_chart,
         (Need("a result for a limited outcome", _limited),),
         lambda scene: _choice("outcome", "Outcome", _limited(scene)),
+    ),
+    "shifts": Kind(
+        "Shifts and drift",
+        "Each reading, less what its settings would give today. The line is the change that was found.",
+        RUNS,
+        model_charts.shift_chart,
+        (Need("a shift or drift in the readings", _shifted),),
+        lambda scene: _choice("outcome", "Outcome", _shifted(scene)),
     ),
     "batch_spread": Kind(
         "Spread within each batch",
@@ -179,7 +192,7 @@ KINDS = {
     ),
     "feasibility": Kind(
         "Chance of a feasible run",
-        "The probability that a run does not fail and meets every limit.",
+        "The probability that a run does not fail and reads within every limit.",
         MAPS,
         maps.feasibility_map,
         (A_PLANE, A_RISK),

@@ -66,6 +66,10 @@ class Figures:
         """A limited outcome, run by run."""
         return self._figure("limits", outcome=outcome)
 
+    def shifts(self, outcome: Name = None) -> Figure:
+        """How an outcome's readings have shifted or drifted, where they have."""
+        return self._figure("shifts", outcome=outcome)
+
     def batch_spread(self) -> Figure:
         """How far apart the runs of each batch lie."""
         return self._figure("batch_spread")

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from nextrun.analysis.checks import Z90
 from nextrun.analysis.ranking import thinned
 from nextrun.arrays import Floats
-from nextrun.planner import acquisition_values, explained_variance
+from nextrun.planner import Z90, acquisition_values, explained_variance, shifts_of, slips_of
 from nextrun.report.cuts import Cut, cut_through
 from nextrun.report.maps import relative
 from nextrun.report.overlays import FORBIDDEN, forbidden_spans, limit_lines
-from nextrun.report.scene import Scene
+from nextrun.report.scene import MARKERS, MOST_DRAWN, SET_ASIDE, Scene
 from nextrun.report.style import (
     BAND,
     BLUE,
@@ -154,23 +153,45 @@ def components_chart(scene: Scene) -> Chart:
     return chart(traces, count_axis("principal component", len(shares)), up)
 
 
+def shift_chart(scene: Scene, outcome: str) -> Chart:
+    """Each reading less what its settings would give today, with the shifts and drift that explain that."""
+    surrogates, column, numbers = scene.surrogates, scene.outcomes[outcome], scene.runs.number
+    rows, beside = scene.shown[scene.runs.finished[scene.shown]], np.full(len(numbers), np.nan)
+    beside[rows] = scene.places(outcome)[rows] - surrogates.outcome(outcome, surrogates.points[rows])[0]
+    beside[surrogates.set_aside(outcome)] = np.nan  # a wild one would flatten the rest
+    traces = scene.by_state(numbers, beside)
+    if shifts := shifts_of(surrogates, column):
+        order = thinned(np.argsort(shifts[0].rows), MOST_DRAWN)
+        total = np.sum([shift.offsets for shift in shifts], axis=0)
+        style = {"color": VERMILION, "width": 2.2, "shape": "hvh"}
+        traces.append(line(numbers[shifts[0].rows[order]], total[order], "shift or drift", style))
+    up = axis(f"{plain(column.label, 28)}, beside today's", zeroline=True, zerolinecolor=GREY)
+    return chart(traces, count_axis("run", numbers[-1]), up, scene.thinning_note)
+
+
 def check_chart(scene: Scene, outcome: str) -> Chart:
     column = scene.outcomes[outcome]
     check = next(check for check in scene.ranking.run_checks if check.outcome is column)
-    suspect = np.isin(check.rows, [typo.row for typo in scene.ranking.typos if typo.name == outcome])
     ends = [np.min([check.measured, check.predicted]), np.max([check.measured, check.predicted])]
     traces = [line(ends, ends, "perfect", {"color": GREY, "dash": "dash", "width": 1}, hoverinfo="skip")]
-    groups = (
-        ("runs, with 90% interval", thinned(np.flatnonzero(~suspect), MOST_CHECKED), BLUE, "circle"),
-        ("check for a typing mistake", np.flatnonzero(suspect), VERMILION, "diamond"),
-    )
-    for name, chosen, colour, symbol in groups:
-        if len(chosen):
-            bars = {"array": Z90 * check.sd[chosen], "color": FAINT, "thickness": 1, "width": 0}
-            marker = {"color": colour, "symbol": symbol, "size": 7 if len(chosen) < 150 else 4}
-            hover = scene.hover(check.rows[chosen])
-            traces.append(
-                dots(check.measured[chosen], check.predicted[chosen], name, marker, error_y=bars, **hover)
-            )
+    chosen, slips = thinned(np.arange(len(check.rows)), MOST_CHECKED), slips_of(scene.surrogates, column)
+    groups = [
+        (
+            "runs, with 90% interval",
+            MARKERS["feasible"],
+            check.rows[chosen],
+            check.predicted[chosen],
+            check.sd[chosen],
+        )
+    ]
+    if slips:
+        rows, means, sds = zip(*((slip.row, slip.expected, slip.sd) for slip in slips), strict=True)
+        groups.append((SET_ASIDE, MARKERS[SET_ASIDE], np.array(rows), np.array(means), np.array(sds)))
+    for name, marker, shown, predicted, sd in groups:
+        bars = {"array": Z90 * sd, "color": FAINT, "thickness": 1, "width": 0}
+        style = marker | {"size": 7 if len(shown) < 150 else 4}
+        traces.append(
+            dots(scene.places(outcome)[shown], predicted, name, style, error_y=bars, **scene.hover(shown))
+        )
     label = plain(column.label, 36)
     return chart(traces, axis(f"measured {label}"), axis(f"predicted {label}"))

@@ -104,7 +104,7 @@ def _variants(scene: Scene, entry: Entry) -> dict[str, dict[str, str]]:
     """Options, by the title that they get."""
     choices = {option.name: option.choices for option in entry.options}
     if "parameter" in choices:
-        modelled = [outcome.name for outcome in scene.predicted if outcome.formula is None]
+        modelled = [outcome.name for outcome in scene.predicted if outcome in scene.spec.steering]
         outcomes = modelled[: 2 if len(scene.spec.objectives) > 1 else 1]
         return {
             f"{outcome} against {parameter}": {"outcome": outcome, "parameter": parameter}

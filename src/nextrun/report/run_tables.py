@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import groupby
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -33,8 +34,11 @@ def best_runs(best: pd.DataFrame, spec: Spec) -> Table:
     columns = [("run", _texts(chosen, "run", spec))]
     columns += [(p.label, _texts(chosen, p.name, spec)) for p in spec.parameters]
     for outcome in spec.outcomes:
-        columns.append((outcome.label, _texts(chosen, outcome.name, spec)))
-        if outcome.formula is None:
+        signs = chosen.get(f"{outcome.name}_bound", [""] * len(chosen))
+        columns.append((outcome.label, list(map(add, signs, _texts(chosen, outcome.name, spec)))))
+        if outcome.values:
+            columns.append((f"{outcome.name}, predicted", _texts(chosen, f"{outcome.name}_predicted", spec)))
+        elif outcome.name not in spec.formulas:
             estimates = map(estimate_text, chosen[f"{outcome.name}_predicted"], chosen[f"{outcome.name}_sd"])
             columns.append((f"{outcome.name}, predicted", list(estimates)))
     note = f"Showing {len(chosen)} of {len(best):,}, evenly spread." if len(chosen) < len(best) else ""
@@ -126,13 +130,18 @@ def _allowed(parameter: Parameter) -> str:
 
 
 def _aim(outcome: Outcome) -> str:
+    def shown(mark: float | None) -> float | str | None:
+        return outcome.word(mark) if outcome.worded and mark is not None else mark
+
     details = {
+        "graded {}": outcome.values and listed(map(setting_text, outcome.values), 30),
         "maximize": outcome.goal == "max",
         "minimize": outcome.goal == "min",
-        "as close as possible to {}": None if isinstance(outcome.goal, str) else outcome.goal,
-        "at least {}": outcome.min,
-        "at most {}": outcome.max,
+        "as close as possible to {}": None if isinstance(outcome.goal, str) else shown(outcome.goal),
+        "at least {}": shown(outcome.min),
+        "at most {}": shown(outcome.max),
         "a safety limit": outcome.safety,
+        "possible from {}": outcome.possible and " to ".join(map(setting_text, outcome.possible)),
         "noise {}": outcome.noise,
         "calculated as {}": outcome.formula,
     }

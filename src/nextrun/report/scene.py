@@ -5,14 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
+from nextrun.analysis.best import value_text
 from nextrun.analysis.importance import importance
 from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Bools, Floats, Ints
-from nextrun.report.style import BLUE, GREY, INK, ORANGE, RUG, VERMILION, Part, dots, plain
+from nextrun.report.style import BLUE, GREY, INK, ORANGE, PINK, RUG, VERMILION, Part, dots, plain
 from nextrun.spec import Column, Outcome, Parameter
-from nextrun.wording import MEASURED_DIGITS, amount, setting_text, with_unit
+from nextrun.wording import setting_text, with_unit
 
 MOST_DRAWN = 1500  # runs; a browser slows beyond, and a reader sees no more
+SET_ASIDE = "set aside"
 MOST_HOVER = 8  # parameters, and outcomes
 
 # Each state has a shape too, for print in black and white.
@@ -20,6 +22,7 @@ MARKERS: dict[str, Part] = {
     "feasible": {"symbol": "circle", "color": BLUE},
     "infeasible": {"symbol": "triangle-up", "color": ORANGE},
     "not fully measured": {"symbol": "square", "color": GREY},
+    SET_ASIDE: {"symbol": "star", "color": PINK},
     "failed": {"symbol": "x", "color": INK},
     "unsafe": {"symbol": "diamond", "color": VERMILION},
     "pending": {"symbol": "circle-open", "color": GREY},
@@ -38,10 +41,19 @@ class Scene:
 
     @cached_property
     def shown(self) -> Ints:
-        """The runs to draw. A long campaign is thinned, and keeps its best and its unsafe runs."""
+        """The runs to draw. A long campaign is thinned, and keeps its best, unsafe and outlying runs."""
         live = (self.runs.finished | self.runs.pending) & self.ranking.in_view
-        kept = [np.flatnonzero(live), self.ranking.best, np.flatnonzero(live & self.surrogates.unsafe)]
+        kept = [
+            np.flatnonzero(live),
+            self.ranking.best,
+            np.flatnonzero(live & (self.surrogates.unsafe | self._set_aside)),
+        ]
         return np.unique(np.concatenate([thinned(rows, MOST_DRAWN) for rows in kept]))
+
+    @cached_property
+    def _set_aside(self) -> Bools:
+        rows = [row for outcome in self.spec.steering for row in self.surrogates.set_aside(outcome.name)]
+        return np.isin(np.arange(len(self.runs)), rows)
 
     @cached_property
     def thinning_note(self) -> str:
@@ -53,10 +65,12 @@ class Scene:
         runs, safe = self.runs, ~self.surrogates.unsafe
         unmeasured = np.zeros(len(runs), dtype=bool)
         for outcome in self.spec.limits:
-            unmeasured |= np.isnan(self.surrogates.values(outcome.name))
-        short = runs.done & safe & ~self.ranking.feasible
+            unmeasured |= np.isnan(self.surrogates.margins(outcome))
+        aside = self._set_aside & runs.done & safe
+        short = runs.done & safe & ~self.ranking.feasible & ~aside
         return {
-            "feasible": self.ranking.feasible,
+            "feasible": self.ranking.feasible & ~aside,
+            SET_ASIDE: aside,
             "infeasible": short & ~unmeasured,
             "not fully measured": short & unmeasured,
             "failed": runs.failed & safe,
@@ -71,7 +85,7 @@ class Scene:
     @cached_property
     def predicted(self) -> list[Outcome]:
         """The outcomes that maps and slices can show, objectives first."""
-        known = [o for o in self.spec.outcomes if o.formula or o in self.ranking.modelled]
+        known = [o for o in self.spec.outcomes if o.name in self.spec.formulas or o in self.ranking.modelled]
         return sorted(known, key=lambda outcome: outcome.goal is None) if self.ranking.modelled else []
 
     @cached_property
@@ -154,8 +168,13 @@ class Scene:
         )
 
     @cached_property
-    def _hover_values(self) -> dict[str, Floats]:
-        return {name: self.places(name) for name in list(self.outcomes)[:MOST_HOVER]}
+    def _hover_values(self) -> dict[str, tuple[Floats, Ints, set[int]]]:
+        """Each outcome's values, the sides of its bounds, and the rows that are set aside."""
+        aside = {o.name: set(self.surrogates.set_aside(o.name).tolist()) for o in self.spec.steering}
+        names = list(self.outcomes)[:MOST_HOVER]
+        return {
+            name: (self.places(name), self.surrogates.sides(name), aside.get(name, set())) for name in names
+        }
 
     def _hover_text(self, row: int) -> str:
         runs = self.runs
@@ -163,8 +182,9 @@ class Scene:
             f"{p.name}: {with_unit(setting_text(runs.settings[p.name][row]), p)}"
             for p in self._hover_parameters
         ] + [
-            f"{name}: {amount(value, self.outcomes[name], MEASURED_DIGITS)}"
-            for name, values in self._hover_values.items()
+            f"{name}: {value_text(value, self.outcomes[name], sides[row])}"
+            + (f" ({SET_ASIDE})" if row in aside else "")
+            for name, (values, sides, aside) in self._hover_values.items()
             if not np.isnan(value := float(values[row]))
         ]
         batch = f", batch {runs.batch[row]}" if runs.batch[row] else ""

@@ -6,7 +6,7 @@ No chart uses WebGL, which does not print and is missing on many remote desktops
 
 from typing import Any
 
-from nextrun.spec import Column, Parameter
+from nextrun.spec import Column, Outcome, Parameter
 
 Part = dict[str, Any]  # a trace, an axis, a shape or a layout
 Chart = dict[str, Any]
@@ -84,6 +84,8 @@ def named_ticks(names: list[str], longest: int = 22) -> Part:
 
 def column_axis(column: Column) -> Part:
     title = plain(column.label)
+    if isinstance(column, Outcome) and column.worded:
+        return axis(title, **named_ticks([str(grade) for grade in column.values or ()]))
     if not isinstance(column, Parameter):
         return axis(title)
     low, high = column.bounds

@@ -5,12 +5,14 @@ parameter, in the file's order. A number is in the user's units; a category is t
 level. An index past the last level stands for a level that the file no longer lists.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from nextrun.arrays import Floats
@@ -82,9 +84,39 @@ class Outcome(Column):
     goal: Literal["min", "max"] | float | None = None  # a number is a target
     min: float | None = None
     max: float | None = None
-    noise: float | None = None
+    noise: float | str | None = None  # a standard deviation, or the header of each run's own
     safety: bool = False
     formula: str | None = None
+    possible: tuple[float, float] | None = None  # no true value lies beyond
+    values: tuple[Value, ...] | None = None  # grades from low to high; limits and targets hold their `grades`
+
+    @property
+    def noise_sd(self) -> float | None:
+        """Where it is the same for every reading."""
+        return None if isinstance(self.noise, str) else self.noise
+
+    @property
+    def grades(self) -> Floats | None:
+        """The number that stands for each of `values`: itself, or a word's place among them."""
+        if self.values is None:
+            return None
+        return np.arange(len(self.values), dtype=float) if self.worded else np.array(self.values, dtype=float)
+
+    @property
+    def worded(self) -> bool:
+        return self.values is not None and isinstance(self.values[0], str)
+
+    def word(self, number: float) -> str:
+        """The nearest of `values`, where they are words."""
+        assert self.values is not None
+        return str(self.values[min(max(round(number), 0), len(self.values) - 1)])
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        """The lowest and highest value that there can be."""
+        if (grades := self.grades) is not None:
+            return float(grades[0]), float(grades[-1])
+        return self.possible or (-math.inf, math.inf)
 
     @property
     def limited(self) -> bool:
@@ -109,7 +141,9 @@ class Spec:
     parameters: tuple[Parameter, ...]
     outcomes: tuple[Outcome, ...]
     rules: tuple[Rule, ...] = ()
-    formulas: dict[str, Formula] = field(default_factory=dict)  # by outcome
+    formulas: dict[str, Formula] = field(default_factory=dict)  # by outcome: those of settings alone
+    # Those that take in measured outcomes. Their variables are the parameters and then all the outcomes.
+    derived: dict[str, Formula] = field(default_factory=dict)
     candidates: Floats | None = None  # distinct points; NaN in the columns of context parameters
     descriptors: dict[str, Floats] = field(default_factory=dict)  # by parameter: levels × finite columns
     method: Method = field(default_factory=Method)
@@ -135,5 +169,12 @@ class Spec:
         return tuple(outcome for outcome in self.outcomes if outcome.safety)
 
     @cached_property
+    def steering(self) -> tuple[Outcome, ...]:
+        """The outcomes that have a goal or a limit, and need a model."""
+        aimed = (outcome for outcome in self.outcomes if outcome.goal is not None or outcome.limited)
+        return tuple(outcome for outcome in aimed if outcome.name not in self.formulas)
+
+    @cached_property
     def measured(self) -> tuple[Outcome, ...]:
+        """The outcomes that are recorded."""
         return tuple(outcome for outcome in self.outcomes if outcome.formula is None)

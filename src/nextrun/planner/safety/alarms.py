@@ -1,10 +1,12 @@
 """What has gone wrong so far: broken limits, failures with no reading, and readings that drift."""
 
+import math
 from functools import cached_property
 
 import numpy as np
 
 from nextrun.arrays import Bools, Floats
+from nextrun.planner.goals import band
 from nextrun.planner.safety import tuning
 from nextrun.planner.safety.readings import Drift, Side, drifts, with_readings
 from nextrun.planner.surrogates import Surrogates
@@ -17,8 +19,8 @@ class Alarms:
         self.sides = [
             Side(outcome, sign, limit)
             for outcome in surrogates.spec.safety_limits
-            for sign, limit in ((1.0, outcome.max), (-1.0, outcome.min))
-            if limit is not None
+            for sign, limit in zip((1.0, -1.0), band(outcome)[::-1].tolist(), strict=True)
+            if math.isfinite(limit)
         ]
         self.drifts = [drift for side in self.sides for drift in drifts(surrogates, side)]
 

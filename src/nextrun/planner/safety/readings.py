@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nextrun.arrays import Floats, Ints
+from nextrun.planner.goals import margin
 from nextrun.planner.safety import tuning
-from nextrun.planner.surrogates import Surrogates, margin
+from nextrun.planner.surrogates import Surrogates
 from nextrun.spec import Outcome
 
 Repeats = list[tuple[Ints, int]]  # the indices of the earlier runs at a setting, and of the repeat
@@ -25,6 +26,10 @@ class Side:
     def margins(self, surrogates: Surrogates) -> Floats:
         """For each run, how far its reading was inside; NaN where it has none."""
         margins = self.sign * (self.limit - surrogates.values(self.outcome.name))
+        # A reading that is off the scale toward the limit may have been anywhere past it.
+        margins = np.where(
+            surrogates.sides(self.outcome.name) == self.sign, -np.abs(margins) - 1e-300, margins
+        )
         return np.where(surrogates.runs.finished, margins, np.nan)
 
 
@@ -47,8 +52,8 @@ def with_readings(surrogates: Surrogates, outcome: Outcome, readings: Floats) ->
 
 def reading_noise(surrogates: Surrogates, outcome: Outcome) -> float:
     """The standard deviation of a reading. Unless it is stated, it is no more than the readings' range."""
-    if outcome.noise is not None:
-        return outcome.noise
+    if outcome.noise_sd is not None:
+        return outcome.noise_sd
     readings = surrogates.values(outcome.name)[surrogates.measured(outcome.name)]
     return min(surrogates.noise(outcome.name), float(np.ptp(readings)))
 
@@ -80,8 +85,8 @@ def _repeats(surrogates: Surrogates, outcome: Outcome) -> Repeats:
 def _scatter(surrogates: Surrogates, side: Side, repeats: Repeats) -> float:
     """The noise, judged without the repeats that read worse: a fit would explain their drift as noise."""
     outcome, margins = side.outcome, side.margins(surrogates)
-    if outcome.noise is not None:
-        return outcome.noise
+    if outcome.noise_sd is not None:
+        return outcome.noise_sd
     gains = np.array([(margins[i] - margins[old].mean()) / math.sqrt(1 + 1 / len(old)) for old, i in repeats])
     values = surrogates.values(outcome.name).copy()
     values[np.array([i for _, i in repeats])[gains < 0]] = np.nan

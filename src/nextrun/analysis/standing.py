@@ -1,3 +1,0 @@
-from nextrun.analysis.ranking import Ranking as Standing
-
-__all__ = ["Standing"]

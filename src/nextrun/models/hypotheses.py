@@ -1,0 +1,113 @@
+"""One account of an outcome's readings: which are slips, which errors they share, and the fit under that."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from nextrun import tuning
+from nextrun.arrays import Bools, Floats
+from nextrun.models.effects import Effect
+from nextrun.models.fitting import Fit, fit
+from nextrun.models.hyperparameters import Normal, Values
+from nextrun.models.kernels import Layout, SettingsKernel
+from nextrun.models.likelihoods import Gaussian
+from nextrun.models.means import ZeroMean
+from nextrun.models.observations import Observations
+from nextrun.models.prior import Prior, fitted_prior
+from nextrun.models.scaling import Scale, Warp, plain_scale
+
+
+@dataclass(frozen=True)
+class Task:
+    """What to model, and how. Equal tasks give equal fits, so a task is a key for a cache."""
+
+    layout: Layout = field(compare=False)
+    observations: Observations = field(compare=False)  # in the outcome's units
+    warped: bool = False
+    marks: tuple[float, ...] = ()  # limits and targets
+    slips: bool = False  # whether readings may be set aside
+    effects: bool = False  # whether readings may share errors
+    prior: Prior = field(default_factory=fitted_prior)
+    _data: tuple[bytes, ...] = field(init=False)
+
+    def __post_init__(self) -> None:
+        data = self.layout.fingerprint(), self.observations.fingerprint(), self.fitted.tobytes()
+        object.__setattr__(self, "_data", data)
+
+    @cached_property
+    def fitted(self) -> Bools:
+        """The readings that hyperparameters are fitted to."""
+        count = min(max(tuning.FITTED_RUNS, 4 * len(self.layout.levels)), tuning.MOST_FITTED_RUNS)
+        fitted = np.zeros(len(self.observations), dtype=bool)
+        fitted[self.observations.representative(count, 0.2)] = True
+        return fitted
+
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    task: Task
+    slips: Bools
+    scale: Scale
+    fit: Fit
+
+    @property
+    def effects(self) -> tuple[Effect, ...]:
+        return tuple(self.fit.likelihood.effects)
+
+    @property
+    def kernel(self) -> SettingsKernel:
+        assert isinstance(self.fit.kernel, SettingsKernel)
+        return self.fit.kernel
+
+    @property
+    def evidence(self) -> float:
+        """The log probability of the readings that it keeps, in their own units."""
+        count = np.count_nonzero(self.task.fitted & ~self.slips)
+        return self.fit.evidence - count * math.log(self.scale.spread * math.sqrt(2 * math.pi))
+
+    def latent(self, rows: Bools) -> Observations:
+        return self.scale.observed(self.task.observations[rows])
+
+    def covariance(self, latent: Observations) -> Floats:
+        """Of some readings, errors included."""
+        covariance = self.fit.kernel(latent.x, latent.x)
+        self.fit.likelihood.add_errors(covariance, latent)
+        return covariance
+
+    def refitted(self, latent: Observations) -> "Hypothesis":
+        """To readings that are on its latent scale already."""
+        return replace(self, fit=_fit(self.task, latent, None, self.effects, self.fit.hyperparameters))
+
+
+def suppose(
+    task: Task, slips: Bools | None = None, effects: tuple[Effect, ...] = (), start: Values | None = None
+) -> Hypothesis:
+    """A known noise is that of the values as they are, so it rules a warp out."""
+    observations = task.observations
+    slips = np.zeros(len(observations), dtype=bool) if slips is None else slips
+    scale = plain_scale(observations.y[~slips], task.marks, float(observations.known_sd.min()))
+    every, some = (
+        scale.standardized(observations.y[~slips]),
+        scale.observed(observations[task.fitted & ~slips]),
+    )
+    warped = task.warped and not observations.known_sd.any() and float(np.ptp(some.y)) > 1e-6
+    found = _fit(
+        task, some, Warp(float(every.min()), float(np.ptp(every))) if warped else None, effects, start
+    )
+    return Hypothesis(task, slips, replace(scale, warp=found.likelihood.warp), found)
+
+
+def _fit(
+    task: Task,
+    observations: Observations,
+    warp: Warp | None,
+    effects: tuple[Effect, ...],
+    start: Values | None,
+) -> Fit:
+    kernel = SettingsKernel(task.layout, np.ones(len(task.layout.levels)), constant=tuning.CONSTANT_VARIANCE)
+    prior = task.prior.of(task.layout, observations.x, warp is not None)
+    prior |= {effect.name: Normal(*tuning.EFFECT_PRIOR) for effect in effects}
+    likelihood = Gaussian(warp=warp, effects=dict.fromkeys(effects, 0.0))
+    return fit(observations, kernel, ZeroMean(), likelihood, prior, start)
