@@ -10,6 +10,8 @@ CONSTANT_VARIANCE = 1.2  # of the level of a standardized outcome
 INFLATION_RUNS = 6  # with n readings, σ is widened by this over n + 2
 COVERING_SPAN = 0.5  # runs over less of a range than this have not seen all that it does
 LEAST_COVERAGE = 0.01
+TAIL_REACH = 0.5  # of the values' span: how far beyond them a warp keeps its curve
+TAIL_DOUBT = 0.25  # of the way beyond them, added to σ in the outcome's units
 FAILURE_LUCK = 0.1  # the classifier's noise, against a variance of 1: most failures have a cause
 FITTED_RUNS = 200  # a kernel has few hyperparameters, and more runs hardly change them
 MOST_FITTED_RUNS = 600  # with many parameters
@@ -29,6 +31,7 @@ EFFECT_PRIOR = (-2.0, 1.8)  # of its log variance
 WANDERING = 0.3  # the variance of drift's random walk, beside that of its steady slope
 FEWEST_SHIFTED = 3  # readings on each side of a step
 TOLD_ODDS = 4.0  # the log odds beyond which an effect is reported, and not only allowed for
+REFERENCE_DOUBT = 0.25  # the variance of the best run today, over that of a reading, that earns a repeat
 REFERENCE_EVERY = 12  # runs, at the most
 MISFIT, LISTED_MISFIT = 0.1, 0.5  # the share of a run's residual that is real, when the best is named
 

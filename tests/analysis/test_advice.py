@@ -34,7 +34,7 @@ def test_a_model_is_trusted_only_if_it_predicts_unseen_runs(values, verdict):
 def test_replicates_do_not_vouch_for_a_model():
     rng = np.random.default_rng(3)
     rows = {"x": np.repeat(rng.permutation(12), 3).astype(str), "yield": np.repeat(rng.normal(size=12), 3)}
-    ranking = Ranking(surrogates_of({"x": {"values": [str(i) for i in range(20)]}}, YIELD, rows))
+    ranking = Ranking(surrogates_of({"x": {"values": [str(i) for i in range(20)]}}, {"yield": MAX}, rows))
     assert ranking.run_checks[0].explained > 0.9
     assert ranking.checks[0].verdict == "poor"
 

@@ -157,12 +157,13 @@ def test_a_skewed_outcome_is_warped_and_comes_back():
     )
 
 
-def test_a_long_tail_goes_on_along_its_tangent():
-    x, y = data(40)
-    values = np.exp(3 * y)
-    scale = fitted(x, values).scale
-    steps = np.diff(scale.from_latent(scale.to_latent(values.max()) + np.array([-1e-5, 0, 1])))
-    assert steps[1] == pytest.approx(1e5 * steps[0], rel=1e-3)
+def test_a_warp_has_no_kink_and_is_straight_far_beyond_the_values():
+    for skew in (-3, 3):
+        warp, latent = Warp(0, 1, skew), np.linspace(-1, 2, 3001)
+        slopes = np.diff(warp.inverse(latent))
+        assert np.abs(np.diff(np.log(slopes))).max() < 0.004
+        assert slopes[[0, -1]] == pytest.approx(slopes[[100, -100]])
+        assert warp(warp.inverse(latent)) == pytest.approx(latent)
 
 
 def test_identical_runs_with_no_noise_are_modelled():

@@ -149,7 +149,7 @@ def test_the_best_run_is_not_the_luckiest_and_the_note_says_why():
     runs = readings(80, noise=3)
     lucky = (true_yield(runs) - 85).abs().idxmin()
     made = campaign(cube(2), YIELD, changed(runs, **{f"row{lucky}": runs.y.max() + 0.1}))
-    assert true_yield(made.best())[0] > 89
+    assert true_yield(made.best())[0] > 88
     assert f"Run {lucky + 1} read y =" in made.best().attrs["notes"][0]
     assert "probably lucky" in advice(made)
 

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from nextrun.arrays import Floats, Ints
-from nextrun.planner import Z90, Surrogates
+from nextrun.planner import Z90, Surrogates, change_text
 from nextrun.spec import Outcome
-from nextrun.wording import SPREAD_DIGITS, amount, listed, percent
+from nextrun.wording import listed, percent
 
 Verdict = Literal["early", "constant", "poor", "rough", "good"]
 
@@ -92,7 +92,7 @@ def trust_sentences(checks: list[Check]) -> list[str]:
 
 
 def _evidence(check: Check) -> str:
-    error = amount(float(np.mean(np.abs(check.errors))), check.outcome, SPREAD_DIGITS)
+    error = change_text(float(np.mean(np.abs(check.errors))), check.outcome)
     misses = f"The model misses a run that it has not seen by {error} on average"
     if check.verdict == "poor":
         return f"{misses}. More runs will help, unless the cause is noise or something that is not recorded."

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from nextrun import tuning
 from nextrun.arrays import Floats
 from nextrun.models.hyperparameters import Part, Pullback, Values
 from nextrun.models.observations import Observations
@@ -21,7 +22,7 @@ _WEIGHTS /= _WEIGHTS.sum()
 
 @dataclass(frozen=True)
 class Warp(Part):
-    """ln(1 + (e^skew - 1) v) / skew on v from 0 to 1, standardized, and straight beyond."""
+    """ln(1 + (e^skew - 1) v) / skew standardized; v spans 0 to 1 on the values seen."""
 
     low: float
     span: float
@@ -56,20 +57,28 @@ class Warp(Part):
 
     def __call__(self, values: Floats) -> Floats:
         v = (values - self.low) / self.span
-        inside = np.clip(v, 0, 1)
-        bent = np.log1p(math.expm1(self.skew) * inside) / self.skew + (v - inside) / self._slopes(v)
+        inside = np.clip(v, *self._curved)
+        bent = np.log1p(math.expm1(self.skew) * inside) / self.skew + (v - inside) / self._slopes(inside)
         return np.asarray((bent - self.shift) / self.size)
 
     def inverse(self, latent: Floats) -> Floats:
-        bent = latent * self.size + self.shift
-        inside = np.minimum(np.maximum(bent, 0), 1)
-        v = np.expm1(self.skew * inside) / math.expm1(self.skew) + (bent - inside) * self._slopes(bent)
-        return np.asarray(self.low + self.span * v)
+        bent, k = latent * self.size + self.shift, math.expm1(self.skew)
+        first, last = (math.log1p(k * end) / self.skew for end in self._curved)
+        inside = np.minimum(np.maximum(bent, first), last)
+        v = np.expm1(self.skew * inside) / k
+        return np.asarray(self.low + self.span * (v + (bent - inside) * self._slopes(v)))
 
-    def _slopes(self, places: Floats) -> Floats:
-        """Of v beyond its ends: the tangents, so that a rise goes on as steeply as it was last seen to."""
-        low = self.skew / math.expm1(self.skew)
-        return np.where(places > 0.5, low * math.exp(self.skew), low)
+    def beyond(self, values: Floats) -> Floats:
+        """How far values lie outside those that were seen."""
+        return np.asarray(np.maximum(np.abs(values - self.low - self.span / 2) - self.span / 2, 0))
+
+    @property
+    def _curved(self) -> tuple[float, float]:
+        """A long tail is carried on for a way, since a rise that was steepening seldom stops at once."""
+        return (0.0, 1 + tuning.TAIL_REACH) if self.skew > 0 else (-tuning.TAIL_REACH, 1.0)
+
+    def _slopes(self, v: Floats) -> Floats:
+        return self.skew * (v + 1 / math.expm1(self.skew))
 
 
 @dataclass(frozen=True)
@@ -106,7 +115,9 @@ class Scale:
             values = values.clip(*self.standardized(np.array(possible)))
         middle = _WEIGHTS @ values
         expected = (self.centre + self.spread * middle).clip(*possible or (-np.inf, np.inf))
-        return expected, self.spread * np.sqrt(_WEIGHTS @ (values - middle) ** 2)
+        # No reading says how the warp goes on beyond them.
+        unseen = tuning.TAIL_DOUBT * self.warp.beyond(middle) if self.warp else 0.0
+        return expected, self.spread * np.sqrt(_WEIGHTS @ (values - middle) ** 2 + unseen**2)
 
 
 def plain_scale(values: Floats, marks: Sequence[float], noise_sd: float | None = None) -> Scale:

@@ -50,7 +50,7 @@ def _too_good(surrogates: Surrogates, objective: Outcome) -> Iterator[tuple[int,
 
 
 def _reference(surrogates: Surrogates, objective: Outcome) -> Iterator[tuple[int, str]]:
-    """After a shift, the run that seems best, while its value today is in more doubt than a reading."""
+    """After a shift, the run that seems best, while its value today is still in doubt."""
     name, runs, model = objective.name, surrogates.runs, surrogates.model(objective.name)
     if model is None or all(shift.effect.fresh for shift in shifts_of(surrogates, objective)):
         return
@@ -63,8 +63,8 @@ def _reference(surrogates: Surrogates, objective: Outcome) -> Iterator[tuple[int
         return  # one of the latest runs was a repeat
     rows = kept[(runs.done & surrogates.within_limits)[kept]]
     mean, sd = model.surrogate.predict(surrogates.x[rows])
-    if (
-        len(rows)
-        and sd[i := cost_of(objective, model.scale.from_latent(mean)).argmin()] ** 2 > model.surrogate.noise
-    ):
+    if not len(rows):
+        return
+    i = cost_of(objective, model.scale.from_latent(mean)).argmin()
+    if sd[i] ** 2 > tuning.REFERENCE_DOUBT * model.surrogate.noise:
         yield int(rows[i]), f"as a reference: it tells the change in {name} from the effect of the settings"
