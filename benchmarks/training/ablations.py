@@ -16,6 +16,7 @@ class Policy(NamedTuple):
 
 POLICIES = {
     "learned-ei": Policy("LEARNED_RUNS=0", ONE),
+    "augmented-ei": Policy("AUGMENTED_EI=False", ONE),
     "inflation": Policy("INFLATION_RUNS=0", tuple(KINDS)),
     "exact-incumbents": Policy("EXACT_INCUMBENTS=False", (*ONE, *SEVERAL)),
     "exploration-bonus": Policy("EXPLORATION_BONUS=0", (*ONE, *SEVERAL)),

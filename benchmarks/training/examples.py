@@ -21,6 +21,7 @@ from nextrun.spec import Spec
 
 MOMENTS = 28  # of one campaign, on average
 LEADING, NEARBY, CHOICES, FOLLOWERS = 4, 12, 48, 130
+NOISY_SHARE, NOISY_SD = 0.3, (0.03, 0.12)  # of the campaigns; of the possible gain
 LOOKAHEAD = 5  # runs
 SMALLEST_REGRET = 0.004
 
@@ -36,6 +37,8 @@ class Example(NamedTuple):
 def examples(index: int) -> list[Example]:
     """From one campaign, played by the planner as it stands."""
     problem, rng, found = generate(index), np.random.default_rng(index), []
+    if rng.random() < NOISY_SHARE:
+        problem = _noisy(problem, rng)
 
     class Watched(Batch):
         def _choose(self) -> np.ndarray:
@@ -79,6 +82,13 @@ def examples(index: int) -> list[Example]:
 
     campaign(problem, 0, planner)
     return found
+
+
+def _noisy(problem: Problem, rng: np.random.Generator) -> Problem:
+    """The generator's noise goes by the interquartile range, which is small beside a narrow peak."""
+    lower, upper = np.quantile(problem.sample[:, 0], [0.25, 0.75])
+    noise = rng.uniform(*NOISY_SD) * problem.scale["gain"] / (upper - lower or np.inf)
+    return replace(problem, noise=noise if len(problem.outcomes) == 1 else min(noise, 0.2))
 
 
 def _regrets(problem: Problem, points: np.ndarray) -> np.ndarray:

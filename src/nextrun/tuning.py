@@ -50,6 +50,7 @@ EXPLORATION_BONUS = 6e-3  # the gain that a model may have missed in a usual gap
 MOST_AVOIDED = 300
 
 # One objective
+AUGMENTED_EI = True
 LEARNED_RUNS, LEARNED_PLANNED = 150, 8  # the network has seen little beyond these
 IECI_REFERENCES = 96
 
