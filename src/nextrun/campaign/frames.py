@@ -110,6 +110,7 @@ def runs_frame(view: RunTable, surrogates: Surrogates) -> pd.DataFrame:
                 outcome.name: _with_words(view, outcome.name, surrogates.values(outcome.name), view.stored)
                 for outcome in view.spec.outcomes
             },
+            **{part.name: view.arrays[part.name] for o in view.spec.measured for part in o.parts},
             **{name: _extra_column([some.get(name) for some in extras]) for name in names},
         }
     )

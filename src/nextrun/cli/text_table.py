@@ -38,7 +38,7 @@ def layout(frame: pd.DataFrame, spec: Spec, width: int | None, rounded: bool = F
 
 
 def _units(spec: Spec) -> dict[str, str]:
-    units = {column.name: column.unit for column in spec.parameters}
+    units = {column.name: column.unit for column in (*spec.parameters, *spec.entered)}
     for outcome in spec.outcomes:
         units |= {outcome.name + suffix: outcome.unit for suffix in ("", "_predicted", "_margin")}
     return {name: f"({unit})" for name, unit in units.items() if unit}
@@ -46,7 +46,8 @@ def _units(spec: Spec) -> dict[str, str]:
 
 def _cells(frame: pd.DataFrame, spec: Spec, rounded: bool) -> dict[str, list[str]]:
     values = {str(name): column.tolist() for name, column in frame.items()}
-    spreads = {f"{o.name}_predicted": values.pop(f"{o.name}_sd", None) for o in spec.outcomes}
+    predicted = [outcome.name for outcome in spec.outcomes if f"{outcome.name}_predicted" in values]
+    spreads = {f"{name}_predicted": values.pop(f"{name}_sd", None) for name in predicted}
     derived = {"p_feasible", *spec.formulas, *(f"{o.name}_margin" for o in spec.outcomes)}
     settings = {parameter.name for parameter in spec.parameters}
     cells = {}

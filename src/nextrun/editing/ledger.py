@@ -26,7 +26,7 @@ def carry_over(
     stored: Sequence[Lineage], spec: Spec, extra_headers: Callable[[], Collection[str]]
 ) -> list[Lineage]:
     """A lineage for each parameter and measured outcome, in the file's order, then those no longer listed."""
-    columns = [*spec.parameters, *spec.measured]
+    columns = [*spec.parameters, *spec.entered]
     claims, unclaimed = _claims(stored, columns)
     keys = {era.key for lineage in stored for era in lineage.eras}
     only_kept = set(map(header_key, spec.sheet.extras))

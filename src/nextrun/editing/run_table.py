@@ -42,6 +42,7 @@ class RunTable:
         self._removed = [lineage for lineage in self._ledger if not lineage.listed]
         self._keys = {name: lineage.key for name, lineage in self.columns.items()}
         self._unedited = all(x.listed and len(x.eras) == 1 and x.key == x.name for x in self._ledger)
+        self.arrays: dict[str, NDArray[Any]] = {}  # for each of `columns`
         self.runs: Runs = self._runs(before)
 
     def has(self, number: Any) -> bool:
@@ -155,7 +156,7 @@ class RunTable:
     def _refuse_bare_rename(self, stored: Sequence[Lineage], ledger: Sequence[Lineage]) -> None:
         """One outcome gone and another new would quietly start again with no data, if it was a rename."""
         keys = {lineage.key for lineage in stored}
-        said_new = {o.name for o in self.spec.outcomes if "was" in o.model_fields_set and not o.was}
+        said_new = {o.name for o in self.spec.entered if "was" in o.model_fields_set and not o.was}
         listed_before = {lineage.name for lineage in stored if lineage.listed}
         outcomes = [lineage for lineage in ledger if lineage.section == "outcomes"]
         new = [x for x in outcomes if x.name not in said_new and keys.isdisjoint(e.key for e in x.eras)]
@@ -183,8 +184,8 @@ class RunTable:
             return column
 
         last = before.runs if before else None
-        old = {**last.settings, **last.outcomes} if last else {}
-        columns = {
+        old = before.arrays if before else {}
+        columns = self.arrays = {
             name: patched(old.get(name), self._column(lineage, changed), object if lineage.levels else float)
             for name, lineage in self.columns.items()
         }
@@ -197,6 +198,7 @@ class RunTable:
             settings={parameter.name: columns[parameter.name] for parameter in self.spec.parameters},
             outcomes={outcome.name: columns[outcome.name] for outcome in self.spec.measured},
             just_cancelled=self._just_cancelled(status == "cancelled", batch),
+            noise={o.name: columns[o.noise] for o in self.spec.measured if isinstance(o.noise, str)},
         )
 
     def _column(self, lineage: Lineage, runs: Sequence[StoredRun]) -> list[Value | None]:

@@ -14,7 +14,7 @@ from nextrun.loader.candidates import read_candidates
 from nextrun.loader.checks import check_campaign, check_outcome, check_parameter
 from nextrun.loader.faults import Faults
 from nextrun.loader.keys import TopLevel, misplaced, validate
-from nextrun.loader.normalize import in_full, plain
+from nextrun.loader.normalize import in_full, plain, without_units
 from nextrun.loader.paths import check_path, table_source
 from nextrun.loader.toml_text import parse_toml
 from nextrun.sheets import read_descriptors, read_text
@@ -116,7 +116,7 @@ def _read_columns(
             faults.add(key, misplaced(name) or f"Write its keys in braces, as in {_EXAMPLES[section]}.")
         elif "name" in entry:
             faults.add(f"{key}.name", "There is no such key. The name is what stands before the first =.")
-        elif column := validate(kind, {**in_full(entry), "name": name}, f"{key}.", faults):
+        elif column := validate(kind, {**without_units(in_full(entry)), "name": name}, f"{key}.", faults):
             columns.append(column)
             for part, message in (
                 check_parameter(column) if isinstance(column, Parameter) else check_outcome(column)

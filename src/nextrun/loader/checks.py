@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from nextrun.capacity import MAX_OBJECTIVES
 from nextrun.errors import did_you_mean
+from nextrun.sheets import header_key, is_number
 from nextrun.spec import Column, Outcome, Parameter, Spec, reserved_names
 
 Findings = Iterator[tuple[str, str]]
@@ -111,6 +112,8 @@ def check_outcome(outcome: Outcome) -> Findings:
         yield "goal", f"The target, {goal:g}, is outside this outcome's own limits. Move one of them."
     if outcome.noise_sd is not None and outcome.noise_sd < 0:
         yield "noise", "It is a standard deviation, and cannot be negative."
+    if isinstance(outcome.noise, str) and is_number(outcome.noise):
+        yield "noise", "Write a number without quotes or unit. In quotes, it is the header of a column."
     if outcome.formula is not None and outcome.noise is not None:
         yield "noise", "A formula is known exactly, so it has no noise. Remove one of the two."
     if outcome.formula is not None and outcome.safety:
@@ -143,6 +146,7 @@ def check_campaign(spec: Spec, *, has_candidates: bool) -> Findings:
             f"{len(spec.objectives)} objectives is more than the limit of {MAX_OBJECTIVES}. {fix}",
         )
     yield from _check_names(spec)
+    yield from _check_headers(spec)
     yield from _check_method(spec, has_candidates)
     categories = [parameter.name for parameter in spec.parameters if parameter.categorical]
     for name in spec.sheet.other_levels:
@@ -173,6 +177,20 @@ def _check_names(spec: Spec) -> Findings:
         for old in column.was:
             if (other := earlier_names.setdefault(old, column)) is not column:
                 yield f"{key}.was", f"'{old}' has already become '{other.name}'. It can become only one."
+
+
+def _check_headers(spec: Spec) -> Findings:
+    """Those that a key names: each must be a column of its own."""
+    columns = (*spec.parameters, *spec.outcomes)
+    taken = {header_key(h): f"'{c.name}'" for c in columns for h in (c.name, *c.columns)}
+    for outcome in spec.outcomes:
+        reserved = reserved_names(o.name for o in spec.outcomes) - {f"{outcome.name.lower()}_sd"}
+        for part in outcome.parts:
+            key = f"outcomes.{outcome.name}.{'noise' if part.is_noise else 'replicates'}"
+            if not header_key(part.name) or part.name.lower() in reserved:
+                yield key, f"'{part.name}' is empty, or a column of nextrun's own tables. Use another header."
+            elif (other := taken.setdefault(header_key(part.name), key)) is not key:
+                yield key, f"'{part.name}' is already used by {other}. It needs a column of its own."
 
 
 def _check_method(spec: Spec, has_candidates: bool) -> Findings:

@@ -31,15 +31,14 @@ _TAKES = {
         for key in ("parameters", "outcomes", "method", "sheet")
     },
     **dict.fromkeys(("log", "per_batch", "context", "safety", "repeats"), "true or false, without quotes"),
-    **dict.fromkeys(
-        ("step", "max_change", "noise", "explore", "safety_sigmas"), "a number, without quotes or unit"
-    ),
+    **dict.fromkeys(("step", "max_change", "explore", "safety_sigmas"), "a number, without quotes or unit"),
     **dict.fromkeys(
         ("min", "max"), 'a number, without quotes or unit. It is a limit; goal = "max" is a goal'
     ),
     **dict.fromkeys(("unit", "formula", "storage", "pattern", "status"), "text in quotes"),
     **dict.fromkeys(("columns", "was", "extras", "done", "failed"), 'a list of texts, such as ["a", "b"]'),
     "rules": 'a list of texts, such as ["a + b <= 100"]',
+    "noise": "a number without quotes or unit, or in quotes the header of each run's own standard deviation",
     "decimal": '"." or ","',
     "seed": "a whole number, 0 or more",
     "range": "two numbers, the lowest and the highest, such as [0.5, 10]. Write decimals with a point; "

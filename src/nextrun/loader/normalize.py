@@ -1,6 +1,6 @@
 """Brings a campaign's structure, from TOML or from Python, into the one form that is checked."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from os import PathLike, fspath
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from nextrun.errors import Fault, NextrunError
+from nextrun.sheets import is_unit, split_header
 
 DEEPEST = 6
 _LARGEST = 10**300
@@ -56,6 +57,19 @@ def in_full(section: Mapping[str, Any]) -> dict[str, Any]:
         text = any(isinstance(value, str) for value in values)
         full["values"] = tuple(str(value).strip() for value in values) if text else tuple(sorted(values))
     return full
+
+
+def without_units(entry: dict[str, Any]) -> dict[str, Any]:
+    """A header under `noise` loses its unit, so that the one in each sheet is checked and converted."""
+    if isinstance(entry.get("noise"), str):
+        (entry["noise"],) = _stems([entry["noise"]])
+    return entry
+
+
+def _stems(headers: Sequence[str]) -> tuple[str, ...]:
+    split = [split_header(header) for header in headers]
+    shared = len({unit for _, unit in split}) == 1 and is_unit(split[0][1] or "")
+    return tuple(name for name, _ in split) if shared else tuple(map(str.strip, headers))
 
 
 def _is_value(value: object) -> bool:

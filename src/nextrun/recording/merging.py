@@ -41,7 +41,7 @@ def merge(view: RunTable, row: Row, run: StoredRun, erase: Collection[str] = ())
     if found.status == run.status and row.values == stored and not (row.extras or erase):
         return found
     _check_erasable(view, row, erase)
-    outcomes = view.runs.outcomes.keys()
+    outcomes = view.spec.readings
     if (
         found.status == "done"
         and erase
@@ -50,7 +50,7 @@ def merge(view: RunTable, row: Row, run: StoredRun, erase: Collection[str] = ())
     ):
         found.status = "pending"
     if found.status == "pending" != run.status:
-        erase = [*erase, *outcomes]
+        erase = [*erase, *(column.name for column in view.spec.entered)]
     pending, from_file = run.status == "pending", row.results.from_file
     if found.status != run.status:
         returns = from_file and found.status != "done" and run.once_was(found.status)
@@ -82,7 +82,7 @@ def merge(view: RunTable, row: Row, run: StoredRun, erase: Collection[str] = ())
 
 def _check_erasable(view: RunTable, row: Row, names: Collection[str]) -> None:
     for name in names:
-        erasable = [*view.runs.outcomes, "note", *view.extra_names.values()]
+        erasable = [*view.columns, "note", *view.extra_names.values()]
         if name in view.runs.settings:
             reason = "every run needs its settings. Give the right value, or cancel the run."
         elif name not in erasable:
@@ -102,7 +102,7 @@ def _status(view: RunTable, row: Row, run: StoredRun, stored: Mapping[str, Value
     if row.stated or not row.measured:
         return row.stated or run.status
     if run.status == "cancelled":
-        return run.status if any(outcome.name in stored for outcome in view.spec.measured) else "done"
+        return run.status if view.spec.readings & stored.keys() else "done"
     if run.status == "failed":
         goals = [outcome.name for outcome in view.spec.objectives if outcome.formula is None]
         return "done" if goals and all(n in row.values and n not in stored for n in goals) else run.status

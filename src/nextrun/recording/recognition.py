@@ -153,7 +153,7 @@ class _Pairer:
         self._view, self._numbers = view, numbers
         self._rows = [row for row in rows if row.number is None]
         given = set[str]().union(*(row.values for row in self._rows))
-        settings, outcomes = given & view.runs.settings.keys(), given & view.runs.outcomes.keys()
+        settings, outcomes = given & view.runs.settings.keys(), given - view.runs.settings.keys()
         labels = set[str]().union(*(row.extras for row in self._rows))
         self._keys: list[Key] = [
             # Labels go first, so that replicates in a sheet that was sorted anew keep their own.

@@ -67,8 +67,7 @@ class Row:
 def rows_of(view: RunTable, results: Results, intent: Intent) -> list[Row]:
     extras = {_extra_name(view, name, results): column for name, column in results.extras.items()}
     extras.pop(WARNING_COLUMN, None)
-    outcomes = results.outcomes.keys()
-    edits = not results.from_file and (not outcomes or intent.seen is not None)
+    edits = not results.from_file and (not results.outcomes or intent.seen is not None)
     rows = []
     for i, (number, status, values, others) in enumerate(
         zip(
@@ -79,7 +78,7 @@ def rows_of(view: RunTable, results: Results, intent: Intent) -> list[Row]:
             strict=False,
         )
     ):
-        measured = not outcomes.isdisjoint(values)
+        measured = not view.spec.readings.isdisjoint(values)
         run = None if math.isnan(number) else int(number)
         typed = run is not None and (edits or run in intent.erase)
         # People leave "pending" standing as they fill in a row, and write "done" before they measure.
@@ -112,7 +111,7 @@ def _needs_outcome(view: RunTable, results: Results, number: int | None) -> bool
     """Whether "done" alone says too little. Typed for a run that has outcomes, it takes back a cancelling."""
     if results.from_file or not view.has(number):
         return bool(view.spec.measured)
-    return bool(view.spec.measured) and view.runs.outcomes.keys().isdisjoint(view.values(view.run(number)))
+    return bool(view.spec.measured) and view.spec.readings.isdisjoint(view.values(view.run(number)))
 
 
 def _filled(columns: Mapping[str, NDArray[Any]]) -> Iterator[dict[str, Any]]:

@@ -176,7 +176,7 @@ class StoreWriter:
 
 
 def _labels(spec: Spec) -> dict[str, str]:
-    return {column.name: column.label for column in (*spec.parameters, *spec.measured)}
+    return {column.name: column.label for column in (*spec.parameters, *spec.entered)}
 
 
 def _best(ranking: Ranking) -> str:

@@ -19,10 +19,12 @@ from nextrun.sheets.problems import Problem, Problems, literal
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_unit, same_unit
 from nextrun.sheets.words import STATUS_WORDS, Cell, Cells, Stated, fold, is_empty, per_cell, quoted, shown
-from nextrun.spec import Column, Outcome, Parameter
+from nextrun.spec import Column, Outcome, Parameter, Part
 from nextrun.spec.layout import SheetLayout
 
 KnownLevels = Callable[[str], Collection[str]]
+
+_NO_SD = Problem("this is no standard deviation", "Give a number that is 0 or more, or leave the cell empty.")
 
 
 def level_words(parameters: Sequence[Parameter]) -> set[str]:
@@ -78,7 +80,7 @@ class Reader:
         found = [parameter for parameter in parameters if parameter.name in self.found]
         return {p.name: self._levels(p, known) if p.categorical else self.values(p) for p in found}
 
-    def values(self, column: Column) -> NDArray[Any]:
+    def values(self, column: Column, takes_words: bool = False) -> NDArray[Any]:
         """Floats, or objects where an outcome that takes words has some."""
         cells, written_in = self.cells(column.name), self._unit_written(column)
         unit = unit_of(column) or self.units.get(column.name)
@@ -91,13 +93,16 @@ class Reader:
                 remedy = f"If it is no unit at all, {listed}. If it is one: {problem.remedy}"
                 problem = Problem(f"'{written_in}' is not the unit of {column.name}, which is {unit}", remedy)
             self.complain(j, problem, column.name)
-        if not isinstance(values := reader.values(), list):
-            return values
+        values: Any = reader.values()
+        if isinstance(column, Part) and column.is_noise:
+            values = [_NO_SD if isinstance(value, float) and value < 0 else value for value in values]
+        if not isinstance(values, list):
+            return np.asarray(values)
         if isinstance(column, Outcome):
-            self._take_words(column, cells, values)
+            self._take_words(cells, values, takes_words)
         return self.checked(column.name, values, math.nan)
 
-    def _take_words(self, outcome: Outcome, cells: Cells, values: list[Any]) -> None:
+    def _take_words(self, cells: Cells, values: list[Any], any_word: bool) -> None:
         """Under an outcome, a word such as 'failed' is no mistake."""
         for i in [i for i, value in enumerate(values) if isinstance(value, Problem)]:
             text = shown(cells[i])
@@ -106,7 +111,7 @@ class Reader:
                 self.said[i] = status
             if status not in (None, "done"):
                 values[i] = math.nan
-            elif outcome.takes_words and text[:1].isalpha() and not isinstance(cells[i], float):
+            elif any_word and text[:1].isalpha() and not isinstance(cells[i], float):
                 values[i] = str(text)
 
     def checked(self, name: str, values: list[Any], instead: float | None) -> NDArray[Any]:

@@ -62,8 +62,8 @@ def read_results(
 ) -> Results:
     """`known_levels` gives the levels that a parameter's stored runs have, listed today or not."""
     status = Column(name="status", columns=(spec.sheet.status,)) if spec.sheet.status else _STATUS
-    matcher = Matcher([_RUN, status, *spec.parameters, *spec.outcomes])
-    levels, results = level_words(spec.parameters), [column.name for column in (*spec.measured, status)]
+    matcher = Matcher([_RUN, status, *_columns(spec)])
+    levels, results = level_words(spec.parameters), [column.name for column in (*spec.entered, status)]
     expected = Expected(levels, spec.sheet.rows, [["run"], _needed(spec)], results, spec.sheet.pattern)
     tables = find_tables(source, sheet, MAX_RUNS, matcher, expected)
     problems = Problems()
@@ -88,6 +88,10 @@ def _joined(parts: Sequence[dict[str, NDArray[Any]]], sizes: Sequence[int]) -> d
         name: np.concatenate([part[name] if name in part else np.full(n, None, kind) for part, n in sized])
         for name, kind in kinds.items()
     }
+
+
+def _columns(spec: Spec) -> list[Column]:
+    return [*spec.parameters, *spec.entered, *(outcome for outcome in spec.outcomes if outcome.formula)]
 
 
 def _needed(spec: Spec) -> list[str]:
@@ -121,12 +125,12 @@ def _read(reader: Reader, spec: Spec, known_levels: KnownLevels | None) -> list[
     table, found = reader.table, reader.found
     needed = _needed(spec) if table.file and "run" not in found else ()
     settings = reader.settings(spec.parameters, needed, known_levels)
-    outcomes = {o.name: reader.values(o) for o in spec.measured if o.name in found}
+    outcomes = {o.name: reader.values(o, spec.takes_words(o)) for o in spec.entered if o.name in found}
     extras = {}
     if reader.others:
         _check_outcomes(reader, spec, outcomes)
         places = sorted(set(reader.others) - _computed(table, spec))
-        reserved = ["run", "status", "batch", *(column.name for column in (*spec.parameters, *spec.outcomes))]
+        reserved = ["run", "status", "batch", *(column.name for column in _columns(spec))]
         extras = dict(read_extras(table, places, reserved, spec.sheet.decimal))
     own = {"sheet": np.full(len(table.rows), table.sheet, object), "row": np.array(table.rows, dtype=int)}
     own |= {"run": read_run_numbers(reader), "status": read_statuses(reader)}
@@ -136,10 +140,10 @@ def _read(reader: Reader, spec: Spec, known_levels: KnownLevels | None) -> list[
 def _check_outcomes(reader: Reader, spec: Spec, outcomes: dict[str, NDArray[Any]]) -> None:
     """No result may end up among the extras without a word."""
     table, hint = reader.table, _status_hint(reader)
-    absent = [outcome for outcome in spec.measured if outcome.name not in outcomes]
+    absent = [outcome for outcome in spec.entered if outcome.name not in outcomes]
     unused = absent and any(is_number(cell) for j in reader.strangers for cell in table.columns[j])
     typed_in, suspected = bool(table.file) and table.headers[:4] != _EXPORTED, False
-    for outcome in spec.measured:
+    for outcome in spec.entered:
         gaps = pd.isna(outcomes.get(outcome.name, np.full(len(table.rows), None)))
         loosely = outcome in absent or bool(typed_in and gaps.all())
         suspected |= reader.look_alike(outcome, loosely=loosely, gaps=gaps)

@@ -27,9 +27,9 @@ _FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?$)'*[=+\-@\t\r].|'+[=+\-@\t\r]", re.DO
 def blank_sheet(pending: pd.DataFrame, spec: Spec) -> pd.DataFrame:
     """The runs to be done, with empty columns for their results."""
     known = ["run", *(parameter.name for parameter in spec.parameters)]
-    empty = [*(outcome.name for outcome in spec.measured), "status", "note"]
+    empty = [*(outcome.name for outcome in spec.entered), "status", "note"]
     sheet = pending[known].reindex(columns=[*known, *empty])
-    sheet.attrs = {"units": {c.name: c.unit for c in (*spec.parameters, *spec.measured) if c.unit}}
+    sheet.attrs = {"units": {c.name: c.unit for c in (*spec.parameters, *spec.entered) if c.unit}}
     return sheet
 
 

@@ -118,14 +118,26 @@ class Outcome(Column):
             return float(grades[0]), float(grades[-1])
         return self.possible or (-math.inf, math.inf)
 
+    @cached_property
+    def noise_column(self) -> "Part | None":
+        if not isinstance(self.noise, str):
+            return None
+        convert = {unit: (abs(factor), 0.0) for unit, (factor, _) in self.convert.items()}
+        return Part(name=self.noise, was=(), unit=self.unit, convert=convert, is_noise=True)
+
+    @property
+    def parts(self) -> tuple["Part", ...]:
+        return (self.noise_column,) if self.noise_column else ()
+
     @property
     def limited(self) -> bool:
         return self.min is not None or self.max is not None
 
-    @property
-    def takes_words(self) -> bool:
-        """An outcome that is only kept and has no unit, such as a colour, need not be a number."""
-        return self.goal is None and not self.limited and not self.unit
+
+class Part(Outcome):
+    """A column that goes into an outcome: each run's own standard deviation."""
+
+    is_noise: bool = False
 
 
 class Method(Section):
@@ -178,3 +190,20 @@ class Spec:
     def measured(self) -> tuple[Outcome, ...]:
         """The outcomes that are recorded."""
         return tuple(outcome for outcome in self.outcomes if outcome.formula is None)
+
+    @cached_property
+    def entered(self) -> tuple[Outcome, ...]:
+        """Every column of results that is stored: each measured outcome, and then its parts."""
+        return tuple(column for outcome in self.measured for column in (outcome, *outcome.parts))
+
+    @cached_property
+    def readings(self) -> frozenset[str]:
+        """The names of those in which a value finishes a run."""
+        return frozenset(c.name for c in self.entered if not (isinstance(c, Part) and c.is_noise))
+
+    def takes_words(self, outcome: Outcome) -> bool:
+        """An outcome that is only kept and has no unit, such as a colour, need not be a number."""
+        used = any(outcome.name in formula.names for formula in self.derived.values())
+        return not (
+            outcome.goal is not None or outcome.limited or outcome.unit or used or type(outcome) is Part
+        )

@@ -124,7 +124,7 @@ async def stop_planning(workspace: Open) -> Planning:
 @router.post("/record", tags=[RUNS])
 def record(campaign: OpenCampaign, results: Results, key: RequestId = None) -> Recorded:
     """Record results, failures or corrections: all of the rows, or none."""
-    for column in (*campaign.spec.parameters, *campaign.spec.measured):
+    for column in (*campaign.spec.parameters, *campaign.spec.entered):
         if (meant := results.units.get(column.name, column.unit)) != column.unit:
             raise NextrunError(
                 f"Nothing was recorded. The unit of {column.name} is now {column.unit or 'none'}, not "

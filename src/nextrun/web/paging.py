@@ -45,7 +45,7 @@ def runs_with(campaign: Campaign, status: str | None) -> pd.DataFrame:
 
 def as_seen(frame: pd.DataFrame, spec: Spec) -> list[dict[str, Any]]:
     """What a form shows of each run, exactly, to be sent back with its changes."""
-    names = ["run", "status", *(column.name for column in (*spec.parameters, *spec.measured)), "note"]
+    names = ["run", "status", *(column.name for column in (*spec.parameters, *spec.entered)), "note"]
     rows = frame.reindex(columns=names).to_numpy(dtype=object).tolist()
     return [
         {name: None if pd.isna(cell) else cell for name, cell in zip(names, row, strict=True)} for row in rows
@@ -58,7 +58,7 @@ def editable(value: Any, spec: Spec) -> str:
 
 
 def units_of(spec: Spec) -> dict[str, str | None]:
-    return {column.name: column.unit for column in (*spec.parameters, *spec.measured)}
+    return {column.name: column.unit for column in (*spec.parameters, *spec.entered)}
 
 
 def worded(frame: pd.DataFrame, spec: Spec) -> list[dict[str, str]]:
@@ -66,18 +66,21 @@ def worded(frame: pd.DataFrame, spec: Spec) -> list[dict[str, str]]:
     texts = {name: [cell_text(name, value, spec) for value in frame[name].tolist()] for name in frame.columns}
     for outcome in spec.outcomes:
         mean, sd = f"{outcome.name}_predicted", f"{outcome.name}_sd"
-        if sd in texts:
+        if mean in texts and sd in texts:
             texts[mean] = list(map(estimate_text, frame[mean], frame[sd]))
     return [dict(zip(texts, row, strict=True)) for row in zip(*texts.values(), strict=True)]
 
 
 def headings(frame: pd.DataFrame, spec: Spec) -> list[Heading]:
     """The columns to show, with the bookkeeping last so that settings and results fit a narrow screen."""
-    known = {column.name: (column.name, column.unit) for column in (*spec.parameters, *spec.outcomes)}
+    known = {
+        column.name: (column.name, column.unit)
+        for column in (*spec.parameters, *spec.outcomes, *spec.entered)
+    }
     known |= {f"{outcome.name}_predicted": (f"{outcome.name}, predicted", None) for outcome in spec.outcomes}
     known |= {f"{o.name}_margin": (f"{o.name}, safety margin", None) for o in spec.safety_limits}
     known["p_feasible"] = (chance_label(spec), None)
-    left_out = {f"{outcome.name}_sd" for outcome in spec.outcomes}
+    left_out = {f"{outcome.name}_sd" for outcome in spec.outcomes if f"{outcome.name}_predicted" in frame}
     left_out |= {f"{name}_predicted" for name in spec.formulas if name in frame}
     names = [name for name in frame.columns if name not in left_out]
     if "status" in frame:
