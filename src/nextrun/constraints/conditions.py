@@ -117,3 +117,10 @@ class Junction:
 
 
 Condition = Compare | Member | Junction
+
+
+def on_levels_alone(condition: Condition) -> bool:
+    """Whether it is about categories, and no number."""
+    if isinstance(condition, Junction):
+        return all(map(on_levels_alone, condition.parts))
+    return isinstance(condition, Member)

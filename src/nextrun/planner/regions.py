@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -28,14 +27,10 @@ def permitted_region(surrogates: Surrogates, pins: Floats, finer: int = 0) -> Re
     """Within the rules, the pins and the limits on formulas. `finer` adds digits to ranges with no step."""
     spec = surrogates.spec
     digits = min(max(_digits_to_refine(surrogates), _digits_to_move(surrogates)) + finer, MOST_EXTRA_DIGITS)
-    region = Region.whole(surrogates.space, pins, Axes(spec.parameters, digits) if digits else None)
-    if limits := list(formula_limits(spec)):
-        from nextrun.space.repair import Repair  # slow to import
-
-        # As rules, they are met by construction however tight they are. The test is for listed points.
-        region = replace(region, repair=Repair([*spec.rules, *limits], region.axes))
-        for limit in limits:
-            region = region.passing(limit.holds)
+    limits = list(formula_limits(spec))
+    region = Region.whole(surrogates.space, pins, Axes(spec.parameters, digits) if digits else None, limits)
+    for limit in limits:
+        region = region.passing(limit.holds)
     for outcome in spec.objectives:
         if formula := spec.formulas.get(outcome.name):
             region = region.passing(partial(_defined, formula))
@@ -80,10 +75,11 @@ def _digits_to_refine(surrogates: Surrogates) -> int:
 
 
 def within_reach(region: Region, point: Floats) -> Region:
-    """No parameter moves further from the point than its `max_change`."""
+    """No parameter moves further from the point than its `max_change`, if it applies there."""
     reach = _max_changes(region.space.spec)
     if np.isinf(reach).all():
         return region
+    reach[~region.space.conditions.applies(point[None])[0]] = np.inf
     reach += 4 * np.spacing(np.abs(point) + np.nan_to_num(reach, posinf=0))  # 0.7 + 0.1 must reach 0.8
     return region.within(point - reach, point + reach)
 
@@ -142,7 +138,7 @@ def levels_of(space: Space, j: int) -> Floats:
     """The places from 0 to 1 that a number can take, in order. Empty where it is as good as continuous."""
     axes, candidates = space.axes, space.spec.candidates
     if candidates is not None and not space.spec.parameters[j].context:
-        values = np.unique(candidates[:, j])
+        values = np.unique(candidates[space.conditions.applies(candidates)[:, j], j])
     elif axes.counts[j] <= MOST_LEVELS:
         values = axes.levels(j)
     else:

@@ -35,6 +35,15 @@ def _has_points(region: Region) -> bool:
 
 def _nothing_allowed(surrogates: Surrogates, region: Region) -> NextrunError:
     spec = surrogates.spec
+    conditions = surrogates.space.conditions
+    demanded = [j for j in conditions.columns if region.demanded[j]]
+    if demanded and _has_points(replace(region, demanded=np.zeros_like(region.demanded))):
+        needs = listed(
+            f"{spec.parameters[j].name} applies only if {conditions.rules[j].text}" for j in demanded
+        )
+        return NextrunError(
+            f"No setting could be found with {_narrowing(surrogates, region)}: {needs}. Fix other values."
+        )
     if spec.candidates is None:
         assert region.repair is not None  # a box with no rules is never empty
         return region.repair.impossible(region.low, region.high)
@@ -88,7 +97,7 @@ def _remedies(surrogates: Surrogates, batch: Batch, pins: Floats) -> list[str]:
 def _narrowing(surrogates: Surrogates, region: Region) -> str:
     """The sides of a region that are not the file's own, in words."""
     whole = Region.whole(surrogates.space, np.full(len(region.low), np.nan))
-    sides = surrogates.space.settings(np.array([region.low, region.high]))
+    sides = surrogates.space.values(np.array([region.low, region.high]))
     narrowed = (region.low != whole.low) | (region.high != whole.high)
     return listed(
         f"{name} = {setting_text(low)}" if low == high else f"{name} from {low:.12g} to {high:.12g}"

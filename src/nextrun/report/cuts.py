@@ -18,6 +18,7 @@ class Cut:
     points: Floats  # the first parameter runs fastest
     allowed: Bools
     note: str
+    anchor: Floats  # what the other parameters are held at
 
     def shaped(self, values: Floats | Bools) -> Floats:
         return np.reshape(values, [len(ticks) for ticks in reversed(self.ticks)])
@@ -27,17 +28,34 @@ def cut_through(scene: Scene, names: list[str], size: int) -> Cut:
     """A grid over these parameters, with the others as in the scene's anchor run."""
     ticks = [grid_values(scene, scene.parameters[name], size) for name in names]
     varied = [scene.index[name] for name in names]
-    points = grid_points(scene.anchor, varied, ticks)
+    row, anchor = _anchor(scene, varied)
+    points = grid_points(anchor, varied, ticks)
     notes = []
     if len(scene.index) > len(names):
-        notes.append(f"Other parameters as in run {scene.runs.number[scene.anchor_row]}")
-    if _keep_mixtures(scene, points, varied):
+        notes.append(f"Other parameters as in run {scene.runs.number[row]}")
+    if _keep_mixtures(scene, anchor, points, varied):
         notes[0] += ", scaled to keep the mixture"
-    allowed = scene.surrogates.space.obeys_rules(points) & _within_ranges(scene, points)
+    allowed = scene.surrogates.space.obeys_rules(points) & _within_ranges(scene, anchor, points)
     if allowed.mean() < LEAST_ALLOWED:
         allowed[:] = True
         notes.append("Rules are not drawn")
-    return Cut(ticks, points, allowed, ". ".join(notes))
+    return Cut(ticks, scene.surrogates.space.conditions.canonical(points), allowed, ". ".join(notes), anchor)
+
+
+def _anchor(scene: Scene, varied: list[int]) -> tuple[int, Floats]:
+    """The scene's anchor or, if what varies does not apply there, the best run in which it does.
+
+    A parameter that comes to apply along the cut has its value from the best run that has one.
+    """
+    surrogates, row = scene.surrogates, scene.anchor_row
+    if not (conditions := surrogates.space.conditions):
+        return row, scene.anchor
+    best_first = np.argsort(surrogates.rank, kind="stable")
+    rows = np.append(row, best_first[scene.runs.finished[best_first]])
+    points = scene.ranking.moved_to_held(surrogates.points[rows])
+    first = int(conditions.applies(points)[:, varied].sum(axis=1).argmax())
+    others = np.concatenate([points, scene.ranking.sample])
+    return int(rows[first]), conditions.filled_from(points[[first]], others)[0]
 
 
 def grid_values(scene: Scene, parameter: Parameter, size: int) -> Floats:
@@ -55,27 +73,28 @@ def grid_points(base: Floats, varied: list[int], ticks: list[Floats]) -> Floats:
     return points
 
 
-def _keep_mixtures(scene: Scene, points: Floats, varied: list[int]) -> bool:
+def _keep_mixtures(scene: Scene, anchor: Floats, points: Floats, varied: list[int]) -> bool:
     """Where one part of a mixture varies, let its other parts make up the total, in proportion."""
     axes, sample = scene.surrogates.space.axes, scene.ranking.sample
-    kept = False
+    applies, kept = scene.surrogates.space.conditions.applies(anchor[None])[0], False
     for rule in scene.spec.rules if len(sample) else ():
         parts = [scene.index[name] for name in rule.names]
-        rest = [j for j in parts if j not in varied and np.ptp(sample[:, j]) > 0]
+        rest = [j for j in parts if j not in varied and applies[j] and np.ptp(sample[:, j]) > 0]
         totals = sample[:, parts].sum(axis=1)
         if not (rest and set(parts) & set(varied) and np.allclose(totals, totals[0], rtol=1e-8)):
             continue
-        spare = (scene.anchor[rest] - axes.low[rest]).clip(min=0) + 1e-9 * (axes.high - axes.low)[rest]
+        spare = (anchor[rest] - axes.low[rest]).clip(min=0) + 1e-9 * (axes.high - axes.low)[rest]
         points[:, rest] = axes.low[rest]
-        points[:, rest] += np.outer(totals[0] - points[:, parts].sum(axis=1), spare / spare.sum())
+        present = scene.surrogates.space.conditions.canonical(points)[:, parts].sum(axis=1)
+        points[:, rest] += np.outer(totals[0] - present, spare / spare.sum())
         kept = True
     return kept
 
 
-def _within_ranges(scene: Scene, points: Floats) -> Bools:
+def _within_ranges(scene: Scene, anchor: Floats, points: Floats) -> Bools:
     """The anchor run may itself lie outside a range; only moving further out counts."""
     axes = scene.surrogates.space.axes
     slack = 1e-9 * (axes.high - axes.low)
-    low, high = np.minimum(axes.low, scene.anchor) - slack, np.maximum(axes.high, scene.anchor) + slack
+    low, high = np.minimum(axes.low, anchor) - slack, np.maximum(axes.high, anchor) + slack
     within: Bools = ((points >= low) & (points <= high)).all(axis=1)
     return within

@@ -4,20 +4,25 @@ import numpy as np
 
 from nextrun.arrays import Floats
 from nextrun.space.axes import Axes
+from nextrun.space.conditions import Conditions
 from nextrun.space.descriptors import principal_components
 
 WIDEST_CODE = 64
 HALF_SIZE = 0.5**0.5  # own code and descriptors together are as large as a plain code
+SWITCH = 0.5  # between applying and not, as a share of a range
 
 
 class Features:
     """Columns are in groups that share a lengthscale: one for each parameter, then one for each table.
 
     Descriptors sit beside a category's own code, so the runs decide how much each of the two explains.
+    Where a conditional parameter does not apply its columns are zero, and one more column says so.
     """
 
-    def __init__(self, axes: Axes, level_counts: dict[int, int], descriptors: dict[int, Floats]) -> None:
-        self._axes = axes
+    def __init__(
+        self, axes: Axes, level_counts: dict[int, int], descriptors: dict[int, Floats], conditions: Conditions
+    ) -> None:
+        self._axes, self._conditions = axes, conditions
         self._numeric = np.flatnonzero(~axes.categorical)
         own = [
             (j, _own_code(count) * (HALF_SIZE if j in descriptors else 1))
@@ -27,12 +32,22 @@ class Features:
         self._codes = own + described
         tables = len(axes.low) + np.arange(len(described))
         widths = [1] * len(self._numeric) + [code.shape[1] for _, code in self._codes]
-        self.group = np.repeat([*self._numeric, *level_counts, *tables], widths)
+        self._owners = np.repeat([*self._numeric, *level_counts, *descriptors], widths)
+        groups = np.repeat([*self._numeric, *level_counts, *tables], widths)
+        self.group = np.append(groups, np.array(conditions.columns, dtype=int))
         self.levels = np.array([level_counts.get(j, 0.0) for j in [*range(len(axes.low)), *descriptors]])
         variances = [code.var(axis=0) for _, code in self._codes]
+        variances.append(np.full(len(conditions.columns), SWITCH**2 / 4))
         self.variance = np.concatenate([np.full(len(self._numeric), 1 / 12), *variances])
 
     def __call__(self, points: Floats) -> Floats:
+        if not self._conditions:
+            return self._plain(points)
+        applies = self._conditions.applies(points)
+        switches = SWITCH * (applies[:, self._conditions.columns] - 0.5)
+        return np.concatenate([self._plain(points) * applies[:, self._owners], switches], axis=1)
+
+    def _plain(self, points: Floats) -> Floats:
         centred = self._axes.to_unit(points) - 0.5
         if not self._codes:
             return centred

@@ -12,7 +12,9 @@ from nextrun.arrays import Bools, Floats, Ints
 from nextrun.errors import Fault, NextrunError, did_you_mean
 from nextrun.runs import Runs
 from nextrun.space.axes import Axes
+from nextrun.space.conditions import Conditions, is_gap
 from nextrun.space.features import Features
+from nextrun.space.shares import Shares
 from nextrun.spec import Parameter, Spec, Value
 
 Fixed = Mapping[str, Any] | None
@@ -23,24 +25,47 @@ class Space:
 
     def __init__(self, spec: Spec, runs: Runs) -> None:
         self.spec = spec
-        self.axes = Axes(spec.parameters)
+        self.axes, self.conditions = Axes(spec.parameters), Conditions(spec)
         self._levels: dict[int, list[Value]] = {}
         for j, parameter in enumerate(spec.parameters):
             if parameter.categorical and parameter.values:
-                dropped = set(runs.settings[parameter.name].tolist()) - set(parameter.values)
+                dropped = set(runs.settings[parameter.name].tolist()) - {None, *parameter.values}
                 self._levels[j] = [*parameter.values, *sorted(dropped)]
 
     @cached_property
     def features(self) -> Features:
         names = [parameter.name for parameter in self.spec.parameters]
         descriptors = {names.index(name): table for name, table in self.spec.descriptors.items()}
-        return Features(self.axes, {j: len(levels) for j, levels in self._levels.items()}, descriptors)
+        counts = {j: len(levels) for j, levels in self._levels.items()}
+        return Features(self.axes, counts, descriptors, self.conditions)
+
+    @cached_property
+    def shares(self) -> Shares:
+        return Shares(self.spec)
 
     def points(self, columns: Mapping[str, ArrayLike]) -> Floats:
-        return np.column_stack([self._column(j, columns[p.name]) for j, p in enumerate(self.spec.parameters)])
+        """Where a parameter does not apply, it may be NaN or None, and a value is ignored."""
+        parameters = self.spec.parameters
+        points = np.column_stack([self._column(j, columns[p.name]) for j, p in enumerate(parameters)])
+        points = self.conditions.canonical(points)
+        for j, rule in self.conditions.rules.items():
+            if np.isnan(points[:, j]).any():
+                raise _mistake(parameters[j].name, f"{parameters[j].name} needs a value where {rule.text}.")
+        return points
 
-    def settings(self, points: Floats) -> dict[str, list[Value]]:
-        """Plain floats, ints and strings, by parameter."""
+    def settings(self, points: Floats) -> dict[str, list[Any]]:
+        """Plain floats, ints and strings, by parameter, and None where one does not apply."""
+        settings: dict[str, list[Any]] = self.values(points)
+        applies = self.conditions.applies(points)
+        for j in self.conditions.columns:
+            name = self.spec.parameters[j].name
+            settings[name] = [
+                x if has else None for x, has in zip(settings[name], applies[:, j], strict=True)
+            ]
+        return settings
+
+    def values(self, points: Floats) -> dict[str, list[Value]]:
+        """Each entry by itself, whether it applies or not, as for pins and the sides of a box."""
         settings: dict[str, list[Value]] = {}
         for j, (parameter, column) in enumerate(zip(self.spec.parameters, points.T.tolist(), strict=True)):
             if j in self._levels:
@@ -51,7 +76,7 @@ class Space:
         return settings
 
     def obeys_rules(self, points: Floats) -> Bools:
-        obeys = np.ones(len(points), dtype=bool)
+        obeys, points = np.ones(len(points), dtype=bool), self.conditions.canonical(points)
         for rule in self.spec.rules:
             obeys &= rule.holds(points)
         return obeys
@@ -59,6 +84,9 @@ class Space:
     def allows(self, points: Floats, pins: Floats) -> Bools:
         """Whether today's ranges and rules admit each point. A pinned setting may lie outside its range."""
         inside = ((points >= self.axes.low) & (points <= self.axes.high)) | ~np.isnan(pins)
+        if self.conditions:
+            may_lack = np.isnan(pins) | (pins == self.conditions.absent)
+            inside = np.where(self.conditions.applies(points), inside, may_lack)
         return np.asarray(inside.all(axis=1) & self.obeys_rules(points))
 
     def keys(self, points: Floats) -> Ints:
@@ -108,8 +136,11 @@ class Space:
         if j not in self._levels:
             return np.asarray(values, dtype=float)
         index = {level: float(i) for i, level in enumerate(self._levels[j])}
+        given = np.asarray(values, dtype=object).tolist()
         try:
-            return np.array([index[level] for level in np.asarray(values, dtype=object).tolist()])
+            if j in self.conditions.rules:
+                return np.array([math.nan if is_gap(level) else index[level] for level in given])
+            return np.array([index[level] for level in given])
         except KeyError as error:
             name, levels = self.spec.parameters[j].name, [str(level) for level in index]
             hint = did_you_mean(str(error.args[0]), levels) or " Add it to `values` in the campaign file."

@@ -44,9 +44,7 @@ class Search:
     def leave(self, point: Floats, region: Region) -> None:
         """Go on without a point, in a region that may have smaller sides."""
         self.region, self._left = region, np.append(self._left, region.space.keys(point))
-        inside = (self.pool != point).any(axis=1) & (
-            (self.pool >= region.low) & (self.pool <= region.high)
-        ).all(axis=1)
+        inside = (self.pool != point).any(axis=1) & region.in_box(self.pool)
         self.pool, self._scores = self.pool[inside], self._scores[inside]
 
     def ranked(self) -> Floats:

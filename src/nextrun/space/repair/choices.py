@@ -6,12 +6,14 @@ import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.constraints.conditions import Member
+from nextrun.space.conditions import NO_LEVEL
 from nextrun.space.repair.constraints import AtLeast, Comparison, Constraint, Interval, Support
 from nextrun.space.repair.grid import Grid
 from nextrun.space.repair.projection import depths
 from nextrun.space.repair.system import Subproblem, System
 
 LEVEL_DISTANCE = 0.3  # a change of category, set against moves in the unit cube
+LAST_RESORT = 100.0  # the same, where levels are to be kept: more than any move of the numbers
 FAR = 1e6  # out of reach; finite, so that the least bad part can still be found
 
 
@@ -26,8 +28,14 @@ class Choices:
         system: System,
         noise: float,
         rng: np.random.Generator,
+        redraw: Floats | None = None,
     ) -> None:
-        """With `noise`, a distance in the unit cube, a choice need not be the nearest."""
+        """With `noise`, a distance in the unit cube, a choice need not be the nearest.
+
+        `redraw` makes the choices fair to thin ones, which are seldom the nearest. Levels are then kept
+        wherever the numbers can give way, and it is each row's chance that an "or" is settled by lot.
+        """
+        self._redraw, self._level_distance = redraw, LEVEL_DISTANCE if redraw is None else LAST_RESORT
         self._points, self._problem = points, problem
         self._grid, self._system, self._noise, self._rng = grid, system, noise, rng
         self._levels: dict[int, Bools] = {}
@@ -43,10 +51,14 @@ class Choices:
                 self._take_levels(constraint, rows)
             case Support():
                 self._take_support(constraint, rows)
-            case AtLeast(parts, needed):
+            case AtLeast(parts, needed, branches):
                 chosen = np.broadcast_to(rows, (len(parts), len(rows)))
                 if needed < len(parts):
                     distances = np.array([self._distance(part) for part in parts])
+                    if self._redraw is not None and len(branches) > 1:
+                        by_lot = self._rng.random(len(rows)) < self._redraw
+                        for i in branches:
+                            distances[i, by_lot & (distances[i] < LAST_RESORT)] = 1.0
                     stretch, offset = self._rng.random((2, *distances.shape))
                     order = (distances * (0.5 + stretch) + self._noise * offset).argsort(axis=0)
                     chosen = (order.argsort(axis=0) < needed) & rows
@@ -67,7 +79,7 @@ class Choices:
                 return np.where(possible, outside / self._scale[:, j], FAR)
             case Member():
                 left = self._allowed_levels(constraint).any(axis=1)
-                return np.where(left, LEVEL_DISTANCE * ~constraint.holds(self._points), FAR)
+                return np.where(left, self._level_distance * ~constraint.holds(self._points), FAR)
             case Support(columns, fewest, most):
                 sizes = np.sort(np.abs(self._points[:, columns]) / self._scale[:, columns], axis=1)
                 lacking = np.maximum(fewest - (sizes > 0).sum(axis=1), 0)
@@ -107,7 +119,7 @@ class Choices:
 
     def _allowed_levels(self, member: Member) -> Bools:
         j = member.column
-        levels = np.arange(self._problem.high[:, j].max() + 1)
+        levels = np.arange(NO_LEVEL, self._problem.high[:, j].max() + 1)
         if j not in self._levels:
             self._levels[j] = (levels >= self._problem.low[:, j, None]) & (
                 levels <= self._problem.high[:, j, None]
@@ -120,7 +132,7 @@ class Choices:
         self._levels[member.column][rows] = allowed[rows]
         moving = rows & ~member.holds(self._points)
         lots = allowed[moving] * self._rng.random((moving.sum(), allowed.shape[1]))
-        self._points[moving, member.column] = lots.argmax(axis=1)
+        self._points[moving, member.column] = NO_LEVEL + lots.argmax(axis=1)
 
     def _take_support(self, support: Support, rows: Bools) -> None:
         """Keeps the largest. They shrink by the largest one dropped, which leaves uniform values uniform."""

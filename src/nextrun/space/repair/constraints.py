@@ -8,7 +8,7 @@ from decimal import Decimal
 import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
-from nextrun.constraints.conditions import Compare, Condition, Indicator, Junction, Member
+from nextrun.constraints.conditions import Compare, Condition, Indicator, Junction, Member, on_levels_alone
 from nextrun.constraints.sums import Count, Sum
 from nextrun.space.repair.grid import Grid
 
@@ -43,6 +43,7 @@ class AtLeast:
 
     parts: tuple["Constraint", ...]
     needed: int
+    branches: tuple[int, ...] = ()  # in an "or" that the user wrote, the parts that are about numbers
 
 
 Constraint = Interval | Member | Support | Comparison | AtLeast
@@ -54,6 +55,7 @@ class Constraints:
     def __init__(self, conditions: Iterable[Condition], grid: Grid) -> None:
         self._grid = grid
         self.comparisons: list[Compare] = []
+        self.forks = 0  # how many times an "or" leaves a choice between numbers
         constraints = _conjuncts(self._sorted(Junction(tuple(conditions), every=True)))
         self.open = [constraint for constraint in constraints if isinstance(constraint, AtLeast)]
         certain = [constraint for constraint in constraints if not isinstance(constraint, AtLeast)]
@@ -64,7 +66,11 @@ class Constraints:
             return condition
         if isinstance(condition, Junction):
             parts = tuple(map(self._sorted, condition.parts))
-            return AtLeast(parts, len(parts) if condition.every else 1)
+            if condition.every:
+                return AtLeast(parts, len(parts))
+            branches = tuple(i for i, part in enumerate(condition.parts) if not on_levels_alone(part))
+            self.forks += len(branches) > 1
+            return AtLeast(parts, 1, branches)
         if condition.relation == "!=":
             sides = (Compare(Sum.of([(sign, condition.difference)]), "<") for sign in (1, -1))
             return AtLeast(tuple(map(self._sorted, sides)), 1)

@@ -20,7 +20,8 @@ class Grid:
 
     def scale(self, points: Floats) -> Floats:
         """How much each value changes for a change of 1 in the unit cube, near these points."""
-        return np.asarray(np.where(self.axes.log, np.abs(points), 1.0) * self._span)
+        sizes = np.where(points > 0, points, self.axes.low)
+        return np.asarray(np.where(self.axes.log, sizes, 1.0) * self._span)
 
     def gaps(self, points: Floats) -> Floats:
         """The distance to the next value. For a list it is the least one."""

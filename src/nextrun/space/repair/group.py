@@ -56,19 +56,27 @@ class Group:
             holds &= condition.holds(points)
         return holds
 
-    def repair(self, points: Floats, low: Floats, high: Floats, rng: np.random.Generator) -> Bools:
-        """Changes the points in place, and says which of them now meet the rules."""
+    @property
+    def forks(self) -> int:
+        return self._toolkit(0)[1].forks
+
+    def repair(
+        self, points: Floats, low: Floats, high: Floats, redraw: Floats, rng: np.random.Generator
+    ) -> Bools:
+        """Changes the points in place, each within its own box, and says which now meet the rules."""
         right = self.holds(points)
         for number, attempt in enumerate(ATTEMPTS):
-            if right.mean() >= attempt.enough ** (1 / self._groups) or not (low < high).any():
+            settled = right & (redraw == 0) if number == 0 and self.forks else right
+            if settled.mean() >= attempt.enough ** (1 / self._groups) or not (low < high).any():
                 break
-            rows = np.flatnonzero(~right)
+            rows = np.flatnonzero(~settled)
             if number:
                 rows = np.resize(rows, np.clip(len(rows), RETRIED[0], None if right.any() else RETRIED[1]))
-            blocks = 1 + len(rows) * len(low) * len(self._toolkit(0)[2]) // MOST_NUMBERS
+            blocks = 1 + len(rows) * len(self.columns) * len(self._toolkit(0)[2]) // MOST_NUMBERS
             for block in np.array_split(rows, min(blocks, len(rows))):
                 with np.errstate(all="ignore"):
-                    repaired = self._attempt(points[block], low, high, attempt, rng)
+                    fair = None if number else redraw[block]
+                    repaired = self._attempt(points[block], low[block], high[block], attempt, fair, rng)
                 holds = self.holds(repaired)
                 points[block[holds]], right[block[holds]] = repaired[holds], True
         return right
@@ -85,16 +93,20 @@ class Group:
         return self._toolkits[extra_digits]
 
     def _attempt(
-        self, points: Floats, low: Floats, high: Floats, attempt: Attempt, rng: np.random.Generator
+        self,
+        points: Floats,
+        low: Floats,
+        high: Floats,
+        attempt: Attempt,
+        redraw: Floats | None,
+        rng: np.random.Generator,
     ) -> Floats:
         grid, constraints, system = self._toolkit(attempt.extra_digits)
         count, every_row = len(points), np.ones(len(points), dtype=bool)
         if attempt.jitter:
             points = grid.snap(_jittered(points, grid.axes, attempt.jitter, rng), low, high)
-        problem = Subproblem(
-            np.tile(low, (count, 1)), np.tile(high, (count, 1)), np.zeros((count, len(system)), bool)
-        )
-        choices = Choices(points, problem, grid, system, attempt.noise, rng)
+        problem = Subproblem(low, high, np.zeros((count, len(system)), bool))
+        choices = Choices(points, problem, grid, system, attempt.noise, rng, redraw)
         for constraint in constraints.certain:
             choices.take(constraint, every_row)
         if constraints.open and problem.active.any():

@@ -1,10 +1,11 @@
 """Repairs whole points, group by group, and names the rules to blame where that cannot be done."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from nextrun.arrays import Floats
+from nextrun.arrays import Floats, Ints
 from nextrun.constraints import Rule
 from nextrun.errors import Fault, NextrunError
 from nextrun.space.axes import Axes
@@ -16,28 +17,44 @@ MOST_QUESTIONS = 40  # to narrow the blame; each is a search that may fail
 
 
 class Repair:
-    def __init__(self, rules: Sequence[Rule], axes: Axes) -> None:
+    def __init__(self, rules: Sequence[Rule], axes: Axes, switches: Sequence[Rule] = ()) -> None:
+        """`switches` always hold: they only offer branches to choose from."""
         self._rules, self._axes = rules, axes
-        linked = _linked(rules)
+        linked = _linked([*rules, *switches])
         self._groups = [Group(some, axes, len(linked)) for some in linked]
+
+    @cached_property
+    def forks(self) -> int:
+        """How many times an "or" leaves a choice between numbers."""
+        return sum(group.forks for group in self._groups)
 
     def __call__(self, points: Floats, low: Floats, high: Floats, rng: np.random.Generator) -> Floats:
         """For each snapped point, a nearby one in the box that meets every rule, unless none is found.
 
         The sides of the box are values that may be suggested, or else pins: low == high.
         """
-        points = points.clip(low, high)
+        return self.rows(points, low, high, np.zeros(len(points)), rng)[0]
+
+    def rows(
+        self, points: Floats, low: Floats, high: Floats, redraw: Floats, rng: np.random.Generator
+    ) -> tuple[Floats, Ints]:
+        """The repaired points, and the rows that they came from. Each row may have a box of its own.
+
+        `redraw` is each row's chance that an "or" takes any of its branches, and not the nearest.
+        """
+        points, rows = points.clip(low, high), np.arange(len(points))
+        low, high = np.broadcast_to(low, points.shape), np.broadcast_to(high, points.shape)
         for group in self._groups:
-            if len(points):
-                own = points[:, group.columns]
-                right = group.repair(own, low[group.columns], high[group.columns], rng)
-                points[:, group.columns] = own
-                points = points[right]
-        return points
+            if len(rows):
+                cells = np.ix_(rows, group.columns)
+                own = points[cells]
+                right = group.repair(own, low[cells], high[cells], redraw[rows], rng)
+                points[cells], rows = own, rows[right]
+        return points[rows], rows
 
     def impossible(self, low: Floats, high: Floats) -> NextrunError:
         """The error for a box in which no point was found."""
-        failing = (group.rules for group in self._groups if not self._can_meet(group.rules, low, high))
+        failing = (rules for rules in _linked(self._rules) if not self._can_meet(rules, low, high))
         rules = self._fewest(next(failing, self._rules), low, high)
         listed = "".join(f"\n    {rule.text}" for rule in rules)
         subject, them = ("this rule", "it") if len(rules) == 1 else ("these rules together", "one")
