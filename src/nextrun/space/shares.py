@@ -30,6 +30,8 @@ class Shares:
         ]
         named = {name for rule in (*spec.rules, *spec.conditions.values()) for name in rule.names}
         self._categories = [j for j, p in enumerate(spec.parameters) if p.categorical and p.name in named]
+        # Where two categories cannot both be even, the one with fewer levels has the last word.
+        self._categories.sort(key=lambda j: -spec.parameters[j].bounds[1])
         self._forks = [fork for rule in (*spec.rules, *self.switches) for fork in _forks(rule.condition, ())]
 
     def draw(self, points: Floats, count: int, rng: np.random.Generator, *, repeats: bool) -> Ints:
