@@ -17,9 +17,9 @@ from nextrun.storage import StorageUnavailable, backends, migrations, schema
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
-SECOND_FORMAT = """
+NEXT_FORMAT = """
 from alembic import op
-revision, down_revision = "2", "1"
+revision, down_revision = "3", "2"
 def upgrade():
     op.execute("CREATE TABLE nextrun_later (x INTEGER)")
     op.execute("{}")
@@ -62,16 +62,17 @@ def test_a_migration_happens_whole_or_not_at_all(storage, connect, row, tmp_path
     connect(storage).record([row])
     scripts = shutil.copytree(migrations.SCRIPTS, tmp_path / "100% later")
     monkeypatch.setattr(migrations, "SCRIPTS", scripts)
-    monkeypatch.setattr(schema, "FORMAT", 2)
+    monkeypatch.setattr(schema, "FORMAT", 3)
+    monkeypatch.setattr(schema, "OLDEST_READ", 3)
     monkeypatch.setattr("sys.dont_write_bytecode", True)
-    (scripts / "versions/format_2.py").write_text(SECOND_FORMAT.format("DROP TABLE missing"))
+    (scripts / "versions/format_3.py").write_text(NEXT_FORMAT.format("DROP TABLE missing"))
     with pytest.raises(NextrunError):
         connect(storage)
     assert not sa.inspect(engine_for(storage)).has_table("nextrun_later")
 
-    (scripts / "versions/format_2.py").write_text(SECOND_FORMAT.format("SELECT 1"))
+    (scripts / "versions/format_3.py").write_text(NEXT_FORMAT.format("SELECT 1"))
     assert connect(storage).runs()["y"].tolist() == [2.5]
-    assert sql(storage, "SELECT version_num FROM nextrun_format") == "2"
+    assert sql(storage, "SELECT version_num FROM nextrun_format") == "3"
 
 
 def restore(name, folder):
@@ -105,6 +106,19 @@ def test_format_1_still_opens_and_goes_on(tmp_path, loop):
     assert campaign.suggest(1)["run"].tolist() == [6]
     loop(campaign, 4, lambda settings: {"yield": 1})
     assert campaign.pending()["run"].tolist() == [6]  # run 5 had a lease, and was taken up
+
+
+def test_format_1_is_read_as_it_is_and_migrated_by_the_first_write(storage, tmp_path):
+    with restore("format_1_edited", tmp_path) as source:
+        runs, history = source.runs(), source.history()
+        source.copy_to(storage)  # the rows as they are
+    sql(storage, "UPDATE nextrun_format SET version_num = '1'")
+    with Campaign(tmp_path / "format_1_edited.toml", storage) as campaign:
+        pd.testing.assert_frame_equal(campaign.runs(), runs)
+        assert sql(storage, "SELECT version_num FROM nextrun_format") == "1"
+        campaign.cancel(9)
+        assert sql(storage, "SELECT version_num FROM nextrun_format") == "2"
+        pd.testing.assert_frame_equal(campaign.history().iloc[:-1], history)
 
 
 def test_a_newer_format_is_refused_also_by_a_campaign_already_open(storage, connect, row):

@@ -5,19 +5,21 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import compress, count
 from operator import is_not
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import to_json
 
-from nextrun.arrays import Bools
+from nextrun.arrays import Bools, Floats
 from nextrun.editing.ledger import LEDGER, carry_over, ledger_text
 from nextrun.editing.lineage import Lineage
 from nextrun.errors import NextrunError
 from nextrun.runs import Runs
 from nextrun.spec import Spec, Value, reserved_names
-from nextrun.storage import Change, Snapshot, StoredRun, Version
+from nextrun.storage import Change, Event, Snapshot, StoredRun, Version
+
+T = TypeVar("T")
 
 _NUMBERS = (int, float, np.integer, np.floating)
 
@@ -103,7 +105,7 @@ class RunTable:
             old, new = (None if value is None else lineage.translate(key, value) for value in (old, new))
         return lineage.name, old, new
 
-    def data(self, values: dict[str, Value]) -> dict[str, Value]:
+    def data(self, values: dict[str, T]) -> dict[str, T]:
         """Today's values under the keys to store them by."""
         return values if self._unedited else {self._keys[name]: value for name, value in values.items()}
 
@@ -191,6 +193,10 @@ class RunTable:
         }
         status = patched(last.status if last else None, [run.status for run in changed], "U9")
         batch = patched(last.batch if last else None, [run.batch for run in changed], int)
+        events = [run.events() for run in changed]
+        confirming = patched(
+            last.confirming if last else None, [e[0].predicted is not None for e in events], bool
+        )
         return Runs(
             number=np.arange(1, size + 1),
             status=status,
@@ -199,7 +205,20 @@ class RunTable:
             outcomes={outcome.name: columns[outcome.name] for outcome in self.spec.measured},
             just_cancelled=self._just_cancelled(status == "cancelled", batch),
             noise={o.name: columns[o.noise] for o in self.spec.measured if isinstance(o.noise, str)},
+            recorded=patched(last.recorded if last else None, list(map(_recorded, events)), int),
+            confirming=confirming,
+            predicted=self._predicted(confirming),
         )
+
+    def _predicted(self, confirming: Bools) -> dict[str, Floats]:
+        found: dict[str, Floats] = {}
+        for i in np.flatnonzero(confirming).tolist():
+            for key, values in (self.stored[i].events()[0].predicted or {}).items():
+                if (lineage := self._by_key[key]).listed and not lineage.levels:
+                    if lineage.name not in found:
+                        found[lineage.name] = np.full((len(confirming), len(values)), np.nan)
+                    found[lineage.name][i] = [lineage.translate(key, value) for value in values]
+        return found
 
     def _column(self, lineage: Lineage, runs: Sequence[StoredRun]) -> list[Value | None]:
         key = lineage.key
@@ -226,3 +245,14 @@ class RunTable:
             for i in np.flatnonzero(cancelled).tolist():
                 cancelled[i] = self.stored[i].revision > suggested
         return cancelled
+
+
+def _recorded(events: Sequence[Event]) -> int:
+    """The revision in which a run got its first result since it was last pending; 0 if it has none."""
+    revision = 0
+    for event in events:
+        if event.status == "pending":
+            revision = 0
+        elif not revision and event.status != "cancelled":
+            revision = event.revision
+    return revision

@@ -97,6 +97,7 @@ def _read_sections(document: dict[str, Any], faults: Faults) -> Spec:
         outcomes,
         method=method,
         sheet=sheet,
+        aim=top.aim,
         seed=top.seed,
         repeats=top.repeats,
         storage=os.environ.get("NEXTRUN_STORAGE") or top.storage,

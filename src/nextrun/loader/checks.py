@@ -40,6 +40,7 @@ def check_parameter(parameter: Parameter) -> Findings:
             )
         elif parameter.max_change <= 0:
             yield "max_change", "It must be above 0. To hold a parameter still, give it a single value."
+    yield from _check_tolerance(parameter)
     yield from _check_history(parameter)
     yield from _check_conversions(parameter)
 
@@ -95,6 +96,18 @@ def _check_values(parameter: Parameter) -> Findings:
         yield "max_change", f"It is less than the smallest gap, {gap:g}, so the parameter could never move."
 
 
+def _check_tolerance(parameter: Parameter) -> Findings:
+    if parameter.tolerance is None:
+        return
+    if parameter.categorical:
+        yield "tolerance", "A category cannot scatter. Remove tolerance."
+    elif parameter.tolerance < 0:
+        yield "tolerance", "It is a standard deviation, and cannot be negative."
+    elif parameter.tolerance > parameter.bounds[1] - parameter.bounds[0] > 0:
+        reason = "It is a standard deviation in the parameter's own unit, and is wider than the whole range."
+        yield "tolerance", f"{reason} Give the scatter of one setting."
+
+
 def _check_history(parameter: Parameter) -> Findings:
     if not parameter.categorical and isinstance(parameter.earlier, str):
         yield "earlier", "The parameter is a number, so this must be one too, without quotes."
@@ -118,6 +131,10 @@ def check_outcome(outcome: Outcome) -> Findings:
         yield "noise", "A formula is known exactly, so it has no noise. Remove one of the two."
     if outcome.formula is not None and outcome.safety:
         yield "safety", "A formula is known before the run. Remove safety, and write the limit under rules."
+    if outcome.weight is not None and goal is None:
+        yield "weight", "A weight says how much a goal counts. Add a goal, or remove weight."
+    if outcome.weight is not None and outcome.weight <= 0:
+        yield "weight", "It must be above 0. To leave an outcome out, remove its goal."
     if outcome.safety and not outcome.limited:
         yield "safety", "It needs a limit to keep. Add max = … or min = …."
     yield from _check_conversions(outcome)
@@ -147,6 +164,7 @@ def check_campaign(spec: Spec, *, has_candidates: bool) -> Findings:
         )
     yield from _check_names(spec)
     yield from _check_headers(spec)
+    yield from _check_aim(spec, has_candidates)
     yield from _check_method(spec, has_candidates)
     categories = [parameter.name for parameter in spec.parameters if parameter.categorical]
     for name in spec.sheet.other_levels:
@@ -191,6 +209,20 @@ def _check_headers(spec: Spec) -> Findings:
                 yield key, f"'{part.name}' is empty, or a column of nextrun's own tables. Use another header."
             elif (other := taken.setdefault(header_key(part.name), key)) is not key:
                 yield key, f"'{part.name}' is already used by {other}. It needs a column of its own."
+
+
+def _check_aim(spec: Spec, has_candidates: bool) -> Findings:
+    window = spec.aim == "window"
+    if window and not spec.limits:
+        reason = "A window is where the limits hold, and there are none."
+        yield "aim", f"{reason} Add min = … or max = … to an outcome."
+    if window and has_candidates:
+        reason = "A window is a range for each parameter, and candidates allow only the listed settings."
+        yield "aim", f"{reason} Remove one of the two."
+    weighted = len(spec.objectives) > 1 and any(objective.weight for objective in spec.objectives)
+    if (window or weighted) and spec.method.acquisition != "auto":
+        chooser = 'aim = "window"' if window else "weight"
+        yield "method.acquisition", f'{chooser} chooses the runs in its own way. Use "auto".'
 
 
 def _check_method(spec: Spec, has_candidates: bool) -> Findings:

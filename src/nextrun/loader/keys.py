@@ -23,6 +23,7 @@ class TopLevel(BaseModel):
     storage: str | None = None
     seed: NonNegativeInt | None = None
     repeats: bool = False
+    aim: Literal["best", "window"] = "best"
 
 
 _TAKES = {
@@ -31,11 +32,14 @@ _TAKES = {
         for key in ("parameters", "outcomes", "method", "sheet")
     },
     **dict.fromkeys(("log", "per_batch", "context", "safety", "repeats"), "true or false, without quotes"),
-    **dict.fromkeys(("step", "max_change", "explore", "safety_sigmas"), "a number, without quotes or unit"),
+    **dict.fromkeys(
+        ("step", "max_change", "tolerance", "weight", "explore", "safety_sigmas"),
+        "a number, without quotes or unit",
+    ),
     **dict.fromkeys(
         ("min", "max"), 'a number, without quotes or unit. It is a limit; goal = "max" is a goal'
     ),
-    **dict.fromkeys(("unit", "formula", "storage", "pattern", "status"), "text in quotes"),
+    **dict.fromkeys(("unit", "formula", "only_if", "storage", "pattern", "status"), "text in quotes"),
     **dict.fromkeys(("columns", "was", "extras", "done", "failed"), 'a list of texts, such as ["a", "b"]'),
     "rules": 'a list of texts, such as ["a + b <= 100"]',
     "noise": "a number without quotes or unit, or in quotes the header of each run's own standard deviation",

@@ -57,6 +57,7 @@ class Parameter(Column):
     earlier: Value | None = None  # what runs from before it was added had
     renamed: dict[str, Value] = {}  # today's name for each earlier level
     only_if: str | None = None  # the condition under which it applies; elsewhere it has no value
+    tolerance: float | None = None  # its scatter in production, as a standard deviation
 
     @cached_property
     def categorical(self) -> bool:
@@ -86,6 +87,7 @@ class Outcome(Column):
     max: float | None = None
     noise: float | str | None = None  # a standard deviation, or the header of each run's own
     safety: bool = False
+    weight: float | None = None  # how much it counts among several goals; 1 where only others have one
     formula: str | None = None
     possible: tuple[float, float] | None = None  # no true value lies beyond
     values: tuple[Value, ...] | None = None  # grades from low to high; limits and targets hold their `grades`
@@ -159,6 +161,7 @@ class Spec:
     candidates: Floats | None = None  # distinct points; NaN in the columns of context parameters
     descriptors: dict[str, Floats] = field(default_factory=dict)  # by parameter: levels × finite columns
     method: Method = field(default_factory=Method)
+    aim: Literal["best", "window"] = "best"
     seed: int | None = None
     repeats: bool = False
     storage: str | None = field(default=None, repr=False)  # may hold a password

@@ -39,7 +39,7 @@ class Database:
 
         def checked(connection: Connection) -> T:
             found = self._format(connection)
-            if 0 < found < schema.FORMAT:
+            if 0 < found < schema.OLDEST_READ:
                 raise _MigrationDue
             return work(connection) if found else empty
 

@@ -15,6 +15,7 @@ from nextrun.runs import Status
 from nextrun.spec import Value
 
 Change = tuple[str, str, Any, Any]  # the StoredRun field ("data" or "extras"), a key in it, old, new
+Predicted = dict[str, list[float]]  # values of outcomes, by the ledger's keys
 
 
 class Event(NamedTuple):
@@ -27,6 +28,7 @@ class Event(NamedTuple):
     old_status: Status | None
     status: Status
     changes: Sequence[Change]
+    predicted: Predicted | None = None  # in the first event of a run that is to confirm them
 
 
 class StoredRun(NamedTuple):
@@ -81,10 +83,15 @@ class Stamp:
         self._last_number = len(snapshot.runs)
 
     def new_run(
-        self, status: Status, data: dict[str, Value], extras: dict[str, Any], batch: int = 0
+        self,
+        status: Status,
+        data: dict[str, Value],
+        extras: dict[str, Any],
+        batch: int = 0,
+        predicted: Predicted | None = None,
     ) -> StoredRun:
         self._last_number += 1
-        history = as_json([self._event(None, status, ())])
+        history = as_json([self._event(None, status, ())._replace(predicted=predicted)])
         return StoredRun(
             self._last_number, data, extras, status, batch, self._date, self._who, self.revision, history
         )

@@ -2,7 +2,8 @@
 
 from sqlalchemy import Column, Double, Integer, MetaData, PrimaryKeyConstraint, String, Table, Text
 
-FORMAT = 1
+FORMAT = 2
+OLDEST_READ = 1  # from this format on, a database is read as it is, and migrated by the first write
 
 metadata = MetaData()
 
