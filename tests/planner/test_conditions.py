@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 
 from nextrun import NextrunError
+from nextrun.analysis import best_table, summarize
 from nextrun.constraints import Rule
 from nextrun.planner import Surrogates, plan, predictions, sample
+from nextrun.report import render_report
 from nextrun.runs import Runs
 from tests.planner.labs import MAX, campaign, play
 
@@ -31,7 +33,7 @@ THIN = {  # the rule, the thin choice, and its fair share
 }
 
 
-@pytest.mark.parametrize("dose", [DOSES["no steps"]])
+@pytest.mark.parametrize("dose", DOSES.values(), ids=DOSES)
 @pytest.mark.parametrize(("rule", "thin", "share"), THIN.values(), ids=THIN)
 def test_a_thin_choice_gets_its_share_of_the_first_runs(rule, thin, share, dose):
     made = campaign({"additive": ADDITIVE, "dose": dose, "heat": HEAT}, rules=[rule])
@@ -43,6 +45,12 @@ def test_a_thin_choice_gets_its_share_of_the_settings_that_advice_weighs(rule, t
     made = campaign({"additive": ADDITIVE, "dose": DOSES["no steps"], "heat": HEAT}, rules=[rule])
     drawn = Lab(made.spec).sample(1000)
     assert len(drawn.query(thin)) / len(drawn) == pytest.approx(share, abs=0.06)
+
+
+def test_a_level_that_allows_one_of_many_partners_gets_its_share():
+    parameters = {"solvent": {"values": list("wxyz")}, "base": {"values": list("abcdefghijkl")}}
+    made = campaign(parameters | {"heat": {"range": [20, 100]}}, rules=["solvent != 'w' or base == 'a'"])
+    assert 2 <= (made.suggest(12).solvent == "w").sum() <= 4
 
 
 def test_the_best_is_found_on_a_thin_branch():
@@ -116,7 +124,7 @@ def gloss(runs, bare=-3):
     return {"y": added.fillna(bare) - (runs.heat - 65) ** 2 / 200}
 
 
-@pytest.mark.parametrize("dose", [{}, {"log": True}], ids=["range", "log"])
+@pytest.mark.parametrize("dose", [{}, {"step": 1}, {"log": True}], ids=["range", "steps", "log"])
 def test_a_parameter_has_a_value_just_where_it_applies(dose):
     runs = paint(dose).play(gloss, 2, 9)
     assert (runs.dose.between(1, 5) == (runs.additive != "none")).all()
@@ -211,3 +219,31 @@ def test_candidates_may_lack_a_value():
     lab = paint()
     lab.spec = replace(lab.spec, candidates=np.array([[0, 0, 20], [1, 2, 30], [2, 3, 40.0]]))
     assert sorted(lab.suggest(5).dose.fillna(-1)) == [-1, 2, 3]
+
+
+def test_safe_mode_does_not_bring_in_a_parameter_that_no_safe_run_had():
+    outcomes = {"y": MAX, "pressure": {"max": 10, "safety": True}}
+    lab = Lab.of({"dose": DOSES["no steps"], "hold": {"range": [0, 60]}}, {"hold": "dose > 5"}, outcomes)
+    dose = np.linspace(4, 5, 6)
+    lab.record(pd.DataFrame({"dose": dose, "hold": np.nan, "y": dose, "pressure": 1 + dose / 100}))
+    assert lab.suggest(3).hold.isna().tolist() == [True] * 3
+
+
+@pytest.mark.parametrize(("bare", "front"), [(-3, False), (5, False), (-3, True)])
+def test_advice_and_figures_say_nothing_of_an_absent_value(bare, front):
+    parameters = {
+        "additive": ADDITIVE,
+        "dose": {"range": [3.5, 4.5]},
+        "heat": HEAT,
+        "mixer": {"values": ["x", "y"]},
+    }
+    outcomes = {"y": MAX} | ({"cost": {"goal": "min", "formula": "dose + heat / 99"}} if front else {})
+    lab = Lab.of(parameters, {"dose": WITH_ADDITIVE, "mixer": WITH_ADDITIVE}, outcomes)
+    lab.play(lambda runs: gloss(runs, bare), 2, 8)
+    surrogates = lab.surrogates
+    best = best_table(surrogates)
+    for table in (best, best_table(surrogates, model=True)):
+        assert table.dose.isna().any() == (bare == 5 or front)
+    said = f"{summarize(surrogates)} {best.attrs['notes']} {render_report(surrogates, 'paint')}"
+    for wrong in ("= nan", ": nan", ">nan", "= None", ": None", ">None", "Outside today", "typing mistake"):
+        assert wrong not in said

@@ -173,4 +173,5 @@ def _outside_ranges(ranking: Ranking, rows: Ints) -> Ints:
     outside = np.where(
         axes.categorical, points > axes.high, np.abs(axes.to_unit(points) - 0.5) > 0.5 + OUTSIDE
     )
+    outside &= ranking.surrogates.space.conditions.applies(points)
     return rows[np.flatnonzero(outside.any(axis=1))]

@@ -56,7 +56,8 @@ def _results(ranking: Ranking, row: int) -> str:
 
 
 def _settings(ranking: Ranking, row: int) -> str:
-    parameters = ranking.spec.parameters
+    applies = ranking.surrogates.space.conditions.applies(ranking.surrogates.points[[row]])[0]
+    parameters = [p for p, has in zip(ranking.spec.parameters, applies, strict=True) if has]
     texts = [
         f"{p.name} = {with_unit(setting_text(ranking.runs.settings[p.name][row]), p)}" for p in parameters
     ]

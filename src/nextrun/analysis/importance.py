@@ -17,9 +17,11 @@ def importance(surrogates: Surrogates, name: str, sample: Floats) -> Floats:
     dimensions = sample.shape[1]
     pairs = max(FEWEST_PAIRS, PREDICTIONS // (dimensions + 1))
     rng = np.random.default_rng(0)
+    conditions = surrogates.space.conditions
+    sample = conditions.filled_from(sample, sample)
     base, other = (sample[rng.choice(len(sample), pairs, replace=len(sample) < pairs)] for _ in range(2))
     swapped = np.eye(dimensions + 1, dimensions, k=-1, dtype=bool)[:, None, :]
-    points = np.where(swapped, other, base).reshape(-1, dimensions)
+    points = conditions.canonical(np.where(swapped, other, base).reshape(-1, dimensions))
     means = surrogates.outcome(name, points)[0].reshape(dimensions + 1, pairs)
     means = means[:, np.isfinite(means).all(axis=0)]  # a formula can be undefined
     if not means.size or np.ptp(means) <= 1e-12 * np.abs(means).max():

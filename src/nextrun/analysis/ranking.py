@@ -47,6 +47,7 @@ class Ranking:
         axes = self.surrogates.space.axes
         aim = axes.to_unit(np.where(pinned, self.pins, axes.low))
         gaps = np.abs(axes.to_unit(self.surrogates.points) - aim)
+        gaps[~self.surrogates.space.conditions.applies(self.surrogates.points)] = np.inf
         has_list = np.array([parameter.values is not None for parameter in self.spec.parameters])
         furthest: Floats = np.where(has_list & (gaps > 0), np.inf, gaps)[:, pinned].max(axis=1)
         return furthest
@@ -222,7 +223,9 @@ class Ranking:
 
     def moved_to_held(self, points: Floats) -> Floats:
         pins = self.surrogates.space.pins(self.held)
-        return np.where(np.isnan(pins), points, pins)
+        conditions = self.surrogates.space.conditions
+        filled = conditions.filled_from(points, self.sample) if conditions else points
+        return conditions.canonical(np.where(np.isnan(pins), filled, pins))
 
     @cached_property
     def sample(self) -> Floats:

@@ -32,7 +32,8 @@ def _mistyped_settings(surrogates: Surrogates) -> list[tuple[int, str]]:
     rows, axes = np.flatnonzero(surrogates.runs.finished), surrogates.space.axes
     if len(rows) < 3:
         return []
-    unit, found = axes.to_unit(surrogates.points[rows]), []
+    points, found = surrogates.points[rows], []
+    unit = np.where(surrogates.space.conditions.applies(points), axes.to_unit(points), 0.5)
     for j in np.flatnonzero(~axes.categorical & (np.abs(unit - 0.5).max(axis=0) > FAR_SETTING)):
         furthest, parameter = np.abs(unit[:, j] - 0.5).argmax(), surrogates.spec.parameters[j]
         others = np.append(np.delete(unit[:, j], furthest), [0, 1])

@@ -38,7 +38,7 @@ def context_of(surrogates: Surrogates, pins: Floats) -> tuple[AcquisitionContext
     for outcome in spec.objectives:
         believed[surrogates.set_aside(outcome.name)] = False
     rows = best_first[runs.finished[best_first]][: tuning.MOST_INCUMBENTS * min(max(count, 1), 5)]
-    points = np.where(np.isnan(pins), surrogates.points[rows], pins)
+    points = surrogates.space.conditions.canonical(np.where(np.isnan(pins), surrogates.points[rows], pins))
     if not len(rows):
         return context, points
     forecast = context.forecast(points)
@@ -67,7 +67,8 @@ def _typical(surrogates: Surrogates, context: AcquisitionContext) -> Floats:
 
 def _anywhere(surrogates: Surrogates) -> Floats:
     axes = surrogates.space.axes
-    return axes.snap(axes.from_unit(np.random.default_rng(0).random((64, len(axes.low)))))
+    points = axes.snap(axes.from_unit(np.random.default_rng(0).random((64, len(axes.low)))))
+    return surrogates.space.conditions.canonical(points)
 
 
 def _success_weight(surrogates: Surrogates) -> Score | None:

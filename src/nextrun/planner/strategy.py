@@ -43,9 +43,8 @@ class InitialDesign:
 
     def step(self, pool: Floats) -> Step:
         features = self.surrogates.space.features.undescribed  # or typical levels would always go first
-        sample = np.random.default_rng(0).choice(
-            len(pool), min(tuning.DESIGN_SAMPLE, 1 + len(pool) // 3), replace=False
-        )
+        count = min(tuning.DESIGN_SAMPLE, 1 + len(pool) // 3)
+        sample = self.surrogates.space.shares.draw(pool, count, np.random.default_rng(0), repeats=True)
         region, placed = features(pool[sample]), features(self.placed[-tuning.MOST_FANTASIES :])
         return Step(lambda points: spread(features(points), region, placed), effort=0)
 

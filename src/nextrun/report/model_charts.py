@@ -50,7 +50,7 @@ def slice_chart(scene: Scene, outcome: str, parameter: str) -> Chart:
     mean, sd = scene.surrogates.outcome(outcome, cut.points)
     traces = [
         *(_intervals(along, mean, Z90 * sd) if discrete else _band(along, mean, Z90 * sd)),
-        *_runs_on_slice(scene, outcome, parameter),
+        *_runs_on_slice(scene, outcome, parameter, cut.anchor),
     ]
     for name, (values, colour, dash, symbol) in _worth(scene, cut).items():
         style = (
@@ -89,10 +89,11 @@ def _intervals(along: Floats, mean: Floats, half: Floats) -> list[Part]:
     return [dots(along, mean, "predicted, with 90% interval", marker, error_y=bars)]
 
 
-def _runs_on_slice(scene: Scene, outcome: str, parameter: str) -> list[Part]:
+def _runs_on_slice(scene: Scene, outcome: str, parameter: str, anchor: Floats) -> list[Part]:
     """Only runs close to the slice: the others differ for reasons that the chart does not show."""
     axes, rows = scene.surrogates.space.axes, scene.shown
-    gaps = np.abs(axes.to_unit(scene.surrogates.points[rows]) - axes.to_unit(scene.anchor))
+    gaps = np.abs(axes.to_unit(scene.surrogates.points[rows]) - axes.to_unit(anchor))
+    gaps *= scene.surrogates.space.conditions.applies(scene.surrogates.points[rows])
     gaps[:, scene.index[parameter]] = 0
     rows = rows[(gaps <= np.where(axes.categorical, 0, NEAR_SLICE)).all(axis=1) & scene.runs.finished[rows]]
     name = "runs" if len(scene.index) == 1 else "runs nearby"

@@ -95,6 +95,8 @@ def allowed_region(scene: Scene, x: str, y: str) -> list[Part]:
     """Shading where the rules concern just these two parameters, or else a scatter of allowed settings."""
     if x not in scene.index or y not in scene.index:
         return []
+    if {x, y} & scene.spec.conditions.keys():  # an absent value has no place on its axis
+        return []
     rules = [rule for rule in scene.spec.rules if {x, y} & set(rule.names)]
     varied = [scene.index[x], scene.index[y]]
     if scene.spec.candidates is None and all(set(rule.names) <= {x, y} for rule in rules):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nextrun.analysis.ranking import Ranking, thinned
+from nextrun.space.conditions import is_gap
 from nextrun.spec import Outcome, Parameter, Spec
 from nextrun.wording import cell_text, estimate_text, listed, setting_text
 
@@ -51,7 +52,8 @@ def pending_runs(ranking: Ranking) -> Table:
     rows = pending[: MOST_PENDING if len(spec.parameters) < WIDEST else MOST_TURNED]
     columns = [("run", [str(run) for run in runs.number[rows]])]
     columns += [
-        (p.label, [setting_text(value) for value in runs.settings[p.name][rows]]) for p in spec.parameters
+        (p.label, ["" if is_gap(x) else setting_text(x) for x in runs.settings[p.name][rows]])
+        for p in spec.parameters
     ]
     return _table(
         columns, spec, f"The first {len(rows)} of {len(pending):,}." if len(rows) < len(pending) else ""
@@ -124,6 +126,7 @@ def _allowed(parameter: Parameter) -> str:
         "on a log scale": parameter.log,
         "one value for a whole batch": parameter.per_batch,
         "observed, not chosen": parameter.context,
+        "only if {}": parameter.only_if,
         "moves by at most {}": parameter.max_change,
     }
     return ", ".join([extent, *_phrases(details)])

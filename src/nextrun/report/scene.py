@@ -10,6 +10,7 @@ from nextrun.analysis.importance import importance
 from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.report.style import BLUE, GREY, INK, ORANGE, PINK, RUG, VERMILION, Part, dots, plain
+from nextrun.space.conditions import is_gap
 from nextrun.spec import Column, Outcome, Parameter
 from nextrun.wording import setting_text, with_unit
 
@@ -120,14 +121,16 @@ class Scene:
 
     @cached_property
     def anchor(self) -> Floats:
-        return self.ranking.moved_to_held(self.surrogates.points[self.anchor_row])
+        return self.ranking.moved_to_held(self.surrogates.points[[self.anchor_row]]).ravel()
 
     def places(self, name: str) -> Floats:
         """Where each run lies on the axis of a parameter or an outcome."""
         if name in self.outcomes:
             return np.where(self.runs.finished, self.surrogates.values(name), np.nan)
         parameter, column = self.parameters[name], self.surrogates.points[:, self.index[name]]
-        return np.where(column > 0, column, parameter.bounds[0] / 10) if parameter.log else column
+        places = np.where(column > 0, column, parameter.bounds[0] / 10) if parameter.log else column
+        applies = self.surrogates.space.conditions.applies(self.surrogates.points)
+        return np.where(applies[:, self.index[name]], places, np.nan)
 
     def hover(self, rows: Ints) -> Part:
         for row in rows.tolist():
@@ -181,6 +184,7 @@ class Scene:
         lines = [
             f"{p.name}: {with_unit(setting_text(runs.settings[p.name][row]), p)}"
             for p in self._hover_parameters
+            if not is_gap(runs.settings[p.name][row])
         ] + [
             f"{name}: {value_text(value, self.outcomes[name], sides[row])}"
             + (f" ({SET_ASIDE})" if row in aside else "")

@@ -15,7 +15,7 @@ FAR = 10
 
 
 class Reach:
-    """Near an anchor, with the same categories, and not past it toward a run that failed unread."""
+    """Near an anchor, alike in categories and in what applies, and not past it toward an unread failure."""
 
     def __init__(self, space: Space, anchors: Floats, unread: Floats, caution: float) -> None:
         self._axes, self._gaps = space.axes, widest_gaps(space)
@@ -28,6 +28,7 @@ class Reach:
         self.strides = self._gaps * math.sqrt(self._moved_at_once)  # the shortest move of each parameter
         self.strides[self.context] = tuning.CONTEXT_REACH
         self._anchors, self._anchor_ranks = self._axes.to_unit(anchors), self._ranks(anchors)
+        self._conditions, self._anchor_applies = space.conditions, space.conditions.applies(anchors)
         full = min(tuning.REACH, tuning.REACH_OF_ONE * math.sqrt(max(self._fine.sum(), 2))) / caution
         radius = full * np.minimum(_company(anchors, self._axes.categorical) / tuning.FULL_REACH_RUNS, 1)
         self.radii = np.maximum(radius, SLACK * self.strides[self._fine].max(initial=0))
@@ -38,6 +39,8 @@ class Reach:
         """Within an anchor's radius on the fine parameters, and within some levels of it on the coarse."""
         unit = self._axes.to_unit(points)
         near = cdist(unit[:, self._fine], self._anchors[:, self._fine]) <= radii
+        if self._conditions:
+            near &= cdist(self._conditions.applies(points), self._anchor_applies, "hamming") == 0
         if self.context.any():
             near &= cdist(unit[:, self.context], self._anchors[:, self.context]) <= self._context_reach
         if self._ranked.any():

@@ -70,13 +70,14 @@ class SafeSet:
         """The sides of a region that keep every safe run well outside it, in words."""
         space = self._surrogates.space
         nearest = self._anchors.clip(region.low, region.high)
+        nearest = np.where(space.conditions.applies(self._anchors) | region.demanded, nearest, self._anchors)
         outside = np.abs(space.axes.to_unit(self._anchors) - space.axes.to_unit(nearest))
         reach = np.where(self._reach.context, tuning.CONTEXT_REACH, tuning.REACH / tuning.FULL_REACH_RUNS)
         blocking = outside > np.where(space.axes.categorical, 0, reach)
         if not blocking.any(axis=1).all():
             return ""
         i = np.where(space.axes.categorical, outside > 0, outside).sum(axis=1).argmin()
-        settings = zip(space.settings(nearest[[i]]).items(), blocking[i], strict=True)
+        settings = zip(space.values(nearest[[i]]).items(), blocking[i], strict=True)
         return listed(f"{name} = {setting_text(values[0])}" for (name, values), far in settings if far)
 
     def _passing(
