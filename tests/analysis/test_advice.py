@@ -149,3 +149,11 @@ def test_a_space_that_has_run_out_calls_a_stop():
     levels = {"s": {"values": ["a", "b", "c"]}}
     assert remaining_gain(surrogates_of(levels, YIELD, {"s": ["a", "b", "c"], "yield": [1, 2, 3]})).stop
     assert not remaining_gain(surrogates_of(levels, YIELD, {"s": ["a", "b"], "yield": [1, 2]})).stop
+
+
+def test_a_level_that_was_never_run_is_a_reason_to_go_on():
+    x = np.concatenate([np.linspace(0.56, 0.64, 8), np.linspace(0, 1, 22)])
+    rows = {"x": x, "additive": ["A", "B"] * 15, "yield": hill(x)}
+    tried, untried = ({"additive": {"values": levels}} for levels in (["A", "B"], ["A", "B", "none"]))
+    assert remaining_gain(surrogates_of(X | tried, YIELD, rows)).stop
+    assert not remaining_gain(surrogates_of(X | untried, YIELD, rows)).stop

@@ -137,8 +137,8 @@ class Ranking:
         if len(rows) and (estimates := self.estimates) is not None:
             costs = self.surrogates.costs(estimates)[rows, 0]
             rows = rows[np.argsort(costs, kind="stable")]
-            tied = self._todays_costs[rows, 0] == self._todays_costs[rows[0], 0]
-            return rows[tied & (self.side(*estimates)[rows] == self.side(*estimates)[rows[0]])]
+            read, sides = self._todays_costs[rows, 0], self.side(*estimates)[rows]
+            return np.compress((read == read[0]) & (sides == sides[0]), rows)
         rows = rows[pareto_mask(self._todays_costs[rows])]
         return rows[np.argsort(self.costs[rows, 0], kind="stable")]
 

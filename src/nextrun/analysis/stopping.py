@@ -94,6 +94,8 @@ def _doubt(ranking: Ranking, span: Floats, small: bool) -> str:
         return f"{listed(shaky)} cannot be predicted well enough yet to judge"
     if not small:
         return ""
+    if untried := _untried_levels(ranking):
+        return f"no run has had {listed(untried)}"
     finished = np.flatnonzero(ranking.runs.finished)
     if len(finished) < FEWEST_RUNS + RUNS_PER_PARAMETER * len(ranking.spec.parameters):
         return "there are too few runs to rule out a surprise"
@@ -103,6 +105,16 @@ def _doubt(ranking: Ranking, span: Floats, small: bool) -> str:
         if before - ranking.costs[ranking.best[0], 0] > RECENT_LEAD * span[0]:
             return f"the best improved within the last {RECENT_RUNS} runs"
     return ""
+
+
+def _untried_levels(ranking: Ranking) -> list[str]:
+    """Those that are allowed. With descriptors, a level can be judged without a run."""
+    tried, untried = ranking.surrogates.points[ranking.runs.finished], []
+    for j, parameter in enumerate(ranking.spec.parameters):
+        if parameter.categorical and parameter.values and parameter.name not in ranking.spec.descriptors:
+            levels = np.setdiff1d(ranking.sample[:, j], tried[:, j]).astype(int)
+            untried += [f"{parameter.name} = {parameter.values[level]}" for level in levels[levels >= 0]]
+    return untried
 
 
 def _feasibility_text(ranking: Ranking) -> str:
