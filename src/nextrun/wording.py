@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nextrun.spec import Column, Spec
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MEASURED_DIGITS = 6  # keeps what was typed, and trims a mean of replicates or a simulator's output
 ESTIMATE_DIGITS = 4
@@ -28,8 +31,10 @@ def amount(value: float, column: Column, digits: int = ESTIMATE_DIGITS) -> str:
     return with_unit(number(value, digits), column)
 
 
-def estimate_text(mean: float, sd: float) -> str:
-    """A mean ± its standard deviation, to the last digit that means anything."""
+def estimate_text(mean: float | str | None, sd: float) -> str:
+    """A mean ± its standard deviation, to the last digit that means anything. A grade's word stands alone."""
+    if mean is None or isinstance(mean, str):
+        return mean or ""
     if not sd > 0:
         return "" if math.isnan(mean) else number(mean, MEASURED_DIGITS)
     places = max(0, SPREAD_DIGITS - 1 - math.floor(math.log10(sd)))
@@ -67,6 +72,20 @@ def listed(items: Iterable[object], most: int = 6) -> str:
 def runs_named(numbers: Iterable[object]) -> str:
     numbers = list(numbers)
     return f"{'run' if len(numbers) == 1 else 'runs'} {listed(numbers)}"
+
+
+def signed(frame: "pd.DataFrame") -> "pd.DataFrame":
+    """A table to read, with each bound as <0.05 in place of a column of signs."""
+    for name in [str(name) for name in frame if f"{name}_bound" in frame]:
+        signs = frame[f"{name}_bound"].tolist()
+        if set(signs) <= {"", "<", ">"}:
+            cells = [
+                sign + setting_text(x) if sign else x
+                for sign, x in zip(signs, frame[name].tolist(), strict=True)
+            ]
+            frame = frame.drop(columns=f"{name}_bound")
+            frame[name] = cells
+    return frame
 
 
 def cell_text(column: str, value: Any, spec: Spec) -> str:

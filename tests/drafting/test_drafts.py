@@ -239,12 +239,18 @@ def test_a_status_column_keeps_its_sense(header, cells):
     assert read_results(source, drafted(source)[0]).status.tolist() == ["done", "failed"]
 
 
-def test_bounds_are_named_and_their_meaning_is_left_to_the_user():
-    source = upload("Base ,Reaction Yield \nDBU,45%\nTEA,≥90%\nDBU,≥90%\nTEA,3%\n")
-    made = draft(survey(source, maximize=["Reaction Yield"]))
-    assert "rows 3, 4, column B" in made.notes[-1]
-    spec = parse_spec(with_lines_enabled(made.text), Path())
-    assert read_results(source, spec).outcomes["Reaction Yield"].tolist() == [45, 90, 90, 3]
+def test_bounds_verdicts_and_a_yields_ends_need_no_cells_line():
+    text = "Base ,Reaction Yield ,Impurity,Stable\nDBU,45%,n.d.,Pass\n"
+    text += "TEA,≥90%,<0.1,fail\nDBU,≥90%,0.3,\nTEA,3%,2,pass\n"
+    made = draft(survey(source := upload(text), maximize=["Reaction Yield"]))
+    assert (made.notes, "cells" in made.text) == ([], False)
+    spec = parse_spec(made.text, Path())
+    assert (spec.outcomes[0].possible, spec.outcomes[2].min) == ((0, 100), 1)
+    assert {name: column.tolist()[:2] for name, column in read_results(source, spec).outcomes.items()} == {
+        "Reaction Yield": [45, ">90"],
+        "Impurity": ["<0.1", "<0.1"],
+        "Stable": ["pass", "fail"],
+    }
 
 
 def test_odd_names_and_levels_stay_text():

@@ -262,7 +262,7 @@ def test_a_sheet_from_before_a_change_of_unit_is_not_mixed_in(lab, tmp_path):
     write_table(sheet, tmp_path / "runs.csv")
     lab.edit({"time": 'range = [0, 6000], unit = "s", convert = { min = 60 }'})
     for stale in (sheet, tmp_path / "runs.csv"):
-        with pytest.raises(NextrunError, match="is in min, not s"):
+        with pytest.raises(NextrunError, match="may be in min, not s"):
             lab.campaign.record(stale)
     write_table(sheet.rename(columns={"time": "time (min)"}), tmp_path / "runs.csv")
     lab.campaign.record(tmp_path / "runs.csv")

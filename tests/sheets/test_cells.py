@@ -124,7 +124,7 @@ def test_milli_is_not_mega(read, refusal, spec_with):
 @pytest.mark.parametrize(
     "cell",
     [
-        "≥90%",
+        "~90%",
         "<LOD",
         "n.d.",
         "10²",
@@ -147,13 +147,13 @@ def test_what_is_not_a_number_is_never_read_as_one(refusal, plain, cell):
 
 
 def test_every_bad_cell_is_in_the_one_message(refusal):
-    error = refusal("temperature,solvent,yield\n80,THF,≥90%\nhot,TFH,<LOD\n90,THF,≥90%\n")
+    error = refusal("temperature,solvent,yield\n80,THF,~90%\nhot,TFH,<LOD\n90,THF,~90%\n")
     assert {(fault.row, fault.field) for fault in error.faults} == {
         *((row, "yield") for row in (2, 3, 4)),
         (3, "temperature"),
         (3, "solvent"),
     }
-    for words in ["rows 2, 4, column C ('yield'): '≥90%'", "Did you mean 'THF'?", "Nothing was recorded"]:
+    for words in ["rows 2, 4, column C ('yield'): '~90%'", "Did you mean 'THF'?", "Nothing was recorded"]:
         assert words in str(error)
 
 
@@ -167,7 +167,7 @@ def test_the_campaign_file_says_what_cells_stand_for(read, spec_with):
 
 
 def test_several_remedies_can_be_pasted_together(read, refusal, spec_with):
-    text = "sample,temperature,solvent,yield\nA,~80,DMSO,≥90%\nB,70,THF,lost\nTotal B,60,THF,1\n"
+    text = "sample,temperature,solvent,yield\nA,~80,DMSO,~90%\nB,70,THF,lost\nTotal B,60,THF,1\n"
     lines = re.findall(r'\w+\.".* = (?:\d+|"\w*"|\[.*\])', str(refusal(text)))
     results = read(text, spec_with(**tomllib.loads("\n".join(lines))))
     assert results.settings["temperature"].tolist() == [80, 70, 60]

@@ -72,8 +72,8 @@ def test_a_whole_round(page, server, robot):
     press(page, "Save the results")
     expect(page.get_by_text("3 runs waiting")).to_be_visible()
 
-    choose_sheet(page, "run,yield,energy\n4,80,150\n5,≥90%,160\n6,50,170\n")
-    expect(page.locator(".message.error")).to_contain_text("≥90%")
+    choose_sheet(page, "run,yield,energy\n4,80,150\n5,high,160\n6,50,170\n")
+    expect(page.locator(".message.error")).to_contain_text("high")
     assert robot.get("/api/runs?status=pending").json()["total"] == 3
     drop_sheet(page, "run,yield,energy\n4,80,150\n5,90,260\n6,50,170\n")
     press(page, "Record the sheet")

@@ -1,7 +1,7 @@
 """The tables that a campaign hands to its user."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from nextrun.arrays import Floats, Ints
-from nextrun.editing import RunTable
+from nextrun.editing import NUMBER, SIDE, RunTable
 from nextrun.errors import NextrunError
-from nextrun.planner import Plan, Surrogates, predictions
+from nextrun.planner import Plan, Surrogates, predictions, with_words
 from nextrun.recording import ID_COLUMN, WARNING_COLUMN
 from nextrun.sheets import Source, blank_sheet, read_settings
 from nextrun.space.space import Fixed, Space
 from nextrun.spec import Spec
+from nextrun.spec.readings import SIGNS, as_reading
 from nextrun.storage import Event, StoredRun, local_time
 from nextrun.wording import runs_named, text_of
 
@@ -38,11 +39,16 @@ def plain_settings(
 def suggestion_frame(runs: Sequence[StoredRun], planned: Plan) -> pd.DataFrame:
     columns: dict[str, Any] = {"run": np.array([run.number for run in runs], dtype=int)}
     for name, values in planned.settings.items():
-        columns[name] = values if values and isinstance(values[0], str) else np.array(values)
+        columns[name] = _setting_column(values)
     columns |= {f"{name}_margin": margins for name, margins in planned.margins.items()}
     frame = pd.DataFrame(columns, copy=False)
     frame.attrs["notes"] = planned.notes
     return frame
+
+
+def _setting_column(values: Sequence[Any]) -> Any:
+    """Numbers stay numbers where a conditional parameter leaves gaps."""
+    return values if str in map(type, values) else np.array(values, dtype=float if None in values else None)
 
 
 def pending_frame(view: RunTable) -> pd.DataFrame:
@@ -50,8 +56,9 @@ def pending_frame(view: RunTable) -> pd.DataFrame:
     frame = pd.DataFrame(
         {"run": view.runs.number[rows], **plain_settings(view.spec, view.runs.settings, rows)}
     )
-    if any(notes := [view.stored[i].extras.get("note") for i in rows.tolist()]):
-        frame["note"] = notes
+    for name in (*view.spec.sheet.labels, "note"):
+        if any(texts := [view.extras(view.stored[i]).get(name) for i in rows.tolist()]):
+            frame[name] = texts
     by_reason = defaultdict(list)
     for number, reason in breaches(view).items():
         by_reason[reason].append(number)
@@ -75,7 +82,7 @@ def breaches(view: RunTable) -> dict[int, str]:
         if parameter.categorical:  # a dropped level is numbered after the listed ones
             reason = f"the level of {parameter.name} is not listed."
         if not parameter.context:
-            broken[reason] = (column < low) | (column > high)
+            broken[reason] = ((column < low) | (column > high)) & ~pd.isna(settings[parameter.name])
     found = defaultdict(list)
     for reason, which in broken.items():
         for number in view.runs.number[rows[which]].tolist():
@@ -87,9 +94,11 @@ def sheet_frame(view: RunTable, runs: pd.DataFrame, ids: Mapping[int, str], blan
     stored = [view.run(number) for number in runs["run"].tolist()]
     sheet = blank_sheet(runs, view.spec) if blank else runs.copy()
     if blank:
-        sheet["note"] = [run.extras.get("note") for run in stored]
+        for name in ("note", *view.spec.sheet.labels):
+            sheet[name] = [view.extras(run).get(name) for run in stored]
     if ID_COLUMN not in sheet:
-        sheet[ID_COLUMN] = [ids[run.events()[0].revision] for run in stored]
+        units = "".join(lineage.unit_mark for lineage in view.columns.values())
+        sheet[ID_COLUMN] = [ids[run.events()[0].revision] + units for run in stored]
     if blank and (reasons := breaches(view)).keys() & {run.number for run in stored}:
         warnings = {number: f"Not allowed by the campaign file: {why}" for number, why in reasons.items()}
         sheet[WARNING_COLUMN] = [warnings.get(run.number) for run in stored]
@@ -106,21 +115,34 @@ def runs_frame(view: RunTable, surrogates: Surrogates) -> pd.DataFrame:
             "batch": runs.batch,
             "date": pd.Series([local_time(run.date) for run in view.stored], dtype=str),
             **plain_settings(view.spec, runs.settings, runs.number - 1),
-            **{
-                outcome.name: _with_words(view, outcome.name, surrogates.values(outcome.name), view.stored)
-                for outcome in view.spec.outcomes
-            },
-            **{part.name: view.arrays[part.name] for o in view.spec.measured for part in o.parts},
+            **with_words(view.spec, _outcome_columns(view, surrogates, names)),
             **{name: _extra_column([some.get(name) for some in extras]) for name in names},
         }
     )
+
+
+def _outcome_columns(view: RunTable, surrogates: Surrogates, extras: Collection[str]) -> dict[str, Any]:
+    columns: dict[str, Any] = {}
+    for outcome in view.spec.outcomes:
+        found = {outcome.name: (surrogates.sides(outcome.name), surrogates.values(outcome.name))}
+        for part in outcome.parts:
+            found[part.name] = view.arrays[part.name][:, SIDE].astype(int), view.arrays[part.name][:, NUMBER]
+        for name, (sides, numbers) in found.items():
+            columns[name] = _with_words(view, name, numbers, view.stored)
+            if not sides.any():
+                continue
+            if f"{name}_bound" in (*view.columns, *extras):  # such as protein_bound beside protein
+                columns[name] = list(map(as_reading, sides.tolist(), columns[name]))
+            else:
+                columns[f"{name}_bound"] = [SIGNS[side] for side in sides.tolist()]
+    return columns
 
 
 def best_frame(view: RunTable, best: pd.DataFrame) -> pd.DataFrame:
     """The models know only numbers, so the words that the best runs hold are put back."""
     if len(best) and "run" in best:
         runs = [view.run(number) for number in best["run"]]
-        for outcome in view.spec.measured:
+        for outcome in (outcome for outcome in view.spec.measured if not outcome.worded):
             best[outcome.name] = _with_words(view, outcome.name, best[outcome.name].to_numpy(), runs)
     return best
 
@@ -129,7 +151,8 @@ def _with_words(view: RunTable, name: str, numbers: Floats, runs: Sequence[Store
     """An outcome's numbers, and the words that some runs have in their place."""
     column: list[Any] = numbers.tolist()
     for i in np.flatnonzero(np.isnan(numbers)).tolist() if name in view.columns else ():
-        column[i] = view.columns[name].read(runs[i]) or np.nan
+        word = view.columns[name].read(runs[i])
+        column[i] = word if isinstance(word, str) else np.nan
     return column
 
 
@@ -174,7 +197,7 @@ def prediction_frame(
     notes: list[str] = []
     columns = read_settings(settings, free, sheet=sheet, layout=spec.sheet, notes=notes) if free else {}
     count = max(map(len, columns.values()), default=1)
-    pinned = space.settings(np.tile(np.nan_to_num(pins), (count, 1)))
+    pinned = space.values(np.tile(np.nan_to_num(pins), (count, 1)))
     for parameter in free:
         if parameter.name not in columns:
             raise NextrunError(
@@ -182,7 +205,8 @@ def prediction_frame(
                 f"or fix it: --fix {parameter.name}=... (fixed={{{parameter.name!r}: ...}})."
             )
     points = space.points({**pinned, **columns})
-    frame = pd.DataFrame({**space.settings(points), **predictions(surrogates, points)})
+    shown = {name: _setting_column(values) for name, values in space.settings(points).items()}
+    frame = pd.DataFrame({**shown, **with_words(spec, predictions(surrogates, points))})
     if isinstance(settings, pd.DataFrame) and len(settings) == count:
         frame.index = settings.index
         if "run" in settings:

@@ -87,13 +87,13 @@ def _hand_out(
     if out is not None:
         advise("Fill in the results, save the sheet, then record it", "record", file, out)
     else:
-        blanks = (f"{outcome.name}=..." for outcome in spec.measured)
+        blanks = (f"{outcome.name}=..." for outcome in spec.asked)
         advise("Record each result", "record", file, "--run", runs["run"].iloc[0], *blanks)
         advise("Or get a sheet to fill in", "pending", file, "--out", "runs.xlsx")
 
 
 def _with_predictions(campaign: "Campaign", runs: "pd.DataFrame") -> "pd.DataFrame":
-    from nextrun.planner import predictions  # slow to import
+    from nextrun.planner import predictions, with_words  # slow to import
 
     if not len(runs):
         return runs
@@ -102,7 +102,7 @@ def _with_predictions(campaign: "Campaign", runs: "pd.DataFrame") -> "pd.DataFra
         predicted = predictions(
             surrogates, surrogates.points[surrogates.runs.number.searchsorted(runs["run"])]
         )
-    return runs.drop(columns=list(predicted), errors="ignore").assign(**predicted)
+    return runs.drop(columns=list(predicted), errors="ignore").assign(**with_words(campaign.spec, predicted))
 
 
 def record(

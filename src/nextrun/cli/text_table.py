@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from nextrun.cli.console import printable
 from nextrun.spec import Spec
-from nextrun.wording import cell_text, estimate_text, text_of
+from nextrun.wording import cell_text, estimate_text, signed, text_of
 
 GAP = "  "
 _WHOLE_PART = re.compile(r"\D*\d+")
@@ -27,7 +27,7 @@ class _Column:
 
 def layout(frame: pd.DataFrame, spec: Spec, width: int | None, rounded: bool = False) -> str:
     """The table as text. Stored values are exact; `rounded` is for outcomes that may be means."""
-    units = _units(spec)
+    units, frame = _units(spec), signed(frame)
     has_units = any(name in units for name in frame.columns)
     columns = []
     for name, cells in _cells(frame, spec, rounded).items():
@@ -48,7 +48,7 @@ def _cells(frame: pd.DataFrame, spec: Spec, rounded: bool) -> dict[str, list[str
     values = {str(name): column.tolist() for name, column in frame.items()}
     predicted = [outcome.name for outcome in spec.outcomes if f"{outcome.name}_predicted" in values]
     spreads = {f"{name}_predicted": values.pop(f"{name}_sd", None) for name in predicted}
-    derived = {"p_feasible", *spec.formulas, *(f"{o.name}_margin" for o in spec.outcomes)}
+    derived = {"p_feasible", *spec.formulas, *spec.derived, *(f"{o.name}_margin" for o in spec.outcomes)}
     settings = {parameter.name for parameter in spec.parameters}
     cells = {}
     for name, column in values.items():

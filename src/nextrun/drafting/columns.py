@@ -15,14 +15,17 @@ from nextrun.sheets import (
     Table,
     column_numbers,
     fold,
+    is_number,
     is_unit,
     parse_numeral,
     per_cell,
     shown,
     split_header,
 )
+from nextrun.spec.readings import grade_meant, not_detected, split_sign
 
 FEW_LEVELS = 12
+_VERDICTS = (["no", "yes"], ["fail", "pass"])
 
 
 def words_of(text: str) -> set[str]:
@@ -103,6 +106,21 @@ class SheetColumn:
         return [text for text in texts if fold(text) not in NOT_MEASURED and fold(text) not in STATUS_WORDS]
 
     @cached_property
+    def unmeasured(self) -> list[str]:
+        """Those that are no reading of an outcome either, as a bound and n.d. are."""
+        return [
+            t
+            for t in self.unread
+            if not (not_detected(t) or (t != (rest := split_sign(t)[1]) and is_number(rest)))
+        ]
+
+    @cached_property
+    def grades(self) -> list[str] | None:
+        """From low to high, if it holds a test's verdicts."""
+        used = [text for text in self.levels[:10] if fold(text) not in NOT_MEASURED]
+        return next((pair for pair in _VERDICTS if used and all(grade_meant(t, pair) for t in used)), None)
+
+    @cached_property
     def two_ways(self) -> list[str]:
         """Those, such as 1,250, that only lack a stated decimal mark."""
         return [
@@ -114,7 +132,7 @@ class SheetColumn:
     @cached_property
     def numeric(self) -> bool:
         """A word such as rt may stand among numbers, but a level such as 8-1 makes them names."""
-        odd = [text for text in self.unread if text[0] not in "<>≤≥~≈#=" and text not in self.two_ways]
+        odd = [text for text in self.unmeasured if text[0] not in "<>≤≥~≈#=" and text not in self.two_ways]
         enough = 3 * len(odd) if all(map(str.isalpha, odd)) else max(FEW_LEVELS, 3 * len(odd)) + 1
         return bool(len(self.distinct) or self.two_ways) and (bool(self.unit) or len(self.distinct) >= enough)
 

@@ -19,6 +19,7 @@ ROLES: tuple[Role, ...] = get_args(Role)
 GOALS = ("maximize", "minimize")
 Verdict = tuple[Role, str]
 
+_TEST = ["fail", "pass"]
 _ENOUGH_ROWS = 10  # in fewer, columns go together by chance
 _DATE = re.compile(
     r"\d\d:\d\d:\d\d|(19|20)\d\d[-/.]\d\d?[-/.]\d\d?(\D.*)?"
@@ -64,7 +65,12 @@ def propose_roles(
         }
     ours = reserved_names(column.name for column in columns)
     for column, (role, why) in found.items():
-        if role == "result" and why and (column.unread or not column.numeric or column.name.lower() in ours):
+        if (
+            role == "result"
+            and why
+            and (column.unmeasured or not column.numeric or column.name.lower() in ours)
+            and column.grades != _TEST
+        ):
             found[column] = "extra", f"{why}, but is no plain measurement"
     return {column: Proposal(column.header, *found.get(column, ("parameter", ""))) for column in columns}
 
@@ -112,6 +118,8 @@ def bookkeeping(column: SheetColumn) -> str | None:
 def _by_itself(column: SheetColumn, rows: Ints) -> Verdict | None:
     """What its header says, and its cells in the rows with results."""
     gaps, like_setting = column.absent[rows].sum(), (column.words | column.banner) & words.SET
+    if column.grades == _TEST:
+        return "result", "holds passes and fails"
     if column.banner & words.RESULTS:
         return "result", "stands under a heading for results"
     if column.numeric and column.words & words.MEASURED and not column.banner & words.INPUTS:

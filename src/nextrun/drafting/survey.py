@@ -44,7 +44,8 @@ class Survey:
         self.parameters, self.outcomes = self.having("parameter"), self.having(*GOALS, "result")
         measured = np.any([~column.absent for column in self.outcomes], axis=0)
         # The cells that are not numbers and, for a parameter, the gaps in rows with results.
-        self.unclear = {c: c.unread[:_MOST_ASKED] * c.numeric for c in (*self.parameters, *self.outcomes)}
+        self.unclear = {c: c.unread[:_MOST_ASKED] * c.numeric for c in self.parameters}
+        self.unclear |= {c: c.unmeasured[:_MOST_ASKED] * c.numeric for c in self.outcomes}
         for column in self.parameters:
             self.unclear[column] += sorted(
                 {column.texts[i] for i in np.flatnonzero(column.absent & measured)}
@@ -59,7 +60,7 @@ class Survey:
         for c in used:
             if c.numeric and c.two_ways:
                 raise NextrunError(f"'{c.two_ways[0]}' under '{c.header}' reads two ways. Give --decimal.")
-            if not (len(c.distinct) if c in goals else c.counts):
+            if not (len(c.distinct) or c.grades if c in goals else c.counts):
                 raise NextrunError(f"The column '{c.header}' holds no numbers. Name another.")
         if twice := [header for header, n in Counter(c.header for c in used).items() if n > 1]:
             raise NextrunError(f"More than one column is headed {quoted(twice)}. Rename all but one.")

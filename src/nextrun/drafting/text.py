@@ -14,10 +14,13 @@ from nextrun.drafting.columns import SheetColumn
 from nextrun.drafting.relations import fixed_totals
 from nextrun.drafting.roles import GOALS, bookkeeping, status_words
 from nextrun.drafting.survey import Survey
+from nextrun.drafting.vocabulary import YIELDS
 from nextrun.sheets import header_key, meaning_of
 from nextrun.spec import reserved_names
+from nextrun.spec.readings import not_detected, side_and_number
 
 _LIST_TRIED, _MOST_SHOWN = 6, 30  # values in a comment
+_HIGHEST_YIELD = 110  # in %: an assay scatters past 100, but a relative yield has no end
 
 
 def file_text(survey: Survey) -> str:
@@ -37,9 +40,7 @@ def file_text(survey: Survey) -> str:
         if not bookkeeping(column) and (len(column.distinct) or column.variety <= _MOST_SHOWN):
             lines += [comment(_parameter_line(names[column], column))]
     lines += ["\n# What you measure. Give any of them a goal, or a limit with min or max.\n[outcomes]"]
-    for column in survey.outcomes:
-        role = survey.roles[column].role
-        lines += [entry(names[column], ({"goal": role[:3]} if role in GOALS else {}) | _identity(column))]
+    lines += [_outcome_line(names[column], column, survey.roles[column].role) for column in survey.outcomes]
     if layout := list(_layout(survey, names)):
         lines += ["\n# How the sheet is read.\n[sheet]", *layout]
     return "\n".join(lines) + "\n"
@@ -108,6 +109,29 @@ def _parameter_line(name: str, column: SheetColumn) -> str:
         keys["log"] = True
     hint = f"  # if only those tried will do: values = {toml(tried)}" if len(tried) <= _LIST_TRIED else ""
     return entry(name, keys | _identity(column)) + hint
+
+
+def _outcome_line(name: str, column: SheetColumn, role: str) -> str:
+    keys: dict[str, object] = {"goal": role[:3]} if role in GOALS else {}
+    hint = ""
+    if column.grades:
+        keys |= {"values": column.grades} | ({"min": "pass"} if "pass" in column.grades and not keys else {})
+    if column.unit == "%" and column.words & YIELDS and column.distinct.max(initial=0) <= _HIGHEST_YIELD:
+        keys["possible"], hint = (
+            [0, 100],
+            "# `possible` says that it cannot truly pass 100. Remove that if it can.\n",
+        )
+    if undetected := next(filter(not_detected, column.unread), None):
+        stated = [number for side, number in map(side_and_number, column.unread) if side < 0]
+        if limit := min(stated or column.distinct[column.distinct > 0].tolist(), default=None):
+            keys["detection_limit"] = limit
+            hint += (
+                comment(
+                    f"'{undetected}' is taken as below the lowest reading. Put in the true detection limit."
+                )
+                + "\n"
+            )
+    return hint + entry(name, keys | _identity(column))
 
 
 def _rounded(values: Sequence[float], end: int, direction: str) -> float:

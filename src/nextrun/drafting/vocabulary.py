@@ -5,7 +5,8 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-TO_MAXIMIZE = _words("yield yld ausbeute rendement pce efficiency strength conductivity titer titre score")
+YIELDS = _words("yield yld ausbeute rendement")
+TO_MAXIMIZE = YIELDS | _words("pce efficiency strength conductivity titer titre score")
 TO_MINIMIZE = _words("cost price impurity impurities waste gwp defects error loss roughness degradation")
 SPREADS = _words("std sd stdev predicted margin")
 RESULTS = _words("result results response responses output outputs outcome outcomes objective measured")

@@ -5,6 +5,7 @@ translated as they are read, so a wrong factor or name is put right by mending t
 """
 
 from nextrun.editing.lineage import Lineage
+from nextrun.editing.meanings import NUMBER, SIDE
 from nextrun.editing.run_table import RunTable
 
-__all__ = ["Lineage", "RunTable"]
+__all__ = ["NUMBER", "SIDE", "Lineage", "RunTable"]

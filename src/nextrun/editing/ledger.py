@@ -10,7 +10,7 @@ from nextrun.editing.conversions import same, with_stated
 from nextrun.editing.lineage import Era, Lineage, edit_mistake
 from nextrun.errors import NextrunError
 from nextrun.sheets import header_key, is_unit, split_header
-from nextrun.spec import Column, Parameter, Spec, Value
+from nextrun.spec import Column, Outcome, Parameter, Spec, Value
 from nextrun.wording import text_of
 
 LEDGER = TypeAdapter(list[Lineage])
@@ -92,8 +92,9 @@ def _continued(
     past: Sequence[Lineage], column: Column, keys: set[str], extras: dict[str, str | None]
 ) -> Lineage:
     parameter = column if isinstance(column, Parameter) else None
-    levels = [str(level) for level in parameter.values or ()] if parameter and parameter.categorical else None
-    renamed: dict[str, Value] = dict(parameter.renamed) if parameter else {}
+    outcome = column if isinstance(column, Outcome) else None
+    words = [value for value in getattr(column, "values", None) or () if isinstance(value, str)]
+    levels, renamed = words or None, dict(column.renamed)
     eras = [era for lineage in past for era in _eras_today(lineage, levels, renamed)]
     unit = column.unit or (eras[0].unit if eras else None)
     eras = [_with_unit(era, unit, column) for era in eras]
@@ -124,6 +125,7 @@ def _continued(
         renamed=renamed,
         earlier=earlier if parameter else None,
         extras=extras,
+        detection_limit=outcome.detection_limit if outcome else None,
     )
 
 

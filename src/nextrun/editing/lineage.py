@@ -3,12 +3,15 @@
 import math
 from functools import cached_property
 from typing import Any, Literal
+from zlib import crc32
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from nextrun.editing.conversions import Conversion, Scale, scales_into
 from nextrun.errors import Fault, NextrunError
+from nextrun.sheets import NOT_MEASURED, fold
 from nextrun.spec import Value
+from nextrun.spec.readings import as_reading, converted, grade_meant, not_detected, side_and_number
 from nextrun.storage import StoredRun
 from nextrun.wording import text_of
 
@@ -34,6 +37,7 @@ class Lineage(BaseModel):
     renamed: dict[str, Value] = {}  # as the file last said, so that each renaming is applied once
     earlier: tuple[str, Value] | None = None  # an era's key, and the value for runs that have none
     extras: dict[str, str | None] = {}  # the extra columns that held its values, with their units
+    detection_limit: float | None = Field(None, exclude=True)  # today's, for an n.d. that was kept as a word
 
     @property
     def key(self) -> str:
@@ -42,6 +46,12 @@ class Lineage(BaseModel):
     @property
     def unit(self) -> str | None:
         return self.eras[0].unit
+
+    @property
+    def unit_mark(self) -> str:
+        """Once its unit has changed: what a sheet's id ends in, to show that it was written in today's."""
+        changed = any(era.unit and era.unit != self.unit for era in self.eras)
+        return f"+{crc32(f'{self.eras[-1].key} {self.unit}'.encode()) % 65536:04x}" if changed else ""
 
     def read(self, run: StoredRun) -> Value | None:
         """The run's value in today's terms."""
@@ -56,7 +66,7 @@ class Lineage(BaseModel):
         """The extra column that held this one's value before the file listed it."""
         for header, value in run.extras.items():
             named = header in self.extras or header.casefold() in self._headers
-            if named and (self.levels or _number(self._bare(header, value)) is not None):
+            if named and self._fits(self._bare(header, value)):
                 return header
         return None
 
@@ -65,6 +75,17 @@ class Lineage(BaseModel):
 
     def mistake(self, key: str, message: str) -> NextrunError:
         return edit_mistake(f"{self.section}.{self.name}.{key}", message)
+
+    def _fits(self, value: Any) -> bool:
+        side, number = side_and_number(value)
+        if self.section == "parameters":
+            return bool(self.levels) or not (side or math.isnan(number))
+        if self.levels:
+            return text_of(value) in self.levels or fold(text_of(value)) not in NOT_MEASURED
+        return self._undetected(value) or not math.isnan(number)
+
+    def _undetected(self, value: Any) -> bool:
+        return self.detection_limit is not None and isinstance(value, str) and not_detected(value)
 
     def _adopted_era(self, header: str) -> Era:
         unit, oldest = self.extras.get(header), self.eras[-1]
@@ -77,21 +98,21 @@ class Lineage(BaseModel):
 
     def _translate(self, era: Era, stored: Any) -> Value:
         value: Value = era.levels.get(text_of(stored), stored) if era.levels else stored
+        outcome = self.section == "outcomes"
         if self.levels:
-            return text_of(value)
-        number = _number(value)
-        if number is None and self.section == "outcomes":
-            return value  # a word, from when the outcome was only kept
-        if number is None:
+            return (outcome and grade_meant(text_of(value), self.levels)) or text_of(value)
+        side, number = side_and_number(value)
+        if math.isnan(number) and outcome:  # a word, from when the outcome was only kept
+            return as_reading(-1, self.detection_limit or 0) if self._undetected(value) else value
+        if math.isnan(number) or (side and not outcome):
             raise self.mistake(
                 "renamed",
                 f"{self.name} is now a number, but earlier runs have '{value}'. "
                 f'Say what number that is: add renamed = {{ "{value}" = ... }} to {self.name}.',
             )
         if era.unit == self.unit:
-            return number
-        factor, offset = self._scale(era.unit or "")
-        return float(f"{number * factor + offset:.12g}")  # 0.7 min is 42 s, not 41.99999999999999
+            return as_reading(side, number)
+        return converted(side, number, self._scale(era.unit or ""), 12)
 
     def _scale(self, unit: str) -> Scale:
         if unit not in self._scales:
@@ -123,11 +144,3 @@ class Lineage(BaseModel):
 
 def edit_mistake(field: str, message: str) -> NextrunError:
     return NextrunError(f"{message} No run was changed.", [Fault(message, field=field)])
-
-
-def _number(value: Any) -> float | None:
-    try:
-        number = float(value)
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None

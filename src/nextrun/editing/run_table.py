@@ -8,15 +8,20 @@ from operator import is_not
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from nextrun.arrays import Bools, Floats
 from nextrun.editing.ledger import LEDGER, carry_over, ledger_text
 from nextrun.editing.lineage import Lineage
+from nextrun.editing.meanings import COUNT, NUMBER, SIDE, block_levels, days_of, label_texts, outcome_table
 from nextrun.errors import NextrunError
 from nextrun.runs import Runs
+from nextrun.sheets import label_key
+from nextrun.space.conditions import where_applies
 from nextrun.spec import Spec, Value, reserved_names
+from nextrun.spec.readings import as_reading
 from nextrun.storage import Change, Event, Snapshot, StoredRun, Version
 
 T = TypeVar("T")
@@ -42,9 +47,16 @@ class RunTable:
         self.version: Version = before.version if before else self._version(file)
         self.columns = {lineage.name: lineage for lineage in self._ledger if lineage.listed}
         self._removed = [lineage for lineage in self._ledger if not lineage.listed]
+        self._labels = {label_key(name): name for name in spec.sheet.labels}
         self._keys = {name: lineage.key for name, lineage in self.columns.items()}
-        self._unedited = all(x.listed and len(x.eras) == 1 and x.key == x.name for x in self._ledger)
-        self.arrays: dict[str, NDArray[Any]] = {}  # for each of `columns`
+        self._unedited = all(
+            x.listed and len(x.eras) == 1 and x.key == x.name and x.detection_limit is None
+            for x in self._ledger
+        )
+        self.arrays: dict[
+            str, NDArray[Any]
+        ] = {}  # by name: settings and labels as stored, and `outcome_table`s
+        self._applies: dict[str, Bools] = {}
         self.runs: Runs = self._runs(before)
 
     def has(self, number: Any) -> bool:
@@ -59,14 +71,25 @@ class RunTable:
 
     def values(self, run: StoredRun) -> Mapping[str, Value]:
         """Its settings, and the outcomes that were measured."""
-        if self._unedited and len(run.data) == len(self.columns):
+        if self._unedited and len(run.data) == len(self.columns) and not self.spec.conditions:
             return run.data
         found = {}
         for name, lineage in self.columns.items():
-            value = run.data.get(lineage.key)
+            value = run.data.get(lineage.key) if lineage.detection_limit is None else None
             if value is not None or (value := lineage.read(run)) is not None:
                 found[name] = value
+        for name, applies in self._applies.items():
+            if not applies[run.number - 1]:
+                found.pop(name, None)
         return found
+
+    def idle(self, rows: Sequence[Mapping[str, Any]]) -> list[frozenset[str]]:
+        """For each of these settings, the parameters whose `only_if` does not hold."""
+        if not self.spec.conditions:
+            return [frozenset()] * len(rows)
+        columns: dict[str, Any] = {name: [row.get(name) for row in rows] for name in self.runs.settings}
+        applies = where_applies(self.spec, columns)
+        return [frozenset(name for name in applies if not applies[name][i]) for i in range(len(rows))]
 
     def extras(self, run: StoredRun) -> dict[str, Any]:
         """What else is kept with it: extra columns, and columns that the file no longer lists."""
@@ -79,7 +102,9 @@ class RunTable:
         for name, value in extras.items():
             if name in adopted:
                 continue
-            if name.casefold() in self._taken:
+            if self._labels and (label := self._labels.get(label_key(name))):
+                shown[label] = extras.get(label, value)  # however its header was spelt
+            elif name.casefold() in self._taken:
                 shown.setdefault(f"{name} (earlier)", value)
             else:
                 shown[name] = value
@@ -107,11 +132,18 @@ class RunTable:
 
     def data(self, values: dict[str, T]) -> dict[str, T]:
         """Today's values under the keys to store them by."""
-        return values if self._unedited else {self._keys[name]: value for name, value in values.items()}
+        if self._unedited and not self.spec.conditions:
+            return values
+        return {self._keys[name]: value for name, value in values.items() if value is not None}
+
+    def reading(self, name: str, run: StoredRun) -> Value:
+        """An outcome's number or bound, which for replicates is their mean."""
+        side, number, _ = self.arrays[name][run.number - 1].tolist()
+        return as_reading(int(side), number)
 
     def levels(self, name: str) -> set[str]:
         """The levels of a category that some run has, listed today or not."""
-        return set(self.runs.settings[name].tolist())
+        return set(self.runs.settings[name].tolist()) - {None}
 
     @cached_property
     def extra_names(self) -> dict[str, str]:
@@ -178,8 +210,10 @@ class RunTable:
         changed = [self.stored[i] for i in places]
         index, size = np.array(places, dtype=int), len(self.stored)
 
-        def patched(old: NDArray[Any] | None, values: Sequence[Any], kind: Any) -> NDArray[Any]:
-            column = np.empty(size, kind)
+        def patched(
+            old: NDArray[Any] | None, values: Sequence[Any] | NDArray[Any], kind: Any
+        ) -> NDArray[Any]:
+            column = np.empty((size, *np.shape(values)[1:]) if isinstance(values, np.ndarray) else size, kind)
             if old is not None:
                 column[: len(old)] = old
             column[index] = np.array(values, dtype=kind)
@@ -187,10 +221,18 @@ class RunTable:
 
         last = before.runs if before else None
         old = before.arrays if before else {}
-        columns = self.arrays = {
-            name: patched(old.get(name), self._column(lineage, changed), object if lineage.levels else float)
-            for name, lineage in self.columns.items()
-        }
+        spec, arrays = self.spec, self.arrays
+        read = {name: self._column(lineage, changed) for name, lineage in self.columns.items()}
+        for parameter in spec.parameters:
+            name = parameter.name
+            if parameter.only_if is None and (lacking := read[name].count(None)):
+                raise self._ask_for_earlier(self.columns[name], lacking)
+            arrays[name] = patched(old.get(name), read[name], object if parameter.categorical else float)
+        for outcome in spec.entered:
+            arrays[outcome.name] = patched(old.get(outcome.name), outcome_table(outcome, read), float)
+        labels, extras = spec.sheet.labels, list(map(self.extras, changed)) if spec.sheet.labels else []
+        arrays |= {name: patched(old.get(name), label_texts(name, extras), object) for name in labels}
+        tables = {outcome.name: arrays[outcome.name] for outcome in spec.measured}
         status = patched(last.status if last else None, [run.status for run in changed], "U9")
         batch = patched(last.batch if last else None, [run.batch for run in changed], int)
         events = [run.events() for run in changed]
@@ -201,14 +243,35 @@ class RunTable:
             number=np.arange(1, size + 1),
             status=status,
             batch=batch,
-            settings={parameter.name: columns[parameter.name] for parameter in self.spec.parameters},
-            outcomes={outcome.name: columns[outcome.name] for outcome in self.spec.measured},
+            settings=self._settings(),
+            outcomes={name: table[:, NUMBER].copy() for name, table in tables.items()},
             just_cancelled=self._just_cancelled(status == "cancelled", batch),
-            noise={o.name: columns[o.noise] for o in self.spec.measured if isinstance(o.noise, str)},
+            bounds={
+                name: table[:, SIDE].astype(int) for name, table in tables.items() if table[:, SIDE].any()
+            },
+            noise={o.name: arrays[o.noise][:, NUMBER] for o in spec.measured if isinstance(o.noise, str)},
+            replicates={o.name: tables[o.name][:, COUNT].astype(int) for o in spec.measured if o.replicates},
+            dates=days_of(arrays[labels[-1]], spec.sheet.day_first) if spec.sheet.date else None,
+            blocks={
+                block: block_levels(arrays[name])
+                for block, name in zip(spec.sheet.blocks, labels, strict=False)
+            },
             recorded=patched(last.recorded if last else None, list(map(_recorded, events)), int),
             confirming=confirming,
             predicted=self._predicted(confirming),
         )
+
+    def _settings(self) -> dict[str, NDArray[Any]]:
+        """Empty where a parameter does not apply. What is stored there comes back if the condition goes."""
+        settings = {parameter.name: self.arrays[parameter.name] for parameter in self.spec.parameters}
+        self._applies = where_applies(self.spec, settings)
+        for name, applies in self._applies.items():
+            column = settings[name]
+            if lacking := int((applies & pd.isna(column)).sum()):
+                raise self._ask_for_earlier(self.columns[name], lacking)
+            gap: Any = None if column.dtype == object else np.nan
+            settings[name] = np.where(applies, column, gap)
+        return settings
 
     def _predicted(self, confirming: Bools) -> dict[str, Floats]:
         found: dict[str, Floats] = {}
@@ -221,18 +284,15 @@ class RunTable:
         return found
 
     def _column(self, lineage: Lineage, runs: Sequence[StoredRun]) -> list[Value | None]:
-        key = lineage.key
-        values = [run.data[key] if key in run.data else lineage.read(run) for run in runs]
-        if lineage.section == "outcomes":
-            return [None if type(value) is str else value for value in values]  # no model learns from words
-        if None in values:
-            raise self._ask_for_earlier(lineage, values.count(None))
-        return values
+        key = lineage.key if lineage.detection_limit is None else None
+        return [run.data[key] if key in run.data else lineage.read(run) for run in runs]
 
     def _ask_for_earlier(self, lineage: Lineage, lacking: int) -> Exception:
         name, example = lineage.name, f'"{lineage.levels[0]}"' if lineage.levels else "..."
+        cause = "applies to more runs" if any(lineage.key in run.data for run in self.stored) else "is new"
         message = (
-            f"The parameter {name} is new: {lacking:,} stored {'run has' if lacking == 1 else 'runs have'} "
+            f"The parameter {name} {cause}: "
+            f"{lacking:,} stored {'run has' if lacking == 1 else 'runs have'} "
             f"no value for it. Say what it was then: add earlier = {example} to {name} in the campaign file."
         )
         if gone := [old.name for old in self._removed if old.section == "parameters"]:

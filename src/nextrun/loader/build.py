@@ -7,14 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from nextrun.capacity import MAX_PARAMETERS, MAX_RULES, check_capacity
-from nextrun.constraints import Formula, Rule
+from nextrun.capacity import MAX_PARAMETERS, check_capacity
 from nextrun.errors import NextrunError
 from nextrun.loader.candidates import read_candidates
 from nextrun.loader.checks import check_campaign, check_outcome, check_parameter
+from nextrun.loader.expressions import check_reachable, with_expressions
 from nextrun.loader.faults import Faults
 from nextrun.loader.keys import TopLevel, misplaced, validate
-from nextrun.loader.normalize import in_full, plain, without_units
+from nextrun.loader.normalize import in_full, plain, with_grades_numbered, without_units
 from nextrun.loader.paths import check_path, table_source
 from nextrun.loader.toml_text import parse_toml
 from nextrun.sheets import read_descriptors, read_text
@@ -24,7 +24,6 @@ from nextrun.spec.layout import SheetLayout
 Kind = TypeVar("Kind", Parameter, Outcome)
 
 _EXAMPLES = {"parameters": '{ range = [50, 150] } or { values = ["a", "b"] }', "outcomes": '{ goal = "max" }'}
-_CONSTANT = "does not depend on any parameter. Correct it, or remove it."
 _NOT_CAMPAIGN_FILES = (".db", ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".docx", ".rtf")
 
 
@@ -57,8 +56,9 @@ def _build(source: Mapping[str, Any], folder: Path, origin: str) -> Spec:
     spec = _read_sections(document, faults)
     for key, message in check_campaign(spec, has_candidates=None in tables):
         faults.add(key, message)
-    spec = _with_expressions(spec, in_full(document).get("rules", ()), faults)
+    spec = with_expressions(spec, in_full(document).get("rules", ()), faults)
     faults.raise_any()
+    check_reachable(spec, faults)
     spec = _with_tables(spec, tables, folder, faults)
     faults.raise_any()
     return spec
@@ -101,7 +101,9 @@ def _read_sections(document: dict[str, Any], faults: Faults) -> Spec:
         seed=top.seed,
         repeats=top.repeats,
         storage=os.environ.get("NEXTRUN_STORAGE") or top.storage,
-        document=json.loads(json.dumps({key: value for key, value in document.items() if key != "storage"})),
+        document=json.loads(
+            json.dumps({k: v for k, v in document.items() if k != "storage"}), parse_constant=str
+        ),
     )
 
 
@@ -117,7 +119,9 @@ def _read_columns(
             faults.add(key, misplaced(name) or f"Write its keys in braces, as in {_EXAMPLES[section]}.")
         elif "name" in entry:
             faults.add(f"{key}.name", "There is no such key. The name is what stands before the first =.")
-        elif column := validate(kind, {**without_units(in_full(entry)), "name": name}, f"{key}.", faults):
+        elif column := validate(
+            kind, {**_spelt_out(kind, entry, key, faults), "name": name}, f"{key}.", faults
+        ):
             columns.append(column)
             for part, message in (
                 check_parameter(column) if isinstance(column, Parameter) else check_outcome(column)
@@ -126,23 +130,12 @@ def _read_columns(
     return tuple(columns)
 
 
-def _with_expressions(spec: Spec, texts: tuple[str, ...], faults: Faults) -> Spec:
-    check_capacity(
-        len(texts), MAX_RULES, "rules", "Join some with 'and', or list the settings as candidates."
+def _spelt_out(kind: type[Kind], entry: dict[str, Any], key: str, faults: Faults) -> dict[str, Any]:
+    if kind is Parameter:
+        return in_full(entry)
+    return with_grades_numbered(
+        without_units(in_full(entry)), lambda part, why: faults.add(f"{key}.{part}", why)
     )
-    rules, formulas = [], {}
-    for number, text in enumerate(texts, start=1):
-        with faults.at(f"rules.{number}"):
-            rules.append(Rule(text, spec.parameters))
-            if not rules[-1].condition.columns:
-                raise NextrunError(f"'{text}' {_CONSTANT}")
-    for outcome in spec.outcomes:
-        if outcome.formula is not None:
-            with faults.at(f"outcomes.{outcome.name}.formula"):
-                formulas[outcome.name] = Formula(outcome.formula, spec.parameters)
-                if not formulas[outcome.name].names:
-                    raise NextrunError(f"'{outcome.formula}' {_CONSTANT}")
-    return replace(spec, rules=tuple(rules), formulas=formulas)
 
 
 def _with_tables(spec: Spec, tables: dict[str | None, Any], folder: Path, faults: Faults) -> Spec:

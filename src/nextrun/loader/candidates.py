@@ -9,19 +9,30 @@ from numpy.typing import NDArray
 from nextrun.arrays import Bools, Floats
 from nextrun.errors import NextrunError
 from nextrun.sheets import Source, read_settings
+from nextrun.space.conditions import NO_LEVEL, where_applies
 from nextrun.spec import Parameter, Spec
 
 
 def read_candidates(source: Source, spec: Spec, notes: list[str]) -> Floats:
     """The distinct rows as points. Those outside today's ranges and values are left out."""
     chosen = {j: parameter for j, parameter in enumerate(spec.parameters) if not parameter.context}
+    context = {parameter.name for parameter in spec.parameters if parameter.context}
+    if named := [name for name, rule in spec.conditions.items() if not context.isdisjoint(rule.names)]:
+        raise NextrunError(
+            f"The only_if of {named[0]} names a context, so no row can say whether it applies. Remove one."
+        )
     settings = read_settings(source, list(chosen.values()), layout=spec.sheet, notes=notes)
     count = len(next(iter(settings.values())))
     points: Floats = np.full((count, len(spec.parameters)), np.nan)
     inside = np.ones(count, dtype=bool)
+    applies = where_applies(spec, settings)
     for j, parameter in chosen.items():
-        points[:, j] = _as_numbers(settings[parameter.name], parameter)
-        inside &= _inside(points[:, j], parameter)
+        used = applies.get(parameter.name, True)
+        if parameter.only_if and (used & pd.isna(settings[parameter.name])).any():
+            raise NextrunError(f"Some rows have no {parameter.name}, though {parameter.only_if}. Fill it in.")
+        absent = NO_LEVEL if parameter.categorical else 0.0
+        points[:, j] = np.where(used, _as_numbers(settings[parameter.name], parameter), absent)
+        inside &= _inside(points[:, j], parameter) | np.logical_not(used)
         if not inside.any():
             raise NextrunError(
                 f"No row is left within what '{parameter.name}' allows. Widen it, or check its unit."
@@ -37,7 +48,7 @@ def _as_numbers(column: NDArray[Any], parameter: Parameter) -> NDArray[Any]:
         return column
     codes, levels = pd.factorize(column)
     index = {level: i for i, level in enumerate(parameter.values or ())}
-    return np.array([index.get(level, -1) for level in levels])[codes]
+    return np.array([index.get(level, -1) for level in levels] + [-1])[codes]  # a gap's code is -1
 
 
 def _inside(column: Floats, parameter: Parameter) -> Bools:

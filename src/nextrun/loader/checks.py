@@ -14,6 +14,14 @@ from nextrun.spec import Column, Outcome, Parameter, Spec, reserved_names
 
 Findings = Iterator[tuple[str, str]]
 
+_EXCLUDES = {
+    "formula": (("noise", "values", "replicates", "detection_limit"), "a formula is worked out, not read"),
+    "values": (
+        ("noise", "possible", "replicates", "detection_limit", "safety", "convert"),
+        "a grade is one of its values, and no amount",
+    ),
+}
+
 LARGEST = 1e100
 FINEST = 1e-12  # of a number's size; floats have little room below it
 
@@ -32,6 +40,8 @@ def check_parameter(parameter: Parameter) -> Findings:
         return
     if parameter.context and parameter.per_batch:
         yield "per_batch", "A context parameter is observed, not chosen for a batch. Remove one of the two."
+    if parameter.context and parameter.only_if is not None:
+        yield "only_if", "A context parameter is given for every batch, so it always applies. Remove one."
     if parameter.max_change is not None:
         if parameter.context:
             yield (
@@ -127,10 +137,15 @@ def check_outcome(outcome: Outcome) -> Findings:
         yield "noise", "It is a standard deviation, and cannot be negative."
     if isinstance(outcome.noise, str) and is_number(outcome.noise):
         yield "noise", "Write a number without quotes or unit. In quotes, it is the header of a column."
-    if outcome.formula is not None and outcome.noise is not None:
-        yield "noise", "A formula is known exactly, so it has no noise. Remove one of the two."
-    if outcome.formula is not None and outcome.safety:
-        yield "safety", "A formula is known before the run. Remove safety, and write the limit under rules."
+    for key, (others, reason) in _EXCLUDES.items():
+        for other in others if getattr(outcome, key) is not None else ():
+            if getattr(outcome, other) not in (None, (), {}) and getattr(outcome, other) is not False:
+                yield other, f"It does not go with {key}: {reason}. Remove one of the two."
+    if len(outcome.replicates) == 1:
+        yield "replicates", "It needs the headers of two or more readings. For one, use columns."
+    if outcome.renamed and not outcome.worded and str in map(type, outcome.renamed.values()):
+        yield "renamed", "The outcome is a number, so each earlier grade must become one, without quotes."
+    yield from _check_extent(outcome)
     if outcome.weight is not None and goal is None:
         yield "weight", "A weight says how much a goal counts. Add a goal, or remove weight."
     if outcome.weight is not None and outcome.weight <= 0:
@@ -138,6 +153,30 @@ def check_outcome(outcome: Outcome) -> Findings:
     if outcome.safety and not outcome.limited:
         yield "safety", "It needs a limit to keep. Add max = … or min = …."
     yield from _check_conversions(outcome)
+
+
+def _check_extent(outcome: Outcome) -> Findings:
+    """Its grades or what is possible, and whether its limits and target lie among them."""
+    values = outcome.values
+    if values is not None and len({str(value).casefold() for value in values} - {""}) < max(len(values), 2):
+        yield "values", 'It needs two or more different grades, from low to high: ["fail", "pass"].'
+        return
+    low, high = outcome.extent
+    if not low < high:
+        yield "possible", "The lowest value comes first, and must be below the highest, as in [0, 100]."
+        return
+    target = outcome.goal if isinstance(outcome.goal, float) else None
+    for key, beyond in {
+        "min": outcome.min is not None and outcome.min > high,
+        "max": outcome.max is not None and outcome.max < low,
+        "goal": target is not None and not low <= target <= high,
+        "detection_limit": outcome.detection_limit is not None and not low < outcome.detection_limit <= high,
+    }.items():
+        if beyond:
+            yield (
+                key,
+                f"It lies beyond what {outcome.name} can be, {low:g} to {high:g}. Check it and its unit.",
+            )
 
 
 def _check_conversions(column: Column) -> Findings:
@@ -201,14 +240,19 @@ def _check_headers(spec: Spec) -> Findings:
     """Those that a key names: each must be a column of its own."""
     columns = (*spec.parameters, *spec.outcomes)
     taken = {header_key(h): f"'{c.name}'" for c in columns for h in (c.name, *c.columns)}
+    reserved = reserved_names(outcome.name for outcome in spec.outcomes)
+    named = [("sheet.blocks", header, "batch") for header in spec.sheet.blocks]
+    named += [] if spec.sheet.date is None else [("sheet.date", spec.sheet.date, "date")]
     for outcome in spec.outcomes:
-        reserved = reserved_names(o.name for o in spec.outcomes) - {f"{outcome.name.lower()}_sd"}
-        for part in outcome.parts:
-            key = f"outcomes.{outcome.name}.{'noise' if part.is_noise else 'replicates'}"
-            if not header_key(part.name) or part.name.lower() in reserved:
-                yield key, f"'{part.name}' is empty, or a column of nextrun's own tables. Use another header."
-            elif (other := taken.setdefault(header_key(part.name), key)) is not key:
-                yield key, f"'{part.name}' is already used by {other}. It needs a column of its own."
+        named += [(f"outcomes.{outcome.name}.replicates", header, "") for header in outcome.replicates]
+        if isinstance(outcome.noise, str):
+            named.append((f"outcomes.{outcome.name}.noise", outcome.noise, f"{outcome.name.lower()}_sd"))
+    for key, header, allowed in named:
+        if not header_key(header) or header.lower() in reserved - {allowed}:
+            yield key, f"'{header}' is empty, or a column of nextrun's own tables. Use another header."
+        elif other := taken.get(header_key(header)):
+            yield key, f"'{header}' is already used by {other}. It needs a column of its own."
+        taken[header_key(header)] = key
 
 
 def _check_aim(spec: Spec, has_candidates: bool) -> Findings:

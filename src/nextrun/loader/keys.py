@@ -31,18 +31,24 @@ _TAKES = {
         key: f"a section that starts with the line [{key}]"
         for key in ("parameters", "outcomes", "method", "sheet")
     },
-    **dict.fromkeys(("log", "per_batch", "context", "safety", "repeats"), "true or false, without quotes"),
     **dict.fromkeys(
-        ("step", "max_change", "tolerance", "weight", "explore", "safety_sigmas"),
+        ("log", "per_batch", "context", "safety", "repeats", "day_first"), "true or false, without quotes"
+    ),
+    **dict.fromkeys(
+        ("step", "max_change", "tolerance", "weight", "detection_limit", "explore", "safety_sigmas"),
         "a number, without quotes or unit",
     ),
     **dict.fromkeys(
         ("min", "max"), 'a number, without quotes or unit. It is a limit; goal = "max" is a goal'
     ),
-    **dict.fromkeys(("unit", "formula", "only_if", "storage", "pattern", "status"), "text in quotes"),
-    **dict.fromkeys(("columns", "was", "extras", "done", "failed"), 'a list of texts, such as ["a", "b"]'),
+    **dict.fromkeys(("unit", "formula", "only_if", "storage", "pattern", "status", "date"), "text in quotes"),
+    **dict.fromkeys(
+        ("columns", "was", "extras", "done", "failed", "replicates", "blocks"),
+        'a list of texts, such as ["a", "b"]',
+    ),
     "rules": 'a list of texts, such as ["a + b <= 100"]',
     "noise": "a number without quotes or unit, or in quotes the header of each run's own standard deviation",
+    "possible": "the lowest and the highest value that there can be, such as [0, 100] or [0, inf]",
     "decimal": '"." or ","',
     "seed": "a whole number, 0 or more",
     "range": "two numbers, the lowest and the highest, such as [0.5, 10]. Write decimals with a point; "
@@ -66,6 +72,8 @@ _ALSO_CALLED = {
     "min": "lower low minimum",
     "step": "increment resolution precision integer",
     "noise": "sd std sigma error",
+    "detection_limit": "lod",
+    "possible": "range bounds",
     "columns": "alias aliases header",
     "rules": "constraints",
     "parameters": "inputs variables factors",
@@ -94,7 +102,7 @@ def misplaced(key: str) -> str | None:
 
 def _unknown(model: type[BaseModel], key: str) -> str:
     known = [name for name in model.model_fields if name != "name"]
-    known += ["descriptors"] if "values" in known else []
+    known += ["descriptors"] if "range" in known else []
     if advice := misplaced(key):
         return advice
     meant = next((name for name in known if key.lower() in _ALSO_CALLED.get(name, "").split()), key)

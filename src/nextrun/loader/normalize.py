@@ -1,6 +1,6 @@
 """Brings a campaign's structure, from TOML or from Python, into the one form that is checked."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from os import PathLike, fspath
@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from nextrun.errors import Fault, NextrunError
-from nextrun.sheets import is_unit, split_header
+from nextrun.sheets import is_unit, quoted, split_header
+from nextrun.spec.readings import grade_meant
 
 DEEPEST = 6
 _LARGEST = 10**300
-_LISTS = ("rules", "columns", "was", "extras", "done", "failed")
+_LISTS = ("rules", "columns", "was", "extras", "done", "failed", "replicates", "blocks")
 
 
 def plain(value: Any, key: str = "", depth: int = 0) -> Any:
@@ -60,9 +61,25 @@ def in_full(section: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def without_units(entry: dict[str, Any]) -> dict[str, Any]:
-    """A header under `noise` loses its unit, so that the one in each sheet is checked and converted."""
+    """Headers under `noise` and `replicates` lose their unit, so that each sheet's own is checked."""
     if isinstance(entry.get("noise"), str):
         (entry["noise"],) = _stems([entry["noise"]])
+    if isinstance(headers := entry.get("replicates"), tuple) and all(isinstance(h, str) for h in headers):
+        entry["replicates"] = _stems(headers)
+    return entry
+
+
+def with_grades_numbered(entry: dict[str, Any], complain: Callable[[str, str], None]) -> dict[str, Any]:
+    """A limit or target that is a word becomes its place among an outcome's values."""
+    values = entry.get("values")
+    if not (isinstance(values, tuple) and values and all(isinstance(value, str) for value in values)):
+        return entry
+    for key in ("min", "max", "goal"):
+        if key in entry and not (key == "goal" and entry[key] in ("min", "max")):
+            if (grade := grade_meant(str(given := entry.pop(key)), values)) is None:
+                complain(key, f"{given!r} is not one of the values. Name one of {quoted(values)}.")
+            else:
+                entry[key] = values.index(grade)
     return entry
 
 

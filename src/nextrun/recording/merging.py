@@ -9,9 +9,11 @@ from nextrun.errors import Fault, NextrunError, did_you_mean
 from nextrun.recording.conflict import CORRECT, refusal
 from nextrun.recording.rows import Intent, Row, same
 from nextrun.runs import Status
+from nextrun.sheets import label_key
 from nextrun.spec import Value
+from nextrun.spec.readings import with_signs
 from nextrun.storage import Change, StoredRun, local_time
-from nextrun.wording import text_of
+from nextrun.wording import listed, text_of
 
 
 class Difference(NamedTuple):
@@ -37,10 +39,12 @@ class Merge:
 
 def merge(view: RunTable, row: Row, run: StoredRun, erase: Collection[str] = ()) -> Merge:
     stored = view.values(run)
+    _settle_means(view, row, run, stored)
     found = Merge(row, run, _status(view, row, run, stored))
     if found.status == run.status and row.values == stored and not (row.extras or erase):
         return found
     _check_erasable(view, row, erase)
+    erase = [*erase, *(name for o in view.spec.measured if o.name in erase for name in o.replicates)]
     outcomes = view.spec.readings
     if (
         found.status == "done"
@@ -56,7 +60,7 @@ def merge(view: RunTable, row: Row, run: StoredRun, erase: Collection[str] = ())
         returns = from_file and found.status != "done" and run.once_was(found.status)
         corrects = returns if pending else from_file or found.status != "cancelled"
         found.differences.append(Difference("status", run.status, found.status, corrects))
-    present = {**stored, **view.extras(run)}
+    present = {**{n: v for n, v in run.extras.items() if n not in view.columns}, **stored, **view.extras(run)}
     wanted = {**row.values, **row.extras, **dict.fromkeys(erase)}
     changed = {name: new for name, new in wanted.items() if not same(present.get(name), new)}
     replaced = view.replaced(run) if changed else {}
@@ -68,7 +72,10 @@ def merge(view: RunTable, row: Row, run: StoredRun, erase: Collection[str] = ())
             corrects = not (pending and run.batch and name in view.runs.settings and name not in replaced)
         found.differences.append(Difference(name, old, new, corrects))
         if (lineage := view.columns.get(name)) is None:
-            found.changes.append(("extras", name, old, new))
+            spellings = [
+                h for h in run.extras if name in view.spec.sheet.labels and label_key(h) == label_key(name)
+            ]
+            found.changes += [("extras", header, old, new) for header in spellings or [name]]
             continue
         if new is None:  # also from under its earlier units and names
             found.data |= dict.fromkeys(era.key for era in lineage.eras)
@@ -80,10 +87,24 @@ def merge(view: RunTable, row: Row, run: StoredRun, erase: Collection[str] = ())
     return found
 
 
+def _settle_means(view: RunTable, row: Row, run: StoredRun, stored: Mapping[str, Value]) -> None:
+    for outcome in view.spec.measured:
+        name = outcome.name
+        if name in row.values and not stored.keys().isdisjoint(outcome.replicates):
+            if not any(
+                same(row.values[name], known) for known in (view.reading(name, run), stored.get(name))
+            ):
+                fault = row.fault(
+                    f"{name} of run {run.number} is the mean of {listed(outcome.replicates)}.", name
+                )
+                raise refusal("A mean cannot be changed by itself:", [fault], "Correct the single readings.")
+            del row.values[name]
+
+
 def _check_erasable(view: RunTable, row: Row, names: Collection[str]) -> None:
     for name in names:
-        erasable = [*view.columns, "note", *view.extra_names.values()]
-        if name in view.runs.settings:
+        erasable = [*view.columns, "note", *view.spec.sheet.labels, *view.extra_names.values()]
+        if name in view.runs.settings and name not in row.idle:
             reason = "every run needs its settings. Give the right value, or cancel the run."
         elif name not in erasable:
             reason = f"it is not a measured outcome or an extra column.{did_you_mean(str(name), erasable)}"
@@ -104,15 +125,16 @@ def _status(view: RunTable, row: Row, run: StoredRun, stored: Mapping[str, Value
     if run.status == "cancelled":
         return run.status if view.spec.readings & stored.keys() else "done"
     if run.status == "failed":
-        goals = [outcome.name for outcome in view.spec.objectives if outcome.formula is None]
-        return "done" if goals and all(n in row.values and n not in stored for n in goals) else run.status
+        goals = [{*outcome.reading_names} for outcome in view.spec.objectives if outcome.formula is None]
+        news = all(names & row.values.keys() and not names & stored.keys() for names in goals)
+        return "done" if goals and news else run.status
     return "done"
 
 
 def open_questions(view: RunTable, merges: Sequence[Merge], intent: Intent) -> Iterator[Fault]:
     """Each change that would replace something which its author has not seen."""
     for m in merges:
-        seen = (intent.seen or {}).get(m.run.number, {})
+        seen = with_signs((intent.seen or {}).get(m.run.number, {}))
         stale_status = seen.get("status", m.run.status) != m.run.status
         if m.differences and stale_status and m.status == m.run.status:
             message = f"run {m.run.number} was {seen['status']} when you saw it, but is {m.run.status} now."
@@ -167,13 +189,14 @@ def _text(value: object) -> str:
 def _refuse_old_units(view: RunTable, merges: Sequence[Merge]) -> None:
     """A sheet written before a unit changed has the old numbers, perhaps with no unit in its header."""
     faults = [
-        m.row.fault(f"{name} = {text_of(m.data[lineage.key])} is in {era.unit}, not {lineage.unit}.", name)
+        m.row.fault(f"{name} = {text_of(value)} may be in {old[0].unit}, not {lineage.unit}.", name)
         for name, lineage in view.columns.items()
-        for era in lineage.eras
-        if era.unit and era.unit != lineage.unit
+        if (old := [era for era in lineage.eras if era.unit and era.unit != lineage.unit])
         for m in merges
-        if m.data.get(lineage.key) is not None and same(m.data[lineage.key], m.run.data.get(era.key))
+        if (value := m.data.get(lineage.key)) is not None and name not in m.row.results.unit_stated
+        if any(same(value, m.run.data.get(era.key)) for era in old)
+        or (m.row.sheet_id and lineage.unit_mark not in m.row.sheet_id)
     ]
     if faults:
-        remedy = "Put the old unit in the header, in brackets after the name, and the column is converted."
+        remedy = "Put the column's unit in its header, in brackets after the name, and it is converted."
         raise refusal("The sheet is older than a change of unit:", faults, remedy)

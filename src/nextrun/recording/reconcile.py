@@ -1,6 +1,5 @@
 """Gives each row its run: the one it names, the one it gave before, a pending one, or a new one."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -15,9 +14,10 @@ from nextrun.recording.conflict import CORRECT, NEW, Conflict, Option, refusal
 from nextrun.recording.merging import Merge, merge, open_questions, refuse_old_sheet
 from nextrun.recording.receipt import Receipt, named, tally
 from nextrun.recording.recognition import Recognition, recognize, title_of
-from nextrun.recording.rows import REMARK, Intent, Row, key_of, rows_of, same
+from nextrun.recording.rows import REMARK, UNUSED, Intent, Row, key_of, rows_of, same
 from nextrun.recording.run_numbers import AS_NEW, FAR_CAUSE, settle_numbers
 from nextrun.sheets import Results
+from nextrun.spec.readings import lies_outside
 from nextrun.storage import Stamp, StoredRun
 from nextrun.wording import text_of
 
@@ -32,7 +32,7 @@ def reconcile(view: RunTable, results: Results, intent: Intent) -> tuple[list[St
             raise NextrunError(f"Nothing was changed. `erase` names run {min(unnamed)}, but no row does.")
         known = recognize(view, rows, intent)
         targets = known.runs | {row: view.run(row.number) for row in rows if row.number is not None}
-        _refuse_missing_settings(view, [row for row in rows if row not in targets])
+        _refuse_missing_settings(view, rows, targets)
         targets |= _pending_twins(view, rows, targets)
         merges = [
             merge(view, r, targets[r], intent.erase.get(r.number or 0, ())) for r in rows if r in targets
@@ -132,7 +132,7 @@ def _has_new_remark(view: RunTable, row: Row) -> bool:
             text not in (run.extras.get(name), *earlier.get(name, ())) for name, text in remarks.items()
         )
     unexplained = row.results.from_file and row.results.status[row.index] != "done"
-    return bool(remarks) and unexplained and view.runs.settings.keys() <= row.values.keys()
+    return bool(remarks) and unexplained and view.runs.settings.keys() <= {*row.values, *row.idle}
 
 
 def _as_read(rows: Sequence[Row], runs: Mapping[Row, StoredRun]) -> tuple[dict[str, Any], ...]:
@@ -143,15 +143,23 @@ def _as_read(rows: Sequence[Row], runs: Mapping[Row, StoredRun]) -> tuple[dict[s
     )
 
 
-def _refuse_missing_settings(view: RunTable, rows: Sequence[Row]) -> None:
+def _refuse_missing_settings(view: RunTable, rows: Sequence[Row], targets: Mapping[Row, StoredRun]) -> None:
+    """A stored run can lack one too, if the row makes a conditional parameter apply."""
     names = view.runs.settings.keys()
     faults = [
         row.fault(f"there is no value for {name}.", name)
         for row in rows
         if not names <= row.values.keys()
-        for name in names
-        if name not in row.values
+        for name in (view.spec.conditions if row in targets else names)
+        if name not in row.values and name not in row.idle
+        if row not in targets or name not in view.values(targets[row])
     ]
+    if (
+        faults
+        and not targets.keys().isdisjoint(rows)
+        and all(f.field in view.spec.conditions for f in faults)
+    ):
+        raise refusal("A run needs every setting that applies to it:", faults, "Fill in the settings.")
     if faults:
         remedy = "Fill in the settings, or give the number of the run that the result belongs to."
         raise refusal("A row with no run number needs every setting:", faults, remedy)
@@ -172,7 +180,7 @@ def _pending_twins(
     for row in (row for row in rows if waiting and row not in targets and not row.foreign):
         runs = waiting.get(key_of(row.values, names), [])
         if twin := next(
-            (r for r in runs if all(same(row.values[n], view.values(r)[n]) for n in names)), None
+            (r for r in runs if all(same(row.values.get(n), view.values(r).get(n)) for n in names)), None
         ):
             runs.remove(twin)
             twins[row] = twin
@@ -199,10 +207,20 @@ def _remarks(view: RunTable, saved: Mapping[Row, StoredRun], merges: Sequence[Me
             "it as failed, so that the model avoids it. If it does not count, cancel it."
         )
     for outcome in view.spec.safety_limits:
-        if numbers := _outside(saved, outcome.name, outcome.min, outcome.max):
+        if numbers := _outside(saved, outcome.reading_names, outcome.min, outcome.max):
             yield f"The safety limit on {outcome.name} was broken by {named(numbers)}."
+    for outcome in view.spec.measured:
+        if outcome.possible and (numbers := _outside(saved, outcome.reading_names, *outcome.possible)):
+            low, high = map(text_of, outcome.possible)
+            yield (
+                f"{outcome.name} is beyond what is possible, {low} to {high}, in {named(numbers)}. "
+                "That is kept as the scatter of a measurement, so check for a typing mistake."
+            )
+    for name in view.spec.conditions:
+        if numbers := [run.number for row, run in saved.items() if name + UNUSED in row.extras]:
+            yield f"{name} does not apply in {named(numbers)}, so it is only kept, as '{name}{UNUSED}'."
     for parameter in view.spec.parameters:
-        if not parameter.categorical and (numbers := _outside(saved, parameter.name, *parameter.bounds)):
+        if not parameter.categorical and (numbers := _outside(saved, [parameter.name], *parameter.bounds)):
             low, high = map(text_of, parameter.bounds)
             yield (
                 f"{parameter.name} is outside its range, {low} to {high}, in {named(numbers)}. "
@@ -210,6 +228,11 @@ def _remarks(view: RunTable, saved: Mapping[Row, StoredRun], merges: Sequence[Me
             )
 
 
-def _outside(saved: Mapping[Row, StoredRun], name: str, low: float | None, high: float | None) -> list[int]:
-    low, high = -math.inf if low is None else low, math.inf if high is None else high
-    return [run.number for row, run in saved.items() if not low <= float(row.values.get(name, low)) <= high]
+def _outside(
+    saved: Mapping[Row, StoredRun], names: Sequence[str], low: float | None, high: float | None
+) -> list[int]:
+    return [
+        run.number
+        for row, run in saved.items()
+        if any(lies_outside(row.values.get(n), low, high) for n in names)
+    ]

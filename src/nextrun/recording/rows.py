@@ -15,15 +15,18 @@ from nextrun.errors import Fault, NextrunError
 from nextrun.runs import Status
 from nextrun.sheets import Results, parse_number
 from nextrun.spec import Value
+from nextrun.spec.readings import side_and_number
 from nextrun.wording import text_of
 
 OWN_NUMBER = "run (sheet)"
 OWN_DATE = "date (sheet)"
+UNUSED = " (unused)"
 # nextrun adds these to the sheets that it writes, and does not store them.
 ID_COLUMN = "campaign_id"
 WARNING_COLUMN = "campaign_warning"
 
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}([ T]\d\d?:\d\d(:\d\d)?)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d")
 REMARK = re.compile(r"(note|comment|remark)s?", re.IGNORECASE)
 
 
@@ -51,6 +54,8 @@ class Row:
     measured: bool
     typed: bool  # an edit of a named run, and not a line of a table that may be only partly filled in
     foreign: bool  # from a sheet that another campaign wrote
+    sheet_id: str  # empty unless nextrun wrote the sheet
+    idle: frozenset[str] = frozenset()  # the parameters that do not apply to its run
 
     @property
     def has_result(self) -> bool:
@@ -68,7 +73,7 @@ def rows_of(view: RunTable, results: Results, intent: Intent) -> list[Row]:
     extras = {_extra_name(view, name, results): column for name, column in results.extras.items()}
     extras.pop(WARNING_COLUMN, None)
     edits = not results.from_file and (not results.outcomes or intent.seen is not None)
-    rows = []
+    rows, averaged = [], [outcome for outcome in view.spec.measured if outcome.replicates]
     for i, (number, status, values, others) in enumerate(
         zip(
             results.run.tolist(),
@@ -90,9 +95,28 @@ def rows_of(view: RunTable, results: Results, intent: Intent) -> list[Row]:
             status == "done" and not measured and _needs_outcome(view, results, run)
         )
         ours = str(others.get(ID_COLUMN)).startswith("nr-")  # and not a lab's column of that name
-        foreign = ours and others.pop(ID_COLUMN) not in intent.ids
-        rows.append(Row(results, i, run, None if idle else status, values, others, measured, typed, foreign))
+        sheet_id = others.pop(ID_COLUMN) if ours else ""
+        foreign = ours and sheet_id.partition("+")[0] not in intent.ids
+        for outcome in averaged:  # a mean beside its single readings is worked out from them
+            if not values.keys().isdisjoint(outcome.replicates):
+                values.pop(outcome.name, None)
+        rows.append(
+            Row(results, i, run, None if idle else status, values, others, measured, typed, foreign, sheet_id)
+        )
+    _set_idle_aside(view, rows)
     return rows
+
+
+def _set_idle_aside(view: RunTable, rows: list[Row]) -> None:
+    """A value where its parameter does not apply is no setting. Unless it is 0, it is kept as an extra."""
+    if view.spec.conditions:
+        stored = [view.values(view.run(row.number)) if view.has(row.number) else {} for row in rows]
+        settings = [{**old, **row.values} for old, row in zip(stored, rows, strict=True)]
+        for row, idle in zip(rows, view.idle(settings), strict=True):
+            row.idle = idle
+            row.extras |= {
+                name + UNUSED: value for name in sorted(idle) if (value := row.values.pop(name, 0))
+            }
 
 
 def _saw_finished(intent: Intent, run: int | None) -> bool:
@@ -103,6 +127,8 @@ def _extra_name(view: RunTable, header: str, results: Results) -> str:
     """Vial and VIAL on different days are one column."""
     if header.casefold() in (ID_COLUMN, WARNING_COLUMN):
         return header.casefold()
+    if header in view.spec.sheet.labels:
+        return header
     name = OWN_DATE if header == "date" else view.extra_names.get(header.casefold(), header)
     return header if name in results.extras and header != "date" else name
 
@@ -128,7 +154,9 @@ def same(a: Any, b: Any) -> bool:
     if a is None or b is None:
         return False
     if isinstance(a, str) and isinstance(b, str):
-        return bool(undated(a) == undated(b))
+        (side, x), (other, y) = side_and_number(a), side_and_number(b)
+        swapped = _ISO.match(a) and _ISO.match(b) and a[:10] != b[:10]
+        return side == other and same(x, y) if side else not swapped and bool(undated(a) == undated(b))
     if isinstance(a, str) != isinstance(b, str) and str(a) == str(b):
         return True
     try:

@@ -49,7 +49,7 @@ def settle_numbers(view: RunTable, rows: Sequence[Row], intent: Intent) -> tuple
         )
         faults = [row.fault(f"there is no run {row.number}.", "run") for row in unknown]
         remedy = "Check the number, or leave it out and give the settings to add a new run."
-        if view.runs.settings.keys() <= unknown[0].values.keys():
+        if view.runs.settings.keys() <= {*unknown[0].values, *unknown[0].idle}:
             raise refusal(span, faults, f"{remedy} {AS_NEW}", "new")
         raise refusal(span, faults, remedy)
     _refuse_repeats(numbered)
@@ -71,7 +71,8 @@ def _gaps(view: RunTable, row: Row) -> dict[str, float]:
     return {
         parameter.name: _gap(parameter, value, stored[parameter.name])
         for parameter in view.spec.parameters
-        if (value := row.values.get(parameter.name, stored[parameter.name])) != stored[parameter.name]
+        if parameter.name in stored
+        and (value := row.values.get(parameter.name, stored[parameter.name])) != stored[parameter.name]
         and not parameter.context
         and not _once_had(view, run, parameter.name, value)
     }
@@ -102,7 +103,7 @@ def _once_had(view: RunTable, run: StoredRun, name: str, value: Value) -> bool:
 
 def _surely_their_own(view: RunTable, numbered: Sequence[Row], known: Sequence[Row]) -> bool:
     """No sheet of ours can have these numbers, or the same rows came with them before."""
-    names = [parameter.name for parameter in view.spec.parameters]
+    names = [parameter.name for parameter in view.spec.parameters if not parameter.only_if]
     if not known and not view.runs.batch.any():
         return all(name in row.values for row in numbered for name in names)
     by_number = {row.number: row for row in numbered if OWN_NUMBER not in row.extras}

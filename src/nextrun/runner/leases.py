@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from nextrun.editing import RunTable
 from nextrun.recording import complete_run
+from nextrun.runner.attempt import Settings
 from nextrun.runner.protocols import State, Suggest
 from nextrun.sheets import Results
 from nextrun.space.space import Fixed
-from nextrun.spec import Value
 from nextrun.storage import Lease, Transaction
 
 
@@ -18,7 +18,7 @@ class LeasedRun:
     owner: str
     expired: bool
     attempts: int
-    settings: dict[str, Value]
+    settings: Settings
 
 
 class Leases:
@@ -119,9 +119,10 @@ def _held(view: RunTable, leases: Sequence[Lease]) -> list[LeasedRun]:
     return [LeasedRun(*lease, _settings(view, lease.run)) for lease in leases]
 
 
-def _settings(view: RunTable, number: int) -> dict[str, Value]:
+def _settings(view: RunTable, number: int) -> Settings:
     settings = {}
     for parameter in view.spec.parameters:
         value = view.runs.settings[parameter.name].item(number - 1)
-        settings[parameter.name] = int(value) if parameter.integer and value % 1 == 0 else value
+        whole = parameter.integer and value % 1 == 0
+        settings[parameter.name] = int(value) if whole else value if value == value else None
     return settings

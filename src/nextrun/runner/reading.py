@@ -10,7 +10,7 @@ from nextrun.errors import NextrunError
 from nextrun.runner.attempt import Settings
 from nextrun.runner.leases import LeasedRun
 from nextrun.sheets import Results, read_results
-from nextrun.spec import Spec
+from nextrun.spec import Outcome, Spec
 from nextrun.wording import listed
 
 Row = dict[str, Any]
@@ -26,6 +26,10 @@ def returned_row(run: LeasedRun, returned: dict[str, Any], spec: Spec, unmeasure
     `unmeasured` names the goals and limits for which no run has a result yet.
     """
     values = {str(name): _unwrapped(value) for name, value in returned.items()}
+    for outcome in spec.measured:
+        given = values.get(outcome.name)
+        if isinstance(given, list | tuple | np.ndarray) and 0 < len(given) <= len(outcome.replicates):
+            values |= dict(zip(outcome.replicates, values.pop(outcome.name), strict=False))
     infinite = [
         name for name, value in values.items() if isinstance(value, float | np.floating) and np.isinf(value)
     ]
@@ -33,23 +37,25 @@ def returned_row(run: LeasedRun, returned: dict[str, Any], spec: Spec, unmeasure
     row = run.settings | values | dict.fromkeys(infinite) | {"run": run.number}
     results = read_row(row, spec, run.settings)
     status = results.status[0]
-    if not results.outcomes and status != "failed":
+    if spec.readings.isdisjoint(results.outcomes) and status != "failed":
         names = ", ".join(outcome.name for outcome in spec.measured)
         raise NextrunError(f"The campaign's outcomes are {names}.")
     if status not in (None, "done", "failed"):
         raise NextrunError(f"Its status is '{status}', but a run must end done or failed.")
-    if diverged := [outcome.name for outcome in spec.measured if outcome.name in infinite]:
+    if diverged := [outcome.name for outcome in spec.entered if outcome.name in infinite]:
         return row | failed_row(run, f"Not finite: {', '.join(diverged)}.")
-    if status != "failed" and all(pd.isna(column[0]) for column in results.outcomes.values()):
+    if status != "failed" and all(
+        pd.isna(results.outcomes[name][0]) for name in spec.readings & results.outcomes.keys()
+    ):
         return row | failed_row(run, str(row.get("note") or "Every outcome was NaN or empty."))
     if status != "failed":
-        _check_names(results, unmeasured)
+        _check_names(results, [o for o in spec.measured if o.name in unmeasured])
     return row
 
 
-def _check_names(results: Results, unmeasured: Collection[str]) -> None:
+def _check_names(results: Results, unmeasured: Collection[Outcome]) -> None:
     """With a goal under another name, the loop would spend every run and learn nothing about it."""
-    missing = [name for name in unmeasured if name not in results.outcomes]
+    missing = [o.name for o in unmeasured if results.outcomes.keys().isdisjoint(o.reading_names)]
     strangers = [name for name, values in results.extras.items() if isinstance(values[0], int | float)]
     if missing and strangers:
         raise NextrunError(

@@ -5,7 +5,7 @@ campaign's names. Files, DataFrames and dicts share the last step.
 """
 
 from nextrun.sheets.grids import Upload, read_text
-from nextrun.sheets.headers import Matcher, header_key
+from nextrun.sheets.headers import Matcher, header_key, label_key
 from nextrun.sheets.numbers import column_numbers, meaning_of
 from nextrun.sheets.numerals import is_number, parse_number, parse_numeral
 from nextrun.sheets.results import Results, read_results
@@ -40,6 +40,7 @@ __all__ = [
     "header_key",
     "is_number",
     "is_unit",
+    "label_key",
     "meaning_of",
     "parse_number",
     "parse_numeral",

@@ -8,10 +8,12 @@ from functools import partial
 import numpy as np
 
 from nextrun.arrays import Objects
-from nextrun.sheets.headers import header_key
+from nextrun.dates import DAY_FIRST_ADVICE, date_text, possible_dates
+from nextrun.sheets.headers import header_key, label_key
 from nextrun.sheets.numbers import NumberColumn
-from nextrun.sheets.tables import Table
-from nextrun.sheets.words import Cell, Cells, letters, per_cell, scalar, shown
+from nextrun.sheets.problems import Problem
+from nextrun.sheets.reader import Reader
+from nextrun.sheets.words import NOT_MEASURED, Cell, Cells, fold, letters, per_cell, scalar, shown
 from nextrun.spec import Value
 
 _SAFE_AS_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]\d\d?)?")  # not 007, nor well 2E5
@@ -24,23 +26,40 @@ _USUAL_NAMES = {"note": "note", "notes": "note", "date": "date"}
 
 
 def read_extras(
-    table: Table, places: list[int], reserved: Collection[str], decimal: str | None
+    reader: Reader, places: list[int], reserved: Collection[str]
 ) -> Iterator[tuple[str, Objects]]:
     """Each of these columns that holds anything, under a name of its own."""
-    taken = set(reserved)
+    table, layout, taken = reader.table, reader.layout, set(reserved)
+    labels = {label_key(name): name for name in layout.labels}
     for j in places:
         header, cells = table.headers[j] or f"column {letters(j)}", table.columns[j]
-        name = _USUAL_NAMES.get(header_key(header), header)
-        read = partial(_from_file, NumberColumn(table, cells, name, None, decimal))
-        as_text = name == "note" or (table.separator and _are_labels(header, cells))
+        label = labels.pop(label_key(header), None)
+        name = label or _USUAL_NAMES.get(header_key(header), header)
+        read = partial(_from_file, NumberColumn(table, cells, name, None, layout.decimal))
+        as_text = name == "note" or (table.separator and _are_labels("id" if label else header, cells))
         values = per_cell(
             cells, (lambda c: shown(c) or None) if as_text else read if table.file else plain_value
         )
+        if layout.date and label == layout.labels[-1]:
+            values = list(_dates(reader, j))
         if any(value is not None for value in values):
             while name in taken:
                 name = f"{name} (sheet)"
             taken.add(name)
             yield name, np.array(values, dtype=object)
+
+
+def _dates(reader: Reader, j: int) -> Iterator[str | None]:
+    texts = list(map(shown, reader.table.columns[j]))
+    found = possible_dates(texts, reader.layout.day_first)
+    for row, text in zip(reader.table.rows, texts, strict=True):
+        if len(dates := list(map(date_text, found[text]))) != 1 and fold(text) not in NOT_MEASURED:
+            cause = f"'{text}' may be {' or '.join(dates)}" if dates else f"'{text}' is not a date"
+            problem = Problem(
+                cause, f"Write dates as in 2024-01-31. {DAY_FIRST_ADVICE if dates else ''}".strip()
+            )
+            reader.problems.add(reader.table, j, reader.table.headers[j], row, problem)
+        yield dates[0] if dates else None
 
 
 def plain_value(cell: Cell) -> Value | None:

@@ -22,6 +22,11 @@ def header_key(text: str) -> str:
     return re.sub(r"[\s_.,:*/()\[\]{}-]+", "", fold(text))
 
 
+def label_key(text: str) -> str:
+    """The same also for an extra column that was renamed to make way for one of nextrun's own."""
+    return header_key(text.removesuffix(" (earlier)").removesuffix(" (sheet)"))
+
+
 def names_of(column: Column) -> tuple[str, ...]:
     return (column.name, *column.columns, *column.was)
 
@@ -43,7 +48,7 @@ def header_unit(header: str, column: Column) -> str | None:
 class Matcher:
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns = columns
-        self._by_name = {column.name: column for column in columns}
+        self.named = {column.name: column for column in columns}
         self._by_key: dict[str, list[Column]] = defaultdict(list)
 
     def match(self, headers: Sequence[str]) -> dict[str, list[int]]:
@@ -65,8 +70,8 @@ class Matcher:
 
     def _fits(self, header: str) -> Iterator[tuple[int, Column]]:
         """The columns that the header may mean, each with a rank: the lower, the closer."""
-        if header in self._by_name:
-            yield 0, self._by_name[header]
+        if header in self.named:
+            yield 0, self.named[header]
             return
         if not self._by_key:
             self._index()

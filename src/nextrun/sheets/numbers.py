@@ -27,6 +27,7 @@ from nextrun.sheets.words import (
     scalar,
     shown,
 )
+from nextrun.spec.readings import as_reading, converted, not_detected, split_sign
 
 _PLAIN_TYPES = {float, int, np.float64, Stated, type(None)}
 _PLAIN_TEXT = {mark: re.compile(rf"[0-9{mark}eE+\-\n ]*") for mark in ".,"}
@@ -42,8 +43,10 @@ class NumberColumn:
     written_in: str | None = None  # the header's unit, for cells that have none of their own
     convert: dict[str, tuple[float, float]] = field(default_factory=dict)
     optional: bool = False  # whether a run may be without a value
+    takes_bounds: bool = False
+    detection_limit: float | None = None
 
-    def values(self) -> Floats | list[float | Problem]:
+    def values(self) -> Floats | list[float | str | Problem]:
         """An array, made at once, if every cell is a plain number or is empty."""
         types = set(map(type, self.cells))
         cells = self.cells if types <= _PLAIN_TYPES else self._plain_texts() if types == {str} else None
@@ -61,16 +64,20 @@ class NumberColumn:
         lines = text.replace(",", ".").split("\n")
         return [line or "nan" for line in lines] if len(lines) == len(self.cells) else None
 
-    def value(self, cell: Cell) -> float | Problem:
-        """NaN for a cell that says that there is no value."""
+    def value(self, cell: Cell) -> float | str | Problem:
+        """NaN for a cell that says that there is no value, and text for a bound."""
         cell = scalar(cell)
         if isinstance(cell, Percent):
             return self._in_unit(Decimal(shown(cell)[:-1]), "%", cell)
         if isinstance(cell, date | time | timedelta) and shown(cell):
             remedy = "Format such cells as numbers and type them again."
             return Problem(f"{shown(cell)} is a date or a time", remedy)
-        if isinstance(cell, str) and (numeral := parse_numeral(cell)):
-            return self._from_numeral(numeral, cell)
+        if isinstance(cell, str):
+            side, rest = split_sign(shown(cell)) if self.takes_bounds else (0, cell)
+            if numeral := parse_numeral(rest):
+                return self._from_numeral(numeral, cell, side)
+            if self.takes_bounds and not_detected(shown(cell)):
+                return self._undetected(shown(cell))
         if isinstance(cell, int | float | Decimal) and not isinstance(cell, bool) and shown(cell):
             return self._in_unit(Decimal(str(cell) if isinstance(cell, float) else cell), None, cell)
         return math.nan if fold(shown(cell)) in NOT_MEASURED else self._not_a_number(cell)
@@ -85,11 +92,22 @@ class NumberColumn:
             f"file: convert = {{ {literal(unit)} = FACTOR }}. If they are the same unit, that is 1.",
         )
 
-    def _from_numeral(self, numeral: Numeral, cell: str) -> float | Problem:
+    def _undetected(self, text: str) -> str | float | Problem:
+        if self.detection_limit is not None:
+            return as_reading(-1, self.detection_limit)
+        remedy = (
+            "In the campaign file, give the outcome detection_limit = NUMBER. If it means not determined, "
+        )
+        remedy += f'add under [sheet]: cells.{literal(self.name)}.{literal(text)} = "".'
+        return Problem(
+            f"'{text}' says that nothing was detected, but {self.name} has no detection limit", remedy
+        )
+
+    def _from_numeral(self, numeral: Numeral, cell: str, side: int) -> float | str | Problem:
         readings = numeral.readings
         mark = min(readings, key=lambda mark: abs(readings[mark]))
         if decimal := self._decimal(mark) if numeral.two_ways else mark:
-            return self._in_unit(readings[decimal], numeral.unit, cell)
+            return self._in_unit(readings[decimal], numeral.unit, cell, side)
         remedy = 'Say which is the decimal mark under [sheet] in the campaign file: decimal = "." or ",".'
         if self.decimal:
             remedy = f'The campaign file has decimal = "{self.decimal}", but this column is written with the '
@@ -131,7 +149,9 @@ class NumberColumn:
             return None
         return next((line for old, line in self.convert.items() if same_unit(old, unit)), None)
 
-    def _in_unit(self, number: Decimal, typed: str | None, cell: Cell) -> float | Problem:
+    def _in_unit(
+        self, number: Decimal, typed: str | None, cell: Cell, side: int = 0
+    ) -> float | str | Problem:
         if not math.isfinite(number):
             return self._not_a_number(cell)
         if self._has_percent_cells and not (typed or isinstance(cell, Stated)) and 0 < abs(number) <= 1:
@@ -140,13 +160,13 @@ class NumberColumn:
                 "Give every cell of the column the percent format.",
             )
         if typed == "%" and is_percentage(self.unit or ""):
-            return float(number)
+            return as_reading(side, float(number))
         if typed == "%" and self.unit and same_unit(self.unit, "fraction"):
-            return float(number / 100)
+            return as_reading(side, float(number / 100))
         if typed and not (self.unit and self.knows(typed)):
             return self._unexpected_unit(typed, cell)
         line = self._conversion(typed or self.written_in)
-        return float(f"{float(number) * line[0] + line[1]:.15g}" if line else number)
+        return converted(side, float(number), line, 15) if line else as_reading(side, float(number))
 
     def _unexpected_unit(self, typed: str, cell: Cell) -> Problem:
         if not is_unit(typed):
@@ -166,7 +186,9 @@ class NumberColumn:
         remedy = "Correct such cells, or say what they stand for under [sheet] in the campaign file: "
         remedy += f"cells.{literal(self.name)}.{literal(text)} = {meaning}."
         remedy += (
-            ' Give a number, "" for not measured, or "failed" for a failed run.' if self.optional else ""
+            ' Give a number, a bound such as "<0.1", "" for not measured, or "failed" for a failed run.'
+            if self.optional
+            else ""
         )
         return Problem(f"'{text}' is not a number", remedy)
 
@@ -178,6 +200,6 @@ def column_numbers(table: Table, j: int, unit: str | None = None, decimal: str |
 
 
 def meaning_of(text: str) -> float | str:
-    """A meaning to offer for a cell that is no number: 90 for ≥90%, and otherwise not measured."""
+    """A meaning to offer for a cell that is no number: 90 for ~90%, and otherwise not measured."""
     bound = re.fullmatch(r"[<>≤≥~≈]=? ?(-?\d+(\.\d+)?) ?%?", text)
     return "" if bound is None else float(bound[1]) if bound[2] else int(bound[1])

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from nextrun.errors import NextrunError
 from nextrun.sheets.units import is_unit
-from nextrun.sheets.words import Cell, Cells, is_empty, tidy
+from nextrun.sheets.words import Cell, Cells, Percent, is_empty, scalar, shown, tidy
+from nextrun.wording import text_of
 
 # Compatibility normalization would turn 10² into 102, so only these look-alikes are replaced.
 _TYPED = str.maketrans(
@@ -97,3 +98,9 @@ def marks_shown(texts: Iterable[str]) -> set[str]:
         for mark, other in OTHER_MARK.items()
         if (mark in text or re.search(rf"[{other}]\d{{3}}[{other}]", text)) and _ONE_WAY[mark].search(text)
     }
+
+
+def unmistakable(number: Cell) -> str:
+    """As text that reads one way under any decimal mark: 1.2340 is no thousand."""
+    text = shown(number) if isinstance(number, Percent) else text_of(scalar(number))
+    return re.sub(r"(?=%?$)", "0", text, count=1) if TWO_WAYS.match(text) else text

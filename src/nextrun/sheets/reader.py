@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -14,21 +15,41 @@ from nextrun.errors import did_you_mean
 from nextrun.sheets.headers import Matcher, header_key, header_unit, resembles, unit_of
 from nextrun.sheets.levels import Levels
 from nextrun.sheets.numbers import NumberColumn
-from nextrun.sheets.numerals import is_number
+from nextrun.sheets.numerals import is_number, unmistakable
 from nextrun.sheets.problems import Problem, Problems, literal
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_unit, same_unit
-from nextrun.sheets.words import STATUS_WORDS, Cell, Cells, Stated, fold, is_empty, per_cell, quoted, shown
-from nextrun.spec import Column, Outcome, Parameter, Part
+from nextrun.sheets.words import (
+    NOT_MEASURED,
+    STATUS_WORDS,
+    Cell,
+    Cells,
+    Stated,
+    fold,
+    is_empty,
+    per_cell,
+    quoted,
+    scalar,
+    shown,
+)
+from nextrun.spec import Column, Outcome, Parameter, Part, Value
 from nextrun.spec.layout import SheetLayout
+from nextrun.spec.readings import grade_meant, split_sign
 
 KnownLevels = Callable[[str], Collection[str]]
 
 _NO_SD = Problem("this is no standard deviation", "Give a number that is 0 or more, or leave the cell empty.")
 
 
-def level_words(parameters: Sequence[Parameter]) -> set[str]:
-    return {fold(str(level)) for p in parameters if p.categorical for level in p.values or ()}
+def level_words(columns: Sequence[Parameter | Outcome]) -> set[str]:
+    return {fold(level) for column in columns for level in column.values or () if isinstance(level, str)}
+
+
+def _worded_grade(outcome: Outcome, cell: Cell) -> Value | None:
+    text = shown(scalar(cell))
+    grade = outcome.renamed.get(text) if text not in (outcome.values or ()) else None
+    grade = grade or grade_meant(text, [str(value) for value in outcome.values or ()])
+    return grade or (math.nan if fold(text) in NOT_MEASURED else None)
 
 
 class Reader:
@@ -47,6 +68,16 @@ class Reader:
         used = {j for places in matches.values() for j in places}
         self.said: dict[int, str] = {}  # by row: the status that a word under an outcome gives
         self.units: dict[str, str] = {}  # of the columns that have one only in the sheet
+        self.signs = {
+            header.removesuffix("_bound"): j
+            for j, header in enumerate(table.headers)
+            if header.endswith("_bound")
+            and j not in used
+            and isinstance(matcher.named.get(header[:-6]), Outcome)
+            and not any(split_sign(shown(cell))[1] for cell in table.columns[j])
+        }
+        used |= {*self.signs.values()}
+        self.unit_stated: set[str] = set()
         self.others = [j for j in range(len(table.headers)) if j not in used]
         self.strangers = [j for j in self.others if j not in aside]  # nothing is known of these
         worded = [column.name for column in matcher.columns if getattr(column, "categorical", False)]
@@ -81,11 +112,17 @@ class Reader:
         return {p.name: self._levels(p, known) if p.categorical else self.values(p) for p in found}
 
     def values(self, column: Column, takes_words: bool = False) -> NDArray[Any]:
-        """Floats, or objects where an outcome that takes words has some."""
-        cells, written_in = self.cells(column.name), self._unit_written(column)
+        """Floats, or objects where an outcome has bounds or words."""
+        outcome = column if isinstance(column, Outcome) else None
+        if outcome and outcome.worded:
+            return self._grades(outcome, per_cell(self.cells(column.name), partial(_worded_grade, outcome)))
+        cells, written_in = self._signed(column.name), self._unit_written(column)
         unit = unit_of(column) or self.units.get(column.name)
         reader = NumberColumn(self.table, cells, column.name, unit, self.layout.decimal, written_in)
-        reader.convert, reader.optional = column.convert, isinstance(column, Outcome)
+        reader.convert, reader.optional = column.convert, outcome is not None
+        is_noise = isinstance(column, Part) and column.is_noise
+        if outcome and not (is_noise or outcome.values):
+            reader.takes_bounds, reader.detection_limit = True, outcome.detection_limit
         if written_in and not reader.knows(written_in):
             j, problem = self.found[column.name], reader.other_unit(written_in)
             if not is_unit(written_in) and j not in self.table.units:
@@ -94,13 +131,38 @@ class Reader:
                 problem = Problem(f"'{written_in}' is not the unit of {column.name}, which is {unit}", remedy)
             self.complain(j, problem, column.name)
         values: Any = reader.values()
-        if isinstance(column, Part) and column.is_noise:
+        if is_noise:
             values = [_NO_SD if isinstance(value, float) and value < 0 else value for value in values]
+        if outcome and outcome.values:
+            return self._grades(outcome, values)
         if not isinstance(values, list):
             return np.asarray(values)
-        if isinstance(column, Outcome):
+        if outcome:
             self._take_words(cells, values, takes_words)
         return self.checked(column.name, values, math.nan)
+
+    def _signed(self, name: str) -> Cells:
+        """The cells, each after its sign if NAME_bound holds signs, as it does in our own tables."""
+        cells = self.cells(name)
+        if (j := self.signs.get(name)) is None:
+            return cells
+        pairs = zip(map(shown, self.table.columns[j]), cells, strict=True)
+        return [
+            sign + (cell if isinstance(cell, str) else unmistakable(cell))
+            if sign and is_number(cell)
+            else cell
+            for sign, cell in pairs
+        ]
+
+    def _grades(self, outcome: Outcome, read: Iterable[Any]) -> NDArray[Any]:
+        grades, cells = outcome.values or (), self.cells(outcome.name)
+        remedy = f"The values of {outcome.name} are {quoted(map(str, grades))}. Correct the cell, or list it."
+        values = [
+            value if value in grades or value != value else Problem(f"'{shown(cell)}' is not a grade", remedy)
+            for value, cell in zip(read, cells, strict=True)
+        ]
+        self._take_words(cells, values, False)
+        return self.checked(outcome.name, values, math.nan)
 
     def _take_words(self, cells: Cells, values: list[Any], any_word: bool) -> None:
         """Under an outcome, a word such as 'failed' is no mistake."""
@@ -156,7 +218,8 @@ class Reader:
         for j in rest:
             if list(self.table.columns[j]) != list(self.table.columns[first]):
                 cause = f"both this and {self.table.column_label(first)} may mean '{name}'"
-                remedy = "Rename one, or name the right header under `columns` in the campaign file."
+                remedy = "Rename one, or name the right header under `columns` in the campaign file. "
+                remedy += "Several readings of an outcome go under `replicates` instead."
                 self.complain(j, Problem(cause, remedy), name)
         return first
 
@@ -167,6 +230,7 @@ class Reader:
             cause = f"the header says {in_header}, but the row under it says {in_row}"
             self.complain(j, Problem(cause, "Make the two agree."), column.name)
         unit = in_row or in_header
+        self.unit_stated |= {column.name} if unit else set()
         if unit and not unit_of(column):
             self.units |= {column.name: unit} if is_unit(unit) else {}
             header = self.table.headers[j] + (f" ({in_row})" if in_row else "")
@@ -187,6 +251,8 @@ class Reader:
             if not meant and known_levels:
                 stored[:] = stored or [Levels(known_levels(parameter.name))]
                 meant = stored[0].meant_by(cell)
+            if not meant and parameter.only_if and fold(text) in NOT_MEASURED:
+                return None
             if len(meant) == 1:
                 return meant[0]
             if meant:

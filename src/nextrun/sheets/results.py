@@ -15,7 +15,7 @@ from nextrun.arrays import Floats, Ints, Objects
 from nextrun.capacity import MAX_RUNS
 from nextrun.sheets.asides import Expected
 from nextrun.sheets.extras import read_extras
-from nextrun.sheets.headers import Matcher, header_key
+from nextrun.sheets.headers import Matcher, header_key, label_key
 from nextrun.sheets.numerals import is_number
 from nextrun.sheets.problems import Problem, Problems, literal
 from nextrun.sheets.reader import KnownLevels, Reader, level_words
@@ -44,6 +44,7 @@ class Results:
     outcomes: dict[str, NDArray[Any]]  # NaN where empty; objects only in a column with words
     extras: dict[str, Objects]  # fit for JSON; None where empty
     notes: list[str]
+    unit_stated: set[str]  # the columns whose headers give their unit
 
     def __len__(self) -> int:
         return len(self.row)
@@ -63,7 +64,10 @@ def read_results(
     """`known_levels` gives the levels that a parameter's stored runs have, listed today or not."""
     status = Column(name="status", columns=(spec.sheet.status,)) if spec.sheet.status else _STATUS
     matcher = Matcher([_RUN, status, *_columns(spec)])
-    levels, results = level_words(spec.parameters), [column.name for column in (*spec.entered, status)]
+    levels, results = (
+        level_words([*spec.parameters, *spec.measured]),
+        [column.name for column in (*spec.entered, status)],
+    )
     expected = Expected(levels, spec.sheet.rows, [["run"], _needed(spec)], results, spec.sheet.pattern)
     tables = find_tables(source, sheet, MAX_RUNS, matcher, expected)
     problems = Problems()
@@ -76,7 +80,13 @@ def read_results(
     named = {"sheet": rows["sheet"]} if tables[0].chosen else {}
     kept = named | {f"{name} (sheet)" if name in named else name: v for name, v in join(extras).items()}
     return Results(
-        tables[0].file, **rows, settings=join(settings), outcomes=join(outcomes), extras=kept, notes=notes
+        tables[0].file,
+        **rows,
+        settings=join(settings),
+        outcomes=join(outcomes),
+        extras=kept,
+        notes=notes,
+        unit_stated=set.intersection(*(r.unit_stated for r in readers)),
     )
 
 
@@ -95,12 +105,12 @@ def _columns(spec: Spec) -> list[Column]:
 
 
 def _needed(spec: Spec) -> list[str]:
-    return [p.name for p in spec.parameters if not p.context and p.earlier is None]
+    return [p.name for p in spec.parameters if not p.context and p.earlier is None and not p.only_if]
 
 
 def _set_aside(table: Table, spec: Spec) -> set[int]:
     """In our own sheets `run` and `status` are the campaign's, even if the lab has such columns too."""
-    headers, kept = table.headers, set(map(header_key, spec.sheet.extras))
+    headers, kept = table.headers, set(map(header_key, (*spec.sheet.extras, *spec.sheet.labels)))
     suggested = ("status", "note") in pairwise(headers) or any(h.endswith("_predicted") for h in headers)
     is_ours = not table.file or headers[:4] == _EXPORTED or (headers[:1] == ["run"] and suggested)
     ours = ("run", "status") if is_ours else ()
@@ -114,8 +124,12 @@ def _computed(table: Table, spec: Spec) -> set[int]:
     headers = [header.lower() for header in table.headers]
     ours = {"p_feasible"}
     for name in (name.lower() for outcome in spec.outcomes for name in (outcome.name, *outcome.was)):
-        # Our y_sd stands beside y_predicted, and our y_margin after a run's number. Others are the lab's.
-        ours |= {f"{name}_{kind}" for kind in ("predicted", "sd", "margin") if f"{name}_predicted" in headers}
+        # Ours come with p_feasible, or after a run's number. Others are the lab's.
+        pair = {f"{name}_predicted", f"{name}_sd"}
+        if f"{name}_predicted" in headers and (
+            "p_feasible" in headers or (headers[0] == "run" and pair <= {*headers})
+        ):
+            ours |= pair | {f"{name}_margin"}
         ours |= {f"{name}_margin"} if headers[:1] == ["run"] else set()
     places = {j for j, header in enumerate(headers) if header in ours}
     return places | {2, 3} if table.headers[:4] == _EXPORTED else places
@@ -131,7 +145,10 @@ def _read(reader: Reader, spec: Spec, known_levels: KnownLevels | None) -> list[
         _check_outcomes(reader, spec, outcomes)
         places = sorted(set(reader.others) - _computed(table, spec))
         reserved = ["run", "status", "batch", *(column.name for column in _columns(spec))]
-        extras = dict(read_extras(table, places, reserved, spec.sheet.decimal))
+        extras = dict(read_extras(reader, places, reserved))
+    headers = {*map(label_key, table.headers), *(["sheet"] if table.chosen else [])}
+    if lacking := [name for name in spec.sheet.labels if table.file and label_key(name) not in headers]:
+        table.notes.append(f"There is no column for {quoted(lacking)} in {table.title}.")
     own = {"sheet": np.full(len(table.rows), table.sheet, object), "row": np.array(table.rows, dtype=int)}
     own |= {"run": read_run_numbers(reader), "status": read_statuses(reader)}
     return [own, settings, outcomes, extras]
@@ -140,10 +157,10 @@ def _read(reader: Reader, spec: Spec, known_levels: KnownLevels | None) -> list[
 def _check_outcomes(reader: Reader, spec: Spec, outcomes: dict[str, NDArray[Any]]) -> None:
     """No result may end up among the extras without a word."""
     table, hint = reader.table, _status_hint(reader)
-    absent = [outcome for outcome in spec.entered if outcome.name not in outcomes]
+    absent = [outcome for outcome in spec.asked if outcome.name not in outcomes]
     unused = absent and any(is_number(cell) for j in reader.strangers for cell in table.columns[j])
     typed_in, suspected = bool(table.file) and table.headers[:4] != _EXPORTED, False
-    for outcome in spec.entered:
+    for outcome in spec.asked:
         gaps = pd.isna(outcomes.get(outcome.name, np.full(len(table.rows), None)))
         loosely = outcome in absent or bool(typed_in and gaps.all())
         suspected |= reader.look_alike(outcome, loosely=loosely, gaps=gaps)

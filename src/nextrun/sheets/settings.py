@@ -34,9 +34,10 @@ def read_settings(
     layout: SheetLayout = _NO_LAYOUT,
     notes: list[str] | None = None,
 ) -> dict[str, NDArray[Any]]:
-    """A full column for each parameter; only those of context parameters may be absent."""
+    """A full column for each parameter; only context may be absent, and only `only_if` leaves gaps."""
     matcher, problems = Matcher(parameters), Problems()
-    needed = {parameter.name for parameter in parameters if not parameter.context}
+    needed = {parameter.name for parameter in parameters if not (parameter.context or parameter.only_if)}
+    gaps = {p.name: object if p.categorical else float for p in parameters if p.only_if}
     expected = Expected(level_words(parameters), layout.rows, [needed], [p.name for p in parameters])
     tables = find_tables(source, sheet, MAX_CANDIDATES, matcher, expected)
     if not any(table.rows or table.unsure for table in tables):
@@ -48,8 +49,9 @@ def read_settings(
         for name, values in part.items():
             cells = reader.cells(name)  # those that are wrong and not empty have been noted already
             for i in np.flatnonzero(pd.isna(values)).tolist():
-                if fold(shown(cells[i])) in NOT_MEASURED:
+                if name not in gaps and fold(shown(cells[i])) in NOT_MEASURED:
                     problems.add(reader.table, reader.found[name], name, reader.table.rows[i], empty)
+        part |= {name: np.full(len(reader.table.rows), None, gaps[name]) for name in gaps.keys() - part}
     problems.check("The settings cannot be read.")
     if notes is not None:
         notes += [note for table in tables for note in table.notes]

@@ -14,9 +14,8 @@ import pandas as pd
 
 from nextrun.errors import NextrunError
 from nextrun.sheets.extras import plain_value
-from nextrun.sheets.numerals import TWO_WAYS
+from nextrun.sheets.numerals import unmistakable
 from nextrun.spec import Spec, Value
-from nextrun.wording import text_of
 
 FORMATS = ("csv", "tsv", "xlsx", "json")
 
@@ -27,7 +26,7 @@ _FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?$)'*[=+\-@\t\r].|'+[=+\-@\t\r]", re.DO
 def blank_sheet(pending: pd.DataFrame, spec: Spec) -> pd.DataFrame:
     """The runs to be done, with empty columns for their results."""
     known = ["run", *(parameter.name for parameter in spec.parameters)]
-    empty = [*(outcome.name for outcome in spec.entered), "status", "note"]
+    empty = [*(outcome.name for outcome in spec.asked), *spec.sheet.labels, "status", "note"]
     sheet = pending[known].reindex(columns=[*known, *empty])
     sheet.attrs = {"units": {c.name: c.unit for c in (*spec.parameters, *spec.entered) if c.unit}}
     return sheet
@@ -94,8 +93,7 @@ def _rows(frame: pd.DataFrame) -> list[list[Value | None]]:
 def _typed(value: Value | None) -> str:
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) else value
-    text = "" if value is None else text_of(value)
-    return f"{text}0" if TWO_WAYS.match(text) else text  # 1.2340 is no thousand under any decimal mark
+    return "" if value is None else unmistakable(value)
 
 
 def _workbook(frame: pd.DataFrame) -> bytes:

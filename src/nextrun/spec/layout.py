@@ -17,4 +17,13 @@ class SheetLayout(BaseModel):
     cells: dict[str, float | str | dict[str, float | str]] = {}
     rows: dict[str, Literal["run", "skip"]] = {}  # by label, for rows such as "Max" that may be a summary
     extras: tuple[str, ...] = ()  # headers that are only kept, whatever they look like
+    blocks: tuple[str, ...] = ()  # headers whose levels may shift the results
+    date: str | None = None  # the header that says when a run was done
+    day_first: bool | None = None  # settles every date that reads two ways, such as 01/02/2024
     other_levels: dict[str, tuple[str, ...]] = {}  # by parameter: may be recorded, never suggested
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The names under which runs keep their blocks and then their date."""
+        headers = (*self.blocks, *([self.date] if self.date else []))
+        return tuple(f"{h.lower()} (sheet)" if h.lower() in ("batch", "date") else h for h in headers)

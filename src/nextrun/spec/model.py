@@ -10,16 +10,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import AllowInfNan, BaseModel, ConfigDict
 
 from nextrun.arrays import Floats
 from nextrun.constraints import Formula, Rule
 from nextrun.spec.layout import SheetLayout
 
 Value = int | float | str
+_End = Annotated[float, AllowInfNan(True)]
 
 
 def reserved_names(outcomes: Iterable[str]) -> set[str]:
@@ -40,6 +41,7 @@ class Column(Section):
     columns: tuple[str, ...] = ()  # other headers that mean it
     was: tuple[str, ...] = ()  # its earlier names
     convert: dict[str, tuple[float, float]] = {}  # by earlier unit: the factor and offset into today's
+    renamed: dict[str, Value] = {}  # today's name for each earlier level or grade
 
     @property
     def label(self) -> str:
@@ -55,7 +57,6 @@ class Parameter(Column):
     context: bool = False
     max_change: float | None = None
     earlier: Value | None = None  # what runs from before it was added had
-    renamed: dict[str, Value] = {}  # today's name for each earlier level
     only_if: str | None = None  # the condition under which it applies; elsewhere it has no value
     tolerance: float | None = None  # its scatter in production, as a standard deviation
 
@@ -89,8 +90,10 @@ class Outcome(Column):
     safety: bool = False
     weight: float | None = None  # how much it counts among several goals; 1 where only others have one
     formula: str | None = None
-    possible: tuple[float, float] | None = None  # no true value lies beyond
+    possible: tuple[_End, _End] | None = None  # no true value lies beyond
     values: tuple[Value, ...] | None = None  # grades from low to high; limits and targets hold their `grades`
+    replicates: tuple[str, ...] = ()  # the headers of several readings of one run
+    detection_limit: float | None = None  # what n.d. is below
 
     @property
     def noise_sd(self) -> float | None:
@@ -127,9 +130,16 @@ class Outcome(Column):
         convert = {unit: (abs(factor), 0.0) for unit, (factor, _) in self.convert.items()}
         return Part(name=self.noise, was=(), unit=self.unit, convert=convert, is_noise=True)
 
-    @property
+    @cached_property
     def parts(self) -> tuple["Part", ...]:
-        return (self.noise_column,) if self.noise_column else ()
+        shared = {key: getattr(self, key) for key in ("unit", "convert", "possible", "detection_limit")}
+        singles = tuple(Part(name=header, was=(), **shared) for header in self.replicates)
+        return (*singles, self.noise_column) if self.noise_column else singles
+
+    @property
+    def reading_names(self) -> tuple[str, ...]:
+        """The columns that may hold a reading of it."""
+        return (self.name, *self.replicates)
 
     @property
     def limited(self) -> bool:
@@ -137,7 +147,7 @@ class Outcome(Column):
 
 
 class Part(Outcome):
-    """A column that goes into an outcome: each run's own standard deviation."""
+    """A column that goes into an outcome: one of its replicates, or each run's own standard deviation."""
 
     is_noise: bool = False
 
@@ -202,11 +212,16 @@ class Spec:
     @cached_property
     def readings(self) -> frozenset[str]:
         """The names of those in which a value finishes a run."""
-        return frozenset(c.name for c in self.entered if not (isinstance(c, Part) and c.is_noise))
+        return frozenset(name for outcome in self.measured for name in outcome.reading_names)
+
+    @cached_property
+    def asked(self) -> tuple[Outcome, ...]:
+        """Those that a form or a blank sheet has room for. A mean of replicates is worked out."""
+        return tuple(column for column in self.entered if not column.replicates)
 
     def takes_words(self, outcome: Outcome) -> bool:
         """An outcome that is only kept and has no unit, such as a colour, need not be a number."""
-        used = any(outcome.name in formula.names for formula in self.derived.values())
+        used = outcome.replicates or any(outcome.name in formula.names for formula in self.derived.values())
         return not (
             outcome.goal is not None or outcome.limited or outcome.unit or used or type(outcome) is Part
         )

@@ -11,6 +11,7 @@ from nextrun.web.paging import page_of, runs_with
 from nextrun.web.rendering import render
 from nextrun.web.setup_api import get_file
 from nextrun.web.workspace import Open, OpenCampaign
+from nextrun.wording import signed
 
 router = APIRouter()
 
@@ -51,7 +52,7 @@ def one_run(request: Request, campaign: OpenCampaign, number: int) -> Response:
     if not 1 <= number <= len(runs):
         raise HTTPException(404, f"There is no run {number}.")
     found = runs.iloc[[number - 1]]
-    stored = found.dropna(axis="columns").to_dict("records")[0]
+    stored = signed(found).dropna(axis="columns").to_dict("records")[0]
     history = campaign.history(number)
     return render(request, "run.html", spec=campaign.spec, found=found, stored=stored, history=history)
 

@@ -8,7 +8,8 @@ import pandas as pd
 
 from nextrun.campaign import Campaign
 from nextrun.spec import Spec
-from nextrun.wording import cell_text, estimate_text, setting_text
+from nextrun.spec.readings import SIGNS, side_and_number
+from nextrun.wording import cell_text, estimate_text, setting_text, signed
 
 _MOST_CELLS = 10_000  # keeps a page of very wide rows quick to lay out
 
@@ -45,8 +46,14 @@ def runs_with(campaign: Campaign, status: str | None) -> pd.DataFrame:
 
 def as_seen(frame: pd.DataFrame, spec: Spec) -> list[dict[str, Any]]:
     """What a form shows of each run, exactly, to be sent back with its changes."""
-    names = ["run", "status", *(column.name for column in (*spec.parameters, *spec.entered)), "note"]
-    rows = frame.reindex(columns=names).to_numpy(dtype=object).tolist()
+    names = [
+        "run",
+        "status",
+        *(column.name for column in (*spec.parameters, *spec.entered)),
+        *spec.sheet.labels,
+        "note",
+    ]
+    rows = signed(frame).reindex(columns=names).to_numpy(dtype=object).tolist()
     return [
         {name: None if pd.isna(cell) else cell for name, cell in zip(names, row, strict=True)} for row in rows
     ]
@@ -54,7 +61,13 @@ def as_seen(frame: pd.DataFrame, spec: Spec) -> list[dict[str, Any]]:
 
 def editable(value: Any, spec: Spec) -> str:
     """For a field that is sent back as text, and so is read with the campaign's decimal mark."""
-    return value if isinstance(value, str) else setting_text(value).replace(".", spec.sheet.decimal or ".")
+    if pd.isna(value):
+        return ""
+    side, number = side_and_number(value)
+    if isinstance(value, str) and not side:
+        return value
+    text = SIGNS[side] + setting_text(number)
+    return text.replace(".", spec.sheet.decimal or ".")
 
 
 def units_of(spec: Spec) -> dict[str, str | None]:
@@ -63,6 +76,7 @@ def units_of(spec: Spec) -> dict[str, str | None]:
 
 def worded(frame: pd.DataFrame, spec: Spec) -> list[dict[str, str]]:
     """Each row as text, with a prediction and its standard deviation together under NAME_predicted."""
+    frame = signed(frame)
     texts = {name: [cell_text(name, value, spec) for value in frame[name].tolist()] for name in frame.columns}
     for outcome in spec.outcomes:
         mean, sd = f"{outcome.name}_predicted", f"{outcome.name}_sd"
@@ -73,6 +87,7 @@ def worded(frame: pd.DataFrame, spec: Spec) -> list[dict[str, str]]:
 
 def headings(frame: pd.DataFrame, spec: Spec) -> list[Heading]:
     """The columns to show, with the bookkeeping last so that settings and results fit a narrow screen."""
+    frame = signed(frame)
     known = {
         column.name: (column.name, column.unit)
         for column in (*spec.parameters, *spec.outcomes, *spec.entered)

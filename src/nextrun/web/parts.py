@@ -4,7 +4,7 @@ import pandas as pd
 from fastapi import APIRouter, Request, Response
 
 from nextrun.campaign import Campaign
-from nextrun.planner import predictions, safety_warnings
+from nextrun.planner import predictions, safety_warnings, with_words
 from nextrun.spec import Parameter
 from nextrun.web.inputs import FixedQuery
 from nextrun.web.paging import page_of
@@ -30,7 +30,9 @@ def pending(request: Request, campaign: OpenCampaign, page: int = 1) -> Response
         page=shown,
         numbers=runs["run"].tolist(),
         campaign_id=campaign.id,
-        predicted=pd.DataFrame(predictions(surrogates, points)) if shown.total else None,
+        predicted=pd.DataFrame(with_words(campaign.spec, predictions(surrogates, points)))
+        if shown.total
+        else None,
         warnings=[*safety_warnings(surrogates), *runs.attrs["notes"]],
     )
 

@@ -47,7 +47,7 @@ modelBest.addEventListener("click", ({ target }) => {
   if (!target.dataset.settings) return;
   const settings = JSON.parse(target.dataset.settings);
   for (const [name, box] of boxes) {
-    box.value = settings[name];
+    box.value = settings[name] || box.value; // empty where it does not apply
     box.dispatchEvent(new Event("input", { bubbles: true }));
   }
   form.scrollIntoView({ block: "nearest" });

@@ -1,0 +1,69 @@
+"""From stored readings and labels to the arrays that the models take."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from nextrun.arrays import Floats, Objects
+from nextrun.dates import DAY_FIRST_ADVICE, date_text, possible_dates
+from nextrun.editing.lineage import edit_mistake
+from nextrun.sheets import NOT_MEASURED, fold, quoted, shown
+from nextrun.spec import Outcome
+from nextrun.spec.readings import mean_of, side_and_number
+from nextrun.wording import text_of
+
+SIDE, NUMBER, COUNT = range(3)
+
+
+def outcome_table(outcome: Outcome, columns: Mapping[str, Sequence[Any]]) -> Floats:
+    """A row for each run: the side of its bound, its number, and how many readings that is the mean of."""
+    readings, counts = list(columns[outcome.name]), np.ones(len(columns[outcome.name]))
+    for i, singles in enumerate(zip(*(columns[header] for header in outcome.replicates), strict=True)):
+        mean, count = mean_of(singles)
+        if count:
+            readings[i], counts[i] = mean, count
+    if outcome.values is not None:
+        readings = _grade_numbers(outcome, readings)
+    if str not in map(type, readings):
+        return np.column_stack([np.zeros(len(counts)), np.array(readings, dtype=float), counts])
+    return np.column_stack([np.array(list(map(side_and_number, readings))), counts])
+
+
+def _grade_numbers(outcome: Outcome, readings: Sequence[Any]) -> list[float]:
+    assert outcome.values is not None and outcome.grades is not None
+    numbers = dict(zip([None, *outcome.values], [math.nan, *outcome.grades.tolist()], strict=True))
+    if strays := [text_of(value) for value in dict.fromkeys(readings) if value not in numbers]:
+        raise edit_mistake(
+            f"outcomes.{outcome.name}.values",
+            f"Earlier runs have {quoted(strays)} for {outcome.name}. List each under its values, or say "
+            f'which grade it is now: add renamed = {{ "{strays[0]}" = ... }} to {outcome.name}.',
+        )
+    return [numbers[value] for value in readings]
+
+
+def label_texts(name: str, extras: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Each run's entry in a column of blocks or dates; "" for none."""
+    texts = (shown(some.get(name)) for some in extras)
+    return ["" if fold(text) in NOT_MEASURED else text for text in texts]
+
+
+def block_levels(texts: Objects) -> Objects:
+    """Ann and ann are one level, under the commoner spelling."""
+    usual = {fold(text): text for text, _ in reversed(Counter(texts.tolist()).most_common())}
+    return np.array([usual[fold(text)] for text in texts.tolist()], dtype=object)
+
+
+def days_of(texts: Objects, day_first: bool | None) -> Floats:
+    """NaN for a text that is no date, which a run may have from before its column was named."""
+    days = {}
+    for text, dates in possible_dates(texts.tolist(), day_first).items():
+        if len(dates) > 1:
+            either = " or ".join(map(date_text, dates))
+            raise edit_mistake(
+                "sheet.day_first", f"An earlier run's date, {text}, may be {either}. {DAY_FIRST_ADVICE}"
+            )
+        days[text] = dates[0].timestamp() / 86400 if dates else math.nan
+    return np.array([days[text] for text in texts.tolist()], dtype=float)

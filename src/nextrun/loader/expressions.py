@@ -1,0 +1,131 @@
+"""A campaign's rules, conditions and formulas, each built after those that it names."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
+
+import numpy as np
+
+from nextrun.arrays import Floats
+from nextrun.capacity import MAX_RULES, check_capacity
+from nextrun.constraints import Formula, Rule, Variable
+from nextrun.errors import NextrunError
+from nextrun.loader.faults import Faults
+from nextrun.runs import Runs
+from nextrun.spec import Spec
+
+_CONSTANT = "does not depend on any parameter. Correct it, or remove it."
+
+
+def with_expressions(spec: Spec, texts: tuple[str, ...], faults: Faults) -> Spec:
+    check_capacity(
+        len(texts), MAX_RULES, "rules", "Join some with 'and', or list the settings as candidates."
+    )
+    rules = []
+    for number, text in enumerate(texts, start=1):
+        with faults.at(f"rules.{number}"):
+            rules.append(_rule(text, spec))
+    formulas, derived = _formulas(spec, faults)
+    conditions = _conditions(spec, faults)
+    return replace(spec, rules=tuple(rules), formulas=formulas, derived=derived, conditions=conditions)
+
+
+def _rule(text: str, spec: Spec) -> Rule:
+    rule = Rule(text, spec.parameters)
+    if not rule.condition.columns:
+        raise NextrunError(f"'{text}' {_CONSTANT}")
+    return rule
+
+
+def check_reachable(spec: Spec, faults: Faults) -> None:
+    """A search and no proof, but one that gives a thin branch such as x == 5 its share."""
+    if not spec.conditions:
+        return
+    from nextrun.space.region import Region  # slow to import
+    from nextrun.space.space import Space
+
+    none = np.empty(0, dtype=int)
+    settings = {parameter.name: none for parameter in spec.parameters}
+    space = Space(replace(spec, rules=(), candidates=None), Runs(none, none, none, settings, {}, none > 0))
+    count = 2000 + 10 * max(len(parameter.values or ()) for parameter in spec.parameters)
+    points = Region.whole(space, space.pins(None)).sample(count, np.random.default_rng(0))
+    for parameter, applies in zip(spec.parameters, space.conditions.applies(points).T, strict=True):
+        if not applies.any():
+            cause = f"No setting could be found in which {parameter.only_if}."
+            faults.add(f"parameters.{parameter.name}.only_if", f"{cause} Correct it, or widen what it names.")
+
+
+def _conditions(spec: Spec, faults: Faults) -> dict[str, Rule]:
+    found = {}
+    for parameter in spec.parameters:
+        if parameter.only_if is not None:
+            with faults.at(f"parameters.{parameter.name}.only_if"):
+                found[parameter.name] = _rule(parameter.only_if, spec)
+    return {name: found[name] for name in _in_order(found, "parameters.{}.only_if", faults)}
+
+
+@dataclass(frozen=True)
+class _OutcomeVariable:
+    name: str
+    categorical: bool
+    values: Sequence[object] | None
+    bounds: tuple[float, float] = (-np.inf, np.inf)  # a reading may lie beyond what is possible
+
+
+class _Composed(Formula):
+    """A formula of the settings that names other such formulas."""
+
+    def __init__(self, text: str, variables: Sequence[Variable], known: Mapping[str, Formula]) -> None:
+        super().__init__(text, variables)
+        self._inner = {
+            j: known[v.name] for j, v in enumerate(variables) if v.name in known and v.name in self.names
+        }
+        self._width = len(variables)
+        named = {*self.names, *(name for inner in self._inner.values() for name in inner.names)}
+        self.names = tuple(v.name for v in variables if v.name in named and v.name not in known)
+
+    def evaluate(self, points: Floats) -> Floats:
+        table = np.pad(points, ((0, 0), (0, self._width - points.shape[1])))
+        for j, inner in self._inner.items():
+            table[:, j] = inner.evaluate(points)
+        values, defined = np.full(len(table), np.nan), np.isfinite(table).all(axis=1)
+        values[defined] = super().evaluate(table[defined])
+        return values
+
+
+def _formulas(spec: Spec, faults: Faults) -> tuple[dict[str, Formula], dict[str, Formula]]:
+    """Those of the settings alone, and those that take in a measured outcome."""
+    variables: list[Variable] = [*spec.parameters]
+    variables += [_OutcomeVariable(o.name, o.worded, o.values) for o in spec.outcomes]
+    outcomes, found = {outcome.name: outcome for outcome in spec.outcomes}, {}
+    for name, outcome in outcomes.items():
+        if outcome.formula is not None:
+            with faults.at(f"outcomes.{name}.formula"):
+                found[name] = Formula(outcome.formula, variables)
+                if not found[name].names:
+                    raise NextrunError(f"'{outcome.formula}' {_CONSTANT}")
+    known: dict[str, Formula] = {}
+    for name in _in_order(found, "outcomes.{}.formula", faults):
+        text, named = found[name].text, outcomes.keys() & found[name].names
+        if named <= known.keys():
+            known[name] = _Composed(text, variables, known) if named else Formula(text, spec.parameters)
+            if outcomes[name].safety:
+                reason = "A formula of the settings is known before the run."
+                faults.add(
+                    f"outcomes.{name}.safety", f"{reason} Remove safety, and write the limit under rules."
+                )
+    return known, {name: formula for name, formula in found.items() if name not in known}
+
+
+def _in_order(expressions: Mapping[str, Rule | Formula], key: str, faults: Faults) -> Iterable[str]:
+    graph = {
+        name: [other for other in each.names if other in expressions] for name, each in expressions.items()
+    }
+    try:
+        return list(TopologicalSorter(graph).static_order())
+    except CycleError as error:
+        circle = error.args[1][::-1]
+        faults.add(
+            key.format(circle[0]), f"It goes in a circle: {' needs '.join(circle)}. Take one name out."
+        )
+        return ()
