@@ -1,0 +1,103 @@
+"""The operating point, as a campaign's verbs and its summary give it."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from nextrun.analysis.ranking import Ranking
+from nextrun.arrays import Floats
+from nextrun.errors import NextrunError
+from nextrun.handover import Window, corner_plan, find_window, hoped_share, repeat_plan, scatter_notes, verdict
+from nextrun.planner import Plan, model_best
+from nextrun.planner.operating import tuning
+from nextrun.planner.operating.compromise import goal_weights
+from nextrun.planner.operating.scatter import tolerances
+from nextrun.wording import listed, percent, setting_text
+
+SETTINGS_SHOWN = 20
+
+
+class OperatingPoint:
+    """At a ranking's fixed settings and context. Each part is worked out once, when it is first needed."""
+
+    def __init__(self, ranking: Ranking) -> None:
+        self.ranking, self.surrogates, self.spec = ranking, ranking.surrogates, ranking.spec
+        self.pins = self.surrogates.space.pins(ranking.held)
+        self.weighted = goal_weights(self.spec) is not None
+        self.robust = bool(tolerances(self.spec).any())
+
+    @cached_property
+    def window(self) -> Window:
+        return find_window(self.surrogates, self.pins)
+
+    @cached_property
+    def set_point(self) -> Floats:
+        """The robust set-point or the compromise, as one row. No row where there is neither."""
+        single = self.weighted or (self.robust and len(self.spec.objectives) < 2)
+        if not (single and self.ranking.informed):
+            return self.surrogates.points[:0]
+        return model_best(self.surrogates, self.ranking.held, front=False)
+
+    def window_table(self) -> pd.DataFrame:
+        table = self.window.table()
+        table.attrs["notes"] += self.context_notes() if len(table) else []
+        return table
+
+    def context_notes(self) -> list[str]:
+        assumed = listed(f"{name} = {setting_text(value)}" for name, value in self.ranking.assumed.items())
+        return [f"No context was given, so this is for {assumed}, as in the latest run."] if assumed else []
+
+    def facts(self) -> list[tuple[str, str]]:
+        facts = []
+        if len(self.set_point):
+            settings = self.surrogates.space.settings(self.set_point).items()
+            texts = (f"{name} = {setting_text(value)}" for name, (value,) in settings if value is not None)
+            facts.append(("Compromise" if self.weighted else "Robust set-point", listed(texts, SETTINGS_SHOWN)))
+        if self.spec.aim == "window" and self.window.box:
+            facts.append(("Window", listed(self.window.range_texts(), SETTINGS_SHOWN)))
+        return facts
+
+    def advice(self) -> list[str]:
+        found = verdict(self.surrogates)
+        scatter = scatter_notes(self.surrogates, self.set_point) if len(self.set_point) else []
+        if scatter:
+            scatter = [" ".join([f"Hand over the {'compromise' if self.weighted else 'robust set-point'}, not the best run.", *scatter])]
+        return [*([found.sentence] if found else []), *scatter]
+
+    def window_gain(self) -> tuple[bool, str]:
+        """Whether to stop widening the window, and why."""
+        if not self.window.box:
+            return False, self.window.reason
+        share = hoped_share(self.window)
+        size = f"ranges are about {percent(share)} as wide as the models expect that they could become"
+        if share >= tuning.NEARLY_ALL:
+            return True, f"You can stop: the window's {size}."
+        return False, f"Keep going, if a wider window is worth it: its {size}."
+
+    def confirmation(self, n: int, row: int | None) -> Plan:
+        """n repeats of the run in this row or of the recommended setting, or the window's corners."""
+        ranking, surrogates = self.ranking, self.surrogates
+        if self.spec.safety_limits:
+            surrogates.space.pins(ranking.fixed, need_context=True)
+        if row is None and self.spec.aim == "window":
+            planned = corner_plan(self.window, n)
+        elif row is None and (self.weighted or self.robust) and len(self.set_point):
+            planned = repeat_plan(surrogates, self.set_point, "the compromise" if self.weighted else "the robust set-point", n)
+        else:
+            row = self._recommended_row() if row is None else row
+            point = np.where(np.isnan(ranking.pins), surrogates.points[[row]], ranking.pins)
+            point = surrogates.space.conditions.canonical(point)
+            return repeat_plan(surrogates, point, f"the settings of run {ranking.runs.number[row]}", n)
+        planned.notes.extend(self.context_notes())
+        return planned
+
+    def _recommended_row(self) -> int:
+        best, remedy = self.ranking.at_held.best, "or name a run with --run N (run=N)."
+        if len(self.spec.objectives) > 1 and not self.weighted:
+            raise NextrunError(f"With several goals no one setting is best. Give the goals a weight, {remedy}")
+        if not len(best) or self.weighted or self.robust:
+            raise NextrunError(f"No setting can be recommended yet. Record more results, {remedy}")
+        if self.spec.objectives:
+            return int(best[0])
+        return int(best[self.surrogates.feasibility(self.surrogates.points[best]).argmax()])

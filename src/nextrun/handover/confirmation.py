@@ -1,0 +1,94 @@
+"""Confirmation runs, and what is predicted for them before they are made."""
+
+import numpy as np
+
+from nextrun.arrays import Floats
+from nextrun.errors import NextrunError
+from nextrun.handover.window import MOST_CORNERS, Window
+from nextrun.models import one_blas_thread
+from nextrun.planner import Plan, Surrogates, predictions
+from nextrun.planner.operating.risk import Risk
+from nextrun.planner.regions import after_last_run, permitted_region, within_reach
+from nextrun.planner.safety import safety_test
+from nextrun.space.region import Region
+from nextrun.wording import percent
+
+
+def repeat_plan(surrogates: Surrogates, point: Floats, what: str, n: int) -> Plan:
+    """n runs at one point, which `what` names. They keep to all that a suggestion would."""
+    parameters, space = surrogates.spec.parameters, surrogates.space
+    pins = np.where([parameter.context for parameter in parameters], point[0], np.nan)
+    if not space.allows(point, pins)[0]:
+        raise NextrunError(f"Today's ranges and rules do not allow {what}. Confirm another run, or widen them.")
+    with one_blas_thread():
+        if not safety_test(surrogates)(point)[0]:
+            raise NextrunError(f"Safe mode does not vouch for {what}. Confirm a run that it does: see `best`.")
+    if not _in_reach(_reach(surrogates, pins), point)[0]:
+        raise _too_far(what)
+    return _plan(surrogates, point.repeat(n, axis=0), [f"These runs are to confirm {what}."])
+
+
+def corner_plan(window: Window, n: int) -> Plan:
+    """The riskiest corners, but unlike each other: neighbours would only test the same thing again."""
+    if (box := window.box) is None:
+        raise NextrunError(f"There is no window to confirm. {window.reason}")
+    surrogates = window.surrogates
+    corners = np.unique(box.corners(MOST_CORNERS), axis=0)
+    with one_blas_thread():
+        risks = Risk(surrogates)(corners)
+    shared = [parameter.per_batch for parameter in surrogates.spec.parameters]
+    region, chosen = _reach(surrogates, window.pins), list[int]()
+    possible, unlike = np.ones(len(corners), dtype=bool), np.ones(len(corners))
+    for _ in range(n):
+        if not (allowed := possible & _in_reach(region, corners)).any():
+            raise _too_far("the window's corners")
+        if not (unlike * allowed).any():  # each has had its turn
+            unlike[:] = 1
+        chosen.append(row := int((allowed * unlike * (risks + 1e-9) ** 0.5).argmax()))
+        unlike = np.minimum(unlike, (corners != corners[row]).mean(axis=1))
+        possible &= (corners == corners[row])[:, shared].all(axis=1)
+        region = within_reach(Region.whole(surrogates.space, window.pins), corners[row])
+    note = (
+        "These runs are to confirm the window at its riskiest corners, where the chance of missing a limit "
+        f"is {percent(max(risks[chosen].max(), 1e-9))} at most."
+    )
+    return _plan(surrogates, corners[chosen], [note])
+
+
+def forecasts(surrogates: Surrogates, planned: Plan) -> list[dict[str, list[float]]]:
+    """For each run and measured outcome: the mean, the mean plus its σ, and the mean plus that of the noise.
+
+    All three are values of the outcome, so that they follow it through a change of unit.
+    """
+    points = surrogates.space.points(planned.settings)
+    columns, predicted = {}, surrogates.predict(points)
+    for outcome in surrogates.spec.measured:
+        if not outcome.values and surrogates.model(outcome.name):
+            mean, sd = surrogates.outcome(outcome.name, points)
+            noise = np.sqrt(np.maximum(predicted[f"{outcome.name}_sd"] ** 2 - sd**2, 0))
+            columns[outcome.name] = np.column_stack([mean, mean + sd, mean + noise]).tolist()
+    return [{name: rows[i] for name, rows in columns.items()} for i in range(len(points))]
+
+
+def _reach(surrogates: Surrogates, pins: Floats) -> Region:
+    return after_last_run(surrogates, permitted_region(surrogates, pins))
+
+
+def _in_reach(region: Region, points: Floats) -> np.ndarray:
+    limited = [parameter.max_change is not None for parameter in region.space.spec.parameters]
+    inside = ((points >= region.low) & (points <= region.high)) | ~region.space.conditions.applies(points)
+    return np.asarray(inside[:, limited].all(axis=1))
+
+
+def _too_far(what: str) -> NextrunError:
+    return NextrunError(
+        f"The way from the latest run to {what} is longer than max_change allows. "
+        "Go there in steps, with suggest and --fix, or raise max_change."
+    )
+
+
+def _plan(surrogates: Surrogates, points: Floats, notes: list[str]) -> Plan:
+    limits = surrogates.spec.safety_limits
+    predicted = predictions(surrogates, points) if limits else {}
+    margins = {outcome.name: predicted[f"{outcome.name}_margin"] for outcome in limits}
+    return Plan(surrogates.space.settings(points), notes, margins)

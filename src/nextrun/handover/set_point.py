@@ -1,0 +1,78 @@
+"""What the scatter of the settings does at a set-point."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nextrun.arrays import Floats
+from nextrun.models import one_blas_thread
+from nextrun.planner import Surrogates, margin
+from nextrun.planner.operating import tuning
+from nextrun.planner.operating.risk import Risk
+from nextrun.planner.operating.scatter import Scatter, tolerances
+from nextrun.spec import Outcome
+from nextrun.wording import SPREAD_DIGITS, amount, listed, number, percent
+
+RATE_PAIRS, SHARE_PAIRS = 1024, 64
+BINDING_SIGMAS = 2 * tuning.SCATTER_SIGMAS  # a limit nearer than this is what the scatter has to fit within
+TOO_OFTEN = 0.05
+
+
+def rate_text(rate: float) -> str:
+    return "under 0.1%" if rate < 0.001 else f"about {number(100 * rate, 1 if rate < 0.01 else 2)}%"
+
+
+def scatter_rate(surrogates: Surrogates, point: Floats) -> float:
+    """The expected share of production whose true outcomes miss a limit."""
+    spec = surrogates.spec
+    points = Scatter(surrogates.space, tolerances(spec), RATE_PAIRS).around(point)
+    with one_blas_thread():
+        risks = Risk(surrogates)(points)
+    for outcome in spec.limits:
+        if formula := spec.formulas.get(outcome.name):
+            risks[~(margin(outcome, formula.evaluate(points)) >= 0)] = 1
+    return float(risks.mean())
+
+
+def scatter_notes(surrogates: Surrogates, point: Floats) -> list[str]:
+    """For one set-point: the means, the rate out of specification, and whose scatter costs most."""
+    spec = surrogates.spec
+    if not (sizes := tolerances(spec)).any():
+        return []
+    scatter = Scatter(surrogates.space, sizes, SHARE_PAIRS)
+    aimed = [outcome for outcome in spec.outcomes if outcome.goal is not None or outcome.limited]
+    values = {o.name: surrogates.outcome(o.name, scatter.around(point))[0] for o in aimed}
+    means = [
+        f"{o.name} = {amount(values[o.name].mean(), o)} ± {number(values[o.name].std(), SPREAD_DIGITS)}"
+        for o in aimed
+        if not o.values
+    ]
+    notes = [f"Under the scatter of the settings, expect {listed(means)}."] if means else []
+    if spec.limits:
+        rate = scatter_rate(surrogates, point)
+        remedy = " No set-point is known to do better: make more runs, or cut the scatter."
+        notes.append(f"The expected rate out of specification is {rate_text(rate)}.{remedy * (rate > TOO_OFTEN)}")
+    return notes + _dearest(surrogates, scatter, point, _most_exposed(aimed, values))
+
+
+def _most_exposed(outcomes: list[Outcome], values: dict[str, Floats]) -> Outcome:
+    """The one whose scatter comes nearest to a limit or, where none comes near, the weightiest goal."""
+
+    def sigmas(outcome: Outcome) -> float:
+        return float(margin(outcome, values[outcome.name]).mean() / (values[outcome.name].std() + 1e-100))
+
+    nearest, goals = min(outcomes, key=sigmas), [o for o in outcomes if o.goal is not None]
+    return max(goals, key=lambda o: o.weight or 1) if goals and sigmas(nearest) > BINDING_SIGMAS else nearest
+
+
+def _dearest(surrogates: Surrogates, scatter: Scatter, point: Floats, outcome: Outcome) -> list[str]:
+    """By the mean squared change that each one's scatter makes alone, which counts a loss on a peak too."""
+    scattering = np.flatnonzero(scatter.sizes)
+    alone = [replace(scatter, sizes=scatter.sizes * (np.arange(point.size) == j)) for j in scattering]
+    nominal = surrogates.outcome(outcome.name, point)[0]
+    losses = np.array([np.mean((surrogates.outcome(outcome.name, s.around(point))[0] - nominal) ** 2) for s in alone])
+    if len(losses) < 2 or not losses.sum() > 0:
+        return []
+    name = surrogates.spec.parameters[scattering[losses.argmax()]].name
+    share = percent(min(losses.max() / losses.sum(), 0.999))
+    return [f"The scatter of {name} costs most: it makes {share} of the variation in {outcome.name}."]

@@ -1,0 +1,105 @@
+"""The latest confirmation runs, against what was predicted for them beforehand."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from nextrun.arrays import Ints
+from nextrun.planner import Surrogates, margin
+from nextrun.planner.operating import tuning
+from nextrun.spec import Outcome
+from nextrun.wording import amount, counted, listed, number, runs_named
+
+MOST_NAMED = 3
+
+
+class Verdict(NamedTuple):
+    confirmed: bool | None  # None while results are missing
+    sentence: str
+
+
+class Comparison(NamedTuple):
+    """The mean of an outcome's readings at one setting."""
+
+    outcome: Outcome
+    rows: Ints
+    measured: float
+    predicted: float
+    sd: float  # of their difference
+    side: int  # where the readings are bounds
+
+    def agrees(self, sigmas: float) -> bool:
+        off = self.measured - self.predicted
+        return abs(off) <= sigmas * self.sd + 1e-9 * abs(self.predicted) or off * self.side < 0
+
+
+def verdict(surrogates: Surrogates) -> Verdict | None:
+    """None where no confirmation was asked for."""
+    runs = surrogates.runs
+    if runs.confirming is None or not (live := runs.confirming & (runs.finished | runs.pending)).any():
+        return None
+    rows = np.flatnonzero(live & (runs.batch == runs.batch[live].max()))
+    if len(waiting := rows[runs.pending[rows]]):
+        return Verdict(None, f"Waiting for the results of {runs_named(runs.number[waiting])}.")
+    if len(failed := rows[runs.failed[rows]]):
+        return Verdict(False, f"Not confirmed: {runs_named(runs.number[failed])} failed.")
+    keys = surrogates.space.keys(surrogates.points[rows])
+    groups = [rows[keys == key] for key in dict.fromkeys(keys.tolist())]
+    comparisons = list(_comparisons(surrogates, groups))
+    sigmas = float(ndtri(1 - (1 - tuning.AGREEMENT) / 2 / max(len(comparisons), 1)))
+    misses = list(_misses(surrogates, groups))
+    if faults := [_text(surrogates, each, sigmas) for each in comparisons if not each.agrees(sigmas)]:
+        limits = f" Also, {listed(misses, MOST_NAMED)}." if misses else ""
+        return Verdict(False, f"Not confirmed: {_joined(faults)}.{limits} The models have learnt from this: confirm again.")
+    if misses and (len(groups) == 1 or not comparisons or surrogates.unsafe[rows].any()):
+        return Verdict(False, f"Not confirmed: {listed(misses, MOST_NAMED)}.")
+    if unread := [o.name for o in surrogates.spec.steering if np.isnan(surrogates.values(o.name)[rows]).all()]:
+        return Verdict(None, f"Waiting for {listed(unread)} of {runs_named(runs.number[rows])}.")
+    sentence = f"Confirmed: {runs_named(runs.number[rows])} gave what was predicted beforehand"
+    if misses:
+        return Verdict(True, f"{sentence}. In line with that, {listed(misses, MOST_NAMED)}: keep clear of such a corner.")
+    sentence += ", within every limit." if surrogates.spec.limits else "."
+    shown = [_text(surrogates, each, sigmas) for each in comparisons] if len(groups) == 1 else []
+    return Verdict(True, f"{sentence} The {_joined(shown).removeprefix('the ')}." if shown else sentence)
+
+
+def _comparisons(surrogates: Surrogates, groups: list[Ints]) -> Iterator[Comparison]:
+    """Repeats share the model's error, so only their noise averages out."""
+    spec = surrogates.spec
+    used = {name for formula in spec.derived.values() for name in formula.names}
+    for outcome in (o for o in spec.measured if o in spec.steering or o.name in used):
+        if (stored := surrogates.runs.predicted.get(outcome.name)) is None:
+            continue
+        values, sides = surrogates.values(outcome.name), surrogates.sides(outcome.name)
+        for group in groups:
+            if len(rows := group[np.isfinite(values[group] + stored[group, 0])]):
+                mean, *ends = stored[rows].mean(axis=0).tolist()
+                sd = float(np.hypot(ends[0] - mean, (ends[1] - mean) / np.sqrt(len(rows))))
+                side = int(np.sign(sides[rows].sum()))
+                yield Comparison(outcome, rows, float(values[rows].mean()), mean, sd, side)
+
+
+def _misses(surrogates: Surrogates, groups: list[Ints]) -> Iterator[str]:
+    """A limit is judged on the mean of repeats, and a safety limit or a grade on each reading."""
+    for outcome in surrogates.spec.limits:
+        values, spare, missed = surrogates.values(outcome.name), surrogates.margins(outcome), list[int]()
+        for group in groups:
+            if len(outside := group[spare[group] < 0]):
+                each = outcome.safety or outcome.values
+                missed += outside.tolist() * bool(each or margin(outcome, np.nanmean(values[group])[None])[0] < 0)
+        if missed:
+            yield f"{runs_named(surrogates.runs.number[sorted(missed)])} missed the limit on {outcome.name}"
+
+
+def _text(surrogates: Surrogates, each: Comparison, sigmas: float) -> str:
+    outcome, numbers = each.outcome, surrogates.runs.number[each.rows]
+    what = f"the {'mean ' * (len(numbers) > 1)}{outcome.name} of {runs_named(numbers)}"
+    low, high = np.clip(each.predicted + sigmas * each.sd * np.array([-1, 1]), *outcome.extent).tolist()
+    return f"{what} was {amount(each.measured, outcome)}, where {number(low)} to {number(high)} was predicted"
+
+
+def _joined(texts: list[str]) -> str:
+    more = [f"and {counted(len(texts) - MOST_NAMED, 'other')}"] if len(texts) > MOST_NAMED else []
+    return "; ".join(texts[:MOST_NAMED] + more)

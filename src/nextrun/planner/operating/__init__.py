@@ -1,0 +1,1 @@
+"""The operating point: scatter in production, the operating window, and a compromise among goals."""

@@ -1,0 +1,56 @@
+"""`weight`: one place on the Pareto front, where the goals' weighted shortfalls are equal (Chebyshev).
+
+A shortfall is the share of the way from a goal's best value on the front to its worst.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextrun import tuning as general
+from nextrun.acquisition import AcquisitionContext
+from nextrun.arrays import Floats
+from nextrun.pareto import pareto_mask
+from nextrun.planner.operating import tuning
+from nextrun.planner.regions import permitted_region
+from nextrun.planner.surrogates import Surrogates
+from nextrun.spec import Spec
+
+LEAST_SPAN = 0.1  # in standard deviations of the readings: goals that hardly conflict get no say by it
+
+
+def goal_weights(spec: Spec) -> Floats | None:
+    """Their sum is 1. None where there is no compromise to make."""
+    if len(spec.objectives) < 2 or all(objective.weight is None for objective in spec.objectives):
+        return None
+    weights = np.array([objective.weight or 1.0 for objective in spec.objectives])
+    weights /= weights.max()
+    return np.asarray(weights / weights.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Compromise:
+    weights: Floats
+    ideal: Floats
+    span: Floats
+
+    @classmethod
+    def on(cls, front: Floats, weights: Floats) -> "Compromise":
+        return cls(weights, front.min(axis=0), np.maximum(np.ptp(front, axis=0), LEAST_SPAN))
+
+    def loss(self, costs: Floats) -> Floats:
+        """Of costs with a row for each objective."""
+        terms = (self.weights / self.span)[:, None] * (costs - self.ideal[:, None])
+        return np.asarray(terms.max(axis=0) + general.CHEBYSHEV_AUGMENTATION * terms.sum(axis=0))
+
+
+def expected_compromise(surrogates: Surrogates, context: AcquisitionContext, pins: Floats) -> Compromise | None:
+    """On the front that the models expect. That of the runs is too short, once they gather in one place."""
+    weights = goal_weights(surrogates.spec)
+    if weights is None or not len(context.front) or len(context.objectives) < len(weights):
+        return None
+    forecast = context.forecast(permitted_region(surrogates, pins).sample(tuning.FRONT_SAMPLE, np.random.default_rng(0)))
+    likely = context.log_feasible(forecast) >= math.log(general.LEAST_CHANCE)
+    costs = np.concatenate([context.front, context.costs(forecast).T[likely]])
+    return Compromise.on(costs[pareto_mask(costs)], weights)
