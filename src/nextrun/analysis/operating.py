@@ -1,6 +1,6 @@
 """The operating point, as a campaign's verbs and its summary give it."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,15 @@ import pandas as pd
 from nextrun.analysis.ranking import Ranking
 from nextrun.arrays import Floats
 from nextrun.errors import NextrunError
-from nextrun.handover import Window, corner_plan, find_window, hoped_share, repeat_plan, scatter_notes, verdict
+from nextrun.handover import (
+    Window,
+    corner_plan,
+    find_window,
+    hoped_share,
+    repeat_plan,
+    scatter_notes,
+    verdict,
+)
 from nextrun.planner import Plan, model_best
 from nextrun.planner.operating import tuning
 from nextrun.planner.operating.compromise import goal_weights
@@ -26,6 +34,7 @@ class OperatingPoint:
         self.pins = self.surrogates.space.pins(ranking.held)
         self.weighted = goal_weights(self.spec) is not None
         self.robust = bool(tolerances(self.spec).any())
+        self._name = "compromise" if self.weighted else "robust set-point"
 
     @cached_property
     def window(self) -> Window:
@@ -48,12 +57,21 @@ class OperatingPoint:
         assumed = listed(f"{name} = {setting_text(value)}" for name, value in self.ranking.assumed.items())
         return [f"No context was given, so this is for {assumed}, as in the latest run."] if assumed else []
 
+    def model_notes(self, first: Floats) -> list[str]:
+        """On the first of the model's best settings."""
+        notes = [
+            "The first row is the compromise for your weights. The others are the front."
+        ] * self.weighted
+        if self.robust and len(self.spec.objectives) > 1 and not self.weighted:
+            return ["Each is robust: it has the best means under the scatter, and room to the limits."]
+        return notes + scatter_notes(self.surrogates, first)
+
     def facts(self) -> list[tuple[str, str]]:
         facts = []
         if len(self.set_point):
             settings = self.surrogates.space.settings(self.set_point).items()
             texts = (f"{name} = {setting_text(value)}" for name, (value,) in settings if value is not None)
-            facts.append(("Compromise" if self.weighted else "Robust set-point", listed(texts, SETTINGS_SHOWN)))
+            facts.append((self._name.capitalize(), listed(texts, SETTINGS_SHOWN)))
         if self.spec.aim == "window" and self.window.box:
             facts.append(("Window", listed(self.window.range_texts(), SETTINGS_SHOWN)))
         return facts
@@ -62,7 +80,14 @@ class OperatingPoint:
         found = verdict(self.surrogates)
         scatter = scatter_notes(self.surrogates, self.set_point) if len(self.set_point) else []
         if scatter:
-            scatter = [" ".join([f"Hand over the {'compromise' if self.weighted else 'robust set-point'}, not the best run.", *scatter])]
+            scatter = [
+                " ".join(
+                    [
+                        f"Hand over the {self._name}, not the best run.",
+                        *scatter,
+                    ]
+                )
+            ]
         return [*([found.sentence] if found else []), *scatter]
 
     def window_gain(self) -> tuple[bool, str]:
@@ -83,7 +108,7 @@ class OperatingPoint:
         if row is None and self.spec.aim == "window":
             planned = corner_plan(self.window, n)
         elif row is None and (self.weighted or self.robust) and len(self.set_point):
-            planned = repeat_plan(surrogates, self.set_point, "the compromise" if self.weighted else "the robust set-point", n)
+            planned = repeat_plan(surrogates, self.set_point, f"the {self._name}", n)
         else:
             row = self._recommended_row() if row is None else row
             point = np.where(np.isnan(ranking.pins), surrogates.points[[row]], ranking.pins)
@@ -95,9 +120,17 @@ class OperatingPoint:
     def _recommended_row(self) -> int:
         best, remedy = self.ranking.at_held.best, "or name a run with --run N (run=N)."
         if len(self.spec.objectives) > 1 and not self.weighted:
-            raise NextrunError(f"With several goals no one setting is best. Give the goals a weight, {remedy}")
+            raise NextrunError(
+                f"With several goals no one setting is best. Give the goals a weight, {remedy}"
+            )
         if not len(best) or self.weighted or self.robust:
             raise NextrunError(f"No setting can be recommended yet. Record more results, {remedy}")
         if self.spec.objectives:
             return int(best[0])
         return int(best[self.surrogates.feasibility(self.surrogates.points[best]).argmax()])
+
+
+@lru_cache(maxsize=1)
+def operating_point(ranking: Ranking) -> OperatingPoint:
+    """The same one for all the parts of a summary or a report."""
+    return OperatingPoint(ranking)

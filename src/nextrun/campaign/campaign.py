@@ -11,7 +11,7 @@ import pandas as pd
 
 from nextrun.campaign import frames
 from nextrun.campaign.state import CampaignState, PathLike
-from nextrun.campaign.suggesting import Progress, suggest_runs
+from nextrun.campaign.suggesting import Progress, confirm_runs, suggest_runs
 from nextrun.campaign.writing import Seen, commit, request_digest, seen_by_run
 from nextrun.editing import RunTable
 from nextrun.planner import Surrogates
@@ -80,6 +80,17 @@ class Campaign:
         request = request_digest(request_id, n, fixed)
         runs, planned = suggest_runs(self._state, n, fixed, progress, request=request)
         return _logged(frames.suggestion_frame(runs, planned))
+
+    def confirm(
+        self, n: int = 3, run: int | None = None, fixed: Fixed = None, *, request_id: str | None = None
+    ) -> pd.DataFrame:
+        """n pending repeats of a run or of the recommended setting, or a window's riskiest corners.
+
+        Once they are recorded, `status` compares them with what is predicted now.
+        """
+        self._view()
+        request = request_digest(request_id, "confirm", n, run, fixed)
+        return _logged(frames.suggestion_frame(*confirm_runs(self._state, n, run, fixed, request)))
 
     def record(
         self,
@@ -151,6 +162,14 @@ class Campaign:
 
         view = self._view()
         return frames.best_frame(view, best_table(self._state.surrogates(view), fixed, model))
+
+    def window(self, fixed: Fixed = None) -> pd.DataFrame:
+        """The widest ranges within which the limits hold. `attrs["notes"]` says more, or why there are none."""
+        from nextrun.analysis import Ranking
+        from nextrun.analysis.operating import OperatingPoint
+
+        table = OperatingPoint(Ranking(self.surrogates(), fixed)).window_table()
+        return table if len(table) else _logged(table)
 
     def status(self, fixed: Fixed = None, *, beside: Mapping[str, "Campaign"] | None = None) -> "Summary":
         """Where the campaign stands, and plain advice. `beside` names other campaigns to compare it with."""

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
+from numbers import Integral
 
 import numpy as np
 
 from nextrun.campaign.frames import plain_settings
 from nextrun.campaign.state import CampaignState
 from nextrun.campaign.writing import replayed
+from nextrun.capacity import MAX_BATCH, check_capacity
 from nextrun.editing import RunTable
+from nextrun.errors import NextrunError
 from nextrun.planner import Plan, Surrogates, plan, safety_warnings
 from nextrun.recording import check_room
 from nextrun.space.space import Fixed
@@ -17,6 +20,7 @@ from nextrun.storage import Event, Stamp, StoredRun, Transaction
 Progress = Callable[[int, int], None]
 # Told the numbers that the planned runs would get, inside the transaction. Returns how many to store.
 Claim = Callable[[Transaction, RunTable, range], int]
+Forecasts = list[dict[str, list[float]]]
 
 NEAR = 0.01  # of each parameter's range
 
@@ -30,6 +34,35 @@ def suggest_runs(
     request: str = "",
 ) -> tuple[list[StoredRun], Plan]:
     """The runs that are now pending, and the plan that they came from."""
+    return _stored_plan(state, lambda surrogates: plan(surrogates, n, fixed, progress), claim, request)
+
+
+def confirm_runs(
+    state: CampaignState, n: int, run: int | None, fixed: Fixed, request: str
+) -> tuple[list[StoredRun], Plan]:
+    """Likewise for confirmation runs, each stored with what is predicted for it now."""
+    from nextrun.analysis import Ranking
+    from nextrun.analysis.operating import OperatingPoint
+    from nextrun.handover import forecasts
+
+    if isinstance(n, bool) or not isinstance(n, Integral) or n < 1:
+        raise NextrunError(f"The number of confirmation runs must be a whole number from 1 up, not {n!r}.")
+    check_capacity(n, MAX_BATCH, "runs in one batch", "Ask for fewer.")
+    row = None if run is None else state.view().run(run).number - 1
+
+    def planner(surrogates: Surrogates) -> Plan:
+        return OperatingPoint(Ranking(surrogates, fixed)).confirmation(n, row)
+
+    return _stored_plan(state, planner, None, request, forecasts)
+
+
+def _stored_plan(
+    state: CampaignState,
+    planner: Callable[[Surrogates], Plan],
+    claim: Claim | None,
+    request: str,
+    forecast: Callable[[Surrogates, Plan], Forecasts] | None = None,
+) -> tuple[list[StoredRun], Plan]:
     patient = claim is None  # a closed loop does its own waiting
     replay, none = partial(replayed, request=request), list[tuple[StoredRun, Event]]()
     while True:
@@ -38,10 +71,12 @@ def suggest_runs(
             return runs, _plan_of(state.view(), runs)
         check_room(view, 0)  # a full campaign gets one last batch
         surrogates = state.surrogates(view)
-        planned = plan(surrogates, n, fixed, progress)
+        planned = planner(surrogates)
         if not len(planned):
             return [], planned
-        stored = state.store.write(partial(_store, state, surrogates, planned, claim, request), patient)
+        predicted = forecast(surrogates, planned) if forecast else []
+        store = partial(_store, state, surrogates, planned, predicted, claim, request)
+        stored = state.store.write(store, patient)
         if stored is not None:
             return stored, planned
 
@@ -58,6 +93,7 @@ def _store(
     state: CampaignState,
     surrogates: Surrogates,
     planned: Plan,
+    predicted: Forecasts,
     claim: Claim | None,
     request: str,
     transaction: Transaction,
@@ -71,7 +107,12 @@ def _store(
     rows = [
         dict(zip(planned.settings, row, strict=True)) for row in zip(*planned.settings.values(), strict=True)
     ]
-    runs = [stamp.new_run("pending", view.data(row), {}, batch) for row in rows[:count]]
+    runs = [
+        stamp.new_run(
+            "pending", view.data(row), {}, batch, predicted=view.data(predicted[i]) if predicted else None
+        )
+        for i, row in enumerate(rows[:count])
+    ]
     if runs:
         transaction.save(runs, view.version, request)
     return runs

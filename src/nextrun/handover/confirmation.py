@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextrun.arrays import Floats
+from nextrun.arrays import Bools, Floats
 from nextrun.errors import NextrunError
 from nextrun.handover.window import MOST_CORNERS, Window
 from nextrun.models import one_blas_thread
@@ -19,10 +19,14 @@ def repeat_plan(surrogates: Surrogates, point: Floats, what: str, n: int) -> Pla
     parameters, space = surrogates.spec.parameters, surrogates.space
     pins = np.where([parameter.context for parameter in parameters], point[0], np.nan)
     if not space.allows(point, pins)[0]:
-        raise NextrunError(f"Today's ranges and rules do not allow {what}. Confirm another run, or widen them.")
+        raise NextrunError(
+            f"Today's ranges and rules do not allow {what}. Confirm another run, or widen them."
+        )
     with one_blas_thread():
         if not safety_test(surrogates)(point)[0]:
-            raise NextrunError(f"Safe mode does not vouch for {what}. Confirm a run that it does: see `best`.")
+            raise NextrunError(
+                f"Safe mode does not vouch for {what}. Confirm a run that it does: see `best`."
+            )
     if not _in_reach(_reach(surrogates, pins), point)[0]:
         raise _too_far(what)
     return _plan(surrogates, point.repeat(n, axis=0), [f"These runs are to confirm {what}."])
@@ -74,7 +78,7 @@ def _reach(surrogates: Surrogates, pins: Floats) -> Region:
     return after_last_run(surrogates, permitted_region(surrogates, pins))
 
 
-def _in_reach(region: Region, points: Floats) -> np.ndarray:
+def _in_reach(region: Region, points: Floats) -> Bools:
     limited = [parameter.max_change is not None for parameter in region.space.spec.parameters]
     inside = ((points >= region.low) & (points <= region.high)) | ~region.space.conditions.applies(points)
     return np.asarray(inside[:, limited].all(axis=1))

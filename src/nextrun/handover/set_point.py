@@ -51,7 +51,9 @@ def scatter_notes(surrogates: Surrogates, point: Floats) -> list[str]:
     if spec.limits:
         rate = scatter_rate(surrogates, point)
         remedy = " No set-point is known to do better: make more runs, or cut the scatter."
-        notes.append(f"The expected rate out of specification is {rate_text(rate)}.{remedy * (rate > TOO_OFTEN)}")
+        notes.append(
+            f"The expected rate out of specification is {rate_text(rate)}.{remedy * (rate > TOO_OFTEN)}"
+        )
     return notes + _dearest(surrogates, scatter, point, _most_exposed(aimed, values))
 
 
@@ -70,7 +72,9 @@ def _dearest(surrogates: Surrogates, scatter: Scatter, point: Floats, outcome: O
     scattering = np.flatnonzero(scatter.sizes)
     alone = [replace(scatter, sizes=scatter.sizes * (np.arange(point.size) == j)) for j in scattering]
     nominal = surrogates.outcome(outcome.name, point)[0]
-    losses = np.array([np.mean((surrogates.outcome(outcome.name, s.around(point))[0] - nominal) ** 2) for s in alone])
+    losses = np.array(
+        [np.mean((surrogates.outcome(outcome.name, s.around(point))[0] - nominal) ** 2) for s in alone]
+    )
     if len(losses) < 2 or not losses.sum() > 0:
         return []
     name = surrogates.spec.parameters[scattering[losses.argmax()]].name

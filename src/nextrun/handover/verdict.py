@@ -52,14 +52,21 @@ def verdict(surrogates: Surrogates) -> Verdict | None:
     misses = list(_misses(surrogates, groups))
     if faults := [_text(surrogates, each, sigmas) for each in comparisons if not each.agrees(sigmas)]:
         limits = f" Also, {listed(misses, MOST_NAMED)}." if misses else ""
-        return Verdict(False, f"Not confirmed: {_joined(faults)}.{limits} The models have learnt from this: confirm again.")
+        return Verdict(
+            False,
+            f"Not confirmed: {_joined(faults)}.{limits} The models have learnt from this: confirm again.",
+        )
     if misses and (len(groups) == 1 or not comparisons or surrogates.unsafe[rows].any()):
         return Verdict(False, f"Not confirmed: {listed(misses, MOST_NAMED)}.")
-    if unread := [o.name for o in surrogates.spec.steering if np.isnan(surrogates.values(o.name)[rows]).all()]:
+    if unread := [
+        o.name for o in surrogates.spec.steering if np.isnan(surrogates.values(o.name)[rows]).all()
+    ]:
         return Verdict(None, f"Waiting for {listed(unread)} of {runs_named(runs.number[rows])}.")
     sentence = f"Confirmed: {runs_named(runs.number[rows])} gave what was predicted beforehand"
     if misses:
-        return Verdict(True, f"{sentence}. In line with that, {listed(misses, MOST_NAMED)}: keep clear of such a corner.")
+        return Verdict(
+            True, f"{sentence}. In line with that, {listed(misses, MOST_NAMED)}: keep clear of such a corner."
+        )
     sentence += ", within every limit." if surrogates.spec.limits else "."
     shown = [_text(surrogates, each, sigmas) for each in comparisons] if len(groups) == 1 else []
     return Verdict(True, f"{sentence} The {_joined(shown).removeprefix('the ')}." if shown else sentence)
@@ -88,7 +95,9 @@ def _misses(surrogates: Surrogates, groups: list[Ints]) -> Iterator[str]:
         for group in groups:
             if len(outside := group[spare[group] < 0]):
                 each = outcome.safety or outcome.values
-                missed += outside.tolist() * bool(each or margin(outcome, np.nanmean(values[group])[None])[0] < 0)
+                missed += outside.tolist() * bool(
+                    each or margin(outcome, np.nanmean(values[group], keepdims=True))[0] < 0
+                )
         if missed:
             yield f"{runs_named(surrogates.runs.number[sorted(missed)])} missed the limit on {outcome.name}"
 

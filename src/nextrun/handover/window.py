@@ -1,12 +1,12 @@
 """The operating window (the design space of ICH Q8): the widest box of ranges that the models vouch for."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from nextrun.arrays import Floats
+from nextrun.arrays import Bools, Floats
 from nextrun.handover.set_point import rate_text, scatter_rate
 from nextrun.models import one_blas_thread
 from nextrun.planner import Surrogates
@@ -115,12 +115,14 @@ class Window:
             for name, (low, high) in self.stops.items()
         ]
 
-    def _names(self, which: np.ndarray) -> list[str]:
+    def _names(self, which: Bools) -> list[str]:
         return [self.surrogates.spec.parameters[j].name for j in np.flatnonzero(which)]
 
     def range_texts(self) -> list[str]:
         return [
-            f"{name} = {setting_text(low)}" if low == high else f"{name} {setting_text(low)} to {setting_text(high)}"
+            f"{name} = {setting_text(low)}"
+            if low == high
+            else f"{name} {setting_text(low)} to {setting_text(high)}"
             for name, (low, high) in self.surrogates.space.settings(self.ends).items()
             if low is not None
         ]
@@ -186,11 +188,11 @@ def _vouched_for(box: Box, risk: Risk) -> Box | None:
     def sized(size: float) -> Box:
         # A face that stopped at the end of its range, or at a barrier, is the last to give way.
         shares = np.where(at_range, min(1.5 * size, 1), np.where(barred, min(size, 1), size))
-        return replace(box.moved((shares - 1) * sides)).snapped()
+        return box.moved((shares - 1) * sides).snapped()
 
     def holds(box: Box) -> bool:
         points = box.inside(tuning.CHECKED_POINTS)
-        if not box.allows(np.concatenate([box.corners(MOST_CORNERS), points[:: 4]])).all():
+        if not box.allows(np.concatenate([box.corners(MOST_CORNERS), points[::4]])).all():
             return False
         return bool(np.mean(risk.shares_outside(points) <= tuning.SHARE_OUTSIDE) >= tuning.CONFIDENCE)
 

@@ -66,7 +66,9 @@ class Frame:
     def balanced(self, points: Floats) -> Floats:
         if self.balancing.any():
             rest = self.origin[self.balancing] + ((points - self.origin) * ~self.balancing) @ self.response.T
-            places = 12 - np.ceil(np.log10(np.abs([self.space.axes.low, self.space.axes.high]).max(axis=0) + 1e-300))
+            places = 12 - np.ceil(
+                np.log10(np.abs([self.space.axes.low, self.space.axes.high]).max(axis=0) + 1e-300)
+            )
             scale = 10.0 ** places[self.balancing]  # so that 100 - 33.3 - 33.3 is 33.4
             points[:, self.balancing] = np.rint(rest * scale) / scale + 0.0
         return points
@@ -118,7 +120,7 @@ class Box:
 
     def corners(self, most: int) -> Floats:
         """All of them, or a random choice where there are more."""
-        return self.frame.points(np.where(_corner_sides(most, len(self.core)), *self.faces), snapped=True)
+        return self.frame.points(self._corner_places(most), snapped=True)
 
     def allows(self, points: Floats) -> Bools:
         allowed = np.ones(len(points), dtype=bool)
@@ -134,7 +136,7 @@ class Box:
     def crossing(self, test: Test, count: int) -> Bools:
         """For each face, whether it takes the box past a barrier: by itself, or on its way from the core."""
         width = len(self.core)
-        corners = np.where(_corner_sides(count, width), *self.faces)
+        corners = self._corner_places(count)
         places = np.concatenate([corners, np.tile(self.core, (count, 1))])
         along = np.append(np.ones(len(corners)), np.linspace(0, 1, count))
         depths = self.core[:, None] + (self.faces - self.core)[:, :, None] * along
@@ -160,6 +162,9 @@ class Box:
         ends[:, frame.ranged] = np.where(low <= high, [low, high], ends[:, frame.ranged])
         faces = frame.unit(ends)
         return replace(self, faces=faces, core=self.core.clip(*faces))
+
+    def _corner_places(self, most: int) -> Floats:
+        return np.where(_corner_sides(most, len(self.core)), self.faces[0], self.faces[1])
 
     def _with_each(self, places: Floats, values: Floats) -> Floats:
         """The places again for each side and parameter of `values`, with that parameter set to them."""
@@ -191,7 +196,9 @@ def widest_box(
     return _grown(widest, risk, tuning.FIRST_STEP / 3, *tuning.FINE) if fine else widest
 
 
-def _starts(surrogates: Surrogates, pins: Floats, risk: Callable[[Floats], Floats], barriers: Barriers) -> Floats:
+def _starts(
+    surrogates: Surrogates, pins: Floats, risk: Callable[[Floats], Floats], barriers: Barriers
+) -> Floats:
     """Allowed settings with little risk, those furthest from a risky one first."""
     rng, region = np.random.default_rng(0), permitted_region(surrogates, pins)
     good = surrogates.points[surrogates.runs.done & surrogates.within_limits][-tuning.START_POINTS // 4 :]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextrun import tuning as general
-from nextrun.acquisition import AcquisitionContext
+from nextrun.acquisition import AcquisitionContext, Score, chebyshev_improvement
 from nextrun.arrays import Floats
 from nextrun.pareto import pareto_mask
 from nextrun.planner.operating import tuning
@@ -39,18 +39,29 @@ class Compromise:
     def on(cls, front: Floats, weights: Floats) -> "Compromise":
         return cls(weights, front.min(axis=0), np.maximum(np.ptp(front, axis=0), LEAST_SPAN))
 
+    def score(self, context: AcquisitionContext, turn: int) -> Score | None:
+        """The expected fall in the loss. None on the turns that go to the whole front."""
+        if turn % tuning.FRONT_EVERY == 0:
+            return None
+        return chebyshev_improvement(context, self.weights, (self.ideal, self.span))
+
     def loss(self, costs: Floats) -> Floats:
         """Of costs with a row for each objective."""
         terms = (self.weights / self.span)[:, None] * (costs - self.ideal[:, None])
         return np.asarray(terms.max(axis=0) + general.CHEBYSHEV_AUGMENTATION * terms.sum(axis=0))
 
 
-def expected_compromise(surrogates: Surrogates, context: AcquisitionContext, pins: Floats) -> Compromise | None:
+def expected_compromise(
+    surrogates: Surrogates, context: AcquisitionContext, pins: Floats
+) -> Compromise | None:
     """On the front that the models expect. That of the runs is too short, once they gather in one place."""
     weights = goal_weights(surrogates.spec)
-    if weights is None or not len(context.front) or len(context.objectives) < len(weights):
+    if weights is None or len(context.objectives) < len(weights):
         return None
-    forecast = context.forecast(permitted_region(surrogates, pins).sample(tuning.FRONT_SAMPLE, np.random.default_rng(0)))
+    forecast = context.forecast(
+        permitted_region(surrogates, pins).sample(tuning.FRONT_SAMPLE, np.random.default_rng(0))
+    )
     likely = context.log_feasible(forecast) >= math.log(general.LEAST_CHANCE)
     costs = np.concatenate([context.front, context.costs(forecast).T[likely]])
-    return Compromise.on(costs[pareto_mask(costs)], weights)
+    costs = costs if len(costs) else context.costs(forecast).T
+    return Compromise.on(costs[pareto_mask(costs)], weights) if len(costs) else None

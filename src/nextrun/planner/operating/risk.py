@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtr
 
-from nextrun.arrays import Floats
+from nextrun.arrays import Floats, Ints
 from nextrun.models import Surrogate, sample_jointly
 from nextrun.planner.operating import tuning
 from nextrun.planner.predictive import latent_band
@@ -95,10 +95,12 @@ class Risk:
         return float(np.exp(np.quantile(surrogates.log_success(done), 0.75))) if len(done) else 1.0
 
 
-def weighted_sample(sizes: Floats, count: int) -> tuple[np.ndarray, Floats]:
+def weighted_sample(sizes: Floats, count: int) -> tuple[Ints, Floats]:
     """Up to `count` rows, taken in proportion to their sizes, and how many rows each stands for."""
     running = np.cumsum(sizes)
-    rows, times = np.unique(running.searchsorted((np.arange(count) + 0.5) / count * running[-1]), return_counts=True)
+    rows, times = np.unique(
+        running.searchsorted((np.arange(count) + 0.5) / count * running[-1]), return_counts=True
+    )
     return rows, times * running[-1] / (count * sizes[rows])
 
 

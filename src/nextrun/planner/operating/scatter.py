@@ -13,6 +13,7 @@ from nextrun.arrays import Floats
 from nextrun.models import Warp
 from nextrun.planner.operating import tuning
 from nextrun.planner.operating.mixtures import constant_sums
+from nextrun.planner.surrogates import Surrogates
 from nextrun.space.space import Space
 from nextrun.spec import Spec
 
@@ -45,14 +46,16 @@ class Scatter:
 
     @cached_property
     def errors(self) -> Floats:
-        width = np.count_nonzero(self.sizes)
+        width = int(np.count_nonzero(self.sizes))
         count = max(self.pairs, 2 * width)
         rng = np.random.default_rng(0)
         half = ndtri(0.5 + (rng.random((count, width)).argsort(axis=0) + 0.5) / (2 * count))
         half *= rng.choice([-1, 1], half.shape)
         values, vectors = np.linalg.eigh(half.T @ half / count)
         errors = np.zeros((count, len(self.sizes)))
-        errors[:, self.sizes > 0] = half @ (vectors / np.sqrt(values)) @ vectors.T * self.sizes[self.sizes > 0]
+        errors[:, self.sizes > 0] = (
+            half @ (vectors / np.sqrt(values)) @ vectors.T * self.sizes[self.sizes > 0]
+        )
         if len(sums := constant_sums(self.space.spec)):
             # A mixture keeps its total. Its parts with no tolerance make it up, or else all of them do.
             own = tolerances(self.space.spec)
@@ -86,7 +89,9 @@ class Scattered(Quantity):
         mean = values.mean(axis=1)
         if self.tail:  # by the spread on that side alone, since near a peak all of it is on one
             beyond = np.maximum(self.tail * (values - mean[:, None]), 0)
-            return np.asarray(mean + self.tail * tuning.SCATTER_SIGMAS * np.sqrt(2 * (beyond**2).mean(axis=1)))
+            return np.asarray(
+                mean + self.tail * tuning.SCATTER_SIGMAS * np.sqrt(2 * (beyond**2).mean(axis=1))
+            )
         if self.target is not None:
             return np.asarray(self.target + np.copysign(self.cost(values).mean(axis=1), mean - self.target))
         return np.asarray(mean)
@@ -99,12 +104,14 @@ class Scattered(Quantity):
         return warp.inverse(mean) if warp else mean
 
 
-def under_scatter(space: Space, quantities: list[tuple[Quantity, Warp | None]]) -> tuple[Quantity, ...]:
-    """The objectives' means, and then a quantity for each limit. Each comes with its model's warp."""
-    if not (sizes := tolerances(space.spec)).any():
-        return tuple(quantity for quantity, _ in quantities)
-    scatter = Scatter(space, sizes)
-    parts = [part for quantity, warp in quantities for part in _parts(quantity, scatter, warp)]
+def under_scatter(surrogates: Surrogates, quantities: dict[str, Quantity]) -> tuple[Quantity, ...]:
+    """With tolerances, the objectives' means and then a quantity for each limit."""
+    if not (sizes := tolerances(surrogates.spec)).any():
+        return tuple(quantities.values())
+    scatter, parts = Scatter(surrogates.space, sizes), list[Scattered]()
+    for name, quantity in quantities.items():
+        model = surrogates.model(name)
+        parts += _parts(quantity, scatter, model.scale.warp if model else None)
     return tuple(sorted(parts, key=lambda part: not part.objective))
 
 

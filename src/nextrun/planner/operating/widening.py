@@ -30,8 +30,12 @@ class Widening:
         x, gain = self.context.features(points), np.full(len(points), 1e-300)
         for limit, worth in zip(self.limits, self._worth, strict=True):
             surrogate = limit.surrogate
-            gain += surrogate.covariance(x, self._x) ** 2 @ worth / (surrogate.predict(x)[1] ** 2 + surrogate.noise)
-        return np.log(gain) + (self.context.log_success(x) if self.context.log_success else 0)
+            gain += (
+                surrogate.covariance(x, self._x) ** 2
+                @ worth
+                / (surrogate.predict(x)[1] ** 2 + surrogate.noise)
+            )
+        return np.asarray(np.log(gain) + (self.context.log_success(x) if self.context.log_success else 0))
 
     def fantasize(self, points: Floats) -> "Widening":
         x = self.context.features(points)
