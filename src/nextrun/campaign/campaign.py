@@ -164,7 +164,7 @@ class Campaign:
         return frames.best_frame(view, best_table(self._state.surrogates(view), fixed, model))
 
     def window(self, fixed: Fixed = None) -> pd.DataFrame:
-        """The widest ranges within which the limits hold. `attrs["notes"]` says more, or why there are none."""
+        """The widest ranges within which the limits hold. With no rows, `attrs["notes"]` says why."""
         from nextrun.analysis import Ranking
         from nextrun.analysis.operating import OperatingPoint
 

@@ -164,7 +164,7 @@ class Box:
         return replace(self, faces=faces, core=self.core.clip(*faces))
 
     def _corner_places(self, most: int) -> Floats:
-        return np.where(_corner_sides(most, len(self.core)), self.faces[0], self.faces[1])
+        return np.asarray(np.where(_corner_sides(most, len(self.core)), self.faces[0], self.faces[1]))
 
     def _with_each(self, places: Floats, values: Floats) -> Floats:
         """The places again for each side and parameter of `values`, with that parameter set to them."""
