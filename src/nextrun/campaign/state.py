@@ -12,6 +12,7 @@ from nextrun.editing import RunTable
 from nextrun.errors import NextrunError
 from nextrun.loader import load_spec
 from nextrun.planner import Surrogates
+from nextrun.related import RelatedSources, require_readable
 from nextrun.spec import Spec
 from nextrun.storage import Location, Snapshot, Store, ownership
 from nextrun.storage.location import STORAGE_VARIABLE
@@ -35,6 +36,11 @@ class CampaignState:
         self._spec = load_spec(source)
         self._seen = text, _stamps(self._spec.files)
         self.store = Store(self._location(self._spec))
+        self._related = RelatedSources()
+        # A source that has gone must not stand between a campaign and the results of its runs.
+        if self._spec.sources and self.spec.unreadable and not self.store.snapshot().runs:
+            self.store.close()
+            require_readable(self.spec)
 
     @property
     def spec(self) -> Spec:
@@ -47,7 +53,7 @@ class CampaignState:
                     old, self.store = self.store, Store(location)
                     old.close()
                 self._spec, self._seen = spec, (text, _stamps(spec.files))
-            return self._spec
+            return self._related.added_to(self._spec, self.store.location)
 
     def view(self, patient: bool = True) -> RunTable:
         return self.view_of(self.spec, self.store.snapshot(patient))

@@ -13,7 +13,9 @@ from nextrun.loader.candidates import read_candidates
 from nextrun.loader.checks import check_campaign, check_outcome, check_parameter
 from nextrun.loader.expressions import check_reachable, with_expressions
 from nextrun.loader.faults import Faults
+from nextrun.loader.head_starts import costs_by_level, with_head_starts
 from nextrun.loader.keys import TopLevel, misplaced, validate
+from nextrun.loader.libraries import Libraries
 from nextrun.loader.normalize import in_full, plain, with_grades_numbered, without_units
 from nextrun.loader.paths import check_path, table_source
 from nextrun.loader.toml_text import parse_toml
@@ -52,14 +54,16 @@ def parse_spec(text: str, folder: Path) -> Spec:
 
 def _build(source: Mapping[str, Any], folder: Path, origin: str) -> Spec:
     faults = Faults(origin)
-    document, tables = _without_tables(source)
+    libraries = Libraries()
+    document, tables = _without_tables(libraries.spelt_out({**source, "related": None}, folder, faults))
     spec = _read_sections(document, faults)
     for key, message in check_campaign(spec, has_candidates=None in tables):
         faults.add(key, message)
     spec = with_expressions(spec, in_full(document).get("rules", ()), faults)
     faults.raise_any()
     check_reachable(spec, faults)
-    spec = _with_tables(spec, tables, folder, faults)
+    spec = with_head_starts(spec, source.get("related"), folder, faults)
+    spec = libraries.added_to(_with_tables(spec, tables, folder, faults), faults)
     faults.raise_any()
     return spec
 
@@ -92,6 +96,7 @@ def _read_sections(document: dict[str, Any], faults: Faults) -> Spec:
     sheet = validate(SheetLayout, in_full(top.sheet), "sheet.", faults)
     faults.raise_any()
     assert method is not None and sheet is not None
+    stored = {key: value for key, value in document.items() if key != "storage"}
     return Spec(
         parameters,
         outcomes,
@@ -101,9 +106,7 @@ def _read_sections(document: dict[str, Any], faults: Faults) -> Spec:
         seed=top.seed,
         repeats=top.repeats,
         storage=os.environ.get("NEXTRUN_STORAGE") or top.storage,
-        document=json.loads(
-            json.dumps({k: v for k, v in document.items() if k != "storage"}), parse_constant=str
-        ),
+        document=json.loads(json.dumps(stored, default=lambda _: "a Python function"), parse_constant=str),
     )
 
 
@@ -132,7 +135,7 @@ def _read_columns(
 
 def _spelt_out(kind: type[Kind], entry: dict[str, Any], key: str, faults: Faults) -> dict[str, Any]:
     if kind is Parameter:
-        return in_full(entry)
+        return in_full(costs_by_level(entry))
     return with_grades_numbered(
         without_units(in_full(entry)), lambda part, why: faults.add(f"{key}.{part}", why)
     )

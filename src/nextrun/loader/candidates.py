@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from nextrun.arrays import Bools, Floats
 from nextrun.errors import NextrunError
-from nextrun.sheets import Source, read_settings
+from nextrun.loader.head_starts import read_candidate_settings
+from nextrun.sheets import Source
 from nextrun.space.conditions import NO_LEVEL, where_applies
 from nextrun.spec import Parameter, Spec
 
@@ -21,7 +22,7 @@ def read_candidates(source: Source, spec: Spec, notes: list[str]) -> Floats:
         raise NextrunError(
             f"The only_if of {named[0]} names a context, so no row can say whether it applies. Remove one."
         )
-    settings = read_settings(source, list(chosen.values()), layout=spec.sheet, notes=notes)
+    settings = read_candidate_settings(source, list(chosen.values()), spec, notes)
     count = len(next(iter(settings.values())))
     points: Floats = np.full((count, len(spec.parameters)), np.nan)
     inside = np.ones(count, dtype=bool)

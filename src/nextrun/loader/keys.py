@@ -19,6 +19,7 @@ class TopLevel(BaseModel):
     method: dict[str, Any] = {}
     sheet: dict[str, Any] = {}
     rules: tuple[str, ...] = ()
+    related: Any = None
     candidates: Any = None
     storage: str | None = None
     seed: NonNegativeInt | None = None
@@ -55,6 +56,11 @@ _TAKES = {
     "a step goes in step = …, and a list of choices in values = […]",
     "values": 'a list of numbers or of texts in quotes, such as [5, 10] or ["yes", "no"]',
     "goal": '"min", "max", or a target number without quotes',
+    **dict.fromkeys(("guess", "final"), "a number, or a level in quotes"),
+    "run_cost": "a list with one number for each of values, such as [1, 10]",
+    "smiles": "the header of a column in quotes, or true where the values themselves are SMILES",
+    "expect": "a formula in quotes or, from Python, a function of a DataFrame",
+    "constants": "a range for each name, such as { k = [0.001, 0.1] }",
     "earlier": "a number, or a level in quotes",
     "convert": 'a factor, or [factor, offset], for each earlier unit, such as { "h" = 60 }',
     "renamed": 'today\'s name for each earlier level, such as { "EtOH" = "ethanol" }',
@@ -75,6 +81,7 @@ _ALSO_CALLED = {
     "detection_limit": "lod",
     "possible": "range bounds",
     "columns": "alias aliases header",
+    "run_cost": "cost costs",
     "rules": "constraints",
     "parameters": "inputs variables factors",
     "outcomes": "objectives outputs responses targets results",

@@ -23,7 +23,7 @@ from nextrun.sheets.sources import Source, find_tables
 from nextrun.sheets.statuses import read_run_numbers, read_statuses
 from nextrun.sheets.tables import Table, title_of
 from nextrun.sheets.units import same_unit
-from nextrun.sheets.words import fold, quoted
+from nextrun.sheets.words import fold, quoted, shown
 from nextrun.spec import Column, Spec
 
 _RUN = Column(name="run")
@@ -59,22 +59,33 @@ class Results:
 
 
 def read_results(
-    source: Source, spec: Spec, *, sheet: str | None = None, known_levels: KnownLevels | None = None
+    source: Source,
+    spec: Spec,
+    *,
+    sheet: str | None = None,
+    known_levels: KnownLevels | None = None,
+    foreign: bool = False,
 ) -> Results:
-    """`known_levels` gives the levels that a parameter's stored runs have, listed today or not."""
+    """`known_levels` gives the levels that a parameter's stored runs have, listed today or not.
+
+    A `foreign` table is of another study: it may lack parameters and have any level, and numbers no run.
+    """
     status = Column(name="status", columns=(spec.sheet.status,)) if spec.sheet.status else _STATUS
-    matcher = Matcher([_RUN, status, *_columns(spec)])
+    matcher = Matcher([*(() if foreign else [_RUN]), status, *_columns(spec)])
     levels, results = (
         level_words([*spec.parameters, *spec.measured]),
         [column.name for column in (*spec.entered, status)],
     )
-    expected = Expected(levels, spec.sheet.rows, [["run"], _needed(spec)], results, spec.sheet.pattern)
+    keys = [[p.name] for p in spec.parameters] if foreign else [["run"], _needed(spec)]
+    expected = Expected(levels, spec.sheet.rows, keys, results, spec.sheet.pattern)
     tables = find_tables(source, sheet, MAX_RUNS, matcher, expected)
     problems = Problems()
     readers = [Reader(table, matcher, spec.sheet, problems, _set_aside(table, spec)) for table in tables]
-    own, settings, outcomes, extras = zip(*(_read(r, spec, known_levels) for r in readers), strict=True)
+    own, settings, outcomes, extras = zip(
+        *(_read(r, spec, known_levels, foreign) for r in readers), strict=True
+    )
     _check_units(readers)
-    problems.check("Nothing was recorded.")
+    problems.check("It cannot be read." if foreign else "Nothing was recorded.")
     join = partial(_joined, sizes=[len(table.rows) for table in tables])
     rows, notes = join(own), list(dict.fromkeys(note for table in tables for note in table.notes))
     named = {"sheet": rows["sheet"]} if tables[0].chosen else {}
@@ -135,9 +146,13 @@ def _computed(table: Table, spec: Spec) -> set[int]:
     return places | {2, 3} if table.headers[:4] == _EXPORTED else places
 
 
-def _read(reader: Reader, spec: Spec, known_levels: KnownLevels | None) -> list[dict[str, NDArray[Any]]]:
+def _read(
+    reader: Reader, spec: Spec, known_levels: KnownLevels | None, foreign: bool
+) -> list[dict[str, NDArray[Any]]]:
     table, found = reader.table, reader.found
-    needed = _needed(spec) if table.file and "run" not in found else ()
+    needed = _needed(spec) if table.file and not foreign and "run" not in found else ()
+    if foreign:
+        known_levels = lambda name: set(map(shown, reader.cells(name)))  # noqa: E731
     settings = reader.settings(spec.parameters, needed, known_levels)
     outcomes = {o.name: reader.values(o, spec.takes_words(o)) for o in spec.entered if o.name in found}
     extras = {}

@@ -6,7 +6,7 @@ level. An index past the last level stands for a level that the file no longer l
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,8 @@ from pydantic import AllowInfNan, BaseModel, ConfigDict
 
 from nextrun.arrays import Floats
 from nextrun.constraints import Formula, Rule
+from nextrun.runs import Runs
+from nextrun.spec.head_starts import Expectation, Fidelity
 from nextrun.spec.layout import SheetLayout
 
 Value = int | float | str
@@ -53,6 +55,10 @@ class Parameter(Column):
     step: float | None = None
     log: bool = False
     values: tuple[Value, ...] | None = None  # all numbers, in rising order, or all text
+    smiles: bool | str = False  # whether the levels are SMILES, or the header of those in their file
+    guess: Value | None = None  # of the best setting
+    final: Value | None = None  # the level that the answer is for; runs at the others are cheaper
+    run_cost: dict[str, float] | None = None  # by level, as written; see `Spec.fidelity`
     per_batch: bool = False
     context: bool = False
     max_change: float | None = None
@@ -87,6 +93,8 @@ class Outcome(Column):
     min: float | None = None
     max: float | None = None
     noise: float | str | None = None  # a standard deviation, or the header of each run's own
+    expect: str | Callable[..., Any] | None = None  # the user's own model; see `Spec.expectations`
+    constants: dict[str, tuple[float, float]] = {}  # its unknowns, with their ranges
     safety: bool = False
     weight: float | None = None  # how much it counts among several goals; 1 where only others have one
     formula: str | None = None
@@ -170,6 +178,12 @@ class Spec:
     derived: dict[str, Formula] = field(default_factory=dict)
     candidates: Floats | None = None  # distinct points; NaN in the columns of context parameters
     descriptors: dict[str, Floats] = field(default_factory=dict)  # by parameter: levels × finite columns
+    fidelity: Fidelity | None = None
+    expectations: dict[str, Expectation] = field(default_factory=dict)  # by outcome
+    sources: dict[str, Any] = field(default_factory=dict)  # [related], as paths and tables
+    # Their finished runs, once a campaign has read them. A setting may be missing, as NaN or None.
+    related: dict[str, Runs] = field(default_factory=dict)
+    unreadable: dict[str, str] = field(default_factory=dict)  # the other sources, each with the reason
     method: Method = field(default_factory=Method)
     aim: Literal["best", "window"] = "best"
     seed: int | None = None

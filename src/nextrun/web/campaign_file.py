@@ -94,7 +94,9 @@ def _paths(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]
     for key, value in table.items():
         if isinstance(value, dict):
             yield from _paths(value, f"{prefix}{key}.")
-        elif key in ("candidates", "descriptors") and isinstance(value, str):
+        elif isinstance(value, str) and (
+            key in ("candidates", "descriptors", "values") or prefix == "related."
+        ):
             yield prefix + key, value
 
 

@@ -138,7 +138,13 @@ def _save(workspace: Workspace, edit: Edit, sheet: Upload | None = None) -> None
 
 
 def _try_sheet(spec: Spec, sheet: Upload) -> None:
-    # Candidates and descriptors play no part in recording, and a dict would look for them in another folder.
-    parameters = {name: keys | {"descriptors": None} for name, keys in spec.document["parameters"].items()}
-    with Campaign(spec.document | {"parameters": parameters, "candidates": None}, ":memory:") as trial:
+    # Other files play no part in recording, and a dict would look for them in another folder.
+    parameters = {
+        name: keys | {"descriptors": None, "smiles": None}
+        for name, keys in spec.document["parameters"].items()
+    }
+    for parameter in (p for p in spec.parameters if isinstance(parameters[p.name].get("values"), str)):
+        parameters[parameter.name]["values"] = parameter.values
+    document = spec.document | {"parameters": parameters, "candidates": None, "related": None}
+    with Campaign(document, ":memory:") as trial:
         trial.record(sheet, dry_run=True)

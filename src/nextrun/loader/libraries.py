@@ -1,0 +1,84 @@
+"""Levels that come from a file, and levels that are molecules."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nextrun.errors import NextrunError
+from nextrun.loader.faults import Faults
+from nextrun.loader.molecules import Molecule, describe, is_smiles
+from nextrun.loader.paths import table_source
+from nextrun.sheets.libraries import Library, read_library
+from nextrun.spec import Parameter, Spec
+
+
+@dataclass
+class Libraries:
+    """Read before the rest of the campaign, which is checked against their levels."""
+
+    found: dict[str, Library] = field(default_factory=dict)  # by parameter
+    written: dict[str, str] = field(default_factory=dict)  # by parameter: the path as the user gave it
+    files: list[Path] = field(default_factory=list)
+
+    def spelt_out(self, source: Mapping[str, Any], folder: Path, faults: Faults) -> dict[str, Any]:
+        """The campaign with a list in place of each table of `values`."""
+        if not isinstance(parameters := source.get("parameters"), Mapping):
+            return dict(source)
+        entries = dict(parameters)
+        for name, entry in parameters.items():
+            if isinstance(entry, Mapping) and _is_table(entry.get("values")):
+                with faults.at(f"parameters.{name}.values"):
+                    entries[name] = {**entry, "values": self._read(str(name), entry, folder, source)}
+        faults.raise_any()
+        return {**source, "parameters": entries}
+
+    def added_to(self, spec: Spec, faults: Faults) -> Spec:
+        """A molecule's descriptors go beside any that the user gave."""
+        descriptors = dict(spec.descriptors)
+        for parameter in (parameter for parameter in spec.parameters if parameter.smiles):
+            with faults.at(f"parameters.{parameter.name}.smiles"):
+                computed = describe(self._molecules(parameter))
+                given = descriptors.get(parameter.name, computed[:, :0])
+                if np.ptp(table := np.hstack([given, computed]), axis=0).any():
+                    descriptors[parameter.name] = table
+        for name, path in self.written.items():
+            spec.document["parameters"][name]["values"] = path
+        notes = (*spec.notes, *(note for library in self.found.values() for note in library.notes))
+        return replace(spec, descriptors=descriptors, files=(*spec.files, *self.files), notes=notes)
+
+    def _read(self, name: str, entry: Mapping[str, Any], folder: Path, source: Mapping[str, Any]) -> Any:
+        table, smiles = table_source(entry["values"], folder), entry.get("smiles")
+        sheet = source.get("sheet")
+        decimal = sheet.get("decimal") if isinstance(sheet, Mapping) else None
+        library = read_library(table, name, smiles if isinstance(smiles, str) else None, decimal)
+        if smiles is True and library.title and is_smiles(library.header):
+            raise NextrunError(f"{library.title} starts with a molecule. Add a first row that says SMILES.")
+        self.found[name] = library
+        if isinstance(table, Path):
+            self.files.append(table)
+            self.written[name] = fspath(entry["values"])
+        labels = smiles or entry.get("descriptors") is not None
+        return library.levels if labels or library.numbers is None else library.numbers
+
+    def _molecules(self, parameter: Parameter) -> tuple[Molecule, ...]:
+        library, levels = self.found.get(parameter.name), [str(level) for level in parameter.values or ()]
+        if not parameter.categorical:
+            raise NextrunError("Molecules are the levels of a category. List them under values, in quotes.")
+        if library is not None:
+            return tuple(map(Molecule, library.smiles or levels, library.places))
+        if parameter.smiles is not True:
+            raise NextrunError(
+                'A header belongs to a file of levels, such as values = "ligands.csv". '
+                "If the values themselves are SMILES, write smiles = true."
+            )
+        return tuple(Molecule(level, f"value {i}") for i, level in enumerate(levels, 1))
+
+
+def _is_table(values: object) -> bool:
+    """A word with no suffix is more likely a level that lacks its brackets."""
+    return isinstance(values, pd.DataFrame) or (isinstance(values, str | PathLike) and "." in fspath(values))

@@ -1,0 +1,134 @@
+"""The [related] section, kept in step with the files and stores that it names."""
+
+import os
+import time
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nextrun.editing import RunTable
+from nextrun.errors import Fault, NextrunError
+from nextrun.related.campaigns import campaign_table, open_campaign
+from nextrun.related.tables import read_runs
+from nextrun.runs import Runs
+from nextrun.spec import Spec
+from nextrun.spec.layout import SheetLayout
+from nextrun.storage import Location, Snapshot, Store, hide_passwords
+
+SECONDS_BETWEEN_VISITS = 30  # to a source on a server, which has no file to watch
+
+
+@dataclass
+class _Reading:
+    """One source as it was last read: its runs, or why there are none."""
+
+    runs: Runs | None = None
+    fault: str = ""
+    notes: list[str] = field(default_factory=list)
+    stamps: dict[Path, object] = field(default_factory=dict)  # each taken before its file was read
+    revisit: float = np.inf
+    token: str = ""  # of its store's last write
+
+    def watch(self, *files: Path | None) -> None:
+        self.stamps |= {file: _stamp(file) for file in files if file}
+
+    def is_current(self) -> bool:
+        return time.monotonic() < self.revisit and all(_stamp(f) == then for f, then in self.stamps.items())
+
+
+class RelatedSources:
+    """Not thread-safe."""
+
+    def __init__(self) -> None:
+        self._declared: Spec | None = None
+        self._filled: Spec | None = None
+        self._readings: dict[str, _Reading] = {}
+
+    def added_to(self, spec: Spec, own: Location) -> Spec:
+        """The spec with its related runs: the same object for as long as nothing has changed."""
+        if not spec.sources:
+            return spec
+        if spec is not self._declared:
+            self._declared, self._filled, self._readings = spec, None, {}
+        for name, source in spec.sources.items():
+            if (last := self._readings.get(name)) is None or not last.is_current():
+                now = self._readings[name] = _read(source, spec, own)
+                if last is None or (last.stamps, last.token, last.fault) != (
+                    now.stamps,
+                    now.token,
+                    now.fault,
+                ):
+                    self._filled = None
+        if self._filled is None:
+            self._filled = self._fill(spec)
+        return self._filled
+
+    def _fill(self, spec: Spec) -> Spec:
+        readings = self._readings.items()
+        notes = [f"related.{name}: {note}" for name, reading in readings for note in reading.notes]
+        return replace(
+            spec,
+            related={name: reading.runs for name, reading in readings if reading.runs is not None},
+            unreadable={name: reading.fault for name, reading in readings if reading.fault},
+            files=(*spec.files, *(file for _, reading in readings for file in reading.stamps)),
+            notes=(*spec.notes, *notes),
+        )
+
+
+def require_readable(spec: Spec) -> None:
+    faults = [Fault(reason, f"related.{name}") for name, reason in spec.unreadable.items()]
+    if faults:
+        lines = [f"{fault.field}: {fault.message}" for fault in faults]
+        raise NextrunError(
+            "\n".join([*lines, "To go on without a source, remove it from [related]."]), faults
+        )
+
+
+def _read(source: Any, spec: Spec, own: Location) -> _Reading:
+    reading = _Reading()
+    try:
+        if isinstance(source, Path):
+            source = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's own fails on "~$runs.xlsx")
+            reading.watch(source)
+        if isinstance(source, Path) and source.suffix.lower() == ".db":
+            raise NextrunError("A database alone does not say what its runs mean. Name its campaign file.")
+        if isinstance(source, Path) and source.suffix.lower() == ".toml":
+            reading.runs = _campaign_runs(source, spec, own, reading)
+        else:
+            reading.runs = read_runs(source, spec, reading.notes)
+    except NextrunError as error:
+        reading.fault, reading.notes = hide_passwords(str(error)), ["It cannot be read, and is left out."]
+        if reading.revisit == np.inf:
+            reading.revisit = 0  # the remedy may lie in a file that was not reached
+    return reading
+
+
+def _campaign_runs(path: Path, ours: Spec, own: Location, reading: _Reading) -> Runs:
+    theirs, location = open_campaign(path)
+    reading.watch(*theirs.files, location.path)
+    if location.url:
+        reading.revisit = time.monotonic() + SECONDS_BETWEEN_VISITS
+    if not own.in_memory and _resolved(location) == _resolved(own):
+        raise NextrunError("Its runs are this campaign's own, and would count twice. Name another campaign.")
+    with closing(Store(location)) as store:
+        snapshot = store.snapshot()
+    reading.token = snapshot.token
+    if not snapshot.runs:
+        reading.notes.append(f"{path.name} has no runs yet in {location}.")
+        return RunTable(ours, Snapshot()).runs
+    table = campaign_table(theirs, snapshot, ours)
+    return read_runs(table, replace(ours, sheet=SheetLayout(extras=ours.sheet.extras)), reading.notes)
+
+
+def _resolved(location: Location) -> Location:
+    return replace(location, path=location.path.resolve()) if location.path else location
+
+
+def _stamp(file: Path) -> object:
+    with suppress(OSError, ValueError):
+        status = file.stat()
+        return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+    return None

@@ -1,0 +1,99 @@
+"""A table that lists a parameter's levels in its first column, perhaps with a SMILES for each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextrun.errors import NextrunError, did_you_mean
+from nextrun.sheets.headers import Matcher
+from nextrun.sheets.numbers import NumberColumn
+from nextrun.sheets.numerals import parse_numeral
+from nextrun.sheets.problems import Problem, Problems
+from nextrun.sheets.sources import Source, read_tables
+from nextrun.sheets.tables import Table
+from nextrun.sheets.words import Cell, is_empty, quoted, shown
+from nextrun.spec import Column
+
+MAX_LEVELS = 100_000
+
+
+@dataclass(frozen=True)
+class Library:
+    title: str  # empty for a table from Python
+    header: str
+    levels: list[str]
+    numbers: list[int | float] | None  # where every level is one
+    smiles: list[str] | None
+    places: list[str]  # of each level, for messages
+    notes: list[str]
+
+
+def read_library(source: Source, name: str, smiles: str | None, decimal: str | None) -> Library:
+    """`smiles` is a header."""
+    table, structures = _with_column(read_tables(source, limit=MAX_LEVELS), smiles)
+    # pandas and R save their row numbers in a first column with no header.
+    filled = [j for j, cells in enumerate(table.columns) if not all(map(is_empty, cells))]
+    named = [j for j in filled if table.headers[j] or not all(map(_is_number, table.columns[j]))]
+    if not named:
+        raise NextrunError(f"{table.title} has no levels. It needs a header, and a row for each level.")
+    first, header, problems = named[0], table.headers[named[0]], Problems()
+    levels = [shown(cell) for cell in table.columns[first]]
+    if table.file and _is_number(header):
+        raise NextrunError(
+            f"{table.title} starts with the number {header}. Add a first row that says {name}."
+        )
+    if (
+        table.file
+        and len(named) == 1
+        and not Matcher([Column(name=name), Column(name="smiles")]).match([header])
+    ):
+        table.notes.append(f"Read '{header}' in {table.title} as a header, and not as a level of {name}.")
+    seen: dict[str, int] = {}
+    for level, row in zip(levels, table.rows, strict=True):
+        if not level:
+            problems.add(table, first, name, row, Problem("there is no name", "Give every row a name."))
+        elif seen.setdefault(level, row) != row:
+            problem = Problem(f"'{level}' is also in row {seen[level]}", "Keep one row for each level.")
+            problems.add(table, first, name, row, problem)
+    numbers = _numbers(table, first, decimal, problems) if smiles is None else None
+    problems.check(f"The levels of {name} cannot be read.")
+    texts = None if structures is None else [shown(cell) for cell in table.columns[structures]]
+    places = [
+        f"{table.title}, row {row}" + ("" if structures in (None, first) else f" ({level})")
+        for level, row in zip(levels, table.rows, strict=True)
+    ]
+    return Library(table.title if table.file else "", header, levels, numbers, texts, places, table.notes)
+
+
+def _is_number(cell: Cell) -> bool:
+    """A label such as 2a is none."""
+    numeral = parse_numeral(shown(cell))
+    return numeral is not None and numeral.unit is None
+
+
+def _with_column(tables: list[Table], header: str | None) -> tuple[Table, int | None]:
+    """The first sheet that has this header, and its place there."""
+    if header is None:
+        if len(tables) > 1:
+            tables[0].notes.append(f"Levels were read from {tables[0].title}, the first of its sheets.")
+        return tables[0], None
+    for table in tables:
+        if found := Matcher([Column(name=header)]).match(table.headers):
+            return table, found[header][0]
+    hint = did_you_mean(header, tables[0].headers) or f" Its headers are {quoted(tables[0].headers)}."
+    raise NextrunError(f"{tables[0].title} has no column '{header}' for the SMILES.{hint}")
+
+
+def _numbers(table: Table, j: int, decimal: str | None, problems: Problems) -> list[int | float] | None:
+    if not all(map(_is_number, table.columns[j])):
+        return None
+    numbers: list[int | float] = []
+    values = NumberColumn(table, table.columns[j], table.headers[j], None, decimal).values()
+    for row, value in zip(
+        table.rows, values.tolist() if isinstance(values, np.ndarray) else values, strict=True
+    ):
+        if isinstance(value, Problem):
+            problems.add(table, j, table.headers[j], row, value)
+        else:
+            numbers.append(int(value) if value.is_integer() else value)
+    return numbers

@@ -1,0 +1,120 @@
+"""Levels from a file, and descriptors from SMILES."""
+
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from nextrun import Campaign, NextrunError
+
+ALCOHOLS = ["C" * length + "O" for length in range(1, 13)]
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def rdkit(need):
+    need(find_spec("rdkit"), "RDKit (the extra 'molecules')")
+
+
+def campaign(text=None, **entry):
+    if text is not None:
+        Path("levels.csv").write_text(text, encoding="utf-8")
+    parameters = {"ligand": {"values": "levels.csv"} | entry}
+    return Campaign({"parameters": parameters, "outcomes": {"y": {"goal": "max"}}, "seed": 0}, ":memory:")
+
+
+@pytest.mark.parametrize(
+    ("text", "levels"),
+    [
+        ("name,price\nXPhos,3\nSPhos,4\n", ("XPhos", "SPhos")),
+        (",name\n0,XPhos\n1,SPhos\n", ("XPhos", "SPhos")),
+        ("ligand\n1a\n2a\n", ("1a", "2a")),
+        ("ligand;price\n10;1\n2,5;1\n", (2.5, 10)),
+        ('name,price\n"1,4-dioxane",3\nTHF,4\n', ("1,4-dioxane", "THF")),
+    ],
+)
+def test_levels_come_from_the_first_column(text, levels):
+    assert campaign(text).spec.parameters[0].values == levels
+
+
+def test_a_dataframe_gives_levels_and_not_its_headers():
+    assert campaign(values=pd.DataFrame({"name": ["a", "b"]})).spec.parameters[0].values == ("a", "b")
+
+
+def test_a_bare_list_says_that_its_first_row_was_taken_for_a_header(caplog):
+    campaign("XPhos\nSPhos\nPPh3\n")
+    assert "Read 'XPhos' in levels.csv as a header" in caplog.text
+
+
+def test_a_level_that_is_added_to_the_file_is_taken_in():
+    Path("levels.csv").write_text("ligand\na\nb\n")
+    Path("c.toml").write_text('parameters.ligand.values = "levels.csv"\noutcomes.y.goal = "max"')
+    screen = Campaign("c.toml")
+    screen.suggest(2)
+    Path("levels.csv").write_text("ligand\na\nb\nc\n")
+    assert screen.suggest(1)["ligand"].tolist() == ["c"]
+
+
+@pytest.mark.parametrize(
+    ("text", "smiles", "message"),
+    [
+        ("name,SMILES\na,CCO\nb,C1CC\n", "SMILES", r"levels\.csv, row 3 \(b\): 'C1CC' is not a valid SMILES"),
+        ("name,SMILES\na,CCO\nb,CC O\n", "SMILES", "row 3 .*'CC O' is not a valid"),
+        ("name,SMILES\na,\nb,CC\n", "SMILES", r"row 2 \(a\): there is no SMILES"),
+        ("name,SMILES\na,C\na,CC\n", "SMILES", "row 3.*'a' is also in row 2"),
+        ("name,SMILES\n,C\nb,CC\n", "SMILES", "row 2.*there is no name"),
+        ("name,SMILE\na,C\nb,CC\n", "SMILES", "no column 'SMILES'.*Did you mean 'SMILE'"),
+        ("SMILES\nCCO\nc1cccc1\n", True, "row 3: 'c1cccc1' is not a valid"),
+        ("CO\nCCO\nCCCO\n", True, "starts with a molecule"),
+    ],
+)
+def test_a_bad_row_is_named(rdkit, text, smiles, message):
+    with pytest.raises(NextrunError, match=message):
+        campaign(text, smiles=smiles)
+
+
+def test_a_header_needs_a_file():
+    with pytest.raises(NextrunError, match="write smiles = true"):
+        campaign(values=ALCOHOLS, smiles="SMILES")
+
+
+def test_without_rdkit_the_message_says_how_to_get_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "rdkit", None)
+    with pytest.raises(NextrunError, match=r'pip install "\.\[molecules\]"'):
+        campaign(values=ALCOHOLS, smiles=True)
+
+
+def test_signs_that_csv_files_also_use_stay_in_a_smiles(rdkit):
+    molecules = ("C/C=C\\C", "N#CC", "[Na+].[OH-]", "C[C@H](N)O", "C/C=C/C")
+    assert campaign("\n".join(["SMILES", *molecules]), smiles=True).spec.parameters[0].values == molecules
+
+
+@pytest.mark.parametrize("values", [["CCO"], ["CCO", "OCC"], ["C[C@H](N)O", "C[C@@H](N)O"]])
+def test_molecules_that_no_descriptor_tells_apart_are_plain_levels(rdkit, values):
+    assert sorted(campaign(values=values, smiles=True).suggest(len(values))["ligand"]) == sorted(values)
+
+
+def test_molecules_that_were_never_run_are_predicted_from_their_like(rdkit):
+    text = "id,SMILES\n" + "".join(f"{i},{smiles}\n" for i, smiles in enumerate(ALCOHOLS))
+    screen = campaign(text, smiles="SMILES")
+    screen.record([{"ligand": str(i), "y": i} for i in (0, 2, 3, 5, 6, 8, 9, 11)])
+    predicted = screen.predict(pd.DataFrame({"ligand": ["1", "4", "7", "10"]}))["y_predicted"]
+    assert predicted.is_monotonic_increasing and predicted.iloc[-1] - predicted.iloc[0] > 4
+
+
+def test_a_large_library_is_described_once_and_a_damaged_cache_does_no_harm(rdkit):
+    library = [f"{'C' * a}N{'C' * b}O" for a in range(1, 16) for b in range(1, 16)]
+    first = campaign(values=library, smiles=True).spec.descriptors["ligand"]
+    (kept,) = Path("cache").rglob("*.npy")
+    np.save(kept, 2 * first)
+    np.testing.assert_array_equal(campaign(values=library, smiles=True).spec.descriptors["ligand"], 2 * first)
+    kept.write_bytes(b"spoilt")
+    np.testing.assert_array_equal(campaign(values=library, smiles=True).spec.descriptors["ligand"], first)
