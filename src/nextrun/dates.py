@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import pandas as pd
 
 DAY_FIRST_ADVICE = "Say which comes first under [sheet] in the campaign file: day_first = true or false."
 
+_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}([ T]\d\d?:\d\d(:\d\d)?)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _YEAR_FIRST = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?([ T].*)?|(19|20)\d{6}")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(,? .*)?")
 _MONTH_NAMED = re.compile(
@@ -53,3 +56,21 @@ def _by_order(text: str) -> dict[bool, pd.Timestamp]:
             if not month or int(month[1]) <= 12:  # pandas would take it for the day
                 dates[order] = pd.Timestamp(spelling).tz_localize(None)
     return dates
+
+
+def is_date(value: object) -> bool:
+    return isinstance(value, str) and _DATE.fullmatch(value) is not None
+
+
+def undated(value: Any) -> Any:
+    """The value, or for a date something that is equal for 2027-01-31 and 1/31/27."""
+    if not is_date(value):
+        return value
+    parts = [int(part) for part in re.split(r"\D", value)]
+    hour, minute, *_ = *parts[3:], 0, 0
+    return (*sorted(part % 100 for part in parts[:3]), hour, minute)
+
+
+def same_date(a: str, b: str) -> bool:
+    """But for the spelling, which leaves the order of day and month open unless both start with the year."""
+    return bool(undated(a) == undated(b)) and not (_ISO.match(a) and _ISO.match(b) and a[:10] != b[:10])

@@ -76,6 +76,8 @@ def test_a_reading_beyond_the_possible_is_kept_and_named(lab):
     assert "y is beyond what is possible, 0 to 100, in run 4" in said
     assert campaign.runs().y.max() == 101
     assert campaign.predict([{"x": 10}]).y_predicted[0] <= 100
+    with pytest.raises(NextrunError, match="can only be 0 to 100"):
+        campaign.record([{"x": 1, "y": 850}])
 
 
 def test_a_csv_sheet_that_was_out_when_a_unit_changed_is_not_misread(lab, cli, tmp_path):

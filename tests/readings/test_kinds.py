@@ -17,7 +17,7 @@ def test_replicates_give_their_mean_and_each_can_be_corrected(lab, sheet):
     table = campaign.runs()
     assert campaign.record(table).unchanged == 3
     table.loc[0, "H3"] = 64
-    campaign.record(table, correct=True)
+    assert "y in row 1 is not the mean" in str(campaign.record(table, correct=True))
     campaign.erase(2, "H1")
     assert campaign.runs().y.tolist() == [62, 52, 15]
     with pytest.raises(NextrunError, match="mean of H1, H2 and H3"):
@@ -38,7 +38,7 @@ def test_replicates_can_be_added_later_and_columns_points_to_them(lab, sheet):
 
 def test_a_grade_is_stored_and_shown_as_its_word(lab, cli):
     campaign = lab(STABLE)
-    verdicts = ["pass", "PASS", "Passed", True, "fail", "failed", False, "Fail"]
+    verdicts = ["pass", "PASS.", "Passed", True, "fail", "failed", False, "Fail"]
     campaign.record([{"x": x, "y": x, "stable": verdict} for x, verdict in enumerate(verdicts)])
     assert campaign.runs().stable.tolist() == ["pass"] * 4 + ["fail"] * 4
     assert set(campaign.runs().status) == {"done"}

@@ -121,6 +121,12 @@ def test_format_1_is_read_as_it_is_and_migrated_by_the_first_write(storage, tmp_
         pd.testing.assert_frame_equal(campaign.history().iloc[:-1], history)
 
 
+def test_format_2_keeps_its_bounds_grades_and_replicates(tmp_path):
+    with restore("format_2", tmp_path) as campaign:
+        columns = ["hardness", "H2", "monomer", "monomer_bound", "stable", "lot"]
+        assert campaign.runs().loc[0, columns].tolist() == [42, 43, 0.02, "<", "pass", "A"]
+
+
 def test_a_newer_format_is_refused_also_by_a_campaign_already_open(storage, connect, row):
     campaign = connect(storage)
     campaign.record([row])

@@ -17,10 +17,9 @@ from nextrun.drafting.survey import Survey
 from nextrun.drafting.vocabulary import YIELDS
 from nextrun.sheets import header_key, meaning_of
 from nextrun.spec import reserved_names
-from nextrun.spec.readings import not_detected, side_and_number
+from nextrun.spec.readings import impossible, not_detected, side_and_number
 
 _LIST_TRIED, _MOST_SHOWN = 6, 30  # values in a comment
-_HIGHEST_YIELD = 110  # in %: an assay scatters past 100, but a relative yield has no end
 
 
 def file_text(survey: Survey) -> str:
@@ -116,7 +115,11 @@ def _outcome_line(name: str, column: SheetColumn, role: str) -> str:
     hint = ""
     if column.grades:
         keys |= {"values": column.grades} | ({"min": "pass"} if "pass" in column.grades and not keys else {})
-    if column.unit == "%" and column.words & YIELDS and column.distinct.max(initial=0) <= _HIGHEST_YIELD:
+    if (
+        column.unit == "%"
+        and column.words & YIELDS
+        and not any(impossible(x, (0, 100)) for x in column.distinct)
+    ):
         keys["possible"], hint = (
             [0, 100],
             "# `possible` says that it cannot truly pass 100. Remove that if it can.\n",

@@ -16,11 +16,12 @@ from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
+from nextrun.dates import is_date, undated
 from nextrun.editing import RunTable
 from nextrun.errors import Fault
 from nextrun.recording.conflict import NEW
 from nextrun.recording.receipt import named, rows_have
-from nextrun.recording.rows import OWN_NUMBER, REMARK, Intent, Row, is_date, key_of, same, undated
+from nextrun.recording.rows import OWN_NUMBER, REMARK, Intent, Row, key_of, same
 from nextrun.storage import StoredRun
 
 Key = Callable[[Mapping[str, Any], Mapping[str, Any]], Hashable]  # of a row's values and extras

@@ -3,6 +3,7 @@
 import math
 import re
 from array import array
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import repeat
@@ -10,13 +11,14 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from nextrun.dates import same_date
 from nextrun.editing import RunTable
 from nextrun.errors import Fault, NextrunError
 from nextrun.runs import Status
 from nextrun.sheets import Results, parse_number
 from nextrun.spec import Value
-from nextrun.spec.readings import side_and_number
-from nextrun.wording import text_of
+from nextrun.spec.readings import mean_disagrees, side_and_number
+from nextrun.wording import listed, text_of
 
 OWN_NUMBER = "run (sheet)"
 OWN_DATE = "date (sheet)"
@@ -25,8 +27,6 @@ UNUSED = " (unused)"
 ID_COLUMN = "campaign_id"
 WARNING_COLUMN = "campaign_warning"
 
-_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}([ T]\d\d?:\d\d(:\d\d)?)?")
-_ISO = re.compile(r"\d{4}-\d\d-\d\d")
 REMARK = re.compile(r"(note|comment|remark)s?", re.IGNORECASE)
 
 
@@ -74,6 +74,7 @@ def rows_of(view: RunTable, results: Results, intent: Intent) -> list[Row]:
     extras.pop(WARNING_COLUMN, None)
     edits = not results.from_file and (not results.outcomes or intent.seen is not None)
     rows, averaged = [], [outcome for outcome in view.spec.measured if outcome.replicates]
+    unread = defaultdict(list)
     for i, (number, status, values, others) in enumerate(
         zip(
             results.run.tolist(),
@@ -98,11 +99,17 @@ def rows_of(view: RunTable, results: Results, intent: Intent) -> list[Row]:
         sheet_id = others.pop(ID_COLUMN) if ours else ""
         foreign = ours and sheet_id.partition("+")[0] not in intent.ids
         for outcome in averaged:  # a mean beside its single readings is worked out from them
-            if not values.keys().isdisjoint(outcome.replicates):
-                values.pop(outcome.name, None)
+            singles = [values[name] for name in outcome.replicates if name in values]
+            if singles and mean_disagrees(values.pop(outcome.name, None), singles):
+                unread[outcome.name].append(int(results.row[i]))
         rows.append(
             Row(results, i, run, None if idle else status, values, others, measured, typed, foreign, sheet_id)
         )
+    for name, places in unread.items():
+        note = (
+            f"The {name} in row {listed(places)} is not the mean of the readings beside it, and was not read."
+        )
+        results.notes.extend({note} - {*results.notes})
     _set_idle_aside(view, rows)
     return rows
 
@@ -155,8 +162,7 @@ def same(a: Any, b: Any) -> bool:
         return False
     if isinstance(a, str) and isinstance(b, str):
         (side, x), (other, y) = side_and_number(a), side_and_number(b)
-        swapped = _ISO.match(a) and _ISO.match(b) and a[:10] != b[:10]
-        return side == other and same(x, y) if side else not swapped and bool(undated(a) == undated(b))
+        return side == other and same(x, y) if side else same_date(a, b)
     if isinstance(a, str) != isinstance(b, str) and str(a) == str(b):
         return True
     try:
@@ -171,16 +177,3 @@ def key_of(values: Mapping[str, Any], names: Iterable[str]) -> int:
     cells = [values.get(name) for name in names]
     numbers = array("f", [cell for cell in cells if isinstance(cell, int | float)])
     return hash((*numbers, *[isinstance(cell, int | float) or cell for cell in cells]))
-
-
-def is_date(value: object) -> bool:
-    return isinstance(value, str) and _DATE.fullmatch(value) is not None
-
-
-def undated(value: Any) -> Any:
-    """The value, or for a date something that is equal for 2027-01-31 and 1/31/27."""
-    if not is_date(value):
-        return value
-    parts = [int(part) for part in re.split(r"\D", value)]
-    hour, minute, *_ = *parts[3:], 0, 0
-    return (*sorted(part % 100 for part in parts[:3]), hour, minute)

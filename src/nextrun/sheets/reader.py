@@ -34,7 +34,7 @@ from nextrun.sheets.words import (
 )
 from nextrun.spec import Column, Outcome, Parameter, Part, Value
 from nextrun.spec.layout import SheetLayout
-from nextrun.spec.readings import grade_meant, split_sign
+from nextrun.spec.readings import grade_meant, impossible, split_sign
 
 KnownLevels = Callable[[str], Collection[str]]
 
@@ -133,6 +133,10 @@ class Reader:
         values: Any = reader.values()
         if is_noise:
             values = [_NO_SD if isinstance(value, float) and value < 0 else value for value in values]
+        if outcome and (ends := outcome.possible) and not outcome.safety:  # an alarm must always get in
+            cause = f"{outcome.name} can only be {ends[0]:g} to {ends[1]:g}, and this is far beyond"
+            far = Problem(cause, "Correct the cell, or widen `possible` in the campaign file.")
+            values = [far if impossible(value, ends) else value for value in values]
         if outcome and outcome.values:
             return self._grades(outcome, values)
         if not isinstance(values, list):

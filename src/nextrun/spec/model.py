@@ -141,7 +141,7 @@ class Outcome(Column):
     @cached_property
     def parts(self) -> tuple["Part", ...]:
         shared = {key: getattr(self, key) for key in ("unit", "convert", "possible", "detection_limit")}
-        singles = tuple(Part(name=header, was=(), **shared) for header in self.replicates)
+        singles = tuple(Part(name=header, was=(), safety=self.safety, **shared) for header in self.replicates)
         return (*singles, self.noise_column) if self.noise_column else singles
 
     @property

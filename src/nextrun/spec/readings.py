@@ -4,8 +4,10 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+from unicodedata import normalize
 
 SIGNS = {-1: "<", 0: "", 1: ">"}  # by side: where the true value lies from the number
+SCATTER = 0.1  # of the width of what is possible: an assay may give 103%, but not 850%
 
 _SIGN = re.compile(r"\s*(?:(=?[<＜≤≦⩽])|=?[>＞≥≧⩾])=?\s*")
 _NOT_DETECTED = re.compile(r"n/?d|(not|non|un)detect(ed)?|(<|below)(lod|m?dl|detectionlimit)|bdl|blod")
@@ -43,16 +45,22 @@ def lies_outside(reading: Any, low: float | None, high: float | None) -> bool:
     return below or (high is not None and (number > high or (side > 0 and number == high)))
 
 
+def impossible(reading: Any, possible: tuple[float, float]) -> bool:
+    """Whether it lies further beyond what is possible than a measurement scatters."""
+    low, high = possible
+    return lies_outside(reading, low - SCATTER * (high - low), high + SCATTER * (high - low))
+
+
 def not_detected(text: str) -> bool:
     return _NOT_DETECTED.fullmatch(re.sub(r"[\s.-]", "", text.casefold())) is not None
 
 
 def grade_meant(text: str, grades: Sequence[str]) -> str | None:
     """The grade that is spelt so or, failing that, the only one that means the same."""
-    word = text.strip().casefold()
+    word = normalize("NFKC", text).strip().casefold()
     alike = {other for words in map(str.split, _SAME_GRADE) if word in words for other in words}
-    for spellings in ({word}, alike):
-        if len(found := [grade for grade in grades if grade.casefold() in spellings]) == 1:
+    for spellings in ({word}, {word.rstrip(".!")}, alike):
+        if len(found := [grade for grade in grades if normalize("NFKC", grade).casefold() in spellings]) == 1:
             return found[0]
     return text if text in grades else None
 
@@ -65,6 +73,12 @@ def mean_of(readings: Iterable[Any]) -> tuple[float | str | None, int]:
         return None, len(known)
     mean = math.fsum(number for _, number in known) / len(known)
     return as_reading(sum(sides), float(f"{mean:.14g}")), len(known)
+
+
+def mean_disagrees(stated: Any, readings: Iterable[Any]) -> bool:
+    """By more than rounding to two digits explains."""
+    given, mean = side_and_number(stated)[1], side_and_number(mean_of(readings)[0])[1]
+    return abs(given - mean) > 0.01 * abs(mean) and given != float(f"{mean:.2g}")
 
 
 def with_signs(row: Mapping[str, Any]) -> dict[str, Any]:
