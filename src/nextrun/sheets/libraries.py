@@ -94,6 +94,6 @@ def _numbers(table: Table, j: int, decimal: str | None, problems: Problems) -> l
     ):
         if isinstance(value, Problem):
             problems.add(table, j, table.headers[j], row, value)
-        else:
+        elif isinstance(value, float):
             numbers.append(int(value) if value.is_integer() else value)
     return numbers
