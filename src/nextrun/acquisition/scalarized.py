@@ -21,14 +21,18 @@ def swept_weights(count: int, turn: int) -> Floats:
     return weights / float(weights.sum())
 
 
-def chebyshev_improvement(context: AcquisitionContext, weights: Floats) -> Score:
+def chebyshev_improvement(
+    context: AcquisitionContext, weights: Floats, scale: tuple[Floats, Floats] | None = None
+) -> Score:
     """ParEGO: the expected improvement of the largest weighted cost plus a little of their sum.
 
     That is the integral, up to the best value so far, of the chance that every term is below it.
     The terms are taken as independent, though the small sum ties them a little.
+    `scale` is the ideal costs and their spans; by default they come from the front.
     """
     span = np.maximum(np.ptp(context.front, axis=0), 0.3)
-    ideal, gains = (context.front.min(axis=0) - 0.1 * span)[:, None], (weights / span)[:, None]
+    lowest, span = scale or (context.front.min(axis=0) - 0.1 * span, span)
+    ideal, gains = lowest[:, None], (weights / span)[:, None]
 
     def terms(costs: Floats) -> Floats:
         weighted = gains * (costs - ideal)

@@ -2,6 +2,7 @@
 
 from nextrun.analysis.best import passed_over, settings_text
 from nextrun.analysis.checks import trust_sentences
+from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import Ranking
 from nextrun.analysis.stopping import Gain
 from nextrun.analysis.typos import typo_sentences
@@ -16,7 +17,7 @@ def advice(ranking: Ranking, gain: Gain) -> list[str]:
     sentences = [*safety_warnings(surrogates), *typo_sentences(surrogates), *findings(surrogates)]
     if surrogates.unmeasured and ranking.runs.done.any():
         sentences.append(f"There is no result yet for {listed(o.name for o in surrogates.unmeasured)}.")
-    sentences += [*passed_over(ranking), gain.sentence]
+    sentences += [*operating_point(ranking).advice(), *passed_over(ranking), gain.sentence]
     if ranking.fixed and not (ranking.in_view & ranking.runs.done).any():
         sentences.append(f"Do not rely on predictions for {settings_text(ranking.fixed)}: no run is near it.")
     else:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import SAME, Ranking
 from nextrun.arrays import Bools, Ints
 from nextrun.planner import Surrogates, model_best, predictions, shifts_of, with_words
@@ -101,6 +102,7 @@ def _model_table(ranking: Ranking) -> pd.DataFrame:
     points = model_best(surrogates, ranking.held) if ranking.informed else surrogates.points[:0]
     if len(points):
         notes = ["These are the model's estimates, not measurements. Run a setting to confirm it."]
+        notes += operating_point(ranking).model_notes(points[:1])
     elif ranking.informed:
         notes = ["The model knows of no allowed setting that is likely to be feasible."]
     else:

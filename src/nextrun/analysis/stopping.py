@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextrun.analysis.gain_draws import GainDraws
+from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import SAMPLE_SIZE, Ranking
 from nextrun.arrays import Floats
 from nextrun.planner import Surrogates, change_text
@@ -36,6 +37,8 @@ def remaining_gain(surrogates: Surrogates, fixed: Fixed = None) -> Gain:
 
 
 def estimate_gain(ranking: Ranking) -> Gain:
+    if ranking.spec.aim == "window":
+        return Gain({}, {}, *operating_point(ranking).window_gain())
     ranking = ranking.at_held  # the best run at another context is no measure of what is left at this one
     if plain := _without_estimate(ranking):
         return Gain({}, {}, *plain)

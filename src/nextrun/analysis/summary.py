@@ -10,6 +10,7 @@ import pandas as pd
 from nextrun.analysis import facts
 from nextrun.analysis.advice import advice
 from nextrun.analysis.best import measured_table
+from nextrun.analysis.operating import operating_point
 from nextrun.analysis.progress import reference_point, volume
 from nextrun.analysis.ranking import Ranking
 from nextrun.analysis.stopping import Gain, estimate_gain
@@ -66,6 +67,7 @@ def summary_of(ranking: Ranking, others: Mapping[str, Ranking]) -> Summary:
     hypervolume = None if reference is None else volume(ranking.costs[ranking.best], reference)
     rows = [
         *facts.best_facts(ranking),
+        *operating_point(ranking).facts(),
         *facts.count_facts(ranking, counts),
         *facts.size_facts(ranking, hypervolume, reference, shares),
         *facts.comparison_facts(others, reference),

@@ -11,6 +11,7 @@ from nextrun.arrays import Floats
 from nextrun.constraints import Formula
 from nextrun.models import Scale, plain_scale
 from nextrun.planner.goals import marks, sign_of
+from nextrun.planner.operating.scatter import under_scatter
 from nextrun.planner.predictive import latent_band
 from nextrun.planner.surrogates import Surrogates
 from nextrun.spec import Outcome
@@ -23,7 +24,7 @@ def context_of(surrogates: Surrogates, pins: Floats) -> tuple[AcquisitionContext
     """
     spec, runs = surrogates.spec, surrogates.runs
     wanted = spec.objectives + tuple(outcome for outcome in spec.limits if outcome.goal is None)
-    quantities = tuple(filter(None, (_quantity(surrogates, outcome) for outcome in wanted)))
+    quantities = under_scatter(surrogates, {o.name: q for o in wanted if (q := _quantity(surrogates, o))})
     count = sum(quantity.objective for quantity in quantities)
     context = AcquisitionContext(
         quantities,

@@ -23,6 +23,9 @@ from nextrun.acquisition import (
 )
 from nextrun.arrays import Floats
 from nextrun.planner.contexts import context_of
+from nextrun.planner.operating.compromise import Compromise, expected_compromise
+from nextrun.planner.operating.scatter import tolerances
+from nextrun.planner.operating.widening import Widening, widening
 from nextrun.planner.surrogates import Surrogates
 from nextrun.spec import Method
 
@@ -63,6 +66,8 @@ class ModelBased:
     had_front: bool  # before any run was planned
     exploring: bool  # whether a converged campaign may get the exploration bonus
     meta_features: MetaFeatures | None  # where the learned correction applies
+    compromise: Compromise | None = None  # where the goals have weights
+    widening: Widening | None = None  # where the aim is a window, and one can be hoped for
     planned: int = 0
 
     @property
@@ -75,6 +80,8 @@ class ModelBased:
         return self.meta_features is not None and self.planned < tuning.LEARNED_PLANNED
 
     def step(self, pool: Floats) -> Step:
+        if self.widening:
+            return Step(self.widening.score)
         step = self._acquisition(pool)
         if self.had_front or self.tried is None or not self.planned:
             return step
@@ -95,6 +102,9 @@ class ModelBased:
         lazy = self.had_front and self.planned != 1  # the first run may have had no bonus
         if count == 1:
             return self._improvement(lazy)
+        if self.compromise and (score := self.compromise.score(context, self.turn)):
+            return Step(score)
+        lazy &= self.compromise is None
         boxed = name == "ehvi" or (name != "parego" and count <= tuning.MOST_BOXED_OBJECTIVES)
         if boxed and (score := hypervolume_improvement(context, self._exploration_bonus())):
             return Step(score, lazy)
@@ -115,6 +125,7 @@ class ModelBased:
         return replace(
             self,
             context=self.context.fantasize(points),
+            widening=self.widening and self.widening.fantasize(points),
             turn=self.turn + len(points),
             tried=None if self.tried is None else np.concatenate([self.tried, x]),
             planned=self.planned + len(points),
@@ -146,6 +157,8 @@ def strategy_for(surrogates: Surrogates, pins: Floats) -> tuple[Strategy, Floats
         ]
     context, seeds = context_of(surrogates, pins)
     strategy = model_based(surrogates, context, pins, surrogates.spec.method)
+    if strategy.widening:
+        seeds = np.concatenate([seeds, strategy.widening.references])
     if runs.pending.any():
         strategy = strategy.fantasize(surrogates.points[runs.pending][-tuning.MOST_FANTASIES :])
     return strategy, seeds
@@ -169,6 +182,8 @@ def model_based(
         has_front,
         exploring,
         meta_features,
+        expected_compromise(surrogates, context, pins),
+        widening(surrogates, context, pins) if spec.aim == "window" else None,
     )
 
 
@@ -178,7 +193,7 @@ def _meta_features(surrogates: Surrogates, context: AcquisitionContext, pins: Fl
     shared = any(parameter.per_batch for parameter in spec.parameters)
     if len(spec.objectives) != 1 or shared or surrogates.layout.listed:
         return None
-    if runs.failed.any() or runs.finished.sum() > tuning.LEARNED_RUNS:
+    if tolerances(spec).any() or runs.failed.any() or runs.finished.sum() > tuning.LEARNED_RUNS:
         return None
     name, sign = spec.objectives[0].name, context.objectives[0].sign
     if not sign or (model := surrogates.model(name)) is None:
