@@ -16,7 +16,7 @@ from nextrun.models.likelihoods import Gaussian
 from nextrun.models.linalg import one_blas_thread, squared_distances, squares
 from nextrun.models.means import Mean, ZeroMean
 from nextrun.models.observations import Observations
-from nextrun.models.outcome import OutcomeModel, model_outcome
+from nextrun.models.outcome import OutcomeModel, model_before_runs, model_outcome
 from nextrun.models.propagation import propagate, truncated_moments
 from nextrun.models.scaling import Scale, Warp, plain_scale
 from nextrun.models.surrogate import Surrogate, sample_jointly
@@ -46,6 +46,7 @@ __all__ = [
     "forest_classifier",
     "gp_classifier",
     "marginal_likelihood",
+    "model_before_runs",
     "model_outcome",
     "one_blas_thread",
     "plain_scale",

@@ -71,4 +71,5 @@ def marginal_likelihood(
     cost = 0.5 * float(residuals @ weights) - float(np.log(root.diagonal()).sum()) - log_jacobian
     slope -= weights[:, None] * weights
     slope *= 0.5  # now the cost's derivative by each covariance
-    return cost, by_kernel(slope) | by_errors(slope) | by_mean(-weights) | by_warp(weights)
+    slopes = by_kernel(slope) | by_errors(slope) | by_warp(weights)
+    return cost, slopes | {name: slopes.get(name, 0) + value for name, value in by_mean(-weights).items()}

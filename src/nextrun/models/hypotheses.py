@@ -11,12 +11,13 @@ from nextrun.arrays import Bools, Floats
 from nextrun.models.effects import Effect
 from nextrun.models.fitting import Fit, fit
 from nextrun.models.hyperparameters import Normal, Values
-from nextrun.models.kernels import Layout, SettingsKernel
+from nextrun.models.kernels import Kernel, Layout, SettingsKernel
 from nextrun.models.likelihoods import Gaussian
-from nextrun.models.means import ZeroMean
+from nextrun.models.means import Mean, ZeroMean
 from nextrun.models.observations import Observations
 from nextrun.models.prior import Prior, fitted_prior
 from nextrun.models.scaling import Scale, Warp, plain_scale
+from nextrun.models.transfer.head_start import InformedKernel, Stance, informed_parts
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Task:
     slips: bool = False  # whether readings may be set aside
     effects: bool = False  # whether readings may share errors
     prior: Prior = field(default_factory=fitted_prior)
+    stances: tuple[Stance, ...] = ()  # the head starts on offer
     _data: tuple[bytes, ...] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -58,8 +60,9 @@ class Hypothesis:
 
     @property
     def kernel(self) -> SettingsKernel:
-        assert isinstance(self.fit.kernel, SettingsKernel)
-        return self.fit.kernel
+        kernel = self.fit.kernel.own if isinstance(self.fit.kernel, InformedKernel) else self.fit.kernel
+        assert isinstance(kernel, SettingsKernel)
+        return kernel
 
     @property
     def evidence(self) -> float:
@@ -106,8 +109,15 @@ def _fit(
     effects: tuple[Effect, ...],
     start: Values | None,
 ) -> Fit:
-    kernel = SettingsKernel(task.layout, np.ones(len(task.layout.levels)), constant=tuning.CONSTANT_VARIANCE)
-    prior = task.prior.of(task.layout, observations.x, warp is not None)
+    kernel, mean, prior = parts_of(task, observations.x, warp is not None)
     prior |= {effect.name: Normal(*tuning.EFFECT_PRIOR) for effect in effects}
     likelihood = Gaussian(warp=warp, effects=dict.fromkeys(effects, 0.0))
-    return fit(observations, kernel, ZeroMean(), likelihood, prior, start)
+    return fit(observations, kernel, mean, likelihood, prior, start)
+
+
+def parts_of(task: Task, x: Floats, warped: bool) -> tuple[Kernel, Mean, dict[str, Normal]]:
+    """With their hyperprior, for readings at x."""
+    kernel = SettingsKernel(task.layout, np.ones(len(task.layout.levels)), constant=tuning.CONSTANT_VARIANCE)
+    if task.stances:
+        return informed_parts(task.stances, kernel, task.prior.of(task.layout, None, warped), x)
+    return kernel, ZeroMean(), task.prior.of(task.layout, x, warped)

@@ -10,14 +10,15 @@ from nextrun.arrays import Bools, Floats
 from nextrun.models.effects import Effect
 from nextrun.models.gp import GaussianProcess, exact_posterior, sparse_posterior
 from nextrun.models.hypotheses import Hypothesis, Task
-from nextrun.models.kernels import SettingsKernel
+from nextrun.models.kernels import Kernel, SettingsKernel
 from nextrun.models.linalg import inverse_cholesky
 from nextrun.models.observations import Observations
 from nextrun.models.propagation import propagate
 from nextrun.models.scaling import Scale
 from nextrun.models.slips import contradicted, expected_readings
 from nextrun.models.surrogate import Surrogate
-from nextrun.models.troubles import likeliest
+from nextrun.models.transfer.head_start import Stance
+from nextrun.models.weighing import before_runs, weighed
 
 BLOCK = 2_000
 
@@ -30,6 +31,7 @@ class OutcomeModel:
     odds: dict[Effect, float]  # for each effect that was found, the log odds against there being none
     _hypothesis: Hypothesis
     _latent: Observations  # the readings that are kept, with a stand-in for each interval
+    head_start_odds: float = 0.0  # the log odds that the readings give for using one
 
     @property
     def scale(self) -> Scale:
@@ -39,6 +41,16 @@ class OutcomeModel:
     def kernel(self) -> SettingsKernel:
         """Says how much each parameter matters."""
         return self._hypothesis.kernel
+
+    @property
+    def parts(self) -> Kernel:
+        """The whole kernel, with those of the head starts."""
+        return self._hypothesis.fit.kernel
+
+    @property
+    def stances(self) -> tuple[Stance, ...]:
+        """The head starts that it uses."""
+        return self._hypothesis.task.stances
 
     @property
     def slips(self) -> Bools:
@@ -70,7 +82,7 @@ class OutcomeModel:
 
 
 def model_outcome(task: Task) -> OutcomeModel:
-    hypothesis, odds = likeliest(task)
+    hypothesis, odds, head_start_odds = weighed(task)
     hypothesis, latent = _with_stand_ins(hypothesis)
     surrogate = _posterior(hypothesis, latent)
     if task.slips and not task.fitted.all() and (slips := _later_slips(hypothesis, surrogate)).any():
@@ -79,7 +91,15 @@ def model_outcome(task: Task) -> OutcomeModel:
         surrogate = _posterior(hypothesis, latent)
     # Hyperparameters from few runs are themselves uncertain, which widens all that can be said.
     inflation = 1 + tuning.INFLATION_RUNS / (len(latent) + 2)
-    return OutcomeModel(replace(surrogate, inflation=inflation), odds, hypothesis, latent)
+    return OutcomeModel(replace(surrogate, inflation=inflation), odds, hypothesis, latent, head_start_odds)
+
+
+def model_before_runs(task: Task) -> OutcomeModel:
+    """What the head starts alone expect, for a task with no readings."""
+    hypothesis, none = before_runs(task), task.observations
+    found, empty = hypothesis.fit, np.empty((0, 0))
+    surrogate = GaussianProcess(none, found.kernel, found.mean, found.likelihood.noise, none.x, none.y, empty)
+    return OutcomeModel(surrogate, {}, hypothesis, none)
 
 
 def _posterior(hypothesis: Hypothesis, latent: Observations) -> GaussianProcess:

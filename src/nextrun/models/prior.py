@@ -42,9 +42,9 @@ class Prior:
     skew_sd: float
     listed_noise: float  # added for distinct choices, which differ in ways that no column shows
 
-    def of(self, layout: Layout, x: Floats, warped: bool) -> dict[str, Normal]:
-        """The hyperprior of a `SettingsKernel` and a `Gaussian`, for readings at x."""
-        unseen = -math.log(_coverage(layout, x))
+    def of(self, layout: Layout, x: Floats | None, warped: bool) -> dict[str, Normal]:
+        """The hyperprior of a `SettingsKernel` and a `Gaussian`, for readings at x, or else anywhere."""
+        unseen = 0.0 if x is None else -math.log(_coverage(layout, x))
         prior = {
             "lengthscales": self._lengthscales(layout),
             "matern": Normal(self.matern + unseen, self.matern_sd),

@@ -1,7 +1,6 @@
 """What the runs so far say about every setting, in the user's names and units."""
 
 import math
-from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +11,7 @@ from nextrun.arrays import Bools, Floats, Ints
 from nextrun.models import (
     Layout,
     LogProbability,
+    Observations,
     OutcomeModel,
     Task,
     forest_classifier,
@@ -20,53 +20,44 @@ from nextrun.models import (
     one_blas_thread,
     sample_jointly,
 )
-from nextrun.planner.goals import cost_of, margin, marks
+from nextrun.planner.goals import margin, marks
+from nextrun.planner.head_starts import HeadStarts
+from nextrun.planner.levels import Focus, level_of, levels_among
 from nextrun.planner.predictive import Predictive
 from nextrun.planner.readings import Timeline, observe
+from nextrun.planner.records import Records
 from nextrun.runs import Runs
-from nextrun.space.space import Space
-from nextrun.spec import Outcome, Spec
+from nextrun.space.space import Fixed
+from nextrun.spec import Spec
 
 
-class Surrogates:
-    """Each model is fitted when it is first needed. A *row* is the index of a run."""
+class Surrogates(Records):
+    """Each model is fitted when it is first needed."""
 
-    def __init__(self, spec: Spec, runs: Runs) -> None:
-        self.spec, self.runs, self.space = spec, runs, Space(spec, runs)
-        self.points = self.space.points(runs.settings)
-        self.timeline = Timeline(runs, self.points)
-        self._outcomes = {outcome.name: outcome for outcome in spec.outcomes}
+    def __init__(self, spec: Spec, runs: Runs, focus: Focus | None = None) -> None:
+        super().__init__(spec, runs, focus.whole.space if focus else None)
+        self.timeline, self.focus = Timeline(runs, self.points), focus
         self._models: dict[str, OutcomeModel | None] = {}
+        self._focused: dict[bytes, Surrogates] = {}
 
-    def values(self, name: str) -> Floats:
-        """As recorded, or as a formula gives them."""
-        if formula := self.spec.formulas.get(name):
-            return formula.evaluate(self.points)
-        if name not in self.runs.outcomes:
-            formula = self.spec.derived[name]
-            return self._derive(name, {n: self.values(n) for n in formula.names if n in self._outcomes})
-        return self.runs.outcomes[name]
+    def focused(self, fixed: Fixed = None) -> "Surrogates":
+        """Of the final level, or the levels that `fixed` names. The other levels' runs become a head start.
 
-    def sides(self, name: str) -> Ints:
-        """For each run, -1 where its value is an upper bound (<), 1 for a lower one (>), and otherwise 0."""
-        if name not in self.spec.derived:
-            return self.runs.bounds.get(name, np.zeros(len(self.runs), dtype=int))
-        parts = {n: self.values(n) for n in self.spec.derived[name].names if n in self._outcomes}
-        value, pulls = self._derive(name, parts), [np.zeros(len(self.runs))]
-        for part, values in parts.items():
-            if (sides := self.sides(part)).any():
-                nudged = self._derive(name, parts | {part: values + 1e-3 * sides * (np.abs(values) + 1e-9)})
-                pulls.append(np.sign(np.nan_to_num(nudged - value)))
-        return np.asarray(np.max(pulls, axis=0) + np.min(pulls, axis=0), dtype=int)
+        The rows are the same, and those runs count as cancelled.
+        """
+        return self.at_level(level_of(self.spec, self.space.pins(fixed)))
 
-    def measured(self, name: str) -> Ints:
-        """The rows of the finished runs that have a value of this outcome."""
-        return np.flatnonzero(self.runs.finished & np.isfinite(self.values(name)))
+    def at_level(self, level: Floats) -> "Surrogates":
+        """`level` is a point, with NaN for the parameters that are not held."""
+        if self.focus or (focus := Focus(self, level)).among.all():
+            return self
+        if level.tobytes() not in self._focused:
+            self._focused[level.tobytes()] = Surrogates(self.spec, focus.runs, focus)
+        return self._focused[level.tobytes()]
 
     @cached_property
-    def unmeasured(self) -> tuple[Outcome, ...]:
-        """The outcomes that have a goal or a limit, and no reading."""
-        return tuple(outcome for outcome in self.spec.steering if not len(self.measured(outcome.name)))
+    def head_starts(self) -> HeadStarts:
+        return HeadStarts(self.space, self.layout, self.focus.sources if self.focus else [])
 
     def kept(self, name: str) -> Ints:
         """Those of them that its model goes by."""
@@ -78,57 +69,12 @@ class Surrogates:
         model = self.model(name)
         return self.measured(name)[model.slips] if model else np.empty(0, dtype=int)
 
-    def costs(self, values: Mapping[str, Floats]) -> Floats:
-        """A column to minimize for each objective."""
-        columns = [cost_of(objective, values[objective.name]) for objective in self.spec.objectives]
-        return np.column_stack(columns) if columns else np.empty((len(next(iter(values.values()), [])), 0))
-
-    def margins(self, outcome: Outcome) -> Floats:
-        return margin(outcome, self.values(outcome.name), self.sides(outcome.name))
-
-    @cached_property
-    def within_limits(self) -> Bools:
-        """For each run, whether every limited outcome was measured and met."""
-        within = np.ones(len(self.runs), dtype=bool)
-        for outcome in self.spec.limits:
-            within &= self.margins(outcome) >= 0
-        return within
-
-    @cached_property
-    def unsafe(self) -> Bools:
-        """For each run, whether it broke a safety limit, or may have: it failed unread, or went off scale."""
-        unsafe = np.zeros(len(self.runs), dtype=bool)
-        for outcome in self.spec.safety_limits:
-            spare, read = self.margins(outcome), np.isfinite(self.values(outcome.name))
-            unsafe |= (self.runs.failed | self.runs.done & read) & ~(spare >= 0)
-        return unsafe
-
-    @cached_property
-    def obeys_rules(self) -> Bools:
-        return self.space.obeys_rules(self.points)
-
-    @cached_property
-    def rank(self) -> Floats:
-        """For each run, a number that is lower the better it measured on its best objective."""
-        rank = np.zeros(len(self.runs))
-        if self.spec.objectives:
-            costs = self.costs(
-                {objective.name: self.values(objective.name) for objective in self.spec.objectives}
-            )
-            costs[~self.runs.finished] = np.nan
-            places = costs.argsort(axis=0, kind="stable").argsort(axis=0)
-            rank += places.min(axis=1) + 0.2 * places.mean(axis=1)
-        return np.asarray(rank + 2 * len(rank) * (1.0 * ~self.within_limits + ~self.runs.done))
-
-    @cached_property
-    def x(self) -> Floats:
-        return self.space.features(self.points)
-
     @cached_property
     def layout(self) -> Layout:
         spec, features = self.spec, self.space.features
         distinct = spec.candidates is not None or all(parameter.values for parameter in spec.parameters)
-        return Layout(features.group, features.variance, features.levels, distinct and not spec.repeats)
+        variance = features.variance * ~self.focus.columns if self.focus else features.variance
+        return Layout(features.group, variance, features.levels, distinct and not spec.repeats)
 
     def model(self, name: str) -> OutcomeModel | None:
         """None for a formula of the settings, and for an outcome that has not been measured."""
@@ -139,17 +85,20 @@ class Surrogates:
         return self._models[name]
 
     def task(self, name: str) -> Task:
-        """Safety readings are taken as they are. Targets and margins are distances, so are not warped."""
+        """Safety readings are taken as they are, with no head start.
+
+        Targets and margins are distances, so are not warped.
+        """
         outcome, y = self._outcomes[name], self._readings(name)
         rows = self.measured(name)
-        observations = observe(outcome, self.runs, rows, self.x, y, self.timeline, self.rank)
+        if len(rows):
+            observations = observe(outcome, self.runs, rows, self.x, y, self.timeline, self.rank)
+        else:
+            observations = Observations.plain(self.x[rows], y[rows])
         warped = not (outcome.safety or outcome.values or isinstance(outcome.goal, int | float))
         troubled = not (outcome.safety or self._feeds_safety(name))
-        return Task(self.layout, observations, warped, marks(outcome), slips=troubled, effects=troubled)
-
-    def _feeds_safety(self, name: str) -> bool:
-        users = (self._outcomes[n] for n, formula in self.spec.derived.items() if name in formula.names)
-        return any(user.safety or self._feeds_safety(user.name) for user in users)
+        stances = self.head_starts.stances(outcome, observations, warped) if troubled else ()
+        return Task(self.layout, observations, warped, marks(outcome), troubled, troubled, stances=stances)
 
     def _readings(self, name: str) -> Floats:
         """What a model is fitted to. Where a formula takes in a bound, it takes the likeliest value."""
@@ -168,13 +117,6 @@ class Surrogates:
         derived = self._derive(name, parts)
         return np.where(np.isfinite(derived), derived, recorded)
 
-    def _derive(self, name: str, parts: Mapping[str, Floats]) -> Floats:
-        columns = [parts.get(other, np.zeros(len(self.runs))) for other in self._outcomes]
-        table = np.column_stack([self.points, *columns])
-        complete, values = np.isfinite(table).all(axis=1), np.full(len(table), np.nan)
-        values[complete] = self.spec.derived[name].evaluate(table[complete])
-        return values
-
     @cached_property
     def placeholders(self) -> Bools:
         """For each run, whether it has a wild value that others have too, such as 9999 for no result."""
@@ -191,12 +133,15 @@ class Surrogates:
     def log_success(self) -> LogProbability | None:
         """A function of features; None while no run has failed. A placeholder counts as a failure."""
         succeeded, finished = self.runs.done & ~self.placeholders, self.runs.finished
-        if (succeeded == finished).all():
-            return None
+        x, succeeded = self.x[finished], succeeded[finished]
         with one_blas_thread():
-            if self.spec.method.failures == "forest":
-                return forest_classifier(self.x[finished], succeeded[finished])
-            return gp_classifier(self.layout, self.x[finished], succeeded[finished])
+            if succeeded.all():
+                ours = None
+            elif self.spec.method.failures == "forest":
+                ours = forest_classifier(x, succeeded)
+            else:
+                ours = gp_classifier(self.layout, x, succeeded)
+            return self.head_starts.log_success(ours, x, succeeded)
 
     def outcome(self, name: str, points: Floats) -> tuple[Floats, Floats]:
         """The mean and standard deviation of the true value."""
@@ -247,7 +192,14 @@ class Surrogates:
         return np.exp(total)
 
     def predict(self, points: Floats) -> dict[str, Floats]:
-        """NAME_sd is that of a new measurement, so it includes the noise."""
+        """NAME_sd is that of a new measurement, so it includes the noise. Each level answers for itself."""
+        columns: dict[str, Floats] = {}
+        for level, rows in levels_among(self, points):
+            for name, values in self.at_level(level)._predicted(points[rows]).items():
+                columns.setdefault(name, np.empty(len(points)))[rows] = values
+        return columns
+
+    def _predicted(self, points: Floats) -> dict[str, Floats]:
         columns: dict[str, Floats] = {}
         for outcome in self.spec.outcomes:
             predictive = self._predictive(outcome.name, points)

@@ -96,7 +96,10 @@ class Space:
         return keys
 
     def pins(self, fixed: Fixed, need_context: bool = False) -> Floats:
-        """The point that `fixed` describes, with NaN for each parameter that it leaves free."""
+        """The point that `fixed` describes, with NaN for each parameter that it leaves free.
+
+        Among cheap and final levels, it is at the final one unless it names another.
+        """
         index = {parameter.name: j for j, parameter in enumerate(self.spec.parameters)}
         pins = np.full(len(index), np.nan)
         if not isinstance(fixed, Mapping | None):
@@ -106,6 +109,12 @@ class Space:
                 hint = did_you_mean(str(name), index) or f" The parameters are {', '.join(index)}."
                 raise _mistake(str(name), f"'{name}' cannot be fixed, because it is not a parameter.{hint}")
             pins[index[name]] = self._pin(index[name], value)
+        if scale := self.spec.fidelity:
+            if math.isnan(pins[scale.column]):
+                pins[scale.column] = scale.final
+            elif pins[scale.column] not in scale.levels:
+                listed = ", ".join(map(str, self.spec.parameters[scale.column].values or ()))
+                raise _mistake(scale.name, f"{scale.name} can be fixed only at one of its values: {listed}.")
         for parameter, pin in zip(self.spec.parameters, pins, strict=True):
             if need_context and parameter.context and math.isnan(pin):
                 name, example = parameter.name, (parameter.values or parameter.bounds)[0]

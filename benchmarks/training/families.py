@@ -1,0 +1,204 @@
+"""Head starts for generated problems: relatives, guesses, formulas and cheap versions, good and bad."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+from numpy.random import Generator
+from scipy.spatial import KDTree
+
+from benchmarks.training.problem import Problem
+from nextrun.runs import Runs
+from nextrun.spec import Parameter, Spec
+from nextrun.spec.head_starts import Expectation, Fidelity
+
+Response = Callable[[np.ndarray], np.ndarray]  # from points to a column for each outcome
+
+COST = 10  # of a final run, in cheap ones
+SHIFT = 0.15  # of each range, for a difference of 1
+
+
+@dataclass(frozen=True)
+class Start:
+    spec: Spec
+    cheap: Response | None = None
+
+
+Case = Callable[[Problem, Spec, Generator], Start]
+
+
+def relative(problem: Problem, truth: Response, difference: float, rng: Generator) -> Response:
+    """With its optimum moved, and its gains and levels bent. A difference of 1 leaves little in common."""
+    process, signs = problem.process, [1 if outcome.goal == "max" else -1 for outcome in problem.outcomes]
+    worst = signs * np.quantile(signs * problem.sample, 0.02, axis=0)
+    spread, bend, tilt = (
+        problem.sample.std(axis=0),
+        _random_effect(problem, rng),
+        _random_effect(problem, rng),
+    )
+    shift = SHIFT * difference * rng.standard_normal(len(process.parameters))
+
+    def respond(points: np.ndarray) -> np.ndarray:
+        gain = (truth(_shifted(problem, points, shift)) - worst) * np.exp(0.35 * difference * bend(points))
+        return worst + gain + 0.5 * difference * spread * tilt(points)
+
+    return respond
+
+
+def related(difference: float, spoil: Callable | None = None) -> Case:
+    """One to four sources, as far from each other as from the problem. Some are on another scale."""
+
+    def start(problem: Problem, spec: Spec, rng: Generator) -> Start:
+        parent, sources = relative(problem, problem.truth, difference * 0.7, rng), {}
+        count = rng.choice([1, 1, 2, 3, 3, 4])
+        for i in range(count):
+            points = _anywhere(problem, int(rng.integers(25, 50) * (1.5 if count == 1 else 1)), rng)
+            values = relative(problem, parent, difference * 0.7, rng)(points) * np.exp(0.4 * rng.normal())
+            values += problem.noise_sd * rng.standard_normal(values.shape)
+            sources[f"earlier{i}"] = as_runs(spec, points, spoil(values, rng) if spoil else values)
+        return Start(replace(spec, related=sources))
+
+    return start
+
+
+def unrelated(problem: Problem, spec: Spec, rng: Generator) -> Start:
+    """Sources that agree with each other, and have nothing to do with the problem."""
+    effect, points = _random_effect(problem, rng), [_anywhere(problem, 40, rng) for _ in range(3)]
+    values = [np.tile(effect(some) + 0.1 * rng.normal(size=(40, 1)), len(spec.outcomes)) for some in points]
+    return Start(
+        replace(spec, related={f"earlier{i}": as_runs(spec, points[i], values[i]) for i in range(3)})
+    )
+
+
+def guessed(error: float | None) -> Case:
+    """Off by `error` of each range; with None, at random."""
+
+    def start(problem: Problem, spec: Spec, rng: Generator) -> Start:
+        guess = _anywhere(problem, 1, rng)[0]
+        if error is not None:
+            points = problem.best_points()
+            best = points[[np.nanargmin(problem.costs(problem.truth(points))[:, 0])]]
+            guess = _moved(problem, best, error * rng.standard_normal(best.shape[1]))[0]
+        parameters = (
+            p.model_copy(update={"guess": p.values[int(value)] if p.categorical else float(value)})
+            for p, value in zip(spec.parameters, guess, strict=True)
+        )
+        return Start(replace(spec, parameters=tuple(parameters)))
+
+    return start
+
+
+def expected(difference: float | None) -> Case:
+    """A relative as the formula, with constants that move it along up to three parameters."""
+
+    def start(problem: Problem, spec: Spec, rng: Generator) -> Start:
+        truth = (
+            _wrong(problem, rng) if difference is None else relative(problem, problem.truth, difference, rng)
+        )
+        size = len(spec.parameters)
+        count, names = min(3, size), tuple(p.name for p in spec.parameters)
+        low = rng.uniform(-0.5, 0, count)
+
+        def function(table: np.ndarray) -> np.ndarray:
+            shift = np.pad(table[:, size:], ((0, 0), (0, size - count)))
+            return truth(_shifted(problem, table[:, :size], shift))[:, 0]
+
+        expectation = Expectation(function, names, tuple(f"c{i}" for i in range(count)), low, low + 0.5)
+        return Start(replace(spec, expectations={spec.outcomes[0].name: expectation}))
+
+    return start
+
+
+def cheaply(difference: float | None) -> Case:
+    def start(problem: Problem, spec: Spec, rng: Generator) -> Start:
+        cheap = (
+            _wrong(problem, rng) if difference is None else relative(problem, problem.truth, difference, rng)
+        )
+        scale, rows = Parameter(name="scale", values=("bench", "pilot")), spec.candidates
+        if rows is not None:
+            rows = np.vstack([np.column_stack([rows, np.full(len(rows), level)]) for level in (0, 1)])
+        fidelity = Fidelity("scale", len(spec.parameters), np.arange(2.0), np.array([1.0, COST]), 1.0)
+        return Start(
+            replace(spec, parameters=(*spec.parameters, scale), candidates=rows, fidelity=fidelity), cheap
+        )
+
+    return start
+
+
+CASES: dict[str, Case] = {
+    "cold": lambda problem, spec, rng: Start(spec),
+    "alike": related(0.2),
+    "related": related(0.5),
+    "distant": related(1.0),
+    "shuffled": related(0.2, lambda values, rng: rng.permutation(values)),
+    "reversed": related(0.2, lambda values, rng: values.max(axis=0) + values.min(axis=0) - values),
+    "unrelated": unrelated,
+    "guess": guessed(0.12),
+    "bad-guess": guessed(None),
+    "formula": expected(0.5),
+    "bad-formula": expected(None),
+    "cheap": cheaply(0.35),
+    "bad-cheap": cheaply(None),
+}
+
+
+def as_runs(spec: Spec, points: np.ndarray, values: np.ndarray, batch: int = 1) -> Runs:
+    place = np.arange(len(points))
+    return Runs(
+        number=place + 1,
+        status=np.where(np.isnan(values[:, 0]), "failed", "done").astype(object),
+        batch=place // batch + 1,
+        settings={
+            p.name: np.array(p.values, dtype=object)[column.astype(int)] if p.categorical else column
+            for p, column in zip(spec.parameters, points.T.copy(), strict=True)
+        },
+        outcomes={o.name: column for o, column in zip(spec.outcomes, values.T.copy(), strict=True)},
+        just_cancelled=np.zeros(len(points), dtype=bool),
+    )
+
+
+def _anywhere(problem: Problem, count: int, rng: Generator) -> np.ndarray:
+    rows = problem.process.rows
+    return problem.process.sample(count, rng) if rows is None else rng.permutation(rows)[:count]
+
+
+def _shifted(problem: Problem, points: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    """A table has no values between its rows."""
+    if (rows := problem.process.rows) is None:
+        return _moved(problem, points, shift)
+    return rows[_tree(rows.tobytes(), rows.shape[1]).query(points)[1]]
+
+
+@lru_cache(maxsize=1)
+def _tree(rows: bytes, width: int) -> KDTree:
+    return KDTree(np.frombuffer(rows).reshape(-1, width))
+
+
+def _moved(problem: Problem, points: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    parameters = problem.process.parameters
+    low, high = np.array([p.bounds for p in parameters]).T
+    return (points + shift * (high - low) * [not p.categorical for p in parameters]).clip(low, high)
+
+
+def _wrong(problem: Problem, rng: Generator) -> Response:
+    effect = _random_effect(problem, rng)
+    return lambda points: problem.sample.mean(axis=0) + problem.sample.std(axis=0) * effect(points)
+
+
+def _random_effect(problem: Problem, rng: Generator) -> Response:
+    """A smooth column with a variance of 1. Each level of a category stands for a random number."""
+    parameters = problem.process.parameters
+    places = {j: 1.5 * rng.random(len(p.values)) for j, p in enumerate(parameters) if p.categorical}
+    used = rng.random((len(parameters), 12)) < 1.5 / len(parameters)
+    waves, phases = 3 * rng.standard_normal(used.shape) * used, rng.uniform(0, 2 * np.pi, 12)
+    waves[0, 0] += 1
+
+    def raw(points: np.ndarray) -> np.ndarray:
+        unit = problem.process.to_unit(points)
+        for j, place in places.items():
+            unit[:, j] = place[points[:, j].astype(int)]
+        return np.cos(unit @ waves + phases).sum(axis=1, keepdims=True)
+
+    probe = raw(_anywhere(problem, 150, rng))
+    return lambda points: (raw(points) - probe.mean()) / probe.std()

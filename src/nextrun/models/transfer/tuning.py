@@ -1,0 +1,44 @@
+"""The numbers behind head starts. `python -m benchmarks.head_start` tries others on generated families.
+
+A pair is the mean and standard deviation of a normal prior. Variances are given as their logarithms.
+"""
+
+# Weighing a head start against none
+FOLLOW_ODDS, REVERSE_ODDS = 1.0, -1.0  # the log odds of each, before any run
+TOLD_ODDS = 1.5  # the log odds beyond which the runs have tested it
+WEIGHT_DOUBT = 0.4  # the standard deviation of its weight, as a share of that weight
+WEIGHT_SD, SIZE_SD = 1.0, 1.0  # of the variance that it explains, and of the outcome's whole variance
+
+# Related campaigns and other levels
+FEWEST_READINGS = 3
+MOST_SOURCES = 12  # the smallest levels beyond these count as one
+FITTED_RUNS, EXACT_RUNS = 240, 600
+LIKENESS, LIKENESS_SD, SHARED_LIKENESS_SD = 1.1, 0.6, 0.3  # artanh of a source's correlation with the rest
+AMPLITUDE_SD = 0.4
+OWN = -0.9  # the variance of what is ours alone, beside that of what is shared
+OWN_FROM_SOURCES = 0.6  # how far it moves toward that among the sources
+PARTICULAR = (-2.5, 1.5)  # the variance of our weight on what one source has alone
+KERNEL_FROM_SOURCES, KERNEL_NARROWING = 0.8, 0.6  # the priors move so far, and their spreads shrink so
+SKEW_FROM_SOURCES = 0.5
+
+# A guess, and the user's formula
+GUESS_ERROR = 0.15  # of a range
+GUESS_REACH, GUESS_REACH_SD = 3.0, 0.5  # a typical setting's squared distance from the peak, in its widths
+GUESS_OWN, FORMULA_OWN = -1.2, -0.7
+MISFIT = 0.4  # of the readings' spread: what a fit of the constants need not explain
+FORMULA_ENVELOPE = 0.6  # the share of a formula's error that is in proportion to its value
+
+# The first runs
+STARTING_RUNS, UNAIDED_STARTING_RUNS = 3, 7  # the second where the readings speak against the head start
+SPREAD_EVERY = 4  # one first run in so many ignores the head start, and so tests it
+
+# Failures
+FAILURE_ODDS = 1.5  # the log odds that ours fail where theirs did
+SHUNNING = 0.2  # the distance that a spread-out run gives up for each e-fold in the chance of a result
+
+# Cheap runs
+OPENING_COST = 1.5  # in final runs: what is spent on cheap ones before the first
+BETWEEN_COST = 0.8  # and at most between two
+RUNS_PER_PARAMETER = 4  # at most, in either stretch
+AGREEING = 1.0  # a final reading this near the cheap ones' forecast, in their spread, bears them out
+CHEAP_WORTH = 1.0  # a cheap run must settle this times its share of the cost, of a final run's doubt

@@ -1,0 +1,54 @@
+"""Whether to follow the head starts, reverse them or do without, by the evidence for each."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from nextrun.models.effects import Effect
+from nextrun.models.fitting import Fit
+from nextrun.models.hypotheses import Hypothesis, Task, parts_of
+from nextrun.models.likelihoods import Gaussian
+from nextrun.models.scaling import Scale
+from nextrun.models.slips import log_chance_of_slips
+from nextrun.models.transfer import tuning
+from nextrun.models.transfer.head_start import InformedKernel, Stance
+from nextrun.models.troubles import likeliest
+
+
+def weighed(task: Task) -> tuple[Hypothesis, dict[Effect, float], float]:
+    """The likeliest account, the odds of its effects, and the log odds of the best head start over none."""
+    if not task.stances:
+        return *likeliest(task), 0.0
+    cold = likeliest(replace(task, stances=()))
+    if not np.ptp(task.observations.y):  # readings that are all alike bear nothing out
+        return (*likeliest(task), 0.0) if len(task.observations) < tuning.FEWEST_READINGS else (*cold, 0.0)
+    rivals = {task.stances: tuning.FOLLOW_ODDS}
+    if other := _as_the_readings_lean(task):
+        rivals.setdefault(other, tuning.REVERSE_ODDS if any(sign < 0 for _, sign in other) else 0.0)
+    accounts = {stances: likeliest(replace(task, stances=stances)) for stances in rivals}
+    odds = {stances: _evidence(found) - _evidence(cold[0]) for stances, (found, _) in accounts.items()}
+    best = max(rivals, key=lambda stances: rivals[stances] + odds[stances])
+    return *(accounts[best] if rivals[best] + odds[best] > 0 else cold), odds[best]
+
+
+def before_runs(task: Task) -> Hypothesis:
+    """With every hyperparameter as expected, on the scale of the first head start that has one."""
+    kernel, mean, prior = parts_of(task, task.observations.x, warped=False)
+    assert isinstance(kernel, InformedKernel)
+    scale = next((start.scale for start, _ in task.stances if start.scale), Scale(0.0, 1.0))
+    found = Fit(replace(kernel, constant=0.0), mean, Gaussian(math.exp(prior["noise"].centre)), {}, 0.0)
+    return Hypothesis(task, np.zeros(0, dtype=bool), scale, found)
+
+
+def _evidence(hypothesis: Hypothesis) -> float:
+    fitted = sum(stance.head_start.cost for stance in hypothesis.task.stances)
+    return hypothesis.evidence + log_chance_of_slips(hypothesis) - fitted
+
+
+def _as_the_readings_lean(task: Task) -> tuple[Stance, ...]:
+    """A head start that falls where the readings rise is reversed or, where that has no sense, left out."""
+    some = task.observations[task.fitted]
+    places = some.y.argsort().argsort() - (len(some) - 1) / 2
+    leaning = (Stance(start, 1.0 if start.shape(some.x) @ places >= 0 else -1.0) for start, _ in task.stances)
+    return tuple(stance for stance in leaning if stance.sign > 0 or stance.head_start.reversible)

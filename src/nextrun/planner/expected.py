@@ -1,0 +1,48 @@
+"""The user's formula as a curve over features, with its constants as standard scores of their prior."""
+
+import numpy as np
+from scipy.special import ndtr
+
+from nextrun.arrays import Floats
+from nextrun.models import squared_distances
+from nextrun.models.transfer.curves import Curve
+from nextrun.space.space import Space
+from nextrun.spec.head_starts import Expectation
+
+DECADE = 10  # a positive range this wide is uniform in its logarithm
+
+
+def constants_at(expectation: Expectation, scores: Floats) -> Floats:
+    low, high, place = expectation.low, expectation.high, ndtr(scores)
+    wide = (low > 0) & (high >= DECADE * low)
+    ratio = np.where(wide, high, 1) / np.where(wide, low, 1)
+    return np.asarray(np.where(wide, low * ratio**place, low + place * (high - low)))
+
+
+def expected_values(expectation: Expectation, points: Floats, scores: Floats) -> Floats:
+    """A row for each row of scores."""
+    constants = np.repeat(constants_at(expectation, scores), len(points), axis=0)
+    values = expectation.evaluate(np.tile(points, (len(scores), 1)), constants)
+    return values.reshape(len(scores), len(points))
+
+
+def formula_curve(space: Space, expectation: Expectation, sample: Floats) -> Curve:
+    """Models know only features, so the points are worked back from them."""
+    axes, features = space.axes, space.features
+    numeric, codes = np.flatnonzero(~axes.categorical), {}
+    for j in np.flatnonzero(axes.categorical):
+        levels = np.tile(sample[space.conditions.applies(sample)[:, j].argmax()], (int(axes.counts[j]), 1))
+        levels[:, j] = np.arange(len(levels))
+        codes[j] = features(levels)[:, features.group == j]
+
+    def curve(x: Floats, scores: Floats) -> Floats:
+        unit = np.zeros((len(x), len(axes.low)))
+        unit[:, numeric] = x[:, : len(numeric)] + 0.5
+        points = axes.from_unit(unit)
+        snapped = axes.snap(points)
+        points = np.where(np.abs(snapped - points) <= 1e-12 * (axes.high - axes.low), snapped, points)
+        for j, code in codes.items():
+            points[:, j] = squared_distances(x[:, features.group == j], code).argmin(axis=1)
+        return expected_values(expectation, space.conditions.canonical(points), scores)
+
+    return curve

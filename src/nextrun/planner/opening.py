@@ -1,0 +1,111 @@
+"""The first runs of a campaign that has a head start: most go where it expects the best."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nextrun import tuning as general
+from nextrun.acquisition import (
+    AcquisitionContext,
+    Measured,
+    Score,
+    chebyshev_improvement,
+    expected_improvement,
+    hypervolume_improvement,
+    log_novelty,
+    swept_weights,
+)
+from nextrun.arrays import Floats
+from nextrun.models import OutcomeModel, model_before_runs
+from nextrun.models.transfer import tuning
+from nextrun.planner.contexts import context_of
+from nextrun.planner.surrogates import Surrogates
+
+POOR = 3.0  # standard deviations below a typical run: against this, only the expected value counts
+
+
+class _BeforeRuns(Surrogates):
+    """The models that the head starts alone give. None of the runs is finished."""
+
+    def model(self, name: str) -> OutcomeModel | None:
+        if name in self.spec.formulas or not (task := self.task(name)).stances:
+            return None
+        return model_before_runs(task)
+
+
+@dataclass(frozen=True, eq=False)
+class Opening:
+    surrogates: Surrogates
+    context: AcquisitionContext
+    seeds: Floats  # points to search near
+
+    def score(self, placed: Floats) -> Score | None:
+        """For the run after these. None where that one should be spread out as if nothing were known."""
+        context, turn, starts = self.context, len(placed), self.surrogates.head_starts
+        if not turn and starts.guessed.any() and not (starts.sources or self.surrogates.spec.expectations):
+            curve, count = starts.peak
+            return lambda points: np.log(curve(context.features(points), np.zeros((1, count)))[0] + 1e-300)
+        informed = any(isinstance(quantity, Measured) for quantity in context.quantities)
+        if (turn + 1) % tuning.SPREAD_EVERY == 0 or not informed:
+            return None
+        placed = placed[-general.MOST_AVOIDED :]
+        if not context.objectives:
+            x = context.features(placed)
+            return lambda points: (
+                context.log_feasible(forecast := context.forecast(points))
+                + (general.HOLDING_OFF * log_novelty(forecast.x, x))
+            )
+        context = context.fantasize(placed) if turn else context
+        if (count := len(context.objectives)) == 1:
+            return expected_improvement(context)
+        boxed = hypervolume_improvement(context, None) if count <= general.MOST_BOXED_OBJECTIVES else None
+        return boxed or chebyshev_improvement(context, swept_weights(count, turn))
+
+    def shunned(self, points: Floats) -> Floats:
+        """Runs that are spread out still keep away from where the sources' failed."""
+        chance = self.context.log_success
+        return tuning.SHUNNING * chance(self.context.features(points)) if chance else np.zeros(len(points))
+
+
+def opening_of(surrogates: Surrogates, pins: Floats) -> Opening | None:
+    """None with no head start, and once there are readings enough to have found it wanting."""
+    starts, spec, runs = surrogates.head_starts, surrogates.spec, surrogates.runs
+    if not starts or (_testable(surrogates) and not _followed(surrogates)):
+        return None
+    unrun = replace(runs, status=np.full(len(runs), "cancelled"))
+    before = _BeforeRuns(spec, unrun, surrogates.focus)
+    # A guess says where the best is and not how good, so it cannot be held against a limit.
+    outcomes = tuple(
+        outcome.model_copy(update={"min": None, "max": None})
+        if (model := before.model(outcome.name)) and not any(start.scale for start, _ in model.stances)
+        else outcome
+        for outcome in spec.outcomes
+    )
+    if outcomes != spec.outcomes:
+        before = _BeforeRuns(replace(spec, outcomes=outcomes), unrun, surrogates.focus)
+    context = replace(context_of(before, pins)[0], features=surrogates.space.features)
+    context = replace(context, log_success=surrogates.log_success)
+    seeds = np.where(np.isnan(pins), starts.guess, pins)[None][: int(starts.guessed.any())]
+    if context.objectives:
+        typical = np.median(context.costs(context.forecast(starts.sample)), axis=1)
+        context = replace(context, typical=typical).reaching(typical[None] + POOR * (len(typical) == 1))
+    return Opening(surrogates, context, seeds)
+
+
+def starting_runs(surrogates: Surrogates) -> int:
+    """How many must have finished before the models choose. Runs that crowd teach a cold model little."""
+    if not surrogates.head_starts or not _testable(surrogates):
+        return general.STARTING_RUNS
+    if _followed(surrogates):
+        return tuning.STARTING_RUNS
+    return (
+        tuning.UNAIDED_STARTING_RUNS if any(surrogates.head_starts.offers.values()) else general.STARTING_RUNS
+    )
+
+
+def _testable(surrogates: Surrogates) -> bool:
+    return any(len(surrogates.measured(o.name)) >= tuning.STARTING_RUNS for o in surrogates.spec.steering)
+
+
+def _followed(surrogates: Surrogates) -> bool:
+    return any((model := surrogates.model(o.name)) and model.stances for o in surrogates.spec.steering)
