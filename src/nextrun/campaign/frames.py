@@ -194,12 +194,17 @@ def prediction_frame(
     spec, space = surrogates.spec, surrogates.space
     pins = space.pins(fixed)
     free = [parameter for parameter, pin in zip(spec.parameters, pins, strict=True) if np.isnan(pin)]
+    if (scale := spec.fidelity) and scale.name not in (fixed or {}):  # each row may have its level
+        pins[scale.column] = scale.final
+        free = [p for p in free if p.final is None] + [
+            spec.parameters[scale.column].model_copy(update={"context": True})
+        ]
     notes: list[str] = []
     columns = read_settings(settings, free, sheet=sheet, layout=spec.sheet, notes=notes) if free else {}
     count = max(map(len, columns.values()), default=1)
     pinned = space.values(np.tile(np.nan_to_num(pins), (count, 1)))
     for parameter in free:
-        if parameter.name not in columns:
+        if parameter.name not in columns and parameter.final is None:
             raise NextrunError(
                 f"A prediction needs the context parameter {parameter.name}. Give it with the settings, "
                 f"or fix it: --fix {parameter.name}=... (fixed={{{parameter.name!r}: ...}})."

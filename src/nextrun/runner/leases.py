@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from nextrun.editing import RunTable
 from nextrun.recording import complete_run
 from nextrun.runner.attempt import Settings
+from nextrun.runner.budget import affordable, allowance
 from nextrun.runner.protocols import State, Suggest
 from nextrun.sheets import Results
 from nextrun.space.space import Fixed
@@ -24,10 +25,14 @@ class LeasedRun:
 class Leases:
     """One driver's verbs. None waits for a server that is down: each raises StorageUnavailable at once.
 
-    `total` is the number of finished runs to reach. No verb leases more runs than that leaves room for.
+    `total` is the number of finished runs to reach. No verb leases more runs than that leaves room for,
+    or than the budget pays for.
     """
 
-    def __init__(self, state: State, suggest: Suggest, owner: str, seconds: float) -> None:
+    def __init__(
+        self, state: State, suggest: Suggest, owner: str, seconds: float, budget: float | None
+    ) -> None:
+        self._budget = budget
         self._state = state
         self._suggest = suggest
         self._owner = owner
@@ -48,7 +53,10 @@ class Leases:
         """New runs, held by this owner, and the planner's notes."""
 
         def claim(transaction: Transaction, view: RunTable, numbers: range) -> int:
-            kept = numbers[: _room(view, transaction.leases.current(), total)]
+            leases = transaction.leases.current()
+            paid = allowance(self._budget, view.spec, view.runs, _live(leases), len(numbers), fixed)
+            # Another driver may have spent so much meanwhile that only a final run is in order.
+            kept = numbers[: min(_room(view, leases, total), paid.count if paid.fixed == fixed else 0)]
             transaction.leases.add(kept, self._owner, self._seconds)
             return len(kept)
 
@@ -71,10 +79,10 @@ class Leases:
         def take(transaction: Transaction) -> list[LeasedRun]:
             view, leases = self._state.last_good_view(transaction.snapshot), transaction.leases.current()
             free = [lease for lease in leases if lease.expired and lease.run in numbers]
-            taken = [
-                lease._replace(owner=self._owner, expired=False)
-                for lease in free[: _room(view, leases, total)]
-            ]
+            taken: list[Lease] = []
+            for lease in free[: _room(view, leases, total)]:
+                if affordable(self._budget, view.spec, view.runs, [*_live([*leases, *taken]), lease.run]):
+                    taken.append(lease._replace(owner=self._owner, expired=False))
             transaction.leases.assign([lease.run for lease in taken], self._owner, self._seconds)
             return _held(view, taken)
 
@@ -111,8 +119,12 @@ class Leases:
         self._state.store.write(assign, patient=False)
 
 
+def _live(leases: Sequence[Lease]) -> list[int]:
+    return [lease.run for lease in leases if not lease.expired]
+
+
 def _room(view: RunTable, leases: Sequence[Lease], total: int) -> int:
-    return max(0, total - int(view.runs.finished.sum()) - sum(not lease.expired for lease in leases))
+    return max(0, total - int(view.runs.finished.sum()) - len(_live(leases)))
 
 
 def _held(view: RunTable, leases: Sequence[Lease]) -> list[LeasedRun]:

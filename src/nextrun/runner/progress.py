@@ -4,6 +4,8 @@ import sys
 from dataclasses import dataclass
 from datetime import timedelta
 
+from nextrun.wording import counted
+
 _QUIET_SECONDS = 10
 
 
@@ -16,9 +18,13 @@ class Progress:
     seconds: float
     best: str  # such as "yield 81.5 % (run 12)" or "7 runs on the front"; empty while there is none
     ending: str = ""  # why the loop stopped, once it has
+    budget: float | None = None
+    spent: float = 0.0  # on the finished runs, where there is a budget
 
     def __str__(self) -> str:
         parts = [f"{self.finished} of {self.total} runs finished"]
+        if self.budget is not None:
+            parts = [f"{self.spent:g} of {self.budget:g} spent", f"{counted(self.finished, 'run')} finished"]
         if self.failed:
             parts.append(f"{self.failed} failed")
         if self.running:

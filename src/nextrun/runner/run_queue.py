@@ -11,6 +11,7 @@ from nextrun.arrays import Bools, Floats, Ints
 from nextrun.errors import NextrunError, NothingToSuggest
 from nextrun.planner import Surrogates, safe_set
 from nextrun.planner.regions import permitted_region
+from nextrun.runner.budget import Allowance, allowance
 from nextrun.runner.leases import LeasedRun
 from nextrun.runner.processes import died_here
 from nextrun.runner.writer import RENEW_SECONDS, StoreWriter
@@ -69,7 +70,13 @@ class RunQueue:
         if self._refusal is not None and self._refusal[0] == state:
             return Offer() if in_flight else _ending(self._refusal[1], finished)
         try:
-            return self._suggest(min(count, room))
+            now = self._writer.surrogates()
+            paid = allowance(
+                self._job.budget, now.spec, now.runs, in_flight, min(count, room), self._job.fixed
+            )
+            if not paid.count:
+                return Offer() if in_flight else Offer(ending="The budget pays for no further run.")
+            return self._suggest(paid)
         except StorageUnavailable:
             raise
         except NextrunError as refusal:
@@ -98,18 +105,25 @@ class RunQueue:
         if not left or self._just_reconnected():
             return []
         surrogates = self._writer.surrogates()
-        pins = surrogates.space.pins(self._job.fixed)
+        pins = self._pins(surrogates)
         # Runs at other fixed settings are for a driver that has those.
         fitting = surrogates.runs.number[(np.isnan(pins) | (surrogates.points == pins)).all(axis=1)]
         numbers = self._sift(surrogates, np.intersect1d(left, fitting).tolist())[:count]
         return self._leases.take_over(numbers, self._job.total) if numbers else []
+
+    def _pins(self, surrogates: Surrogates) -> Floats:
+        """Unless its level of cost is fixed, a driver makes cheap runs and final ones."""
+        pins, scale = surrogates.space.pins(self._job.fixed), surrogates.spec.fidelity
+        if scale and scale.name not in (self._job.fixed or {}):
+            pins[scale.column] = np.nan
+        return pins
 
     def _sift(self, surrogates: Surrogates, numbers: list[int]) -> list[int]:
         """Those that may still be run. The others are cancelled."""
         rows = np.flatnonzero(np.isin(surrogates.runs.number, numbers) & surrogates.runs.pending)
         if not len(rows):
             return []
-        allowed = _still_allowed(surrogates, rows, surrogates.space.pins(self._job.fixed))
+        allowed = _still_allowed(surrogates, rows, self._pins(surrogates))
         for number in surrogates.runs.number[rows[~allowed]].tolist():
             log.warning("Run %s is cancelled. %s", number, _NO_LONGER_ALLOWED)
             self._writer.cancel(number, _NO_LONGER_ALLOWED)
@@ -117,11 +131,11 @@ class RunQueue:
         kept: list[int] = surrogates.runs.number[rows[allowed]].tolist()
         return kept
 
-    def _suggest(self, count: int) -> Offer:
-        job = self._job
+    def _suggest(self, paid: Allowance) -> Offer:
+        job, count = self._job, paid.count
         if job.stop_on_advice and (gain := remaining_gain(self._writer.surrogates(), job.fixed)).stop:
             return Offer(ending=gain.sentence)
-        runs, notes = self._leases.suggest(count, job.total, job.fixed, self._check_wanted)
+        runs, notes = self._leases.suggest(count, job.total, paid.fixed, self._check_wanted)
         if not runs and notes:
             raise NothingToSuggest(" ".join(notes))
         # The last note on a short batch says why it is short, which matters only once nothing is left.

@@ -23,7 +23,8 @@ def run_loop(
     suggest: "Suggest",
     function: Function,
     *,
-    runs: int,
+    runs: int | None = None,
+    budget: float | None = None,
     workers: int | None = None,
     executor: Executor | None = None,
     timeout: float | None = None,
@@ -34,8 +35,9 @@ def run_loop(
 ) -> Progress:
     """Call `function` on suggested settings and record what it returns, until `runs` are finished.
 
-    `runs` counts every done or failed run of the campaign, so the same call again resumes. `timeout` is
-    for one run and `time_limit` for starting new ones, both in seconds. `executor` may be a Dask client.
+    `runs` counts every done or failed run of the campaign, so the same call again resumes. `budget` is
+    the most that they may cost together. `timeout` is for one run and `time_limit` for starting new ones,
+    both in seconds. `executor` may be a Dask client.
     """
     from nextrun.runner.driver import Driver
     from nextrun.runner.writer import StoreWriter
@@ -45,7 +47,7 @@ def run_loop(
             f"run() needs a function from settings to outcomes, not {function!r:.80}. "
             'For a program, pass nextrun.runner.Command(["python", "simulate.py"]).'
         )
-    job = Job(runs, workers, timeout, time_limit, stop_on_advice, fixed)
+    job = Job(runs, budget, workers, timeout, time_limit, stop_on_advice, fixed)
     state.surrogates(state.view()).space.pins(fixed, need_context=True)
     with _deferred_signals() as signals, closing(_pool(function, executor, job)) as pool:
         return Driver(StoreWriter(state, suggest, job), pool, signals, progress or ProgressLines()).drive()

@@ -16,6 +16,7 @@ import pandas as pd
 from nextrun.analysis import Ranking, cell_text
 from nextrun.errors import NextrunError
 from nextrun.planner import Surrogates
+from nextrun.runner.budget import spent
 from nextrun.runner.job import Job
 from nextrun.runner.leases import Leases
 from nextrun.runner.processes import new_owner
@@ -41,8 +42,10 @@ class StoreWriter:
     def __init__(self, state: State, suggest: Suggest, job: Job) -> None:
         self._state, self.job, self.owner = state, job, new_owner()
         self.spec = state.spec
-        self.leases = Leases(state, suggest, self.owner, LEASE_SECONDS)
-        self.progress = Progress(job.total, finished=0, failed=0, running=0, seconds=0, best="")
+        self.leases = Leases(state, suggest, self.owner, LEASE_SECONDS, job.budget)
+        self.progress = Progress(
+            job.total, finished=0, failed=0, running=0, seconds=0, best="", budget=job.budget
+        )
         self.unmeasured: list[str] = []  # the goals and limits that no run has a result for
         self.has_results = False
         self.trouble: Exception | None = None  # what stopped a write for good
@@ -153,13 +156,15 @@ class StoreWriter:
     def _count(self) -> None:
         began = time.monotonic()
         finished, _ = self.leases.survey()
-        failed, best = self.progress.failed, self.progress.best
+        failed, best, cost = self.progress.failed, self.progress.best, self.progress.spent
         with suppress(NextrunError):  # a half-edited file must not stop results from being saved
-            ranking = Ranking(self.surrogates(), self.job.fixed)
-            failed, best = int(ranking.runs.failed.sum()), _best(ranking)
-            self.has_results = bool(ranking.runs.finished.sum() > failed)
+            surrogates = self.surrogates()
+            ranking = Ranking(surrogates, self.job.fixed)
+            failed, best = int(surrogates.runs.failed.sum()), _best(ranking)
+            self.has_results = bool(surrogates.runs.done.any())
             self.unmeasured = [outcome.name for outcome in ranking.unmeasured]
-        self.progress = replace(self.progress, finished=finished, failed=failed, best=best)
+            cost = spent(surrogates.spec, surrogates.runs) if self.job.budget else 0.0
+        self.progress = replace(self.progress, finished=finished, failed=failed, best=best, spent=cost)
         self._next_count = began + (time.monotonic() - began) / _COUNTING_SHARE
 
     def _rescue(self) -> str:
