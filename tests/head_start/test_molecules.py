@@ -36,12 +36,13 @@ def campaign(text=None, **entry):
     [
         ("name,price\nXPhos,3\nSPhos,4\n", ("XPhos", "SPhos")),
         (",name\n0,XPhos\n1,SPhos\n", ("XPhos", "SPhos")),
+        ("price,Ligand\n3,XPhos\n4,SPhos\n", ("XPhos", "SPhos")),
         ("ligand\n1a\n2a\n", ("1a", "2a")),
         ("ligand;price\n10;1\n2,5;1\n", (2.5, 10)),
         ('name,price\n"1,4-dioxane",3\nTHF,4\n', ("1,4-dioxane", "THF")),
     ],
 )
-def test_levels_come_from_the_first_column(text, levels):
+def test_levels_come_from_the_column_of_that_name_or_the_first(text, levels):
     assert campaign(text).spec.parameters[0].values == levels
 
 

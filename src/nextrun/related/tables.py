@@ -25,6 +25,8 @@ def read_runs(source: Source, spec: Spec, notes: list[str]) -> Runs:
     settings = {parameter.name: _setting(parameter, results) for parameter in spec.parameters}
     runs = replace(_as_recorded(results, spec), settings=settings)
     placed = np.any([pd.notna(column) for column in results.settings.values()], axis=0)
+    if not (runs.finished & placed).any():
+        notes.append("It has no finished runs yet.")
     return runs[np.flatnonzero(runs.finished & placed)]
 
 

@@ -1,11 +1,11 @@
-"""A table that lists a parameter's levels in its first column, perhaps with a SMILES for each."""
+"""A table that lists a parameter's levels, under its name or else in the first column, and perhaps SMILES."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from nextrun.errors import NextrunError, did_you_mean
-from nextrun.sheets.headers import Matcher
+from nextrun.sheets.headers import Matcher, header_key
 from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.numerals import parse_numeral
 from nextrun.sheets.problems import Problem, Problems
@@ -36,7 +36,10 @@ def read_library(source: Source, name: str, smiles: str | None, decimal: str | N
     named = [j for j in filled if table.headers[j] or not all(map(_is_number, table.columns[j]))]
     if not named:
         raise NextrunError(f"{table.title} has no levels. It needs a header, and a row for each level.")
-    first, header, problems = named[0], table.headers[named[0]], Problems()
+    first = next(
+        (j for j in named if j != structures and header_key(table.headers[j]) == header_key(name)), named[0]
+    )
+    header, problems = table.headers[first], Problems()
     levels = [shown(cell) for cell in table.columns[first]]
     if table.file and _is_number(header):
         raise NextrunError(
