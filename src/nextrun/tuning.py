@@ -23,16 +23,19 @@ FEWEST_TROUBLED = 8  # among fewer readings, none can be told from the outcome's
 SUSPECT_SIGMAS = 2.8  # from what the other runs predict, for a reading to be judged without it
 SLIP_SIGMAS, SLIP_SHARE = 4.0, 0.12  # how far off it must then be; the second of the others' range
 SLIP_RATE = (0.1, 5.0)  # a beta prior: most campaigns have none, and those that have one have more
+MOVED_POINT_ODDS = 6.0  # in logs: 20 times for a decimal too many, and 20 for being ordinary without it
 MOST_SLIPS = 0.25  # of the readings
 PLACEHOLDER_RANGES = 3.0  # a value this far off, and the same each time, is no measurement
 EFFECT_SIGMAS, STEP_SIGMAS = 1.0, 2.0  # by a score test, for an effect to be fitted
 EFFECT_COST, STEP_COST = 2.0, 4.0  # the log odds against one; a step may be anywhere
 EFFECT_PRIOR = (-2.0, 1.8)  # of its log variance
 WANDERING = 0.3  # the variance of drift's random walk, beside that of its steady slope
+LASTING_RUNS = 6  # for each level of a block, on average, for the latest to be today's
 FEWEST_SHIFTED = 3  # readings on each side of a step
 TOLD_ODDS = 4.0  # the log odds beyond which an effect is reported, and not only allowed for
 REFERENCE_DOUBT = 0.25  # the variance of the best run today, over that of a reading, that earns a repeat
 REFERENCE_EVERY = 12  # runs, at the most
+CLEAR_LEAD = 0.4  # standard deviations by which a run must lead the best reading to take its place
 MISFIT, LISTED_MISFIT = 0.1, 0.5  # the share of a run's residual that is real, when the best is named
 
 # The initial design

@@ -55,9 +55,9 @@ def test_a_parameters_units_do_not_matter(factor):
         EARLIER.assign(x0=0.5, x1=0.5),
         EARLIER.assign(x0=0.5 + 1e-10 * EARLIER.x0, x1=0.5),
         EARLIER.assign(y=np.nan, status="failed"),
-        EARLIER.assign(y=np.where(EARLIER.index == 3, 1e12, EARLIER.y)),
+        EARLIER.assign(y=np.where(EARLIER.index == 3, -1e12, EARLIER.y)),
     ],
-    ids=["one run", "zeros", "constant", "replicates", "all but replicates", "all failed", "wild best"],
+    ids=["one run", "zeros", "constant", "replicates", "all but replicates", "all failed", "wild worst"],
 )
 def test_awkward_results_give_a_batch_of_different_settings(rows):
     runs = campaign(cube(2), rows=rows).suggest(4)

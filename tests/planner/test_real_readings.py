@@ -187,3 +187,31 @@ def test_until_a_limit_has_a_result_runs_are_spread_and_the_note_says_so():
     runs = campaign(cube(2), YIELD | {"impurity": {"max": 0.5}}, readings(8)).suggest(8)
     assert "no result yet for impurity" in notes(runs)
     assert min(np.ptp(runs.x0), np.ptp(runs.x1)) > 0.6
+
+
+def test_a_moved_decimal_point_is_found_among_few_runs_and_other_low_readings():
+    runs = scattered(cube(5), 24)
+    y = (80 - 25 * (runs.x0 - 0.6) ** 2 - 15 * runs.x1) / (1 + np.exp((runs.x2 - 0.9) / 0.03))
+    runs["y"] = y.round(1)
+    row = runs[runs.x2 < 0.7].x1.idxmax()
+    made = campaign(cube(5), YIELD, changed(runs, **{f"row{row}": runs.y[row] / 10}))
+    assert f"outlier: run {row + 1}, where" in advice(made)
+
+
+def test_the_best_reading_stays_the_best_run_unless_another_is_clearly_better():
+    runs = readings(12, noise=3).assign(y=lambda r: (r.y - true_yield(r) + 50).round(1))
+    assert campaign(cube(2), YIELD, runs).best().y[0] == runs.y.max()
+
+
+def test_a_shift_is_laid_to_the_lot_that_changed_with_it():
+    runs = readings().assign(lot=["L1"] * 24 + ["L2"] * 16)
+    made = campaign(cube(2), YIELD, runs.assign(y=runs.y - 7 * (runs.lot == "L2")), sheet={"blocks": ["lot"]})
+    assert "points lower since run 25, where the lot changed" in advice(made)
+
+
+def test_operators_who_take_turns_are_a_scatter():
+    runs = readings().assign(operator=list("ABCD") * 10)
+    runs["y"] += runs.operator.map({"A": 4, "B": -4, "C": 0, "D": 1})
+    made = campaign(cube(2), YIELD, runs, sheet={"blocks": ["operator"]})
+    assert "from one operator to another" in advice(made)
+    assert top_of(made) == pytest.approx(90.25, abs=1.5)

@@ -31,3 +31,14 @@ def without_luck(surrogates: Surrogates, outcome: Outcome) -> Floats | None:
     values, mean = np.full(len(surrogates.runs), np.nan), model.surrogate.mean(model.x)
     values[kept] = model.scale.from_latent(mean + (outcome.noise is None) * missed * (model.y - mean))
     return values
+
+
+def clearly_apart(
+    surrogates: Surrogates, outcome: Outcome, estimates: dict[str, Floats], pair: list[int]
+) -> bool:
+    """Whether two runs' estimates differ by enough to say which is better."""
+    model, x = surrogates.model(outcome.name), surrogates.x[pair]
+    assert model is not None
+    contrast, latent = np.array([1, -1]), model.scale.to_latent(estimates[outcome.name][pair])
+    variance = contrast @ model.surrogate.covariance(x, x) @ contrast
+    return bool((contrast @ latent) ** 2 > tuning.CLEAR_LEAD**2 * variance)

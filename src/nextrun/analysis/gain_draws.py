@@ -10,6 +10,7 @@ import numpy as np
 
 from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Floats
+from nextrun.planner.readings import grade_of
 from nextrun.spec import Outcome
 
 DRAWS = 128
@@ -57,7 +58,10 @@ class GainDraws:
     def _drawn_costs(self, points: Floats) -> Floats:
         drawn = {}
         for outcome in self._standing.spec.objectives:
-            drawn[outcome.name] = self._surrogates.draws(outcome.name, points, DRAWS, self._rng).ravel()
+            values = self._surrogates.draws(outcome.name, points, DRAWS, self._rng).ravel()
+            drawn[outcome.name] = (
+                values if outcome.grades is None else outcome.grades[grade_of(outcome, values)]
+            )
         return self._surrogates.costs(drawn).reshape(DRAWS, len(points), -1)
 
     def _rivals(self) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nextrun.analysis.checks import Check, check_model, without_replicates
-from nextrun.analysis.estimates import as_of_today, without_luck
+from nextrun.analysis.estimates import as_of_today, clearly_apart, without_luck
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.pareto import pareto_mask
 from nextrun.planner import Surrogates, margin
@@ -137,6 +137,9 @@ class Ranking:
         if len(rows) and (estimates := self.estimates) is not None:
             costs = self.surrogates.costs(estimates)[rows, 0]
             rows = rows[np.argsort(costs, kind="stable")]
+            top = rows[self._todays_costs[rows, 0].argmin()]
+            if not clearly_apart(self.surrogates, self.spec.objectives[0], estimates, [rows[0], top]):
+                rows = np.append(top, rows[rows != top])
             read, sides = self._todays_costs[rows, 0], self.side(*estimates)[rows]
             return np.compress((read == read[0]) & (sides == sides[0]), rows)
         rows = rows[pareto_mask(self._todays_costs[rows])]

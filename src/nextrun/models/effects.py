@@ -76,11 +76,12 @@ def blocks_of(observations: Observations) -> list[Block]:
     order, found = np.argsort(-observations.age, kind="stable"), []
     for column, levels in enumerate(observations.blocks[order].T):
         count = len(np.unique(levels))
-        if 1 < count <= 0.75 * len(levels):
+        if (1 if column else 2) < count <= 0.75 * len(levels):  # two batches are a step
             found.append(Block(column, _current(levels, count) if column else None))
     return found
 
 
 def _current(levels: Ints, count: int) -> int | None:
-    """Lots follow each other, so the last is still in use. Operators take turns."""
-    return int(levels[-1]) if np.count_nonzero(np.diff(levels)) < 2 * count - 1 else None
+    """Lots follow each other and last a while, so the latest is still in use. Operators and days are not."""
+    in_turn = np.count_nonzero(np.diff(levels)) < 2 * count - 1
+    return int(levels[-1]) if in_turn and len(levels) >= tuning.LASTING_RUNS * count else None

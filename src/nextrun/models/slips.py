@@ -13,17 +13,19 @@ from nextrun import tuning
 from nextrun.arrays import Bools, Floats
 from nextrun.models.hypotheses import Hypothesis, suppose
 from nextrun.models.linalg import inverse_cholesky, squared_distances
+from nextrun.models.residuals import Residuals
 
+MOST_DECIMALS = 7
 SAME_SETTINGS = 1e-4  # a squared distance between features
 
 
-def with_other_slips(current: Hypothesis, precision: Floats, weights: Floats) -> Hypothesis | None:
-    """A rival with other readings set aside, if there is one. The arrays are of the fitted readings kept."""
+def with_other_slips(current: Hypothesis, residuals: Residuals, cleared: Bools) -> Hypothesis | None:
+    """A rival with other readings set aside, if there is one."""
     task = current.task
     suspects = current.slips | stand_apart(task.observations.y, ~current.slips)
     if (suspects == current.slips).all():
-        suspects[np.flatnonzero(task.fitted & ~suspects)[_surprising(current, precision, weights)]] = True
-    suspects &= task.observations.exact
+        suspects[np.flatnonzero(task.fitted & ~suspects)[_surprising(current, residuals)]] = True
+    suspects = (suspects | _point_moved(task.observations.y)) & task.observations.exact & ~cleared
     if (suspects == current.slips).all() or suspects.mean() > tuning.MOST_SLIPS:
         return None
     witness = suppose(task, suspects, current.effects)
@@ -42,7 +44,19 @@ def log_chance_of_slips(hypothesis: Hypothesis) -> float:
         return rate
     width = float(np.ptp(y[~slips])) / 2 or hypothesis.scale.spread
     off = np.unique(y[slips & fitted] - np.median(y[~slips])) / width  # a placeholder surprises only once
-    return rate - count * math.log(math.pi * width) - 2 * float(np.log(np.hypot(1, off)).sum())
+    telltale = tuning.MOVED_POINT_ODDS * np.count_nonzero(_point_moved(y)[slips & fitted])
+    return rate - count * math.log(math.pi * width) - 2 * float(np.log(np.hypot(1, off)).sum()) + telltale
+
+
+def _point_moved(y: Floats) -> Bools:
+    """Readings such as 5.57 among 48.2 and 71.5: a decimal more than is usual, and ordinary without it."""
+    scaled = y * 10.0 ** np.arange(MOST_DECIMALS)[:, None]
+    decimals = np.count_nonzero(np.abs(scaled - np.rint(scaled)) > 1e-12 * np.abs(scaled), axis=0)
+    extra = decimals - np.sort(decimals)[int((1 - tuning.MOST_SLIPS) * len(y))]
+    if not (odd := (extra > 0) & (decimals < MOST_DECIMALS)).any():
+        return odd
+    low, high, meant = y[~odd].min(), y[~odd].max(), y * 10.0**extra
+    return np.asarray(odd & (low <= meant) & (meant <= high) & ((y < low) | (y > high)))
 
 
 def stand_apart(y: Floats, among: Bools, gaps: float = 1.0) -> Bools:
@@ -79,11 +93,11 @@ def expected_readings(hypothesis: Hypothesis) -> tuple[Floats, Floats]:
     return mean, np.sqrt(np.maximum(variance - np.vecdot(explained, explained), 1e-14))
 
 
-def _surprising(hypothesis: Hypothesis, precision: Floats, weights: Floats) -> list[int]:
+def _surprising(hypothesis: Hypothesis, residuals: Residuals) -> list[int]:
     """One by one, the readings furthest from what the rest predict, as the rest grow more consistent."""
     rows = hypothesis.task.fitted & ~hypothesis.slips
-    y, latent = hypothesis.task.observations.y[rows], hypothesis.latent(rows).y
-    precision, weights, found = precision.copy(), weights.copy(), list[int]()
+    y, latent = hypothesis.task.observations.y[rows], residuals.latent.y
+    precision, weights, found = residuals.precision.copy(), residuals.weights.copy(), list[int]()
     total = left = max(float(latent @ weights), 1e-12)
     least = tuning.SLIP_SHARE * float(np.ptp(y)) / 2
     while len(found) < tuning.MOST_SLIPS * len(y):

@@ -10,12 +10,11 @@ from functools import lru_cache
 import numpy as np
 
 from nextrun import tuning
-from nextrun.arrays import Floats
+from nextrun.arrays import Bools
 from nextrun.models.effects import Drift, Effect, Step, blocks_of
 from nextrun.models.hypotheses import Hypothesis, Task, suppose
-from nextrun.models.linalg import inverse_cholesky
-from nextrun.models.observations import Observations
-from nextrun.models.slips import log_chance_of_slips, with_other_slips
+from nextrun.models.residuals import Residuals
+from nextrun.models.slips import contradicted, log_chance_of_slips, with_other_slips
 
 ROUNDS = 5
 
@@ -23,11 +22,20 @@ ROUNDS = 5
 @lru_cache(maxsize=32)  # spares `predict` the fits that `suggest` has just made
 def likeliest(task: Task) -> tuple[Hypothesis, dict[Effect, float]]:
     """With the log odds by which each effect was preferred to none."""
-    best, odds = suppose(task), dict[Effect, float]()
+    first = suppose(task)
     if len(task.observations) < tuning.FEWEST_TROUBLED or not np.ptp(task.observations.y):
-        return best, odds
+        return first, {}
+    best, odds = _improved(first, cleared=first.slips)
+    # A shift can make a reading look like a slip. Once the shift is known, that reading is cleared.
+    if best.effects and best.slips.any() and (cleared := best.slips & ~contradicted(best)).any():
+        return _improved(suppose(task, best.slips & ~cleared), cleared)
+    return best, odds
+
+
+def _improved(best: Hypothesis, cleared: Bools) -> tuple[Hypothesis, dict[Effect, float]]:
+    odds: dict[Effect, float] = {}
     for _ in range(ROUNDS):
-        rival = max(_rivals(best), key=_log_probability, default=best)
+        rival = max(_rivals(best, cleared), key=_log_probability, default=best)
         if (gain := _log_probability(rival) - _log_probability(best)) <= 0:
             break
         odds |= {effect: gain for effect in rival.effects if effect not in odds}
@@ -40,34 +48,46 @@ def _log_probability(hypothesis: Hypothesis) -> float:
     return hypothesis.evidence + log_chance_of_slips(hypothesis) - sum(costs)
 
 
-def _rivals(current: Hypothesis) -> Iterator[Hypothesis]:
+def _rivals(current: Hypothesis, cleared: Bools) -> Iterator[Hypothesis]:
     task = current.task
     if not (task.slips or task.effects):
         return
-    latent = current.latent(task.fitted & ~current.slips)
-    root = inverse_cholesky(current.covariance(latent))
-    precision = root.T @ root
-    weights = precision @ (latent.y - current.fit.mean(latent.x))
-    if task.slips and (rival := with_other_slips(current, precision, weights)):
+    residuals = Residuals.of(current)
+    if task.slips and (rival := with_other_slips(current, residuals, cleared)):
         yield rival
-    if task.effects and latent.age.any() | latent.blocks.any():
-        for effect in _suspected_effects(latent, precision, weights):
-            if effect not in current.effects:
-                yield suppose(task, current.slips, (*current.effects, effect), current.fit.hyperparameters)
+    if not (task.effects and residuals.latent.age.any() | residuals.latent.blocks.any()):
+        return
+    for effect in [Drift(), *blocks_of(residuals.latent)]:
+        if effect not in current.effects and _score_test(effect, residuals) > tuning.EFFECT_SIGMAS:
+            yield _with(current, effect)
+    if (step := _likeliest_step(residuals)) and step not in current.effects:
+        rival = _with(current, step)
+        # Without the step, the kernel had bent toward it, which blurred its place.
+        moved = _likeliest_step(Residuals.of(rival, without=step))
+        yield _with(current, moved) if moved and moved not in rival.effects else rival
 
 
-def _suspected_effects(latent: Observations, precision: Floats, weights: Floats) -> Iterator[Effect]:
-    """By score tests: the slope of the evidence where an effect's variance is zero, in standard errors."""
-    for effect in [Drift(), *blocks_of(latent)]:
-        pattern = effect.pattern(latent, latent)
-        product = precision @ pattern
-        error = np.sqrt(2 * np.vdot(product, product.T))
-        if weights @ pattern @ weights - product.trace() > tuning.EFFECT_SIGMAS * error:
-            yield effect
+def _with(current: Hypothesis, effect: Effect) -> Hypothesis:
+    return suppose(current.task, current.slips, (*current.effects, effect), current.fit.hyperparameters)
+
+
+def _score_test(effect: Effect, residuals: Residuals) -> float:
+    """The slope of the evidence where the effect's variance is zero, in standard errors."""
+    latent, precision, weights = residuals
+    pattern = effect.pattern(latent, latent)
+    product = precision @ pattern
+    error = np.sqrt(2 * np.vdot(product, product.T)) + 1e-300
+    return float((weights @ pattern @ weights - product.trace()) / error)
+
+
+def _likeliest_step(residuals: Residuals) -> Step | None:
+    """The same test for every place at once."""
+    latent, precision, weights = residuals
     oldest = np.argsort(-latent.age, kind="stable")
     variances = precision[oldest][:, oldest].cumsum(axis=0).cumsum(axis=1).diagonal()
     sigmas = np.abs(weights[oldest].cumsum()) / np.sqrt(np.maximum(variances, 1e-12))
     ages, least = latent.age[oldest], tuning.FEWEST_SHIFTED
     places = np.flatnonzero(ages[least - 1 : -least] > ages[least : len(ages) - least + 1]) + least - 1
     if len(places) and sigmas[last := places[sigmas[places].argmax()]] > tuning.STEP_SIGMAS:
-        yield Step(float(ages[last + 1]))
+        return Step(float(ages[last + 1]))
+    return None

@@ -33,7 +33,7 @@ class Slip:
             f"{outcome.name} is {amount(self.value, outcome, MEASURED_DIGITS)}, but the other runs point to "
             f"{number(self.expected, 3)} ± {amount(Z90 * self.sd, outcome, SPREAD_DIGITS)}."
         )
-        fits = abs(meant - self.expected) < min(3 * self.sd, abs(self.value - self.expected) / 4)
+        fits = abs(meant - self.expected) < min(5 * self.sd, abs(self.value - self.expected) / 4)
         return f"{text} Was it {number(meant, MEASURED_DIGITS)}?" if fits else text
 
 
