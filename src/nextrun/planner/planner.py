@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 from numbers import Integral
 
 import numpy as np
@@ -11,11 +12,13 @@ from nextrun.capacity import MAX_BATCH, check_capacity
 from nextrun.errors import NextrunError
 from nextrun.models import one_blas_thread
 from nextrun.planner.batch import Batch
+from nextrun.planner.fidelity import Levelled, choose_level
 from nextrun.planner.findings import findings
 from nextrun.planner.regions import after_last_run, permitted_region
 from nextrun.planner.safety import SafeSet, predictions
 from nextrun.planner.shortfall import explain_shortfall
 from nextrun.planner.surrogates import Surrogates
+from nextrun.space.region import Region
 from nextrun.space.space import Fixed
 from nextrun.spec import Value
 from nextrun.wording import listed
@@ -40,15 +43,11 @@ def plan(
     if isinstance(n, bool) or not isinstance(n, Integral) or n < 1:
         raise NextrunError(f"The number of runs to suggest must be a whole number from 1 up, not {n!r}.")
     check_capacity(n, MAX_BATCH, "runs in one batch", "Ask for them in several batches.")
-    pins = surrogates.space.pins(fixed, need_context=True)
     with one_blas_thread():
         safe = SafeSet(surrogates) if surrogates.spec.safety_limits else None
-        for finer in (0, SLIVER_DIGITS):
-            permitted = after_last_run(surrogates, permitted_region(surrogates, pins, finer))
-            batch = Batch(surrogates, permitted, safe, pins, n)
-            batch.fill(progress)
-            if len(batch.points) == n or safe or not _has_finer_values(surrogates, pins):
-                break
+        filled = cache(partial(_filled, surrogates, safe, n, progress))
+        chosen, points = choose_level(surrogates, fixed, n, lambda option: filled(option)[0].points)
+        (batch, permitted), surrogates, pins = filled(chosen), chosen.surrogates, chosen.pins
         notes = safe.notes(permitted) if safe else []
         notes += (
             _unmeasured(surrogates) + findings(surrogates) + ([batch.repeat.note] if batch.repeat else [])
@@ -57,7 +56,25 @@ def plan(
             notes.append(explain_shortfall(surrogates, batch, pins))
     predicted = predictions(surrogates, batch.points) if safe else {}
     margins = {outcome.name: predicted[f"{outcome.name}_margin"] for outcome in surrogates.spec.safety_limits}
-    return Plan(surrogates.space.settings(batch.points), notes, margins)
+    return Plan(surrogates.space.settings(points), notes, margins)
+
+
+def _filled(
+    whole: Surrogates,
+    safe: SafeSet | None,
+    n: int,
+    progress: Callable[[int, int], None] | None,
+    option: Levelled,
+) -> tuple[Batch, Region]:
+    """With the region that it started from."""
+    surrogates, pins = option.surrogates, option.pins
+    for finer in (0, SLIVER_DIGITS):
+        permitted = after_last_run(whole, permitted_region(surrogates, pins, finer))
+        batch = Batch(surrogates, permitted.passing(option.test) if option.test else permitted, safe, pins, n)
+        batch.fill(progress)
+        if len(batch.points) == n or safe or not _has_finer_values(surrogates, pins):
+            break
+    return batch, permitted
 
 
 def _unmeasured(surrogates: Surrogates) -> list[str]:

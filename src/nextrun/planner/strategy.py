@@ -23,6 +23,7 @@ from nextrun.acquisition import (
 )
 from nextrun.arrays import Floats
 from nextrun.planner.contexts import context_of
+from nextrun.planner.opening import Opening, opening_of, starting_runs
 from nextrun.planner.operating.compromise import Compromise, expected_compromise
 from nextrun.planner.operating.scatter import tolerances
 from nextrun.planner.operating.widening import Widening, widening
@@ -43,16 +44,20 @@ class InitialDesign:
 
     surrogates: Surrogates
     placed: Floats
+    opening: Opening | None = None  # a head start chooses most of them
 
     def step(self, pool: Floats) -> Step:
+        if self.opening and (score := self.opening.score(self.placed)):
+            return Step(score)
         features = self.surrogates.space.features.undescribed  # or typical levels would always go first
         count = min(tuning.DESIGN_SAMPLE, 1 + len(pool) // 3)
         sample = self.surrogates.space.shares.draw(pool, count, np.random.default_rng(0), repeats=True)
         region, placed = features(pool[sample]), features(self.placed[-tuning.MOST_FANTASIES :])
-        return Step(lambda points: spread(features(points), region, placed), effort=0)
+        shunned = self.opening.shunned if self.opening else lambda _: 0.0
+        return Step(lambda points: spread(features(points), region, placed) + shunned(points), effort=0)
 
     def fantasize(self, points: Floats) -> "InitialDesign":
-        return InitialDesign(self.surrogates, np.concatenate([self.placed, points]))
+        return replace(self, placed=np.concatenate([self.placed, points]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,9 +157,8 @@ def strategy_for(surrogates: Surrogates, pins: Floats) -> tuple[Strategy, Floats
     """The strategy, with pending runs accounted for, and the best runs' points to search near."""
     runs = surrogates.runs
     if not _can_learn(surrogates):
-        return InitialDesign(surrogates, surrogates.points[runs.finished | runs.pending]), surrogates.points[
-            :0
-        ]
+        placed, opening = surrogates.points[runs.finished | runs.pending], opening_of(surrogates, pins)
+        return InitialDesign(surrogates, placed, opening), opening.seeds if opening else placed[:0]
     context, seeds = context_of(surrogates, pins)
     strategy = model_based(surrogates, context, pins, surrogates.spec.method)
     if strategy.widening:
@@ -210,6 +214,5 @@ def _can_learn(surrogates: Surrogates) -> bool:
     counts = [len(surrogates.measured(o.name)) for o in spec.steering]
     if spec.safety_limits or not counts:
         return True
-    return (
-        min(counts) > 0 and max(counts) >= 2 and int(surrogates.runs.finished.sum()) >= tuning.STARTING_RUNS
-    )
+    finished = int(surrogates.runs.finished.sum())
+    return min(counts) > 0 and max(counts) >= 2 and finished >= starting_runs(surrogates)
