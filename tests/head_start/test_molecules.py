@@ -82,6 +82,13 @@ def test_a_bad_row_is_named(rdkit, text, smiles, message):
         campaign(text, smiles=smiles)
 
 
+@pytest.mark.parametrize("text", ["water", "0.5", "reactor.toml"])
+def test_only_a_sheet_s_name_is_taken_for_a_file_of_levels(text):
+    Path("reactor.toml").write_text('seed = 1\nstorage = "postgresql://lab:hunter2@db/runs"')
+    with pytest.raises(NextrunError, match="It must be a list"):
+        campaign(values=text)
+
+
 def test_a_header_needs_a_file():
     with pytest.raises(NextrunError, match="write smiles = true"):
         campaign(values=ALCOHOLS, smiles="SMILES")

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -71,7 +72,9 @@ class _UserFunction:
         self, function: Callable[..., Any], variables: Sequence[Parameter], constants: list[str], outcome: str
     ) -> None:
         self._function, self._variables, self._outcome = function, variables, outcome
-        arguments = list(inspect.signature(function).parameters.values())[1:]
+        arguments: list[inspect.Parameter] = []
+        with suppress(ValueError):  # a compiled function may have no signature
+            arguments = list(inspect.signature(function).parameters.values())[1:]
         takes_all = any(argument.kind is argument.VAR_KEYWORD for argument in arguments)
         self._passed = [c for c in constants if takes_all or c in (argument.name for argument in arguments)]
 

@@ -165,7 +165,7 @@ def _check_levels(parameter: Parameter) -> Findings:
     for key, reason in _AGAINST_FINAL.items():
         if getattr(parameter, key):
             yield key, f"{reason} Remove {key}, or final and run_cost."
-    if (place := _place(parameter, final)) is None:
+    if final not in values:
         yield "final", _not_listed(parameter, final)
     elif costs is None:
         yield "final", "Say what a run costs at each level, in any unit, such as run_cost = [1, 10]."
@@ -175,7 +175,11 @@ def _check_levels(parameter: Parameter) -> Findings:
         yield "run_cost", f"It needs one cost for each level: {', '.join(map(str, values))}."
     elif min(costs.values()) <= 0:
         yield "run_cost", "Each cost must be above 0. For a run that is nearly free, give a small one."
-    elif any(c < max(costs.values()) for level, c in costs.items() if _place(parameter, level) == place):
+    elif any(
+        c < max(costs.values())
+        for level, c in costs.items()
+        if _place(parameter, level) == values.index(final)
+    ):
         yield (
             "run_cost",
             f"No level may cost more than the final one, {final}. Give costs in the order of values.",

@@ -54,7 +54,8 @@ _TAKES = {
     "seed": "a whole number, 0 or more",
     "range": "two numbers, the lowest and the highest, such as [0.5, 10]. Write decimals with a point; "
     "a step goes in step = …, and a list of choices in values = […]",
-    "values": 'a list of numbers or of texts in quotes, such as [5, 10] or ["yes", "no"]',
+    "values": 'a list of numbers or of texts in quotes, such as [5, 10] or ["yes", "no"]. '
+    "A parameter's may also be a sheet's name, such as \"ligands.csv\"",
     "goal": '"min", "max", or a target number without quotes',
     **dict.fromkeys(("guess", "final"), "a number, or a level in quotes"),
     "run_cost": "a list with one number for each of values, such as [1, 10]",

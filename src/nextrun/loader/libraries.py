@@ -16,6 +16,8 @@ from nextrun.loader.paths import table_source
 from nextrun.sheets.libraries import Library, read_library
 from nextrun.spec import Parameter, Spec
 
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".xlsx", ".xlsm", ".xls", ".ods")
+
 
 @dataclass
 class Libraries:
@@ -80,5 +82,7 @@ class Libraries:
 
 
 def _is_table(values: object) -> bool:
-    """A word with no suffix is more likely a level that lacks its brackets."""
-    return isinstance(values, pd.DataFrame) or (isinstance(values, str | PathLike) and "." in fspath(values))
+    """Other text is more likely a level that lacks its brackets, or a file whose lines must not be shown."""
+    if isinstance(values, str | PathLike):
+        return fspath(values).lower().endswith(_TABLE_SUFFIXES)
+    return isinstance(values, pd.DataFrame)

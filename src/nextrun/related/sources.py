@@ -19,6 +19,7 @@ from nextrun.spec.layout import SheetLayout
 from nextrun.storage import Location, Snapshot, Store, hide_passwords
 
 SECONDS_BETWEEN_VISITS = 30  # to a source on a server, which has no file to watch
+SECONDS_BETWEEN_TRIES = 2  # after a fault, whose remedy may lie in a file that was not reached
 
 
 @dataclass
@@ -102,7 +103,7 @@ def _read(source: Any, spec: Spec, own: Location) -> _Reading:
     except NextrunError as error:
         reading.fault, reading.notes = hide_passwords(str(error)), ["It cannot be read, and is left out."]
         if reading.revisit == np.inf:
-            reading.revisit = 0  # the remedy may lie in a file that was not reached
+            reading.revisit = time.monotonic() + SECONDS_BETWEEN_TRIES
     return reading
 
 
