@@ -11,7 +11,7 @@ from nextrun.wording import counted, listed
 
 
 def advice(ranking: Ranking, gain: Gain) -> list[str]:
-    if not ranking.runs.finished.any():
+    if not ranking.whole.runs.finished.any():
         return [_first_step(ranking)]
     surrogates = ranking.surrogates
     sentences = [*safety_warnings(surrogates), *typo_sentences(surrogates), *findings(surrogates)]
@@ -28,8 +28,10 @@ def advice(ranking: Ranking, gain: Gain) -> list[str]:
 
 
 def _first_step(ranking: Ranking) -> str:
-    if pending := int(ranking.runs.pending.sum()):
+    if pending := int(ranking.whole.runs.pending.sum()):
         return f"Do the {counted(pending, 'pending run')} and record the results."
     if ranking.spec.safety_limits:
         return "Record at least one run that is known to be safe, then ask for suggestions."
+    if ranking.spec.related:
+        return "Ask for suggestions. The first ones already use the related runs."
     return "Record any earlier data that you have, then ask for suggestions."

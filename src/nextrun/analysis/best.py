@@ -81,7 +81,7 @@ def value_text(value: float, outcome: Outcome, side: int = 0) -> str:
 
 
 def no_best_reason(ranking: Ranking) -> str:
-    runs = ranking.runs
+    runs = ranking.whole.runs
     if not runs.finished.any():
         return "No result has been recorded yet."
     if not runs.done.any():
@@ -98,7 +98,7 @@ def settings_text(settings: dict[str, Any]) -> str:
 
 
 def _model_table(ranking: Ranking) -> pd.DataFrame:
-    surrogates = ranking.surrogates
+    surrogates = ranking.at_held.surrogates
     points = model_best(surrogates, ranking.held) if ranking.informed else surrogates.points[:0]
     if len(points):
         notes = ["These are the model's estimates, not measurements. Run a setting to confirm it."]

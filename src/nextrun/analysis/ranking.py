@@ -8,6 +8,7 @@ import pandas as pd
 
 from nextrun.analysis.checks import Check, check_model, without_replicates
 from nextrun.analysis.estimates import as_of_today, clearly_apart, without_luck
+from nextrun.analysis.head_start import HeadStartSummary, answering, with_final
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.pareto import pareto_mask
 from nextrun.planner import Surrogates, margin
@@ -34,9 +35,12 @@ class Ranking:
     """
 
     def __init__(self, surrogates: Surrogates, fixed: Fixed = None) -> None:
-        self.surrogates, self.spec, self.runs = surrogates, surrogates.spec, surrogates.runs
+        self.whole, self.spec = surrogates, surrogates.spec
         self.pins = surrogates.space.pins(fixed)
-        self.fixed = dict(fixed or {})
+        self.fixed = with_final(self.spec, fixed)
+        self.surrogates = answering(surrogates, self.fixed)
+        self.runs = self.surrogates.runs  # unlike in `whole`, those at other levels may count as cancelled
+        self.head_starts = HeadStartSummary(surrogates, self.surrogates)
 
     @cached_property
     def distance(self) -> Floats:
@@ -200,7 +204,7 @@ class Ranking:
     @cached_property
     def assumed(self) -> dict[str, Any]:
         """The latest run's value of each context that was not given: a model needs one."""
-        latest = np.flatnonzero(self.runs.finished)[-1:]
+        latest = np.flatnonzero(self.whole.runs.finished)[-1:]
         assumed = {}
         for parameter in self.spec.parameters:
             if parameter.context and parameter.name not in self.fixed:
@@ -217,7 +221,7 @@ class Ranking:
     @cached_property
     def at_held(self) -> "Ranking":
         """The runs at those settings."""
-        return Ranking(self.surrogates, self.held) if self.assumed else self
+        return Ranking(self.whole, self.held) if self.assumed else self
 
     @cached_property
     def region(self) -> Region:

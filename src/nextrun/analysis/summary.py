@@ -35,6 +35,9 @@ class Summary:
     feasible_share: dict[float, float]  # of the allowed settings, by the least chance of being feasible
     gain: Gain
     facts: tuple[tuple[str, str], ...]
+    head_starts: pd.DataFrame  # a row for each outcome and head start
+    constants: pd.DataFrame  # of `expect`, with 90% intervals
+    spent: float | None  # where runs have a cost
 
     def rows(self) -> list[tuple[str, str]]:
         """The facts, as a label and a value each."""
@@ -70,6 +73,7 @@ def summary_of(ranking: Ranking, others: Mapping[str, Ranking]) -> Summary:
         *operating_point(ranking).facts(),
         *facts.count_facts(ranking, counts),
         *facts.size_facts(ranking, hypervolume, reference, shares),
+        *ranking.head_starts.facts(),
         *facts.comparison_facts(others, reference),
     ]
     return Summary(
@@ -83,16 +87,19 @@ def summary_of(ranking: Ranking, others: Mapping[str, Ranking]) -> Summary:
         feasible_share=shares,
         gain=gain,
         facts=tuple(rows),
+        head_starts=ranking.head_starts.help_table(),
+        constants=ranking.head_starts.constant_table(),
+        spent=ranking.head_starts.spent,
     )
 
 
 def _counts(ranking: Ranking) -> dict[str, int]:
-    runs = ranking.runs
+    whole, runs = ranking.whole, ranking.whole.runs
     masks = {
         "done": runs.done,
-        "feasible": ranking.feasible,
+        "feasible": runs.done & whole.within_limits & whole.obeys_rules,
         "failed": runs.failed,
-        "unsafe": ranking.surrogates.unsafe,
+        "unsafe": whole.unsafe,
         "pending": runs.pending,
         "cancelled": runs.status == "cancelled",
     }

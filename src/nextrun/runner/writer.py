@@ -162,7 +162,7 @@ class StoreWriter:
             ranking = Ranking(surrogates, self.job.fixed)
             failed, best = int(surrogates.runs.failed.sum()), _best(ranking)
             self.has_results = bool(surrogates.runs.done.any())
-            self.unmeasured = [outcome.name for outcome in ranking.unmeasured]
+            self.unmeasured = [outcome.name for outcome in surrogates.unmeasured]
             cost = spent(surrogates.spec, surrogates.runs) if self.job.budget else 0.0
         self.progress = replace(self.progress, finished=finished, failed=failed, best=best, spent=cost)
         self._next_count = began + (time.monotonic() - began) / _COUNTING_SHARE
