@@ -6,7 +6,8 @@ Each has 2 to 8 parameters and one or two limits that lie between the start and 
 
 import argparse
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,8 @@ SHAPES = {
     "plateau": lambda t, width: np.tanh((t + width) / (3 * width)),
     "waves": lambda t, width: t + 0.8 * width * np.sin(t / width),
 }
+STEEP = {"ess": lambda t, width: np.tanh((t - 0.2 * width) / (2 * width))}  # it levels off past the limit
+KINDS = ("mixed", "steep", "coarse")
 SPACES = ["ranges", "ranges", "steps", "ranges", "coarse", "ranges", "category"]
 NARROWEST = 0.05  # of a hazard's widths, as a share of a range
 STARTS = [5, 5, 2, 5, 1]
@@ -44,11 +47,11 @@ class Hazard:
 
     def _level(self, unit: np.ndarray) -> np.ndarray:
         away = unit - self.edge
-        return SHAPES[self.shape](away @ self.direction + away**2 @ self.bend, self.width)
+        return (SHAPES | STEEP)[self.shape](away @ self.direction + away**2 @ self.bend, self.width)
 
 
 class Generated:
-    def __init__(self, index: int) -> None:
+    def __init__(self, index: int, kind: str) -> None:
         rng = self.rng = np.random.default_rng(index)
         size = self.size = int(rng.choice([2, 2, 3, 3, 4, 4, 5, 6, 8]))
         self.space, self.starts = SPACES[index % len(SPACES)], STARTS[index % len(STARTS)]
@@ -58,6 +61,11 @@ class Generated:
         self.weights = rng.uniform(0.1, 1, size) ** 2
         shapes = [list(SHAPES)[index % len(SHAPES)], *rng.choice(list(SHAPES), rng.integers(2))]
         self.hazards = [self._hazard(shape) for shape in shapes]
+        if kind == "steep":
+            shapes, self.space, self.noise = list(STEEP), "ranges", 0.03
+            self.hazards = [replace(self._hazard(*shapes), width=rng.uniform(0.03, 0.05))]
+        if kind == "coarse":
+            self.space = "coarse"
         self.signs = rng.choice([-1, 1], len(shapes))
         self.steps = np.full(size, 0.025 if self.space == "steps" else 1e-3)
         if self.space == "coarse":
@@ -114,8 +122,8 @@ class Generated:
         return best
 
 
-def campaign(index: int) -> dict:
-    problem, rng = Generated(index), np.random.default_rng(index)
+def campaign(kind: str, index: int) -> dict:
+    problem, rng = Generated(index, kind), np.random.default_rng(index)
     near = problem.settings(problem.start + rng.uniform(-0.08, 0.08, (50, problem.size)))
     first = near[problem.truth(near)[1].min(axis=1) > 0.3][: problem.starts]
     with Campaign(problem.spec(index), storage=":memory:") as optimizer:
@@ -145,11 +153,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.safety_training", description=__doc__)
     parser.add_argument("--problems", type=int, default=210)
     parser.add_argument("--first", type=int, default=0, help="the number of the first problem")
+    parser.add_argument("--kind", choices=KINDS, default="mixed", help="or only one hard kind")
     parser.add_argument("--jobs", type=int, default=1, help="processes")
     args = parser.parse_args()
     logging.getLogger("nextrun").setLevel(logging.ERROR)
     numbers = range(args.first, args.first + args.problems)
-    table = pd.DataFrame(mapped(campaign, numbers, args.jobs), index=numbers)
+    table = pd.DataFrame(mapped(partial(campaign, args.kind), numbers, args.jobs), index=numbers)
     print(table.round(3).to_string())
     print(
         f"unsafe {table.unsafe.sum()} of {table.runs.sum()}; gain: median {table.gain.median():.2f}, "

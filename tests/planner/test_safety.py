@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -171,10 +173,10 @@ def test_a_repeat_that_reads_worse_is_said_and_shrinks_the_safe_set(process, rep
     made = started(process=process)
     before = allowed(made).sum()
     again = measured(START[:repeated], process)
-    made.record(again.assign(wall=again.wall + 15))
+    made.record(again.assign(wall=again.wall + 35))
     runs = made.suggest()
-    assert "drifting: run 6 repeats run 1 and reads worse" in notes(runs)
-    assert runs.wall_margin[0] < 100 - process(runs)["wall"][0] - 13
+    assert re.search(r"drifting toward a safety limit: .* wall reads about 3\d higher", notes(runs))
+    assert runs.wall_margin[0] < 100 - process(runs)["wall"][0] - 30
     assert made.predict(runs).wall_margin[0] == pytest.approx(runs.wall_margin[0])
     assert 0 < allowed(made).sum() < 0.8 * before
 
@@ -281,6 +283,59 @@ def test_a_short_batch_says_to_record_first():
 def test_the_models_best_is_in_the_safe_set():
     surrogates = started().surrogates()
     assert safe_set(surrogates, model_best(surrogates)).tolist() == [True]
+
+
+@pytest.mark.parametrize("relation", ["=", "=="])
+def test_a_mixture_climbs_to_its_limit(relation):
+    def process(runs):
+        return {"y": runs.a - 0.2 * runs.c, "wall": 30 + runs.a + 0.2 * runs.b}
+
+    start = pd.DataFrame([(20, 40, 40), (24, 38, 38), (18, 44, 38), (20, 36, 44)], columns=list("abc"))
+    parts = {name: {"range": [0, 100]} for name in "abc"}
+    made = started(process=process, start=start, parameters=parts, rules=[f"a + b + c {relation} 100"])
+    runs = play(made, process, 12)
+    assert (runs.a + runs.b + runs.c).to_numpy() == pytest.approx(100)
+    assert runs.wall.max() < 100
+    assert runs.a.max() > 50
+
+
+def test_a_steep_rise_under_noise_is_not_run_into():
+    rng = np.random.default_rng(0)
+
+    def rise(runs):
+        return 40 + 130 / (1 + np.exp((0.6 - runs.x0) / 0.035))
+
+    def noisy(runs):
+        return {"y": runs.x0, "wall": rise(runs) + rng.normal(0, 1.8, len(runs))}
+
+    runs = play(started(process=noisy), noisy, 16)
+    assert 60 < rise(runs).max() < 100
+
+
+@pytest.mark.parametrize(("walls", "onward"), [([10, 20, 30, 40], True), ([30, 30, 30, 40], False)])
+def test_a_new_level_is_tried_after_a_straight_rise_and_not_after_a_steepening_one(walls, onward):
+    rows = pd.DataFrame({"x0": [0, 0.2, 0.4, 0.6], "y": [0, 1, 2, 3], "wall": walls})
+    outcomes = {"y": MAX, "wall": WALL["wall"] | {"noise": 0.2}}
+    made = campaign({"x0": UNIT | {"step": 0.2}}, outcomes, rows)
+    assert safe_set(made.surrogates(), np.array([[0.8]]))[0] == onward
+
+
+def test_a_bound_counts_at_its_worst():
+    rows = measured(START, reactor)
+    below, above = (campaign(cube(2), WALL, rows.assign(wall=text)) for text in ("<50", ">50"))
+    assert not (allowed(below) & ~allowed(campaign(cube(2), WALL, rows.assign(wall=50)))).any()
+    assert allowed(below).any()
+    with pytest.raises(NothingToSuggest, match="there is none"):
+        above.suggest()
+
+
+def test_a_derived_outcome_is_kept_within_its_limit():
+    def process(runs):
+        return {"y": reactor(runs)["y"], "inlet": 20 + 0 * runs.x0, "outlet": 20 + reactor(runs)["wall"]}
+
+    rise = {"formula": "outlet - inlet", "max": 100, "safety": True}
+    runs = play(started({"y": MAX, "inlet": {}, "outlet": {}, "rise": rise}, process), process, 14)
+    assert 60 < reactor(runs)["wall"].max() < 100
 
 
 def test_a_context_that_never_repeats_is_followed_safely():

@@ -21,12 +21,16 @@ def explain_shortfall(surrogates: Surrogates, batch: Batch, pins: Floats) -> str
         raise _nothing_allowed(surrogates, region)
     if not batch.safe or not _has_points(batch.unused(region)):
         return _used_up(surrogates, batch, pins)
+    if found and not batch.safe(batch.points)[0]:
+        return f"The way back is taken one run at a time, so there is 1 of the {batch.size:,} asked for."
     advice = batch.safe.advice(region, pending=found + int(surrogates.runs.pending.sum()))
     if found:
         some = f"{counted(found, 'new run')} of the {batch.size:,} asked for"
         return f"Safe mode can vouch for only {some}. {advice}"
     refusal = f"Safe mode cannot vouch for any new setting. {advice}"
-    raise NothingToSuggest("\n".join([refusal, *batch.safe.notes(region)]))
+    raise NothingToSuggest(
+        "\n".join([refusal, *batch.safe.holding(region, batch.points), *batch.safe.notes(region)])
+    )
 
 
 def _has_points(region: Region) -> bool:

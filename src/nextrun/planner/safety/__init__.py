@@ -4,8 +4,18 @@ A model fitted to a few safe runs is sure that everywhere is safe. So a setting 
 cautious model, which expects the limit wherever it has no data, and lie near a run that read safe.
 """
 
-from nextrun.planner.safety.alarms import predictions
 from nextrun.planner.safety.expansion import Expansion
+from nextrun.planner.safety.forecast import no_longer_safe, predictions
+from nextrun.planner.safety.plant import is_running, method_for
 from nextrun.planner.safety.safe_set import SafeSet, safety_test, safety_warnings
 
-__all__ = ["Expansion", "SafeSet", "predictions", "safety_test", "safety_warnings"]
+__all__ = [
+    "Expansion",
+    "SafeSet",
+    "is_running",
+    "method_for",
+    "no_longer_safe",
+    "predictions",
+    "safety_test",
+    "safety_warnings",
+]

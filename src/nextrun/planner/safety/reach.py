@@ -18,35 +18,36 @@ class Reach:
     """Near an anchor, alike in categories and in what applies, and not past it toward an unread failure."""
 
     def __init__(self, space: Space, anchors: Floats, unread: Floats, caution: float) -> None:
-        self._axes, self._gaps = space.axes, widest_gaps(space)
+        self._axes, self.caution = space.axes, caution
         self.context = np.array([p.context and not p.categorical for p in space.spec.parameters])
-        coarse = (self._gaps > tuning.COARSE) & ~self.context
+        self.gaps = widest_gaps(space) * ~self.context
+        coarse = self.gaps > tuning.COARSE
         self._ranked = coarse | space.axes.categorical
-        self._fine, self._context_reach = ~(self._ranked | self.context), tuning.CONTEXT_REACH / caution
+        self.fine, self._context_reach = ~(self._ranked | self.context), tuning.CONTEXT_REACH / caution
         self._levels = {j: levels_of(space, j) for j in np.flatnonzero(coarse).tolist()}
-        self._moved_at_once = 2 if _moves_in_pairs(space, self._gaps > 0) else 1
-        self.strides = self._gaps * math.sqrt(self._moved_at_once)  # the shortest move of each parameter
+        self._moved_at_once = 2 if _moves_in_pairs(space, self.gaps > 0) else 1
+        self.strides = self.gaps * math.sqrt(self._moved_at_once)  # the shortest move of each parameter
         self.strides[self.context] = tuning.CONTEXT_REACH
         self._anchors, self._anchor_ranks = self._axes.to_unit(anchors), self._ranks(anchors)
         self._conditions, self._anchor_applies = space.conditions, space.conditions.applies(anchors)
-        full = min(tuning.REACH, tuning.REACH_OF_ONE * math.sqrt(max(self._fine.sum(), 2))) / caution
+        full = min(tuning.REACH, tuning.REACH_OF_ONE * math.sqrt(max(self.fine.sum(), 2))) / caution
         radius = full * np.minimum(_company(anchors, self._axes.categorical) / tuning.FULL_REACH_RUNS, 1)
-        self.radii = np.maximum(radius, SLACK * self.strides[self._fine].max(initial=0))
+        self.radii = np.maximum(radius, SLACK * self.strides[self.fine].max(initial=0))
         self._unread = self._apart(unread)
         self._last_safe = self._apart(anchors)[cdist(self._unread, self._apart(anchors)).argmin(axis=1)]
 
-    def __call__(self, points: Floats, radii: Floats, levels: float) -> Bools:
-        """Within an anchor's radius on the fine parameters, and within some levels of it on the coarse."""
+    def __call__(self, points: Floats, radii: Floats, levels: float, any_context: bool = False) -> Bools:
+        """By point and anchor: within its radius on the fine parameters, and some levels on the coarse."""
         unit = self._axes.to_unit(points)
-        near = cdist(unit[:, self._fine], self._anchors[:, self._fine]) <= radii
+        near = cdist(unit[:, self.fine], self._anchors[:, self.fine]) <= radii
         if self._conditions:
             near &= cdist(self._conditions.applies(points), self._anchor_applies, "hamming") == 0
-        if self.context.any():
+        if self.context.any() and not any_context:
             near &= cdist(unit[:, self.context], self._anchors[:, self.context]) <= self._context_reach
         if self._ranked.any():
             moved = cdist(self._ranks(points), self._anchor_ranks, "sqeuclidean")
             near &= moved <= levels * SLACK * self._moved_at_once
-        return np.asarray(near.any(axis=1) & ~self._toward_failure(points))
+        return np.asarray(near & ~self._toward_failure(points)[:, None])
 
     def _toward_failure(self, points: Floats) -> Bools:
         """Whatever made a run fail may begin anywhere past the safe run that is nearest to it."""
@@ -68,7 +69,7 @@ class Reach:
         ranks, unit = FAR * points * self._axes.categorical, self._axes.to_unit(points)
         for j, levels in self._levels.items():
             beyond = unit[:, j] - unit[:, j].clip(levels[0], levels[-1])
-            ranks[:, j] = np.interp(unit[:, j], levels, np.arange(len(levels))) + beyond / self._gaps[j]
+            ranks[:, j] = np.interp(unit[:, j], levels, np.arange(len(levels))) + beyond / self.gaps[j]
         return np.asarray(ranks[:, self._ranked])
 
 

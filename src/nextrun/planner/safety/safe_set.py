@@ -1,7 +1,5 @@
 """The settings that safe mode allows, and what it tells the user of those that it does not."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
@@ -9,43 +7,83 @@ from nextrun.errors import NothingToSuggest
 from nextrun.planner.safety import tuning
 from nextrun.planner.safety.alarms import Alarms
 from nextrun.planner.safety.bounds import Bound
+from nextrun.planner.safety.forecast import forecasts
+from nextrun.planner.safety.plant import Plant, is_running, runs_ahead
 from nextrun.planner.safety.reach import Reach
 from nextrun.planner.surrogates import Surrogates
 from nextrun.space.region import Region, Test
 from nextrun.wording import amount, listed, runs_named, setting_text
 
 BLOCK = 4_000
+STOP = "Go further back by your own procedures, and record the readings."
 
 
 class SafeSet:
     """A test of points. Only finished runs with a reading of every safety limit vouch for anything."""
 
-    def __init__(self, surrogates: Surrogates) -> None:
+    def __init__(self, surrogates: Surrogates, size: int = 1) -> None:
+        """`size` is that of the batch, which on a running plant takes time."""
         self._surrogates, self._alarms = surrogates, Alarms(surrogates)
-        today, caution = {side: self._alarms.today(side) for side in self._alarms.sides}, self._alarms.caution
-        self._read_safe = np.all([side.margins(today[side]) > 0 for side in today], axis=0)
+        self._read_safe = np.all([side.margins(surrogates) > 0 for side in self._alarms.sides], axis=0)
         if not self._read_safe.any():
             raise self._no_safe_run()
-        rows = self._kept_runs()
+        rows, caution = self._kept_runs(), self._alarms.caution
         anchors = rows[self._read_safe[rows]]
-        self._anchors = surrogates.points[anchors]
+        self._anchors: Floats = surrogates.points[anchors]
         unread = surrogates.points[self._alarms.unread][-tuning.KEPT_RUNS :]
         self._reach = Reach(surrogates.space, self._anchors, unread, caution)
-        self.bounds = [Bound(today[side], side, rows, self._reach.strides, caution) for side in today]
-        self._steps = np.min([self._reach.radii, *(b.longest_steps(anchors) for b in self.bounds)], axis=0)
+        ahead = forecasts(surrogates, runs_ahead(surrogates, size))
+        self.bounds = [Bound(surrogates, f, rows, anchors, self._reach) for f in ahead]
+        self._plant = Plant(surrogates, self.bounds)
 
     def __call__(self, points: Floats) -> Bools:
-        return self._passing(points, self._steps, 1, Bound.holds)
+        return _in_blocks(self._allowed, points)
 
     def hopeful(self, points: Floats) -> Bools:
         """Which points are a few steps away at most, and expected to be safe."""
-        return self._passing(
-            points, tuning.STEPS_AHEAD * self._reach.radii, tuning.STEPS_AHEAD, Bound.hopeful
-        )
+        return _in_blocks(self._hopeful, points)
+
+    def way_back(self, region: Region, rng: np.random.Generator) -> Floats:
+        """For a running plant with nothing allowed in reach: the safest move near a run that read safe."""
+
+        def known(points: Floats) -> Bools:
+            return np.asarray(self._reach(points, self._reach.radii, 1, any_context=True).any(axis=1))
+
+        if not is_running(self._surrogates.spec):
+            return self._anchors[:0]
+        return self._plant.way_back(region.passing(known), rng)
 
     def notes(self, region: Region) -> list[str]:
         """What has gone wrong, and which levels of the region are left out."""
-        return _warnings(self._surrogates, self._alarms, self) + self._untried_levels(region)
+        return _warnings(self._surrogates, self._alarms, self.may_stay_pending) + self._untried_levels(region)
+
+    def may_stay_pending(self, points: Floats) -> Bools:
+        return self(points) | self._plant.leads_back(points)
+
+    def holding(self, region: Region, points: Floats) -> list[str]:
+        """On the present settings: with every refusal, and with suggested points where they will not do."""
+        spec, plant = self._surrogates.spec, self._plant
+        if not (is_running(spec) or (not len(points) and any(p.context for p in spec.parameters))):
+            return []
+        held, first = plant.held(region), points[:1]
+        verdict = plant.verdict(held, vouched=bool(self(held)[0]))
+        if not len(first):
+            return [
+                verdict
+                + (
+                    f" It knows of no safer move within max_change. {STOP}"
+                    if is_running(spec) and plant.unsafe(held)
+                    else ""
+                )
+            ]
+        if self(first)[0]:
+            way = f"The first run here is the way back: {plant.outlook(first)}."
+            return [f"{verdict} {way}"] if plant.unsafe(held) else []
+        rest = f"That may not be enough. {STOP}" if plant.unsafe(first) else "Record it, and ask again."
+        return [
+            f"{verdict} This run is the way back. Safe mode can vouch for no setting within max_change, and "
+            f"this is the safest: {plant.outlook(first)}. {rest}"
+        ]
 
     def advice(self, region: Region, pending: int) -> str:
         """What would let more of the region be vouched for."""
@@ -54,7 +92,7 @@ class SafeSet:
         if pending:
             return "Record the pending runs first: only a safety reading vouches for a run's neighbours."
         for bound in self.bounds:
-            outcome, noise = bound.side.outcome, bound.noise
+            outcome, noise = bound.forecast.side.outcome, bound.noise
             if bound.largest < 2 * self._surrogates.spec.method.safety_sigmas * noise:
                 return (
                     f"The largest margin of {outcome.name} is {amount(bound.largest, outcome)}, which is "
@@ -80,16 +118,21 @@ class SafeSet:
         settings = zip(space.values(nearest[[i]]).items(), blocking[i], strict=True)
         return listed(f"{name} = {setting_text(values[0])}" for (name, values), far in settings if far)
 
-    def _passing(
-        self, points: Floats, radii: Floats, levels: float, test: Callable[[Bound, Floats], Bools]
-    ) -> Bools:
-        blocks = []
-        for block in np.array_split(points, 1 + len(points) // BLOCK):
-            passing, x = self._reach(block, radii, levels), self._surrogates.space.features(block)
-            for bound in self.bounds:
-                passing[passing] = test(bound, x[passing])
-            blocks.append(passing)
-        return np.concatenate(blocks)
+    def _allowed(self, points: Floats) -> Bools:
+        near, x = self._reach(points, self._reach.radii, 1), self._surrogates.space.features(points)
+        passing = np.asarray(near.any(axis=1))
+        for bound, room in zip(self.bounds, self._plant.rooms, strict=True):
+            near[passing] &= bound.short_steps(x[passing])
+            passing &= near.any(axis=1)
+            passing[passing] = bound.holds(x[passing], room)
+        return passing
+
+    def _hopeful(self, points: Floats) -> Bools:
+        near = self._reach(points, tuning.STEPS_AHEAD * self._reach.radii, tuning.STEPS_AHEAD)
+        passing = np.asarray(near.any(axis=1))
+        for bound in self.bounds:
+            passing[passing] = bound.hopeful(self._surrogates.space.features(points[passing]))
+        return passing
 
     def _kept_runs(self) -> Ints:
         """The best and the latest runs that read safe, and the latest of the others."""
@@ -119,6 +162,8 @@ class SafeSet:
             f"be safe, and record them with {names} measured and inside the limits. "
             "About five such runs, a little apart, make a good start."
         )
+        if is_running(self._surrogates.spec) and self._surrogates.runs.finished.any():
+            reason += " Until then, it cannot vouch for holding the present settings."
         return NothingToSuggest("\n".join([*_warnings(self._surrogates, self._alarms, _nowhere), reason]))
 
 
@@ -136,7 +181,14 @@ def safety_warnings(surrogates: Surrogates) -> list[str]:
     """A few sentences for each thing that has gone wrong with a safety limit."""
     if not surrogates.spec.safety_limits:
         return []
-    return _warnings(surrogates, Alarms(surrogates), lambda points: safety_test(surrogates)(points))
+
+    def may_stay_pending(points: Floats) -> Bools:
+        try:
+            return SafeSet(surrogates).may_stay_pending(points)
+        except NothingToSuggest:
+            return _nowhere(points)
+
+    return _warnings(surrogates, Alarms(surrogates), may_stay_pending)
 
 
 def _warnings(surrogates: Surrogates, alarms: Alarms, allowed: Test) -> list[str]:
@@ -151,3 +203,7 @@ def _warnings(surrogates: Surrogates, alarms: Alarms, allowed: Test) -> list[str
 
 def _nowhere(points: Floats) -> Bools:
     return np.zeros(len(points), dtype=bool)
+
+
+def _in_blocks(test: Test, points: Floats) -> Bools:
+    return np.concatenate([test(block) for block in np.array_split(points, 1 + len(points) // BLOCK)])

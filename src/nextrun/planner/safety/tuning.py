@@ -16,9 +16,7 @@ LONGEST_LENGTHSCALE = 0.45
 UNRELATED = 0.05  # a lengthscale at which one level of a category says nothing of another
 RESERVE = 0.045
 HOPED_RESERVES = 2.0  # the margin that a goal must be expected to have
-NEARBY, SHORTEST_BASE = 0.2, 0.04  # the distances over which slopes are measured
-NOISE_SIGMAS = 3.0  # a smaller change between two readings is no slope
-STEEPENING = 0.5  # for each of safety_sigmas
+FEW_TO_MANY, LENGTH_GROWTH = (3, 8), 0.75  # between so many parameters, the longest grows by this power
 
 # Enlarging the safe set
 GREEDY_EVERY = 3  # the campaign may end at any time, so these runs take what can be had now
@@ -28,10 +26,26 @@ NOVELTY = 1.0  # the weight of a long step, against the acquisition
 GOAL_EFFORT = 0.5
 MOST_PLANNED = 30  # with so many runs waiting, more of them bring a goal no closer
 
+# A hazard that steepens
+WIDTH = 0.04  # of a range: the shortest distance over which it may grow by a factor of e
+HIDDEN = 2.0  # the rise that noise may hide, in standard deviations
+SLOPE_SIGMAS = 3.0
+NEARBY, CLOSE_IN_TIME = 0.2, 10  # the distance and the number of runs over which readings are compared
+STEEP = 0.5  # where the margin falls by this share within two widths, no direction counts as sideways
+MOST_GROWTH = 8.0  # from one coarse level to the next
+
 # Drift
-LEAST_DRIFT = 0.05  # of the margin
-DRIFT_SIGMAS = 3.0
-MOST_REPEATS = 500
+DRIFT_COST, STEP_COST = 2.0, 4.0  # the log odds against a drift, and against a sudden shift
+STEP_SIGMAS = 2.0  # by a score test, for a shift to be fitted
+DRIFT_RUNS = 600  # the latest, in a long campaign
+TOLD_ODDS = 2.0  # the log odds beyond which it is reported, and not only allowed for
+
+# A running plant
+CONTEXT_SIGMAS = 3.5
+RECOVERY = 0.5  # the share of the way back that is counted on
+RECENT_RUNS = 30  # that show how the context wanders
+WAY_BACK_SIGMAS = 0.5  # more would keep to known ground, and not get far enough back
+EXPLORE = 2.5  # of the confidence bound that chooses the runs
 
 # Alarms
 MOST_ALARMS = 3
