@@ -56,6 +56,7 @@ CASES = {
     "record-grown": (replace(SHEET, recorded=True), jobs.record_grown),
     "record-export": (replace(SHEET, recorded=True), jobs.record_export),
     "draft-100k": (SHEET, process, *NEXTRUN, "init", "new.toml", "--from", "runs.csv", "--minimize", "y0"),
+    "window-small": (Workload(60, cube(8), objectives=0, specifications=4), jobs.window),
     "status-small": (replace(MIXED, runs=200), call, "status"),
     "status-10k": (replace(MIXED, runs=10_000), call, "status"),
     "report-small": (replace(MIXED, runs=200), call, "report", "report.html"),

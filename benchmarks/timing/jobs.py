@@ -56,6 +56,12 @@ def suggest(clock: Clock, n: int) -> str:
     return f"{count:,} suggested"
 
 
+def window(clock: Clock) -> str:
+    with clock, Campaign(FILE) as campaign:
+        count = len(campaign.window())
+    return f"{count} ranges"
+
+
 def record_xlsx(clock: Clock) -> None:
     pd.read_csv("runs.csv").to_excel("runs.xlsx", index=False)
     call(clock, "record", "runs.xlsx")

@@ -26,6 +26,7 @@ class Workload:
     parameters: dict[str, dict] = field(default_factory=lambda: cube(6))
     objectives: int = 1
     limit: dict | None = None  # the keys of one more outcome
+    specifications: int = 0  # more outcomes, each with a limit that most settings meet
     rules: tuple[str, ...] = ()
     method: dict = field(default_factory=dict)
     candidates: int = 0
@@ -36,6 +37,7 @@ class Workload:
         rng, file = np.random.default_rng(0), folder / FILE
         outcomes = {f"y{i}": {"goal": "min"} for i in range(self.objectives)}
         outcomes |= {"heat": self.limit} if self.limit else {}
+        outcomes |= {f"z{i}": {"max": 1.3} for i in range(self.specifications)}
         parameters = dict(self.parameters)
         document = {"seed": 0, "rules": list(self.rules), "method": self.method}
         if self.candidates:

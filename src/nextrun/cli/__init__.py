@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperArgument, TyperCommand
 
-from nextrun.cli import demo, experiments, init, inspect, serve
+from nextrun.cli import demo, experiments, handover, init, inspect, serve
 from nextrun.cli.console import library_warnings, say
 from nextrun.errors import NextrunError
 
@@ -44,6 +44,8 @@ for command in (
     inspect.runs,
     inspect.best,
     inspect.status,
+    handover.window,
+    handover.confirm,
     inspect.history,
     inspect.predict,
     inspect.report,

@@ -10,7 +10,7 @@ from nextrun.cli.console import advise, say
 from nextrun.cli.options import FormatOption, OutOption, pairs
 from nextrun.cli.progress import Working
 
-_IN_THE_TABLE = ("Best run", "Its settings")
+_IN_THE_TABLE = ("Best run", "Its settings", "Window")
 
 
 def demo(
@@ -41,6 +41,7 @@ def demo(
     forbidden-middle  a rule that forbids part of a range
     failing-middle    the same part, found only by runs failing there
     flow-reactor      aromatic substitution, with published kinetics
+    granulation       from the first batch to a confirmed operating window
     """
     from nextrun import demos
     from nextrun.cli.output import Output, announce_report, check_report
@@ -55,11 +56,12 @@ def demo(
         say(f"{chosen.title}: {counted(chosen.runs, 'simulated run')}, {chosen.batch:,} at a time.")
         with Working("Running") as progress:
             demos.play(chosen, campaign, progress)
-        output.show(campaign.best(), rounded=True)
+        aimed = campaign.spec.aim == "window"
+        output.show(campaign.window() if aimed else campaign.best(), rounded=not aimed)
         with Working("Writing the report"), demos.comparisons(chosen, seed) as others:
             summary = campaign.status(beside=others)
             campaign.report(page, title=chosen.title, beside=others)
     rows = (f"  {label}: {value}" for label, value in summary.rows() if label not in _IN_THE_TABLE)
-    say(summary.headline, *rows)
+    say(summary.headline, *rows, *(summary.advice[:1] if aimed else ()))
     advise("To start a campaign of your own", "init", "reactor.toml")
     announce_report(page)

@@ -126,6 +126,27 @@ _ALL = [
         runs=32,
         batch=2,
     ),
+    Demo(
+        "granulation",
+        "Wet granulation: the ranges that meet the specification",
+        {
+            "aim": "window",
+            "parameters": {
+                "water": {"range": [15, 40], "step": 0.1, "unit": "%"},
+                "kneading": {"range": [2, 12], "step": 0.1, "unit": "min"},
+                "drying": {"range": [40, 80], "step": 0.5, "unit": "°C"},
+            },
+            "outcomes": {
+                "size": {"min": 170, "max": 330, "unit": "µm"},
+                "moisture": {"max": 2.8, "unit": "%"},
+                "dissolved": {"min": 85, "unit": "%"},
+            },
+        },
+        processes.granulation,
+        noise={"size": 6, "moisture": 0.08, "dissolved": 0.7},
+        runs=24,
+        batch=4,
+    ),
 ]
 DEMOS = {demo.name: demo for demo in _ALL}
 

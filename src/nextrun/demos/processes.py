@@ -54,6 +54,17 @@ def ten_knobs(settings: Columns) -> Columns:
     return {"quality": 0.1 * x.sum(axis=0) - ((x[[0, 1, 5]] - 0.5) ** 2).sum(axis=0)}
 
 
+def granulation(settings: Columns) -> Columns:
+    """Water and kneading grow the granules, and large ones dry and dissolve slowly. It is made up."""
+    water, minutes, celsius = settings["water"], settings["kneading"], settings["drying"]
+    size = 90 * np.exp(0.055 * (water - 15)) * (minutes / 2) ** 0.25
+    return {
+        "size": size,
+        "moisture": 0.4 + 0.3 * water * np.exp(-0.045 * (celsius - 30) * (250 / size) ** 0.3),
+        "dissolved": 99 - 9 * (size / 300) ** 2 - 12 * ((celsius - 40) / 40) ** 3,
+    }
+
+
 def three_wells(settings: Columns) -> Columns:
     x = settings["x"]
     density = np.exp(-0.5 * ((x - 1.6) / 0.45) ** 2) / (0.45 * np.sqrt(2 * np.pi))

@@ -28,6 +28,8 @@ def play(demo: Demo, campaign: Campaign, progress: Callable[[int, int], None] | 
         if progress:
             progress(done, demo.runs)
         campaign.record(_measure(demo, campaign.suggest(min(demo.batch, demo.runs - done)), rng))
+    if campaign.spec.aim == "window" and len(campaign.window()):
+        campaign.record(_measure(demo, campaign.confirm(demo.batch), rng))
 
 
 def play_at_random(demo: Demo, campaign: Campaign) -> None:

@@ -8,6 +8,7 @@ from nextrun.handover.window import MOST_CORNERS, Window
 from nextrun.models import one_blas_thread
 from nextrun.planner import Plan, Surrogates, predictions
 from nextrun.planner.operating.risk import Risk
+from nextrun.planner.operating.tuning import WIDENING
 from nextrun.planner.regions import after_last_run, permitted_region, within_reach
 from nextrun.planner.safety import safety_test
 from nextrun.space.region import Region
@@ -62,7 +63,8 @@ def corner_plan(window: Window, n: int) -> Plan:
 def forecasts(surrogates: Surrogates, planned: Plan) -> list[dict[str, list[float]]]:
     """For each run and measured outcome: the mean, the mean plus its σ, and the mean plus that of the noise.
 
-    All three are values of the outcome, so that they follow it through a change of unit.
+    All three are values of the outcome, so that they follow it through a change of unit. The σ is
+    widened as for a window, since a setting that was chosen for its prediction is likelier to miss it.
     """
     points = surrogates.space.points(planned.settings)
     columns, predicted = {}, surrogates.predict(points)
@@ -70,7 +72,7 @@ def forecasts(surrogates: Surrogates, planned: Plan) -> list[dict[str, list[floa
         if not outcome.values and surrogates.model(outcome.name):
             mean, sd = surrogates.outcome(outcome.name, points)
             noise = np.sqrt(np.maximum(predicted[f"{outcome.name}_sd"] ** 2 - sd**2, 0))
-            columns[outcome.name] = np.column_stack([mean, mean + sd, mean + noise]).tolist()
+            columns[outcome.name] = np.column_stack([mean, mean + WIDENING * sd, mean + noise]).tolist()
     return [{name: rows[i] for name, rows in columns.items()} for i in range(len(points))]
 
 

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from nextrun.planner import shifts_of
-from nextrun.report import front_charts, maps, model_charts, run_charts
+from nextrun.report import front_charts, maps, model_charts, run_charts, window_map
 from nextrun.report.scene import Scene
 from nextrun.report.style import Chart
 
+WINDOW = "The operating window"
 RESULTS, RUNS, EFFECTS, MAPS, CHECKS = "Results", "Runs", "Effects", "Maps", "Model checks"
 
 
@@ -59,6 +60,13 @@ def _plane(scene: Scene) -> list[Option]:
     return _axes(scene, list(scene.index))
 
 
+def _window_plane(scene: Scene) -> list[Option]:
+    names = window_map.ranged(scene)
+    leading = window_map.narrowest(scene)[:2]
+    x, y = (name for name in names if name in leading)
+    return [Option("x", "Across", tuple(names), x), Option("y", "Up", tuple(names), y)]
+
+
 def _predicted(scene: Scene) -> list[Option]:
     return _choice("outcome", "Outcome", [outcome.name for outcome in scene.predicted])
 
@@ -96,6 +104,15 @@ A_RISK = Need(
 )
 
 KINDS = {
+    "window": Kind(
+        "The window on the probability map",
+        "The probability that the true outcomes meet every limit. The rectangle lies well inside the "
+        "contours where it has to leave room for the ranges of the other parameters.",
+        WINDOW,
+        window_map.window_map,
+        (Need("a window with two or more ranges", lambda scene: len(window_map.ranged(scene)) > 1),),
+        _window_plane,
+    ),
     "front": Kind(
         "The trade-off",
         "Choose from the Pareto front: no other run beats these in every objective.",

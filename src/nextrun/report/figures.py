@@ -46,6 +46,10 @@ class Figures:
         """For `Plotly.newPlot` in a page. It is safe inside a script element."""
         return str(to_json_plotly(self._chart(name, options) | {"config": CONFIG}, engine="json"))
 
+    def window(self, x: Name = None, y: Name = None) -> Figure:
+        """The operating window and its set-point, over the probability of meeting the limits."""
+        return self._figure("window", x=x, y=y)
+
     def front(self) -> Figure:
         """The Pareto front among all runs; parallel coordinates beyond three objectives."""
         return self._figure("front")

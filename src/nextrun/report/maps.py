@@ -49,7 +49,10 @@ def uncertainty_map(scene: Scene, outcome: str, x: str, y: str) -> Chart:
 
 def feasibility_map(scene: Scene, x: str, y: str) -> Chart:
     cut = cut_through(scene, [x, y], FINE_GRID_SIZE)
-    chance = scene.surrogates.feasibility(cut.points)
+    return probability_map(scene, x, y, cut, scene.surrogates.feasibility(cut.points))
+
+
+def probability_map(scene: Scene, x: str, y: str, cut: Cut, chance: Floats, *marks: Part) -> Chart:
     layers = [_surface(scene, x, y, cut, chance, "probability", colorscale=BLUES, zmin=0, zmax=1)]
     if _smooth(scene, x, y):
         for level, dash in zip(CHANCES, ("dot", "dash", "solid"), strict=True):
@@ -60,7 +63,7 @@ def feasibility_map(scene: Scene, x: str, y: str) -> Chart:
                 _cells(cut, chance) | contour | {"hoverinfo": "skip"},
                 line([None], [None], str(level), style),
             ]
-    return _map(scene, x, y, cut, layers)
+    return _map(scene, x, y, cut, layers, *marks)
 
 
 def acquisition_map(scene: Scene, x: str, y: str) -> Chart:

@@ -12,8 +12,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from nextrun.analysis.summary import Comparisons, summary_of
 from nextrun.errors import NextrunError
 from nextrun.planner import Surrogates
-from nextrun.report import run_tables
-from nextrun.report.catalogue import Entry
+from nextrun.report import run_tables, window_map
+from nextrun.report.catalogue import WINDOW, Entry
 from nextrun.report.figures import Figures
 from nextrun.report.scene import Scene
 from nextrun.sheets import write_bytes
@@ -48,6 +48,7 @@ def render_report(
         name: _section(figures, list(entries))
         for name, entries in groupby(figures.catalogue(), lambda entry: entry.section)
     }
+    operating, window_panels = figures.scene.operating, sections.pop(WINDOW, [])
     templates = Environment(loader=FileSystemLoader(STATIC), autoescape=True, undefined=StrictUndefined)
     return templates.get_template("report.html").render(
         title=title,
@@ -58,7 +59,11 @@ def render_report(
         batches=run_tables.best_of_batches(summary.batches, spec),
         definition=run_tables.definition(spec),
         sections=sections,
-        plotly=plotly_script().read_text(encoding="utf-8") if sections else "",
+        window=run_tables.window_ranges(operating.window) if operating.window.box else None,
+        window_notes=operating.context_notes(),
+        window_panels=window_panels,
+        window_first=spec.aim == "window",
+        plotly=plotly_script().read_text(encoding="utf-8") if sections or window_panels else "",
     )
 
 
@@ -113,6 +118,9 @@ def _variants(scene: Scene, entry: Entry) -> dict[str, dict[str, str]]:
         }
     if entry.name == "front_settings" and len(scene.index) <= 2 and len(scene.spec.objectives) == 1:
         return {}  # the figure of all runs shows the same
+    if entry.name == "window" and len(narrowest := window_map.narrowest(scene)) > 2:
+        x, y = narrowest[2:4] if len(narrowest) > 3 else narrowest[::2]
+        return {entry.title: {}, "The same, over another pair": {"x": x, "y": y}}
     if "outcome" in choices:
         outcomes = list(choices["outcome"][: 2 if entry.name == "uncertainty" else MOST_OUTCOMES])
         return {f"{entry.title}: {name}": {"outcome": name} for name in outcomes}

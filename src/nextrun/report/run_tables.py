@@ -10,6 +10,7 @@ import pandas as pd
 
 from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.space.conditions import is_gap
+from nextrun.handover import Window
 from nextrun.spec import Outcome, Parameter, Spec
 from nextrun.wording import cell_text, estimate_text, listed, setting_text
 
@@ -46,6 +47,22 @@ def best_runs(best: pd.DataFrame, spec: Spec) -> Table:
     return _table(columns, spec, note)
 
 
+def window_ranges(window: Window) -> Table:
+    """With what stops each end."""
+    rows = [
+        [
+            parameter.label,
+            *("" if pd.isna(value) else setting_text(value) for value in values),
+            *window.stops.get(name, ["", ""]),
+        ]
+        for parameter, (name, *values) in zip(
+            window.surrogates.spec.parameters, window.table().to_numpy(), strict=True
+        )
+    ]
+    header = ["parameter", "low", "set-point", "high", "stopped below by", "stopped above by"]
+    return Table(header, rows, [False, True, True, True, False, False], " ".join(window.promises()))
+
+
 def pending_runs(ranking: Ranking) -> Table:
     runs, spec = ranking.runs, ranking.spec
     pending = np.flatnonzero(runs.pending)
@@ -75,6 +92,8 @@ def definition(spec: Spec) -> list[tuple[str, str]]:
     rows = [(", ".join(parameter.label for parameter in group), allowed) for allowed, group in alike]
     rows += [(outcome.label, _aim(outcome)) for outcome in spec.outcomes]
     rows += [("Rule", rule.text) for rule in spec.rules]
+    if spec.aim == "window":
+        rows.append(("Aim", "a wide operating window"))
     if spec.candidates is not None:
         rows.append(("Candidates", f"{len(spec.candidates):,} listed settings"))
     if method := spec.method.model_dump(exclude_defaults=True):
@@ -128,6 +147,7 @@ def _allowed(parameter: Parameter) -> str:
         "observed, not chosen": parameter.context,
         "only if {}": parameter.only_if,
         "moves by at most {}": parameter.max_change,
+        "scatters by ± {}": parameter.tolerance,
     }
     return ", ".join([extent, *_phrases(details)])
 
@@ -141,6 +161,7 @@ def _aim(outcome: Outcome) -> str:
         "maximize": outcome.goal == "max",
         "minimize": outcome.goal == "min",
         "as close as possible to {}": None if isinstance(outcome.goal, str) else shown(outcome.goal),
+        "weight {}": outcome.weight,
         "at least {}": shown(outcome.min),
         "at most {}": shown(outcome.max),
         "a safety limit": outcome.safety,

@@ -7,6 +7,7 @@ import numpy as np
 
 from nextrun.analysis.best import value_text
 from nextrun.analysis.importance import importance
+from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.report.style import BLUE, GREY, INK, ORANGE, PINK, RUG, VERMILION, Part, dots, plain
@@ -38,6 +39,7 @@ class Scene:
         self.parameters = {parameter.name: parameter for parameter in self.spec.parameters}
         self.outcomes = {outcome.name: outcome for outcome in self.spec.outcomes}
         self.columns: dict[str, Column] = {**self.parameters, **self.outcomes}
+        self.operating = operating_point(ranking)
         self._hovers: dict[int, str] = {}
 
     @cached_property

@@ -3,7 +3,7 @@
 # What a window promises
 SHARE_OUTSIDE = 0.01  # of its volume may miss a limit
 CONFIDENCE = 0.95  # that no more does
-WIDENING = 1.3  # of the models' σ: the widest box seeks out the places where they err on the good side
+WIDENING = 1.7  # of the models' σ: the widest box seeks out the places where they err on the good side
 LEAST_SUCCESS = 0.9  # chance of a result, as a share of that of the usual run that gave one
 FEWEST_RESULTS, RESULTS_PER_RANGE = 3, 2
 MOST_RANGES = 30

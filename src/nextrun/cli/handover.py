@@ -1,0 +1,60 @@
+"""The commands that hand a process over: its operating window, and runs that confirm it."""
+
+from typing import Annotated
+
+from typer import Option
+
+from nextrun.cli.console import advise
+from nextrun.cli.experiments import BlankSheetOption, _hand_out
+from nextrun.cli.options import (
+    CampaignFile,
+    FixOption,
+    FormatOption,
+    OutOption,
+    open_campaign,
+    pins,
+    repeat_fix,
+)
+from nextrun.cli.progress import Working
+
+
+def window(
+    file: CampaignFile, fix: FixOption = None, format: FormatOption = None, out: OutOption = None
+) -> None:
+    """Show the widest ranges within which every limit holds.
+
+    This is the operating window, or design space. It allows for what the models do not know yet.
+    """
+    from nextrun.cli.output import Output
+
+    with open_campaign(file) as campaign:
+        output = Output(campaign, format, out)
+        with Working("Searching for the window"):
+            table = campaign.window(fixed=pins(fix, campaign))
+        output.show(table)
+        if len(table) and campaign.spec.aim == "window":
+            advise("To test its riskiest corners", "confirm", file, *repeat_fix(fix))
+
+
+def confirm(
+    file: CampaignFile,
+    n: Annotated[int, Option("-n", "--batch", metavar="N", help="How many runs; the default is 3.")] = 3,
+    run: Annotated[int | None, Option("--run", metavar="N", help="Repeat this run's settings.")] = None,
+    fix: FixOption = None,
+    format: FormatOption = None,
+    out: BlankSheetOption = None,
+) -> None:
+    """Suggest runs that confirm the answer.
+
+    They repeat the recommended setting or, with aim = "window", test the window's riskiest corners. Once
+    they are recorded, status compares them with what was predicted.
+    """
+    from nextrun.cli.output import check_sheet
+
+    with open_campaign(file) as campaign:
+        if out is not None:
+            check_sheet(campaign, out)
+        with Working("Planning"):
+            runs = campaign.confirm(n, run, fixed=pins(fix, campaign))
+        _hand_out(campaign, file, runs, format, out)
+    advise("Then get the verdict", "status", file, *repeat_fix(fix))
