@@ -206,6 +206,8 @@ def test_a_source_that_has_gone_stops_suggestions_but_not_results(caplog):
     campaign = Campaign("ours.toml")
     campaign.record([{"run": 1, "yield": 3, "impurity": 1}])
     assert len(campaign.best()) == 1 and "related.old: It cannot be read" in caplog.text
+    with pytest.raises(NextrunError, match=r"related\.old: There is no file"):
+        campaign.suggest(1)
     Path("away.csv").rename("old.csv")
     assert len(campaign.suggest(1)) == 1
 
@@ -233,3 +235,36 @@ def test_a_source_on_a_server_is_read_and_its_password_is_never_shown(postgres_u
     with pytest.raises(NextrunError, match="no_such_database") as refusal:
         Campaign("ours.toml")
     assert f":{url.password}@" not in str(refusal.value) + caplog.text
+
+
+def test_bounds_grades_and_replicates_mean_what_they_would_in_our_own_runs():
+    outcomes = """
+    [outcomes]
+    trace = { max = 1, unit = "%s" %s }
+    stable = { values = %s, min = "pass" }
+    hardness = { goal = "max", replicates = ["H1", "H2"] }
+    """
+    parameters = "[parameters]\nx = { range = [0, 1] }"
+    with Campaign(write("old/theirs.toml", parameters + outcomes % ("g", "", ["fail", "pass"]))) as campaign:
+        campaign.record([{"x": 0.5, "trace": "<0.002", "stable": "pass", "H1": 60, "H2": 64}])
+    outcomes %= ("mg", ", convert = { g = 1000 }", ["gone", "fail", "pass"])
+    text = f'related.old = "old/theirs.toml"\n{parameters}{outcomes}'
+    runs = Campaign(write("ours.toml", text)).spec.related["old"]
+    assert {name: column[0] for name, column in runs.outcomes.items()} == {
+        "trace": 2,
+        "stable": 2,
+        "hardness": 62,
+    }
+    assert runs.bounds["trace"].tolist() == [-1]
+
+
+def test_a_setting_is_empty_where_it_did_not_apply():
+    parameters = {
+        "additive": {"values": ["none", "LiCl"]},
+        "dose": {"range": [1, 5], "only_if": "additive != 'none'"},
+    }
+    old = [{"additive": "none", "y": 1}, {"additive": "LiCl", "dose": 2, "y": 3}]
+    document = {"parameters": parameters, "outcomes": {"y": {"goal": "max"}}, "related": {"old": old}}
+    campaign = Campaign(document, ":memory:")
+    np.testing.assert_array_equal(campaign.spec.related["old"].settings["dose"], [np.nan, 2])
+    assert len(campaign.suggest(2)) == 2

@@ -200,12 +200,12 @@ class Campaign:
     def run(
         self,
         function: Callable[[dict[str, Any]], Any],
-        runs: int,
+        runs: int | None = None,
         workers: int | None = None,
         executor: Executor | None = None,
         **options: Any,
     ) -> "runner.Progress":
-        """Call `function` on suggested settings, and record its outcomes, until `runs` runs are finished."""
+        """Call `function` on suggested settings and record its outcomes, up to `runs` or a `budget`."""
         from nextrun.runner import run_loop
 
         suggest = partial(suggest_runs, self._state)

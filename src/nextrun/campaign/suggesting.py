@@ -14,6 +14,7 @@ from nextrun.editing import RunTable
 from nextrun.errors import NextrunError
 from nextrun.planner import Plan, Surrogates, plan, safety_warnings
 from nextrun.recording import check_room
+from nextrun.related import require_readable
 from nextrun.space.space import Fixed
 from nextrun.storage import Event, Stamp, StoredRun, Transaction
 
@@ -34,6 +35,7 @@ def suggest_runs(
     request: str = "",
 ) -> tuple[list[StoredRun], Plan]:
     """The runs that are now pending, and the plan that they came from."""
+    require_readable(state.spec)
     return _stored_plan(state, lambda surrogates: plan(surrogates, n, fixed, progress), claim, request)
 
 

@@ -52,7 +52,12 @@ def serve(
 def run(
     file: CampaignFile,
     command: Annotated[list[str], Argument(metavar="-- COMMAND...", hidden=True)],
-    runs: Annotated[int, Option("--runs", metavar="N", help="The total of finished runs to reach.")],
+    runs: Annotated[
+        int | None, Option("--runs", metavar="N", help="The total of finished runs to reach.")
+    ] = None,
+    budget: Annotated[
+        float | None, Option("--budget", metavar="COST", help="The most that all runs may cost, by run_cost.")
+    ] = None,
     workers: Annotated[
         int | None,
         Option("--workers", metavar="N", help="Runs at a time. Default: 1, or the cluster's size."),
@@ -88,10 +93,11 @@ def run(
 
     with open_campaign(file) as campaign, dask_client(scheduler) if scheduler else nullcontext() as cluster:
         output, fixed = Output(campaign, format, out), pins(fix, campaign)
-        with _watching() as progress:
+        with _watching("Runs" if budget is None else "Percent of the budget") as progress:
             campaign.run(
                 Command(command),
                 runs=runs,
+                budget=budget,
                 workers=workers,
                 executor=cluster,
                 timeout=timeout,
@@ -105,18 +111,21 @@ def run(
 
 
 @contextmanager
-def _watching() -> Iterator[Callable[["Progress"], None] | None]:
+def _watching(title: str) -> Iterator[Callable[["Progress"], None] | None]:
     """A live bar on a terminal. Anywhere else the loop's own lines read better."""
 
     def show(now: "Progress") -> None:
         best = f" Best so far: {now.best}." if now.best else ""
-        bar(now.finished, now.total, f"{now.running} running, {now.failed} failed.{best}")
+        done, total = (
+            (now.finished, now.total) if now.budget is None else (round(100 * now.spent / now.budget), 100)
+        )
+        bar(done, total, f"{now.running} running, {now.failed} failed.{best}")
         if now.ending:
             say(str(now))
 
     try:
         if sys.stderr.isatty():
-            with Working("Runs") as bar:
+            with Working(title) as bar:
                 yield show
         else:
             yield None
