@@ -13,6 +13,7 @@ from nextrun.handover import (
     corner_plan,
     find_window,
     hoped_share,
+    rate_text,
     repeat_plan,
     scatter_notes,
     verdict,
@@ -66,6 +67,12 @@ class OperatingPoint:
             return ["Each is robust: it has the best means under the scatter, and room to the limits."]
         return notes + scatter_notes(self.surrogates, first)
 
+    def headline(self) -> str:
+        """Empty unless the aim is a window, and there is one."""
+        if self.spec.aim != "window" or not self.window.box:
+            return ""
+        return f"The operating window is {listed(self.window.range_texts())}."
+
     def facts(self) -> list[tuple[str, str]]:
         facts = []
         if len(self.set_point):
@@ -74,6 +81,7 @@ class OperatingPoint:
             facts.append((self._name.capitalize(), listed(texts, SETTINGS_SHOWN)))
         if self.spec.aim == "window" and self.window.box:
             facts.append(("Window", listed(self.window.range_texts(), SETTINGS_SHOWN)))
+            facts.append(("Out of specification", f"{rate_text(self.window.rate)} of the window"))
         return facts
 
     def advice(self) -> list[str]:
@@ -95,10 +103,17 @@ class OperatingPoint:
         if not self.window.box:
             return False, self.window.reason
         share = hoped_share(self.window)
-        size = f"ranges are about {percent(share)} as wide as the models expect that they could become"
-        if share >= tuning.NEARLY_ALL:
-            return True, f"You can stop: the window's {size}."
-        return False, f"Keep going, if a wider window is worth it: its {size}."
+        if share < tuning.NEARLY_ALL:
+            size = (
+                f"its ranges are about {percent(share)} as wide as the models expect that they could become"
+            )
+            return False, f"Keep going, if a wider window is worth it: {size}."
+        if (found := verdict(self.surrogates)) and found.confirmed is False:
+            return False, "More runs would hardly widen the window, but it has yet to be confirmed."
+        return (
+            True,
+            f"You can stop: more runs would hardly widen the window.{'' if found else ' Confirm it.'}",
+        )
 
     def confirmation(self, n: int, row: int | None) -> Plan:
         """n repeats of the run in this row or of the recommended setting, or the window's corners."""

@@ -69,7 +69,7 @@ def summary_of(ranking: Ranking, others: Mapping[str, Ranking]) -> Summary:
     reference = reference_point([ranking, *others.values()]) if several else None
     hypervolume = None if reference is None else volume(ranking.costs[ranking.best], reference)
     rows = [
-        *facts.best_facts(ranking),
+        *(facts.best_facts(ranking) if ranking.spec.objectives or ranking.spec.aim != "window" else ()),
         *operating_point(ranking).facts(),
         *facts.count_facts(ranking, counts),
         *facts.size_facts(ranking, hypervolume, reference, shares),
@@ -77,7 +77,7 @@ def summary_of(ranking: Ranking, others: Mapping[str, Ranking]) -> Summary:
         *facts.comparison_facts(others, reference),
     ]
     return Summary(
-        headline=facts.headline(ranking),
+        headline=operating_point(ranking).headline() or facts.headline(ranking),
         advice=advice(ranking, gain),
         best=best,
         ends=best[best["run"].isin(ranking.runs.number[ranking.ends])],

@@ -14,6 +14,7 @@ from nextrun.campaign.state import CampaignState, PathLike
 from nextrun.campaign.suggesting import Progress, confirm_runs, suggest_runs
 from nextrun.campaign.writing import Seen, commit, request_digest, seen_by_run
 from nextrun.editing import RunTable
+from nextrun.handover import WINDOW_COLUMNS
 from nextrun.planner import Surrogates
 from nextrun.recording import ID_COLUMN, Intent, Receipt, holds_unrecorded, reconcile
 from nextrun.runs import Runs, Status
@@ -223,7 +224,7 @@ class Campaign:
 
     def holds_unrecorded(self, path: PathLike) -> bool:
         """Whether replacing this file could lose something that the campaign does not have."""
-        digests = frames.SUMMARY_COLUMNS, frames.HISTORY_COLUMNS
+        digests = frames.SUMMARY_COLUMNS, frames.HISTORY_COLUMNS, WINDOW_COLUMNS
         return holds_unrecorded(self._view(), Path(path), set(self._sheet_ids().values()), digests)
 
     def copy_to(self, storage: PathLike) -> int:

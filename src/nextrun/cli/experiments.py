@@ -50,7 +50,7 @@ def suggest(
             check_sheet(campaign, out)
         with Working("Planning") as progress:
             runs = campaign.suggest(n, fixed=pins(fix, campaign), progress=progress)
-        _hand_out(campaign, file, runs, format, out)
+        hand_out(campaign, file, runs, format, out)
         if len(runs) and (earlier := len(campaign.pending()) - len(runs)) > 0:
             advise(f"To see these and the {earlier:,} pending from before", "pending", file)
 
@@ -63,12 +63,12 @@ def pending(file: CampaignFile, format: FormatOption = None, out: BlankSheetOpti
         if out is not None:
             check_sheet(campaign, out)
         runs = campaign.pending()
-        _hand_out(campaign, file, runs, format, out)
+        hand_out(campaign, file, runs, format, out)
         if not len(runs):
             advise_suggest("No run is pending. To get the next runs", file, campaign)
 
 
-def _hand_out(
+def hand_out(
     campaign: "Campaign", file: Path, runs: "pd.DataFrame", format: FormatOption, out: Path | None
 ) -> None:
     from nextrun.cli.output import print_table, save_sheet

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from nextrun.cli.console import advise
-from nextrun.cli.experiments import BlankSheetOption, _hand_out
+from nextrun.cli.experiments import BlankSheetOption, hand_out
 from nextrun.cli.options import (
     CampaignFile,
     FixOption,
@@ -56,5 +56,5 @@ def confirm(
             check_sheet(campaign, out)
         with Working("Planning"):
             runs = campaign.confirm(n, run, fixed=pins(fix, campaign))
-        _hand_out(campaign, file, runs, format, out)
+        hand_out(campaign, file, runs, format, out)
     advise("Then get the verdict", "status", file, *repeat_fix(fix))

@@ -1,18 +1,19 @@
 """What is handed over to production: a set-point, an operating window, and runs that confirm them."""
 
 from nextrun.handover.confirmation import corner_plan, forecasts, repeat_plan
-from nextrun.handover.set_point import scatter_notes
+from nextrun.handover.set_point import rate_text, scatter_notes
 from nextrun.handover.verdict import Verdict, verdict
-from nextrun.handover.window import COLUMNS, Window, find_window, hoped_share
+from nextrun.handover.window import WINDOW_COLUMNS, Window, find_window, hoped_share
 
 __all__ = [
-    "COLUMNS",
+    "WINDOW_COLUMNS",
     "Verdict",
     "Window",
     "corner_plan",
     "find_window",
     "forecasts",
     "hoped_share",
+    "rate_text",
     "repeat_plan",
     "scatter_notes",
     "verdict",

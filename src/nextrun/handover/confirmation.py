@@ -7,6 +7,7 @@ from nextrun.errors import NextrunError
 from nextrun.handover.window import MOST_CORNERS, Window
 from nextrun.models import one_blas_thread
 from nextrun.planner import Plan, Surrogates, predictions
+from nextrun.planner.levels import level_of
 from nextrun.planner.operating.risk import Risk
 from nextrun.planner.operating.tuning import WIDENING
 from nextrun.planner.regions import after_last_run, permitted_region, within_reach
@@ -67,6 +68,7 @@ def forecasts(surrogates: Surrogates, planned: Plan) -> list[dict[str, list[floa
     widened as for a window, since a setting that was chosen for its prediction is likelier to miss it.
     """
     points = surrogates.space.points(planned.settings)
+    surrogates = surrogates.at_level(level_of(surrogates.spec, points[0]))
     columns, predicted = {}, surrogates.predict(points)
     for outcome in surrogates.spec.measured:
         if not outcome.values and surrogates.model(outcome.name):

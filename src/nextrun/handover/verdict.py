@@ -65,7 +65,8 @@ def verdict(surrogates: Surrogates) -> Verdict | None:
     sentence = f"Confirmed: {runs_named(runs.number[rows])} gave what was predicted beforehand"
     if misses:
         return Verdict(
-            True, f"{sentence}. In line with that, {listed(misses, MOST_NAMED)}: keep clear of such a corner."
+            True,
+            f"{sentence}. In line with that, {listed(misses, MOST_NAMED)}: such corners are the small part of the window that may.",
         )
     sentence += ", within every limit." if surrogates.spec.limits else "."
     shown = [_text(surrogates, each, sigmas) for each in comparisons] if len(groups) == 1 else []

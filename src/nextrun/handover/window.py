@@ -17,7 +17,7 @@ from nextrun.planner.operating.scatter import tolerances
 from nextrun.planner.safety import safety_test
 from nextrun.wording import counted, listed, percent, setting_text
 
-COLUMNS = ["parameter", "low", "set_point", "high"]
+WINDOW_COLUMNS = ["parameter", "low", "set_point", "high"]
 MOST_CORNERS = 1024
 FACE_POINTS = 128
 NUDGE = 0.02  # of a range: how far beyond an end to look for what stops it
@@ -83,7 +83,7 @@ class Window:
         if self.box is not None:
             settings = self.surrogates.space.settings(np.insert(self.ends, 1, self.set_point, axis=0))
             rows = [[name, *values] for name, values in settings.items()]
-        table = pd.DataFrame(rows, columns=COLUMNS)
+        table = pd.DataFrame(rows, columns=WINDOW_COLUMNS)
         table.attrs["notes"] = [*self.promises(), *self._stop_notes()] if rows else [self.reason]
         return table
 
@@ -92,8 +92,17 @@ class Window:
         notes = [
             f"With {percent(tuning.CONFIDENCE)} confidence, the true outcomes meet every limit in at least "
             f"{1 - tuning.SHARE_OUTSIDE:.0%} of this window. The expected rate out of specification is "
-            f"{rate_text(self.rate)}, mostly where several settings are at their ends together."
+            f"{rate_text(self.rate)}."
         ]
+        with one_blas_thread():
+            risks = Risk(self.surrogates).by_cause(self.box.corners(MOST_CORNERS))[:-1].max(axis=1)
+        if missed := [
+            limit.name for limit, risk in zip(Risk(self.surrogates).limits, risks, strict=True) if risk > 0.5
+        ]:
+            notes.append(
+                f"Its worst corners probably miss the limit on {listed(missed)}: "
+                "do not take all the settings to their ends at once."
+            )
         if balancing := self._names(self.box.frame.balancing):
             verb = "makes" if len(balancing) == 1 else "make"
             notes.append(f"The mixture keeps its total: {listed(balancing)} {verb} up the rest.")
@@ -194,7 +203,7 @@ def _vouched_for(box: Box, risk: Risk) -> Box | None:
         points = box.inside(tuning.CHECKED_POINTS)
         if not box.allows(np.concatenate([box.corners(MOST_CORNERS), points[::4]])).all():
             return False
-        return bool(np.mean(risk.shares_outside(points) <= tuning.SHARE_OUTSIDE) >= tuning.CONFIDENCE)
+        return bool(np.mean(risk.shares_outside(points) <= tuning.CHECKED_SHARE) >= tuning.CONFIDENCE)
 
     found, (low, size, high) = None, SIZES
     for _ in range(HALVINGS):

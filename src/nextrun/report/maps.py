@@ -7,7 +7,7 @@ import numpy as np
 
 from nextrun.analysis.ranking import thinned
 from nextrun.analysis.summary import CHANCES
-from nextrun.arrays import Floats
+from nextrun.arrays import Bools, Floats
 from nextrun.planner import acquisition_values, safe_set
 from nextrun.report.cuts import Cut, cut_through
 from nextrun.report.overlays import forbidden_area
@@ -52,7 +52,9 @@ def feasibility_map(scene: Scene, x: str, y: str) -> Chart:
     return probability_map(scene, x, y, cut, scene.surrogates.feasibility(cut.points))
 
 
-def probability_map(scene: Scene, x: str, y: str, cut: Cut, chance: Floats, *marks: Part) -> Chart:
+def probability_map(
+    scene: Scene, x: str, y: str, cut: Cut, chance: Floats, *marks: Part, among: Bools | None = None
+) -> Chart:
     layers = [_surface(scene, x, y, cut, chance, "probability", colorscale=BLUES, zmin=0, zmax=1)]
     if _smooth(scene, x, y):
         for level, dash in zip(CHANCES, ("dot", "dash", "solid"), strict=True):
@@ -63,7 +65,7 @@ def probability_map(scene: Scene, x: str, y: str, cut: Cut, chance: Floats, *mar
                 _cells(cut, chance) | contour | {"hoverinfo": "skip"},
                 line([None], [None], str(level), style),
             ]
-    return _map(scene, x, y, cut, layers, *marks)
+    return _map(scene, x, y, cut, layers, *marks, among=among)
 
 
 def acquisition_map(scene: Scene, x: str, y: str) -> Chart:
@@ -135,10 +137,13 @@ def _surface(scene: Scene, x: str, y: str, cut: Cut, values: Floats, title: str,
     }
 
 
-def _map(scene: Scene, x: str, y: str, cut: Cut, layers: list[Part], *marks: Part) -> Chart:
+def _map(
+    scene: Scene, x: str, y: str, cut: Cut, layers: list[Part], *marks: Part, among: Bools | None = None
+) -> Chart:
     across, up = scene.places(x), scene.places(y)
     inside = np.zeros(len(across), dtype=bool)
     inside[np.append(thinned(scene.shown, MOST_RUNS), scene.ranking.ends)] = True
+    inside &= True if among is None else among
     axes = []
     for name, places, ticks in zip((x, y), (across, up), cut.ticks, strict=True):
         parameter = scene.parameters[name]

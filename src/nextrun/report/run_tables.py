@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from nextrun.analysis.ranking import Ranking, thinned
-from nextrun.space.conditions import is_gap
 from nextrun.handover import Window
+from nextrun.space.conditions import is_gap
 from nextrun.spec import Outcome, Parameter, Spec
 from nextrun.wording import cell_text, estimate_text, listed, setting_text
 

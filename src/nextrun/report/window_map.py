@@ -30,7 +30,7 @@ def window_map(scene: Scene, x: str, y: str) -> Chart:
     allowed = np.all(
         [np.ones(len(points), bool), *(test(points) for test in frame.barriers.values())], axis=0
     )
-    note = "Other parameters at their set-points" if len(scene.index) > 2 else ""
+    note = "Others at their set-points; only runs within their ranges" if len(scene.index) > 2 else ""
     cut = Cut(ticks, points, allowed, note, centre)
     across, up = window.ends[:, varied].T
     outline = line(
@@ -38,6 +38,8 @@ def window_map(scene: Scene, x: str, y: str) -> Chart:
     )
     cross = {"symbol": "cross", "size": 13, "color": GREEN, "line": {"color": "white", "width": 1}}
     middle = dots(centre[varied[:1]], centre[varied[1:]], "set-point", cross, hoverinfo="x+y")
+    runs, (low, high) = scene.surrogates.points, window.ends
+    among = np.delete((runs >= low) & (runs <= high), varied, axis=1).all(axis=1)
     return probability_map(
-        scene, x, y, cut, scene.surrogates.feasibility(points, noisy=False), outline, middle
+        scene, x, y, cut, scene.surrogates.feasibility(points, noisy=False), outline, middle, among=among
     )

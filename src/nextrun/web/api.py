@@ -45,6 +45,11 @@ class Batch(_Body):
     fixed: Row = Field({}, description="Context values, and settings to pin.", examples=[{"humidity": 55}])
 
 
+class Confirmation(Batch):
+    n: int = Field(3, ge=1, le=MAX_BATCH, description="How many runs.")
+    run: int | None = Field(None, description="The run to repeat, in place of the recommended setting.")
+
+
 class Results(_Body):
     rows: list[Row] = Field(
         description="A row with `run` completes that run. Others match by settings, or are new runs.",
@@ -106,6 +111,12 @@ def _table(frame: pd.DataFrame, offset: int = 0, limit: int | None = None) -> Ta
 def suggest(workspace: Open, batch: Batch, key: RequestId = None) -> Table:
     """Plan the next runs, which become pending. Answers when the whole batch is planned."""
     return _table(workspace.suggest(batch.n, batch.fixed, key))
+
+
+@router.post("/confirm", tags=[RUNS])
+def confirm_runs(campaign: OpenCampaign, asked: Confirmation, key: RequestId = None) -> Table:
+    """Make pending repeats of a run or of the recommended setting, or a window's riskiest corners."""
+    return _table(campaign.confirm(asked.n, asked.run, asked.fixed, request_id=key))
 
 
 @router.get("/planning", tags=[RUNS])
@@ -187,6 +198,12 @@ def list_history(
 def best(workspace: Open, fixed: FixedQuery, model: bool = False) -> Table:
     """The best run, or the Pareto front. With `model`, the model's best settings, tried or not."""
     return _table(workspace.answer(Campaign.best, fixed, model=model))
+
+
+@router.get("/window", tags=[ANSWERS])
+def window(workspace: Open, fixed: FixedQuery) -> Table:
+    """The widest ranges within which the limits hold. With no rows, `notes` says why."""
+    return _table(workspace.answer(Campaign.window, fixed))
 
 
 @router.get("/status", tags=[ANSWERS])

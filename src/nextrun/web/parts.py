@@ -5,6 +5,7 @@ from fastapi import APIRouter, Request, Response
 
 from nextrun.campaign import Campaign
 from nextrun.planner import predictions, safety_warnings, with_words
+from nextrun.report import window_ranges
 from nextrun.spec import Parameter
 from nextrun.web.inputs import FixedQuery
 from nextrun.web.paging import page_of
@@ -45,9 +46,10 @@ def summary(request: Request, workspace: Open, fixed: FixedQuery) -> Response:
 
 @router.get("/figures")
 def figures(request: Request, workspace: Open, fixed: FixedQuery) -> Response:
-    return render(
-        request, "parts/figures.html", entries=workspace.answer(Campaign.figures, fixed).catalogue()
-    )
+    figures = workspace.answer(Campaign.figures, fixed)
+    window = figures.scene.operating.window
+    ranges = window_ranges(window) if window.box else None
+    return render(request, "parts/figures.html", entries=figures.catalogue(), window=ranges)
 
 
 @router.get("/model-best")

@@ -11,13 +11,16 @@ from functools import cache, cached_property
 import numpy as np
 
 from nextrun.arrays import Bools, Floats
+from nextrun.constraints import Formula
 from nextrun.models import squared_distances
+from nextrun.planner.goals import margin
 from nextrun.planner.operating import tuning
 from nextrun.planner.operating.mixtures import constant_sums
-from nextrun.planner.regions import formula_limits, permitted_region
+from nextrun.planner.regions import permitted_region
 from nextrun.planner.surrogates import Surrogates
 from nextrun.space.region import Test
 from nextrun.space.space import Space
+from nextrun.spec import Outcome
 
 OUTWARD = np.array([[-1.0], [1.0]])  # for the low faces and the high ones
 Barriers = Mapping[str, Test]  # what must hold at every point of a box, by its name
@@ -86,13 +89,19 @@ class Frame:
         """The rules, the limits on formulas, and what keeps the frame as it is."""
         space, spec, axes = self.space, self.space.spec, self.space.axes
         found: dict[str, Test] = {f"the rule '{rule.text}'": rule.holds for rule in spec.rules}
-        found |= {f"the limit {rule.text}": rule.holds for rule in formula_limits(spec)}
+        for outcome in spec.limits:
+            if formula := spec.formulas.get(outcome.name):
+                found[f"the limit on {outcome.name}"] = _within_limits(outcome, formula)
         for j in np.flatnonzero(self.balancing).tolist():
             found[f"the range of {spec.parameters[j].name}"] = _between(j, axes.low[j], axes.high[j])
         if space.conditions:
             applying = space.conditions.applies(self.origin[None])
             found["an only_if"] = lambda points: np.all(space.conditions.applies(points) == applying, axis=1)
         return found
+
+
+def _within_limits(outcome: Outcome, formula: Formula) -> Test:
+    return lambda points: margin(outcome, formula.evaluate(points)) >= 0
 
 
 def _between(j: int, low: float, high: float) -> Test:

@@ -1,7 +1,8 @@
-"""The constants of the operating point. They were chosen with `python -m benchmarks.window --training`."""
+"""The constants of the operating point. They were chosen with `python -m benchmarks.window … --training`."""
 
 # What a window promises
 SHARE_OUTSIDE = 0.01  # of its volume may miss a limit
+CHECKED_SHARE = 0.008  # less, since it is counted on a sample of points
 CONFIDENCE = 0.95  # that no more does
 WIDENING = 1.7  # of the models' σ: the widest box seeks out the places where they err on the good side
 LEAST_SUCCESS = 0.9  # chance of a result, as a share of that of the usual run that gave one
@@ -9,17 +10,17 @@ FEWEST_RESULTS, RESULTS_PER_RANGE = 3, 2
 MOST_RANGES = 30
 
 # The search for a box
-FACE_RISK = 0.025  # the mean chance of missing a limit, on each face that can move
+FACE_RISK = 0.017  # the mean chance of missing a limit, on each face that can move
 FIRST_STEP, LONGEST_STEP = 0.06, 0.12
 START_POINTS, STARTS = 600, 4
 ROUGH, FINE = (10, 48), (14, 160)  # rounds, and points on each face
 CHECKED_POINTS, DRAWN_POINTS, DRAWS = 4096, 256, 400
 
 # Runs that widen it
-OPTIMISM, SOFTNESS = 0.5, 0.3  # in σ: how far beyond the expected limits the hoped-for box lies, and its blur
+OPTIMISM, SOFTNESS = 0.3, 0.3  # in σ: how far beyond the expected limits the hoped-for box lies, and its blur
 HOPED_SUCCESS = 0.6
-SURROUNDINGS = 0.1  # of its width, on each side
-REFERENCES, DOUBT_SIGMAS = 128, 1.5
+SURROUNDINGS = 0.05  # of its width, on each side
+REFERENCES, DOUBT_SIGMAS = 128, 2.2
 NEARLY_ALL = 0.9  # of the width that the models expect: no more runs are needed
 
 # Scatter

@@ -86,6 +86,7 @@ export function inPageWords(line) {
   return line
     .replace(/(?:add|(with)) --(correct|new) \(\w+=True\)/g, (_, word, option) => `${word ?? "choose"} “${SETTLEMENTS[option]}”`)
     .replace(/with --sheet( \(sheet= in Python\))?/, "in “Sheet of the workbook”")
+    .replace(", or name a run with --run N (run=N)", "")
     .replace("Give --decimal.", "Choose the “Decimal mark”.")
     .replace(/with --(maximize or --minimize|parameter)/, "under “What each column is”")
     .replace(/ Give it, as in --fix .*|, or fix it: --fix [^\n]*(?=\.)/, "");

@@ -42,10 +42,10 @@ async function followPlanning(goesOn) {
   return planning;
 }
 
-async function suggest() {
+async function suggest(verb) {
   const n = batch.elements.n.valueAsNumber;
   followPlanning(() => batch.ariaBusy);
-  const { rows: runs, notes } = await send("/api/suggest", { n, fixed: values(named(batch, "fix."), filled) });
+  const { rows: runs, notes } = await send(`/api/${verb}`, { n, fixed: values(named(batch, "fix."), filled) });
   meter.hidden = true;
   await showPending();
   const [first, last] = [runs.at(0)?.run, runs.at(-1)?.run];
@@ -108,7 +108,7 @@ async function addRun() {
   await recorded(earlier, receipt);
 }
 
-onSubmit(batch, () => attempt(batch, suggest, { locate: ({ field }) => named(batch, "fix.").get(field) }));
+onSubmit(batch, ({ submitter }) => attempt(batch, () => suggest(submitter?.name || "suggest"), { locate: ({ field }) => named(batch, "fix.").get(field) }));
 meter.querySelector("button").onclick = () => send("/api/planning", undefined, "DELETE");
 onSubmit(pending, () => saveResults());
 watchGrid(pending);

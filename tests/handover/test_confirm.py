@@ -1,0 +1,120 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from nextrun import Campaign, NextrunError
+
+UNIT = {"range": [0, 1]}
+BOWL = {"parameters": {"a": UNIT, "b": UNIT}, "outcomes": {"y": {"goal": "max"}, "z": {"max": 1.5}}}
+WINDOW = BOWL | {"aim": "window", "outcomes": {"y": {"min": 0.8}, "z": {"max": 1.1}}}
+
+
+def bowl(x):
+    return {"y": 1 - (x.a - 0.4) ** 2 - (x.b - 0.5) ** 2, "z": x.a + x.b}
+
+
+def test_repeats_of_the_best_run_get_a_verdict_once_they_are_recorded(lab):
+    played = lab(BOWL, bowl).survey(20)
+    assert "onfirmed" not in played.advice()
+    best, runs = played.campaign.best(), played.campaign.confirm()
+    assert runs.to_numpy().tolist() == [[n, best.a[0], best.b[0]] for n in (21, 22, 23)]
+    assert played.campaign.pending().run.tolist() == [21, 22, 23]
+    assert "Waiting for the results of runs 22 and 23" in played.record(runs[:1]).advice()
+    assert "Confirmed: runs 21, 22 and 23" in played.record(runs[1:]).advice()
+
+
+def test_the_verdict_is_against_the_earlier_prediction_whatever_the_models_learn(lab):
+    played = lab(BOWL, bowl).survey(20)
+    runs = played.campaign.confirm(8)
+    verdict = next(s for s in played.record(runs, y=-0.1).campaign.status().advice if "confirmed" in s)
+    assert verdict.startswith("Not confirmed: the mean y of runs 21")
+    played.record(runs.drop(columns="run").assign(a=runs.a + 0.001), y=-0.1)
+    assert verdict in played.campaign.status().advice
+
+
+def test_a_failed_run_or_a_missed_limit_confirms_nothing(lab):
+    played = lab(BOWL, bowl).survey(20)
+    played.campaign.record(played.campaign.confirm(1).assign(status="failed"))
+    assert "Not confirmed: run 21 failed" in played.advice()
+    played = lab(BOWL, bowl).survey(20)
+    played.record(played.campaign.confirm(2, run=played.campaign.runs().z.idxmax() + 1))
+    assert "Not confirmed: runs 21 and 22 missed the limit on z" in played.advice()
+
+
+def test_the_prediction_follows_a_new_name_and_unit(tmp_path):
+    file, text = tmp_path / "c.toml", "[parameters]\na = { range = [0, 1] }\n[outcomes]\n"
+    file.write_text(text + 'y = { goal = "max", unit = "g" }')
+    with Campaign(file) as campaign:
+        campaign.record([{"a": i / 10, "y": i + 0.01 * (-1) ** i} for i in range(11)])
+        runs = campaign.confirm(2)
+    file.write_text(text + 'mass = { goal = "max", unit = "mg", was = "y", convert = { g = 1000 } }')
+    with Campaign(file) as campaign:
+        campaign.record(runs.assign(mass=[10_005, 10_000]))
+        assert any(sentence.startswith("Confirmed") for sentence in campaign.status().advice)
+
+
+def test_a_window_is_confirmed_at_its_riskiest_corners(lab):
+    played = lab(WINDOW, bowl).survey(24)
+    window, runs = played.window(), played.campaign.confirm(3)
+    assert all(runs[name].isin([row.low, row.high]).all() for name, row in window.iterrows())
+    assert not runs.duplicated(["a", "b"]).any()
+    assert window.high.tolist() in runs[["a", "b"]].to_numpy().tolist()
+    assert "Confirmed: runs 25, 26 and 27" in played.record(runs).advice()
+    assert "Not confirmed" in played.record(played.campaign.confirm(3), z=0.2).advice()
+
+
+def test_corners_share_what_a_batch_must(lab):
+    played = lab(WINDOW | {"parameters": {"a": UNIT | {"per_batch": True}, "b": UNIT}}, bowl).survey(24)
+    assert played.campaign.confirm(3).nunique().tolist() == [3, 1, 2]
+
+
+def test_a_repeated_request_makes_its_runs_once(lab):
+    campaign = lab(BOWL, bowl).survey(10).campaign
+    pd.testing.assert_frame_equal(*(campaign.confirm(2, run=4, request_id="x") for _ in range(2)))
+    assert len(campaign.pending()) == 2
+
+
+@pytest.mark.parametrize(
+    ("change", "runs", "arguments", "reason"),
+    [
+        ({}, 0, {}, "No setting can be recommended"),
+        ({}, 8, {"n": 0}, "whole number"),
+        ({}, 8, {"n": 10**9}, "limit"),
+        ({}, 8, {"run": 9}, "no run 9"),
+        ({"outcomes": {"y": {"goal": "max"}, "z": {"goal": "min"}}}, 8, {}, "weight"),
+        ({"rules": ["a > 2 * b + 0.9"]}, 8, {"run": 1}, "do not allow"),
+        ({"parameters": {"a": UNIT | {"max_change": 0.01}, "b": UNIT}}, 8, {"run": 1}, "max_change"),
+        (
+            {"outcomes": {"y": {"goal": "max"}, "z": {"max": 0.01, "safety": True}}},
+            8,
+            {"run": 1},
+            "Safe mode",
+        ),
+        (WINDOW, 4, {}, "no window to confirm"),
+    ],
+)
+def test_what_cannot_be_confirmed_is_refused(lab, change, runs, arguments, reason):
+    made = lab(BOWL | change, bowl)
+    campaign = (made.survey(runs) if runs else made).campaign
+    with pytest.raises(NextrunError, match=reason):
+        campaign.confirm(**arguments)
+    assert campaign.pending().empty
+
+
+def test_from_the_terminal(cli):
+    Path("c.toml").write_text(
+        'aim = "window"\n[parameters]\na = { range = [0, 1] }\n[outcomes]\ny = { max = 5 }'
+    )
+    assert "Make more runs" in cli("window", "c.toml").err
+    Path("past.csv").write_text("a,y\n" + "".join(f"{i / 10},{i}\n" for i in range(11)))
+    cli("record", "c.toml", "past.csv")
+    (row,) = json.loads(cli("window", "c.toml", "--format", "json").out)
+    assert row["high"] == pytest.approx(0.5, abs=0.02)
+    for _ in range(2):  # its own file may be replaced
+        cli("window", "c.toml", "--out", "window.csv")
+    cli("confirm", "c.toml", "-n", 1, "--out", "runs.csv")
+    assert pd.read_csv("runs.csv").a.item() == row["high"]
+    cli("record", "c.toml", "--run", 12, f"y={10 * row['high']}")
+    assert "Confirmed: run 12" in cli("status", "c.toml").out

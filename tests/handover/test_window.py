@@ -1,0 +1,225 @@
+import itertools
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from nextrun import NextrunError
+
+UNIT = {"range": [0, 1]}
+SUM = {"parameters": {"a": UNIT, "b": UNIT}, "outcomes": {"y": {"max": 1}}}
+
+
+def added(x):
+    return {"y": x.a + x.b}
+
+
+def inside(window, count=4000):
+    rng = np.random.default_rng(0)
+    return pd.DataFrame({name: rng.uniform(row.low, row.high, count) for name, row in window.iterrows()})
+
+
+def corners(window):
+    return pd.DataFrame(itertools.product(*zip(window.low, window.high, strict=True)), columns=window.index)
+
+
+def notes(table):
+    return " ".join(table.attrs["notes"])
+
+
+def test_the_window_under_a_plane_is_the_square_that_geometry_gives(lab):
+    """A square of side s from the origin has (2s - 1)² / 2s² of its area beyond a + b = 1: 1% at 0.538."""
+    table = lab(SUM, added).survey(20).campaign.window()
+    assert list(table.columns) == ["parameter", "low", "set_point", "high"]
+    assert table.low.tolist() == [0, 0]
+    assert 0.5 < table.high.prod() ** 0.5 < 0.538
+    assert table.set_point.tolist() == pytest.approx(table.high / 2, abs=0.001)
+    assert "a is stopped below by the end of its range, and above by the limit on y." in notes(table)
+    assert "corners probably miss the limit on y" in notes(table)
+
+
+def test_noise_narrows_the_window_and_it_still_holds(lab):
+    sure, unsure = (lab(SUM, added, noise).survey(20).window() for noise in (0.005, 0.1))
+    assert (unsure.high - unsure.low).prod() < 0.9 * (sure.high - sure.low).prod()
+    assert (added(inside(unsure))["y"] > 1).mean() <= 0.01
+
+
+def test_runs_that_aim_for_a_window_find_most_of_it(lab):
+    def ball(x):
+        return {"y": np.exp(-4 * ((x.a - 0.6) ** 2 + (x.b - 0.35) ** 2 + (x.c - 0.5) ** 2))}
+
+    document = {"parameters": dict.fromkeys("abc", UNIT), "outcomes": {"y": {"min": np.exp(-0.36)}}}
+    played = lab(document | {"aim": "window"}, ball, 0.01).play(8)
+    window = played.window()
+    assert (ball(inside(window))["y"] < np.exp(-0.36)).mean() <= 0.01
+    assert (window.high - window.low).prod() ** (1 / 3) > 2 * 0.3 / 3**0.5  # the cube within the ball
+    assert played.campaign.status().headline.startswith("The operating window is a 0.")
+
+
+@pytest.mark.parametrize(
+    ("change", "runs", "reason"),
+    [
+        ({}, 0, "takes at least 7"),
+        ({}, 5, "takes at least 7"),
+        ({"outcomes": {"y": {"goal": "max"}}}, 20, "there are none"),
+        ({"outcomes": {"y": {"max": -1}}}, 20, "no run has met every limit"),
+        ({"candidates": [{"a": 0, "b": 0}, {"a": 1, "b": 0}]}, 0, "candidates"),
+        ({"parameters": {f"x{i}": UNIT for i in range(31)}}, 0, "at most 30 ranges"),
+    ],
+)
+def test_no_window_comes_with_its_reason(lab, change, runs, reason):
+    made = lab(SUM | change, added)
+    table = (made.survey(runs) if runs else made).campaign.window()
+    assert table.empty
+    assert list(table.columns) == ["parameter", "low", "set_point", "high"]
+    assert reason in notes(table)
+
+
+@pytest.mark.parametrize(
+    ("change", "stop"),
+    [
+        ({"rules": ["a + 2 * b <= 1"]}, "the rule 'a + 2 * b <= 1'"),
+        ({"outcomes": {"y": {"max": 5}, "cost": {"formula": "a + 2 * b", "max": 1}}}, "the limit on cost"),
+    ],
+)
+def test_what_is_known_exactly_holds_in_every_corner(lab, change, stop):
+    table = lab(SUM | {"outcomes": {"y": {"max": 5}}} | change, added).survey(20).campaign.window()
+    window = table.set_index("parameter")
+    assert corners(window).eval("a + 2 * b").max() <= 1 + 1e-12
+    assert (window.high - window.low).prod() > 0.85 * 0.125
+    assert stop in notes(table)
+
+
+def test_a_window_does_not_span_a_forbidden_middle(lab):
+    document = SUM | {"rules": ["not (0.3 < a < 0.34)"], "outcomes": {"y": {"max": 5}}}
+    window = lab(document, added).survey(20).window()
+    assert 0.34 <= window.low["a"] < 0.36
+    assert window.high["a"] == 1
+
+
+def test_a_mixture_keeps_its_total(lab):
+    def blend(x):
+        return {"y": (x.a - 30) / 50 - (x.b - 30) / 80}
+
+    parts = {name: {"range": [0, 100]} for name in "abc"}
+    document = {
+        "aim": "window",
+        "rules": ["a + b + c == 100"],
+        "parameters": parts,
+        "outcomes": {"y": {"min": -0.3, "max": 0.3}},
+    }
+    played = lab(document, blend).play(4)
+    window = played.window()
+    assert window.set_point.sum() == pytest.approx(100)
+    assert ((window.high - window.low) > 10).all()
+    assert window.low.min() >= 0
+    mixtures = inside(window).assign(c=lambda x: 100 - x.a - x.b)
+    mixtures = mixtures[mixtures.c.between(window.low["c"], window.high["c"])]
+    assert (blend(mixtures)["y"].abs() > 0.3).mean() <= 0.01
+    assert played.campaign.confirm()[["a", "b", "c"]].sum(axis=1).tolist() == pytest.approx([100] * 3)
+
+
+def test_the_level_with_the_widest_window_is_taken_unless_one_is_fixed(lab):
+    def process(x):
+        return {"y": x.a * x.kind.map({"p": 4.0, "q": 1.4, "r": 2.5})}
+
+    document = SUM | {"aim": "window", "parameters": {"a": UNIT, "kind": {"values": ["p", "q", "r"]}}}
+    played = lab(document, process).record(
+        pd.DataFrame(itertools.product(np.linspace(0, 1, 7), "pqr"), columns=["a", "kind"])
+    )
+    assert played.window().loc["kind"].tolist() == ["q"] * 3
+    assert played.window().high["a"] == pytest.approx(1 / 1.4, abs=0.05)
+    assert played.window({"kind": "p"}).high["a"] == pytest.approx(0.25, abs=0.04)
+
+
+def test_the_window_follows_the_context(lab):
+    played = lab(SUM | {"parameters": {"a": UNIT, "b": UNIT | {"context": True}}}, added).survey(24)
+    for b in (0.2, 0.7):
+        window = played.window({"b": b})
+        assert window.loc["b"].tolist() == [b] * 3
+        assert 0.95 - b < window.high["a"] < 1.01 - b
+    assert "No context was given" in notes(played.campaign.window())
+
+
+def test_the_ends_are_values_that_can_be_set(lab):
+    parameters = {
+        "a": {"range": [0, 1], "step": 0.25},
+        "b": {"values": [0, 0.1, 0.4, 0.9]},
+        "c": {"range": [0.01, 10], "log": True},
+    }
+    played = lab({"aim": "window", "parameters": parameters, "outcomes": {"y": {"max": 1}}}, added).play(6)
+    window = played.window()
+    assert window.high.tolist() in ([0.5, 0.4, 10], [0.75, 0.1, 10])
+    assert window.low.tolist() == [0, 0, 0.01]
+
+
+def test_a_parameter_that_does_not_apply_has_no_range(lab):
+    def process(x):
+        return {"y": x.a + np.where(x.additive == "none", 0.2, 0.9 + x.dose.astype(float).fillna(0))}
+
+    parameters = {
+        "a": UNIT,
+        "additive": {"values": ["none", "salt"]},
+        "dose": UNIT | {"only_if": "additive != 'none'"},
+    }
+    window = lab(SUM | {"aim": "window", "parameters": parameters}, process).play(6).window()
+    assert window.set_point["additive"] == "none"
+    assert window.loc["dose"].isna().all()
+    assert 0.7 < window.high["a"] < 0.81
+
+
+def test_the_window_keeps_out_of_where_runs_fail(lab):
+    def process(x):
+        return {"y": (x.a + x.b).where(x.a < 0.6)}
+
+    table = lab(SUM | {"outcomes": {"y": {"max": 5}}}, process).survey(50).campaign.window()
+    assert 0.35 < table.high[0] < 0.61
+    assert "failed runs" in notes(table)
+
+
+def test_grades_and_derived_outcomes_have_their_say(lab):
+    def process(x):
+        return {"y": x.b / 2, "z": x.b / 2, "stable": np.where(x.a < 0.6, "pass", "fail")}
+
+    outcomes = {
+        "y": {},
+        "z": {},
+        "total": {"formula": "y + z", "max": 0.5},
+        "stable": {"values": ["fail", "pass"], "min": "pass"},
+    }
+    window = lab(SUM | {"aim": "window", "outcomes": outcomes}, process).play(8).window()
+    assert 0.3 < window.high["a"] < 0.61
+    assert 0.4 < window.high["b"] < 0.51
+
+
+def test_in_safe_mode_even_the_corners_are_safe(lab):
+    played = lab(SUM | {"aim": "window", "outcomes": {"y": {"max": 1, "safety": True}}}, added)
+    played.record(pd.DataFrame({"a": [0.2, 0.25, 0.2, 0.15, 0.3], "b": [0.2, 0.2, 0.3, 0.25, 0.3]})).play(
+        8, 3
+    )
+    window = played.window()
+    assert played.campaign.runs().y.max() < 1
+    assert corners(window).sum(axis=1).max() < 1
+    assert (window.high - window.low).min() > 0.15
+    assert (played.campaign.confirm().y_margin > 0).all()
+
+
+def test_the_figure_and_the_report_show_the_window(lab, tmp_path):
+    campaign = lab(SUM, added).survey(20).campaign
+    window, figure = campaign.window(), json.loads(campaign.figures().json("window"))
+    outline = next(trace for trace in figure["data"] if trace.get("name") == "window")
+    assert (max(outline["x"]), max(outline["y"])) == tuple(window.high)
+    page = campaign.report(tmp_path / "report.html").read_text(encoding="utf-8")
+    assert (
+        f'<td class="number">{window.high[0]}</td><td>the end of its range</td><td>the limit on y</td>'
+        in page
+    )
+    with pytest.raises(NextrunError, match="needs a window"):
+        lab(SUM, added).survey(4).campaign.figures().window()
+
+
+def test_the_demo_ends_with_a_confirmed_window(cli):
+    printed = cli("demo", "granulation", "--format", "json")
+    assert [row["parameter"] for row in json.loads(printed.out)] == ["water", "kneading", "drying"]
+    assert "Confirmed: runs 25, 26, 27 and 28" in printed.err
