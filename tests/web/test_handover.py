@@ -1,7 +1,11 @@
 import pytest
 from playwright.sync_api import expect
 
-PLANE = 'aim = "window"\n[parameters]\na = { range = [0, 1] }\nb = { range = [0, 1] }\n[outcomes]\ny = { max = 1 }'
+PLANE = """
+aim = "window"
+parameters = { a = { range = [0, 1] }, b = { range = [0, 1] } }
+outcomes = { y = { max = 1 } }
+"""
 
 
 @pytest.fixture
@@ -31,4 +35,3 @@ def test_the_pages_show_the_window_and_ask_for_its_confirmation(surveyed, page, 
     expect(page.get_by_role("region", name="The operating window")).to_contain_text("the limit on y")
     page.locator("[data-figure=window]").scroll_into_view_if_needed()
     expect(page.locator("[data-figure=window] .legend")).to_contain_text("set-point")
-    page.screenshot(path="/tmp/wtune/s.png", full_page=True)

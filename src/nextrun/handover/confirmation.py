@@ -55,8 +55,8 @@ def corner_plan(window: Window, n: int) -> Plan:
         possible &= (corners == corners[row])[:, shared].all(axis=1)
         region = within_reach(Region.whole(surrogates.space, window.pins), corners[row])
     note = (
-        "These runs are to confirm the window at its riskiest corners, where the chance of missing a limit "
-        f"is {percent(max(risks[chosen].max(), 1e-9))} at most."
+        "These runs are to confirm the window at its riskiest corners, and so may miss a limit. "
+        f"At the worst of them, the chance of that is {percent(min(max(risks[chosen].max(), 0.001), 0.999))}."
     )
     return _plan(surrogates, corners[chosen], [note])
 

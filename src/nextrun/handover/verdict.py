@@ -56,7 +56,9 @@ def verdict(surrogates: Surrogates) -> Verdict | None:
             False,
             f"Not confirmed: {_joined(faults)}.{limits} The models have learnt from this: confirm again.",
         )
-    if misses and (len(groups) == 1 or not comparisons or surrogates.unsafe[rows].any()):
+    repeats = len(groups) == 1 and keys[0] in surrogates.space.keys(surrogates.points[: rows[0]])
+    corners = surrogates.spec.aim == "window" and not repeats
+    if misses and not (corners and comparisons and not surrogates.unsafe[rows].any()):
         return Verdict(False, f"Not confirmed: {listed(misses, MOST_NAMED)}.")
     if unread := [
         o.name for o in surrogates.spec.steering if np.isnan(surrogates.values(o.name)[rows]).all()
@@ -64,10 +66,8 @@ def verdict(surrogates: Surrogates) -> Verdict | None:
         return Verdict(None, f"Waiting for {listed(unread)} of {runs_named(runs.number[rows])}.")
     sentence = f"Confirmed: {runs_named(runs.number[rows])} gave what was predicted beforehand"
     if misses:
-        return Verdict(
-            True,
-            f"{sentence}. In line with that, {listed(misses, MOST_NAMED)}: such corners are the small part of the window that may.",
-        )
+        why = "such corners are the small part of the window that may"
+        return Verdict(True, f"{sentence}. In line with that, {listed(misses, MOST_NAMED)}: {why}.")
     sentence += ", within every limit." if surrogates.spec.limits else "."
     shown = [_text(surrogates, each, sigmas) for each in comparisons] if len(groups) == 1 else []
     return Verdict(True, f"{sentence} The {_joined(shown).removeprefix('the ')}." if shown else sentence)

@@ -203,6 +203,8 @@ def _vouched_for(box: Box, risk: Risk) -> Box | None:
         points = box.inside(tuning.CHECKED_POINTS)
         if not box.allows(np.concatenate([box.corners(MOST_CORNERS), points[::4]])).all():
             return False
+        if risk(box.face_middles()).max(initial=0) > 1 - tuning.CONFIDENCE:
+            return False  # no setting may be expected to miss a limit by its own range alone
         return bool(np.mean(risk.shares_outside(points) <= tuning.CHECKED_SHARE) >= tuning.CONFIDENCE)
 
     found, (low, size, high) = None, SIZES

@@ -142,6 +142,9 @@ class Box:
         places = self.faces[0] + spread_evenly(count, len(self.core)) * (self.faces[1] - self.faces[0])
         return self._with_each(places, np.repeat(self.faces[:, :, None], count, axis=2))
 
+    def face_middles(self) -> Floats:
+        return self._with_each(self.faces.mean(axis=0)[None], self.faces[:, :, None])
+
     def crossing(self, test: Test, count: int) -> Bools:
         """For each face, whether it takes the box past a barrier: by itself, or on its way from the core."""
         width = len(self.core)
@@ -178,7 +181,9 @@ class Box:
     def _with_each(self, places: Floats, values: Floats) -> Floats:
         """The places again for each side and parameter of `values`, with that parameter set to them."""
         own = np.eye(len(self.core), dtype=bool)[:, None, :]
-        return self.frame.points(np.where(own, values[..., None], places).reshape(-1, len(self.core)))
+        return self.frame.points(
+            np.where(own, values[..., None], places).reshape(-1, len(self.core)) if len(own) else places
+        )
 
 
 @cache
@@ -239,6 +244,17 @@ def _joined(box: Box, points: Floats, risk: Callable[[Floats], Floats]) -> Bools
     return joined
 
 
+def _evening(box: Box, risks: Floats, blocked: Bools) -> Floats:
+    """Steps that even out the faces' risks. Faces that share a corner turn together, and need this to part."""
+    movable = ~blocked & ((box.faces > 0) & (box.faces < 1) | (risks > tuning.FACE_RISK))
+    if not movable.any():
+        return np.zeros(risks.shape)
+    logs = np.log(risks + tuning.FACE_RISK / 2)
+    return np.asarray(
+        tuning.EVENING * np.ptp(box.faces, axis=0) * movable * (logs[movable].mean() - logs).clip(-1, 1)
+    )
+
+
 def _grown(box: Box, risk: Callable[[Floats], Floats], step: float, rounds: int, count: int) -> Box:
     """Each face's step grows while it keeps its direction, and halves when it turns (Rprop)."""
     if not len(box.core):
@@ -249,10 +265,10 @@ def _grown(box: Box, risk: Callable[[Floats], Floats], step: float, rounds: int,
         risks = risk(np.concatenate([middle, box.on_faces(count)]))
         if risks[0] < tuning.FACE_RISK and box.allows(middle)[0]:
             box = replace(box, core=box.faces.mean(axis=0))
-        free = (risks[1:].reshape(2, -1, count).mean(axis=2) < tuning.FACE_RISK) & ~box.blocked(count)
-        direction = np.where(free, 1.0, -1.0)
+        on_faces, blocked = risks[1:].reshape(2, -1, count).mean(axis=2), box.blocked(count)
+        direction = np.where((on_faces < tuning.FACE_RISK) & ~blocked, 1.0, -1.0)
         steps = np.minimum(steps * np.where(direction * last < 0, 0.5, 1.2), tuning.LONGEST_STEP)
-        box, last = box.moved(direction * steps), direction
+        box, last = box.moved(direction * steps + _evening(box, on_faces, blocked)), direction
     steps = np.minimum(steps, tuning.FIRST_STEP) / 2
     for _ in range(rounds):
         if not (blocked := box.blocked(count)).any():

@@ -24,11 +24,12 @@ class Limit:
     surrogate: Surrogate
     low: float
     high: float
+    narrowing: float  # a factor on σ
 
     def room(self, x: Floats) -> Floats:
         """How many standard deviations the mean lies inside the low limit, and the high one."""
         mean, sd = self.surrogate.predict(x)
-        return np.array([(mean - self.low) / sd, (self.high - mean) / sd])
+        return np.asarray(np.array([mean - self.low, self.high - mean]) / (self.narrowing * sd))
 
     def fantasize(self, x: Floats) -> "Limit":
         return replace(self, surrogate=self.surrogate.fantasize(x))
@@ -46,7 +47,16 @@ class Risk:
     @cached_property
     def limits(self) -> list[Limit]:
         models = ((outcome, self.surrogates.model(outcome.name)) for outcome in self.surrogates.spec.limits)
-        return [Limit(o.name, model.surrogate, *latent_band(o, model.scale)) for o, model in models if model]
+        return [
+            Limit(
+                o.name,
+                model.surrogate,
+                *latent_band(o, model.scale),
+                tuning.GRADE_NARROWING if o.values else 1.0,
+            )
+            for o, model in models
+            if model
+        ]
 
     @property
     def causes(self) -> list[str]:
@@ -73,7 +83,9 @@ class Risk:
         outside = np.zeros((tuning.DRAWS, len(rows)), dtype=bool)
         for limit in self._in_doubt(chances):
             mean = limit.surrogate.mean(x)
-            draws = mean + self.widening * (sample_jointly(limit.surrogate, x, tuning.DRAWS, rng) - mean)
+            draws = mean + self.widening * limit.narrowing * (
+                sample_jointly(limit.surrogate, x, tuning.DRAWS, rng) - mean
+            )
             outside |= (draws < limit.low) | (draws > limit.high)
         return np.asarray(outside @ weights / len(points) + failing.mean())
 

@@ -7,9 +7,11 @@ import numpy as np
 
 from nextrun.acquisition import AcquisitionContext
 from nextrun.arrays import Floats
+from nextrun.models import squared_distances
 from nextrun.planner.operating import tuning
 from nextrun.planner.operating.boxes import widest_box
 from nextrun.planner.operating.risk import Limit, Risk, weighted_sample
+from nextrun.planner.safety import safety_test
 from nextrun.planner.surrogates import Surrogates
 
 MOST_BLIND_RUNS = 200
@@ -25,9 +27,12 @@ class Widening:
     limits: list[Limit]
     references: Floats
     weights: Floats
+    unreached: Floats  # features of the box's points that safe mode does not vouch for yet
+    wanted: Floats  # how much each of those is still worth a visit
 
     def score(self, points: Floats) -> Floats:
         x, gain = self.context.features(points), np.full(len(points), 1e-300)
+        gain += self._nearness(x) @ self.wanted
         for limit, worth in zip(self.limits, self._worth, strict=True):
             surrogate = limit.surrogate
             gain += (
@@ -39,7 +44,12 @@ class Widening:
 
     def fantasize(self, points: Floats) -> "Widening":
         x = self.context.features(points)
-        return replace(self, limits=[limit.fantasize(x) for limit in self.limits])
+        wanted = self.wanted * (1 - self._nearness(x)).prod(axis=0)
+        return replace(self, limits=[limit.fantasize(x) for limit in self.limits], wanted=wanted)
+
+    def _nearness(self, x: Floats) -> Floats:
+        reach = tuning.VOUCHING_REACH**2 * x.shape[1]
+        return np.asarray((1 + squared_distances(x, self.unreached) / reach) ** -2)
 
     @cached_property
     def _x(self) -> Floats:
@@ -70,7 +80,9 @@ def widening(surrogates: Surrogates, context: AcquisitionContext, pins: Floats) 
     limits = [limit.fantasize(blind) if len(blind) else limit for limit in risk.limits]
     x = context.features(points)
     rows, weights = weighted_sample(np.sum([_doubt(limit, x) for limit in limits], axis=0), tuning.REFERENCES)
-    return Widening(context, limits, points[rows], weights)
+    unreached = x[~safety_test(surrogates)(points)]
+    wanted = 1 - np.max([_doubt(limit, unreached) for limit in limits], axis=0)
+    return Widening(context, limits, points[rows], weights, unreached, wanted)
 
 
 def _doubt(limit: Limit, x: Floats) -> Floats:
