@@ -41,10 +41,12 @@ def corner_plan(window: Window, n: int) -> Plan:
     surrogates = window.surrogates
     corners = np.unique(box.corners(MOST_CORNERS), axis=0)
     with one_blas_thread():
-        risks = Risk(surrogates)(corners)
+        risks, possible = Risk(surrogates)(corners), safety_test(surrogates)(corners)
+    if not possible.any():
+        raise NextrunError("Safe mode does not vouch for a run at any corner of the window. Make more runs.")
     shared = [parameter.per_batch for parameter in surrogates.spec.parameters]
     region, chosen = _reach(surrogates, window.pins), list[int]()
-    possible, unlike = np.ones(len(corners), dtype=bool), np.ones(len(corners))
+    unlike = np.ones(len(corners))
     for _ in range(n):
         if not (allowed := possible & _in_reach(region, corners)).any():
             raise _too_far("the window's corners")

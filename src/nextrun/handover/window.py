@@ -15,6 +15,7 @@ from nextrun.planner.operating.boxes import OUTWARD, Box, widest_box
 from nextrun.planner.operating.risk import Risk
 from nextrun.planner.operating.scatter import tolerances
 from nextrun.planner.safety import safety_test
+from nextrun.space.region import Test
 from nextrun.wording import counted, listed, percent, setting_text
 
 WINDOW_COLUMNS = ["parameter", "low", "set_point", "high"]
@@ -142,7 +143,7 @@ def find_window(surrogates: Surrogates, pins: Floats) -> Window:
         return Window(surrogates, reason=reason)
     with one_blas_thread():
         risk = Risk(surrogates)
-        barriers = {"safe mode": safety_test(surrogates)} if surrogates.spec.safety_limits else {}
+        barriers = {"safe mode": _without_holes(surrogates, pins)} if surrogates.spec.safety_limits else {}
         found = widest_box(surrogates, pins, risk, barriers, fine=True)
         if found is not None and (box := _vouched_for(found, risk)):
             return Window(surrogates, box, pins=pins)
@@ -163,6 +164,23 @@ def hoped_share(window: Window) -> float:
     if hoped is None or not len(hoped.core):
         return 1.0
     return float(np.exp(min(box.log_volume - hoped.snapped().log_volume, 0) / len(hoped.core)))
+
+
+def _without_holes(surrogates: Surrogates, pins: Floats) -> Test:
+    """The safe set, and the gaps between its runs that have it close by on both sides."""
+    safe, axes = safety_test(surrogates), surrogates.space.axes
+
+    def test(points: Floats) -> Bools:
+        passing = safe(points)
+        for step in tuning.WIDEST_HOLE * np.eye(len(pins))[np.isnan(pins) & ~axes.categorical]:
+            rows = np.flatnonzero(~passing)
+            for side in (step, -step):
+                moved = axes.snap(axes.from_unit(axes.to_unit(points[rows]) + side))
+                rows = rows[safe(np.where(side != 0, moved, points[rows]))] if len(rows) else rows
+            passing[rows] = True
+        return passing
+
+    return test
 
 
 def _obstacle(surrogates: Surrogates, pins: Floats) -> str:

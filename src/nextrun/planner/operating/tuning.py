@@ -8,6 +8,7 @@ WIDENING = 1.7  # of the models' σ: the widest box seeks out the places where t
 GRADE_NARROWING = 0.45  # a normal in place of a grade's one-sided posterior has a tail on the wrong side
 LEAST_SUCCESS = 0.9  # chance of a result, as a share of that of the usual run that gave one
 FEWEST_RESULTS, RESULTS_PER_RANGE = 3, 2
+WIDEST_HOLE = 0.07  # of a range, in the safe set
 MOST_RANGES = 30
 
 # The search for a box
