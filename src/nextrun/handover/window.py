@@ -61,6 +61,8 @@ class Window:
         """For each parameter that has a range, what stops its low end and its high end."""
         assert self.box is not None
         box, risk = self.box, Risk(self.surrogates)
+        if not len(box.core):
+            return {}
         beyond = box.moved(np.maximum(NUDGE, box.frame.gap) + 0 * box.faces)
         with one_blas_thread():
             risks = risk.by_cause(beyond.on_faces(FACE_POINTS)).reshape(-1, *box.faces.shape, FACE_POINTS)

@@ -245,7 +245,7 @@ def _joined(box: Box, points: Floats, risk: Callable[[Floats], Floats]) -> Bools
 
 
 def _evening(box: Box, risks: Floats, blocked: Bools) -> Floats:
-    """Steps that even out the faces' risks. Faces that share a corner turn together, and need this to part."""
+    """Steps that even out the risks of faces which share a corner, and so always turn together."""
     movable = ~blocked & ((box.faces > 0) & (box.faces < 1) | (risks > tuning.FACE_RISK))
     if not movable.any():
         return np.zeros(risks.shape)
