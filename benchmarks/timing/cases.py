@@ -21,6 +21,9 @@ PLATE = {
 MIXED = Workload(40, cube(5) | {"solvent": category(4)}, objectives=2, limit={"max": 1})
 SHEET = Workload(FULL, cube(10), recorded=False)
 LIBRARY = Workload(candidates=MAX_CANDIDATES)
+SCREEN = Workload(
+    12, {"ligand": category(11), "base": category(7), "solvent": category(4)}, related=(40,) * 3
+)
 
 CASES = {
     "startup-help-small": (Workload(0), process, *NEXTRUN, "--help"),
@@ -45,6 +48,12 @@ CASES = {
     "candidates-shared": (replace(LIBRARY, parameters=cube(6) | SHARED), suggest, 5),
     "candidates-safe": (replace(LIBRARY, limit=SAFE), suggest, 5),
     "descriptors-2000": (replace(MIXED, descriptors=2000), suggest, 5),
+    "related-first-small": (Workload(0, related=(40,) * 3), suggest, 4),
+    "related-later-small": (Workload(12, related=(40,) * 3), suggest, 4),
+    "related-screen-small": (SCREEN, suggest, 4),
+    "related-first-10k": (Workload(0, related=(1000,) * 10), suggest, 4),
+    "related-later-10k": (Workload(12, related=(1000,) * 10), suggest, 4),
+    "molecules-5k": (Workload(24, cube(2), molecules=5000), suggest, 4),
     "long-3k": (Workload(3_000, cube(10)), suggest, 5),
     "long-10k": (Workload(10_000, cube(10)), suggest, 5),
     "long-100k": (Workload(FULL, cube(10)), suggest, 5),

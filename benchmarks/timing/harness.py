@@ -17,8 +17,8 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.timing.cases import CASES
-from benchmarks.timing.jobs import OPTUNA, Clock, process
+from benchmarks.timing.cases import CASES, SCREEN
+from benchmarks.timing.jobs import OPTUNA, Clock, baybe, process
 from benchmarks.timing.workloads import Workload, cube
 from nextrun import Campaign, NextrunError
 
@@ -55,7 +55,7 @@ def _row(name: str, repeats: int, workload: Workload, job: Callable, *arguments:
         results = sorted(_in_new_process(_measure, copy, job, arguments) for copy in copies)
     seconds, megabytes, remark = statistics.median_low(results)
     # A child starts as a copy of its parent, whose memory would hide a small command's.
-    memory = "" if job is process else f"{megabytes:,.0f}"
+    memory = "" if job in (process, baybe) else f"{megabytes:,.0f}"
     return f"| {name} | {seconds:.3f} | {memory} | {remark} |"
 
 
@@ -68,10 +68,11 @@ def main() -> None:
     )
     parser.add_argument("cases", nargs="*", metavar="CASE", default=[""])
     parser.add_argument("--repeats", type=int, default=1)
-    parser.add_argument("--peer-python", type=Path, help="has Optuna, and adds the case startup-optuna")
+    parser.add_argument("--peer-python", type=Path, help="adds startup-optuna and related-screen-baybe")
     options, cases = parser.parse_args(), dict(CASES)
     if options.peer_python:
         cases["startup-optuna"] = Workload(40), process, str(options.peer_python.absolute()), "-c", OPTUNA
+        cases["related-screen-baybe"] = SCREEN, baybe, str(options.peer_python.absolute())
     if unknown := [word for word in options.cases if not any(word in name for name in cases)]:
         parser.error(f"no case has '{unknown[0]}' in its name")
     os.environ.pop("NEXTRUN_STORAGE", None)  # never write into a real campaign

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 import httpx
 import pandas as pd
@@ -87,6 +88,13 @@ def record_export(clock: Clock) -> None:
 def process(clock: Clock, *command: str) -> None:
     with clock:
         subprocess.run(command, check=True, capture_output=True)
+
+
+def baybe(clock: Clock, python: str) -> None:
+    script = Path(__file__).with_name("baybe_batch.py")
+    clock.seconds = float(
+        subprocess.run([python, script], check=True, capture_output=True).stdout.split()[-1]
+    )
 
 
 def loop(clock: Clock, runs: int, workers: int, seconds: float, dask: bool = False) -> str:

@@ -1,6 +1,7 @@
 """Campaigns of any size, written to a folder as a user would have them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
@@ -31,10 +32,13 @@ class Workload:
     method: dict = field(default_factory=dict)
     candidates: int = 0
     descriptors: int = 0  # of the parameter `solvent`
+    related: tuple[int, ...] = ()  # the runs of each related campaign
+    molecules: int = 0  # levels of one more parameter, each with a SMILES
+    seed: int = 0  # of the settings
     recorded: bool = True  # otherwise the runs are only in runs.csv
 
     def write(self, folder: Path) -> None:
-        rng, file = np.random.default_rng(0), folder / FILE
+        rng, file = np.random.default_rng(self.seed), folder / FILE
         outcomes = {f"y{i}": {"goal": "min"} for i in range(self.objectives)}
         outcomes |= {"heat": self.limit} if self.limit else {}
         outcomes |= {f"z{i}": {"max": 1.3} for i in range(self.specifications)}
@@ -48,6 +52,13 @@ class Workload:
             table = pd.DataFrame(rng.normal(size=(len(levels), self.descriptors)), index=levels)
             table.add_prefix("d").to_csv(folder / "solvents.csv")
             parameters["solvent"] = parameters["solvent"] | {"descriptors": "solvents.csv"}
+        for i, runs in enumerate(self.related):
+            (folder / f"earlier{i}").mkdir()
+            replace(self, runs=runs, related=(), seed=i + 1).write(folder / f"earlier{i}")
+            document.setdefault("related", {})[f"earlier{i}"] = f"earlier{i}/{FILE}"
+        if self.molecules:
+            _amines(self.molecules).to_csv(folder / "amines.csv", index=False)
+            parameters["amine"] = {"values": "amines.csv", "smiles": "SMILES"}
         file.write_text(tomlkit.dumps(document | {"parameters": parameters, "outcomes": outcomes}), "utf-8")
         if not self.runs:
             return
@@ -56,6 +67,8 @@ class Workload:
                 settings = campaign.suggest(self.runs)[list(parameters)]
         else:
             settings = self._settings(self.runs, rng)
+        if self.seed or self.related:  # related campaigns share their optimum
+            rng = np.random.default_rng(0)
         _measured(settings, list(outcomes), rng).to_csv(folder / "runs.csv", index=False)
         if self.recorded:
             with Campaign(file) as campaign:
@@ -68,7 +81,15 @@ class Workload:
             else rng.uniform(*keys["range"], count)
             for name, keys in self.parameters.items()
         }
+        if self.molecules:
+            columns["amine"] = rng.choice(_amines(self.molecules)["amine"], count)
         return pd.DataFrame(columns).round(4)
+
+
+def _amines(count: int) -> pd.DataFrame:
+    groups = ["C", "CC", "OC", "F", "Cl", "C#N", "C(F)(F)F", "C(C)C", "C(=O)OC", "c2ccccc2"]
+    smiles = ["Nc1c({})c({})c({})cc1{}".format(*four) for four in islice(product(groups, repeat=4), count)]
+    return pd.DataFrame({"amine": [f"amine {i}" for i in range(count)], "SMILES": smiles})
 
 
 def _measured(settings: pd.DataFrame, outcomes: list[str], rng: np.random.Generator) -> pd.DataFrame:
