@@ -1,8 +1,10 @@
 """A closed loop with cheap and costly runs keeps within its budget."""
 
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import tomlkit
 
 from nextrun import Campaign, NextrunError
 
@@ -70,3 +72,9 @@ def test_a_budget_needs_costs():
     with pytest.raises(NextrunError, match="give a parameter final and run_cost"):
         run(plain, budget=5)
     assert plain.runs().empty
+
+
+def test_the_command_line_takes_a_budget(cli, tmp_path):
+    (tmp_path / "loop.toml").write_text(tomlkit.dumps(DOCUMENT), encoding="utf-8")
+    printed = cli("run", "loop.toml", "--budget", "5", "--", sys.executable, "-c", """print('{"y": 1}')""")
+    assert "5 of 5 spent, 1 run finished" in printed.err and "pilot" in printed.out

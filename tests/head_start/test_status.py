@@ -108,3 +108,12 @@ def test_a_context_with_no_runs_is_still_estimated_from_the_others():
     new = campaign({"substrate": {"values": ["Br", "Cl"], "context": True}})
     new.record(hill(10, 0).assign(substrate="Br"))
     assert new.best({"substrate": "Cl"}, model=True)["substrate"].tolist() == ["Cl"]
+
+
+def test_the_figure_has_a_bar_for_each_source():
+    new = campaign(related={"<twin>": hill(30, 1), "mirror": hill(30, 2).eval("y = -y")})
+    new.record(hill(14, 4))
+    chart = json.loads(new.figures().json("head_starts"))
+    labels = chart["layout"]["yaxis"]["ticktext"]
+    bars = {labels[y]: x for bar in chart["data"] for x, y in zip(bar["x"], bar["y"], strict=True)}
+    assert bars["Related: &lt;twin&gt;"] > 0.9 and bars["Related: mirror"] < -0.9

@@ -120,7 +120,7 @@ def label_of(help: Help) -> str:
 
 
 def _verdicts(some: Sequence[Help]) -> list[str]:
-    outcomes = defaultdict(list)
+    outcomes: dict[str, list[str]] = defaultdict(list)
     for each in some:
         tested = each.verdict != "untested" and not math.isnan(each.agreement)
         outcomes[each.verdict].append(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from nextrun.planner import shifts_of
-from nextrun.report import front_charts, maps, model_charts, run_charts, window_map
+from nextrun.report import front_charts, head_start_charts, maps, model_charts, run_charts, window_map
 from nextrun.report.scene import Scene
 from nextrun.report.style import Chart
 
@@ -230,6 +230,14 @@ KINDS = {
         maps.acquisition_map,
         (A_PLANE, ALL_MODELS),
         _plane,
+    ),
+    "head_starts": Kind(
+        "How much each head start helps",
+        "At 1 it rises and falls as this campaign's model does, at 0 it says nothing, at -1 the opposite.",
+        CHECKS,
+        head_start_charts.head_start_chart,
+        (Need("a head start, and a few results to test it", head_start_charts.helped_outcomes),),
+        lambda scene: _choice("outcome", "Outcome", head_start_charts.helped_outcomes(scene)),
     ),
     "leave_one_out": Kind(
         "Predicted against measured",

@@ -110,6 +110,10 @@ class Figures:
         """A map of the score by which the next run is chosen."""
         return self._figure("acquisition", x=x, y=y)
 
+    def head_starts(self, outcome: Name = None) -> Figure:
+        """How far each related source, cheap level, guess and formula agrees with this campaign."""
+        return self._figure("head_starts", outcome=outcome)
+
     def leave_one_out(self, outcome: Name = None) -> Figure:
         """Each measurement against its prediction from all the other runs."""
         return self._figure("leave_one_out", outcome=outcome)

@@ -64,7 +64,7 @@ def window_ranges(window: Window) -> Table:
 
 
 def pending_runs(ranking: Ranking) -> Table:
-    runs, spec = ranking.runs, ranking.spec
+    runs, spec = ranking.whole.runs, ranking.spec
     pending = np.flatnonzero(runs.pending)
     rows = pending[: MOST_PENDING if len(spec.parameters) < WIDEST else MOST_TURNED]
     columns = [("run", [str(run) for run in runs.number[rows]])]

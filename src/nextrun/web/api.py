@@ -208,7 +208,7 @@ def window(workspace: Open, fixed: FixedQuery) -> Table:
 
 @router.get("/status", tags=[ANSWERS])
 def status(workspace: Open, fixed: FixedQuery) -> dict[str, Any]:
-    """The summary: `headline`, `facts`, `advice`, `counts`, `hypervolume`, and whether to `stop`."""
+    """The summary: `headline`, `facts`, `advice`, `counts`, `hypervolume`, `spent`, and whether to `stop`."""
     summary = workspace.answer(Campaign.status, fixed)
     return {
         "headline": summary.headline,
@@ -216,6 +216,7 @@ def status(workspace: Open, fixed: FixedQuery) -> dict[str, Any]:
         "advice": summary.advice,
         "counts": summary.counts,
         "hypervolume": summary.hypervolume,
+        "spent": summary.spent,
         "stop": summary.gain.stop,
     }
 
