@@ -41,6 +41,7 @@ def demo(
     forbidden-middle  a rule that forbids part of a range
     failing-middle    the same part, found only by runs failing there
     flow-reactor      aromatic substitution, with published kinetics
+    scale-up          cheap bench runs that guide costly pilot runs
     granulation       from the first batch to a confirmed operating window
     """
     from nextrun import demos
@@ -53,7 +54,10 @@ def demo(
     with demos.begin(chosen, seed) as campaign:
         check_report(campaign, page)
         output = Output(campaign, format, out)
-        say(f"{chosen.title}: {counted(chosen.runs, 'simulated run')}, {chosen.batch:,} at a time.")
+        length = counted(chosen.runs, "simulated run")
+        if campaign.spec.fidelity:
+            length = f"simulated runs for the cost of {counted(chosen.runs, 'final one')}"
+        say(f"{chosen.title}: {length}, {chosen.batch:,} at a time.")
         with Working("Running") as progress:
             demos.play(chosen, campaign, progress)
         aimed = campaign.spec.aim == "window"

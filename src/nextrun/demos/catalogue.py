@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nextrun.demos import processes
+from nextrun.demos import processes, scale_up
 from nextrun.demos.processes import Columns
 from nextrun.errors import NextrunError, did_you_mean
 
@@ -16,7 +16,7 @@ class Demo:
     document: Mapping[str, Any]  # what its campaign file would say
     process: Callable[[Columns], Columns]
     noise: Mapping[str, float]  # standard deviations, which the campaign is not told
-    runs: int  # besides the earlier ones
+    runs: int  # besides the earlier ones; with cheap runs, the budget counted in final ones
     batch: int = 1
     earlier: Sequence[Mapping[str, float]] = ()  # settings measured before the first suggestion
 
@@ -146,6 +146,14 @@ _ALL = [
         noise={"size": 6, "moisture": 0.08, "dissolved": 0.7},
         runs=24,
         batch=4,
+    ),
+    Demo(
+        "scale-up",
+        "From the bench to a pilot plant",
+        scale_up.DOCUMENT,
+        scale_up.scale_up,
+        noise={"yield": 1},
+        runs=8,
     ),
 ]
 DEMOS = {demo.name: demo for demo in _ALL}

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,9 @@ import pandas as pd
 from nextrun.arrays import Floats
 from nextrun.campaign import Campaign
 from nextrun.demos.catalogue import Demo
-from nextrun.spec import Parameter
+from nextrun.runner.budget import allowance, spent
+from nextrun.space.space import Fixed
+from nextrun.spec import Parameter, Spec
 
 
 def begin(demo: Demo, seed: int) -> Campaign:
@@ -23,6 +26,9 @@ def begin(demo: Demo, seed: int) -> Campaign:
 
 
 def play(demo: Demo, campaign: Campaign, progress: Callable[[int, int], None] | None = None) -> None:
+    if campaign.spec.fidelity:
+        _play_within_budget(demo, campaign, None, progress)
+        return
     rng = _rng(campaign, "noise")
     for done in range(0, demo.runs, demo.batch):
         if progress:
@@ -30,6 +36,20 @@ def play(demo: Demo, campaign: Campaign, progress: Callable[[int, int], None] | 
         campaign.record(_measure(demo, campaign.suggest(min(demo.batch, demo.runs - done)), rng))
     if campaign.spec.aim == "window" and len(campaign.window()):
         campaign.record(_measure(demo, campaign.confirm(demo.batch), rng))
+
+
+def _play_within_budget(
+    demo: Demo, campaign: Campaign, fixed: Fixed, progress: Callable[[int, int], None] | None = None
+) -> None:
+    spec, rng = campaign.spec, _rng(campaign, "noise")
+    assert spec.fidelity is not None
+    cost = spec.fidelity.final_cost
+    while (
+        paid := allowance(demo.runs * cost, spec, runs := campaign.surrogates().runs, (), demo.batch, fixed)
+    ).count:
+        if progress:
+            progress(int(spent(spec, runs) / cost), demo.runs)
+        campaign.record(_measure(demo, campaign.suggest(paid.count, paid.fixed), rng))
 
 
 def play_at_random(demo: Demo, campaign: Campaign) -> None:
@@ -45,7 +65,11 @@ def play_at_random(demo: Demo, campaign: Campaign) -> None:
         parameter.name: np.take(parameter.values, column.astype(int)) if parameter.values else column
         for parameter, column in zip(spec.parameters, points[: demo.runs].T, strict=True)
     }
-    campaign.record(_measure(demo, pd.DataFrame(settings), rng))
+    campaign.record(_measure(demo, pd.DataFrame(settings | _final(spec)), rng))
+
+
+def _final(spec: Spec) -> dict[str, Any]:
+    return {parameter.name: parameter.final for parameter in spec.parameters if parameter.final is not None}
 
 
 def _draw(parameter: Parameter, count: int, rng: np.random.Generator) -> Floats:
@@ -68,6 +92,9 @@ def comparisons(demo: Demo, seed: int) -> Iterator[dict[str, Campaign]]:
             ordinary = replace(demo, document={**demo.document, "outcomes": plain_limits})
             others["ordinary mode"] = stack.enter_context(begin(ordinary, seed))
             play(ordinary, others["ordinary mode"])
+        if final := _final(others["random search"].spec):
+            others["no cheap runs"] = stack.enter_context(begin(demo, seed))
+            _play_within_budget(demo, others["no cheap runs"], final)
         yield others
 
 
