@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nextrun import Campaign
+from nextrun import Campaign, NextrunError
 
 UNIT = {"range": [0, 1]}
 SCALE = {"values": ["bench", "pilot"], "final": "pilot", "run_cost": [1, 10]}
@@ -47,6 +47,13 @@ def test_what_may_be_a_slip_in_a_source_is_pointed_out():
     assert (
         "it lacks b" in said and "other levels of solvent: TFH" in said and "never within the range" in said
     )
+
+
+def test_related_runs_do_not_vouch_for_safety():
+    new = campaign(y={"max": 3, "safety": True}, related={"old": hill(30, 0)})
+    assert "not used for y, since only your own runs" in facts(new)["Related: old"]
+    with pytest.raises(NextrunError, match="Safe mode starts from a run that reads safe"):
+        new.suggest(1)
 
 
 def test_a_constant_is_given_with_an_interval_that_holds_its_true_value():

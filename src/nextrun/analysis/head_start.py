@@ -143,7 +143,9 @@ def _gaps(spec: Spec, runs: Runs, some: Sequence[Help]) -> Iterator[str]:
     columns = {**runs.settings, **{o.name: runs.outcomes[o.name] for o in spec.steering if not o.formula}}
     if lacking := [name for name, column in columns.items() if pd.isna(column).all()]:
         yield f"it lacks {listed(lacking)}"
-    passed = {*lacking, *(each.outcome for each in some)}
+    if guarded := [o.name for o in spec.steering if o.name not in lacking and spec.bears_on_safety(o.name)]:
+        yield f"not used for {listed(guarded)}, since only your own runs can vouch for safety"
+    passed = {*lacking, *guarded, *(each.outcome for each in some)}
     if unused := [o.name for o in spec.steering if o.name in columns and o.name not in passed]:
         yield f"too few different readings of {listed(unused)} to learn from"
     for parameter in (parameter for parameter in spec.parameters if parameter.name not in lacking):

@@ -200,11 +200,6 @@ def _not_listed(parameter: Parameter, level: Value) -> str:
     return f"{level!r} is not among the values of {parameter.name}.{hint}"
 
 
-def _bears_on_safety(name: str, spec: Spec) -> bool:
-    users = (user for user, formula in spec.derived.items() if name in formula.names)
-    return any(o.name == name for o in spec.safety_limits) or any(_bears_on_safety(u, spec) for u in users)
-
-
 def _check_expectation(outcome: Outcome, spec: Spec) -> Findings:
     if outcome.expect is None:
         if outcome.constants:
@@ -212,7 +207,7 @@ def _check_expectation(outcome: Outcome, spec: Spec) -> Findings:
         return
     if outcome.formula is not None:
         yield "expect", "A formula is exact, and expect is for an outcome that is measured. Remove one."
-    if _bears_on_safety(outcome.name, spec):
+    if spec.bears_on_safety(outcome.name):
         yield (
             "expect",
             "Only readings can vouch for safety, and a safety limit rests on this outcome. Remove it.",

@@ -233,6 +233,11 @@ class Spec:
         """Those that a form or a blank sheet has room for. A mean of replicates is worked out."""
         return tuple(column for column in self.entered if not column.replicates)
 
+    def bears_on_safety(self, name: str) -> bool:
+        """Whether the outcome has a safety limit, or goes into one that has."""
+        users = (user for user, formula in self.derived.items() if name in formula.names)
+        return any(o.name == name for o in self.safety_limits) or any(map(self.bears_on_safety, users))
+
     def takes_words(self, outcome: Outcome) -> bool:
         """An outcome that is only kept and has no unit, such as a colour, need not be a number."""
         used = outcome.replicates or any(outcome.name in formula.names for formula in self.derived.values())
