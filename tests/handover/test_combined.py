@@ -43,10 +43,7 @@ def test_the_answer_is_allowed_meets_the_limit_and_is_confirmed(lab, kind, key):
     fixed = {"c": 0.5} if kind == "context" else None
     played = lab(document, process).play(7 if kind == "final" else 4, fixed=fixed)
     campaign = played.campaign
-    if key == "aim":
-        answer = played.window(fixed)[["set_point"]].T
-    else:
-        answer = campaign.best(fixed, model=True)[:1]
+    answer = played.window(fixed)[["set_point"]].T if key == "aim" else campaign.best(fixed, model=True)[:1]
     assert process(answer)["z"].item() < 0.8 - 0.05
     runs = campaign.confirm(2, fixed=fixed)
     for table in (answer, runs):

@@ -19,8 +19,11 @@ def drawn(figures, name, **options):
 
 def test_every_figure_has_a_method_whose_result_plotly_accepts():
     seen = set()
-    for shape in ("three objectives", "log, list and category", "rule", "safety", "pca"):
-        figures = Figures(SHAPES[shape]())
+    x, batch = np.random.default_rng(0).random(40), 1 + np.arange(40) // 4
+    shifted = {"x0": x, "y": np.sin(3 * x) + 0.5 * (batch > 5) + 0.01 * np.cos(99 * x), "batch": batch}
+    shapes = ("three objectives", "log, list and category", "rule", "safety", "pca")
+    for surrogates in (*(SHAPES[shape]() for shape in shapes), surrogates_of(cube(1), {"y": MAX}, shifted)):
+        figures = Figures(surrogates)
         for name in {entry.name for entry in figures.catalogue()} - seen:
             assert getattr(figures, name)().data
             seen.add(name)
