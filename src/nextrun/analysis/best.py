@@ -54,7 +54,7 @@ def passed_over(ranking: Ranking) -> list[str]:
     surrogates, objective, best = ranking.surrogates, ranking.spec.objectives[0], ranking.best[0]
     name, aside = objective.name, surrogates.set_aside(objective.name)
     aside = aside[(ranking.in_view & ranking.feasible)[aside]]
-    readings = np.where(ranking.ranked, ranking.values[name], np.nan)
+    readings = np.where(ranking.ranked & ~ranking.unsafe_now, ranking.values[name], np.nan)
     readings[aside] = surrogates.values(name)[aside]
     costs = surrogates.costs({name: readings})[:, 0]
     if costs[top := int(np.nanargmin(costs))] >= ranking.costs[best, 0]:
@@ -90,7 +90,15 @@ def no_best_reason(ranking: Ranking) -> str:
         return f"No run has been done at or near {settings_text(ranking.fixed)}."
     if not (ranking.leads & ranking.complete).any():
         return "No run has a result for every goal and limit yet."
+    if ranking.unsafe_now.any():
+        return f"No run that was within the limits is still safe {_today(ranking)}. Ask for a suggestion."
     return f"No run is within all the limits{' and rules' if ranking.spec.rules else ''} yet."
+
+
+def _today(ranking: Ranking) -> str:
+    numbers = (p.name for p in ranking.spec.parameters if p.context and not p.categorical)
+    given = {name: ranking.held[name] for name in numbers} | ranking.fixed
+    return f"today at {settings_text(given)}" if given else "today"
 
 
 def settings_text(settings: dict[str, Any]) -> str:
@@ -143,6 +151,7 @@ def _left_out(ranking: Ranking) -> list[str]:
         aside[ranking.surrogates.set_aside(outcome.name)] = True
     reasons: dict[str, Bools] = {
         "for a reading that is set aside": obeys & ~ranking.complete & aside,
+        f"as no longer safe {_today(ranking)}": ranking.unsafe_now,
         "for breaking a rule": ~obeys,
         "until every goal and limit is measured": obeys & ~ranking.complete & ~aside,
     }

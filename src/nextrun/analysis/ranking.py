@@ -11,7 +11,7 @@ from nextrun.analysis.estimates import as_of_today, clearly_apart, without_luck
 from nextrun.analysis.head_start import HeadStartSummary, answering, with_final
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.pareto import pareto_mask
-from nextrun.planner import Surrogates, margin
+from nextrun.planner import Surrogates, margin, no_longer_safe
 from nextrun.space.region import Region
 from nextrun.space.space import Fixed
 from nextrun.spec import Outcome
@@ -133,9 +133,21 @@ class Ranking:
         return ranked
 
     @cached_property
+    def unsafe_now(self) -> Bools:
+        """Ranked runs whose settings may break a safety limit today, at the context that is held.
+
+        A category that is not given leaves each run its own.
+        """
+        space, rows, unsafe = self.surrogates.space, np.flatnonzero(self.ranked), np.zeros_like(self.ranked)
+        if self.spec.safety_limits and len(rows):
+            pins = np.where(space.axes.categorical, self.pins, space.pins(self.held))
+            unsafe[rows] = no_longer_safe(self.surrogates, rows, pins)
+        return unsafe
+
+    @cached_property
     def best(self) -> Ints:
         """The rows of the best run and its ties, or of the front in order of the first objective."""
-        rows = np.flatnonzero(self.ranked)
+        rows = np.flatnonzero(self.ranked & ~self.unsafe_now)
         if not self.spec.objectives:
             return rows
         if len(rows) and (estimates := self.estimates) is not None:

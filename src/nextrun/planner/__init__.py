@@ -6,7 +6,7 @@ from nextrun.planner.helps import Constant, Help, constants_of, helps
 from nextrun.planner.planner import Plan, plan
 from nextrun.planner.predictive import Z90, with_words
 from nextrun.planner.queries import acquisition_values, explained_variance, model_best, safe_set, sample
-from nextrun.planner.safety import predictions, safety_warnings
+from nextrun.planner.safety import no_longer_safe, predictions, safety_warnings
 from nextrun.planner.surrogates import Surrogates
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "helps",
     "margin",
     "model_best",
+    "no_longer_safe",
     "plan",
     "predictions",
     "safe_set",

@@ -9,7 +9,7 @@ from nextrun.arrays import Floats
 from nextrun.planner.per_batch import shared_settings
 from nextrun.planner.regions import away_from_cancelled, other_than, within_reach
 from nextrun.planner.repeats import wanted_repeat
-from nextrun.planner.safety import Expansion, SafeSet
+from nextrun.planner.safety import Expansion, SafeSet, is_running
 from nextrun.planner.search.search import Search
 from nextrun.planner.search_regions import searched_region
 from nextrun.planner.strategy import InitialDesign, ModelBased, strategy_for
@@ -38,11 +38,13 @@ class Batch:
             self.permitted, self._seeds = permitted.pinned(values), np.concatenate([promising, self._seeds])
             self._search = self._start()
         self._expansion = None
-        if safe:
+        if safe and not is_running(surrogates.spec):
             self._expansion = Expansion(surrogates, safe, self.unused(self.permitted), self._seeds, self._rng)
 
     def fill(self, progress: Callable[[int, int], None] | None) -> None:
         """Adds points until there are enough, or none is left."""
+        if self.safe and not len(self._search.pool) and not len(self.points):
+            self.points = self.safe.way_back(self.permitted, self._rng)
         while len(self._search.pool) and len(self.points) < self.size:
             point = self._choose()
             self.points = np.concatenate([self.points, point])
@@ -55,7 +57,8 @@ class Batch:
     def unused(self, region: Region) -> Region:
         """Without the settings that are taken or were just cancelled."""
         surrogates, runs = self._surrogates, self._surrogates.runs
-        taken = surrogates.points[runs.pending if surrogates.spec.repeats else runs.pending | runs.finished]
+        again = surrogates.spec.repeats or is_running(surrogates.spec)
+        taken = surrogates.points[runs.pending if again else runs.pending | runs.finished]
         new = other_than(surrogates.space, np.concatenate([taken, self.points]))
         return away_from_cancelled(surrogates, region).passing(new)
 

@@ -44,11 +44,11 @@ def plan(
         raise NextrunError(f"The number of runs to suggest must be a whole number from 1 up, not {n!r}.")
     check_capacity(n, MAX_BATCH, "runs in one batch", "Ask for them in several batches.")
     with one_blas_thread():
-        safe = SafeSet(surrogates) if surrogates.spec.safety_limits else None
+        safe = SafeSet(surrogates, n) if surrogates.spec.safety_limits else None
         filled = cache(partial(_filled, surrogates, safe, n, progress))
         chosen, points = choose_level(surrogates, fixed, n, lambda option: filled(option)[0].points)
         (batch, permitted), surrogates, pins = filled(chosen), chosen.surrogates, chosen.pins
-        notes = safe.notes(permitted) if safe else []
+        notes = safe.holding(permitted, points) + safe.notes(permitted) if safe else []
         notes += (
             _unmeasured(surrogates) + findings(surrogates) + ([batch.repeat.note] if batch.repeat else [])
         )

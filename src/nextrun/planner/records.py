@@ -39,7 +39,10 @@ class Records:
             if (sides := self.sides(part)).any():
                 nudged = self._derive(name, parts | {part: values + 1e-3 * sides * (np.abs(values) + 1e-9)})
                 pulls.append(np.sign(np.nan_to_num(nudged - value)))
-        return np.asarray(np.max(pulls, axis=0) + np.min(pulls, axis=0), dtype=int)
+        up, down, outcome = np.max(pulls, axis=0), np.min(pulls, axis=0), self._outcomes[name]
+        # Pulled both ways, it may be anything, and so past a safety limit.
+        either = outcome.safety * (-1 if outcome.max is None else 1)
+        return np.where(up * down < 0, either, up + down).astype(int)
 
     def measured(self, name: str) -> Ints:
         """The rows of the finished runs that have a value of this outcome."""

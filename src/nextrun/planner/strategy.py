@@ -27,6 +27,7 @@ from nextrun.planner.opening import Opening, opening_of, starting_runs
 from nextrun.planner.operating.compromise import Compromise, expected_compromise
 from nextrun.planner.operating.scatter import tolerances
 from nextrun.planner.operating.widening import Widening, widening
+from nextrun.planner.safety import method_for
 from nextrun.planner.surrogates import Surrogates
 from nextrun.spec import Method
 
@@ -173,6 +174,7 @@ def model_based(
 ) -> ModelBased:
     """The strategy after the finished runs."""
     finished, spec, has_front = surrogates.runs.finished, surrogates.spec, len(context.front) > 0
+    method = method_for(spec, method)
     tried = None if spec.safety_limits else surrogates.x[finished]
     # Whoever asks for repeats, or for a run under given conditions, wants the best that is known.
     exploring = tried is not None and not spec.repeats and bool(np.isnan(pins).all())
