@@ -55,7 +55,9 @@ def related(difference: float, spoil: Callable | None = None) -> Case:
         for i in range(count):
             points = _anywhere(problem, int(rng.integers(25, 50) * (1.5 if count == 1 else 1)), rng)
             values = relative(problem, parent, difference * 0.7, rng)(points) * np.exp(0.4 * rng.normal())
-            values += problem.noise_sd * rng.standard_normal(values.shape)
+            # In a table each row has quirks, which a relative's does not share.
+            quirks = 0.6 * difference * values.std(axis=0) * (problem.process.rows is not None)
+            values += (problem.noise_sd + quirks) * rng.standard_normal(values.shape)
             sources[f"earlier{i}"] = as_runs(spec, points, spoil(values, rng) if spoil else values)
         return Start(replace(spec, related=sources))
 

@@ -90,7 +90,8 @@ def model_outcome(task: Task) -> OutcomeModel:
         hypothesis = replace(hypothesis, slips=hypothesis.slips | slips)
         surrogate = _posterior(hypothesis, latent)
     # Hyperparameters from few runs are themselves uncertain, which widens all that can be said.
-    inflation = 1 + tuning.INFLATION_RUNS / (len(latent) + 2)
+    experience = len(latent) + sum(start.experience for start, _ in hypothesis.task.stances)
+    inflation = 1 + tuning.INFLATION_RUNS / (experience + 2)
     return OutcomeModel(replace(surrogate, inflation=inflation), odds, hypothesis, latent, head_start_odds)
 
 

@@ -1,6 +1,7 @@
 """The first runs of a campaign that has a head start: most go where it expects the best."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from nextrun.acquisition import (
     Measured,
     Score,
     chebyshev_improvement,
-    expected_improvement,
     hypervolume_improvement,
     log_novelty,
     swept_weights,
@@ -57,7 +57,7 @@ class Opening:
             )
         context = context.fantasize(placed) if turn else context
         if (count := len(context.objectives)) == 1:
-            return expected_improvement(context)
+            return partial(_plain_improvement, context)
         boxed = hypervolume_improvement(context, None) if count <= general.MOST_BOXED_OBJECTIVES else None
         return boxed or chebyshev_improvement(context, swept_weights(count, turn))
 
@@ -65,6 +65,13 @@ class Opening:
         """Runs that are spread out still keep away from where the sources' failed."""
         chance = self.context.log_success
         return tuning.SHUNNING * chance(self.context.features(points)) if chance else np.zeros(len(points))
+
+
+def _plain_improvement(context: AcquisitionContext, points: Floats) -> Floats:
+    """With nothing measured, a run is not worth less for being where the sources are sure."""
+    forecast = context.forecast(points)
+    gain = context.objectives[0].log_improvement(context.front[0], forecast.mean[0], forecast.sd[0])
+    return gain + context.log_feasible(forecast, objectives=False)
 
 
 def opening_of(surrogates: Surrogates, pins: Floats) -> Opening | None:

@@ -35,6 +35,7 @@ class HeadStart(ABC):
     own: float  # the log variance to expect of what it misses, beside its shape's
     scale: Scale | None = None  # of its shape, where it tells values and not only where the good ones are
     cost: float = 0.0  # the log odds that it has used up in being fitted to our readings
+    experience: float = 0.0  # the readings of ours that it is worth, in knowing the hyperparameters
     reversible: bool = False
     particulars: int = 0
 

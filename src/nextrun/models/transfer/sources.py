@@ -156,7 +156,7 @@ class Borrowed(HeadStart):
         self._scales = [replace(scale, warp=noise.warp) for scale in scales]
         self._levels = general.CONSTANT_VARIANCE * np.bincount(self._source, posterior.weights, count)
         self._level = float(np.median(self._levels))
-        self.own = tuning.OWN
+        self.own, self.experience = tuning.OWN, tuning.EXPERIENCE * len(y)
         if count > 1:
             shared = float(np.average(kernel.likeness**2, weights=kernel.amplitude**2))
             self.own += tuning.OWN_FROM_SOURCES * (math.log((1.01 - shared) / (shared + 0.01)) - self.own)

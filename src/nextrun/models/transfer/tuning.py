@@ -7,19 +7,20 @@ A pair is the mean and standard deviation of a normal prior. Variances are given
 FOLLOW_ODDS, REVERSE_ODDS = 1.0, -1.0  # the log odds of each, before any run
 TOLD_ODDS = 1.5  # the log odds beyond which the runs have tested it
 WEIGHT_DOUBT = 0.4  # the standard deviation of its weight, as a share of that weight
-WEIGHT_SD, SIZE_SD = 1.0, 1.0  # of the variance that it explains, and of the outcome's whole variance
+WEIGHT_SD, SIZE_SD = 0.7, 0.8  # of the variance that it explains, and of the outcome's whole variance
 
 # Related campaigns and other levels
 FEWEST_READINGS = 3
 MOST_SOURCES = 12  # the smallest levels beyond these count as one
 FITTED_RUNS, EXACT_RUNS = 240, 600
-LIKENESS, LIKENESS_SD, SHARED_LIKENESS_SD = 1.1, 0.6, 0.3  # artanh of a source's correlation with the rest
+LIKENESS, LIKENESS_SD, SHARED_LIKENESS_SD = 1.3, 0.7, 0.3  # artanh of a source's correlation with the rest
 AMPLITUDE_SD = 0.4
 OWN = -0.9  # the variance of what is ours alone, beside that of what is shared
 OWN_FROM_SOURCES = 0.6  # how far it moves toward that among the sources
 PARTICULAR = (-2.5, 1.5)  # the variance of our weight on what one source has alone
-KERNEL_FROM_SOURCES, KERNEL_NARROWING = 0.8, 0.6  # the priors move so far, and their spreads shrink so
+KERNEL_FROM_SOURCES, KERNEL_NARROWING = 0.9, 0.5  # the priors move so far, and their spreads shrink so
 SKEW_FROM_SOURCES = 0.5
+EXPERIENCE = 0.5  # what one of their readings counts for against σ inflation
 
 # A guess, and the user's formula
 GUESS_ERROR = 0.15  # of a range
