@@ -92,7 +92,7 @@ def test_a_relatives_limit_and_second_goal_steer_the_first_runs():
     first = campaign(outcomes=outcomes, related={"old": old}, rules=["c <= 0.7"]).suggest(3)
     assert first.a.between(0.2, 0.45).all()
     assert first.c.between(0.5, 0.7).all()
-    assert np.ptp(first.b) > 0.2
+    assert first.b.min() > 0.4
 
 
 def test_a_relative_says_nothing_of_safety():
@@ -125,7 +125,7 @@ def test_a_near_guess_saves_runs_and_a_far_one_is_left():
     def guessing(**guess):
         return campaign({name: BOX[name] | {"guess": value} for name, value in guess.items()})
 
-    assert play(guessing(a=0.7, b=0.3, c=0.85), 2).y.max() > 90
+    assert play(guessing(a=0.7, b=0.3, c=0.85), 4).y.max() > 96
     assert play(guessing(a=0.1, b=0.9, c=0.1), 6).y.max() > 95
 
 

@@ -23,9 +23,9 @@ def weighed(task: Task) -> tuple[Hypothesis, dict[Effect, float], float]:
     cold = likeliest(replace(task, stances=()))
     if not np.ptp(task.observations.y):  # readings that are all alike bear nothing out
         return (*likeliest(task), 0.0) if len(task.observations) < tuning.FEWEST_READINGS else (*cold, 0.0)
-    rivals = {task.stances: tuning.FOLLOW_ODDS}
+    rivals = {task.stances: _odds_before(task.stances)}
     if other := _as_the_readings_lean(task):
-        rivals.setdefault(other, tuning.REVERSE_ODDS if any(sign < 0 for _, sign in other) else 0.0)
+        rivals[other] = _odds_before(other)
     accounts = {stances: likeliest(replace(task, stances=stances)) for stances in rivals}
     odds = {stances: _evidence(found) - _evidence(cold[0]) for stances, (found, _) in accounts.items()}
     best = max(rivals, key=lambda stances: rivals[stances] + odds[stances])
@@ -39,6 +39,10 @@ def before_runs(task: Task) -> Hypothesis:
     scale = next((start.scale for start, _ in task.stances if start.scale), Scale(0.0, 1.0))
     found = Fit(replace(kernel, constant=0.0), mean, Gaussian(math.exp(prior["noise"].centre)), {}, 0.0)
     return Hypothesis(task, np.zeros(0, dtype=bool), scale, found)
+
+
+def _odds_before(stances: tuple[Stance, ...]) -> float:
+    return min(start.odds if sign > 0 else tuning.REVERSE_ODDS for start, sign in stances)
 
 
 def _evidence(hypothesis: Hypothesis) -> float:

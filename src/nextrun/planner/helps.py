@@ -31,7 +31,7 @@ class Help(NamedTuple):
     kind: Kind
     runs: int  # its readings of the outcome
     verdict: Verdict
-    agreement: float  # the correlation of its forecasts with ours; NaN before there are runs to compare
+    agreement: float  # the correlation of what it would read with our forecasts; NaN before any
 
 
 class Constant(NamedTuple):
@@ -50,20 +50,22 @@ def helps(surrogates: Surrogates) -> list[Help]:
             model = surrogates.model(outcome.name) if readings >= tuning.STARTING_RUNS else None
             ours = model.surrogate.mean(starts.anywhere) if model else None
             for offer in starts.offers.get(outcome.name, ()):
-                for name, kind, runs, shape in _shapes(offer, starts.anywhere):
-                    agreement = math.nan if ours is None else _correlation(shape, ours)
+                for name, kind, runs, shape, clarity in _shapes(offer, starts.anywhere):
+                    agreement = math.nan if ours is None else clarity * _correlation(shape, ours)
                     verdict = _verdict(model, offer, agreement)
                     found.append(Help(outcome.name, name, kind, runs, verdict, agreement))
     return found
 
 
-def _shapes(offer: Offer, x: Floats) -> Iterator[tuple[str, Kind, int, Floats]]:
+def _shapes(offer: Offer, x: Floats) -> Iterator[tuple[str, Kind, int, Floats, float]]:
     if offer.kind != "sources":
-        yield offer.kind, offer.kind, 0, offer.head_start.shape(x)
+        yield offer.kind, offer.kind, 0, offer.head_start.shape(x), 1.0
         return
     assert isinstance(offer.head_start, Borrowed)
-    for (source, runs), shape in zip(offer.sources, offer.head_start.shapes(x).T, strict=True):
-        yield source.name, source.kind, runs, shape
+    shapes, noises = offer.head_start.shapes(x).T, offer.head_start.noises
+    for (source, runs), shape, noise in zip(offer.sources, shapes, noises, strict=True):
+        # Mere noise is fitted as a faint copy of what the others share, so its faintness must count.
+        yield source.name, source.kind, runs, shape, math.sqrt(shape.var() / (shape.var() + noise))
 
 
 def _correlation(a: Floats, b: Floats) -> float:

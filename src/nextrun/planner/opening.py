@@ -48,15 +48,16 @@ class Opening:
         informed = any(isinstance(quantity, Measured) for quantity in context.quantities)
         if (turn + 1) % tuning.SPREAD_EVERY == 0 or not informed:
             return None
-        placed = placed[-general.MOST_AVOIDED :]
-        if not context.objectives:
-            x = context.features(placed)
-            return lambda points: (
-                context.log_feasible(forecast := context.forecast(points))
-                + (general.HOLDING_OFF * log_novelty(forecast.x, x))
-            )
-        context = context.fantasize(placed) if turn else context
-        if (count := len(context.objectives)) == 1:
+        gain, numeric = self._gain(placed[-general.MOST_AVOIDED :], turn), self.surrogates.layout.numeric
+        cost = 12 * numeric / len(starts.guessed)
+        cost *= tuning.EDGE_COST if starts.sources else tuning.CURVE_EDGE_COST
+        return lambda points: gain(points) - context.features(points) ** 2 @ cost
+
+    def _gain(self, placed: Floats, turn: int) -> Score:
+        context = self.context.fantasize(placed) if turn else self.context
+        if not (count := len(context.objectives)):
+            return partial(_feasible_and_new, context, context.features(placed))
+        if count == 1:
             return partial(_plain_improvement, context)
         boxed = hypervolume_improvement(context, None) if count <= general.MOST_BOXED_OBJECTIVES else None
         return boxed or chebyshev_improvement(context, swept_weights(count, turn))
@@ -65,6 +66,11 @@ class Opening:
         """Runs that are spread out still keep away from where the sources' failed."""
         chance = self.context.log_success
         return tuning.SHUNNING * chance(self.context.features(points)) if chance else np.zeros(len(points))
+
+
+def _feasible_and_new(context: AcquisitionContext, placed: Floats, points: Floats) -> Floats:
+    forecast = context.forecast(points)
+    return context.log_feasible(forecast) + general.HOLDING_OFF * log_novelty(forecast.x, placed)
 
 
 def _plain_improvement(context: AcquisitionContext, points: Floats) -> Floats:
@@ -91,7 +97,8 @@ def opening_of(surrogates: Surrogates, pins: Floats) -> Opening | None:
     if outcomes != spec.outcomes:
         before = _BeforeRuns(replace(spec, outcomes=outcomes), unrun, surrogates.focus)
     context = replace(context_of(before, pins)[0], features=surrogates.space.features)
-    context = replace(context, log_success=surrogates.log_success)
+    if chance := surrogates.log_success:
+        context = replace(context, log_success=lambda x: general.SUCCESS_POWER * chance(x))
     seeds = np.where(np.isnan(pins), starts.guess, pins)[None][: int(starts.guessed.any())]
     if context.objectives:
         typical = np.median(context.costs(context.forecast(starts.sample)), axis=1)

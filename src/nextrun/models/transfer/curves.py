@@ -40,6 +40,7 @@ class FittedCurve(HeadStart):
         self._scale: Scale = plain_scale(values, ())
         self.varies, self.cost = bool(np.ptp(values)), 0.5 * float(self._scores @ self._scores)
         self.scale = self._scale if measures else None
+        self.odds = tuning.FORMULA_ODDS if measures else tuning.GUESS_ODDS
         self.own = tuning.FORMULA_OWN if measures else tuning.GUESS_OWN
 
     def shape(self, x: Floats) -> Floats:

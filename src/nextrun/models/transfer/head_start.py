@@ -33,6 +33,7 @@ class Lent(NamedTuple):
 
 class HeadStart(ABC):
     own: float  # the log variance to expect of what it misses, beside its shape's
+    odds: float  # the log odds that it is worth following
     scale: Scale | None = None  # of its shape, where it tells values and not only where the good ones are
     cost: float = 0.0  # the log odds that it has used up in being fitted to our readings
     experience: float = 0.0  # the readings of ours that it is worth, in knowing the hyperparameters

@@ -144,14 +144,14 @@ class Borrowed(HeadStart):
             inducing = latent.representative(tuning.EXACT_RUNS, 0.4)
             posterior = sparse_posterior(latent, kernel, found.mean, noise, inducing)
 
-        self._kernel, self._noises, self._values = kernel, noise.noises, found.hyperparameters
+        self._kernel, self.noises, self._values = kernel, noise.noises, found.hyperparameters
         self._basis, self._source = kernel.embed(posterior.basis)
         self._root, loadings = posterior.root, kernel.loadings[self._source]
         self._shared_root = posterior.root * loadings
         self._shared = loadings * posterior.weights
         self._each = kernel.among[self._source] * posterior.weights[:, None]
         self._particular = (self._each - np.outer(self._shared, kernel.loadings)) / kernel.amplitude
-        self.particulars = count if count > 1 else 0
+        self.odds, self.particulars = tuning.SOURCES_ODDS, count if count > 1 else 0
         self.scale = Scale(float(np.median(centres)), float(np.median(spreads)), noise.warp)
         self._scales = [replace(scale, warp=noise.warp) for scale in scales]
         self._levels = general.CONSTANT_VARIANCE * np.bincount(self._source, posterior.weights, count)
@@ -181,9 +181,9 @@ class Borrowed(HeadStart):
         together = kernel.loadings[source] * prior - np.vecdot(shared, explained)
         variance = kernel.variance((embedded, np.full(len(x), source))) - squares(explained)
         # The level of the shape is no part of it, though it is only known together with the source's own.
-        if len(self._noises) == 1:
+        if len(self.noises) == 1:
             together = variance
-        return np.asarray(together**2 / (variance + self._noises[source]))
+        return np.asarray(together**2 / (variance + self.noises[source]))
 
     def lend(self, x: Floats) -> Lent:
         embedded = self._embed(x)

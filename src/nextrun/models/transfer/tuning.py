@@ -4,7 +4,8 @@ A pair is the mean and standard deviation of a normal prior. Variances are given
 """
 
 # Weighing a head start against none
-FOLLOW_ODDS, REVERSE_ODDS = 1.0, -1.0  # the log odds of each, before any run
+SOURCES_ODDS, GUESS_ODDS, FORMULA_ODDS = 1.0, 0.0, -1.0  # the log odds of following each, before any run
+REVERSE_ODDS = -1.0
 TOLD_ODDS = 1.5  # the log odds beyond which the runs have tested it
 WEIGHT_DOUBT = 0.4  # the standard deviation of its weight, as a share of that weight
 WEIGHT_SD, SIZE_SD = 0.7, 0.8  # of the variance that it explains, and of the outcome's whole variance
@@ -25,17 +26,18 @@ EXPERIENCE = 0.5  # what one of their readings counts for against σ inflation
 # A guess, and the user's formula
 GUESS_ERROR = 0.15  # of a range
 GUESS_REACH, GUESS_REACH_SD = 3.0, 0.5  # a typical setting's squared distance from the peak, in its widths
-GUESS_OWN, FORMULA_OWN = -1.2, -0.7
+GUESS_OWN, FORMULA_OWN = -1.2, 0.1
 MISFIT = 0.4  # of the readings' spread: what a fit of the constants need not explain
-FORMULA_ENVELOPE = 0.6  # the share of a formula's error that is in proportion to its value
+FORMULA_ENVELOPE = 0.7  # the share of a formula's error that is in proportion to its value
 
 # The first runs
 STARTING_RUNS, UNAIDED_STARTING_RUNS = 3, 7  # the second where the readings speak against the head start
 SPREAD_EVERY = 4  # one first run in so many ignores the head start, and so tests it
+EDGE_COST, CURVE_EDGE_COST = 0.08, 0.5  # of log score: sources, and formulas more so, overrate the edges
 
 # Failures
-FAILURE_ODDS = 1.5  # the log odds that ours fail where theirs did
-SHUNNING = 0.2  # the distance that a spread-out run gives up for each e-fold in the chance of a result
+FAILURE_ODDS = 2.5  # the log odds that ours fail where theirs did
+SHUNNING = 0.1  # the distance that a spread-out run gives up for each e-fold in the chance of a result
 
 # Cheap runs
 OPENING_COST = 1.5  # in final runs: what is spent on cheap ones before the first
