@@ -1,4 +1,5 @@
 import threading
+from importlib.util import find_spec
 
 import httpx
 import pytest
@@ -97,3 +98,17 @@ def page(browser, server):
         yield page
     assert errors == []
     assert [address for address in addresses if not address.startswith((server.address + "/", "blob:"))] == []
+
+
+@pytest.fixture(scope="session")
+def accessible(need):
+    """Asserts that axe-core finds nothing serious or critical in a page as it stands."""
+    need(find_spec("axe_playwright_python"), "axe-core (the extra 'test')")
+    from axe_playwright_python.sync_playwright import Axe
+
+    def check(page):
+        violations = Axe().run(page).response["violations"]
+        serious = [each for each in violations if each["impact"] in ("serious", "critical")]
+        assert [(page.url, each["id"], node["html"]) for each in serious for node in each["nodes"]] == []
+
+    return check

@@ -7,17 +7,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def stored(robot, *names):
-    return [tuple(row.get(name) for name in names) for row in robot.get("/api/runs").json()["rows"]]
-
-
-def record(robot, *rows, **options):
-    robot.post("/api/record", json={"rows": rows, **options}).raise_for_status()
+from tests.web.actions import press, record, stored
 
 
 @pytest.fixture
