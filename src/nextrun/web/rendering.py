@@ -37,7 +37,11 @@ _TEMPLATES.filters |= {
 def render(
     request: Request, name: str, status: int = 200, headers: Mapping[str, str] | None = None, /, **values: Any
 ) -> HTMLResponse:
-    file = request.app.state.workspace.path
+    frame = {
+        "file": request.app.state.workspace.path,
+        "here": request.url.path.rpartition("/")[2],
+        "in_folder": bool(request.scope.get("root_path")),
+    }
     return HTMLResponse(
-        _TEMPLATES.get_template(name).render(values, request=request, file=file), status, headers
+        _TEMPLATES.get_template(name).render(frame | values, request=request), status, headers
     )

@@ -41,7 +41,7 @@ export async function download(link) {
   link.parentNode.querySelector(".fault")?.remove();
   try {
     const response = await call(link.href);
-    const name = response.headers.get("content-disposition")?.split("''")[1] ?? link.pathname.slice(1);
+    const name = response.headers.get("content-disposition")?.split("''")[1] ?? link.pathname.split("/").at(-1);
     const href = URL.createObjectURL(await response.blob());
     element("a", { href, download: decodeURIComponent(name) }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
@@ -117,9 +117,12 @@ export function showAsRead(scope, rows) {
   scope.querySelector(".messages").append(element("div", { className: "capped" }, element("p", { className: "note" }, `${title}:`), region));
 }
 
+// The campaigns of a folder share the browser's storage.
+export const storeKey = (name) => `${new URL(".", location).pathname} ${name}`;
+
 // A receipt that is shown by the next page.
 export function carry(receipt) {
-  sessionStorage.setItem("receipt", JSON.stringify(receipt));
+  sessionStorage.setItem(storeKey("receipt"), JSON.stringify(receipt));
 }
 
 export function showReceipt(scope, { changed: didChange, messages }) {
@@ -127,8 +130,9 @@ export function showReceipt(scope, { changed: didChange, messages }) {
 }
 
 export function showCarried(scope) {
-  if (sessionStorage.receipt) showReceipt(scope, JSON.parse(sessionStorage.receipt));
-  sessionStorage.removeItem("receipt");
+  const receipt = sessionStorage.getItem(storeKey("receipt"));
+  if (receipt) showReceipt(scope, JSON.parse(receipt));
+  sessionStorage.removeItem(storeKey("receipt"));
 }
 
 export function clearFaults(scope) {
@@ -240,7 +244,7 @@ export function warnOnLeaving(isUnsaved) {
   addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault());
 }
 
-// What `/api/record` takes for edits of runs. Each edit has the run as it was `seen`, and what was `typed`.
+// What `api/record` takes for edits of runs. Each edit has the run as it was `seen`, and what was `typed`.
 export function recordOf(edits) {
   const isEmpty = ([, text]) => !text.trim();
   const parts = edits.map(({ seen, typed }) => [seen.run, Object.entries(typed)]);

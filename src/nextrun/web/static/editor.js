@@ -7,7 +7,7 @@ const { text } = form.elements;
 
 async function save() {
   const typed = text.value;
-  const saved = await send("/api/file", { text: typed, seen: text.defaultValue }, "PUT");
+  const saved = await send("api/file", { text: typed, seen: text.defaultValue }, "PUT");
   if (text.value === typed) text.value = saved.text;
   text.defaultValue = saved.text;
   if (document.querySelector("#broken")) location.reload(); // to show whether it is mended

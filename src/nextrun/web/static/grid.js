@@ -62,7 +62,7 @@ export function showEdits(form) {
     };
     const typed = homeless.map(([name, text]) => `${name} = ${text}`).join(", ");
     const why = pending.has(run) ? "has no such column now" : "is no longer pending";
-    lines.push(element("p", {}, element("a", { href: `/run?number=${run}` }, `Run ${run}`), ` ${why}. You typed ${typed}, which is not saved. `,
+    lines.push(element("p", {}, element("a", { href: `run?number=${run}` }, `Run ${run}`), ` ${why}. You typed ${typed}, which is not saved. `,
       element("button", { type: "button", className: "quiet", onclick: discard }, "Discard")));
   }
   if (lines.length && !pending.size) lines.push(element("button", { type: "submit" }, "Save the results"));

@@ -35,7 +35,7 @@ async function followPlanning(goesOn) {
   let planning;
   do {
     await pause();
-    planning = await get("/api/planning").catch(() => ({ active: false, done: 0, total: 1, notes: [] }));
+    planning = await get("api/planning").catch(() => ({ active: false, done: 0, total: 1, notes: [] }));
     showPlanning(planning);
   } while (goesOn(planning));
   meter.hidden = true;
@@ -45,7 +45,7 @@ async function followPlanning(goesOn) {
 async function suggest(verb) {
   const n = batch.elements.n.valueAsNumber;
   followPlanning(() => batch.ariaBusy);
-  const { rows: runs, notes } = await send(`/api/${verb}`, { n, fixed: values(named(batch, "fix."), filled) });
+  const { rows: runs, notes } = await send(`api/${verb}`, { n, fixed: values(named(batch, "fix."), filled) });
   meter.hidden = true;
   await showPending();
   const [first, last] = [runs.at(0)?.run, runs.at(-1)?.run];
@@ -63,7 +63,7 @@ function saveResults(confirm) {
   const sent = edits(pending);
   if (!sent.length) return tell(pending, "warning", ["Type a result or choose a status first."]);
   const action = async () => {
-    const receipt = await send("/api/record", { ...recordOf(sent), units: JSON.parse(facts(pending).units), confirm });
+    const receipt = await send("api/record", { ...recordOf(sent), units: JSON.parse(facts(pending).units), confirm });
     forget(pending, sent);
     await recorded(pending, receipt);
   };
@@ -92,7 +92,7 @@ function recordSheet(options = { dry_run: true }) {
     return Object.fromEntries(offered.map((option) => [SETTLEMENTS[option], () => recordSheet(answers[option])]));
   };
   const action = async () => {
-    const receipt = await sendSheet("/api/record/sheet", chosen, query);
+    const receipt = await sendSheet("api/record/sheet", chosen, query);
     if (!options.dry_run) return recorded(sheet, receipt);
     const plain = receipt.changed ? { "Record the sheet": () => recordSheet({ new: options.new }) } : {};
     tell(sheet, "preview", receipt.messages, { ...plain, ...settle({ options: receipt.messages.join().includes("--new") ? ["new"] : [] }) });
@@ -103,13 +103,13 @@ function recordSheet(options = { dry_run: true }) {
 
 async function addRun() {
   const units = JSON.parse(earlier.getAttribute("data-units"));
-  const receipt = await send("/api/record", { rows: [values(named(earlier), filled)], units });
+  const receipt = await send("api/record", { rows: [values(named(earlier), filled)], units });
   if (receipt.changed) HTMLFormElement.prototype.reset.call(earlier); // a field may be named “reset”
   await recorded(earlier, receipt);
 }
 
 onSubmit(batch, ({ submitter }) => attempt(batch, () => suggest(submitter?.name || "suggest"), { locate: ({ field }) => named(batch, "fix.").get(field) }));
-meter.querySelector("button").onclick = () => send("/api/planning", undefined, "DELETE");
+meter.querySelector("button").onclick = () => send("api/planning", undefined, "DELETE");
 onSubmit(pending, () => saveResults());
 watchGrid(pending);
 pending.addEventListener("click", ({ target }) => {

@@ -7,7 +7,7 @@ async function draw(figure) {
   const query = new URLSearchParams(location.search);
   for (const [name, select] of named(figure)) query.set(name, select.value);
   try {
-    const answer = await latest(plot, `/api/figures/${figure.dataset.figure}?${query}`);
+    const answer = await latest(plot, `api/figures/${figure.dataset.figure}?${query}`);
     if (answer === undefined) return;
     plot.querySelector(".message")?.remove();
     await Plotly.newPlot(plot, JSON.parse(answer));

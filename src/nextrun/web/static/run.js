@@ -10,7 +10,7 @@ function save(confirm) {
   const typed = values(controls, changed);
   if (!Object.keys(typed).length) return tell(form, "warning", ["Nothing has been changed."]);
   const action = async () => {
-    carry(await send("/api/record", { ...recordOf([{ seen, typed }]), units, confirm }));
+    carry(await send("api/record", { ...recordOf([{ seen, typed }]), units, confirm }));
     location.reload();
   };
   return attempt(form, action, {

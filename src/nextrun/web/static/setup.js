@@ -45,12 +45,12 @@ function locate({ field, row }) {
 
 function begin() {
   created = true;
-  location.assign("/");
+  location.assign("./");
 }
 
 async function createFromForm() {
   const read = (section) => usedRows(section).map((row) => values(named(row), (control) => !control.closest("[hidden]")));
-  await send("/api/setup/form", { parameters: read("parameters"), outcomes: read("outcomes"), rules: describe.elements.rules.value });
+  await send("api/setup/form", { parameters: read("parameters"), outcomes: read("outcomes"), rules: describe.elements.rules.value });
   begin();
 }
 
@@ -61,7 +61,7 @@ const columns = survey.querySelector(".columns");
 async function listColumns() {
   columns.hidden = review.hidden = true;
   if (!chosen) return tell(survey, "warning", ["Choose a sheet first."]);
-  const fields = (await sendSheet("/api/setup/roles", chosen, reading())).map(({ header, role, reason }) => {
+  const fields = (await sendSheet("api/setup/roles", chosen, reading())).map(({ header, role, reason }) => {
     const select = survey.querySelector("template").content.firstElementChild.cloneNode(true);
     const why = element("small", { className: "note" }, reason && `It ${reason}.`);
     select.dataset.header = header;
@@ -76,7 +76,7 @@ async function listColumns() {
 
 async function draftFile() {
   const roles = [...columns.querySelectorAll("select")].map((each) => [each.value, each.dataset.header]);
-  const { text, notes } = await sendSheet("/api/setup/draft", chosen, [...reading(), ...roles]);
+  const { text, notes } = await sendSheet("api/setup/draft", chosen, [...reading(), ...roles]);
   review.elements.text.value = text;
   review.hidden = false;
   tell(survey, "preview", notes);
@@ -97,8 +97,8 @@ async function createFromDraft() {
   if (review.elements.record.checked) {
     const data = await inBase64(chosen);
     if (!data) return tell(review, "error", ["The sheet could not be read. If it has changed, choose it again."]);
-    carry(await send("/api/setup/create", { text, name: chosen.name, data }));
-  } else await send("/api/file", { text }, "PUT");
+    carry(await send("api/setup/create", { text, name: chosen.name, data }));
+  } else await send("api/file", { text }, "PUT");
   return begin();
 }
 
