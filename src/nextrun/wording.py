@@ -1,13 +1,15 @@
 """Numbers and lists as a person would write them."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from nextrun.spec import Column, Spec
-
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # the closed loop's workers import this module, and must start quickly
     import pandas as pd
+
+    from nextrun.spec import Column, Spec
 
 MEASURED_DIGITS = 6  # keeps what was typed, and trims a mean of replicates or a simulator's output
 ESTIMATE_DIGITS = 4
@@ -74,7 +76,7 @@ def runs_named(numbers: Iterable[object]) -> str:
     return f"{'run' if len(numbers) == 1 else 'runs'} {listed(numbers)}"
 
 
-def signed(frame: "pd.DataFrame") -> "pd.DataFrame":
+def signed(frame: pd.DataFrame) -> pd.DataFrame:
     """A table to read, with each bound as <0.05 in place of a column of signs."""
     for name in [str(name) for name in frame if f"{name}_bound" in frame]:
         signs = frame[f"{name}_bound"].tolist()

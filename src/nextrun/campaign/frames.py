@@ -41,7 +41,7 @@ def suggestion_frame(runs: Sequence[StoredRun], planned: Plan) -> pd.DataFrame:
     for name, values in planned.settings.items():
         columns[name] = _setting_column(values)
     columns |= {f"{name}_margin": margins for name, margins in planned.margins.items()}
-    frame = pd.DataFrame(columns, copy=False)
+    frame = pd.DataFrame(columns, pd.RangeIndex(len(runs)), copy=False)
     frame.attrs["notes"] = planned.notes
     return frame
 

@@ -20,7 +20,7 @@ SIDE, NUMBER, COUNT = range(3)
 
 def outcome_table(outcome: Outcome, columns: Mapping[str, Sequence[Any]]) -> Floats:
     """A row for each run: the side of its bound, its number, and how many readings that is the mean of."""
-    readings, counts = list(columns[outcome.name]), np.ones(len(columns[outcome.name]))
+    readings, counts = list(columns[outcome.name]), [1] * len(columns[outcome.name])
     for i, singles in enumerate(zip(*(columns[header] for header in outcome.replicates), strict=True)):
         mean, count = mean_of(singles)
         if count:
@@ -28,7 +28,7 @@ def outcome_table(outcome: Outcome, columns: Mapping[str, Sequence[Any]]) -> Flo
     if outcome.values is not None:
         readings = _grade_numbers(outcome, readings)
     if str not in map(type, readings):
-        return np.column_stack([np.zeros(len(counts)), np.array(readings, dtype=float), counts])
+        return np.array([[0] * len(counts), readings, counts], dtype=float).T
     return np.column_stack([np.array(list(map(side_and_number, readings))), counts])
 
 

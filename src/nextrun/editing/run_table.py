@@ -216,7 +216,7 @@ class RunTable:
             column = np.empty((size, *np.shape(values)[1:]) if isinstance(values, np.ndarray) else size, kind)
             if old is not None:
                 column[: len(old)] = old
-            column[index] = np.array(values, dtype=kind)
+            column[index] = values
             return column
 
         last = before.runs if before else None

@@ -103,6 +103,8 @@ def read_results(
 
 def _joined(parts: Sequence[dict[str, NDArray[Any]]], sizes: Sequence[int]) -> dict[str, NDArray[Any]]:
     """Each column over all the sheets, with gaps where one lacks it."""
+    if len(parts) == 1:
+        return parts[0]
     kinds = {name: values.dtype for part in parts for name, values in part.items()}
     sized = list(zip(parts, sizes, strict=True))
     return {

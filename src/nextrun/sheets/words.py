@@ -93,6 +93,8 @@ def fold(text: str) -> str:
 def is_empty(cell: Cell) -> bool:
     if isinstance(cell, str):
         return not tidy(cell)
+    if isinstance(cell, int | float):
+        return cell != cell
     return cell is None or (pd.api.types.is_scalar(cell) and bool(pd.isna(cell)))
 
 

@@ -24,6 +24,7 @@ ROWS_AT_ONCE = 5_000
 _runs, _revisions, _versions = schema.runs, schema.revisions, schema.versions
 _HEAD = select(_revisions).order_by(_revisions.c.revision.desc()).limit(1)
 _TOKEN = select(_revisions.c.token).where(_revisions.c.revision == bindparam("revision"))
+_APPLIED = select(_revisions.c.revision).where(_revisions.c.token.endswith(bindparam("ending")))
 _RUNS_SINCE = select(_runs).where(_runs.c.revision > bindparam("revision"))
 _VERSION = select(*_versions.c[Version._fields]).order_by(_versions.c.revision.desc()).limit(1)
 _ADD_REVISION, _ADD_VERSION, _ADD_RUN = _revisions.insert(), _versions.insert(), _runs.insert()
@@ -61,8 +62,7 @@ class Transaction:
 
     def applied(self, request: str) -> int | None:
         """The revision that this request made, if it came before."""
-        found = select(_revisions.c.revision).where(_revisions.c.token.endswith(f":{request}"))
-        return self._connection.scalar(found) if request else None
+        return self._connection.scalar(_APPLIED, {"ending": f":{request}"}) if request else None
 
     def tokens(self) -> dict[int, str]:
         """By revision. They are random, so no other campaign has any of them."""
