@@ -27,6 +27,7 @@ class Runs:
     recorded: Ints | None = None  # the revision in which each got its first result; by default, its batch
     dates: Floats | None = None  # in days, from the lab's own column; NaN where a run has none
     blocks: dict[str, NDArray[Any]] = field(default_factory=dict)  # each block's levels as text; "" for none
+    words: dict[str, NDArray[Any]] = field(default_factory=dict)  # by outcome: a colour, say, or None
     confirming: Bools | None = None  # made by `confirm`
     predicted: dict[str, Floats] = field(
         default_factory=dict

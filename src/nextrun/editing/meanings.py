@@ -44,6 +44,11 @@ def _grade_numbers(outcome: Outcome, readings: Sequence[Any]) -> list[float]:
     return [numbers[value] for value in readings]
 
 
+def words_among(readings: Sequence[Any]) -> list[str | None]:
+    """Each reading that is neither a number nor a bound."""
+    return [x if isinstance(x, str) and not side_and_number(x)[0] else None for x in readings]
+
+
 def label_texts(name: str, extras: Sequence[Mapping[str, Any]]) -> list[str]:
     """Each run's entry in a column of blocks or dates; "" for none."""
     texts = (shown(some.get(name)) for some in extras)

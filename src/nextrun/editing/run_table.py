@@ -15,7 +15,16 @@ from pydantic_core import to_json
 from nextrun.arrays import Bools, Floats
 from nextrun.editing.ledger import LEDGER, carry_over, ledger_text
 from nextrun.editing.lineage import Lineage
-from nextrun.editing.meanings import COUNT, NUMBER, SIDE, block_levels, days_of, label_texts, outcome_table
+from nextrun.editing.meanings import (
+    COUNT,
+    NUMBER,
+    SIDE,
+    block_levels,
+    days_of,
+    label_texts,
+    outcome_table,
+    words_among,
+)
 from nextrun.errors import NextrunError
 from nextrun.runs import Runs
 from nextrun.sheets import label_key
@@ -255,6 +264,11 @@ class RunTable:
             blocks={
                 block: block_levels(arrays[name])
                 for block, name in zip(spec.sheet.blocks, labels, strict=False)
+            },
+            words={
+                o.name: patched(last.words[o.name] if last else None, words_among(read[o.name]), object)
+                for o in spec.measured
+                if spec.takes_words(o) and not o.values
             },
             recorded=patched(last.recorded if last else None, list(map(_recorded, events)), int),
             confirming=confirming,
