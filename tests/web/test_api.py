@@ -119,7 +119,7 @@ def test_many_runs_come_a_page_at_a_time(reactor, robot):
     table = robot.get("/api/runs?offset=248&limit=5").json()
     assert ([run["run"] for run in table["rows"]], table["total"]) == ([249, 250], 250)
     pages = [robot.get(f"/runs?page={number}").text for number in (1, 3, 99)]
-    assert [page.count("/run?number=") for page in pages] == [100, 50, 50]
+    assert [page.count("run?number=") for page in pages] == [100, 50, 50]
     assert "Rows 201 to 250 of 250" in pages[1]
 
 

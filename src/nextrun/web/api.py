@@ -12,12 +12,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from nextrun.campaign import Campaign
 from nextrun.capacity import MAX_BATCH
 from nextrun.errors import NextrunError
+from nextrun.recording import Receipt
 from nextrun.report import render_report
 from nextrun.runs import Status
 from nextrun.sheets import table_bytes, table_text
-from nextrun.web.inputs import SHEET_BODY, FixedQuery, OptionQuery, Sheet, SheetPattern
+from nextrun.web.inputs import SHEET_BODY, FixedQuery, OptionQuery, Sheet, SheetPattern, typed_settings
 from nextrun.web.paging import runs_with
-from nextrun.web.workspace import Open, OpenCampaign, Planning
+from nextrun.web.planning import Planning
+from nextrun.web.workspace import Open, OpenCampaign
 
 router = APIRouter()
 
@@ -32,6 +34,9 @@ Offset = Annotated[int, Query(ge=0, description="How many rows to skip.")]
 RequestId = Annotated[
     str | None,
     Header(alias="Idempotency-Key", description="A request repeated with this key is applied once."),
+]
+BatchKey = Annotated[
+    str | None, Query(description="The `Idempotency-Key` of one batch. By default, the one in hand.")
 ]
 Limit = Annotated[int, Query(ge=1, description="The most rows to give.")]
 
@@ -91,7 +96,17 @@ class Recorded(BaseModel):
     updated: list[int]
     cancelled: list[int]
     messages: list[str]
+    notes: list[str] = Field(description="Those of the messages that are remarks on the rows.")
     rows: list[Row]
+    unsafe: list[int] = Field([], description="The changed runs that count as unsafe.")
+
+
+def _recorded(campaign: Campaign, receipt: Receipt) -> Recorded:
+    answer = Recorded.model_validate(receipt)
+    if campaign.spec.safety_limits and not receipt.dry_run:
+        unsafe = campaign.surrogates().unsafe
+        answer.unsafe = sorted(n for n in answer.added + answer.completed + answer.updated if unsafe[n - 1])
+    return answer
 
 
 def _rows(frame: pd.DataFrame) -> list[Row]:
@@ -108,28 +123,30 @@ def _table(frame: pd.DataFrame, offset: int = 0, limit: int | None = None) -> Ta
 
 
 @router.post("/suggest", tags=[RUNS])
-def suggest(workspace: Open, batch: Batch, key: RequestId = None) -> Table:
+def suggest(campaign: OpenCampaign, workspace: Open, batch: Batch, key: RequestId = None) -> Table:
     """Plan the next runs, which become pending. Answers when the whole batch is planned."""
-    return _table(workspace.suggest(batch.n, batch.fixed, key))
+    fixed = typed_settings(campaign.spec, batch.fixed)
+    return _table(workspace.batches.suggest(campaign, batch.n, fixed, key))
 
 
 @router.post("/confirm", tags=[RUNS])
 def confirm_runs(campaign: OpenCampaign, asked: Confirmation, key: RequestId = None) -> Table:
     """Make pending repeats of a run or of the recommended setting, or a window's riskiest corners."""
-    return _table(campaign.confirm(asked.n, asked.run, asked.fixed, request_id=key))
+    fixed = typed_settings(campaign.spec, asked.fixed)
+    return _table(campaign.confirm(asked.n, asked.run, fixed, request_id=key))
 
 
 @router.get("/planning", tags=[RUNS])
-async def get_planning(workspace: Open) -> Planning:
+async def get_planning(workspace: Open, key: BatchKey = None) -> Planning:
     """How far the batch that is being planned has come."""
-    return workspace.planning
+    return workspace.batches.progress(key)
 
 
 @router.delete("/planning", tags=[RUNS])
-async def stop_planning(workspace: Open) -> Planning:
+async def stop_planning(workspace: Open, key: BatchKey = None) -> Planning:
     """Stop planning. None of the batch is stored."""
-    workspace.stop_planning()
-    return workspace.planning
+    workspace.batches.stop(key)
+    return workspace.batches.progress(key)
 
 
 @router.post("/record", tags=[RUNS])
@@ -142,7 +159,7 @@ def record(campaign: OpenCampaign, results: Results, key: RequestId = None) -> R
                 f"{meant or 'none'}. Load the runs again, and check the values."
             )
     receipt = campaign.record(results.rows, request_id=key, **results.model_dump(exclude={"rows", "units"}))
-    return Recorded.model_validate(receipt)
+    return _recorded(campaign, receipt)
 
 
 @router.post("/record/sheet", tags=[RUNS], openapi_extra=SHEET_BODY)
@@ -160,7 +177,7 @@ def record_sheet(
     receipt = campaign.record(
         upload, sheet=sheet, dry_run=dry_run, correct=correct, new=new, confirm=confirm, request_id=key
     )
-    return Recorded.model_validate(receipt)
+    return _recorded(campaign, receipt)
 
 
 @router.post("/cancel", tags=[RUNS])
@@ -224,7 +241,7 @@ def status(workspace: Open, fixed: FixedQuery) -> dict[str, Any]:
 @router.post("/predict", tags=[ANSWERS])
 def predict(campaign: OpenCampaign, settings: Settings) -> Table:
     """Each outcome's prediction and standard deviation, and the chance of meeting the limits."""
-    return _table(campaign.predict(settings.rows, settings.fixed))
+    return _table(campaign.predict(settings.rows, typed_settings(campaign.spec, settings.fixed)))
 
 
 @router.get("/figures", tags=[ANSWERS])

@@ -1,10 +1,14 @@
 """What pages and API both take from a request."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request
 
-from nextrun.sheets import Upload
+from nextrun.errors import Fault, NextrunError
+from nextrun.sheets import Upload, parse_number
+from nextrun.spec import Spec
+from nextrun.web.workspace import OpenCampaign
 
 SHEET_BODY = {
     "requestBody": {
@@ -22,11 +26,30 @@ async def _upload(
     return Upload(name, await request.body())
 
 
-async def _fixed(request: Request) -> dict[str, str]:
+def typed_settings(spec: Spec, given: Mapping[str, Any]) -> dict[str, Any]:
+    """A number may be typed with a decimal comma."""
+    settings = dict(given)
+    for name in (parameter.name for parameter in spec.parameters if not parameter.categorical):
+        if isinstance(text := given.get(name), str) and "," in text:
+            try:
+                settings[name] = parse_number(text)
+            except NextrunError as error:
+                raise NextrunError(f"{name}: {error}", [Fault(str(error), name)]) from None
+    return settings
+
+
+async def _typed(request: Request) -> dict[str, str]:
     pairs = request.query_params.items()
     return {
         key.removeprefix("fix."): value for key, value in pairs if key.startswith("fix.") and value.strip()
     }
+
+
+TypedQuery = Annotated[dict[str, str], Depends(_typed)]  # as typed, for a form to show again
+
+
+def _fixed(campaign: OpenCampaign, typed: TypedQuery) -> dict[str, Any]:
+    return typed_settings(campaign.spec, typed)
 
 
 async def _options(request: Request) -> dict[str, str]:
@@ -37,5 +60,5 @@ Sheet = Annotated[Upload, Depends(_upload)]
 SheetPattern = Annotated[
     str | None, Query(description="Which sheets of a workbook to read: a name or pattern.")
 ]
-FixedQuery = Annotated[dict[str, str], Depends(_fixed)]
+FixedQuery = Annotated[dict[str, Any], Depends(_fixed)]
 OptionQuery = Annotated[dict[str, str], Depends(_options)]

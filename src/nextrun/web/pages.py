@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from nextrun.capacity import MAX_BATCH
 from nextrun.runs import Status
-from nextrun.web.inputs import FixedQuery
+from nextrun.web.inputs import TypedQuery
 from nextrun.web.paging import page_of, runs_with
 from nextrun.web.rendering import render
 from nextrun.web.setup_api import get_file
@@ -21,11 +21,11 @@ def next_runs(request: Request, workspace: Open) -> Response:
     if not workspace.text().strip():
         return render(request, "setup.html")
     spec = workspace.campaign.spec
-    return render(request, "next.html", spec=spec, planning=workspace.planning, most_runs=MAX_BATCH)
+    return render(request, "next.html", spec=spec, planning=workspace.batches.progress(), most_runs=MAX_BATCH)
 
 
 @router.get("/results")
-def results(request: Request, campaign: OpenCampaign, fixed: FixedQuery) -> Response:
+def results(request: Request, campaign: OpenCampaign, fixed: TypedQuery) -> Response:
     return render(request, "results.html", spec=campaign.spec, fixed=fixed)
 
 

@@ -3,42 +3,29 @@
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, TypeVar, cast
 
-import pandas as pd
 from fastapi import Depends, Request
 
 from nextrun.campaign import Campaign
 from nextrun.errors import NextrunError
 from nextrun.sheets import read_text
+from nextrun.web.planning import BatchQueue
 
 T = TypeVar("T")
 
 _MOST_ANSWERS = 12
 
 
-@dataclass
-class Planning:
-    """How far the latest batch has come, and what there is to say about it once it has ended."""
-
-    active: bool = False
-    done: int = 0
-    total: int = 0
-    notes: list[str] = field(default_factory=list)
-
-
 class Workspace:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.planning = Planning()
+        self.batches = BatchQueue()
         self._campaign: Campaign | None = None
         self._answers: tuple[object, Callable[..., object]] = None, _answer
         self._file_lock = threading.RLock()
-        self._plan_lock = threading.Lock()
-        self._stop = threading.Event()
 
     @property
     def campaign(self) -> Campaign:
@@ -78,28 +65,8 @@ class Workspace:
     def text(self) -> str:
         return read_text(self.path) if self.path.exists() else ""
 
-    def suggest(self, n: int, fixed: Mapping[str, Any], request_id: str | None) -> pd.DataFrame:
-        """Plans one batch at a time, so that each takes account of the one before."""
-        with self._plan_lock:
-            self._stop.clear()
-            self.planning = planning = Planning(active=True, total=n)
-            try:
-                runs = self.campaign.suggest(n, fixed, progress=self._advance, request_id=request_id)
-                planning.notes = runs.attrs["notes"]
-                return runs
-            except NextrunError as error:
-                planning.notes = [str(error)]  # for a page that was opened after the request was sent
-                raise
-            finally:
-                planning.active = False
-
     def stop_planning(self) -> None:
-        self._stop.set()
-
-    def _advance(self, done: int, total: int) -> None:
-        if self._stop.is_set():
-            raise NextrunError("Planning was stopped, and no runs were added.")
-        self.planning.done, self.planning.total = done, total
+        self.batches.stop_all()
 
 
 def _answer(
