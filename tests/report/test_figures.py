@@ -99,7 +99,7 @@ def test_a_slice_shows_the_runs_that_failed_on_it():
 
 def test_a_cut_through_a_mixture_keeps_its_total():
     cut = cut_through(Figures(SHAPES["mixture"]()).scene, ["a", "b"], 21)
-    assert cut.points.sum(axis=1) == pytest.approx(100)
+    assert cut.points[cut.allowed].sum(axis=1) == pytest.approx(100)
     assert cut.allowed.tolist() == (cut.points[:, :2].sum(axis=1) <= 100).tolist()
 
 

@@ -1,5 +1,7 @@
 """Which parameters matter: total-effect Sobol indices of a model's mean, by Jansen's estimator."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from nextrun.arrays import Floats
@@ -10,6 +12,10 @@ FEWEST_PAIRS = 24
 
 
 def importance(surrogates: Surrogates, name: str, sample: Floats) -> Floats:
+    return importance_to(lambda points: surrogates.outcome(name, points)[0], surrogates, sample)
+
+
+def importance_to(predict: Callable[[Floats], Floats], surrogates: Surrogates, sample: Floats) -> Floats:
     """For each parameter, the share of the variance over the sample that involves it.
 
     An interaction counts for every parameter in it, so the shares can add up to more than 1.
@@ -22,7 +28,7 @@ def importance(surrogates: Surrogates, name: str, sample: Floats) -> Floats:
     base, other = (sample[rng.choice(len(sample), pairs, replace=len(sample) < pairs)] for _ in range(2))
     swapped = np.eye(dimensions + 1, dimensions, k=-1, dtype=bool)[:, None, :]
     points = conditions.canonical(np.where(swapped, other, base).reshape(-1, dimensions))
-    means = surrogates.outcome(name, points)[0].reshape(dimensions + 1, pairs)
+    means = predict(points).reshape(dimensions + 1, pairs)
     means = means[:, np.isfinite(means).all(axis=0)]  # a formula can be undefined
     if not means.size or np.ptp(means) <= 1e-12 * np.abs(means).max():
         return np.zeros(dimensions)

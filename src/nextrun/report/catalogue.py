@@ -1,12 +1,13 @@
 """Every figure: what it is called, how to read it, what it needs and what can be chosen."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 from nextrun.planner import shifts_of
 from nextrun.report import front_charts, head_start_charts, maps, model_charts, run_charts, window_map
 from nextrun.report.scene import Scene
 from nextrun.report.style import Chart
+from nextrun.spec import Outcome
 
 WINDOW = "The operating window"
 RESULTS, RUNS, EFFECTS, MAPS, CHECKS = "Results", "Runs", "Effects", "Maps", "Model checks"
@@ -18,6 +19,7 @@ class Option:
     label: str
     choices: tuple[str, ...]
     default: str
+    by_outcome: dict[str, str] = field(default_factory=dict)  # where the default depends on the outcome
 
 
 @dataclass(frozen=True)
@@ -51,13 +53,29 @@ def _choice(name: str, label: str, choices: list[str]) -> list[Option]:
     return [Option(name, label, tuple(choices), choices[0])]
 
 
-def _axes(scene: Scene, choices: list[str]) -> list[Option]:
-    x, y, *_ = [parameter.name for parameter in scene.most_important(2)] + choices[len(scene.index) :]
+def _axes(scene: Scene, choices: list[str], leading: list[str]) -> list[Option]:
+    x, y, *_ = [name for name in scene.index if name in leading[:2]] + choices[len(scene.index) :]
     return [Option("x", "Across", tuple(choices), x), Option("y", "Up", tuple(choices), y)]
 
 
-def _plane(scene: Scene) -> list[Option]:
-    return _axes(scene, list(scene.index))
+def _plane(scene: Scene, leading: list[str]) -> list[Option]:
+    return _axes(scene, list(scene.index), leading)
+
+
+def _line(scene: Scene, leading: list[str]) -> list[Option]:
+    return [Option("parameter", "Parameter", tuple(scene.leading), leading[0])]
+
+
+def _per_outcome(
+    scene: Scene, outcomes: Sequence[Outcome], axes: Callable[[Scene, list[str]], list[Option]]
+) -> list[Option]:
+    """A choice of outcome, and axes that open on the parameters which matter to it."""
+    names = [outcome.name for outcome in outcomes]
+    each = [axes(scene, scene.leading_for(name)) for name in names]
+    return _choice("outcome", "Outcome", names) + [
+        replace(alike[0], by_outcome={name: o.default for name, o in zip(names, alike, strict=True)})
+        for alike in zip(*each, strict=True)
+    ]
 
 
 def _window_plane(scene: Scene) -> list[Option]:
@@ -65,14 +83,6 @@ def _window_plane(scene: Scene) -> list[Option]:
     leading = window_map.narrowest(scene)[:2]
     x, y = (name for name in names if name in leading)
     return [Option("x", "Across", tuple(names), x), Option("y", "Up", tuple(names), y)]
-
-
-def _predicted(scene: Scene) -> list[Option]:
-    return _choice("outcome", "Outcome", [outcome.name for outcome in scene.predicted])
-
-
-def _modelled(scene: Scene) -> list[Option]:
-    return _choice("outcome", "Outcome", [outcome.name for outcome in scene.ranking.modelled])
 
 
 def _checkable(scene: Scene) -> list[str]:
@@ -89,7 +99,8 @@ def _limited(scene: Scene) -> list[str]:
 
 def _any_axes(scene: Scene) -> list[Option]:
     outcomes = sorted(scene.outcomes, key=lambda name: scene.outcomes[name].goal is None)
-    return _axes(scene, [*scene.index, *outcomes]) + _choice("colour", "Colour by", ["state", "batch"])
+    axes = _axes(scene, [*scene.index, *outcomes], scene.leading)
+    return axes + _choice("colour", "Colour by", ["state", "batch"])
 
 
 A_RUN = Need("a run", lambda scene: len(scene.shown))
@@ -169,7 +180,7 @@ KINDS = {
     "importance": Kind(
         "Which parameters matter",
         "The share of the predicted variation in which each has a part. "
-        "An interaction counts for every parameter in it.",
+        "An interaction counts for every parameter in it. Failed runs have a bar once they show a pattern.",
         EFFECTS,
         model_charts.importance_chart,
         (A_PLANE, A_MODEL),
@@ -189,7 +200,7 @@ KINDS = {
         EFFECTS,
         model_charts.slice_chart,
         (A_MODEL,),
-        lambda scene: _predicted(scene) + _choice("parameter", "Parameter", scene.leading),
+        lambda scene: _per_outcome(scene, scene.predicted, _line),
     ),
     "prediction": Kind(
         "Prediction",
@@ -197,7 +208,7 @@ KINDS = {
         MAPS,
         maps.prediction_map,
         (A_PLANE, A_MODEL),
-        lambda scene: _predicted(scene) + _plane(scene),
+        lambda scene: _per_outcome(scene, scene.predicted, _plane),
     ),
     "uncertainty": Kind(
         "Uncertainty",
@@ -205,7 +216,7 @@ KINDS = {
         MAPS,
         maps.uncertainty_map,
         (A_PLANE, A_MODEL),
-        lambda scene: _modelled(scene) + _plane(scene),
+        lambda scene: _per_outcome(scene, scene.ranking.modelled, _plane),
     ),
     "feasibility": Kind(
         "Chance of a feasible run",
@@ -213,7 +224,7 @@ KINDS = {
         MAPS,
         maps.feasibility_map,
         (A_PLANE, A_RISK),
-        _plane,
+        lambda scene: _plane(scene, scene.leading_for_feasibility),
     ),
     "safe_set": Kind(
         "The safe set",
@@ -221,7 +232,7 @@ KINDS = {
         MAPS,
         maps.safe_map,
         (A_PLANE, Need("a safety limit", lambda scene: scene.spec.safety_limits), ALL_MODELS),
-        _plane,
+        lambda scene: _plane(scene, scene.leading_for(*(o.name for o in scene.spec.safety_limits))),
     ),
     "acquisition": Kind(
         "Where a run is worth most",
@@ -229,7 +240,7 @@ KINDS = {
         MAPS,
         maps.acquisition_map,
         (A_PLANE, ALL_MODELS),
-        _plane,
+        lambda scene: _plane(scene, scene.leading),
     ),
     "head_starts": Kind(
         "How much each head start helps",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nextrun.analysis.mixtures import with_totals
 from nextrun.arrays import Bools, Floats
 from nextrun.report.scene import Scene
 from nextrun.spec import Parameter
@@ -29,11 +30,12 @@ def cut_through(scene: Scene, names: list[str], size: int) -> Cut:
     ticks = [grid_values(scene, scene.parameters[name], size) for name in names]
     varied = [scene.index[name] for name in names]
     row, anchor = _anchor(scene, varied)
-    points = grid_points(anchor, varied, ticks)
+    grid = grid_points(anchor, varied, ticks)
+    points = with_totals(scene.ranking, grid, varied)
     notes = []
     if len(scene.index) > len(names):
         notes.append(f"Other parameters as in run {scene.runs.number[row]}")
-    if _keep_mixtures(scene, anchor, points, varied):
+    if not np.array_equal(points, grid):
         notes[0] += ", scaled to keep the mixture"
     allowed = scene.surrogates.space.obeys_rules(points) & _within_ranges(scene, anchor, points)
     if allowed.mean() < LEAST_ALLOWED:
@@ -71,24 +73,6 @@ def grid_points(base: Floats, varied: list[int], ticks: list[Floats]) -> Floats:
     points = np.tile(base, (len(grid), 1))
     points[:, varied] = grid
     return points
-
-
-def _keep_mixtures(scene: Scene, anchor: Floats, points: Floats, varied: list[int]) -> bool:
-    """Where one part of a mixture varies, let its other parts make up the total, in proportion."""
-    axes, sample = scene.surrogates.space.axes, scene.ranking.sample
-    applies, kept = scene.surrogates.space.conditions.applies(anchor[None])[0], False
-    for rule in scene.spec.rules if len(sample) else ():
-        parts = [scene.index[name] for name in rule.names]
-        rest = [j for j in parts if j not in varied and applies[j] and np.ptp(sample[:, j]) > 0]
-        totals = sample[:, parts].sum(axis=1)
-        if not (rest and set(parts) & set(varied) and np.allclose(totals, totals[0], rtol=1e-8)):
-            continue
-        spare = (anchor[rest] - axes.low[rest]).clip(min=0) + 1e-9 * (axes.high - axes.low)[rest]
-        points[:, rest] = axes.low[rest]
-        present = scene.surrogates.space.conditions.canonical(points)[:, parts].sum(axis=1)
-        points[:, rest] += np.outer(totals[0] - present, spare / spare.sum())
-        kept = True
-    return kept
 
 
 def _within_ranges(scene: Scene, anchor: Floats, points: Floats) -> Bools:

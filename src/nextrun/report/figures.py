@@ -44,7 +44,9 @@ class Figures:
 
     def json(self, name: str, /, **options: Name) -> str:
         """For `Plotly.newPlot` in a page. It is safe inside a script element."""
-        return str(to_json_plotly(self._chart(name, options) | {"config": CONFIG}, engine="json"))
+        chart = self._chart(name, options) | {"config": CONFIG}
+        chart["layout"]["dragmode"] = False  # a swipe scrolls the page; the figure's own buttons zoom
+        return str(to_json_plotly(chart, engine="json"))
 
     def window(self, x: Name = None, y: Name = None) -> Figure:
         """The operating window and its set-point, over the probability of meeting the limits."""
@@ -132,7 +134,8 @@ class Figures:
 
 def _chosen(figure: str, options: list[Option], given: dict[str, Name]) -> dict[str, str]:
     """What was given, checked, and defaults for the rest."""
-    defaults = {option.name: option.default for option in options}
+    outcome = str(given.get("outcome"))
+    defaults = {option.name: option.by_outcome.get(outcome, option.default) for option in options}
     choices = {option.name: option.choices for option in options}
     chosen = {name: value for name, value in given.items() if value is not None}
     for name, value in chosen.items():

@@ -62,7 +62,8 @@ def front_settings_chart(scene: Scene) -> Chart:
     others = dots(
         x[rows], y[rows], "other runs", {"color": FAINT, "size": scene.marker_size}, **scene.hover(rows)
     )
-    traces = [*allowed_region(scene, across.name, up.name), others, _best_dots(scene, x, y, first)]
+    best = _best_dots(scene, x, scene.ranking.values.get(up.name, y), first)
+    traces = [*allowed_region(scene, across.name, up.name), others, best]
     return chart(traces, column_axis(across), column_axis(up), scene.thinning_note)
 
 
@@ -81,24 +82,26 @@ def _best_dots(scene: Scene, x: Floats, y: Floats, coloured_by: Outcome | None =
     if coloured_by and np.ptp(scene.ranking.values[coloured_by.name][rows]) > 0:
         values = scene.ranking.values[coloured_by.name][rows]
         marker |= {"color": values, "colorscale": SCALE, "colorbar": colour_bar(plain(coloured_by.label, 36))}
-    return dots(x[rows], y[rows], _best_name(scene), marker, **scene.hover(rows))
+    hover = scene.hover_of_means(rows)
+    return dots(x[rows], y[rows], _best_name(scene), marker, customdata=scene.runs.number[rows], **hover)
 
 
 def _parallel(scene: Scene, columns: list[Column], note: str) -> Chart:
     """Parallel coordinates: an axis for each column, and a line for each run."""
     done = scene.shown[scene.runs.done[scene.shown]]
     scales = [_scale(scene, column, done) for column in columns]
-    heights = np.column_stack([height for height, _ in scales])
+    heights, means = np.stack([height for height, _ in scales], axis=-1)
     best = thinned(scene.ranking.best, MOST_LINES)
     style = {
         "color": BLUE if len(best) < 20 else "rgba(0,114,178,0.45)",
         "width": 2 if len(best) < 4 else 1.2,
     }
-    hover = scene.hover(np.repeat(best, len(columns) + 1))
+    vertices = np.repeat(best, len(columns) + 1)
+    hover = scene.hover_of_means(vertices) | {"customdata": scene.runs.number[vertices]}
     pale = {"color": "rgba(125,136,148,0.25)", "width": 1}
     traces = [
         line(*_polylines(heights[thinned(done, MOST_LINES)]), "other runs", pale, hoverinfo="skip"),
-        line(*_polylines(heights[best]), _best_name(scene), style, **hover),
+        line(*_polylines(means[best]), _best_name(scene), style, **hover),
     ]
     labels = [
         {"x": place, "y": height, "text": plain(text, 14), "showarrow": False, "font": {"size": 10}}
@@ -120,21 +123,22 @@ def _polylines(heights: Floats) -> tuple[Floats, Floats]:
 
 
 def _scale(scene: Scene, column: Column, rows: Ints) -> tuple[Floats, dict[float, str]]:
-    """Each run's height on a column's axis, from 0 to 1, and the labels on that axis."""
+    """Heights on a column's axis, from 0 to 1, of each run and of its setting's mean. And the labels."""
     values = scene.places(column.name)
+    both = np.array([values, scene.ranking.values.get(column.name, values)])
     if isinstance(column, Parameter) and column.categorical:
         levels = [str(level) for level in column.values or ()]
         last = max(len(levels) - 1, values[rows].max(), 1)
         labelled = (
             range(len(levels)) if len(levels) <= MOST_LEVEL_LABELS else values[scene.ranking.ends].astype(int)
         )
-        return values / last, {i / last: levels[i] for i in labelled if i < len(levels)}
+        return both / last, {i / last: levels[i] for i in labelled if i < len(levels)}
     seen = np.concatenate([values[rows], column.bounds if isinstance(column, Parameter) else []])
     bottom, top = np.nanmin(seen), np.nanmax(seen)
     if isinstance(column, Outcome) and column.goal == "min":
         bottom, top = top, bottom
     if bottom == top:
-        return np.full(len(values), 0.5), {0.5: number(top)}
+        return np.full(both.shape, 0.5), {0.5: number(top)}
     warp = np.log if isinstance(column, Parameter) and column.log else np.asarray
-    heights = (warp(values) - warp(bottom)) / (warp(top) - warp(bottom))
+    heights = (warp(both) - warp(bottom)) / (warp(top) - warp(bottom))
     return heights, {0.0: number(bottom), 1.0: number(top)}

@@ -113,7 +113,7 @@ def _variants(scene: Scene, entry: Entry) -> dict[str, dict[str, str]]:
         outcomes = modelled[: 2 if len(scene.spec.objectives) > 1 else 1]
         return {
             f"{outcome} against {parameter}": {"outcome": outcome, "parameter": parameter}
-            for parameter in choices["parameter"][: MOST_SLICES // len(outcomes)]
+            for parameter in scene.leading_for(*outcomes)[: MOST_SLICES // len(outcomes)]
             for outcome in outcomes
         }
     if entry.name == "front_settings" and len(scene.index) <= 2 and len(scene.spec.objectives) == 1:

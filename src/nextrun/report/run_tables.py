@@ -1,5 +1,6 @@
 """The report's tables, as text."""
 
+import re
 from dataclasses import dataclass
 from itertools import groupby
 from operator import add
@@ -14,11 +15,12 @@ from nextrun.space.conditions import is_gap
 from nextrun.spec import Outcome, Parameter, Spec
 from nextrun.wording import cell_text, estimate_text, listed, setting_text
 
-MOST_BEST, MOST_BATCHES, MOST_PENDING = 40, 30, 24
-WIDEST = 12  # columns that fit a printed page
+MOST_BEST, MOST_BATCHES, MOST_PENDING = 200, 30, 96
+MOST_CELLS = 6000  # of one table: hundreds of parameters leave room for fewer runs
+WIDEST = 120  # characters that fit across a printed page
+GUTTER, LONGEST_WORD = 3, 24  # characters; a longer word is broken
 WIDEST_LINE = 8  # columns of a single run that fit a tablet
 MOST_DIGITS = 8  # earlier data can come with 17, which no page has room for
-MOST_TURNED = 6  # runs side by side
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,31 @@ class Table:
     numeric: list[bool]
     note: str = ""
 
+    def parts(self) -> list["Table"]:
+        """As many tables as it takes to fit the page. Each starts with the first column."""
+        widths = [
+            GUTTER + min(LONGEST_WORD, max(map(len, [*re.split("(?<=_)| ", label), *cells])))
+            for label, *cells in zip(self.header, *self.rows, strict=True)
+        ]
+        groups = [[0]]
+        for j in range(1, len(widths)):
+            if sum(widths[i] for i in groups[-1]) + widths[j] > WIDEST:
+                groups.append([0])
+            groups[-1].append(j)
+        return [
+            Table(
+                [self.header[j] for j in group],
+                [[row[j] for j in group] for row in self.rows],
+                [self.numeric[j] for j in group],
+            )
+            for group in groups
+        ]
+
 
 def best_runs(best: pd.DataFrame, spec: Spec) -> Table:
     """Each outcome's estimate shares a cell with its standard deviation."""
     width = 1 + len(spec.parameters) + len(spec.outcomes) + len(spec.measured)
-    chosen = best.iloc[thinned(np.arange(len(best)), MOST_BEST if width <= WIDEST else MOST_TURNED)]
+    chosen = best.iloc[thinned(np.arange(len(best)), min(MOST_BEST, MOST_CELLS // width))]
     columns = [("run", _texts(chosen, "run", spec))]
     columns += [(p.label, _texts(chosen, p.name, spec)) for p in spec.parameters]
     for outcome in spec.outcomes:
@@ -40,7 +62,7 @@ def best_runs(best: pd.DataFrame, spec: Spec) -> Table:
         columns.append((outcome.label, list(map(add, signs, _texts(chosen, outcome.name, spec)))))
         if outcome.values:
             columns.append((f"{outcome.name}, predicted", _texts(chosen, f"{outcome.name}_predicted", spec)))
-        elif outcome.name not in spec.formulas:
+        elif outcome.name not in spec.formulas and chosen[f"{outcome.name}_predicted"].notna().any():
             estimates = map(estimate_text, chosen[f"{outcome.name}_predicted"], chosen[f"{outcome.name}_sd"])
             columns.append((f"{outcome.name}, predicted", list(estimates)))
     note = f"Showing {len(chosen)} of {len(best):,}, evenly spread." if len(chosen) < len(best) else ""
@@ -66,7 +88,7 @@ def window_ranges(window: Window) -> Table:
 def pending_runs(ranking: Ranking) -> Table:
     runs, spec = ranking.whole.runs, ranking.spec
     pending = np.flatnonzero(runs.pending)
-    rows = pending[: MOST_PENDING if len(spec.parameters) < WIDEST else MOST_TURNED]
+    rows = pending[: min(MOST_PENDING, MOST_CELLS // len(spec.parameters))]
     columns = [("run", [str(run) for run in runs.number[rows]])]
     columns += [
         (p.label, ["" if is_gap(x) else setting_text(x) for x in runs.settings[p.name][rows]])
@@ -78,7 +100,7 @@ def pending_runs(ranking: Ranking) -> Table:
 
 
 def best_of_batches(batches: pd.DataFrame, spec: Spec) -> Table:
-    latest = batches.tail(MOST_BATCHES if batches.shape[1] <= WIDEST else MOST_TURNED)
+    latest = batches.tail(MOST_BATCHES)
     labels = {f"best {outcome.name}": f"best {outcome.label}" for outcome in spec.objectives}
     columns = [("batch", [str(batch or "earlier data") for batch in latest["batch"]])]
     columns += [(labels.get(name, name), _texts(latest, name, spec)) for name in latest.columns[1:]]
@@ -90,7 +112,7 @@ def definition(spec: Spec) -> list[tuple[str, str]]:
     """The campaign file in words. It is built from the parts, so a storage address cannot slip in."""
     alike = groupby(spec.parameters, _allowed)
     rows = [(", ".join(parameter.label for parameter in group), allowed) for allowed, group in alike]
-    rows += [(outcome.label, _aim(outcome)) for outcome in spec.outcomes]
+    rows += [(outcome.label, aim_text(outcome)) for outcome in spec.outcomes]
     rows += [("Rule", rule.text) for rule in spec.rules]
     if spec.aim == "window":
         rows.append(("Aim", "a wide operating window"))
@@ -116,8 +138,8 @@ def _texts(frame: pd.DataFrame, column: str, spec: Spec) -> list[str]:
 
 
 def _table(columns: list[tuple[str, list[str]]], spec: Spec, note: str) -> Table:
-    """A table too wide for the page is turned on its side."""
-    if len(columns) > (WIDEST_LINE if len(columns[0][1]) == 1 else WIDEST):
+    """A single long row is turned on its side."""
+    if len(columns) > WIDEST_LINE and len(columns[0][1]) == 1:
         header, *rows = ([label, *texts] for label, texts in columns)
         return Table(header, rows, [False] + [True] * (len(header) - 1), note)
     words = {parameter.label for parameter in spec.parameters if parameter.categorical}
@@ -152,7 +174,7 @@ def _allowed(parameter: Parameter) -> str:
     return ", ".join([extent, *_phrases(details)])
 
 
-def _aim(outcome: Outcome) -> str:
+def aim_text(outcome: Outcome) -> str:
     def shown(mark: float | None) -> float | str | None:
         return outcome.word(mark) if outcome.worded and mark is not None else mark
 

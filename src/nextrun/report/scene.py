@@ -6,17 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from nextrun.analysis.best import value_text
-from nextrun.analysis.importance import importance
+from nextrun.analysis.failures import failure_sentences
+from nextrun.analysis.importance import importance, importance_to
 from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.report.style import BLUE, GREY, INK, ORANGE, PINK, RUG, VERMILION, Part, dots, plain
 from nextrun.space.conditions import is_gap
 from nextrun.spec import Column, Outcome, Parameter
-from nextrun.wording import setting_text, with_unit
+from nextrun.wording import runs_named, setting_text, with_unit
 
 MOST_DRAWN = 1500  # runs; a browser slows beyond, and a reader sees no more
-SET_ASIDE = "set aside"
+SET_ASIDE, FAILURES = "set aside", "failed runs"
 MOST_HOVER = 8  # parameters, and outcomes
 
 # Each state has a shape too, for print in black and white.
@@ -92,22 +93,46 @@ class Scene:
         return sorted(known, key=lambda outcome: outcome.goal is None) if self.ranking.modelled else []
 
     @cached_property
-    def importances(self) -> dict[str, Floats]:
-        """A context that is not fixed varies as it did among the runs."""
+    def _varied(self) -> Floats:
+        """A sample of settings. A context that is not fixed varies as it did among the runs."""
         finished = self.surrogates.points[self.runs.finished]
         sample = (self.ranking.sample if len(self.ranking.sample) else finished).copy()
         for j in map(self.index.get, self.ranking.assumed):
             sample[:, j] = np.random.default_rng(j).choice(finished[:, j], len(sample))
-        return {outcome.name: importance(self.surrogates, outcome.name, sample) for outcome in self.predicted}
+        return sample
+
+    @cached_property
+    def importances(self) -> dict[str, Floats]:
+        """By outcome, and for failed runs once they show a pattern."""
+        surrogates = self.surrogates
+        found = {o.name: importance(surrogates, o.name, self._varied) for o in self.predicted}
+        if failure_sentences(self.ranking) and (log_success := surrogates.log_success):
+            found.setdefault(
+                FAILURES,
+                importance_to(
+                    lambda points: np.exp(log_success(surrogates.space.features(points))),
+                    surrogates,
+                    self._varied,
+                ),
+            )
+        return found
 
     @cached_property
     def leading(self) -> list[str]:
         """The parameters' names, those that matter most first, and fixed ones last."""
-        names = list(self.parameters)
-        if len(names) > 2 and self.predicted:
-            weight = np.sum(list(self.importances.values()), axis=0)
-            names = [names[j] for j in np.argsort(-weight, kind="stable")]
-        return sorted(names, key=lambda name: name in self.ranking.fixed)
+        return self.leading_for(*self.importances)
+
+    def leading_for(self, *outcomes: str) -> list[str]:
+        """The same, for just these outcomes."""
+        return self._by_weight(sum((self.importances.get(name, 0) for name in outcomes), np.zeros(1)))
+
+    @cached_property
+    def leading_for_feasibility(self) -> list[str]:
+        return self._by_weight(importance_to(self.surrogates.feasibility, self.surrogates, self._varied))
+
+    def _by_weight(self, weights: Floats) -> list[str]:
+        weight = dict(zip(self.parameters, np.broadcast_to(weights, len(self.index)), strict=True))
+        return sorted(weight, key=lambda name: (name in self.ranking.fixed, -weight[name]))
 
     def most_important(self, count: int) -> list[Parameter]:
         """In the file's order."""
@@ -139,6 +164,12 @@ class Scene:
             if row not in self._hovers:
                 self._hovers[row] = self._hover_text(row)
         return {"text": [self._hovers[row] for row in rows.tolist()], "hoverinfo": "text"}
+
+    def hover_of_means(self, rows: Ints) -> Part:
+        """For dots that stand for a setting, at the mean of its replicates."""
+        repeated = self.ranking.replicates
+        texts = zip(rows.tolist(), self.hover(rows)["text"], strict=True)
+        return {"text": [self._mean_text(r) if repeated[r] > 1 else t for r, t in texts], "hoverinfo": "text"}
 
     def by_state(self, x: Floats | Ints, y: Floats, among: Bools | None = None) -> list[Part]:
         """A trace for each state that some run is in. A failed run with no `y` sits on the x axis."""
@@ -183,15 +214,30 @@ class Scene:
 
     def _hover_text(self, row: int) -> str:
         runs = self.runs
-        lines = [
-            f"{p.name}: {with_unit(setting_text(runs.settings[p.name][row]), p)}"
-            for p in self._hover_parameters
-            if not is_gap(runs.settings[p.name][row])
-        ] + [
+        results = [
             f"{name}: {value_text(value, self.outcomes[name], sides[row])}"
             + (f" ({SET_ASIDE})" if row in aside else "")
             for name, (values, sides, aside) in self._hover_values.items()
             if not np.isnan(value := float(values[row]))
         ]
         batch = f", batch {runs.batch[row]}" if runs.batch[row] else ""
-        return "<br>".join([f"<b>Run {runs.number[row]}</b>{batch}", *(plain(text, 80) for text in lines)])
+        return self._label(f"<b>Run {runs.number[row]}</b>{batch}", row, results)
+
+    def _mean_text(self, row: int) -> str:
+        ranking = self.ranking
+        results = [
+            f"{name}: {value_text(value, self.outcomes[name], ranking.side(name)[row])}"
+            for name in self._hover_values
+            if not np.isnan(value := float(ranking.values[name][row]))
+        ]
+        return self._label(
+            f"<b>Mean of {runs_named(self.runs.number[ranking.leader == row])}</b>", row, results
+        )
+
+    def _label(self, title: str, row: int, results: list[str]) -> str:
+        settings = [
+            f"{p.name}: {with_unit(setting_text(value), p)}"
+            for p in self._hover_parameters
+            if not is_gap(value := self.runs.settings[p.name][row])
+        ]
+        return "<br>".join([title, *(plain(text, 80) for text in settings + results)])
