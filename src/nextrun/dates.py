@@ -1,5 +1,7 @@
 """Dates as people write them, where the order of day and month may be in doubt."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
 from contextlib import suppress

@@ -52,8 +52,8 @@ def test_an_export_can_be_written_again(cli, reactor, command, ending):
 
 def test_results_saved_while_planning_are_kept_too(cli, reactor, monkeypatch):
     cli("suggest", reactor, "--out", "runs.csv")
-    suggest = Campaign.suggest
-    monkeypatch.setattr(Campaign, "suggest", lambda *a, **k: (fill_in("runs.csv"), suggest(*a, **k))[1])
+    suggest = Campaign.hand_out
+    monkeypatch.setattr(Campaign, "hand_out", lambda *a, **k: (fill_in("runs.csv"), suggest(*a, **k))[1])
     assert (
         "pending reactor.toml --out runs-2.csv" in cli("suggest", reactor, "--out", "runs.csv", status=2).err
     )

@@ -1,11 +1,13 @@
 """The public verbs. Each joins parts that are described in their own modules."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import pandas as pd
 
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
     from nextrun import runner
     from nextrun.analysis import Summary
     from nextrun.report import Figures
+
+Noted = TypeVar("Noted", "pd.DataFrame", frames.Handout)
 
 logger = logging.getLogger("nextrun")
 
@@ -77,10 +81,15 @@ class Campaign:
         request_id: str | None = None,
     ) -> pd.DataFrame:
         """The next n runs, which are pending from now on. `fixed` gives the context, or pins any setting."""
+        return self.hand_out(n, fixed, progress, request_id).frame()
+
+    def hand_out(
+        self, n: int, fixed: Fixed, progress: Progress | None, request_id: str | None = None
+    ) -> frames.Handout:
+        """As `suggest`, in plain arrays."""
         self._view()
         request = request_digest(request_id, n, fixed)
-        runs, planned = suggest_runs(self._state, n, fixed, progress, request=request)
-        return _logged(frames.suggestion_frame(runs, planned))
+        return _logged(frames.suggested(*suggest_runs(self._state, n, fixed, progress, request=request)))
 
     def confirm(
         self, n: int = 3, run: int | None = None, fixed: Fixed = None, *, request_id: str | None = None
@@ -91,7 +100,7 @@ class Campaign:
         """
         self._view()
         request = request_digest(request_id, "confirm", n, run, fixed)
-        return _logged(frames.suggestion_frame(*confirm_runs(self._state, n, run, fixed, request)))
+        return _logged(frames.suggested(*confirm_runs(self._state, n, run, fixed, request))).frame()
 
     def record(
         self,
@@ -143,7 +152,11 @@ class Campaign:
 
     def pending(self) -> pd.DataFrame:
         """The runs that wait for a result, as `suggest` gave them."""
-        return _logged(frames.pending_frame(self._view()))
+        return self.handed_out().frame()
+
+    def handed_out(self) -> frames.Handout:
+        """As `pending`, in plain arrays."""
+        return _logged(frames.pending(self._view()))
 
     def as_sheet(self, runs: pd.DataFrame, blank: bool = False) -> pd.DataFrame:
         """Runs with the column that ties a sheet to this campaign. `blank` leaves room for the results."""
@@ -172,13 +185,13 @@ class Campaign:
         table = OperatingPoint(Ranking(self.surrogates(), fixed)).window_table()
         return table if len(table) else _logged(table)
 
-    def status(self, fixed: Fixed = None, *, beside: Mapping[str, "Campaign"] | None = None) -> "Summary":
+    def status(self, fixed: Fixed = None, *, beside: Mapping[str, Campaign] | None = None) -> Summary:
         """Where the campaign stands, and plain advice. `beside` names other campaigns to compare it with."""
         from nextrun.analysis import summarize
 
         return summarize(self.surrogates(), fixed, _runs_of(beside))
 
-    def figures(self, fixed: Fixed = None) -> "Figures":
+    def figures(self, fixed: Fixed = None) -> Figures:
         """An object with a method for each figure."""
         from nextrun.report import Figures
 
@@ -190,7 +203,7 @@ class Campaign:
         fixed: Fixed = None,
         *,
         title: str | None = None,
-        beside: Mapping[str, "Campaign"] | None = None,
+        beside: Mapping[str, Campaign] | None = None,
     ) -> Path:
         """Write one HTML file that opens offline."""
         from nextrun.report import write_report
@@ -205,7 +218,7 @@ class Campaign:
         workers: int | None = None,
         executor: Executor | None = None,
         **options: Any,
-    ) -> "runner.Progress":
+    ) -> runner.Progress:
         """Call `function` on suggested settings and record its outcomes, up to `runs` or a `budget`."""
         from nextrun.runner import run_loop
 
@@ -266,10 +279,10 @@ class Campaign:
         return {revision: f"nr-{token[:10]}" for revision, token in tokens.items()}
 
 
-def _logged(frame: pd.DataFrame) -> pd.DataFrame:
-    for note in frame.attrs.get("notes", ()):
+def _logged(table: Noted) -> Noted:
+    for note in table.notes if isinstance(table, frames.Handout) else table.attrs.get("notes", ()):
         logger.warning("%s", note)
-    return frame
+    return table
 
 
 def _runs_of(campaigns: Mapping[str, Campaign] | None) -> dict[str, Runs]:

@@ -1,7 +1,10 @@
 """The tables that a campaign hands to its user."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -24,6 +27,22 @@ SUMMARY_COLUMNS = ["item", "value"]
 HISTORY_COLUMNS = ["date", "who", "run", "action", "column", "old", "new", "source"]
 
 
+@dataclass(frozen=True)
+class Handout:
+    """Runs to be done. The command line prints them as they are, which saves it loading pandas."""
+
+    columns: dict[str, NDArray[Any]]
+    notes: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.columns["run"])
+
+    def frame(self) -> pd.DataFrame:
+        frame = pd.DataFrame(self.columns, pd.RangeIndex(len(self)), copy=False)
+        frame.attrs["notes"] = self.notes
+        return frame
+
+
 def plain_settings(
     spec: Spec, settings: Mapping[str, NDArray[Any]], rows: Sequence[int] | Ints
 ) -> dict[str, NDArray[Any]]:
@@ -36,53 +55,50 @@ def plain_settings(
     return columns
 
 
-def suggestion_frame(runs: Sequence[StoredRun], planned: Plan) -> pd.DataFrame:
-    columns: dict[str, Any] = {"run": np.array([run.number for run in runs], dtype=int)}
-    for name, values in planned.settings.items():
-        columns[name] = _setting_column(values)
-    columns |= {f"{name}_margin": margins for name, margins in planned.margins.items()}
-    frame = pd.DataFrame(columns, pd.RangeIndex(len(runs)), copy=False)
-    frame.attrs["notes"] = planned.notes
-    return frame
+def suggested(runs: Sequence[StoredRun], planned: Plan) -> Handout:
+    columns = {"run": np.array([run.number for run in runs], dtype=int)}
+    columns |= {name: _setting_column(values) for name, values in planned.settings.items()}
+    columns |= {f"{name}_margin": np.array(margins) for name, margins in planned.margins.items()}
+    return Handout(columns, planned.notes)
 
 
-def _setting_column(values: Sequence[Any]) -> Any:
+def _setting_column(values: Sequence[Any]) -> NDArray[Any]:
     """Numbers stay numbers where a conditional parameter leaves gaps."""
-    return values if str in map(type, values) else np.array(values, dtype=float if None in values else None)
+    return np.array(values, dtype=object if str in map(type, values) else float if None in values else None)
 
 
-def pending_frame(view: RunTable) -> pd.DataFrame:
+def pending(view: RunTable) -> Handout:
     rows = np.flatnonzero(view.runs.pending)
-    frame = pd.DataFrame(
-        {"run": view.runs.number[rows], **plain_settings(view.spec, view.runs.settings, rows)}
-    )
+    columns = {"run": view.runs.number[rows], **plain_settings(view.spec, view.runs.settings, rows)}
     for name in (*view.spec.sheet.labels, "note"):
         if any(texts := [view.extras(view.stored[i]).get(name) for i in rows.tolist()]):
-            frame[name] = texts
+            columns[name] = np.array(texts, dtype=object)
     by_reason = defaultdict(list)
     for number, reason in breaches(view).items():
         by_reason[reason].append(number)
-    frame.attrs["notes"] = [
+    notes = [
         f"The campaign file does not allow pending {runs_named(numbers)}: {reason} "
         "Cancel any such run that has not been done yet."
         for reason, numbers in by_reason.items()
     ]
-    return frame
+    return Handout(columns, notes)
 
 
 def breaches(view: RunTable) -> dict[int, str]:
     """Why today's file does not allow a pending run, by its number. The file may have been edited since."""
     rows = np.flatnonzero(view.runs.pending)
     settings = {name: column[rows] for name, column in view.runs.settings.items()}
-    points = Space(view.spec, view.runs).points(settings)
+    space = Space(view.spec, view.runs)
+    points = space.points(settings)
     broken = {f"the rule '{rule.text}' is broken.": ~rule.holds(points) for rule in view.spec.rules}
-    for parameter, column in zip(view.spec.parameters, points.T, strict=True):
+    columns = zip(view.spec.parameters, points.T, space.conditions.applies(points).T, strict=True)
+    for parameter, column, applies in columns:
         low, high = parameter.bounds
         reason = f"{parameter.name} is outside its range, {text_of(low)} to {text_of(high)}."
         if parameter.categorical:  # a dropped level is numbered after the listed ones
             reason = f"the level of {parameter.name} is not listed."
         if not parameter.context:
-            broken[reason] = ((column < low) | (column > high)) & ~pd.isna(settings[parameter.name])
+            broken[reason] = ((column < low) | (column > high)) & applies
     found = defaultdict(list)
     for reason, which in broken.items():
         for number in view.runs.number[rows[which]].tolist():

@@ -1,9 +1,11 @@
 """Stores what a verb has decided, once, however often the request for it arrives."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from hashlib import sha256
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -15,7 +17,7 @@ from nextrun.sheets import Results
 from nextrun.storage import Event, StoredRun, Transaction
 
 Decide = Callable[[RunTable], tuple[Sequence[StoredRun], Receipt]]
-Seen = pd.DataFrame | Iterable[Mapping[str, Any]] | Mapping[str, Any] | None
+Seen: TypeAlias = "pd.DataFrame | Iterable[Mapping[str, Any]] | Mapping[str, Any] | None"
 
 
 def commit(state: CampaignState, view: RunTable, decide: Decide, request: str = "") -> Receipt:

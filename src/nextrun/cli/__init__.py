@@ -3,8 +3,6 @@
 Modules here import the rest of nextrun inside their functions, so that `--help` loads no NumPy.
 """
 
-import atexit
-import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -15,6 +13,7 @@ from typer.core import TyperArgument, TyperCommand
 
 from nextrun.cli import demo, experiments, handover, init, inspect, serve
 from nextrun.cli.console import library_warnings, say
+from nextrun.cli.startup import prepare_process
 from nextrun.errors import NextrunError
 
 USER_MISTAKE = 2
@@ -26,6 +25,11 @@ class _Command(TyperCommand):
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         first, *rest = (each.metavar or "" for each in self.params if isinstance(each, TyperArgument))
         return [first, "[OPTIONS]", *rest]
+
+    def invoke(self, ctx: Any) -> Any:
+        if ctx.obj:  # the process is ours
+            prepare_process(ctx.info_name)
+        return super().invoke(ctx)
 
 
 app = typer.Typer(
@@ -76,16 +80,13 @@ def _overview(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    if arguments is None:  # the process is ours
-        # A short command would spend much of its time searching the libraries for garbage.
-        gc.set_threshold(50_000)
-        atexit.register(gc.freeze)
+    own_process = arguments is None
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as stderr does, for a console without σ or °
     try:
         with library_warnings():
             # On Windows the patterns of --sheet would otherwise be expanded to file names.
-            app(arguments, prog_name="nextrun", windows_expand_args=False)
+            app(arguments, prog_name="nextrun", windows_expand_args=False, obj=own_process)
     except (NextrunError, OSError) as error:  # the second: a folder that may not be read, a full disk
         say(f"Error: {error}")
         sys.exit(USER_MISTAKE)

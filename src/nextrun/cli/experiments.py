@@ -21,9 +21,8 @@ from nextrun.cli.progress import Working
 from nextrun.errors import NextrunError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from nextrun.campaign import Campaign
+    from nextrun.sheets import Columns
 
 BlankSheetOption = Annotated[
     Path | None,
@@ -49,9 +48,9 @@ def suggest(
         if out is not None:
             check_sheet(campaign, out)
         with Working("Planning") as progress:
-            runs = campaign.suggest(n, fixed=pins(fix, campaign), progress=progress)
-        hand_out(campaign, file, runs, format, out)
-        if len(runs) and (earlier := len(campaign.pending()) - len(runs)) > 0:
+            runs = campaign.hand_out(n, pins(fix, campaign), progress)
+        hand_out(campaign, file, runs.columns, format, out)
+        if len(runs) and (earlier := len(campaign.handed_out()) - len(runs)) > 0:
             advise(f"To see these and the {earlier:,} pending from before", "pending", file)
 
 
@@ -62,47 +61,53 @@ def pending(file: CampaignFile, format: FormatOption = None, out: BlankSheetOpti
     with open_campaign(file) as campaign:
         if out is not None:
             check_sheet(campaign, out)
-        runs = campaign.pending()
-        hand_out(campaign, file, runs, format, out)
+        runs = campaign.handed_out()
+        hand_out(campaign, file, runs.columns, format, out)
         if not len(runs):
             advise_suggest("No run is pending. To get the next runs", file, campaign)
 
 
 def hand_out(
-    campaign: "Campaign", file: Path, runs: "pd.DataFrame", format: FormatOption, out: Path | None
+    campaign: "Campaign", file: Path, runs: "Columns", format: FormatOption, out: Path | None
 ) -> None:
+    import pandas as pd
+
     from nextrun.cli.output import print_table, save_sheet
 
-    spec = campaign.spec
-    if out is not None and len(runs):  # before printing, which a closed pipe can cut short
+    spec, numbers = campaign.spec, runs["run"].tolist()
+    if out is not None and numbers:  # before printing, which a closed pipe can cut short
         try:
-            save_sheet(campaign, campaign.as_sheet(runs, blank=True), out)
+            save_sheet(campaign, campaign.as_sheet(pd.DataFrame(runs), blank=True), out)
         except NextrunError as error:
             again = out.with_stem(f"{out.stem}-2")
             remedy = next_step("The runs are pending. To write their sheet", "pending", file, "--out", again)
             raise NextrunError(f"{error}\n{remedy}") from None
     print_table(_with_predictions(campaign, runs), spec, format)
-    if not len(runs):
+    if not numbers:
         return
     if out is not None:
         advise("Fill in the results, save the sheet, then record it", "record", file, out)
     else:
         blanks = (f"{outcome.name}=..." for outcome in spec.asked)
-        advise("Record each result", "record", file, "--run", runs["run"].iloc[0], *blanks)
+        advise("Record each result", "record", file, "--run", numbers[0], *blanks)
         advise("Or get a sheet to fill in", "pending", file, "--out", "runs.xlsx")
 
 
-def _with_predictions(campaign: "Campaign", runs: "pd.DataFrame") -> "pd.DataFrame":
+def _with_predictions(campaign: "Campaign", runs: "Columns") -> "Columns":
+    import numpy as np
+
     from nextrun.planner import predictions, with_words  # slow to import
 
-    if not len(runs):
+    if not len(runs["run"]):
         return runs
     surrogates = campaign.surrogates()  # not predict(), which refuses a level that the file has since dropped
     with Working("Predicting"):
         predicted = predictions(
             surrogates, surrogates.points[surrogates.runs.number.searchsorted(runs["run"])]
         )
-    return runs.drop(columns=list(predicted), errors="ignore").assign(**with_words(campaign.spec, predicted))
+    settings = {str(name): runs[name] for name in runs if name not in predicted}
+    columns = settings | with_words(campaign.spec, predicted)
+    return {name: np.asarray(column) for name, column in columns.items()}
 
 
 def record(
@@ -185,7 +190,7 @@ def record(
         say(*receipt.messages)
         if dry_run and receipt.changed:
             say("To record it, give the command again without --dry-run.")
-        elif waiting := len(campaign.pending()):
+        elif waiting := len(campaign.handed_out()):
             advise(f"To see the {waiting:,} still pending", "pending", file)
         else:
             advise("To see where the campaign stands", "status", file)

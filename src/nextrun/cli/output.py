@@ -1,5 +1,7 @@
 """Where a table goes: to standard output, or to a file whose loss would cost nobody anything."""
 
+from __future__ import annotations
+
 import logging
 import secrets
 import shutil
@@ -15,7 +17,7 @@ from nextrun.cli.console import next_step, printable, say
 from nextrun.cli.options import Format
 from nextrun.cli.text_table import layout
 from nextrun.errors import NextrunError
-from nextrun.sheets import FORMATS, format_of, table_bytes, table_text, write_bytes
+from nextrun.sheets import FORMATS, Columns, format_of, table_bytes, table_text, write_bytes
 from nextrun.spec import Spec
 from nextrun.wording import counted
 
@@ -51,8 +53,8 @@ class Output:
             logging.getLogger("nextrun").warning("%s", note)  # said once, even if the library has logged it
 
 
-def print_table(frame: pd.DataFrame, spec: Spec, format: Format | None, rounded: bool = False) -> None:
-    text = _text(frame, spec, format, _terminal_width(), rounded)
+def print_table(table: Columns, spec: Spec, format: Format | None, rounded: bool = False) -> None:
+    text = _text(table, spec, format, _terminal_width(), rounded)
     if format in (Format.csv, Format.json):
         sys.stdout.flush()
         sys.stdout.buffer.write(text.encode())  # programs read these: UTF-8, whatever the console is
@@ -75,10 +77,11 @@ def announce_report(path: Path) -> None:
     say(f"Wrote the report to {path}. Open it in a browser:", f"  {path.resolve().as_uri()}")
 
 
-def _text(frame: pd.DataFrame, spec: Spec, format: Format | None, width: int | None, rounded: bool) -> str:
+def _text(table: Columns, spec: Spec, format: Format | None, width: int | None, rounded: bool) -> str:
     if format in (Format.csv, Format.json):
-        return table_text(frame, format.value)
-    return layout(frame, spec, width, rounded) + "\n" if len(frame) else ""
+        return table_text(table, format.value)
+    has_rows = any(len(column) for _, column in table.items())
+    return layout(table, spec, width, rounded) + "\n" if has_rows else ""
 
 
 def _terminal_width() -> int | None:

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
 from rich.cells import cell_len
 
 from nextrun.cli.console import printable
+from nextrun.sheets import Columns, is_empty
 from nextrun.spec import Spec
 from nextrun.wording import cell_text, estimate_text, signed, text_of
 
@@ -25,14 +25,14 @@ class _Column:
         return cell_len(self.lines[0])
 
 
-def layout(frame: pd.DataFrame, spec: Spec, width: int | None, rounded: bool = False) -> str:
+def layout(table: Columns, spec: Spec, width: int | None, rounded: bool = False) -> str:
     """The table as text. Stored values are exact; `rounded` is for outcomes that may be means."""
-    units, frame = _units(spec), signed(frame)
-    has_units = any(name in units for name in frame.columns)
+    units, table = _units(spec), table if isinstance(table, dict) else signed(table)
+    has_units = any(name in units for name in table)
     columns = []
-    for name, cells in _cells(frame, spec, rounded).items():
+    for name, cells in _cells(table, spec, rounded).items():
         heading = [name, units.get(name, "")] if has_units else [name]
-        numeric = pd.api.types.is_numeric_dtype(frame[name])
+        numeric = table[name].dtype.kind in "biuf"
         columns.append(_aligned(heading, _on_the_point(cells) if numeric else cells, right=numeric))
     return "\n\n".join(map(_joined, _blocks(columns, width)))
 
@@ -44,8 +44,8 @@ def _units(spec: Spec) -> dict[str, str]:
     return {name: f"({unit})" for name, unit in units.items() if unit}
 
 
-def _cells(frame: pd.DataFrame, spec: Spec, rounded: bool) -> dict[str, list[str]]:
-    values = {str(name): column.tolist() for name, column in frame.items()}
+def _cells(table: Columns, spec: Spec, rounded: bool) -> dict[str, list[str]]:
+    values = {str(name): column.tolist() for name, column in table.items()}
     predicted = [outcome.name for outcome in spec.outcomes if f"{outcome.name}_predicted" in values]
     spreads = {f"{name}_predicted": values.pop(f"{name}_sd", None) for name in predicted}
     derived = {"p_feasible", *spec.formulas, *spec.derived, *(f"{o.name}_margin" for o in spec.outcomes)}
@@ -65,7 +65,7 @@ def _cells(frame: pd.DataFrame, spec: Spec, rounded: bool) -> dict[str, list[str
 
 
 def _exact(value: Any) -> str:
-    return "" if pd.isna(value) else text_of(value)
+    return "" if is_empty(value) else text_of(value)
 
 
 def _on_the_point(numbers: list[str]) -> list[str]:

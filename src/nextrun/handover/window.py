@@ -1,5 +1,7 @@
 """The operating window (the design space of ICH Q8): the widest box of ranges that the models vouch for."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from functools import cached_property
 

@@ -1,5 +1,7 @@
 """An outcome's `expect`, a formula or a Python function, as a function of points and constants."""
 
+from __future__ import annotations
+
 import inspect
 from collections.abc import Callable, Sequence
 from contextlib import suppress

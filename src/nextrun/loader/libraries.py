@@ -85,4 +85,4 @@ def _is_table(values: object) -> bool:
     """Other text is more likely a level that lacks its brackets, or a file whose lines must not be shown."""
     if isinstance(values, str | PathLike):
         return fspath(values).lower().endswith(_TABLE_SUFFIXES)
-    return isinstance(values, pd.DataFrame)
+    return not isinstance(values, list | None) and isinstance(values, pd.DataFrame)  # a list loads no pandas

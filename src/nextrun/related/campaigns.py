@@ -1,5 +1,7 @@
 """Another campaign's runs, as a table to be read like any sheet."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path

@@ -13,9 +13,10 @@ from nextrun.sheets.settings import read_descriptors, read_settings
 from nextrun.sheets.sources import Source, read_tables
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_unit, same_unit, split_header
-from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, fold, per_cell, quoted, shown
+from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, fold, is_empty, per_cell, quoted, shown
 from nextrun.sheets.writing import (
     FORMATS,
+    Columns,
     blank_sheet,
     format_of,
     table_bytes,
@@ -28,6 +29,7 @@ __all__ = [
     "FORMATS",
     "NOT_MEASURED",
     "STATUS_WORDS",
+    "Columns",
     "Matcher",
     "Results",
     "Source",
@@ -38,6 +40,7 @@ __all__ = [
     "fold",
     "format_of",
     "header_key",
+    "is_empty",
     "is_number",
     "is_unit",
     "label_key",

@@ -80,13 +80,8 @@ def check_rows(count: int, limit: int) -> None:
 
 def read_text(path: str | PathLike[str] | Upload, *, notes: list[str] | None = None) -> str:
     """The file's text with plain line ends. If it is in a legacy code page, `notes` is told which."""
-    from chardet import EncodingEra, detect
-
     file = load(path)
-    telling = b"".join(line for line in io.BytesIO(file.data) if line.translate(None, _NO_EVIDENCE))
-    era = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_MAC
-    found = detect(telling, encoding_era=era, prefer_superset=True, empty_input_encoding="cp1252")
-    encoding = str(found["encoding"])
+    encoding = _encoding(file.data)
     try:
         text = io.TextIOWrapper(io.BytesIO(file.data), encoding).read()
     except (UnicodeError, LookupError):
@@ -98,6 +93,15 @@ def read_text(path: str | PathLike[str] | Upload, *, notes: list[str] | None = N
             f"which gives {quoted(dict.fromkeys(words))}. If that is wrong, save it as UTF-8."
         )
     return text
+
+
+def _encoding(data: bytes) -> str:
+    if not (telling := b"".join(line for line in io.BytesIO(data) if line.translate(None, _NO_EVIDENCE))):
+        return "cp1252"
+    from chardet import EncodingEra, detect
+
+    era = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_MAC
+    return str(detect(telling, encoding_era=era, prefer_superset=True)["encoding"])
 
 
 def text_grid(name: str, text: str, code_page: str, limit: int) -> Grid:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -19,7 +19,8 @@ from nextrun.sheets.tables import Table, cut_table, likely_header, title_of
 from nextrun.sheets.words import quoted, scalar, shown
 from nextrun.sheets.workbooks import workbook_grids
 
-Source = str | PathLike[str] | Upload | pd.DataFrame | Sequence[Mapping[str, Any]] | Mapping[str, Any]
+Row = Mapping[str, Any]
+Source: TypeAlias = "str | PathLike[str] | Upload | pd.DataFrame | Sequence[Row] | Row"
 
 _HEADER_WITHIN = 100  # rows from the top
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -108,29 +109,28 @@ def _heads(grid: Grid, matcher: Matcher) -> Iterator[_Head]:
 
 
 def _python_table(source: object, limit: int) -> Table:
-    if isinstance(source, pd.Series):
-        source = dict(zip(source.index, source.to_numpy(), strict=True))
-    if isinstance(source, Mapping):  # one row, or a list of values for some of the columns
-        try:
-            source = (
-                pd.DataFrame(source) if any(map(pd.api.types.is_list_like, source.values())) else [source]
-            )
-        except (TypeError, ValueError, OverflowError) as error:
-            raise NextrunError(f"The dict does not make a table: {error}. Give a list of rows.") from None
-    elif isinstance(source, Iterator):
+    if isinstance(source, Iterator):
         source = list(islice(source, limit + 1))
-    if isinstance(source, pd.DataFrame):
-        check_rows(len(source), limit)
-        if any(name is not None and name not in source.columns for name in source.index.names):
-            source = source.reset_index(allow_duplicates=True)
-        headers, columns = list(source.columns), source.to_numpy(dtype=object).T.tolist()
-        for j, kind in enumerate(source.dtypes):
-            if kind.kind == "f" and kind.itemsize < 8:  # as objects, these gained digits
-                columns[j] = list(map(scalar, source.iloc[:, j].to_numpy()))
-    elif isinstance(source, Sequence) and all(isinstance(row, Mapping) for row in source):
+    if isinstance(source, Sequence) and all(isinstance(row, Mapping) for row in source):
         check_rows(len(source), limit)
         headers = list(dict.fromkeys(key for row in source for key in row))
         columns = [[row.get(key) for row in source] for key in headers]
+    elif isinstance(source, pd.DataFrame):
+        check_rows(len(source), limit)
+        if any(name is not None and name not in source.columns for name in source.index.names):
+            source = source.reset_index(allow_duplicates=True)
+        headers, columns = source.columns.tolist(), source.to_numpy(dtype=object).T.tolist()
+        for j, kind in enumerate(source.dtypes):
+            if kind.kind == "f" and kind.itemsize < 8:  # as objects, these gained digits
+                columns[j] = list(map(scalar, source.iloc[:, j].to_numpy()))
+    elif isinstance(source, pd.Series):
+        return _python_table(dict(zip(source.index, source.to_numpy(), strict=True)), limit)
+    elif isinstance(source, Mapping):  # one row, or a list of values for some of the columns
+        try:
+            rows = pd.DataFrame(source) if any(map(pd.api.types.is_list_like, source.values())) else [source]
+        except (TypeError, ValueError, OverflowError) as error:
+            raise NextrunError(f"The dict does not make a table: {error}. Give a list of rows.") from None
+        return _python_table(rows, limit)
     else:
         raise NextrunError(
             f"Expected the path of a sheet, a DataFrame or a list of dicts, not this {type(source).__name__}."

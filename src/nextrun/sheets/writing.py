@@ -1,5 +1,7 @@
 """Tables out, as CSV, TSV, xlsx or JSON."""
 
+from __future__ import annotations
+
 import csv
 import io
 import json
@@ -9,13 +11,17 @@ import secrets
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import pandas as pd
+from numpy.typing import NDArray
 
 from nextrun.errors import NextrunError
 from nextrun.sheets.extras import plain_value
 from nextrun.sheets.numerals import unmistakable
 from nextrun.spec import Spec, Value
+
+Columns: TypeAlias = "pd.DataFrame | dict[str, NDArray[Any]]"
 
 FORMATS = ("csv", "tsv", "xlsx", "json")
 
@@ -71,8 +77,8 @@ def table_bytes(frame: pd.DataFrame, format: str) -> bytes:
     return text.encode("utf-8" if text.isascii() or format == "json" else "utf-8-sig")
 
 
-def table_text(frame: pd.DataFrame, format: str) -> str:
-    headers, *rows = _rows(frame)
+def table_text(table: Columns, format: str) -> str:
+    headers, *rows = zip(*_columns(table), strict=True) if len(table.keys()) else [()]
     if format == "json":
         lines = (json.dumps(dict(zip(headers, row, strict=True)), ensure_ascii=False) for row in rows)
         return "[" + ",".join(f"\n  {line}" for line in lines) + "\n]\n"
@@ -82,11 +88,11 @@ def table_text(frame: pd.DataFrame, format: str) -> str:
     return text.getvalue()
 
 
-def _rows(frame: pd.DataFrame) -> list[list[Value | None]]:
-    body = frame.to_numpy(dtype=object).tolist()
+def _columns(table: Columns) -> list[list[Any]]:
+    """Each under its header."""
     return [
-        list(map(str, frame.columns)),
-        *([cell if isinstance(cell, str) else plain_value(cell) for cell in row] for row in body),
+        [str(name), *(cell if isinstance(cell, str) else plain_value(cell) for cell in column.tolist())]
+        for name, column in table.items()
     ]
 
 
@@ -99,12 +105,12 @@ def _typed(value: Value | None) -> str:
 def _workbook(frame: pd.DataFrame) -> bytes:
     import xlsxwriter
 
-    data, rows = io.BytesIO(), _rows(frame)
+    data = io.BytesIO()
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(data, options) as book:
         sheet = book.add_worksheet("Runs")
         text = book.add_format({"num_format": "@"})
-        for j, column in enumerate(zip(*rows, strict=True)):
+        for j, column in enumerate(_columns(frame)):
             # A header only shows its unit, so that programs still find the column under its name.
             unit = frame.attrs.get("units", {}).get(column[0], "").replace('"', '"\\""')
             bold = book.add_format(
@@ -119,6 +125,6 @@ def _workbook(frame: pd.DataFrame) -> bytes:
                 write(i, j, cell, None if i else bold)
             if column[0] == "status":
                 choices = {"validate": "list", "source": ["done", "failed", "cancelled"], "show_error": False}
-                sheet.data_validation(1, j, len(rows), j, choices)
+                sheet.data_validation(1, j, len(column), j, choices)
         sheet.freeze_panes(1, 1)
     return data.getvalue()

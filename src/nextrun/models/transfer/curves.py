@@ -7,7 +7,6 @@ process carries their doubt (Laplace's approximation).
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import least_squares
 
 from nextrun.arrays import Floats, Ints
 from nextrun.models.kernels import Layout
@@ -78,6 +77,8 @@ def fit_constants(misfit: Callable[[Floats], Floats], count: int) -> tuple[Float
 
     starts = np.vstack([np.zeros(count), np.random.default_rng(0).standard_normal((STARTS, count))])
     start = starts[(errors(starts) ** 2).sum(axis=1).argmin()]
+    from scipy.optimize import least_squares  # slow to import
+
     found = least_squares(at, start, slopes, ftol=1e-3, max_nfev=30)
     jacobian: Floats = np.asarray(found.jac, dtype=float)
     return found.x, np.linalg.pinv(jacobian.T @ jacobian, rcond=1e-15, hermitian=True)
