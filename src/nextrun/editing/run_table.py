@@ -244,7 +244,9 @@ class RunTable:
         tables = {outcome.name: arrays[outcome.name] for outcome in spec.measured}
         status = patched(last.status if last else None, [run.status for run in changed], "U9")
         batch = patched(last.batch if last else None, [run.batch for run in changed], int)
-        events = [run.events() for run in changed]
+        alike = {run.history: run for run in changed}  # the runs of one sheet share theirs
+        histories = {history: run.events() for history, run in alike.items()}
+        events = [histories[run.history] for run in changed]
         confirming = patched(
             last.confirming if last else None, [e[0].predicted is not None for e in events], bool
         )

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from nextrun.errors import NextrunError
 from nextrun.loader.faults import Faults
 from nextrun.loader.molecules import Molecule, describe, is_smiles
 from nextrun.loader.paths import table_source
+from nextrun.sheets import is_frame
 from nextrun.sheets.libraries import Library, read_library
 from nextrun.spec import Parameter, Spec
 
@@ -85,4 +85,4 @@ def _is_table(values: object) -> bool:
     """Other text is more likely a level that lacks its brackets, or a file whose lines must not be shown."""
     if isinstance(values, str | PathLike):
         return fspath(values).lower().endswith(_TABLE_SUFFIXES)
-    return not isinstance(values, list | None) and isinstance(values, pd.DataFrame)  # a list loads no pandas
+    return is_frame(values)

@@ -1,5 +1,6 @@
 """Gives each row its run: the one it names, the one it gave before, a pending one, or a new one."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -231,8 +232,13 @@ def _remarks(view: RunTable, saved: Mapping[Row, StoredRun], merges: Sequence[Me
 def _outside(
     saved: Mapping[Row, StoredRun], names: Sequence[str], low: float | None, high: float | None
 ) -> list[int]:
-    return [
-        run.number
-        for row, run in saved.items()
-        if any(lies_outside(row.values.get(n), low, high) for n in names)
-    ]
+    floor, ceiling = -math.inf if low is None else low, math.inf if high is None else high
+    return sorted(
+        {
+            run.number
+            for name in names
+            for row, run in saved.items()
+            if type(value := row.values.get(name)) is not float or not floor <= value <= ceiling
+            if lies_outside(value, low, high)
+        }
+    )

@@ -10,7 +10,7 @@ from nextrun.sheets.numbers import column_numbers, meaning_of
 from nextrun.sheets.numerals import is_number, parse_number, parse_numeral
 from nextrun.sheets.results import Results, read_results
 from nextrun.sheets.settings import read_descriptors, read_settings
-from nextrun.sheets.sources import Source, read_tables
+from nextrun.sheets.sources import Source, is_frame, read_tables
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_unit, same_unit, split_header
 from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, fold, is_empty, per_cell, quoted, shown
@@ -41,6 +41,7 @@ __all__ = [
     "format_of",
     "header_key",
     "is_empty",
+    "is_frame",
     "is_number",
     "is_unit",
     "label_key",

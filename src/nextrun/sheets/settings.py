@@ -17,7 +17,7 @@ from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.numerals import parse_numeral
 from nextrun.sheets.problems import Problem, Problems
 from nextrun.sheets.reader import Reader, level_words
-from nextrun.sheets.sources import Source, find_tables, read_tables
+from nextrun.sheets.sources import Source, find_tables, is_frame, read_tables
 from nextrun.sheets.tables import Table, rows_text
 from nextrun.sheets.words import NOT_MEASURED, Cells, fold, per_cell, quoted, shown
 from nextrun.spec import Parameter
@@ -63,7 +63,7 @@ def read_descriptors(
     source: Source, parameter: Parameter, *, layout: SheetLayout = _NO_LAYOUT, notes: list[str] | None = None
 ) -> Floats:
     """A row for each level, and the columns that have a number for every level and tell some apart."""
-    if isinstance(source, pd.DataFrame) and not pd.api.types.is_numeric_dtype(source.index):
+    if is_frame(source) and not pd.api.types.is_numeric_dtype(source.index):
         source = source.reset_index(allow_duplicates=True)
     names = [str(level) for level in parameter.values or ()]
     levels = Levels(names, parameter.renamed)

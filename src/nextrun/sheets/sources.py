@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from os import PathLike
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 import pandas as pd
 
@@ -24,6 +24,11 @@ Source: TypeAlias = "str | PathLike[str] | Upload | pd.DataFrame | Sequence[Row]
 
 _HEADER_WITHIN = 100  # rows from the top
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def is_frame(value: object) -> TypeGuard["pd.DataFrame"]:
+    """Answers for anything else without loading pandas."""
+    return hasattr(value, "iloc") and isinstance(value, pd.DataFrame)
 
 
 def _open(source: Source, limit: int, sheet: str | None, usual: str | None = None) -> list[Grid] | Table:

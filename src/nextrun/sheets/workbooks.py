@@ -36,7 +36,8 @@ class _Sheet:
             check_capacity(
                 self.width * len(self.rows), _MAX_CELLS, what, "Delete stray cells far from the table."
             )
-        row += [None] * (j - len(row))
+        if j > len(row):
+            row += [None] * (j - len(row))
         row.append(_as_shown(value, code) if code else value)
         if formula and _sums_column(formula, j):
             self.grid.sums.setdefault(number, {})[j] = formula

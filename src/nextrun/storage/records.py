@@ -81,6 +81,7 @@ class Stamp:
         self._who = _user()
         self._source = source
         self._last_number = len(snapshot.runs)
+        self._histories: dict[Status, str] = {}  # the many new runs of a sheet share one
 
     def new_run(
         self,
@@ -91,7 +92,10 @@ class Stamp:
         predicted: Predicted | None = None,
     ) -> StoredRun:
         self._last_number += 1
-        history = as_json([self._event(None, status, ())._replace(predicted=predicted)])
+        if predicted is not None or (history := self._histories.get(status)) is None:
+            history = as_json([self._event(None, status, ())._replace(predicted=predicted)])
+            if predicted is None:
+                self._histories[status] = history
         return StoredRun(
             self._last_number, data, extras, status, batch, self._date, self._who, self.revision, history
         )
