@@ -117,20 +117,24 @@ class OperatingPoint:
 
     def confirmation(self, n: int, row: int | None) -> Plan:
         """n repeats of the run in this row or of the recommended setting, or the window's corners."""
-        ranking, surrogates = self.ranking, self.surrogates
         if self.spec.safety_limits:
-            surrogates.space.pins(ranking.fixed, need_context=True)
+            self.surrogates.space.pins(self.ranking.fixed, need_context=True)
         if row is None and self.spec.aim == "window":
             planned = corner_plan(self.window, n)
-        elif row is None and (self.weighted or self.robust) and len(self.set_point):
-            planned = repeat_plan(surrogates, self.set_point, f"the {self._name}", n)
         else:
-            row = self._recommended_row() if row is None else row
-            point = np.where(np.isnan(ranking.pins), surrogates.points[[row]], ranking.pins)
-            point = surrogates.space.conditions.canonical(point)
-            return repeat_plan(surrogates, point, f"the settings of run {ranking.runs.number[row]}", n)
-        planned.notes.extend(self.context_notes())
+            point, name, row = self.recommended(row)
+            planned = repeat_plan(self.surrogates, point, name, n)
+        planned.notes.extend(self.context_notes() if row is None else [])
         return planned
+
+    def recommended(self, row: int | None = None) -> tuple[Floats, str, int | None]:
+        """The setting to repeat, what it is called, and the row of the run that it is taken from."""
+        if row is None and (self.weighted or self.robust) and len(self.set_point):
+            return self.set_point, f"the {self._name}", None
+        ranking, row = self.ranking, self._recommended_row() if row is None else row
+        point = np.where(np.isnan(ranking.pins), self.surrogates.points[[row]], ranking.pins)
+        name = f"the settings of run {ranking.runs.number[row]}"
+        return self.surrogates.space.conditions.canonical(point), name, row
 
     def _recommended_row(self) -> int:
         best, remedy = self.ranking.at_held.best, "or name a run with --run N (run=N)."

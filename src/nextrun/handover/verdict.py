@@ -15,9 +15,22 @@ from nextrun.wording import amount, counted, listed, number, runs_named
 MOST_NAMED = 3
 
 
+class Interval(NamedTuple):
+    """Where the mean of an outcome's readings at one setting was predicted to fall."""
+
+    outcome: Outcome
+    rows: Ints
+    low: float
+    high: float
+    measured: float
+    agrees: bool
+
+
 class Verdict(NamedTuple):
     confirmed: bool | None  # None while results are missing
     sentence: str
+    rows: Ints  # of the confirmation runs
+    intervals: list[Interval]
 
 
 class Comparison(NamedTuple):
@@ -30,9 +43,11 @@ class Comparison(NamedTuple):
     sd: float  # of their difference
     side: int  # where the readings are bounds
 
-    def agrees(self, sigmas: float) -> bool:
-        off = self.measured - self.predicted
-        return abs(off) <= sigmas * self.sd + 1e-9 * abs(self.predicted) or off * self.side < 0
+    def interval(self, sigmas: float) -> Interval:
+        off, reach = self.measured - self.predicted, sigmas * self.sd
+        agrees = abs(off) <= reach + 1e-9 * abs(self.predicted) or off * self.side < 0
+        low, high = np.clip([self.predicted - reach, self.predicted + reach], *self.outcome.extent).tolist()
+        return Interval(self.outcome, self.rows, low, high, self.measured, agrees)
 
 
 def verdict(surrogates: Surrogates) -> Verdict | None:
@@ -42,35 +57,43 @@ def verdict(surrogates: Surrogates) -> Verdict | None:
         return None
     rows = np.flatnonzero(live & (runs.batch == runs.batch[live].max()))
     if len(waiting := rows[runs.pending[rows]]):
-        return Verdict(None, f"Waiting for the results of {runs_named(runs.number[waiting])}.")
+        return Verdict(None, f"Waiting for the results of {runs_named(runs.number[waiting])}.", rows, [])
     if len(failed := rows[runs.failed[rows]]):
-        return Verdict(False, f"Not confirmed: {runs_named(runs.number[failed])} failed.")
+        return Verdict(False, f"Not confirmed: {runs_named(runs.number[failed])} failed.", rows, [])
     keys = surrogates.space.keys(surrogates.points[rows])
     groups = [rows[keys == key] for key in dict.fromkeys(keys.tolist())]
     comparisons = list(_comparisons(surrogates, groups))
     sigmas = float(ndtri(1 - (1 - tuning.AGREEMENT) / 2 / max(len(comparisons), 1)))
-    misses = list(_misses(surrogates, groups))
-    if faults := [_text(surrogates, each, sigmas) for each in comparisons if not each.agrees(sigmas)]:
+    intervals = [each.interval(sigmas) for each in comparisons]
+    return Verdict(*_judged(surrogates, rows, groups, intervals), rows, intervals)
+
+
+def _judged(
+    surrogates: Surrogates, rows: Ints, groups: list[Ints], intervals: list[Interval]
+) -> tuple[bool | None, str]:
+    runs, misses = surrogates.runs, list(_misses(surrogates, groups))
+    if faults := [_text(surrogates, each) for each in intervals if not each.agrees]:
         limits = f" Also, {listed(misses, MOST_NAMED)}." if misses else ""
-        return Verdict(
+        return (
             False,
             f"Not confirmed: {_joined(faults)}.{limits} The models have learnt from this: confirm again.",
         )
-    repeats = len(groups) == 1 and keys[0] in surrogates.space.keys(surrogates.points[: rows[0]])
+    *earlier, first = surrogates.space.keys(surrogates.points[: rows[0] + 1]).tolist()
+    repeats = len(groups) == 1 and first in earlier
     corners = surrogates.spec.aim == "window" and not repeats
-    if misses and not (corners and comparisons and not surrogates.unsafe[rows].any()):
-        return Verdict(False, f"Not confirmed: {listed(misses, MOST_NAMED)}.")
+    if misses and not (corners and intervals and not surrogates.unsafe[rows].any()):
+        return False, f"Not confirmed: {listed(misses, MOST_NAMED)}."
     if unread := [
         o.name for o in surrogates.spec.steering if np.isnan(surrogates.values(o.name)[rows]).all()
     ]:
-        return Verdict(None, f"Waiting for {listed(unread)} of {runs_named(runs.number[rows])}.")
+        return None, f"Waiting for {listed(unread)} of {runs_named(runs.number[rows])}."
     sentence = f"Confirmed: {runs_named(runs.number[rows])} gave what was predicted beforehand"
     if misses:
         why = "such corners are the small part of the window that may"
-        return Verdict(True, f"{sentence}. In line with that, {listed(misses, MOST_NAMED)}: {why}.")
+        return True, f"{sentence}. In line with that, {listed(misses, MOST_NAMED)}: {why}."
     sentence += ", within every limit." if surrogates.spec.limits else "."
-    shown = [_text(surrogates, each, sigmas) for each in comparisons] if len(groups) == 1 else []
-    return Verdict(True, f"{sentence} The {_joined(shown).removeprefix('the ')}." if shown else sentence)
+    shown = [_text(surrogates, each) for each in intervals] if len(groups) == 1 else []
+    return True, f"{sentence} The {_joined(shown).removeprefix('the ')}." if shown else sentence
 
 
 def _comparisons(surrogates: Surrogates, groups: list[Ints]) -> Iterator[Comparison]:
@@ -103,11 +126,11 @@ def _misses(surrogates: Surrogates, groups: list[Ints]) -> Iterator[str]:
             yield f"{runs_named(surrogates.runs.number[sorted(missed)])} missed the limit on {outcome.name}"
 
 
-def _text(surrogates: Surrogates, each: Comparison, sigmas: float) -> str:
+def _text(surrogates: Surrogates, each: Interval) -> str:
     outcome, numbers = each.outcome, surrogates.runs.number[each.rows]
     what = f"the {'mean ' * (len(numbers) > 1)}{outcome.name} of {runs_named(numbers)}"
-    low, high = np.clip(each.predicted + sigmas * each.sd * np.array([-1, 1]), *outcome.extent).tolist()
-    return f"{what} was {amount(each.measured, outcome)}, where {number(low)} to {number(high)} was predicted"
+    low, high = number(each.low), number(each.high)
+    return f"{what} was {amount(each.measured, outcome)}, where {low} to {high} was predicted"
 
 
 def _joined(texts: list[str]) -> str:
