@@ -1,14 +1,16 @@
 """The table of the best runs, with notes on what it leaves out."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from nextrun.analysis.checks import trust_sentences
 from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import SAME, Ranking
 from nextrun.arrays import Bools, Ints
-from nextrun.planner import Surrogates, model_best, predictions, shifts_of, with_words
+from nextrun.planner import Surrogates, margin, model_best, predictions, shifts_of, with_words
 from nextrun.space.space import Fixed
 from nextrun.spec import Outcome, Spec
 from nextrun.wording import MEASURED_DIGITS, amount, counted, listed, percent, runs_named, setting_text
@@ -32,7 +34,7 @@ def measured_table(ranking: Ranking) -> pd.DataFrame:
         columns[parameter.name] = values.astype(int) if whole else values
     estimates = predictions(surrogates, surrogates.points[rows]) if len(rows) else {}
     for outcome in ranking.spec.outcomes:
-        columns[outcome.name] = ranking.values[outcome.name][rows]
+        columns[outcome.name] = _numbers_or_words(ranking, outcome.name, rows)
         if (sides := ranking.side(outcome.name)[rows]).any():
             columns[f"{outcome.name}_bound"] = SIGNS[sides]
         for name in (f"{outcome.name}_predicted", f"{outcome.name}_sd"):
@@ -45,6 +47,13 @@ def measured_table(ranking: Ranking) -> pd.DataFrame:
         )
     hint = ["For the model's estimate there, use --model (model=True)."] if ranking.fixed else []
     return _noted(ranking.spec, columns, [no_best_reason(ranking), *_left_out(ranking), *hint])
+
+
+def _numbers_or_words(ranking: Ranking, name: str, rows: Ints) -> Any:
+    numbers, words = ranking.values[name][rows], ranking.runs.words.get(name)
+    if words is None or not any(words[rows]):
+        return numbers
+    return [word or number for word, number in zip(words[rows], numbers.tolist(), strict=True)]
 
 
 def passed_over(ranking: Ranking) -> list[str]:
@@ -89,10 +98,33 @@ def no_best_reason(ranking: Ranking) -> str:
     if not ranking.leads.any():
         return f"No run has been done at or near {settings_text(ranking.fixed)}."
     if not (ranking.leads & ranking.complete).any():
-        return "No run has a result for every goal and limit yet."
+        return f"No run{where_text(ranking)} has a result for every goal and limit yet{_obstacles(ranking)}"
     if ranking.unsafe_now.any():
         return f"No run that was within the limits is still safe {_today(ranking)}. Ask for a suggestion."
-    return f"No run is within all the limits{' and rules' if ranking.spec.rules else ''} yet."
+    rules = " and rules" if ranking.spec.rules else ""
+    return f"No run{where_text(ranking)} is within all the limits{rules} yet{_obstacles(ranking)}"
+
+
+def where_text(ranking: Ranking) -> str:
+    """To follow a noun. Empty where nothing is fixed."""
+    return (
+        f" {'near' if ranking.reach > SAME else 'at'} {settings_text(ranking.fixed)}" if ranking.fixed else ""
+    )
+
+
+def _obstacles(ranking: Ranking) -> str:
+    """The end of a sentence: what keeps the runs out, the commonest first."""
+    spec, values = ranking.spec, ranking.values
+    needed = dict.fromkeys(outcome.name for outcome in spec.objectives + spec.limits)
+    applies = {f"{name} is missing": np.isnan(values[name]) for name in needed}
+    for o in spec.limits:
+        applies[f"the limit on {o.name} is missed"] = margin(o, values[o.name], ranking.side(o.name)) < 0
+    for rule in spec.rules:
+        applies[f"the rule '{rule.text}' is broken"] = ~rule.holds(ranking.surrogates.points)
+    done = ranking.runs.done & ranking.in_view
+    counts = Counter({text: int(which[ranking.leader][done].sum()) for text, which in applies.items()})
+    texts = [f"{text} in {counted(count, 'run')}" for text, count in (+counts).most_common()]
+    return f": {listed(texts, 4)}." if texts else "."
 
 
 def _today(ranking: Ranking) -> str:
@@ -110,7 +142,7 @@ def _model_table(ranking: Ranking) -> pd.DataFrame:
     points = model_best(surrogates, ranking.held) if ranking.informed else surrogates.points[:0]
     if len(points):
         notes = ["These are the model's estimates, not measurements. Run a setting to confirm it."]
-        notes += operating_point(ranking).model_notes(points[:1])
+        notes += doubts(ranking) + operating_point(ranking).model_notes(points[:1])
     elif ranking.informed:
         notes = ["The model knows of no allowed setting that is likely to be feasible."]
     else:
@@ -119,6 +151,18 @@ def _model_table(ranking: Ranking) -> pd.DataFrame:
         notes.append(f"No context was given, so they are for {settings_text(ranking.assumed)}.")
     return _noted(
         ranking.spec, {**surrogates.space.settings(points), **predictions(surrogates, points)}, notes
+    )
+
+
+def doubts(ranking: Ranking) -> list[str]:
+    """Why a setting that the models recommend may be no better than another."""
+    return trust_sentences(
+        [
+            check
+            for check in ranking.checks
+            if check.verdict in ("early", "poor")
+            or (check.verdict == "constant" and check.outcome.goal is not None)
+        ]
     )
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from nextrun.analysis.best import no_best_reason, settings_text, value_text
+from nextrun.analysis.best import no_best_reason, value_text, where_text
 from nextrun.analysis.progress import EXACT_OBJECTIVES, volume
-from nextrun.analysis.ranking import SAME, Ranking
+from nextrun.analysis.ranking import Ranking
 from nextrun.arrays import Floats
 from nextrun.spec import Outcome
 from nextrun.wording import (
@@ -27,8 +27,7 @@ def headline(ranking: Ranking) -> str:
     best, objectives = ranking.best, ranking.spec.objectives
     if not len(best):
         return no_best_reason(ranking)
-    near = "near" if ranking.reach > SAME else "at"
-    where = f" {near} {settings_text(ranking.fixed)}" if ranking.fixed else ""
+    where = where_text(ranking)
     if not objectives:
         return f"All limits are met by {runs_named(ranking.runs.number[best])}{where}."
     if len(ranking.ends) == 1:
@@ -93,7 +92,11 @@ def count_facts(ranking: Ranking, counts: dict[str, int]) -> Facts:
     facts = [("Runs", ", ".join(f"{counts[name]:,} {name}" for name in statuses))]
     finished = counts["done"] + counts["failed"]
     if finished and (ranking.spec.limits or counts["feasible"] < finished):
-        facts.append(("Feasible runs", f"{counts['feasible']:,} of {finished:,}"))
+        text = f"{counts['feasible']:,} of {finished:,}"
+        if (shown := ranking.runs.finished & ranking.in_view).sum() < finished:
+            here = f"{ranking.feasible[shown].sum():,} of {shown.sum():,}{where_text(ranking)}"
+            text = f"{here}, and {text} in all"
+        facts.append(("Feasible runs", text))
     if finished and ranking.spec.safety_limits:
         facts.append(("Unsafe runs", f"{counts['unsafe']:,} of {finished:,}"))
     return facts

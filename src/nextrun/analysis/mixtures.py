@@ -7,6 +7,12 @@ import numpy as np
 from nextrun.analysis.ranking import Ranking
 from nextrun.arrays import Bools, Floats
 from nextrun.planner.operating.mixtures import constant_sums
+from nextrun.spec import Spec
+
+
+def mixture_parts(spec: Spec) -> list[str]:
+    sums = _sums(spec)
+    return [p.name for j, p in enumerate(spec.parameters) if any(weights[j] for weights in sums)]
 
 
 def with_totals(ranking: Ranking, points: Floats, moved: Sequence[int], snapped: bool = False) -> Floats:
@@ -37,10 +43,14 @@ def with_totals(ranking: Ranking, points: Floats, moved: Sequence[int], snapped:
 def _mixtures(ranking: Ranking, moved: Sequence[int]) -> Iterator[tuple[Floats, float, Bools]]:
     """The weights, total and free parts of each that has a moved part. One within another comes first."""
     changed = np.isin(np.arange(len(ranking.spec.parameters)), moved)
-    for signed in sorted(constant_sums(ranking.spec), key=np.count_nonzero):
-        weights, parts = np.abs(signed), signed != 0
-        if np.ptp(np.sign(signed[parts])) or not (parts & changed).any() or not len(ranking.sample):
+    for weights in sorted(_sums(ranking.spec), key=np.count_nonzero):
+        if not ((parts := weights > 0) & changed).any() or not len(ranking.sample):
             continue
         free = parts & ~changed & (np.ptp(ranking.sample, axis=0) > 0)
         yield weights, float(ranking.sample[0] @ weights), free
         changed |= parts
+
+
+def _sums(spec: Spec) -> list[Floats]:
+    """A difference that is held constant is no mixture."""
+    return [np.abs(weights) for weights in constant_sums(spec) if weights.min() >= 0 or weights.max() <= 0]
