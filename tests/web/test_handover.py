@@ -29,9 +29,10 @@ def test_a_robot_gets_the_window_and_confirms_it(surveyed, robot):
 
 def test_the_pages_show_the_window_and_ask_for_its_confirmation(surveyed, page, server):
     page.goto(server.link)
-    page.get_by_role("button", name="Confirm the window").click()
+    page.get_by_role("link", name="Set-point", exact=True).click()
+    page.get_by_role("button", name="Plan confirmation runs").click()
     expect(page.get_by_text("at its riskiest corners")).to_be_visible()
-    page.get_by_role("link", name="Results").click()
+    page.get_by_role("link", name="See the confirmation").click()
     expect(page.get_by_role("region", name="The operating window")).to_contain_text("the limit on y")
     page.locator("[data-figure=window]").scroll_into_view_if_needed()
     expect(page.locator("[data-figure=window] .legend")).to_contain_text("set-point")

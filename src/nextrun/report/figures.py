@@ -1,5 +1,6 @@
 """A campaign's figures, by name or by method."""
 
+from collections.abc import Collection
 from typing import Any
 
 from plotly import graph_objects
@@ -34,12 +35,12 @@ class Figures:
             or "No figures yet: there are no runs."
         )
 
-    def catalogue(self) -> list[Entry]:
+    def catalogue(self, among: Collection[str] = KINDS) -> list[Entry]:
         """The figures that can be drawn now."""
         return [
             Entry(name, kind.title, kind.caption, kind.section, tuple(kind.options(self.scene)))
             for name, kind in KINDS.items()
-            if all(need.met(self.scene) for need in kind.needs)
+            if name in among and all(need.met(self.scene) for need in kind.needs)
         ]
 
     def json(self, name: str, /, **options: Name) -> str:

@@ -4,6 +4,7 @@ import numpy as np
 
 from nextrun.analysis.ranking import thinned
 from nextrun.arrays import Floats, Ints
+from nextrun.planner import shifts_of
 from nextrun.report.overlays import limit_lines
 from nextrun.report.run_charts import allowed_region
 from nextrun.report.scene import MOST_DRAWN, Scene
@@ -44,10 +45,12 @@ def front_chart(scene: Scene) -> Chart:
         for trace in scene.by_state(x, y)
     ]
     front = _best_dots(scene, scene.ranking.values[first.name], scene.ranking.values[second.name], *third)
-    if not third and isinstance(first.goal, str):
+    shifted = any(shifts_of(scene.surrogates, objective) for objective in objectives)
+    if not (third or shifted) and isinstance(first.goal, str):
         front |= {"mode": "lines+markers", "line": {"color": BLUE, "width": 1}}
     shapes = limit_lines(x=first, y=second)
-    return chart([*traces, front], _goal_axis(first), _goal_axis(second), scene.thinning_note, shapes=shapes)
+    note = scene.thinning_note or "Drawn as read. The front allows for shifts and drift" * shifted
+    return chart([*traces, front], _goal_axis(first), _goal_axis(second), note, shapes=shapes)
 
 
 def front_settings_chart(scene: Scene) -> Chart:
@@ -82,8 +85,7 @@ def _best_dots(scene: Scene, x: Floats, y: Floats, coloured_by: Outcome | None =
     if coloured_by and np.ptp(scene.ranking.values[coloured_by.name][rows]) > 0:
         values = scene.ranking.values[coloured_by.name][rows]
         marker |= {"color": values, "colorscale": SCALE, "colorbar": colour_bar(plain(coloured_by.label, 36))}
-    hover = scene.hover_of_means(rows)
-    return dots(x[rows], y[rows], _best_name(scene), marker, customdata=scene.runs.number[rows], **hover)
+    return dots(x[rows], y[rows], _best_name(scene), marker, **scene.hover_of_means(rows))
 
 
 def _parallel(scene: Scene, columns: list[Column], note: str) -> Chart:
@@ -96,8 +98,7 @@ def _parallel(scene: Scene, columns: list[Column], note: str) -> Chart:
         "color": BLUE if len(best) < 20 else "rgba(0,114,178,0.45)",
         "width": 2 if len(best) < 4 else 1.2,
     }
-    vertices = np.repeat(best, len(columns) + 1)
-    hover = scene.hover_of_means(vertices) | {"customdata": scene.runs.number[vertices]}
+    hover = scene.hover_of_means(np.repeat(best, len(columns) + 1))
     pale = {"color": "rgba(125,136,148,0.25)", "width": 1}
     traces = [
         line(*_polylines(heights[thinned(done, MOST_LINES)]), "other runs", pale, hoverinfo="skip"),

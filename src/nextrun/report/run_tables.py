@@ -112,7 +112,7 @@ def definition(spec: Spec) -> list[tuple[str, str]]:
     """The campaign file in words. It is built from the parts, so a storage address cannot slip in."""
     alike = groupby(spec.parameters, _allowed)
     rows = [(", ".join(parameter.label for parameter in group), allowed) for allowed, group in alike]
-    rows += [(outcome.label, aim_text(outcome)) for outcome in spec.outcomes]
+    rows += [(outcome.label, _outcome_text(outcome)) for outcome in spec.outcomes]
     rows += [("Rule", rule.text) for rule in spec.rules]
     if spec.aim == "window":
         rows.append(("Aim", "a wide operating window"))
@@ -174,12 +174,13 @@ def _allowed(parameter: Parameter) -> str:
     return ", ".join([extent, *_phrases(details)])
 
 
-def aim_text(outcome: Outcome) -> str:
+def goal_text(outcome: Outcome) -> str:
+    """Its goal and limits. Empty for an outcome that is only recorded."""
+
     def shown(mark: float | None) -> float | str | None:
         return outcome.word(mark) if outcome.worded and mark is not None else mark
 
     details = {
-        "graded {}": outcome.values and listed(map(setting_text, outcome.values), 30),
         "maximize": outcome.goal == "max",
         "minimize": outcome.goal == "min",
         "as close as possible to {}": None if isinstance(outcome.goal, str) else shown(outcome.goal),
@@ -187,8 +188,15 @@ def aim_text(outcome: Outcome) -> str:
         "at least {}": shown(outcome.min),
         "at most {}": shown(outcome.max),
         "a safety limit": outcome.safety,
+    }
+    return ", ".join(_phrases(details))
+
+
+def _outcome_text(outcome: Outcome) -> str:
+    details = {
+        "graded {}": outcome.values and listed(map(setting_text, outcome.values), 30),
         "possible from {}": outcome.possible and " to ".join(map(setting_text, outcome.possible)),
         "noise {}": outcome.noise,
         "calculated as {}": outcome.formula,
     }
-    return ", ".join(_phrases(details)) or "only recorded"
+    return ", ".join([goal_text(outcome) or "only recorded", *_phrases(details)])

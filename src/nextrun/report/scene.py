@@ -163,13 +163,14 @@ class Scene:
         for row in rows.tolist():
             if row not in self._hovers:
                 self._hovers[row] = self._hover_text(row)
-        return {"text": [self._hovers[row] for row in rows.tolist()], "hoverinfo": "text"}
+        settings = self.runs.number[self.ranking.leader[rows]]  # for a page to know what was clicked
+        return {"text": [self._hovers[r] for r in rows.tolist()], "hoverinfo": "text", "customdata": settings}
 
     def hover_of_means(self, rows: Ints) -> Part:
         """For dots that stand for a setting, at the mean of its replicates."""
-        repeated = self.ranking.replicates
-        texts = zip(rows.tolist(), self.hover(rows)["text"], strict=True)
-        return {"text": [self._mean_text(r) if repeated[r] > 1 else t for r, t in texts], "hoverinfo": "text"}
+        repeated, hover = self.ranking.replicates, self.hover(rows)
+        texts = zip(rows.tolist(), hover["text"], strict=True)
+        return hover | {"text": [self._mean_text(row) if repeated[row] > 1 else own for row, own in texts]}
 
     def by_state(self, x: Floats | Ints, y: Floats, among: Bools | None = None) -> list[Part]:
         """A trace for each state that some run is in. A failed run with no `y` sits on the x axis."""
@@ -219,7 +220,7 @@ class Scene:
             + (f" ({SET_ASIDE})" if row in aside else "")
             for name, (values, sides, aside) in self._hover_values.items()
             if not np.isnan(value := float(values[row]))
-        ]
+        ] + [f"{name}: {words[row]}" for name, words in runs.words.items() if words[row]]
         batch = f", batch {runs.batch[row]}" if runs.batch[row] else ""
         return self._label(f"<b>Run {runs.number[row]}</b>{batch}", row, results)
 

@@ -4,6 +4,7 @@ from typing import get_args
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
+from nextrun.analysis.mixtures import mixture_parts
 from nextrun.capacity import MAX_BATCH
 from nextrun.runs import Status
 from nextrun.web.inputs import TypedQuery
@@ -29,11 +30,21 @@ def results(request: Request, campaign: OpenCampaign, fixed: TypedQuery) -> Resp
     return render(request, "results.html", spec=campaign.spec, fixed=fixed)
 
 
+@router.get("/set-point")
+def set_point(request: Request, campaign: OpenCampaign, fixed: TypedQuery) -> Response:
+    return render(request, "set-point.html", spec=campaign.spec, fixed=fixed)
+
+
+@router.get("/checks")
+def checks(request: Request, campaign: OpenCampaign, fixed: TypedQuery) -> Response:
+    return render(request, "checks.html", spec=campaign.spec, fixed=fixed)
+
+
 @router.get("/what-if")
-def what_if(request: Request, campaign: OpenCampaign) -> Response:
-    runs = runs_with(campaign, "done")
-    start = runs.tail(1).to_dict("records")
-    return render(request, "what-if.html", spec=campaign.spec, start=start[0] if start else None)
+def what_if(request: Request, campaign: OpenCampaign, fixed: TypedQuery) -> Response:
+    spec, latest = campaign.spec, runs_with(campaign, "done").tail(1).to_dict("records")
+    start = latest[0] if latest else None
+    return render(request, "what-if.html", spec=spec, start=start, fixed=fixed, mixture=mixture_parts(spec))
 
 
 @router.get("/runs")

@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from nextrun.campaign import Campaign
+from nextrun.campaign.frames import HISTORY_COLUMNS
 from nextrun.spec import Spec
 from nextrun.spec.readings import SIGNS, side_and_number
-from nextrun.wording import cell_text, estimate_text, setting_text, signed
+from nextrun.wording import cell_text, estimate_text, setting_text, signed, text_of
 
 _MOST_CELLS = 10_000  # keeps a page of very wide rows quick to lay out
 
@@ -78,6 +79,8 @@ def worded(frame: pd.DataFrame, spec: Spec) -> list[dict[str, str]]:
     """Each row as text, with a prediction and its standard deviation together under NAME_predicted."""
     frame = signed(frame)
     texts = {name: [cell_text(name, value, spec) for value in frame[name].tolist()] for name in frame.columns}
+    if list(frame.columns) == HISTORY_COLUMNS:  # rounded, an old and a new value could look the same
+        texts |= {name: ["" if pd.isna(x) else text_of(x) for x in frame[name]] for name in ("old", "new")}
     for outcome in spec.outcomes:
         mean, sd = f"{outcome.name}_predicted", f"{outcome.name}_sd"
         if mean in texts and sd in texts:
@@ -97,6 +100,7 @@ def headings(frame: pd.DataFrame, spec: Spec) -> list[Heading]:
     known["p_feasible"] = (chance_label(spec), None)
     left_out = {f"{outcome.name}_sd" for outcome in spec.outcomes if f"{outcome.name}_predicted" in frame}
     left_out |= {f"{name}_predicted" for name in spec.formulas if name in frame}
+    left_out |= {name for name in frame if str(name).endswith("_predicted") and frame[name].isna().all()}
     names = [name for name in frame.columns if name not in left_out]
     if "status" in frame:
         names.sort(key=lambda name: name in ("batch", "date"))

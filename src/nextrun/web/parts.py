@@ -1,20 +1,40 @@
 """The pieces of pages that need the model. Scripts fetch them, so that no page waits for a fit."""
 
-import pandas as pd
-from fastapi import APIRouter, Request, Response
+from typing import Annotated, Any
 
+import pandas as pd
+from fastapi import APIRouter, Depends, Request, Response
+
+from nextrun.analysis.best import doubts
+from nextrun.analysis.checks import trust_sentences
+from nextrun.analysis.failures import failure_sentences
+from nextrun.analysis.head_start import label_of
+from nextrun.analysis.mixtures import mixture_parts, with_totals
+from nextrun.analysis.ranking import Ranking
+from nextrun.analysis.typos import typo_sentences
+from nextrun.arrays import Ints
 from nextrun.campaign import Campaign
-from nextrun.planner import predictions, safety_warnings, with_words
-from nextrun.report import window_ranges
+from nextrun.capacity import MAX_BATCH
+from nextrun.handover import verdict
+from nextrun.planner import predictions, safety_warnings, shifts_of, slips_of, with_words
+from nextrun.report import KINDS, Entry, Figures, window_ranges
 from nextrun.spec import Parameter
 from nextrun.web.inputs import FixedQuery
 from nextrun.web.paging import page_of
 from nextrun.web.rendering import render
+from nextrun.web.set_point import chosen_run, needs_choice, set_point, settings_at, trade_offs
 from nextrun.web.workspace import Open, OpenCampaign
 
 router = APIRouter(prefix="/parts")
 
 _PLATE = 384  # rows on a page, so that a whole plate's results can be pasted at once
+
+
+def _figures(workspace: Open, fixed: FixedQuery) -> Figures:
+    return workspace.answer(Campaign.figures, fixed)
+
+
+FiguresAtFixed = Annotated[Figures, Depends(_figures)]
 
 
 @router.get("/pending")
@@ -24,6 +44,7 @@ def pending(request: Request, campaign: OpenCampaign, page: int = 1) -> Response
     shown = page_of(runs.assign(status="pending"), page, _PLATE)
     # Not predict(), which refuses a level that the file has since dropped.
     points = surrogates.points[shown.frame["run"].to_numpy() - 1]
+    found, batches = verdict(surrogates), surrogates.runs.batch
     return render(
         request,
         "parts/pending.html",
@@ -35,6 +56,8 @@ def pending(request: Request, campaign: OpenCampaign, page: int = 1) -> Response
         if shown.total
         else None,
         warnings=[*safety_warnings(surrogates), *runs.attrs["notes"]],
+        blocks={name: sorted(set(levels.tolist()) - {""}) for name, levels in surrogates.runs.blocks.items()},
+        verdict=found if found and batches[found.rows[0]] == batches.max() else None,
     )
 
 
@@ -45,31 +68,127 @@ def summary(request: Request, workspace: Open, fixed: FixedQuery) -> Response:
 
 
 @router.get("/figures")
-def figures(request: Request, workspace: Open, fixed: FixedQuery) -> Response:
-    figures = workspace.answer(Campaign.figures, fixed)
-    window = figures.scene.operating.window
-    ranges = window_ranges(window) if window.box else None
-    return render(request, "parts/figures.html", entries=figures.catalogue(), window=ranges)
+def all_figures(request: Request, figures: FiguresAtFixed, fixed: FixedQuery) -> Response:
+    entries = figures.catalogue(KINDS.keys() - {"window"})
+    choices = trade_offs(figures.scene.ranking) if any(entry.name == "front" for entry in entries) else {}
+    return render(request, "parts/figures.html", entries=entries, trade_offs=choices, fixed=fixed)
+
+
+@router.get("/handover")
+def handover(request: Request, figures: FiguresAtFixed, run: int | None = None) -> Response:
+    operating, ranking = figures.scene.operating, figures.scene.ranking
+    front, run = _entries(figures, "front"), chosen_run(operating, run)
+    found = verdict(ranking.surrogates)
+    return render(
+        request,
+        "parts/handover.html",
+        spec=ranking.spec,
+        verdict=found,
+        confirmations=_runs_at(ranking, found.rows) if found else None,
+        front=front.get("front"),
+        trade_offs=trade_offs(ranking, run) if front else {},
+        run=run,
+        needs_choice=needs_choice(operating),
+        numbers=ranking.runs.number,
+        most_runs=MAX_BATCH,
+    )
+
+
+@router.get("/set-point")
+def chosen_setting(request: Request, figures: FiguresAtFixed, run: int | None = None) -> Response:
+    operating, ranking = figures.scene.operating, figures.scene.ranking
+    return render(
+        request,
+        "parts/set-point.html",
+        spec=ranking.spec,
+        point=set_point(operating, chosen_run(operating, run)),
+        needs_choice=needs_choice(operating) and len(ranking.best) > 0,
+        doubts=doubts(ranking),
+        notes=operating.context_notes(),
+    )
+
+
+@router.get("/window")
+def window(request: Request, figures: FiguresAtFixed) -> Response:
+    operating = figures.scene.operating
+    return render(
+        request,
+        "parts/window.html",
+        spec=operating.spec,
+        window=operating.window,
+        ranges=window_ranges(operating.window) if operating.window.box else None,
+        notes=operating.context_notes(),
+        entries=_entries(figures, "window"),
+    )
+
+
+@router.get("/checks")
+def checks(request: Request, figures: FiguresAtFixed) -> Response:
+    ranking = figures.scene.ranking
+    surrogates, steering = ranking.surrogates, ranking.spec.steering
+    slips = [slip for outcome in steering for slip in slips_of(surrogates, outcome)]
+    return render(
+        request,
+        "parts/checks.html",
+        spec=ranking.spec,
+        runs=ranking.whole.runs,
+        alarms=safety_warnings(surrogates),
+        slips=[(slip, settings_at(surrogates, surrogates.points[[slip.row]])) for slip in slips],
+        typos=typo_sentences(surrogates),
+        shifts=[shift.sentence for outcome in steering for shift in shifts_of(surrogates, outcome)],
+        failures=failure_sentences(ranking),
+        trust=trust_sentences(ranking.checks),
+        helps=[(label_of(each), each) for each in ranking.head_starts.helps],
+        head_starts=ranking.head_starts.facts(),
+        entries=_entries(figures, "shifts", "runs", "head_starts", "leave_one_out"),
+    )
 
 
 @router.get("/model-best")
-def model_best(request: Request, workspace: Open, fixed: FixedQuery) -> Response:
-    best = workspace.answer(Campaign.best, fixed, model=True)
-    return render(request, "parts/model-best.html", spec=workspace.campaign.spec, best=best)
+def model_best(request: Request, workspace: Open, figures: FiguresAtFixed, fixed: FixedQuery) -> Response:
+    best, ranking = workspace.answer(Campaign.best, fixed, model=True), figures.scene.ranking
+    return render(request, "parts/model-best.html", spec=ranking.spec, best=best, doubts=doubts(ranking))
 
 
 @router.get("/prediction")
-def prediction(request: Request, campaign: OpenCampaign, fixed: FixedQuery) -> Response:
-    spec = campaign.spec
+def prediction(request: Request, workspace: Open, fixed: FixedQuery, moved: str = "") -> Response:
+    """If `moved` is part of a mixture, its other parts make up the total."""
+    campaign, ranking = workspace.campaign, workspace.answer(Campaign.figures, {}).scene.ranking
+    spec, space = ranking.spec, ranking.whole.space
+    names, parts = [parameter.name for parameter in spec.parameters], mixture_parts(spec)
     predicted = campaign.predict({p.name: _dialled(p, fixed.get(p.name)) for p in spec.parameters})
-    point = campaign.surrogates().space.points({p.name: predicted[p.name] for p in spec.parameters})
-    broken = [rule.text for rule in spec.rules if not rule.holds(point)[0]]
-    return render(request, "parts/prediction.html", spec=spec, predicted=predicted, broken=broken)
+    point = space.points({name: predicted[name] for name in names})
+    if moved in parts:
+        point = with_totals(ranking, point, [names.index(moved)], snapped=True)
+        predicted = campaign.predict(space.settings(point))
+    settings = settings_at(ranking.whole, point)
+    return render(
+        request,
+        "parts/prediction.html",
+        spec=spec,
+        predicted=predicted,
+        broken=[rule.text for rule in spec.rules if not rule.holds(point)[0]],
+        balanced={name: settings[name] for name in (settings.keys() & parts) - {moved} if moved in parts},
+        idle=[name for name in names if name not in settings],
+        verdicts={check.outcome.name: check.verdict for check in ranking.checks},
+        worded=[name for name, words in ranking.runs.words.items() if any(words)],
+    )
 
 
-def _dialled(parameter: Parameter, text: str | None) -> str | float | None:
+def _dialled(parameter: Parameter, text: Any) -> Any:
     """The sliders write a decimal point, whatever mark the campaign's sheets use."""
     try:
-        return text if parameter.categorical else float(text or "")
+        return text if parameter.categorical or text is None else float(text)
     except ValueError:
         return text
+
+
+def _entries(figures: Figures, *names: str) -> dict[str, Entry]:
+    return {entry.name: entry for entry in figures.catalogue(names)}
+
+
+def _runs_at(ranking: Ranking, rows: Ints) -> pd.DataFrame:
+    surrogates = ranking.surrogates
+    return pd.DataFrame(
+        {"run": ranking.runs.number[rows], **surrogates.space.settings(surrogates.points[rows])}
+    )

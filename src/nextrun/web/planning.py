@@ -1,7 +1,8 @@
 """The batches that are being planned, one at a time, so that each takes account of the one before."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -10,6 +11,8 @@ import pandas as pd
 
 from nextrun.campaign import Campaign
 from nextrun.errors import NextrunError
+
+_GLANCE = 0.2  # seconds
 
 
 @dataclass
@@ -41,9 +44,7 @@ class BatchQueue:
         request = _Request(key, Planning(active=True, total=n))
         self._open.append(request)
         try:
-            with self._turn:
-                self._latest = request
-                _advance(request, 0, n)
+            with self._turn_of(request):
                 runs = campaign.suggest(n, fixed, progress=partial(_advance, request), request_id=key)
             request.planning.notes = runs.attrs["notes"]
             return runs
@@ -64,6 +65,16 @@ class BatchQueue:
     def stop_all(self) -> None:
         for request in self._open.copy():
             request.stopped = True
+
+    @contextmanager
+    def _turn_of(self, request: _Request) -> Iterator[None]:
+        while not self._turn.acquire(timeout=_GLANCE):
+            _advance(request, 0, request.planning.total)  # it can be stopped while it waits
+        try:
+            self._latest = request
+            yield
+        finally:
+            self._turn.release()
 
     def _meant(self, key: str | None) -> list[_Request]:
         if key is None:

@@ -8,8 +8,9 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from nextrun.report import goal_text
 from nextrun.web.paging import as_seen, chance_label, editable, headings, units_of, worded
-from nextrun.wording import counted, setting_text
+from nextrun.wording import amount, counted, number, runs_named, setting_text
 
 _TEMPLATES = Environment(
     loader=PackageLoader("nextrun.web"),
@@ -23,6 +24,10 @@ _TEMPLATES.globals["zip"] = zip
 _TEMPLATES.filters |= {
     "counted": counted,
     "setting": setting_text,
+    "number": number,
+    "amount": amount,
+    "runs_named": runs_named,
+    "goal": goal_text,
     "thousands": "{:,}".format,
     "worded": worded,
     "as_seen": as_seen,

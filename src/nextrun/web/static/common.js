@@ -28,9 +28,10 @@ export async function get(path) {
 const openKeys = {};
 
 // A request keeps its key until it succeeds, so that a retry is applied once even if the answer was lost.
+export const keyFor = (path) => (openKeys[path] ??= crypto.randomUUID());
+
 export async function send(path, body, method = "POST") {
-  openKeys[path] ??= crypto.randomUUID();
-  const headers = { "content-type": "application/json", "idempotency-key": openKeys[path] };
+  const headers = { "content-type": "application/json", "idempotency-key": keyFor(path) };
   const answer = await (await call(path, { method, headers, body: JSON.stringify(body) })).json();
   delete openKeys[path];
   return answer;
@@ -114,7 +115,7 @@ export function showAsRead(scope, rows) {
   const title = rows.length > ROWS_SHOWN ? `The first ${ROWS_SHOWN} rows as read` : "The values as read";
   const table = element("table", { className: "runs" }, element("thead", {}, line("th", names)), element("tbody", {}, ...body));
   const region = element("div", { className: "scroll", role: "region", ariaLabel: title, tabIndex: 0 }, table);
-  scope.querySelector(".messages").append(element("div", { className: "capped" }, element("p", { className: "note" }, `${title}:`), region));
+  scope.querySelector(".messages").append(element("div", { className: "capped" }, element("p", { className: "note" }, `${title}, in ${body.length} row${body.length > 1 ? "s" : ""}:`), region));
 }
 
 // The campaigns of a folder share the browser's storage.
@@ -125,8 +126,26 @@ export function carry(receipt) {
   sessionStorage.setItem(storeKey("receipt"), JSON.stringify(receipt));
 }
 
-export function showReceipt(scope, { changed: didChange, messages }) {
-  tell(scope, didChange ? "success" : "warning", messages);
+// Only what was done is good news. Remarks on it stand apart, and an unsafe run overrides both.
+export function showReceipt(scope, { changed: didChange, messages, notes = [], unsafe = [] }) {
+  if (unsafe.length) return tell(scope, "error", [`Unsafe: run${unsafe.length > 1 ? "s" : ""} ${unsafe.join(", ")}. Check the plant before you go on.`, ...messages]);
+  if (!didChange) return tell(scope, "warning", messages);
+  tell(scope, "warning", notes);
+  const deeds = messages.filter((line) => !notes.includes(line)).map((line) => element("p", {}, line));
+  scope.querySelector(".messages").prepend(element("div", { className: "message success" }, ...deeds));
+  scope.querySelector(".messages").scrollIntoView({ block: "nearest" });
+}
+
+export function receiptOfPlan({ rows, notes }) {
+  const [first, last] = [rows.at(0)?.run, rows.at(-1)?.run];
+  const added = first === last ? `Run ${first} is in the table below.` : `Runs ${first} to ${last} are in the table below.`;
+  return { changed: rows.length > 0, messages: rows.length ? [added, ...notes] : notes, notes };
+}
+
+// Goes to the runs that another page has planned.
+export function showPlanned(plan) {
+  carry(receiptOfPlan(plan));
+  location.assign("./");
 }
 
 export function showCarried(scope) {
@@ -165,7 +184,7 @@ export function showFailure(scope, failure, { locate = () => null, name = () => 
   const steps = settle?.(failure) || {};
   tell(scope, Object.keys(steps).length ? "warning" : "error", [message], steps);
   showAsRead(scope, failure.rows);
-  scope.querySelector("[aria-invalid]")?.focus({ preventScroll: scope.hasAttribute("data-live") });
+  if (!scope.hasAttribute("data-live")) scope.querySelector("[aria-invalid]")?.focus(); // or it would take what is being typed
 }
 
 // Runs one action for a form. The page is never reloaded on a mistake, so what was typed stays.

@@ -106,7 +106,15 @@ function pasteBlock(form, start, block) {
   tell(form, "", []);
 }
 
+// Where the table is wider than the screen, each run becomes a card, so that no field is out of sight.
+export function fitGrid(form) {
+  const grid = form.querySelector(".grid");
+  grid?.classList.remove("cards");
+  grid?.classList.toggle("cards", grid.offsetWidth > grid.parentNode.clientWidth + 1);
+}
+
 export function watchGrid(form) {
+  addEventListener("resize", () => fitGrid(form));
   form.addEventListener("input", ({ target }) => remember(target));
   form.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !event.target.matches("td input")) return;

@@ -1,18 +1,19 @@
 // The first page: get a batch, and record what came of it.
 
+import { watchBatch } from "./batch.js";
 import {
-  SETTLEMENTS, attempt, changed, filled, get, loadPart, named, onSheet, onSubmit, recordOf, send, sendSheet, showAsRead, showCarried,
+  SETTLEMENTS, attempt, changed, filled, loadPart, named, onSheet, onSubmit, recordOf, send, sendSheet, showAsRead, showCarried,
   showReceipt, tell, values, withdrawOnInput,
 } from "./common.js";
-import { controlOf, edits, facts, forget, rowsOf, showEdits, watchGrid } from "./grid.js";
+import { controlOf, edits, facts, fitGrid, forget, rowsOf, showEdits, watchGrid } from "./grid.js";
 
 const { batch, pending, sheet, earlier } = document.forms;
-const meter = batch.querySelector(".planning");
 
 async function showPending() {
   const typingIn = document.activeElement.ariaLabel; // a batch may arrive while results are being typed
   await loadPart(pending.querySelector("[data-part]"));
   showEdits(pending);
+  fitGrid(pending);
   if (typingIn) pending.querySelector(`[aria-label="${CSS.escape(typingIn)}"]`)?.focus();
 }
 
@@ -20,43 +21,8 @@ async function recorded(form, receipt) {
   await showPending();
   tell(batch, "", []);
   showReceipt(form, receipt);
-}
-
-function showPlanning({ active, done, total }) {
-  meter.hidden = !active;
-  Object.assign(meter.querySelector("progress"), { max: total, value: done });
-  meter.querySelector("label span").textContent = `Planning: ${done} of ${total}`;
-}
-
-const pause = () => new Promise((wake) => setTimeout(wake, 400));
-
-// Shows progress for as long as the condition holds, and gives the last state.
-async function followPlanning(goesOn) {
-  let planning;
-  do {
-    await pause();
-    planning = await get("api/planning").catch(() => ({ active: false, done: 0, total: 1, notes: [] }));
-    showPlanning(planning);
-  } while (goesOn(planning));
-  meter.hidden = true;
-  return planning;
-}
-
-async function suggest(verb) {
-  const n = batch.elements.n.valueAsNumber;
-  followPlanning(() => batch.ariaBusy);
-  const { rows: runs, notes } = await send(`api/${verb}`, { n, fixed: values(named(batch, "fix."), filled) });
-  meter.hidden = true;
-  await showPending();
-  const [first, last] = [runs.at(0)?.run, runs.at(-1)?.run];
-  const added = first === last ? `Run ${first} is in the table below.` : `Runs ${first} to ${last} are in the table below.`;
-  tell(batch, notes.length ? "warning" : "success", runs.length ? [added, ...notes] : notes);
-}
-
-async function resumePlanning() {
-  const { notes } = await followPlanning(({ active }) => active);
-  await showPending();
-  tell(batch, "warning", notes);
+  // The button that was pressed has gone with the old table or message.
+  if (document.activeElement === document.body) Object.assign(form.querySelector(".messages"), { tabIndex: -1 }).focus();
 }
 
 function saveResults(confirm) {
@@ -108,8 +74,6 @@ async function addRun() {
   await recorded(earlier, receipt);
 }
 
-onSubmit(batch, ({ submitter }) => attempt(batch, () => suggest(submitter?.name || "suggest"), { locate: ({ field }) => named(batch, "fix.").get(field) }));
-meter.querySelector("button").onclick = () => send("api/planning", undefined, "DELETE");
 onSubmit(pending, () => saveResults());
 watchGrid(pending);
 pending.addEventListener("click", ({ target }) => {
@@ -136,4 +100,4 @@ onSubmit(earlier, () => attempt(earlier, addRun, { locate: ({ field }) => named(
 
 showCarried(batch);
 showPending();
-if (!meter.hidden) attempt(batch, resumePlanning);
+watchBatch(batch, showPending);

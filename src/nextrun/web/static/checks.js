@@ -1,0 +1,10 @@
+// What was found in the readings, and a way to repeat a run that is in doubt.
+
+import { attempt, onSubmit, send, showPlanned } from "./common.js";
+import { loadAnswer } from "./figures.js";
+
+if (await loadAnswer(document.querySelector("#checks"))) {
+  const { slips } = document.forms;
+  const repeat = async ({ value }) => showPlanned(await send("api/suggest", { fixed: JSON.parse(value) }));
+  onSubmit(slips, ({ submitter }) => attempt(slips, () => repeat(submitter)));
+}
