@@ -44,9 +44,9 @@ class Steepening:
         self._uphill = (falls / (seen[:, None] + TINY))[:, fine]
         # The share of a sideways step that counts as uphill: a steep rise is blamed on the wrong parameter.
         self._astray = np.minimum(np.hypot(hidden / (seen + hidden), seen / tuning.STEEP), 1)
-        self._longest = tuning.WIDTH * np.log1p(self._spare / (seen + hidden))
-        self._open = {
-            j: [self._next_level_holds(j, way) for way in (-1, 1)]
+        self._rise = seen + hidden
+        self._level_costs = {
+            j: [self._next_level_cost(j, way) for way in (-1, 1)]
             for j in np.flatnonzero(gaps > tuning.WIDTH / 2).tolist()
         }
 
@@ -54,25 +54,28 @@ class Steepening:
         """By point and anchor, whether the step is short enough."""
         points, anchors = x[:, self._fine], self._anchors[:, self._fine]
         apart = cdist(points, anchors)
-        uphill = np.maximum(points @ self._uphill.T - np.vecdot(anchors, self._uphill), 0)
-        short = uphill + self._astray * (apart - uphill) <= self._longest
-        barred = np.zeros_like(short)
-        for j, (down, up) in self._open.items():
+        spare, one_step = self._spare, np.zeros(apart.shape, dtype=bool)
+        for j, (down, up) in self._level_costs.items():
             moved = x[:, j, None] - self._anchors[:, j]
-            opened = np.where(moved > 0, up, down)
+            cost = np.where(moved > 0, up, down) * (np.abs(moved) > TINY)
             if self._fine[j]:  # one step of it alone, as it has none shorter
-                short |= opened & (apart <= SLACK * np.minimum(np.abs(moved), self._gaps[j]))
-            else:
-                barred |= ~opened & (np.abs(moved) > TINY)
-        return np.asarray(short & ~barred)
+                one_step |= (cost < self._spare) & (apart <= SLACK * np.minimum(np.abs(moved), self._gaps[j]))
+            else:  # the fine parameters have only the margin that the level leaves
+                spare = spare - cost
+        uphill = np.maximum(points @ self._uphill.T - np.vecdot(anchors, self._uphill), 0)
+        longest = tuning.WIDTH * np.log1p(np.maximum(spare, 0) / self._rise)
+        short = uphill + self._astray * (apart - uphill) <= longest
+        return np.asarray((short | one_step) & (spare >= 0))
 
-    def _next_level_holds(self, j: int, way: int) -> Bools:
+    def _next_level_cost(self, j: int, way: int) -> Floats:
         """The next level may cost twice what the last did, and far more if the one before cost less."""
         step = way * self._gaps[j] * (np.arange(len(self._gaps)) == j)
         here, back, further = ((self._anchors - levels * step).clip(*self._tried) for levels in range(3))
-        last, before = (np.maximum(self._fall(*ends)[0], 0) for ends in ((back, here), (further, back)))
+        (last, doubt), (before, _) = self._fall(back, here), self._fall(further, back)
+        # Where other parameters moved with the last level, the model may have given them its cost.
+        last, before = np.maximum(last, 0) + tuning.LEVEL_SIGMAS * doubt, np.maximum(before, 0)
         growth = min(np.expm1(self._gaps[j] / tuning.WIDTH), tuning.MOST_GROWTH)
-        return np.asarray(2 * last + growth * np.maximum(last - before, 0) < self._spare)
+        return np.asarray(2 * last + growth * np.maximum(last - before, 0))
 
     def _fall(self, start: Floats, end: Floats) -> Floats:
         return np.array(self._forecast.fall(start, end)) / self._largest
