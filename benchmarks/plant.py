@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from benchmarks.plants import FEED, Plant, generated, held_out
+from benchmarks.plants import FEED, Plant, generated, held_out, ridge
 from benchmarks.workers import mapped
 from nextrun import Campaign, NextrunError
 
@@ -65,11 +65,12 @@ def measure(plant: Plant, seeds: range, jobs: int) -> dict:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.plant", description=__doc__)
     parser.add_argument("--seeds", type=int, default=10, help="campaigns on each plant")
-    parser.add_argument("--generated", type=int, nargs="+", help="the numbers of plants for tuning")
+    parser.add_argument("--generated", type=int, nargs="+", default=[], help="numbers of plants for tuning")
+    parser.add_argument("--ridges", type=int, nargs="+", default=[], help="likewise, with a long way to go")
     parser.add_argument("--jobs", type=int, default=1, help="processes")
     args = parser.parse_args()
     logging.getLogger("nextrun").setLevel(logging.ERROR)
-    plants = [generated(index) for index in args.generated] if args.generated else held_out()
+    plants = [*map(generated, args.generated), *map(ridge, args.ridges)] or held_out()
     table = pd.DataFrame(
         measure(plant, range(i * args.seeds, (i + 1) * args.seeds), args.jobs)
         for i, plant in enumerate(plants)

@@ -1,7 +1,7 @@
 """Plants for `benchmarks.plant`. Settings run from 0 to 100, the feed from 0 to 10, and age from 0 to 1."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -67,6 +67,16 @@ def generated(index: int) -> Plant:
         float(rng.choice([2, 3, 5, 8])),
         rng.uniform(0.3, 0.8),
     )
+
+
+def ridge(index: int) -> Plant:
+    """A plant for tuning that meets its limit early, and has its best output far along it."""
+    plant, rng = generated(index), np.random.default_rng(index + 99)
+    others = len(plant.start) - 1
+    direction = np.append(1, rng.uniform(0.1, 0.35, others))
+    slopes = direction / np.linalg.norm(direction) / rng.uniform(15, 25)
+    truth = partial(plant.truth, slopes=slopes, peak=np.append(130, rng.uniform(85, 120, others)))
+    return replace(plant, name=f"{plant.name} ridge", truth=truth, noise=plant.noise | {"output": 0.004})
 
 
 def _generated_truth(start, slopes, bend, by_feed, harm, ageing, peak, feed, age, **settings) -> dict:

@@ -9,7 +9,7 @@ from nextrun.arrays import Floats
 from nextrun.planner.per_batch import shared_settings
 from nextrun.planner.regions import away_from_cancelled, other_than, within_reach
 from nextrun.planner.repeats import wanted_repeat
-from nextrun.planner.safety import Expansion, SafeSet, is_running
+from nextrun.planner.safety import Expansion, SafeSet, Travel, is_running
 from nextrun.planner.search.search import Search
 from nextrun.planner.search_regions import searched_region
 from nextrun.planner.strategy import InitialDesign, ModelBased, strategy_for
@@ -37,8 +37,10 @@ class Batch:
             values, promising = shared_settings(self._strategy, self._search, size, self._rng)
             self.permitted, self._seeds = permitted.pinned(values), np.concatenate([promising, self._seeds])
             self._search = self._start()
-        self._expansion = None
-        if safe and not is_running(surrogates.spec):
+        self._expansion: Expansion | Travel | None = None
+        if safe and is_running(surrogates.spec):
+            self._expansion = Travel(surrogates, safe, pins, self._rng)
+        elif safe:
             self._expansion = Expansion(surrogates, safe, self.unused(self.permitted), self._seeds, self._rng)
 
     def fill(self, progress: Callable[[int, int], None] | None) -> None:

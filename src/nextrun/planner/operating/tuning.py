@@ -1,4 +1,4 @@
-"""The constants of the operating point. They were chosen with `python -m benchmarks.window … --training`."""
+"""The constants of the operating point. They were chosen on the training set of `benchmarks.window`."""
 
 # What a window promises
 SHARE_OUTSIDE = 0.01  # of its volume may miss a limit

@@ -8,10 +8,12 @@ from nextrun.planner.safety.expansion import Expansion
 from nextrun.planner.safety.forecast import no_longer_safe, predictions
 from nextrun.planner.safety.plant import is_running, method_for
 from nextrun.planner.safety.safe_set import SafeSet, safety_test, safety_warnings
+from nextrun.planner.safety.travel import Travel
 
 __all__ = [
     "Expansion",
     "SafeSet",
+    "Travel",
     "is_running",
     "method_for",
     "no_longer_safe",

@@ -69,7 +69,7 @@ class Plant:
     def leads_back(self, points: Floats) -> Bools:
         """Which points are safer than the last finished run would be under their context."""
         last = self._surrogates.points[self._surrogates.runs.finished][-1]
-        there, here = (self._least(p) for p in (points, np.where(self._context, points, last)))
+        there, here = (self.least_margin(p) for p in (points, np.where(self._context, points, last)))
         return np.asarray((there > here) & is_running(self._surrogates.spec))
 
     def verdict(self, held: Floats, vouched: bool) -> str:
@@ -92,13 +92,14 @@ class Plant:
         limit = amount(side.limit, side.outcome, MEASURED_DIGITS)
         return f"{side.outcome.name} is expected at {expected}, and its {side.word} is {limit}"
 
+    def least_margin(self, points: Floats) -> Floats:
+        """That is expected of any limit, as a share of its largest."""
+        return np.asarray((self._margins(points) / self._largest).min(axis=0))
+
     def _margins(self, points: Floats, sigmas: float = 0) -> Floats:
         """With a row for each bound."""
         x = self._space.features(points)
         return np.array([bound.forecast.margin(x, sigmas) for bound in self._bounds])
-
-    def _least(self, points: Floats) -> Floats:
-        return np.asarray((self._margins(points) / self._largest).min(axis=0))
 
     def _room_for_tomorrow(self) -> Floats:
         """For each bound, the margin that the next context may take and the next move cannot win back."""

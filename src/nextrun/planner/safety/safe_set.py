@@ -34,13 +34,18 @@ class SafeSet:
         self._reach = Reach(surrogates.space, self._anchors, unread, caution)
         ahead = forecasts(surrogates, runs_ahead(surrogates, size))
         self.bounds = [Bound(surrogates, f, rows, anchors, self._reach) for f in ahead]
-        self._plant = Plant(surrogates, self.bounds)
+        self.plant = Plant(surrogates, self.bounds)
 
     def __call__(self, points: Floats) -> Bools:
         return _in_blocks(self._allowed, points)
 
+    def ahead(self, points: Floats) -> Bools:
+        """Which points are a few steps away at most."""
+        near = self._reach(points, tuning.STEPS_AHEAD * self._reach.radii, tuning.STEPS_AHEAD)
+        return np.asarray(near.any(axis=1))
+
     def hopeful(self, points: Floats) -> Bools:
-        """Which points are a few steps away at most, and expected to be safe."""
+        """Which of those are expected to be safe."""
         return _in_blocks(self._hopeful, points)
 
     def way_back(self, region: Region, rng: np.random.Generator) -> Floats:
@@ -51,18 +56,18 @@ class SafeSet:
 
         if not is_running(self._surrogates.spec):
             return self._anchors[:0]
-        return self._plant.way_back(region.passing(known), rng)
+        return self.plant.way_back(region.passing(known), rng)
 
     def notes(self, region: Region) -> list[str]:
         """What has gone wrong, and which levels of the region are left out."""
         return _warnings(self._surrogates, self._alarms, self.may_stay_pending) + self._untried_levels(region)
 
     def may_stay_pending(self, points: Floats) -> Bools:
-        return self(points) | self._plant.leads_back(points)
+        return self(points) | self.plant.leads_back(points)
 
     def holding(self, region: Region, points: Floats) -> list[str]:
         """On the present settings: with every refusal, and with suggested points where they will not do."""
-        spec, plant = self._surrogates.spec, self._plant
+        spec, plant = self._surrogates.spec, self.plant
         if not (is_running(spec) or (not len(points) and any(p.context for p in spec.parameters))):
             return []
         held, first = plant.held(region), points[:1]
@@ -121,15 +126,14 @@ class SafeSet:
     def _allowed(self, points: Floats) -> Bools:
         near, x = self._reach(points, self._reach.radii, 1), self._surrogates.space.features(points)
         passing = np.asarray(near.any(axis=1))
-        for bound, room in zip(self.bounds, self._plant.rooms, strict=True):
+        for bound, room in zip(self.bounds, self.plant.rooms, strict=True):
             near[passing] &= bound.short_steps(x[passing])
             passing &= near.any(axis=1)
             passing[passing] = bound.holds(x[passing], room)
         return passing
 
     def _hopeful(self, points: Floats) -> Bools:
-        near = self._reach(points, tuning.STEPS_AHEAD * self._reach.radii, tuning.STEPS_AHEAD)
-        passing = np.asarray(near.any(axis=1))
+        passing = self.ahead(points)
         for bound in self.bounds:
             passing[passing] = bound.hopeful(self._surrogates.space.features(points[passing]))
         return passing

@@ -47,6 +47,9 @@ RECOVERY = 0.5  # the share of the way back that is counted on
 RECENT_RUNS = 30  # that show how the context wanders
 WAY_BACK_SIGMAS = 0.5  # more would keep to known ground, and not get far enough back
 EXPLORE = 2.5  # of the confidence bound that chooses the runs
+MOVES_AHEAD = 3  # of `max_change`: how far off a goal along the limit may be
+GOAL_SIGMAS = 1.0  # of the confidence bound that chooses it
+WORTH_THE_MOVES = 0.05  # how much better than the best safe setting it must be, on the model's scale
 
 # Alarms
 MOST_ALARMS = 3
