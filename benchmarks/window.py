@@ -2,9 +2,11 @@
 
     python -m benchmarks.window windows [--count 24] [--training]
     python -m benchmarks.window scatter [--count 24] [--training]
+    python -m benchmarks.window peaks [--count 24] [--training]
 
 A window holds if the true outcomes meet every limit in 99% of its volume. Its width is the geometric mean of
-its ranges, as a share of the widest that holds; one that does not hold, or none, has width 0.
+its ranges, as a share of the widest that holds; one that does not hold, or none, has width 0. `peaks` sets a
+narrow peak against a broad, lower one, under a scatter that favours each in turn.
 """
 
 import argparse
@@ -136,20 +138,57 @@ def scatter_trial(case: Case, seed: int) -> dict:
     return found
 
 
+def peaks_trial(seed: int, training: bool) -> dict:
+    """Which peak the set-point is on, after 40 runs in two parameters. One early run is on each peak's flank."""
+    rng = np.random.default_rng([training, seed])
+    centres = rng.permuted(np.array([[0.25, 0.25], [0.75, 0.75]]), axis=0) + rng.uniform(-0.08, 0.08, (2, 2))
+    heights, widths = np.array([1, rng.uniform(0.65, 0.8)]), rng.uniform([0.06, 0.18], [0.09, 0.25])
+    tolerance = widths[0] * (0.2 if seed % 2 else 1.2)
+
+    def peaks(points: np.ndarray, scatter: float = 0) -> np.ndarray:
+        """The mean of each under normal scatter, which is a wider and lower Gaussian."""
+        variances, away = widths**2 + scatter**2, ((points[:, None] - centres) ** 2).sum(axis=2)
+        return heights * widths**2 / variances * np.exp(-away / variances / 2)
+
+    def read(runs: pd.DataFrame) -> pd.DataFrame:
+        return runs.assign(y=peaks(runs[["a", "b"]].to_numpy()).sum(axis=1) + rng.normal(0, 0.01, len(runs)))
+
+    parameters = dict.fromkeys("ab", {"range": [0, 1], "tolerance": tolerance})
+    document = {"seed": seed, "parameters": parameters, "outcomes": {"y": {"goal": "max"}}}
+    with Campaign(document, storage=":memory:") as campaign:
+        campaign.record(read(pd.DataFrame(centres + 0.5 * widths[:, None], columns=["a", "b"]).clip(0, 1)))
+        for _ in range(40 // BATCH):
+            campaign.record(read(campaign.suggest(BATCH)))
+        point = campaign.best(model=True)[["a", "b"]].to_numpy()
+    means = peaks(centres, tolerance).sum(axis=1)
+    return {
+        "better": ["narrow", "broad"][means.argmax()],
+        "taken": ((point - centres) ** 2).sum(axis=1).argmin() == means.argmax(),
+        "share of its mean": min(peaks(point, tolerance).sum() / means.max(), 1),
+    }
+
+
+def process_table(what: str, count: int, training: bool) -> pd.DataFrame:
+    trial = window_trial if what == "windows" else scatter_trial
+    return pd.DataFrame(
+        {"family": case.family, "parameters": len(case.parameters), "runs": case.budget, **trial(case, seed)}
+        for seed, case in enumerate(itertools.islice(cases(training, trial is scatter_trial), count))
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["windows", "scatter"])
+    parser.add_argument("what", choices=["windows", "scatter", "peaks"])
     parser.add_argument("--count", type=int, default=24)
     parser.add_argument("--training", action="store_true", help="the processes that the constants came from")
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
-    trial = window_trial if arguments.what == "windows" else scatter_trial
-    chosen = itertools.islice(cases(arguments.training, trial is scatter_trial), arguments.count)
-    table = pd.DataFrame(
-        {"family": case.family, "parameters": len(case.parameters), "runs": case.budget, **trial(case, seed)}
-        for seed, case in enumerate(chosen)
-    )
-    print(table.round(3).to_string(), table.iloc[:, 3:].mean().round(3).to_string(), sep="\n\n")
+    if arguments.what == "peaks":
+        table = pd.DataFrame(peaks_trial(seed, arguments.training) for seed in range(arguments.count))
+    else:
+        table = process_table(arguments.what, arguments.count, arguments.training)
+    means = table.drop(columns=["parameters", "runs"], errors="ignore").mean(numeric_only=True)
+    print(table.round(3).to_string(), means.round(3).to_string(), sep="\n\n")
 
 
 if __name__ == "__main__":

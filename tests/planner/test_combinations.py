@@ -62,7 +62,8 @@ def process(runs):
 
 def check(runs, before, features):
     names = list(START)
-    assert len(set(rows_of(runs, names)) - set(rows_of(before, names))) == len(runs)
+    taken = before[before.status == "pending"] if {"safety", "max_change"} <= features else before
+    assert len(set(rows_of(runs, names)) - set(rows_of(taken, names))) == len(runs)  # a plant may hold
     assert runs[["a", "b", "c"]].stack().between(0, 1).all()
     holds = {
         "rule": ((runs.a - runs.b).round(9) <= 0.15) & ~((runs.base == "DBU") & (runs.b > 0.4)),

@@ -24,6 +24,8 @@ WINDOW_COLUMNS = ["parameter", "low", "set_point", "high"]
 MOST_CORNERS = 1024
 FACE_POINTS = 128
 NUDGE = 0.02  # of a range: how far beyond an end to look for what stops it
+FURTHER_NUDGES = (6 * NUDGE, 3 * NUDGE, NUDGE)  # a box that was shrunk as a whole lies off its barriers
+SLIGHT_RISK = 1e-3
 SIZES, HALVINGS = (0.0, 1.0, 1.2), 6
 OWN_RANGE = "the end of its range"
 
@@ -65,12 +67,16 @@ class Window:
         box, risk = self.box, Risk(self.surrogates)
         if not len(box.core):
             return {}
-        beyond = box.moved(np.maximum(NUDGE, box.frame.gap) + 0 * box.faces)
+        words = np.full(box.faces.shape, "", dtype=object)
         with one_blas_thread():
-            risks = risk.by_cause(beyond.on_faces(FACE_POINTS)).reshape(-1, *box.faces.shape, FACE_POINTS)
-            words = np.array(risk.causes, dtype=object)[risks.mean(axis=3).argmax(axis=0)]
-            for name, test in box.barriers.items():
-                words[beyond.crossing(test, FACE_POINTS)] = name
+            for nudge in FURTHER_NUDGES:  # the nearest cause is the last to be written
+                beyond = box.moved(np.maximum(nudge, box.frame.gap) + 0 * box.faces)
+                risks = risk.by_cause(beyond.on_faces(FACE_POINTS))
+                risks = risks.reshape(-1, *box.faces.shape, FACE_POINTS).mean(axis=3)
+                felt = (risks.max(axis=0) > SLIGHT_RISK) | (words == "")
+                words[felt] = np.array(risk.causes, dtype=object)[risks.argmax(axis=0)][felt]
+                for name, test in box.barriers.items():
+                    words[beyond.crossing(test, FACE_POINTS)] = name
         words[beyond.faces * OUTWARD <= box.faces * OUTWARD + 1e-9] = OWN_RANGE
         axes = self.surrogates.space.axes
         words[1, self.ends[1, box.frame.ranged] >= axes.top[box.frame.ranged]] = OWN_RANGE

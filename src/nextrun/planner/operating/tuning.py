@@ -4,7 +4,7 @@
 SHARE_OUTSIDE = 0.01  # of its volume may miss a limit
 CHECKED_SHARE = 0.008  # less, since it is counted on a sample of points
 CONFIDENCE = 0.95  # that no more does
-WIDENING = 1.7  # of the models' σ: the widest box seeks out the places where they err on the good side
+WIDENING = 1.4  # of the models' σ: the widest box seeks out the places where they err on the good side
 GRADE_NARROWING = 0.45  # a normal in place of a grade's one-sided posterior has a tail on the wrong side
 LEAST_SUCCESS = 0.9  # chance of a result, as a share of that of the usual run that gave one
 FEWEST_RESULTS, RESULTS_PER_RANGE = 3, 2
