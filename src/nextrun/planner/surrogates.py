@@ -1,6 +1,7 @@
 """What the runs so far say about every setting, in the user's names and units."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -26,6 +27,7 @@ from nextrun.planner.levels import Focus, level_of, levels_among
 from nextrun.planner.predictive import Predictive
 from nextrun.planner.readings import Timeline, observe
 from nextrun.planner.records import Records
+from nextrun.planner.safety_prior import SAFETY_PRIOR
 from nextrun.runs import Runs
 from nextrun.space.space import Fixed
 from nextrun.spec import Spec
@@ -85,7 +87,7 @@ class Surrogates(Records):
         return self._models[name]
 
     def task(self, name: str) -> Task:
-        """Safety readings are taken as they are, with no head start.
+        """Safety readings are taken as they are, with no head start, and have a prior of their own.
 
         Targets and margins are distances, so are not warped.
         """
@@ -98,7 +100,8 @@ class Surrogates(Records):
         warped = not (outcome.safety or outcome.values or isinstance(outcome.goal, int | float))
         troubled = not (outcome.safety or self._feeds_safety(name))
         stances = self.head_starts.stances(outcome, observations, warped) if troubled else ()
-        return Task(self.layout, observations, warped, marks(outcome), troubled, troubled, stances=stances)
+        task = Task(self.layout, observations, warped, marks(outcome), troubled, troubled, stances=stances)
+        return task if troubled else replace(task, prior=SAFETY_PRIOR)
 
     def _readings(self, name: str) -> Floats:
         """What a model is fitted to. Where a formula takes in a bound, it takes the likeliest value."""
