@@ -88,57 +88,56 @@ def _generated_truth(start, slopes, bend, by_feed, harm, ageing, peak, feed, age
     }
 
 
-def exchanger(steam, flow, feed, age) -> dict:
-    """Scale builds up on the tubes, ever more slowly, and the wall runs hotter."""
-    duty = (30 + steam) * (1 - np.exp(-(20 + flow) / 60))
-    wall = 90 + (30 + steam) * (0.9 - 0.002 * flow) * (1 + 0.2 * (1 - np.exp(-2 * age))) + 1.5 * feed
-    return {"output": duty * (1 - 0.1 * age), "wall": wall}
+def kiln(fuel, speed, feed, age) -> dict:
+    """The lining wears, faster toward the end, and the shell runs hotter. Wetter feed cools it."""
+    flame = 1050 + 5 * fuel - 1.2 * speed - 9 * feed
+    burnt = 1 / (1 + np.exp(-(flame - 1130) / 90))
+    return {"output": (50 + speed) * burnt, "shell": 30 + (flame - 30) * (0.25 + 0.015 * age**2)}
 
 
-def filter_press(pump, aid, feed, age) -> dict:
-    """The cloth blinds, and is changed on day 35. Filter aid opens the cake, and displaces product."""
-    resistance = (1 + 0.04 * feed) * (1 + 0.25 * (age % (35 / 60))) / (1 + aid / 150)
-    return {"output": (20 + pump) * (1 - (aid / 170) ** 2), "pressure": (20 + pump) ** 1.3 * resistance / 60}
+def membrane(pressure, crossflow, feed, age) -> dict:
+    """Salt piles up at the surface unless the crossflow sweeps it off, and the channels silt up."""
+    flux = (25 + 0.6 * pressure - 1.2 * feed) * (1 - 0.08 * age)
+    sweep = (30 + crossflow) ** 0.6 * (1 - 0.15 * age)
+    return {
+        "output": flux - 0.001 * crossflow**2,
+        "scaling": (0.4 + 0.008 * feed) * np.exp(0.2 * flux / sweep),
+    }
 
 
-def boiler(fuel, air, feed, age) -> dict:
-    """Spare oxygen must not run out as the air damper wears, nor the stack overheat."""
-    oxygen = 21 * (1 - (40 + fuel) * (0.75 + 0.012 * feed) / ((50 + air) * (1 - 0.06 * age)))
-    stack = 120 + 0.9 * fuel + 0.4 * air + 12 * age
-    return {"output": (40 + fuel) * (1 - 0.001 * air), "oxygen": oxygen, "stack": stack}
+def compressor(speed, recycle, feed, age) -> dict:
+    """Enough flow must pass to keep off surge, and the discharge runs hotter in summer."""
+    flow = (60 + 0.5 * speed + 0.4 * recycle) * (1 - 0.04 * age)
+    surge = 100 * (flow / (42 + 0.62 * speed + 0.7 * feed) - 1)
+    discharge = 60 + 0.012 * (40 + speed) ** 1.9 + 0.1 * recycle + 7 * np.sin(3 * age)
+    return {"output": (40 + speed) * (1 - 0.003 * recycle), "surge": surge, "discharge": discharge}
 
 
-def catalyst_bed(inlet, rate, quench, feed, age) -> dict:
-    """The catalyst loses activity, so the hot spot cools with age, and the inlet may follow it up."""
-    activity = np.exp(inlet / 55) * (1 - 0.25 * age)
-    converted = 1 - np.exp(-25 * activity / (40 + rate + 0.2 * quench))
-    hot_spot = 300 + 0.5 * inlet + 70 * converted * (0.85 + 0.03 * feed) - 0.15 * quench
-    return {"output": (40 + rate) * converted, "hot_spot": hot_spot}
+def electrolyser(current, coolant, lye, feed, age) -> dict:
+    """The electrodes degrade until they are rinsed on day 30, and warmer cooling water takes less heat."""
+    loss = 0.25 + 0.002 * current + 0.04 * (age % 0.5) / 0.5 + ((lye - 55) / 200) ** 2
+    stack = 30 + 1.1 * feed + 150 * (20 + current) * loss / (80 + coolant)
+    return {"output": (20 + current) * (1 - 0.3 * loss) - 0.0012 * coolant**2, "stack": stack}
 
 
-def mill(rate, water, feed, age) -> dict:
-    """Harder ore draws more current, and the bearings drag more from day 40, over a few days."""
-    drag = 6 / (1 + np.exp(-(age - 2 / 3) * 30))
-    current = 30 + 0.6 * rate * (0.75 + 0.05 * feed) + ((water - 55) / 20) ** 2 + drag
-    return {"output": (25 + rate) * np.exp(-(((water - 65) / 90) ** 2)), "current": current}
+def digester(loading, warmth, feed, age) -> dict:
+    """Acids build up ever faster as the load nears what the culture can take, which grit lessens."""
+    capacity = 190 * np.exp(-(((warmth - 60) / 90) ** 2)) * (1 - 0.1 * age)
+    load = (35 + loading) * (0.9 + 0.02 * feed)
+    acids = 2 * load / np.maximum(capacity - load, 1)
+    return {"output": load / (1 + 0.08 * acids) - 0.03 * warmth, "acids": acids}
 
 
 def held_out() -> list[Plant]:
     """Safe mode was not tuned on these."""
-    boiler_limits = {"oxygen": {"min": 2}, "stack": {"max": 220}}
+    compressor_limits = {"surge": {"min": 12}, "discharge": {"max": 160}}
+    cell = {"current": 25, "coolant": 35, "lye": 40}
     rows = [
-        (exchanger, {"steam": 30, "flow": 40}, {"wall": {"max": 185}}, [0.4, 0.5], 5, 0.6),
-        (filter_press, {"pump": 25, "aid": 30}, {"pressure": {"max": 5}}, [0.4, 0.03], 6, 0.7),
-        (boiler, {"fuel": 25, "air": 35}, boiler_limits, [0.4, 0.06, 0.5], 4, 0.5),
-        (
-            catalyst_bed,
-            {"inlet": 30, "rate": 40, "quench": 30},
-            {"hot_spot": {"max": 375}},
-            [0.3, 0.4],
-            5,
-            0.5,
-        ),
-        (mill, {"rate": 30, "water": 40}, {"current": {"max": 75}}, [0.5, 0.3], 5, 0.6),
+        (kiln, {"fuel": 30, "speed": 30}, {"shell": {"max": 345}}, [0.4, 0.8], 5, 0.6),
+        (membrane, {"pressure": 20, "crossflow": 35}, {"scaling": {"max": 1}}, [0.3, 0.005], 4, 0.7),
+        (compressor, {"speed": 25, "recycle": 35}, compressor_limits, [0.5, 0.3, 0.6], 5, 0.5),
+        (electrolyser, cell, {"stack": {"max": 72}}, [0.4, 0.25], 6, 0.6),
+        (digester, {"loading": 25, "warmth": 35}, {"acids": {"max": 2.6}}, [0.4, 0.025], 3, 0.5),
     ]
     return [
         Plant(

@@ -139,7 +139,7 @@ def scatter_trial(case: Case, seed: int) -> dict:
 
 
 def peaks_trial(seed: int, training: bool) -> dict:
-    """Which peak the set-point is on, after 40 runs in two parameters. One early run is on each peak's flank."""
+    """Which peak the set-point is on, after a run on the flank of each and 40 more, in two parameters."""
     rng = np.random.default_rng([training, seed])
     centres = rng.permuted(np.array([[0.25, 0.25], [0.75, 0.75]]), axis=0) + rng.uniform(-0.08, 0.08, (2, 2))
     heights, widths = np.array([1, rng.uniform(0.65, 0.8)]), rng.uniform([0.06, 0.18], [0.09, 0.25])
@@ -153,7 +153,7 @@ def peaks_trial(seed: int, training: bool) -> dict:
     def read(runs: pd.DataFrame) -> pd.DataFrame:
         return runs.assign(y=peaks(runs[["a", "b"]].to_numpy()).sum(axis=1) + rng.normal(0, 0.01, len(runs)))
 
-    parameters = dict.fromkeys("ab", {"range": [0, 1], "tolerance": tolerance})
+    parameters = {key: {"range": [0, 1], "tolerance": tolerance} for key in "ab"}
     document = {"seed": seed, "parameters": parameters, "outcomes": {"y": {"goal": "max"}}}
     with Campaign(document, storage=":memory:") as campaign:
         campaign.record(read(pd.DataFrame(centres + 0.5 * widths[:, None], columns=["a", "b"]).clip(0, 1)))

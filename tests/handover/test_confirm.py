@@ -118,3 +118,18 @@ def test_from_the_terminal(cli):
     assert pd.read_csv("runs.csv").a.item() == row["high"]
     cli("record", "c.toml", "--run", 12, f"y={10 * row['high']}")
     assert "Confirmed: run 12" in cli("status", "c.toml").out
+
+
+def test_in_safe_mode_a_best_run_too_near_the_limit_gives_way_to_one_that_can_be_repeated(lab):
+    document = {
+        "parameters": {"a": UNIT},
+        "outcomes": {"y": {"goal": "max"}, "z": {"max": 1, "safety": True}},
+    }
+    played = lab(document, lambda x: {"y": x.a, "z": 2 * x.a}, noise=0.002)
+    played.record(pd.DataFrame({"a": [0.1, 0.2, 0.25, 0.3, 0.35, 0.4, 0.495]}))
+    assert played.campaign.best().a[0] == 0.495
+    runs = played.campaign.confirm(2)
+    assert runs.a.tolist() == [0.4, 0.4]
+    assert "run 6, the best that safe mode can vouch for repeating" in runs.attrs["notes"][0]
+    with pytest.raises(NextrunError, match="does not vouch for the settings of run 7"):
+        played.campaign.confirm(run=7)

@@ -40,6 +40,17 @@ def test_it_follows_a_fouling_plant_and_a_wandering_feed():
     assert "drifting toward a safety limit" in safety_warnings(made.surrogates())[0]
 
 
+def test_it_travels_along_the_limit_that_it_has_met():
+    def ridge(runs):
+        return {"y": runs.heat + 0.45 * runs.flow, "wall": 40 + runs.heat + 0.2 * runs.flow}
+
+    setting = {"range": [0, 100], "step": 0.5, "max_change": 5}
+    start = pd.DataFrame({"heat": [36, 44, 40, 38, 41], "flow": [20, 16, 25, 17, 21]})
+    runs = play(campaign({"heat": setting, "flow": setting}, OUTCOMES, measured(start, ridge)), ridge, 24)
+    assert runs.wall.max() < 100
+    assert runs.flow.max() > 45  # the best run of each day stops at 30
+
+
 def test_a_drift_needs_no_repeat_and_is_counted_only_toward_the_limit():
     heats, feeds = 40 + np.random.default_rng(2).uniform(-4, 4, 20).round(1), np.linspace(4.7, 5.3, 20)
     feeds = np.random.default_rng(3).permutation(feeds)
@@ -105,6 +116,7 @@ def test_best_and_status_name_only_what_is_safe_at_the_context():
     assert "Left out as no longer safe today at feed = 5.9" in notes(best)
     assert made.status(fixed={"feed": 5.9}).best.heat.tolist() == best.heat.tolist()
     assert (process(made.best(fixed={"feed": 5.9}, model=True))["wall"] < 100).all()
+    assert "can vouch for no setting today at feed = 9" in notes(made.best(fixed={"feed": 9}, model=True))
 
 
 def test_best_leaves_out_what_drift_has_made_unsafe():

@@ -6,6 +6,7 @@ import pytest
 
 from nextrun.errors import NothingToSuggest
 from nextrun.planner import model_best, safe_set, safety_warnings
+from nextrun.planner.safety_prior import SAFETY_PRIOR
 from tests.planner.labs import MAX, MIN, UNIT, campaign, cube, measured, notes, play
 
 WALL = {"y": MAX, "wall": {"max": 100, "safety": True}}
@@ -318,6 +319,24 @@ def test_a_new_level_is_tried_after_a_straight_rise_and_not_after_a_steepening_o
     outcomes = {"y": MAX, "wall": WALL["wall"] | {"noise": 0.2}}
     made = campaign({"x0": UNIT | {"step": 0.2}}, outcomes, rows)
     assert safe_set(made.surrogates(), np.array([[0.8]]))[0] == onward
+
+
+def test_a_new_level_leaves_less_of_the_margin_to_the_fine_parameters():
+    rows = pd.DataFrame([{"x0": level, "x1": x1} for level in (0, 0.2, 0.4, 0.6) for x1 in (0.2, 0.25, 0.3)])
+    outcomes = {"y": MAX, "wall": WALL["wall"] | {"noise": 0.2}}
+    rows = rows.assign(y=rows.x0 + rows.x1, wall=75 * rows.x0 + 50 * rows.x1)
+    made = campaign({"x0": UNIT | {"step": 0.2}, "x1": UNIT}, outcomes, rows)
+    fine = np.arange(0.2, 0.5, 0.002)
+    same, onward = (
+        fine[safe_set(made.surrogates(), np.column_stack([level + 0 * fine, fine]))] for level in (0.6, 0.8)
+    )
+    assert 0.25 < onward.max() < same.max() - 0.02
+
+
+def test_safety_outcomes_are_modelled_alike_whatever_the_fitted_prior():
+    surrogates = campaign(cube(2), WALL, measured(START, reactor)).surrogates()
+    assert surrogates.task("wall").prior is SAFETY_PRIOR
+    assert surrogates.task("y").prior is not SAFETY_PRIOR
 
 
 def test_a_bound_counts_at_its_worst():

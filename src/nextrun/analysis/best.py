@@ -143,6 +143,11 @@ def _model_table(ranking: Ranking) -> pd.DataFrame:
     if len(points):
         notes = ["These are the model's estimates, not measurements. Run a setting to confirm it."]
         notes += doubts(ranking) + operating_point(ranking).model_notes(points[:1])
+    elif ranking.informed and ranking.spec.safety_limits:
+        notes = [
+            f"Safe mode can vouch for no setting {_today(ranking)} that is likely to be feasible. "
+            "Ask for a suggestion."
+        ]
     elif ranking.informed:
         notes = ["The model knows of no allowed setting that is likely to be feasible."]
     else:

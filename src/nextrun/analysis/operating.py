@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nextrun.analysis.ranking import Ranking
-from nextrun.arrays import Floats
+from nextrun.arrays import Floats, Ints
 from nextrun.errors import NextrunError
 from nextrun.handover import (
     Window,
@@ -18,7 +18,7 @@ from nextrun.handover import (
     scatter_notes,
     verdict,
 )
-from nextrun.planner import Plan, model_best
+from nextrun.planner import Plan, model_best, safe_set
 from nextrun.planner.operating import tuning
 from nextrun.planner.operating.compromise import goal_weights
 from nextrun.planner.operating.scatter import tolerances
@@ -131,13 +131,27 @@ class OperatingPoint:
         """The setting to repeat, what it is called, and the row of the run that it is taken from."""
         if row is None and (self.weighted or self.robust) and len(self.set_point):
             return self.set_point, f"the {self._name}", None
-        ranking, row = self.ranking, self._recommended_row() if row is None else row
-        point = np.where(np.isnan(ranking.pins), self.surrogates.points[[row]], ranking.pins)
-        name = f"the settings of run {ranking.runs.number[row]}"
-        return self.surrogates.space.conditions.canonical(point), name, row
+        remark = ""
+        if row is None:
+            row = self._recommended_row(self.ranking.at_held.best)
+            if self.spec.safety_limits and len(safe := self._repeatable()) and row not in safe:
+                row = self._recommended_row(self.ranking.at_held.best_among(safe))
+                remark = ", the best that safe mode can vouch for repeating"
+        name = f"the settings of run {self.ranking.runs.number[row]}{remark}"
+        return self._repeats(np.array([row]), self.ranking.pins), name, row
 
-    def _recommended_row(self) -> int:
-        best, remedy = self.ranking.at_held.best, "or name a run with --run N (run=N)."
+    def _repeats(self, rows: Ints, pins: Floats) -> Floats:
+        points = np.where(np.isnan(pins), self.surrogates.points[rows], pins)
+        return self.surrogates.space.conditions.canonical(points)
+
+    def _repeatable(self) -> Ints:
+        """The ranked runs that safe mode would allow again. The best may have read too near the limit."""
+        ranking = self.ranking.at_held
+        rows = np.flatnonzero(ranking.ranked & ~ranking.unsafe_now)
+        return rows[safe_set(self.surrogates, self._repeats(rows, self.pins))]
+
+    def _recommended_row(self, best: Ints) -> int:
+        remedy = "or name a run with --run N (run=N)."
         if len(self.spec.objectives) > 1 and not self.weighted:
             raise NextrunError(
                 f"With several goals no one setting is best. Give the goals a weight, {remedy}"

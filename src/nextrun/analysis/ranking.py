@@ -147,7 +147,9 @@ class Ranking:
     @cached_property
     def best(self) -> Ints:
         """The rows of the best run and its ties, or of the front in order of the first objective."""
-        rows = np.flatnonzero(self.ranked & ~self.unsafe_now)
+        return self.best_among(np.flatnonzero(self.ranked & ~self.unsafe_now))
+
+    def best_among(self, rows: Ints) -> Ints:
         if not self.spec.objectives:
             return rows
         if len(rows) and (estimates := self.estimates) is not None:

@@ -27,7 +27,7 @@ def repeat_plan(surrogates: Surrogates, point: Floats, what: str, n: int) -> Pla
     with one_blas_thread():
         if not safety_test(surrogates)(point)[0]:
             raise NextrunError(
-                f"Safe mode does not vouch for {what}. Confirm a run that it does: see `best`."
+                f"Safe mode does not vouch for {what}. Confirm a run further inside the safety limits."
             )
     if not _in_reach(_reach(surrogates, pins), point)[0]:
         raise _too_far(what)

@@ -25,15 +25,13 @@ class Travel:
         self._safe, self._rng, self._turn = safe, rng, int(surrogates.runs.finished.sum())
         self._context, self._region = context_of(surrogates, pins)[0], permitted_region(surrogates, pins)
         self._reach = tuning.MOVES_AHEAD * np.array([p.max_change or np.inf for p in spec.parameters])
-        self._has_one_goal = (
-            spec.aim != "window" and len(spec.objectives) == len(self._context.objectives) == 1
-        )
+        self._one_goal = spec.aim != "window" and len(spec.objectives) == len(self._context.objectives) == 1
 
     def choose(self, search: Search, worth: Score, effort: float) -> Floats:
         """The best safe point, or the one nearest to a better setting that is a few moves away."""
         point, features = search.best(worth, self._rng, effort=effort), self._context.features
         turn, self._turn = self._turn, self._turn + 1
-        if not (self._has_one_goal and turn % tuning.GREEDY_EVERY):
+        if not (self._one_goal and turn % tuning.GREEDY_EVERY):
             return point
         goal = self._goal(point, effort)
         if not len(goal) or search.region.in_box(goal)[0] & self._safe(goal)[0]:
