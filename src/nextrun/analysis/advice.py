@@ -2,6 +2,7 @@
 
 from nextrun.analysis.best import passed_over, settings_text
 from nextrun.analysis.checks import trust_sentences
+from nextrun.analysis.failures import failure_sentences
 from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import Ranking
 from nextrun.analysis.stopping import Gain
@@ -15,6 +16,7 @@ def advice(ranking: Ranking, gain: Gain) -> list[str]:
         return [_first_step(ranking)]
     surrogates = ranking.surrogates
     sentences = [*safety_warnings(surrogates), *typo_sentences(surrogates), *findings(surrogates)]
+    sentences += failure_sentences(ranking)
     if surrogates.unmeasured and ranking.runs.done.any():
         sentences.append(f"There is no result yet for {listed(o.name for o in surrogates.unmeasured)}.")
     sentences += [*operating_point(ranking).advice(), *passed_over(ranking), gain.sentence]
