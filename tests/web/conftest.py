@@ -1,11 +1,15 @@
+import json
 import threading
+from contextlib import ExitStack
 from importlib.util import find_spec
 
 import httpx
+import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from nextrun.web import LocalServer
+from tests.web.actions import record
 
 REACTOR = """\
 seed = 1
@@ -34,13 +38,24 @@ def reactor(file):
 
 
 @pytest.fixture
-def server(file):
-    server = LocalServer(file)
-    thread = threading.Thread(target=server.run_until_stopped)
-    thread.start()
-    yield server
-    server.should_exit = True
-    thread.join()
+def serve():
+    """Starts the app for a file or a folder, until the test ends."""
+    with ExitStack() as running:
+
+        def start(path):
+            server = LocalServer(path)
+            thread = threading.Thread(target=server.run_until_stopped)
+            thread.start()
+            running.callback(thread.join)
+            running.callback(setattr, server, "should_exit", True)
+            return server
+
+        yield start
+
+
+@pytest.fixture
+def server(serve, file):
+    return serve(file)
 
 
 @pytest.fixture
@@ -112,3 +127,15 @@ def accessible(need):
         assert [(page.url, each["id"], node["html"]) for each in serious for node in each["nodes"]] == []
 
     return check
+
+
+@pytest.fixture
+def campaign(file, robot):
+    """Writes the campaign file, and records runs that are given as columns."""
+
+    def make(text, **columns):
+        file.write_text(f"seed = 1\n{text}", encoding="utf-8")
+        if columns:
+            record(robot, *json.loads(pd.DataFrame(columns).to_json(orient="records")))
+
+    return make

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nextrun.analysis.ranking import thinned
-from nextrun.arrays import Floats, Ints
+from nextrun.arrays import Bools, Floats, Ints
 from nextrun.planner import shifts_of
 from nextrun.report.overlays import limit_lines
 from nextrun.report.run_charts import allowed_region
@@ -42,7 +42,7 @@ def front_chart(scene: Scene) -> Chart:
         trace | {"marker": trace["marker"] | {"color": FAINT}, "name": "other runs"}
         if trace["marker"]["symbol"] == "circle"
         else trace
-        for trace in scene.by_state(x, y)
+        for trace in scene.by_state(x, y, _others(scene))
     ]
     front = _best_dots(scene, scene.ranking.values[first.name], scene.ranking.values[second.name], *third)
     shifted = any(shifts_of(scene.surrogates, objective) for objective in objectives)
@@ -61,13 +61,18 @@ def front_settings_chart(scene: Scene) -> Chart:
         return _parallel(scene, [*chosen, first], note if len(chosen) < len(parameters) else "")
     across, up = [*parameters, first][:2]
     x, y = scene.places(across.name), scene.places(up.name)
-    rows = scene.shown[scene.runs.finished[scene.shown]]
+    rows = scene.shown[(scene.runs.finished & _others(scene))[scene.shown]]
     others = dots(
         x[rows], y[rows], "other runs", {"color": FAINT, "size": scene.marker_size}, **scene.hover(rows)
     )
     best = _best_dots(scene, x, scene.ranking.values.get(up.name, y), first)
     traces = [*allowed_region(scene, across.name, up.name), others, best]
     return chart(traces, column_axis(across), column_axis(up), scene.thinning_note)
+
+
+def _others(scene: Scene) -> Bools:
+    """Not the replicates of a best run: hidden under their mean, they would answer for it in a tooltip."""
+    return ~np.isin(scene.ranking.leader, scene.ranking.best)
 
 
 def _goal_axis(outcome: Outcome) -> Part:

@@ -17,7 +17,7 @@ from nextrun.wording import cell_text, estimate_text, listed, setting_text
 
 MOST_BEST, MOST_BATCHES, MOST_PENDING = 200, 30, 96
 MOST_CELLS = 6000  # of one table: hundreds of parameters leave room for fewer runs
-WIDEST = 120  # characters that fit across a printed page
+WIDEST = 105  # characters of a wide font that fit across a printed page
 GUTTER, LONGEST_WORD = 3, 24  # characters; a longer word is broken
 WIDEST_LINE = 8  # columns of a single run that fit a tablet
 MOST_DIGITS = 8  # earlier data can come with 17, which no page has room for

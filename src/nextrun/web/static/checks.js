@@ -5,6 +5,9 @@ import { loadAnswer } from "./figures.js";
 
 if (await loadAnswer(document.querySelector("#checks"))) {
   const { slips } = document.forms;
-  const repeat = async ({ value }) => showPlanned(await send("api/suggest", { fixed: JSON.parse(value) }));
+  const repeat = async ({ value, dataset: { note } }) => {
+    const { added } = await send("api/record", { rows: [{ ...JSON.parse(value), status: "pending", note }], new: true });
+    showPlanned({ rows: added.map((run) => ({ run })), notes: [] });
+  };
   onSubmit(slips, ({ submitter }) => attempt(slips, () => repeat(submitter)));
 }
