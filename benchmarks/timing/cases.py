@@ -1,10 +1,11 @@
-"""The table. A case is a workload, a job, and the job's arguments."""
+"""The table. A case is a workload and a `Verb`, or a workload, a job and the job's arguments."""
 
 from dataclasses import replace
+from operator import methodcaller
 
 from benchmarks.rules import CASES as TIGHT_RULES
 from benchmarks.timing import jobs
-from benchmarks.timing.jobs import NEXTRUN, call, loop, pages, process, suggest
+from benchmarks.timing.jobs import NEXTRUN, Verb, loop, pages, process, recording, suggest, suggesting
 from benchmarks.timing.workloads import FILE, Workload, category, cube
 from nextrun.capacity import MAX_BATCH, MAX_CANDIDATES, MAX_OBJECTIVES, MAX_PARAMETERS, MAX_RUNS
 
@@ -24,57 +25,90 @@ LIBRARY = Workload(candidates=MAX_CANDIDATES)
 SCREEN = Workload(
     12, {"ligand": category(11), "base": category(7), "solvent": category(4)}, related=(40,) * 3
 )
+MESSY = Workload(60, messy=True)
+SCALES = cube(4) | {"scale": {"values": ["bench", "pilot"], "final": "pilot", "run_cost": [1, 10]}}
+FORMULA = {"expect": "a + (x0 - b) ** 2", "constants": {"a": [0, 2], "b": [0, 1]}}
+SPECIFIED = Workload(60, cube(8), objectives=0, specifications=4)
+SCATTERED = {name: keys | {"tolerance": 0.02} for name, keys in cube(6).items()}
+
+STATUS = Verb(methodcaller("status"), ["status"], "/api/status")
+REPORT = Verb(methodcaller("report", "report.html"), ["report"], "/api/download/report.html")
+WINDOW = Verb(methodcaller("window"), ["window"], "/api/window")
+CONFIRM = Verb(methodcaller("confirm"), ["confirm"], "/api/confirm", {})
+BEST = Verb(methodcaller("best", model=True), ["best", "--model"], "/api/best?model=true")
+
+# Each is timed in Python, in a terminal and over HTTP.
+FEATURES = {
+    "suggest-small": (Workload(40), suggesting(1)),
+    "suggest-10k": (Workload(10_000, cube(10)), suggesting(5)),
+    "record-small": (replace(SHEET, runs=40, workbook=True), recording("runs.xlsx")),
+    "record-10k": (replace(SHEET, runs=10_000), recording("runs.csv")),
+    "messy-small": (MESSY, suggesting(4)),
+    "messy-2k": (replace(MESSY, runs=2_000), suggesting(4)),
+    "related-small": (Workload(12, related=(40,) * 3), suggesting(4)),
+    "related-10k": (Workload(12, related=(1000,) * 10), suggesting(4)),
+    "molecules-small": (Workload(24, cube(2), molecules=20), suggesting(4)),
+    "molecules-5k": (Workload(24, cube(2), molecules=5000), suggesting(4)),
+    "descriptors-2000": (replace(MIXED, descriptors=2000), suggesting(5)),
+    "formula-small": (Workload(12, expect=FORMULA), suggesting(4)),
+    "cheap-runs-small": (Workload(40, SCALES), suggesting(4)),
+    "cheap-runs-2k": (Workload(2_000, SCALES), suggesting(4)),
+    "safe-small": (Workload(40, limit=SAFE), suggesting(4)),
+    "window-small": (SPECIFIED, WINDOW),
+    "window-2k": (replace(SPECIFIED, runs=2_000), WINDOW),
+    "window-aim-small": (replace(SPECIFIED, aim="window"), suggesting(4)),
+    "set-point-small": (Workload(40, SCATTERED, limit={"max": 1}), BEST),
+    "confirm-small": (replace(MIXED, objectives=1), CONFIRM),
+    "confirm-2k": (replace(MIXED, runs=2_000, objectives=1), CONFIRM),
+    "status-small": (MESSY, STATUS),
+    "status-10k": (replace(MIXED, runs=10_000), STATUS),
+    "report-small": (replace(MIXED, runs=200), REPORT),
+    "report-10k": (replace(MIXED, runs=10_000), REPORT),
+}
 
 CASES = {
     "startup-help-small": (Workload(0), process, *NEXTRUN, "--help"),
     "startup-suggest-small": (Workload(40), process, *NEXTRUN, "suggest", FILE),
-    "suggest-small": (Workload(40), suggest, 1),
+    **FEATURES,
     **{
         f"rules-{name}": (Workload(40, keys["parameters"], rules=tuple(keys["rules"])), suggest, 8)
         for name, keys in TIGHT_RULES.items()
     },
     "plate-first": (Workload(0, PLATE, objectives=2), suggest, 96),
     "plate-fourth": (Workload(288, PLATE, objectives=2), suggest, 96),
-    "batch-first": (Workload(0), suggest, MAX_BATCH),
-    "batch-one-objective": (Workload(), suggest, MAX_BATCH),
+    "batch-96-two-objectives": (Workload(objectives=2), suggest, 96),
     "batch-two-objectives": (Workload(objectives=2), suggest, MAX_BATCH),
-    "batch-safe": (Workload(limit=SAFE), suggest, MAX_BATCH),
+    "batch-one-objective": (Workload(), suggest, MAX_BATCH),
     "parameters-500": (Workload(parameters=cube(MAX_PARAMETERS)), suggest, 5),
+    "objectives-20": (Workload(1000, objectives=MAX_OBJECTIVES), suggest, 5),
+    "candidates-later": (LIBRARY, suggest, 5),
+    "related-screen-small": (SCREEN, suggest, 4),
+    "long-100k": (replace(SHEET, recorded=True), suggest, 5),
+    "record-100k": (SHEET, jobs.record, "runs.csv"),
+    "web-small": (MIXED, pages),
+    "web-10k": (replace(MIXED, runs=10_000), pages),
+    "loop-small": (Workload(0), loop, 12, 2, 0.1),
+}
+
+# These run only when they are asked for.
+SLOW_CASES = {
+    "batch-first": (Workload(0), suggest, MAX_BATCH),
+    "batch-safe": (Workload(limit=SAFE), suggest, MAX_BATCH),
     "parameters-pca": (Workload(parameters=cube(MAX_PARAMETERS), method={"search": "pca"}), suggest, 5),
     "objectives-10": (Workload(objectives=10), suggest, 5),
-    "objectives-20": (Workload(objectives=MAX_OBJECTIVES), suggest, 5),
     "candidates-first": (replace(LIBRARY, runs=0), suggest, 5),
-    "candidates-later": (LIBRARY, suggest, 5),
     "candidates-shared": (replace(LIBRARY, parameters=cube(6) | SHARED), suggest, 5),
     "candidates-safe": (replace(LIBRARY, limit=SAFE), suggest, 5),
-    "descriptors-2000": (replace(MIXED, descriptors=2000), suggest, 5),
     "related-first-small": (Workload(0, related=(40,) * 3), suggest, 4),
-    "related-later-small": (Workload(12, related=(40,) * 3), suggest, 4),
-    "related-screen-small": (SCREEN, suggest, 4),
     "related-first-10k": (Workload(0, related=(1000,) * 10), suggest, 4),
-    "related-later-10k": (Workload(12, related=(1000,) * 10), suggest, 4),
-    "molecules-5k": (Workload(24, cube(2), molecules=5000), suggest, 4),
-    "long-3k": (Workload(3_000, cube(10)), suggest, 5),
-    "long-10k": (Workload(10_000, cube(10)), suggest, 5),
-    "long-100k": (Workload(FULL, cube(10)), suggest, 5),
     "long-safe": (Workload(FULL, limit=SAFE), suggest, 5),
-    "record-small": (replace(SHEET, runs=40), call, "record", "runs.csv"),
-    "record-csv": (SHEET, call, "record", "runs.csv"),
     "record-commas": (SHEET, jobs.record_decimal_commas),
-    "record-xlsx": (SHEET, jobs.record_xlsx),
+    "record-xlsx": (replace(SHEET, workbook=True), jobs.record, "runs.xlsx"),
     "record-grown": (replace(SHEET, recorded=True), jobs.record_grown),
     "record-export": (replace(SHEET, recorded=True), jobs.record_export),
     "draft-100k": (SHEET, process, *NEXTRUN, "init", "new.toml", "--from", "runs.csv", "--minimize", "y0"),
-    "window-small": (Workload(60, cube(8), objectives=0, specifications=4), jobs.window),
-    "status-small": (replace(MIXED, runs=200), call, "status"),
-    "status-10k": (replace(MIXED, runs=10_000), call, "status"),
-    "report-small": (replace(MIXED, runs=200), call, "report", "report.html"),
-    "report-10k": (replace(MIXED, runs=10_000), call, "report", "report.html"),
-    "web-small": (MIXED, pages),
-    "web-10k": (replace(MIXED, runs=10_000), pages),
     "web-100k": (replace(MIXED, runs=FULL), pages),
     "web-planning": (replace(MIXED, runs=200), jobs.pages_while_planning, MAX_BATCH),
-    "loop-small": (Workload(0), loop, 12, 2, 0.1),
     "loop-pool": (Workload(0), loop, 400, 16, 1.0),
     "loop-dask": (Workload(0), loop, 400, 16, 1.0, True),
 }

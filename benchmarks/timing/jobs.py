@@ -5,20 +5,24 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from operator import methodcaller
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx
 import pandas as pd
+import psutil
 
 from benchmarks.timing.workloads import FILE
 from nextrun import Campaign
+from nextrun.wording import counted
 
 NEXTRUN = [sys.executable, "-m", "nextrun"]
 PAGES = [
-    *("/", "/runs", "/run?number=1", "/history", "/file", "/what-if"),
+    *("/", "/results", "/runs", "/run?number=1", "/history", "/file", "/what-if"),
     *("/parts/pending", "/parts/model-best", "/parts/summary", "/parts/figures"),
     "/parts/prediction?fix.solvent=level 0&" + "&".join(f"fix.x{i}=0.5" for i in range(5)),
     *("/api/figures/front", "/api/figures/prediction", "/api/planning"),
@@ -37,52 +41,82 @@ print(study.ask(space).params)
 
 
 class Clock:
-    seconds = math.nan
+    """With `cpu`, it counts the processor's time for this process and its children."""
+
+    def __init__(self, cpu: bool) -> None:
+        self.seconds, self._now = math.nan, _processor_time if cpu else time.perf_counter
 
     def __enter__(self) -> None:
-        self._start = time.perf_counter()
+        self._start = self._now()
 
     def __exit__(self, *_: object) -> None:
-        self.seconds = time.perf_counter() - self._start
+        self.seconds = self._now() - self._start
 
 
-def call(clock: Clock, verb: str, *arguments: object) -> None:
+def _processor_time() -> float:
+    this = psutil.Process()
+    return sum(sum(each.cpu_times()[:4]) for each in (this, *this.children(recursive=True)))
+
+
+class Verb(NamedTuple):
+    """One request, as it is made in Python, in a terminal and over HTTP."""
+
+    python: Callable[[Campaign], object]
+    command: list[str]  # what follows `nextrun`, less the campaign file
+    path: str
+    body: dict | Path | None = None  # what is posted
+
+
+def in_python(clock: Clock, verb: Verb) -> str:
     with clock, Campaign(FILE) as campaign:
-        getattr(campaign, verb)(*arguments)
+        answer = verb.python(campaign)
+    return counted(len(answer), "row") if isinstance(answer, pd.DataFrame) else ""
+
+
+def in_terminal(clock: Clock, verb: Verb) -> None:
+    process(clock, *NEXTRUN, verb.command[0], FILE, *verb.command[1:])
+
+
+def over_http(clock: Clock, verb: Verb) -> None:
+    """The first request to a server that has just started."""
+    body = {"content": verb.body.read_bytes()} if isinstance(verb.body, Path) else {"json": verb.body}
+    with _served() as client, clock:
+        client.request("GET" if verb.body is None else "POST", verb.path, **body).raise_for_status()
+
+
+def record(clock: Clock, sheet: str) -> None:
+    with clock, Campaign(FILE) as campaign:
+        campaign.record(sheet)
 
 
 def suggest(clock: Clock, n: int) -> str:
-    with clock, Campaign(FILE) as campaign:
-        count = len(campaign.suggest(n))
-    return f"{count:,} suggested"
+    return in_python(clock, suggesting(n))
 
 
-def window(clock: Clock) -> str:
-    with clock, Campaign(FILE) as campaign:
-        count = len(campaign.window())
-    return f"{count} ranges"
+def suggesting(n: int) -> Verb:
+    return Verb(methodcaller("suggest", n), ["suggest", "-n", str(n)], "/api/suggest", {"n": n})
 
 
-def record_xlsx(clock: Clock) -> None:
-    pd.read_csv("runs.csv").to_excel("runs.xlsx", index=False)
-    call(clock, "record", "runs.xlsx")
+def recording(sheet: str) -> Verb:
+    path = f"/api/record/sheet?name={sheet}"
+    return Verb(methodcaller("record", sheet), ["record", sheet], path, Path(sheet))
 
 
 def record_decimal_commas(clock: Clock) -> None:
     pd.read_csv("runs.csv").to_csv("commas.csv", index=False, sep=";", decimal=",")
-    call(clock, "record", "commas.csv")
+    record(clock, "commas.csv")
 
 
 def record_grown(clock: Clock) -> None:
     """A renamed copy of the sheet that was recorded, with one more row."""
     runs = pd.read_csv("runs.csv")
     pd.concat([runs, runs.tail(1).assign(x0=0.12345)]).to_csv("grown.csv", index=False)
-    call(clock, "record", "grown.csv")
+    record(clock, "grown.csv")
 
 
 def record_export(clock: Clock) -> None:
     subprocess.run([*NEXTRUN, "runs", FILE, "--out", "export.csv"], check=True, capture_output=True)
-    call(clock, "record", "export.csv")
+    record(clock, "export.csv")
 
 
 def process(clock: Clock, *command: str) -> None:
@@ -153,6 +187,7 @@ def _served() -> Iterator[httpx.Client]:
             address, token = next(filter(None, links)).groups()
             headers = {"authorization": f"Bearer {token}"}
             with httpx.Client(base_url=address, headers=headers, trust_env=False, timeout=None) as client:
+                client.get("/static/app.css")  # waits until it is listening
                 yield client
         finally:
             server.terminate()

@@ -11,6 +11,10 @@ import tomlkit
 from nextrun import Campaign
 
 FILE = "process.toml"
+MESSY_OUTCOMES = {
+    "impurity": {"max": 0.6, "detection_limit": 0.1},
+    "stable": {"values": ["fail", "pass"], "min": "pass"},
+}
 
 
 def cube(count: int) -> dict[str, dict]:
@@ -34,16 +38,25 @@ class Workload:
     descriptors: int = 0  # of the parameter `solvent`
     related: tuple[int, ...] = ()  # the runs of each related campaign
     molecules: int = 0  # levels of one more parameter, each with a SMILES
+    messy: bool = False  # slips, lots, dates, a drift, readings under a detection limit, and pass or fail
+    expect: dict = field(default_factory=dict)  # more keys of the first objective
+    aim: str = "best"
     seed: int = 0  # of the settings
     recorded: bool = True  # otherwise the runs are only in runs.csv
+    workbook: bool = False  # they are in runs.xlsx too
 
     def write(self, folder: Path) -> None:
         rng, file = np.random.default_rng(self.seed), folder / FILE
         outcomes = {f"y{i}": {"goal": "min"} for i in range(self.objectives)}
         outcomes |= {"heat": self.limit} if self.limit else {}
         outcomes |= {f"z{i}": {"max": 1.3} for i in range(self.specifications)}
+        measured = list(outcomes)
+        outcomes |= {"y0": outcomes["y0"] | self.expect} if self.expect else {}
         parameters = dict(self.parameters)
-        document = {"seed": 0, "rules": list(self.rules), "method": self.method}
+        document = {"seed": 0, "aim": self.aim, "rules": list(self.rules), "method": self.method}
+        if self.messy:
+            outcomes |= MESSY_OUTCOMES
+            document["sheet"] = {"blocks": ["lot"], "date": "made"}
         if self.candidates:
             self._settings(self.candidates, rng).round(2).to_csv(folder / "candidates.csv", index=False)
             document["candidates"] = "candidates.csv"
@@ -69,7 +82,11 @@ class Workload:
             settings = self._settings(self.runs, rng)
         if self.seed or self.related:  # related campaigns share their optimum
             rng = np.random.default_rng(0)
-        _measured(settings, list(outcomes), rng).to_csv(folder / "runs.csv", index=False)
+        runs = _measured(settings, measured, rng)
+        runs = _messy(runs, rng) if self.messy else runs
+        runs.to_csv(folder / "runs.csv", index=False)
+        if self.workbook:
+            runs.to_excel(folder / "runs.xlsx", index=False, engine="xlsxwriter")
         if self.recorded:
             with Campaign(file) as campaign:
                 campaign.record(folder / "runs.csv")
@@ -97,3 +114,17 @@ def _measured(settings: pd.DataFrame, outcomes: list[str], rng: np.random.Genera
     x = settings.iloc[:, :6].rank(pct=True).to_numpy(float)
     bowls = {name: ((x - rng.random(x.shape[1])) ** 2).sum(axis=1) for name in outcomes}
     return settings.assign(**{name: rng.normal(y, 0.01).round(4) for name, y in bowls.items()})
+
+
+def _messy(runs: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    count = len(runs)
+    time, lots = np.linspace(0, 1, count), rng.integers(4, size=count)
+    y = runs["y0"] + 0.3 * time + rng.normal(0, 0.2, 4)[lots]
+    impurity = rng.normal(runs["x0"] * runs["x1"], 0.02).round(3)
+    return runs.assign(
+        y0=np.where(rng.random(count) < 0.03, 10 * y, y).round(4),
+        impurity=np.where(impurity < 0.1, "n.d.", impurity.astype(str)),
+        stable=np.where(rng.normal(runs["x2"], 0.1) < 0.8, "pass", "fail"),
+        lot=[f"lot {lot}" for lot in lots],
+        made=(pd.Timestamp("2024-01-01") + pd.to_timedelta(365 * time, "D")).date,
+    )
