@@ -1,6 +1,7 @@
 """A snapshot of a campaign's runs, one array for each column."""
 
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, Literal
 
 from numpy.typing import NDArray
@@ -61,5 +62,8 @@ class Runs:
         return self.done | self.failed
 
     def _having(self, status: Status) -> Bools:
-        mask: Bools = self.status == status
-        return mask
+        return self._masks[status].copy()
+
+    @cached_property
+    def _masks(self) -> dict[Status, Bools]:
+        return {status: self.status == status for status in ("pending", "done", "failed")}

@@ -322,7 +322,8 @@ def test_the_driver_of_a_dask_cluster_is_killed(server, campaign, folder, script
 
 
 def test_postgresql_restarts_while_runs_finish(server, campaign, folder, script, until, cluster, capfd):
-    driver = script(DRIVER, 8, cluster.scheduler_address)
+    impatient = "import nextrun.storage.backends as backends; backends.PATIENCE = 2"
+    driver = script(impatient + DRIVER, 8, cluster.scheduler_address)
     until(lambda: len(waiting(folder)) == 2)
     server.stop()
     (folder / "go").touch()

@@ -174,8 +174,7 @@ class Campaign:
         """The best run or the Pareto front, within all limits. With `model`, tried or not."""
         from nextrun.analysis import best_table
 
-        view = self._view()
-        return frames.best_frame(view, best_table(self._state.surrogates(view), fixed, model))
+        return best_table(self.surrogates(), fixed, model)
 
     def window(self, fixed: Fixed = None) -> pd.DataFrame:
         """The widest ranges within which the limits hold. With no rows, `attrs["notes"]` says why."""

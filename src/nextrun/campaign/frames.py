@@ -144,7 +144,7 @@ def _outcome_columns(view: RunTable, surrogates: Surrogates, extras: Collection[
         for part in outcome.parts:
             found[part.name] = view.arrays[part.name][:, SIDE].astype(int), view.arrays[part.name][:, NUMBER]
         for name, (sides, numbers) in found.items():
-            columns[name] = _with_words(view, name, numbers, view.stored)
+            columns[name] = _with_words(view, name, numbers)
             if not sides.any():
                 continue
             if f"{name}_bound" in (*view.columns, *extras):  # such as protein_bound beside protein
@@ -154,20 +154,11 @@ def _outcome_columns(view: RunTable, surrogates: Surrogates, extras: Collection[
     return columns
 
 
-def best_frame(view: RunTable, best: pd.DataFrame) -> pd.DataFrame:
-    """The models know only numbers, so the words that the best runs hold are put back."""
-    if len(best) and "run" in best:
-        runs = [view.run(number) for number in best["run"]]
-        for outcome in (outcome for outcome in view.spec.measured if not outcome.worded):
-            best[outcome.name] = _with_words(view, outcome.name, best[outcome.name].to_numpy(), runs)
-    return best
-
-
-def _with_words(view: RunTable, name: str, numbers: Floats, runs: Sequence[StoredRun]) -> list[Any]:
+def _with_words(view: RunTable, name: str, numbers: Floats) -> list[Any]:
     """An outcome's numbers, and the words that some runs have in their place."""
     column: list[Any] = numbers.tolist()
     for i in np.flatnonzero(np.isnan(numbers)).tolist() if name in view.columns else ():
-        word = view.columns[name].read(runs[i])
+        word = view.columns[name].read(view.stored[i])
         column[i] = word if isinstance(word, str) else np.nan
     return column
 

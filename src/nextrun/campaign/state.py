@@ -71,7 +71,8 @@ class CampaignState:
     def surrogates(self, view: RunTable) -> Surrogates:
         surrogates = self._surrogates
         if surrogates is None or surrogates.runs is not view.runs:
-            surrogates = self._surrogates = Surrogates(view.spec, view.runs)
+            space = surrogates.space if surrogates and surrogates.space.serves(view.spec, view.runs) else None
+            surrogates = self._surrogates = Surrogates(view.spec, view.runs, space=space)
         return surrogates
 
     def _text(self) -> bytes | None:

@@ -73,9 +73,11 @@ def _sorted(column: Floats) -> bool:
     column = column[np.isfinite(column)]
     if len(column) < FEWEST_SORTED:
         return False
-    steps, distinct = np.diff(column), len(np.unique(column))
-    grouped = np.count_nonzero(steps) == distinct - 1 and distinct <= len(column) / 2
-    return distinct > 1 and bool(grouped or (steps >= 0).all() or (steps <= 0).all())
+    steps = column[1:] - column[:-1]
+    groups = np.count_nonzero(steps) + 1
+    if steps.min() >= 0 or steps.max() <= 0:
+        return bool(groups > 1)
+    return bool(groups <= len(column) / 2 and groups == len(np.unique(column)))
 
 
 def observe(

@@ -19,6 +19,7 @@ class Records:
         self.spec, self.runs, self.space = spec, runs, space or Space(spec, runs)
         self.points = self.space.points(runs.settings)
         self._outcomes = {outcome.name: outcome for outcome in spec.outcomes}
+        self._measured: dict[str, Ints] = {}
 
     def values(self, name: str) -> Floats:
         """As recorded, or as a formula gives them."""
@@ -46,7 +47,9 @@ class Records:
 
     def measured(self, name: str) -> Ints:
         """The rows of the finished runs that have a value of this outcome."""
-        return np.flatnonzero(self.runs.finished & np.isfinite(self.values(name)))
+        if name not in self._measured:
+            self._measured[name] = np.flatnonzero(self.runs.finished & np.isfinite(self.values(name)))
+        return self._measured[name].copy()
 
     @cached_property
     def unmeasured(self) -> tuple[Outcome, ...]:

@@ -28,7 +28,7 @@ def permitted_region(surrogates: Surrogates, pins: Floats, finer: int = 0) -> Re
     spec = surrogates.spec
     digits = min(max(_digits_to_refine(surrogates), _digits_to_move(surrogates)) + finer, MOST_EXTRA_DIGITS)
     limits = list(formula_limits(spec))
-    region = Region.whole(surrogates.space, pins, Axes(spec.parameters, digits) if digits else None, limits)
+    region = Region.whole(surrogates.space, pins, surrogates.space.finer_axes(digits), limits)
     for limit in limits:
         region = region.passing(limit.holds)
     for outcome in spec.objectives:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from nextrun import tuning
 from nextrun.arrays import Bools, Floats, Ints
@@ -29,15 +28,17 @@ from nextrun.planner.readings import Timeline, observe
 from nextrun.planner.records import Records
 from nextrun.planner.safety_prior import SAFETY_PRIOR
 from nextrun.runs import Runs
-from nextrun.space.space import Fixed
+from nextrun.space.space import Fixed, Space
 from nextrun.spec import Spec
 
 
 class Surrogates(Records):
     """Each model is fitted when it is first needed."""
 
-    def __init__(self, spec: Spec, runs: Runs, focus: Focus | None = None) -> None:
-        super().__init__(spec, runs, focus.whole.space if focus else None)
+    def __init__(
+        self, spec: Spec, runs: Runs, focus: Focus | None = None, space: Space | None = None
+    ) -> None:
+        super().__init__(spec, runs, focus.whole.space if focus else space)
         self.timeline, self.focus = Timeline(runs, self.points), focus
         self._models: dict[str, OutcomeModel | None] = {}
         self._focused: dict[bytes, Surrogates] = {}
@@ -129,7 +130,8 @@ class Surrogates(Records):
                 values = self.values(outcome.name)
                 usual = values[self.kept(outcome.name)]
                 wild = np.abs(values[rows] - np.median(usual)) > tuning.PLACEHOLDER_RANGES * np.ptp(usual)
-                found[rows[wild & pd.Series(values[rows]).duplicated(keep=False).to_numpy()]] = True
+                _, which, counts = np.unique(values[rows], return_inverse=True, return_counts=True)
+                found[rows[wild & (counts[which] > 1)]] = True
         return found
 
     @cached_property

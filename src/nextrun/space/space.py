@@ -26,11 +26,17 @@ class Space:
     def __init__(self, spec: Spec, runs: Runs) -> None:
         self.spec = spec
         self.axes, self.conditions = Axes(spec.parameters), Conditions(spec)
-        self._levels: dict[int, list[Value]] = {}
-        for j, parameter in enumerate(spec.parameters):
-            if parameter.categorical and parameter.values:
-                dropped = set(runs.settings[parameter.name].tolist()) - {None, *parameter.values}
-                self._levels[j] = [*parameter.values, *sorted(dropped)]
+        self._levels = _levels_of(spec, runs)
+        self._finer = {0: self.axes}
+
+    def serves(self, spec: Spec, runs: Runs) -> bool:
+        """Whether it is the space of these runs too."""
+        return spec is self.spec and _levels_of(spec, runs) == self._levels
+
+    def finer_axes(self, extra_digits: int) -> Axes:
+        if extra_digits not in self._finer:
+            self._finer[extra_digits] = Axes(self.spec.parameters, extra_digits)
+        return self._finer[extra_digits]
 
     @cached_property
     def features(self) -> Features:
@@ -175,3 +181,11 @@ def _number(parameter: Parameter, value: Any) -> float:
 
 def _mistake(name: str, message: str) -> NextrunError:
     return NextrunError(message, [Fault(message, field=name)])
+
+
+def _levels_of(spec: Spec, runs: Runs) -> dict[int, list[Value]]:
+    return {
+        j: [*p.values, *sorted(set(runs.settings[p.name].tolist()) - {None, *p.values})]
+        for j, p in enumerate(spec.parameters)
+        if p.categorical and p.values
+    }
