@@ -3,6 +3,45 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import Self
+
+
+class Wording(str):
+    """Text that names an option or a key, with the words for a page, which has fields and buttons instead.
+
+    `+` and `joined` keep both. An f-string keeps only the first.
+    """
+
+    on_page: str
+
+    def __new__(cls, typed: str, on_page: str = "") -> Self:
+        text = super().__new__(cls, typed)
+        text.on_page = on_page
+        return text
+
+    def __add__(self, other: str) -> str:
+        return joined("", [self, other])
+
+    def __radd__(self, other: str) -> str:
+        return joined("", [other, self])
+
+
+def on_page(text: str) -> str:
+    return text.on_page if isinstance(text, Wording) else text
+
+
+def joined(separator: str, parts: Iterable[str]) -> str:
+    parts = list(parts)
+    return Wording(separator.join(parts), separator.join(map(on_page, parts)))
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """An answer that would settle a fault, so that a form can ask for it."""
+
+    key: str  # the option or the campaign file's key that takes the answer, such as "sheet" or "convert"
+    about: str = ""  # the earlier name, unit or level that it is about
+    offer: tuple[float, ...] = ()  # a likely answer, such as a conversion's factor and offset
 
 
 @dataclass(frozen=True)
@@ -12,6 +51,7 @@ class Fault:
     message: str
     field: str | None = None  # a column's name, or a key such as "parameters.time.range"
     row: int | None = None  # as the user counts: a sheet's row number, or from 1 in a list
+    remedies: tuple[Remedy, ...] = ()
 
 
 class NextrunError(Exception):
@@ -19,6 +59,7 @@ class NextrunError(Exception):
 
     def __init__(self, message: str, faults: Iterable[Fault] = ()) -> None:
         super().__init__(message)
+        self.message = message
         self.faults = tuple(faults)
 
 

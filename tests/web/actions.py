@@ -1,5 +1,7 @@
 """What the browser tests do again and again."""
 
+import re
+
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
@@ -7,6 +9,21 @@ def press(page, name):
 
 def visit(page, server, path):
     page.goto(f"{server.address}{path}{'&' if '?' in path else '?'}token={server.token}")
+
+
+def column(page, name):
+    """A parameter's or an outcome's part of the plan."""
+    return page.get_by_role("group", name=name)
+
+
+def fill_in(scope, **values):
+    """Each field is named by the start of its label."""
+    for label, value in values.items():
+        scope.get_by_role("textbox", name=re.compile(rf"^{label.replace('_', ' ')}\b")).first.fill(value)
+
+
+def choose_sheet(page, text):
+    page.set_input_files("[type=file]", {"name": "runs.csv", "mimeType": "text/csv", "buffer": text.encode()})
 
 
 def record(robot, *rows, **options):

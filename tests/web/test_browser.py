@@ -1,25 +1,10 @@
 """Whole rounds in real Chromium, with no terminal."""
 
-import ast
 import re
-from pathlib import Path
 
 from playwright.sync_api import expect
 
-import nextrun
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def fill_row(row, **values):
-    for label, value in values.items():
-        row.get_by_role("textbox", name=label.replace("_", " "), exact=True).fill(value)
-
-
-def choose_sheet(page, text):
-    page.set_input_files("[type=file]", {"name": "runs.csv", "mimeType": "text/csv", "buffer": text.encode()})
+from tests.web.actions import choose_sheet, fill_in, press
 
 
 def paste(cell, text):
@@ -48,15 +33,16 @@ def test_a_whole_round(page, server, robot):
     page.goto(server.link)
     parameters = page.get_by_role("group", name="Parameter")
     outcomes = page.get_by_role("group", name="Outcome")
-    fill_row(parameters.nth(0), Name="temperature", Unit="°C", From="150", To="50")
-    fill_row(parameters.nth(1), Name="pressure", From="20", To="80")
-    fill_row(outcomes.nth(0), Name="yield")
+    fill_in(parameters.nth(0), Name="temperature", Unit="°C", From="150", To="50")
+    fill_in(parameters.nth(1), Name="pressure", From="20", To="80")
+    fill_in(outcomes.nth(0), Name="yield")
     press(page, "Add an outcome")
-    fill_row(outcomes.nth(1), Name="energy", At_most="200")
-    outcomes.nth(1).get_by_label("Goal").select_option("Minimize")
+    fill_in(outcomes.nth(1), Name="energy", At_most="200")
+    for row, goal in zip(outcomes.all(), ("Maximize", "Minimize"), strict=True):
+        row.get_by_role("combobox", name="Goal").select_option(goal)
     press(page, "Create the campaign")
     expect(parameters.nth(0).locator(".fault")).to_be_visible()
-    fill_row(parameters.nth(0), From="50", To="150")
+    fill_in(parameters.nth(0), From="50", To="150")
     press(page, "Create the campaign")
 
     page.get_by_label("How many").fill("6")
@@ -109,8 +95,7 @@ def test_from_a_sheet_to_a_correction_a_prediction_and_an_edit(page, server, rob
     )
     drop_sheet(page, "temperature (°C),solvent,yield (%)\n" + rows)
     page.get_by_label("yield (%)").select_option("Maximize")
-    press(page, "Draft the campaign")
-    press(page, "Create it from the draft")
+    press(page, "Create the campaign")
 
     page.get_by_role("link", name="All runs").click()
     page.get_by_role("link", name="2", exact=True).click()
@@ -133,7 +118,8 @@ def test_from_a_sheet_to_a_correction_a_prediction_and_an_edit(page, server, rob
     ][0]
     expect(page.locator("#prediction")).to_contain_text(f"{expected['yield_predicted']:#.4g} ±")
 
-    page.get_by_role("link", name="Campaign file").click()
+    page.get_by_role("link", name="Plan", exact=True).click()
+    page.get_by_role("link", name="Edit it as text").click()
     page.get_by_role("textbox").fill("repeats = true\n" + file.read_text(encoding="utf-8"))
     press(page, "Save the file")
     expect(page.locator(".message.success")).to_be_visible()
@@ -169,33 +155,3 @@ def test_names_and_notes_stay_text(page, server, robot, file):
         expect(page.locator(last).first).to_be_attached()
         expect(page.locator("main")).to_contain_text("<img src=x")
         expect(page.locator(".injected")).to_have_count(0)
-
-
-def sentences_that_name_options():
-    """Each text in the library that names an option of the command line, with X for what is filled in."""
-    source = Path(nextrun.__file__).parent
-    filled = {"CORRECT": "--correct (correct=True)", "NEW": "--new (new=True)"}
-    folders = ("recording", "sheets", "drafting", "space", "planner", "editing", "loader", "campaign")
-    for file in (file for name in folders for file in (source / name).rglob("*.py")):
-        nodes = list(ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
-        pieces = {piece for node in nodes if isinstance(node, ast.JoinedStr) for piece in node.values}
-        for node in nodes:
-            if isinstance(node, ast.JoinedStr | ast.Constant) and node not in pieces:
-                text = "".join(
-                    str(part.value)
-                    if isinstance(part, ast.Constant)
-                    else filled.get(ast.unparse(part.value), "X")
-                    for part in getattr(node, "values", [node])
-                )
-                if re.search(r" --[a-z]", text):
-                    yield text
-
-
-def test_no_message_sends_the_reader_of_a_page_to_the_command_line(reactor, page, server):
-    sentences = list(sentences_that_name_options())
-    assert len(sentences) > 10
-    page.goto(server.link)
-    reworded = page.evaluate(
-        "async (lines) => lines.map((await import('/static/common.js')).inPageWords)", sentences
-    )
-    assert [line for line in reworded if re.search(r"--[a-z]|=True|fixed=", line)] == []

@@ -10,6 +10,7 @@ from nextrun.analysis.checks import trust_sentences
 from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import SAME, Ranking
 from nextrun.arrays import Bools, Ints
+from nextrun.errors import Wording
 from nextrun.planner import Surrogates, margin, model_best, predictions, shifts_of, with_words
 from nextrun.space.space import Fixed
 from nextrun.spec import Outcome, Spec
@@ -45,7 +46,11 @@ def measured_table(ranking: Ranking) -> pd.DataFrame:
             columns,
             [*passed_over(ranking), *_view_notes(ranking), *_left_out(ranking), *_remarks(ranking)],
         )
-    hint = ["For the model's estimate there, use --model (model=True)."] if ranking.fixed else []
+    hint = (
+        ["For the model's estimate there, " + Wording("use --model (model=True).", "see “What if”.")]
+        if ranking.fixed
+        else []
+    )
     return _noted(ranking.spec, columns, [no_best_reason(ranking), *_left_out(ranking), *hint])
 
 

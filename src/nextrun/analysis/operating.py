@@ -7,7 +7,7 @@ import pandas as pd
 
 from nextrun.analysis.ranking import Ranking
 from nextrun.arrays import Floats, Ints
-from nextrun.errors import NextrunError
+from nextrun.errors import NextrunError, Wording
 from nextrun.handover import (
     Window,
     corner_plan,
@@ -151,13 +151,11 @@ class OperatingPoint:
         return rows[safe_set(self.surrogates, self._repeats(rows, self.pins))]
 
     def _recommended_row(self, best: Ints) -> int:
-        remedy = "or name a run with --run N (run=N)."
+        remedy = Wording(", or name a run with --run N (run=N).", ".")
         if len(self.spec.objectives) > 1 and not self.weighted:
-            raise NextrunError(
-                f"With several goals no one setting is best. Give the goals a weight, {remedy}"
-            )
+            raise NextrunError("With several goals no one setting is best. Give the goals a weight" + remedy)
         if not len(best) or self.weighted or self.robust:
-            raise NextrunError(f"No setting can be recommended yet. Record more results, {remedy}")
+            raise NextrunError("No setting can be recommended yet. Record more results" + remedy)
         if self.spec.objectives:
             return int(best[0])
         return int(best[self.surrogates.feasibility(self.surrogates.points[best]).argmax()])

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from nextrun.arrays import Floats, Ints
 from nextrun.editing import NUMBER, SIDE, RunTable
-from nextrun.errors import NextrunError
+from nextrun.errors import NextrunError, Wording
 from nextrun.planner import Plan, Surrogates, predictions, with_words
 from nextrun.recording import ID_COLUMN, WARNING_COLUMN
 from nextrun.sheets import Source, blank_sheet, read_settings
@@ -213,8 +213,10 @@ def prediction_frame(
     for parameter in free:
         if parameter.name not in columns and parameter.final is None:
             raise NextrunError(
-                f"A prediction needs the context parameter {parameter.name}. Give it with the settings, "
-                f"or fix it: --fix {parameter.name}=... (fixed={{{parameter.name!r}: ...}})."
+                f"A prediction needs the context parameter {parameter.name}. Give it with the settings"
+                + Wording(
+                    f", or fix it: --fix {parameter.name}=... (fixed={{{parameter.name!r}: ...}}).", "."
+                )
             )
     points = space.points({**pinned, **columns})
     shown = {name: _setting_column(values) for name, values in space.settings(points).items()}

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
@@ -34,7 +35,7 @@ def _duration(text: str) -> float:
 
 
 def serve(
-    file: CampaignFile,
+    file: Annotated[Path, Argument(metavar="CAMPAIGN.toml | FOLDER", hidden=True)],
     port: Annotated[
         int | None, Option("--port", metavar="N", min=0, max=65_535, help="Default: a port that is free.")
     ] = None,
@@ -42,7 +43,8 @@ def serve(
 ) -> None:
     """Work on the campaign in a browser, on this computer only.
 
-    The file need not exist yet: the page can set it up. Ctrl-C stops the server.
+    The file need not exist yet: the page can set it up. A folder gives a list of its campaigns.
+    Ctrl-C stops the server.
     """
     from nextrun import web
 

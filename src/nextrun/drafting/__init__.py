@@ -1,7 +1,22 @@
 """First versions of a campaign file: a commented example, or a draft from a sheet of earlier runs."""
 
+from nextrun.drafting.columns import SheetColumn
 from nextrun.drafting.drafts import Draft, draft, template
-from nextrun.drafting.roles import ROLES, Proposal
+from nextrun.drafting.roles import ROLES, Proposal, Role
 from nextrun.drafting.survey import Answers, Survey
+from nextrun.drafting.text import column_names, file_text, in_rule
 
-__all__ = ["ROLES", "Answers", "Draft", "Proposal", "Survey", "draft", "template"]
+__all__ = [
+    "ROLES",
+    "Answers",
+    "Draft",
+    "Proposal",
+    "Role",
+    "SheetColumn",
+    "Survey",
+    "column_names",
+    "draft",
+    "file_text",
+    "in_rule",
+    "template",
+]

@@ -9,7 +9,7 @@ import numpy as np
 from nextrun.drafting.columns import SheetColumn
 from nextrun.drafting.roles import GOALS, Role, propose_roles
 from nextrun.drafting.workbook import gather
-from nextrun.errors import NextrunError
+from nextrun.errors import Fault, NextrunError, Remedy, Wording
 from nextrun.sheets import Matcher, Source, quoted, read_tables
 from nextrun.spec import Column
 
@@ -54,23 +54,26 @@ class Survey:
     def having(self, *roles: str) -> list[SheetColumn]:
         return [column for column in self.columns if self.roles[column].role in roles]
 
-    def check(self) -> None:
+    def check(self, *, needs_goal: bool = True) -> None:
         """Raise if these roles cannot make a campaign."""
         used, goals = (*self.parameters, *self.outcomes), self.having(*GOALS)
         for c in used:
             if c.numeric and c.two_ways:
-                raise NextrunError(f"'{c.two_ways[0]}' under '{c.header}' reads two ways. Give --decimal.")
+                message = f"'{c.two_ways[0]}' under '{c.header}' reads two ways. "
+                message += Wording("Give --decimal.", "Choose the decimal mark.")
+                raise NextrunError(message, [Fault(message, remedies=(Remedy("decimal"),))])
             if not (len(c.distinct) or c.grades if c in goals else c.counts):
                 raise NextrunError(f"The column '{c.header}' holds no numbers. Name another.")
         if twice := [header for header, n in Counter(c.header for c in used).items() if n > 1]:
             raise NextrunError(f"More than one column is headed {quoted(twice)}. Rename all but one.")
         if len(self.having("status")) > 1:
             raise NextrunError("Only one column can be the status.")
-        if not goals:
+        if needs_goal and not goals:
             raise NextrunError("No column holds numbers to maximize or minimize. Add one, or name one.")
         if not self.parameters:
             why = "".join(f" '{p.header}' {p.reason}." for p in self.roles.values() if p.reason)
-            raise NextrunError(f"No column looks like a setting.{why} Name the settings with --parameter.")
+            remedy = Wording("Name the settings with --parameter.", "Mark each column that you set.")
+            raise NextrunError(f"No column looks like a setting.{why} " + remedy)
 
     def _named(self, name: str) -> list[SheetColumn]:
         headers = [column.header for column in self.columns]

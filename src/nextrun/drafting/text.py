@@ -22,11 +22,16 @@ from nextrun.spec.readings import impossible, not_detected, side_and_number
 _LIST_TRIED, _MOST_SHOWN = 6, 30  # values in a comment
 
 
-def file_text(survey: Survey) -> str:
+def column_names(survey: Survey) -> dict[SheetColumn, str]:
+    """Without the unit, unless two would then be alike."""
     used = (*survey.parameters, *survey.outcomes)
     shared = {key for key, count in Counter(header_key(column.name) for column in used).items() if count > 1}
     shared |= set(map(header_key, reserved_names(column.name for column in survey.outcomes)))
-    names = {c: c.header if header_key(c.name) in shared else c.name for c in survey.columns}
+    return {c: c.header if header_key(c.name) in shared else c.name for c in survey.columns}
+
+
+def file_text(survey: Survey) -> str:
+    names = column_names(survey)
     rows = sum(len(table.rows) for table in survey.tables)
     lines = [comment(f"Drafted from the {rows:,} rows of {survey.tables[0].file or 'a table'}.")]
     lines += ["# These are guesses: check each line. You may edit this file at any time."]
@@ -146,8 +151,8 @@ def _rounded(values: Sequence[float], end: int, direction: str) -> float:
 
 def _mixture_rules(names: Mapping[SheetColumn, str]) -> Iterator[str]:
     for group, total in fixed_totals([column for column, name in names.items() if "`" not in name]):
-        yield f"{' + '.join(_in_rule(names[column]) for column in group)} == {toml(float(total))}"
+        yield f"{' + '.join(in_rule(names[column]) for column in group)} == {toml(float(total))}"
 
 
-def _in_rule(name: str) -> str:
+def in_rule(name: str) -> str:
     return name if name.isidentifier() and not keyword.iskeyword(name.lower()) else f"`{name}`"

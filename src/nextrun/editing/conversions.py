@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from nextrun.errors import NextrunError
+from nextrun.errors import NextrunError, Wording
 from nextrun.sheets import same_unit
 from nextrun.spec import Column
 
@@ -57,12 +57,18 @@ def _check(step: Conversion, others: Sequence[Conversion], stored: Sequence[Conv
         left_in = implied is None and (source, before) == (old, scale)
         if left_in or (implied and old in (source, target) and not _agree(implied, scale)):
             between = target if source == old else source
-            raise NextrunError(
+            typed = (
                 f"convert makes 1 {old} {_text(scale)} {unit}, but the campaign has stored that 1 {source} "
                 f'is {_text(before)} {target}. Factors lead to today\'s unit: take "{old}" out of convert '
                 f'or correct it, and give "{between}" = FACTOR, where 1 {between} is FACTOR {unit}. To mend '
                 f"the stored factor, first put {name} back in {between}."
             )
+            on_page = (
+                f"This makes 1 {old} {_text(scale)} {unit}, but the campaign has stored that 1 {source} is "
+                f"{_text(before)} {target}. Correct it or, to mend the stored factor, first put {name} back "
+                f"in {between}."
+            )
+            raise NextrunError(Wording(typed, on_page))
 
 
 def _agree(a: Scale, b: Scale) -> bool:

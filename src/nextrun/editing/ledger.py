@@ -114,7 +114,7 @@ def _continued(
             [step for old in past for step in old.conversions], column, unit or "", used
         )
     except NextrunError as error:
-        raise edit_mistake(f"{_section(column)}.{column.name}.convert", str(error)) from None
+        raise edit_mistake(f"{_section(column)}.{column.name}.convert", error.message) from None
     return Lineage(
         name=column.name,
         names=sorted(set(names)),

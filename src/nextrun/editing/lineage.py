@@ -1,6 +1,7 @@
 """One parameter or outcome through all edits of the file, and how to read its stored values today."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Literal
 from zlib import crc32
@@ -8,7 +9,7 @@ from zlib import crc32
 from pydantic import BaseModel, Field
 
 from nextrun.editing.conversions import Conversion, Scale, scales_into
-from nextrun.errors import Fault, NextrunError
+from nextrun.errors import Fault, NextrunError, Remedy, Wording
 from nextrun.sheets import NOT_MEASURED, fold
 from nextrun.spec import Value
 from nextrun.spec.readings import as_reading, converted, grade_meant, not_detected, side_and_number
@@ -73,8 +74,8 @@ class Lineage(BaseModel):
     def translate(self, key: str, stored: Any) -> Value:
         return self._translate(self._eras[key], stored)
 
-    def mistake(self, key: str, message: str) -> NextrunError:
-        return edit_mistake(f"{self.section}.{self.name}.{key}", message)
+    def mistake(self, message: str, *remedies: Remedy) -> NextrunError:
+        return edit_mistake(f"{self.section}.{self.name}.{remedies[0].key}", message, *remedies)
 
     def _fits(self, value: Any) -> bool:
         side, number = side_and_number(value)
@@ -106,9 +107,9 @@ class Lineage(BaseModel):
             return as_reading(-1, self.detection_limit or 0) if self._undetected(value) else value
         if math.isnan(number) or (side and not outcome):
             raise self.mistake(
-                "renamed",
-                f"{self.name} is now a number, but earlier runs have '{value}'. "
-                f'Say what number that is: add renamed = {{ "{value}" = ... }} to {self.name}.',
+                f"{self.name} is now a number, but earlier runs have '{value}'. Say what number that is"
+                + Wording(f': add renamed = {{ "{value}" = ... }} to {self.name}.', "."),
+                Remedy("renamed", text_of(value)),
             )
         if era.unit == self.unit:
             return as_reading(side, number)
@@ -116,16 +117,22 @@ class Lineage(BaseModel):
 
     def _scale(self, unit: str) -> Scale:
         if unit not in self._scales:
-            raise self.mistake(
-                "convert",
-                f"The unit of {self.name} is now {self.unit}, but earlier runs are in {unit}. Put the unit "
-                f'back, or add convert = {{ "{unit}" = FACTOR }} to {self.name}, where 1 {unit} is FACTOR '
-                f"{self.unit}. Write [FACTOR, OFFSET] for a temperature, and 1 if only the spelling changed."
+            remedy = (
+                f'Put the unit back, or add convert = {{ "{unit}" = FACTOR }} to {self.name}, where '
+                f"1 {unit} is FACTOR {self.unit}. Write [FACTOR, OFFSET] for a temperature, and 1 if only "
+                "the spelling changed."
                 + "".join(
                     f' If the stored column is something else, add extras = ["{header}"] under [sheet].'
                     for header in self.extras
                     if self.extras[header] == unit
+                )
+            )
+            raise self.mistake(
+                f"The unit of {self.name} is now {self.unit}, but earlier runs are in {unit}. "
+                + Wording(
+                    remedy, f"Check how they convert. The ranges and limits here must be in {self.unit}."
                 ),
+                Remedy("convert", unit),
             )
         return self._scales[unit]
 
@@ -142,5 +149,9 @@ class Lineage(BaseModel):
         return {name.casefold() for name in self.names}
 
 
-def edit_mistake(field: str, message: str) -> NextrunError:
-    return NextrunError(f"{message} No run was changed.", [Fault(message, field=field)])
+def edit_mistake(field: str, message: str, *remedies: Remedy) -> NextrunError:
+    return edit_mistakes([Fault(message, field, remedies=remedies)])
+
+
+def edit_mistakes(faults: Sequence[Fault]) -> NextrunError:
+    return NextrunError("\n".join(fault.message for fault in faults) + " No run was changed.", faults)

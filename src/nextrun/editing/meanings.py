@@ -10,6 +10,7 @@ import numpy as np
 from nextrun.arrays import Floats, Objects
 from nextrun.dates import DAY_FIRST_ADVICE, date_text, possible_dates
 from nextrun.editing.lineage import edit_mistake
+from nextrun.errors import Remedy, Wording
 from nextrun.sheets import NOT_MEASURED, fold, quoted, shown
 from nextrun.spec import Outcome
 from nextrun.spec.readings import mean_of, side_and_number
@@ -39,7 +40,9 @@ def _grade_numbers(outcome: Outcome, readings: Sequence[Any]) -> list[float]:
         raise edit_mistake(
             f"outcomes.{outcome.name}.values",
             f"Earlier runs have {quoted(strays)} for {outcome.name}. List each under its values, or say "
-            f'which grade it is now: add renamed = {{ "{strays[0]}" = ... }} to {outcome.name}.',
+            "which grade it is now"
+            + Wording(f': add renamed = {{ "{strays[0]}" = ... }} to {outcome.name}.', "."),
+            *(Remedy("renamed", stray) for stray in strays),
         )
     return [numbers[value] for value in readings]
 
@@ -68,7 +71,9 @@ def days_of(texts: Objects, day_first: bool | None) -> Floats:
         if len(dates) > 1:
             either = " or ".join(map(date_text, dates))
             raise edit_mistake(
-                "sheet.day_first", f"An earlier run's date, {text}, may be {either}. {DAY_FIRST_ADVICE}"
+                "sheet.day_first",
+                f"An earlier run's date, {text}, may be {either}. "
+                + Wording(DAY_FIRST_ADVICE, "Say which comes first."),
             )
         days[text] = dates[0].timestamp() / 86400 if dates else math.nan
     return np.array([days[text] for text in texts.tolist()], dtype=float)

@@ -14,7 +14,7 @@ from pydantic_core import to_json
 
 from nextrun.arrays import Bools, Floats
 from nextrun.editing.ledger import LEDGER, carry_over, ledger_text
-from nextrun.editing.lineage import Lineage
+from nextrun.editing.lineage import Lineage, edit_mistakes
 from nextrun.editing.meanings import (
     COUNT,
     NUMBER,
@@ -25,7 +25,7 @@ from nextrun.editing.meanings import (
     outcome_table,
     words_among,
 )
-from nextrun.errors import NextrunError
+from nextrun.errors import Fault, NextrunError, Remedy, Wording
 from nextrun.runs import Runs
 from nextrun.sheets import label_key
 from nextrun.space.conditions import where_applies
@@ -206,10 +206,14 @@ class RunTable:
         for old in (x for x in outcomes if new and not x.listed and x.name in listed_before):
             if any(old.read(run) is not None for run in self.stored):
                 raise new[0].mistake(
-                    "was",
                     f"The outcome {old.name}, which has results, is gone from the campaign file, and "
-                    f'{new[0].name} is new. If it was renamed, add was = "{old.name}" to its new name. '
-                    f"If {new[0].name} is another measurement, add was = [] to it.",
+                    f"{new[0].name} is new. "
+                    + Wording(
+                        f'If it was renamed, add was = "{old.name}" to its new name. '
+                        f"If {new[0].name} is another measurement, add was = [] to it.",
+                        "Is it the same measurement?",
+                    ),
+                    *(Remedy("was", name) for name in (old.name, "")),
                 )
 
     def _runs(self, before: "RunTable | None") -> Runs:
@@ -231,11 +235,9 @@ class RunTable:
         last = before.runs if before else None
         old = before.arrays if before else {}
         spec, arrays = self.spec, self.arrays
-        read = {name: self._column(lineage, changed) for name, lineage in self.columns.items()}
+        read = self._read(changed)
         for parameter in spec.parameters:
             name = parameter.name
-            if parameter.only_if is None and (lacking := read[name].count(None)):
-                raise self._ask_for_earlier(self.columns[name], lacking)
             arrays[name] = patched(old.get(name), read[name], object if parameter.categorical else float)
         for outcome in spec.entered:
             arrays[outcome.name] = patched(old.get(outcome.name), outcome_table(outcome, read), float)
@@ -299,21 +301,37 @@ class RunTable:
                     found[lineage.name][i] = [lineage.translate(key, value) for value in values]
         return found
 
+    def _read(self, runs: Sequence[StoredRun]) -> dict[str, list[Value | None]]:
+        """Every column's values, or else every column's question at once."""
+        always = {parameter.name for parameter in self.spec.parameters if parameter.only_if is None}
+        read, questions = {}, list[Fault]()
+        for name, lineage in self.columns.items():
+            try:
+                read[name] = self._column(lineage, runs)
+                if name in always and (lacking := read[name].count(None)):
+                    raise self._ask_for_earlier(lineage, lacking)
+            except NextrunError as error:
+                questions += error.faults
+        if questions:
+            raise edit_mistakes(questions)
+        return read
+
     def _column(self, lineage: Lineage, runs: Sequence[StoredRun]) -> list[Value | None]:
         key = lineage.key if lineage.detection_limit is None else None
         return [run.data[key] if key in run.data else lineage.read(run) for run in runs]
 
-    def _ask_for_earlier(self, lineage: Lineage, lacking: int) -> Exception:
+    def _ask_for_earlier(self, lineage: Lineage, lacking: int) -> NextrunError:
         name, example = lineage.name, f'"{lineage.levels[0]}"' if lineage.levels else "..."
         cause = "applies to more runs" if any(lineage.key in run.data for run in self.stored) else "is new"
         message = (
             f"The parameter {name} {cause}: "
             f"{lacking:,} stored {'run has' if lacking == 1 else 'runs have'} "
-            f"no value for it. Say what it was then: add earlier = {example} to {name} in the campaign file."
-        )
+            f"no value for it. Say what it was then"
+        ) + Wording(f": add earlier = {example} to {name} in the campaign file.", ".")
         if gone := [old.name for old in self._removed if old.section == "parameters"]:
-            message += f' If it is {" or ".join(gone[:5])} under a new name, add was = "{gone[0]}" instead.'
-        return lineage.mistake("earlier", message)
+            known = f" If it is {' or '.join(gone[:5])} under a new name, "
+            message += known + Wording(f'add was = "{gone[0]}" instead.', "say so instead.")
+        return lineage.mistake(message, Remedy("earlier"), *(Remedy("was", old) for old in gone))
 
     def _just_cancelled(self, cancelled: Bools, batch: NDArray[Any]) -> Bools:
         if cancelled.any() and batch.any():

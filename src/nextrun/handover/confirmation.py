@@ -3,7 +3,7 @@
 import numpy as np
 
 from nextrun.arrays import Bools, Floats
-from nextrun.errors import NextrunError
+from nextrun.errors import NextrunError, Wording
 from nextrun.handover.window import MOST_CORNERS, Window
 from nextrun.models import one_blas_thread
 from nextrun.planner import Plan, Surrogates, predictions
@@ -93,7 +93,10 @@ def _in_reach(region: Region, points: Floats) -> Bools:
 def _too_far(what: str) -> NextrunError:
     return NextrunError(
         f"The way from the latest run to {what} is longer than max_change allows. "
-        "Go there in steps, with suggest and --fix, or raise max_change."
+        + Wording(
+            "Go there in steps, with suggest and --fix, or raise max_change.",
+            "Go there in steps, by holding settings fixed, or allow a larger move in the plan.",
+        )
     )
 
 

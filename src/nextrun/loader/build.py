@@ -11,7 +11,7 @@ from nextrun.capacity import MAX_PARAMETERS, check_capacity
 from nextrun.errors import NextrunError
 from nextrun.loader.candidates import read_candidates
 from nextrun.loader.checks import check_campaign, check_outcome, check_parameter
-from nextrun.loader.expressions import check_reachable, with_expressions
+from nextrun.loader.expressions import check_reachable, check_rules, with_expressions
 from nextrun.loader.faults import Faults
 from nextrun.loader.head_starts import costs_by_level, with_head_starts
 from nextrun.loader.keys import TopLevel, misplaced, validate
@@ -26,6 +26,8 @@ from nextrun.spec.layout import SheetLayout
 Kind = TypeVar("Kind", Parameter, Outcome)
 
 _EXAMPLES = {"parameters": '{ range = [50, 150] } or { values = ["a", "b"] }', "outcomes": '{ goal = "max" }'}
+# For one with a mistake, so that the rest of the file is checked in the same round.
+_STAND_INS: dict[str, dict[str, Any]] = {"parameters": {"range": (0, 1)}, "outcomes": {"min": 0}}
 _NOT_CAMPAIGN_FILES = (".db", ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".docx", ".rtf")
 
 
@@ -47,21 +49,24 @@ def load_spec(source: str | os.PathLike[str] | Mapping[str, Any]) -> Spec:
     return replace(spec, notes=(*notes, *spec.notes))
 
 
-def parse_spec(text: str, folder: Path) -> Spec:
+def parse_spec(text: str, folder: Path, *, try_rules: bool = False) -> Spec:
+    """`try_rules` also searches for a setting that meets them, which is too slow for every opening."""
     origin = "the campaign file"
-    return _build(parse_toml(text, origin), folder, origin)
+    return _build(parse_toml(text, origin), folder, origin, try_rules)
 
 
-def _build(source: Mapping[str, Any], folder: Path, origin: str) -> Spec:
+def _build(source: Mapping[str, Any], folder: Path, origin: str, try_rules: bool = False) -> Spec:
     faults = Faults(origin)
     libraries = Libraries()
     document, tables = _without_tables(libraries.spelt_out({**source, "related": None}, folder, faults))
     spec = _read_sections(document, faults)
     for key, message in check_campaign(spec, has_candidates=None in tables):
         faults.add(key, message)
-    spec = with_expressions(spec, in_full(document).get("rules", ()), faults)
-    faults.raise_any()
+    rules = in_full(document).get("rules", ())
+    spec = with_expressions(spec, rules, faults)
     check_reachable(spec, faults)
+    if try_rules and None not in tables:
+        check_rules(spec, rules, faults)
     spec = with_head_starts(spec, source.get("related"), folder, faults)
     spec = libraries.added_to(_with_tables(spec, tables, folder, faults), faults)
     faults.raise_any()
@@ -94,14 +99,14 @@ def _read_sections(document: dict[str, Any], faults: Faults) -> Spec:
     outcomes = _read_columns(Outcome, "outcomes", top.outcomes, faults)
     method = validate(Method, top.method, "method.", faults)
     sheet = validate(SheetLayout, in_full(top.sheet), "sheet.", faults)
-    faults.raise_any()
-    assert method is not None and sheet is not None
+    if not (parameters and outcomes):
+        faults.raise_any()
     stored = {key: value for key, value in document.items() if key != "storage"}
     return Spec(
         parameters,
         outcomes,
-        method=method,
-        sheet=sheet,
+        method=method or Method(),
+        sheet=sheet or SheetLayout(),
         aim=top.aim,
         seed=top.seed,
         repeats=top.repeats,
@@ -117,7 +122,7 @@ def _read_columns(
         faults.add(section, f"Add a section [{section}], with lines such as NAME = {_EXAMPLES[section]}.")
     columns = []
     for name, entry in entries.items():
-        key = f"{section}.{name}"
+        key, before, column = f"{section}.{name}", len(faults), None
         if not isinstance(entry, dict):
             faults.add(key, misplaced(name) or f"Write its keys in braces, as in {_EXAMPLES[section]}.")
         elif "name" in entry:
@@ -125,11 +130,14 @@ def _read_columns(
         elif column := validate(
             kind, {**_spelt_out(kind, entry, key, faults), "name": name}, f"{key}.", faults
         ):
-            columns.append(column)
             for part, message in (
                 check_parameter(column) if isinstance(column, Parameter) else check_outcome(column)
             ):
                 faults.add(f"{key}.{part}", message)
+        if column is None or len(faults) > before:
+            faults.unsound.add(name)
+            column = kind.model_validate({"name": name} | _STAND_INS[section])
+        columns.append(column)
     return tuple(columns)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from nextrun.capacity import MAX_OBJECTIVES
-from nextrun.errors import did_you_mean
+from nextrun.errors import Wording, did_you_mean
 from nextrun.sheets import header_key, is_number
 from nextrun.spec import Column, Outcome, Parameter, Spec, reserved_names
 
@@ -21,6 +21,8 @@ _EXCLUDES = {
         "a grade is one of its values, and no amount",
     ),
 }
+
+_NO_LOG = Wording("remove log.", "switch it off.")
 
 LARGEST = 1e100
 FINEST = 1e-12  # of a number's size; floats have little room below it
@@ -58,9 +60,16 @@ def check_parameter(parameter: Parameter) -> Findings:
 def _check_range(parameter: Parameter, low: float, high: float) -> Findings:
     size, step = max(abs(low), abs(high)), parameter.step
     if low > high:
-        yield "range", f"The lowest value comes first: [{high:g}, {low:g}]."
+        yield (
+            "range",
+            "The lowest value comes first: " + Wording(f"[{high:g}, {low:g}].", f"{high:g} to {low:g}."),
+        )
     elif low == high:
-        yield "range", f"It has no width. To hold a parameter still, write values = [{low:g}]."
+        yield (
+            "range",
+            "It has no width. To hold a parameter still, "
+            + Wording(f"write values = [{low:g}].", f"list {low:g} as its only number."),
+        )
     elif not 1 / LARGEST < size < LARGEST or high - low < 100 * FINEST * size:
         yield "range", "It is too large, small or narrow to compute with. Use another unit or zero point."
     elif step is not None and not FINEST * size < step <= high - low + FINEST * size:
@@ -69,7 +78,7 @@ def _check_range(parameter: Parameter, low: float, high: float) -> Findings:
             f"It must be above {FINEST * size:.0g} and no more than the range's width, {high - low:g}.",
         )
     if parameter.log and low <= 0:
-        yield "log", "A log scale cannot reach 0. Start the range above 0, or remove log."
+        yield "log", "A log scale cannot reach 0. Start the range above 0, or " + _NO_LOG
     if step is not None and parameter.max_change is not None and 0 < parameter.max_change < step:
         yield "max_change", f"It is less than the step, {step:g}, so the parameter could never move."
 
@@ -97,10 +106,14 @@ def _check_values(parameter: Parameter) -> Findings:
         for value in values
         if not isinstance(value, str)
     ):
-        yield "values", "A value is too large to compute with. If these are labels, put them in quotes."
+        yield (
+            "values",
+            "A value is too large to compute with. If these are labels, "
+            + Wording("put them in quotes.", "make them categories."),
+        )
         return
     if parameter.log and parameter.bounds[0] <= 0:
-        yield "log", "A log scale cannot reach 0. Keep only values above 0, or remove log."
+        yield "log", "A log scale cannot reach 0. Keep only values above 0, or " + _NO_LOG
     gap = min((high - low for low, high in pairwise(map(float, values))), default=0)
     if parameter.max_change is not None and 0 < parameter.max_change < gap * (1 - 1e-9):
         yield "max_change", f"It is less than the smallest gap, {gap:g}, so the parameter could never move."
@@ -129,8 +142,9 @@ def _check_history(parameter: Parameter) -> Findings:
 def check_outcome(outcome: Outcome) -> Findings:
     low, high, goal = outcome.min, outcome.max, outcome.goal
     if low is not None and high is not None and low >= high:
-        fix = "Swap them." if low > high else f"To get close to one value, write goal = {low:g}."
-        yield "min", f"min = {low:g} must be below max = {high:g}. {fix}"
+        target = "To get close to one value, " + Wording(f"write goal = {low:g}.", "make it the target.")
+        cause = Wording(f"min = {low:g} must be below max = {high:g}. ", "It must be below “At most”. ")
+        yield "min", cause + ("Swap them." if low > high else target)
     if isinstance(goal, float) and ((low is not None and goal < low) or (high is not None and goal > high)):
         yield "goal", f"The target, {goal:g}, is outside this outcome's own limits. Move one of them."
     if outcome.noise_sd is not None and outcome.noise_sd < 0:
@@ -142,7 +156,10 @@ def check_outcome(outcome: Outcome) -> Findings:
             if getattr(outcome, other) not in (None, (), {}) and getattr(outcome, other) is not False:
                 yield other, f"It does not go with {key}: {reason}. Remove one of the two."
     if len(outcome.replicates) == 1:
-        yield "replicates", "It needs the headers of two or more readings. For one, use columns."
+        yield (
+            "replicates",
+            "It needs the headers of two or more readings." + Wording(" For one, use columns."),
+        )
     if outcome.renamed and not outcome.worded and str in map(type, outcome.renamed.values()):
         yield "renamed", "The outcome is a number, so each earlier grade must become one, without quotes."
     yield from _check_extent(outcome)
@@ -151,7 +168,11 @@ def check_outcome(outcome: Outcome) -> Findings:
     if outcome.weight is not None and outcome.weight <= 0:
         yield "weight", "It must be above 0. To leave an outcome out, remove its goal."
     if outcome.safety and not outcome.limited:
-        yield "safety", "It needs a limit to keep. Add max = … or min = …."
+        yield (
+            "safety",
+            "It needs a limit to keep. "
+            + Wording("Add max = … or min = ….", "Give “At least” or “At most”."),
+        )
     yield from _check_conversions(outcome)
 
 
@@ -159,11 +180,17 @@ def _check_extent(outcome: Outcome) -> Findings:
     """Its grades or what is possible, and whether its limits and target lie among them."""
     values = outcome.values
     if values is not None and len({str(value).casefold() for value in values} - {""}) < max(len(values), 2):
-        yield "values", 'It needs two or more different grades, from low to high: ["fail", "pass"].'
+        yield (
+            "values",
+            "It needs two or more different grades, from low to high" + Wording(': ["fail", "pass"].', "."),
+        )
         return
     low, high = outcome.extent
     if not low < high:
-        yield "possible", "The lowest value comes first, and must be below the highest, as in [0, 100]."
+        yield (
+            "possible",
+            "The lowest value comes first, and must be below the highest" + Wording(", as in [0, 100].", "."),
+        )
         return
     target = outcome.goal if isinstance(outcome.goal, float) else None
     for key, beyond in {
@@ -184,7 +211,11 @@ def _check_conversions(column: Column) -> Findings:
         if factor == 0:
             yield "convert", f"The factor for '{unit}' is 0, which would erase the values."
         if unit == (column.unit or "") and (factor, offset) != (1, 0):
-            yield "convert", f"'{unit}' is today's unit. Name the earlier one here, and the new one in unit."
+            yield (
+                "convert",
+                f"'{unit}' is today's unit. Name the earlier one here"
+                + Wording(", and the new one in unit.", "."),
+            )
 
 
 def check_campaign(spec: Spec, *, has_candidates: bool) -> Findings:
@@ -193,7 +224,9 @@ def check_campaign(spec: Spec, *, has_candidates: bool) -> Findings:
     if not spec.objectives and not spec.limits:
         yield (
             "outcomes",
-            'Nothing says what a good run is. Give an outcome goal = "max" or "min", or a limit.',
+            "Nothing says what a good run is. Give an outcome "
+            + Wording('goal = "max" or "min"', "a goal")
+            + ", or a limit.",
         )
     if len(spec.objectives) > MAX_OBJECTIVES:
         fix = "Turn some goals into limits."
@@ -259,7 +292,7 @@ def _check_aim(spec: Spec, has_candidates: bool) -> Findings:
     window = spec.aim == "window"
     if window and not spec.limits:
         reason = "A window is where the limits hold, and there are none."
-        yield "aim", f"{reason} Add min = … or max = … to an outcome."
+        yield "aim", f"{reason} Add " + Wording("min = … or max = …", "a limit") + " to an outcome."
     if window and has_candidates:
         reason = "A window is a range for each parameter, and candidates allow only the listed settings."
         yield "aim", f"{reason} Remove one of the two."

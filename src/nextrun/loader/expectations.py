@@ -12,7 +12,7 @@ import pandas as pd
 
 from nextrun.arrays import Floats
 from nextrun.constraints import Formula
-from nextrun.errors import NextrunError
+from nextrun.errors import NextrunError, Wording
 from nextrun.spec import Outcome, Parameter
 from nextrun.spec.head_starts import Expectation
 
@@ -47,8 +47,10 @@ def _formula(text: str, variables: Sequence[Parameter], constants: Sequence[Para
         formula = Formula(text, variables)
     except NextrunError as error:
         unknown = "is not a parameter" in str(error)
-        advice = "\nIf it is an unknown constant, give its range: constants = { NAME = [low, high] }."
-        raise NextrunError(f"{error}{advice if unknown else ''}") from None
+        advice = "\nIf it is an unknown constant, " + Wording(
+            "give its range: constants = { NAME = [low, high] }.", "add it with its range."
+        )
+        raise NextrunError(error.message + (advice if unknown else "")) from None
     for constant in constants:
         if constant.name not in formula.names:
             raise NextrunError(f"It does not use the constant '{constant.name}'. Use it, or remove it.")

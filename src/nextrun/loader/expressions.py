@@ -3,16 +3,20 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nextrun.arrays import Floats
 from nextrun.capacity import MAX_RULES, check_capacity
 from nextrun.constraints import Formula, Rule, Variable
-from nextrun.errors import NextrunError
+from nextrun.errors import NextrunError, Wording
 from nextrun.loader.faults import Faults
 from nextrun.runs import Runs
 from nextrun.spec import Spec
+
+if TYPE_CHECKING:
+    from nextrun.space.region import Region
 
 _CONSTANT = "does not depend on any parameter. Correct it, or remove it."
 
@@ -23,8 +27,9 @@ def with_expressions(spec: Spec, texts: tuple[str, ...], faults: Faults) -> Spec
     )
     rules = []
     for number, text in enumerate(texts, start=1):
-        with faults.at(f"rules.{number}"):
-            rules.append(_rule(text, spec))
+        if not faults.in_doubt(text):
+            with faults.at(f"rules.{number}"):
+                rules.append(_rule(text, spec))
     formulas, derived = _formulas(spec, faults)
     conditions = _conditions(spec, faults)
     return replace(spec, rules=tuple(rules), formulas=formulas, derived=derived, conditions=conditions)
@@ -41,24 +46,43 @@ def check_reachable(spec: Spec, faults: Faults) -> None:
     """A search and no proof, but one that gives a thin branch such as x == 5 its share."""
     if not spec.conditions:
         return
-    from nextrun.space.region import Region  # slow to import
-    from nextrun.space.space import Space
-
-    none = np.empty(0, dtype=int)
-    settings = {parameter.name: none for parameter in spec.parameters}
-    space = Space(replace(spec, rules=(), candidates=None), Runs(none, none, none, settings, {}, none > 0))
-    count = 2000 + 10 * max(len(parameter.values or ()) for parameter in spec.parameters)
-    points = Region.whole(space, space.pins(None)).sample(count, np.random.default_rng(0))
-    for parameter, applies in zip(spec.parameters, space.conditions.applies(points).T, strict=True):
+    region, points = _searched(replace(spec, rules=()))
+    for parameter, applies in zip(spec.parameters, region.space.conditions.applies(points).T, strict=True):
         if not applies.any():
             cause = f"No setting could be found in which {parameter.only_if}."
             faults.add(f"parameters.{parameter.name}.only_if", f"{cause} Correct it, or widen what it names.")
 
 
+def check_rules(spec: Spec, texts: Sequence[str], faults: Faults) -> None:
+    """Blames the rules that no setting was found to meet."""
+    if not spec.rules:
+        return
+    region, points = _searched(spec)
+    if len(points) or region.repair is None:
+        return
+    blamed = region.repair.impossible(region.low, region.high).faults
+    places = {f"rules.{n}": rule.text.strip() for n, rule in enumerate(spec.rules, 1)}
+    for fault in blamed:
+        number = [text.strip() for text in texts].index(places[fault.field or ""]) + 1
+        faults.add(f"rules.{number}", fault.message)
+
+
+def _searched(spec: Spec) -> tuple["Region", Floats]:
+    from nextrun.space.region import Region  # slow to import
+    from nextrun.space.space import Space
+
+    none = np.empty(0, dtype=int)
+    settings = {parameter.name: none for parameter in spec.parameters}
+    space = Space(replace(spec, candidates=None), Runs(none, none, none, settings, {}, none > 0))
+    count = 2000 + 10 * max(len(parameter.values or ()) for parameter in spec.parameters)
+    region = Region.whole(space, space.pins(None))
+    return region, region.sample(count, np.random.default_rng(0))
+
+
 def _conditions(spec: Spec, faults: Faults) -> dict[str, Rule]:
     found = {}
     for parameter in spec.parameters:
-        if parameter.only_if is not None:
+        if parameter.only_if is not None and not faults.in_doubt(parameter.only_if):
             with faults.at(f"parameters.{parameter.name}.only_if"):
                 found[parameter.name] = _rule(parameter.only_if, spec)
     return {name: found[name] for name in _in_order(found, "parameters.{}.only_if", faults)}
@@ -99,7 +123,7 @@ def _formulas(spec: Spec, faults: Faults) -> tuple[dict[str, Formula], dict[str,
     variables += [_OutcomeVariable(o.name, o.worded, o.values) for o in spec.outcomes]
     outcomes, found = {outcome.name: outcome for outcome in spec.outcomes}, {}
     for name, outcome in outcomes.items():
-        if outcome.formula is not None:
+        if outcome.formula is not None and not faults.in_doubt(outcome.formula):
             with faults.at(f"outcomes.{name}.formula"):
                 found[name] = Formula(outcome.formula, variables)
                 if not found[name].names:
@@ -111,9 +135,8 @@ def _formulas(spec: Spec, faults: Faults) -> tuple[dict[str, Formula], dict[str,
             known[name] = _Composed(text, variables, known) if named else Formula(text, spec.parameters)
             if outcomes[name].safety:
                 reason = "A formula of the settings is known before the run."
-                faults.add(
-                    f"outcomes.{name}.safety", f"{reason} Remove safety, and write the limit under rules."
-                )
+                remedy = Wording("Remove safety, and write the limit under rules.", "Make the limit a rule.")
+                faults.add(f"outcomes.{name}.safety", f"{reason} " + remedy)
     return known, {name: formula for name, formula in found.items() if name not in known}
 
 

@@ -1,5 +1,6 @@
 """Gathers the mistakes in a campaign file, so that one message can name them all."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,10 +13,19 @@ class Faults:
     def __init__(self, origin: str) -> None:
         self._origin = origin
         self._found: dict[str, str] = {}
+        self.unsound: set[str] = set()  # the parameters and outcomes that have a mistake
+
+    def __len__(self) -> int:
+        return len(self._found)
 
     def add(self, key: str, message: str) -> None:
         """Keeps only the first mistake of a key: the others often follow from it."""
         self._found.setdefault(key, message)
+
+    def in_doubt(self, expression: object) -> bool:
+        """Whether it may name one of those, and so cannot be judged yet."""
+        words = (rf"(?<!\w){re.escape(name)}(?!\w)" for name in self.unsound)
+        return any(re.search(word, str(expression)) for word in words)
 
     @contextmanager
     def at(self, key: str) -> Iterator[None]:
@@ -23,7 +33,7 @@ class Faults:
         try:
             yield
         except NextrunError as error:
-            self.add(key, str(error))
+            self.add(key, error.message)
 
     def raise_any(self) -> None:
         if not self._found:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nextrun.errors import NextrunError, did_you_mean
+from nextrun.errors import NextrunError, Wording, did_you_mean
 from nextrun.loader.expectations import expectation_of
 from nextrun.loader.faults import Faults
 from nextrun.loader.paths import table_source
@@ -37,14 +37,17 @@ def with_head_starts(spec: Spec, related: object, folder: Path, faults: Faults) 
     """`related` is the section as it was given. Its tables are only named here, and read by the campaign."""
     for key, message in _check(spec):
         faults.add(key, message)
-    faults.raise_any()
+        faults.unsound |= {o.name for o in spec.outcomes if key.startswith(f"outcomes.{o.name}.")}
     expectations = {}
     for outcome in spec.outcomes:
-        if outcome.expect is not None:
+        if outcome.expect is not None and not (
+            outcome.name in faults.unsound or faults.in_doubt(outcome.expect)
+        ):
             with faults.at(f"outcomes.{outcome.name}.expect"):
                 expectations[outcome.name] = expectation_of(outcome, spec.parameters)
-    fidelity = next((_fidelity(p, j) for j, p in enumerate(spec.parameters) if p.final is not None), None)
     sources = _sources(related, folder, faults)
+    faults.raise_any()
+    fidelity = next((_fidelity(p, j) for j, p in enumerate(spec.parameters) if p.final is not None), None)
     if isinstance(related, Mapping) and sources:
         paths = {str(name): fspath(x) for name, x in related.items() if isinstance(x, str | PathLike)}
         spec.document["related"] = paths
@@ -129,8 +132,10 @@ def _check(spec: Spec) -> Findings:
         yield f"parameters.{name}.final", f"'{scales[0]}' already tells cheap runs from final ones. {remedy}"
     if scales and spec.safety_limits:
         reason = "A cheap run cannot vouch that a final one is safe."
-        remedy = "Give the cheap runs a campaign of their own, and name it under [related]."
-        yield f"parameters.{scales[0]}.final", f"{reason} {remedy}"
+        remedy = "Give the cheap runs a campaign of their own, and " + Wording(
+            "name it under [related].", "learn from it as a head start."
+        )
+        yield f"parameters.{scales[0]}.final", f"{reason} " + remedy
     if scales and all(p.context or p.name in scales for p in spec.parameters):
         yield "parameters", f"'{scales[0]}' only says where a run is made. Add a parameter to vary."
 
@@ -157,18 +162,30 @@ def _check_levels(parameter: Parameter) -> Findings:
     final, costs, values = parameter.final, parameter.run_cost, parameter.values or ()
     if final is None:
         if costs is not None:
-            yield "run_cost", "Say which level the answer is for: add final = …."
+            yield "run_cost", "Say which level the answer is for" + Wording(": add final = ….", ".")
         return
     if len(values) < 2:
-        yield "final", 'It needs a list of two or more levels, such as values = ["bench", "pilot"].'
+        yield (
+            "final",
+            (
+                "It needs a list of two or more levels, such as "
+                + Wording('values = ["bench", "pilot"].', "bench and pilot.")
+            ),
+        )
         return
     for key, reason in _AGAINST_FINAL.items():
         if getattr(parameter, key):
-            yield key, f"{reason} Remove {key}, or final and run_cost."
+            yield (
+                key,
+                f"{reason} " + Wording(f"Remove {key}, or final and run_cost.", "Remove one of the two."),
+            )
     if final not in values:
         yield "final", _not_listed(parameter, final)
     elif costs is None:
-        yield "final", "Say what a run costs at each level, in any unit, such as run_cost = [1, 10]."
+        yield (
+            "final",
+            "Say what a run costs at each level, in any unit" + Wording(", such as run_cost = [1, 10].", "."),
+        )
     elif len(costs) != len(values) or {_place(parameter, level) for level in costs} != set(
         range(len(values))
     ):
@@ -182,7 +199,8 @@ def _check_levels(parameter: Parameter) -> Findings:
     ):
         yield (
             "run_cost",
-            f"No level may cost more than the final one, {final}. Give costs in the order of values.",
+            f"No level may cost more than the final one, {final}."
+            + Wording(" Give costs in the order of values."),
         )
 
 
@@ -203,7 +221,12 @@ def _not_listed(parameter: Parameter, level: Value) -> str:
 def _check_expectation(outcome: Outcome, spec: Spec) -> Findings:
     if outcome.expect is None:
         if outcome.constants:
-            yield "constants", 'Constants belong to a formula. Add expect = "…", or remove them.'
+            yield (
+                "constants",
+                "Constants belong to a formula. "
+                + Wording('Add expect = "…"', "Give one")
+                + ", or remove them.",
+            )
         return
     if outcome.formula is not None:
         yield "expect", "A formula is exact, and expect is for an outcome that is measured. Remove one."
@@ -221,6 +244,13 @@ def _check_expectation(outcome: Outcome, spec: Spec) -> Findings:
         if name in taken:
             yield "constants", f"'{name}' is a parameter or an outcome. Give the constant another name."
         elif low > high:
-            yield "constants", f"The lowest value of {name} comes first: [{high:g}, {low:g}]."
+            yield (
+                "constants",
+                f"The lowest value of {name} comes first: "
+                + Wording(f"[{high:g}, {low:g}].", f"{high:g} to {low:g}."),
+            )
         elif low == high:
-            yield "constants", f"The range of {name} has no width. If it is known, write {low:g} in expect."
+            yield (
+                "constants",
+                f"The range of {name} has no width. If it is known, write {low:g} in the formula.",
+            )

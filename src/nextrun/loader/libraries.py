@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nextrun.errors import NextrunError
+from nextrun.errors import NextrunError, Wording
 from nextrun.loader.faults import Faults
 from nextrun.loader.molecules import Molecule, describe, is_smiles
 from nextrun.loader.paths import table_source
@@ -16,7 +16,7 @@ from nextrun.sheets import is_frame
 from nextrun.sheets.libraries import Library, read_library
 from nextrun.spec import Parameter, Spec
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".xlsx", ".xlsm", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
 @dataclass
@@ -70,7 +70,9 @@ class Libraries:
     def _molecules(self, parameter: Parameter) -> tuple[Molecule, ...]:
         library, levels = self.found.get(parameter.name), [str(level) for level in parameter.values or ()]
         if not parameter.categorical:
-            raise NextrunError("Molecules are the levels of a category. List them under values, in quotes.")
+            raise NextrunError(
+                "Molecules are the levels of a category." + Wording(" List them under values, in quotes.")
+            )
         if library is not None:
             return tuple(map(Molecule, library.smiles or levels, library.places))
         if parameter.smiles is not True:
@@ -84,5 +86,5 @@ class Libraries:
 def _is_table(values: object) -> bool:
     """Other text is more likely a level that lacks its brackets, or a file whose lines must not be shown."""
     if isinstance(values, str | PathLike):
-        return fspath(values).lower().endswith(_TABLE_SUFFIXES)
+        return fspath(values).lower().endswith(TABLE_SUFFIXES)
     return is_frame(values)

@@ -8,18 +8,22 @@ from nextrun.constraints import COMMA_ADVICE, decimal_comma
 from nextrun.errors import Fault, NextrunError
 
 _LIST_OF_NUMBERS = re.compile(r"\bvalues[ \t]*=[ \t]*(\[[-+\d.,eE\s]*\])")
+_OPEN_QUOTE = r"""(?:[^"'#]|"(?:[^"\\]|\\.)*"|'[^']*')*+["']"""
 
 # The first pattern that is found in the complaint and its line gives the advice.
 _ADVICE = (
     (r"^Cannot (overwrite|declare)|^Duplicate", "This name is given twice. Remove or rename one."),
-    (r"\n.*\\", "Write / in a path, or put the text in single quotes."),
+    (
+        r"^(Invalid (hex|escape)|Unescaped|Escaped)|\n.*\\\"",
+        "Write / in a path, or put the text in single quotes.",
+    ),
     (r"[=\[,]\s*[“”„‘’‚]|[“”]\s*($|[,=\]}])", 'Use straight quotes, "…", in place of curly ones.'),
     (r"[−–]\d", "Write a minus sign with the keyboard's hyphen: -20."),
     (r"[\u00a0\u202f\u2009\u200b\ufeff\x1a]", "The line has an invisible character. Type it again."),
     (r"=\s*(True|False|TRUE|FALSE)\b", "Write true and false in lower case."),
     (r"=\s*-?\d+,\d|\d,0\d", "Write numbers with a decimal point and nothing between thousands: 0.5, 1000."),
     (r"[=\[,]\s*-?\.\d|\d\.\s*([,\]}]|$)", "A decimal point needs a digit on each side: 0.5, 5.0."),
-    (r"^Illegal character|^Unterminated", "Look for a quote that is never closed."),
+    (rf"^Illegal character|^Unterminated|\n{_OPEN_QUOTE}", "Look for a quote that is never closed."),
     (r"\{[^}]*$", "A { must be closed by a } on the same line."),
     (r",\s*\}", "Remove the comma before the }."),
     (r"=\s*\.\.\.", "Put the value in place of the three dots."),
@@ -56,6 +60,8 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
         complaint, _, place = str(failure).partition(" (at ")
         found = re.match(r"line (\d+)", place)
         line = min(int(found[1]), len(lines)) if found else len(lines)
+        if complaint == 'Expected "\'"':  # the parser has looked for the other quote to the end of the file
+            line = max((n for n, each in enumerate(lines, 1) if re.match(_OPEN_QUOTE, each)), default=line)
         seen = f"{complaint}\n{lines[line - 1][:2000].partition(' #')[0]}"
         advice = next((advice for pattern, advice in _ADVICE if re.search(pattern, seen)), "")
         raise error(line, f"This is not valid TOML ({complaint}). {advice}".strip()) from None

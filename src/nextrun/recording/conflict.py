@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from typing import Any, Literal
 
-from nextrun.errors import Fault, NextrunError
+from nextrun.errors import Fault, NextrunError, Wording, joined
 
 Option = Literal["correct", "new"]
 
-CORRECT = "--correct (correct=True)"
-NEW = "--new (new=True)"
+CORRECT = Wording("--correct (correct=True)", "“Replace the stored values”")
+NEW = Wording("--new (new=True)", "“Record them as new runs”")
+ADD = Wording("add ", "choose ")
 SHOWN = 20
 
 
@@ -33,5 +34,5 @@ def refusal(cause: str, faults: Sequence[Fault], remedy: str, *options: Option) 
     lines = [f"  {fault.message}" for fault in shown]
     if len(faults) > len(shown):
         lines.append(f"  and {len(faults) - len(shown):,} more")
-    message = "\n".join([f"Nothing was recorded. {cause}", *lines, remedy])
+    message = joined("\n", [f"Nothing was recorded. {cause}", *lines, remedy])
     return Conflict(message, faults, options) if options else NextrunError(message, faults)

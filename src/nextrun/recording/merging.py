@@ -156,7 +156,7 @@ def refuse_old_sheet(view: RunTable, merges: Sequence[Merge], adds_runs: bool) -
             "The sheet is older than these changes, and would undo them:",
             [_fault(view, *pair) for pair in stale],
             "Put the stored values in these cells, or empty the rows, and record the sheet again. "
-            f"To go back to an old value, record it alone with {CORRECT}.",
+            "To go back to an old value, record it alone with " + CORRECT + ".",
         )
     return bool(stale)
 

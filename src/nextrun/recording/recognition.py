@@ -18,7 +18,7 @@ from typing import Any
 
 from nextrun.dates import is_date, undated
 from nextrun.editing import RunTable
-from nextrun.errors import Fault
+from nextrun.errors import Fault, Wording
 from nextrun.recording.conflict import NEW
 from nextrun.recording.receipt import named, rows_have
 from nextrun.recording.rows import OWN_NUMBER, REMARK, Intent, Row, key_of, same
@@ -124,7 +124,7 @@ def _find_copies(pairer: "_Pairer", sheets: Sequence[Sequence[StoredRun]], found
         files = sorted({overlap.runs[0].sheet_name.partition(_TAB)[0] for overlap in whole})
         found.notes.append(
             f"The sheet has the results of {' and '.join(files[:3])}, and was taken as a copy. "
-            f"If they were measured again, record it with {NEW}."
+            "If they were measured again, " + Wording(f"record it with {NEW}.", "add them as new runs.")
         )
     else:
         rest += [overlap.runs for overlap in whole]

@@ -10,8 +10,8 @@ import numpy as np
 
 from nextrun.capacity import MAX_RUNS, check_capacity
 from nextrun.editing import RunTable
-from nextrun.errors import Fault, NextrunError
-from nextrun.recording.conflict import CORRECT, NEW, Conflict, Option, refusal
+from nextrun.errors import Fault, NextrunError, Wording
+from nextrun.recording.conflict import ADD, CORRECT, NEW, Conflict, Option, refusal
 from nextrun.recording.merging import Merge, merge, open_questions, refuse_old_sheet
 from nextrun.recording.receipt import Receipt, named, tally
 from nextrun.recording.recognition import Recognition, recognize, title_of
@@ -81,21 +81,21 @@ def _ask(
         return
     corrections = [(m, difference) for m in merges for difference in m.corrections]
     cause = FAR_CAUSE if len(far) == len(faults) else "These values differ from the stored ones:"
-    remedy = f"To replace the stored values, add {CORRECT}. The history keeps the old ones."
+    remedy = "To replace the stored values, " + ADD + CORRECT + ". The history keeps the old ones."
     options: list[Option] = ["correct"]
     if known.doubts:
         cause = "These rows repeat an earlier sheet, but this is not a plain copy:"
-        remedy = f"If they are the same experiments, add {CORRECT}, and none is recorded twice."
+        remedy = "If they are the same experiments, " + ADD + CORRECT + ", and none is recorded twice."
     if intent.seen is not None:
         remedy = "If yours are right, confirm them. The history keeps the old ones."
     elif old:
-        remedy = f"The sheet is older than those changes. To undo them all the same, add {CORRECT}."
+        remedy = "The sheet is older than those changes. To undo them all the same, " + ADD + CORRECT + "."
     elif (
         far
         or known.runs
         or any(m.row.results.from_file and d.column in view.runs.settings for m, d in corrections)
     ):
-        remedy += f" {AS_NEW}" if far else f" If the rows are other experiments, add {NEW} instead."
+        remedy += " " + AS_NEW if far else " If the rows are other experiments, " + ADD + NEW + " instead."
         options.append("new")
     if any((d.column, d.old) == ("status", "failed") and not m.row.stated for m, d in corrections):
         remedy += " To add measurements to a run that stays failed, give its status as failed."
@@ -200,7 +200,7 @@ def _remarks(view: RunTable, saved: Mapping[Row, StoredRun], merges: Sequence[Me
         if numbers := [m.run.number for m in kept if m.differences or status == "cancelled"]:
             yield (
                 f"Still {status}: {named(numbers)}. To change that, record only the run's number and its "
-                f"new status, with {CORRECT}."
+                "new status" + Wording(f", with {CORRECT}.", ", as a correction.")
             )
     if numbers := [r.number for r in saved.values() if r.status == "pending" and r.number > len(view.stored)]:
         yield (

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from nextrun.editing import RunTable
 from nextrun.errors import Fault
-from nextrun.recording.conflict import NEW, refusal
+from nextrun.recording.conflict import ADD, NEW, refusal
 from nextrun.recording.rows import ID_COLUMN, OWN_NUMBER, Intent, Row, same
 from nextrun.spec import Parameter, Value
 from nextrun.storage import StoredRun
@@ -16,7 +16,7 @@ OFF = 0.1  # more than it misses two settings by
 
 FAR_CAUSE = "These settings are far from those of the run with that number:"
 AS_NEW = (
-    f"If the run column is the lab's own numbering, add {NEW}: the rows become new runs, "
+    "If the run column is the lab's own numbering, " + ADD + NEW + ": the rows become new runs, "
     f"and their numbers are kept as '{OWN_NUMBER}'."
 )
 
@@ -39,7 +39,8 @@ def settle_numbers(view: RunTable, rows: Sequence[Row], intent: Intent) -> tuple
         return [f"The run column was taken as the lab's own numbering, and is kept as '{OWN_NUMBER}'."], []
     if foreign and view.stored and not intent.new:
         faults = [row.fault(f"its {ID_COLUMN} is not this campaign's.", ID_COLUMN) for row in foreign]
-        remedy = f"Record it in the campaign that it came from. To copy its rows here as new runs, add {NEW}."
+        remedy = "Record it in the campaign that it came from. To copy its rows here as new runs, "
+        remedy += ADD + NEW + "."
         raise refusal("The sheet was written by another campaign:", faults, remedy, "new")
     if unknown := [row for row in numbered if not view.has(row.number)]:
         span = (
@@ -50,7 +51,7 @@ def settle_numbers(view: RunTable, rows: Sequence[Row], intent: Intent) -> tuple
         faults = [row.fault(f"there is no run {row.number}.", "run") for row in unknown]
         remedy = "Check the number, or leave it out and give the settings to add a new run."
         if view.runs.settings.keys() <= {*unknown[0].values, *unknown[0].idle}:
-            raise refusal(span, faults, f"{remedy} {AS_NEW}", "new")
+            raise refusal(span, faults, f"{remedy} " + AS_NEW, "new")
         raise refusal(span, faults, remedy)
     _refuse_repeats(numbered)
     # Whoever has seen a run means that run, and confirms a far setting only while it is a suggestion.
@@ -58,7 +59,7 @@ def settle_numbers(view: RunTable, rows: Sequence[Row], intent: Intent) -> tuple
     faults = [_far_fault(view, row, _beyond(gaps, OFF)) for row, gaps in far.items()]
     if intent.seen is None and _other_experiments(view, far, len(numbered)):
         really = "If the runs were really made so, correct one setting of one run at a time."
-        raise refusal(FAR_CAUSE, faults, f"{AS_NEW} {really}", "new")
+        raise refusal(FAR_CAUSE, faults, AS_NEW + f" {really}", "new")
     return [], faults
 
 

@@ -12,7 +12,7 @@ from nextrun.sheets.results import Results, read_results
 from nextrun.sheets.settings import read_descriptors, read_settings
 from nextrun.sheets.sources import Source, is_frame, read_tables
 from nextrun.sheets.tables import Table
-from nextrun.sheets.units import is_unit, same_unit, split_header
+from nextrun.sheets.units import conversion, is_unit, same_unit, split_header
 from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, fold, is_empty, per_cell, quoted, shown
 from nextrun.sheets.writing import (
     FORMATS,
@@ -37,6 +37,7 @@ __all__ = [
     "Upload",
     "blank_sheet",
     "column_numbers",
+    "conversion",
     "fold",
     "format_of",
     "header_key",

@@ -11,8 +11,9 @@ from functools import cached_property
 import numpy as np
 
 from nextrun.arrays import Floats
+from nextrun.errors import Wording
 from nextrun.sheets.numerals import OTHER_MARK, TWO_WAYS, Numeral, marks_shown, parse_numeral, texts_of
-from nextrun.sheets.problems import Problem, literal
+from nextrun.sheets.problems import ON_THE_FORM, Problem, literal
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_percentage, is_unit, same_unit
 from nextrun.sheets.words import (
@@ -88,8 +89,11 @@ class NumberColumn:
     def other_unit(self, unit: str) -> Problem:
         return Problem(
             f"the unit is {unit}, but {self.name} is in {self.unit}",
-            f"Convert the values, or give {self.name} the factor from {unit} to {self.unit} in the campaign "
-            f"file: convert = {{ {literal(unit)} = FACTOR }}. If they are the same unit, that is 1.",
+            f"Convert the values, or give {self.name} the factor from {unit} to {self.unit} in the "
+            + Wording(
+                f"campaign file: convert = {{ {literal(unit)} = FACTOR }}.", "plan, under “Other units”."
+            )
+            + " If they are the same unit, that is 1.",
         )
 
     def _undetected(self, text: str) -> str | float | Problem:
@@ -99,6 +103,9 @@ class NumberColumn:
             "In the campaign file, give the outcome detection_limit = NUMBER. If it means not determined, "
         )
         remedy += f'add under [sheet]: cells.{literal(self.name)}.{literal(text)} = "".'
+        remedy = Wording(
+            remedy, f"Give it one in the plan. If it means not determined, say so {ON_THE_FORM}."
+        )
         return Problem(
             f"'{text}' says that nothing was detected, but {self.name} has no detection limit", remedy
         )
@@ -109,9 +116,12 @@ class NumberColumn:
         if decimal := self._decimal(mark) if numeral.two_ways else mark:
             return self._in_unit(readings[decimal], numeral.unit, cell, side)
         remedy = 'Say which is the decimal mark under [sheet] in the campaign file: decimal = "." or ",".'
+        remedy = Wording(remedy, f"Say which is the decimal mark {ON_THE_FORM}.")
         if self.decimal:
-            remedy = f'The campaign file has decimal = "{self.decimal}", but this column is written with the '
-            remedy += "other mark. Make them agree."
+            stated = Wording(
+                f'The campaign file has decimal = "{self.decimal}"', "The plan states a decimal mark"
+            )
+            remedy = stated + ", but this column is written with the other mark. Make them agree."
         cause = f"'{shown(cell)}' reads two ways, as {readings[mark]} or as {readings[OTHER_MARK[mark]]}"
         return Problem(cause, remedy)
 
@@ -175,6 +185,7 @@ class NumberColumn:
             return self.other_unit(typed)
         fraction = ' to read 85% as 85, or unit = "fraction" to read it as 0.85' if typed == "%" else ""
         remedy = f'In the campaign file, give {self.name} unit = "{typed}"{fraction}.'
+        remedy = Wording(remedy, f"In the plan, give {self.name} the unit {typed}.")
         return Problem(f"the cell is in {typed}, but {self.name} has no unit", remedy)
 
     def _not_a_number(self, cell: Cell) -> Problem:
@@ -190,7 +201,8 @@ class NumberColumn:
             if self.optional
             else ""
         )
-        return Problem(f"'{text}' is not a number", remedy)
+        on_page = f"Correct such cells, or say what they stand for {ON_THE_FORM}."
+        return Problem(f"'{text}' is not a number", Wording(remedy, on_page))
 
 
 def column_numbers(table: Table, j: int, unit: str | None = None, decimal: str | None = None) -> Floats:

@@ -4,8 +4,10 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 
-from nextrun.errors import Fault, NextrunError
+from nextrun.errors import Fault, NextrunError, joined
 from nextrun.sheets.tables import Table, rows_text
+
+ON_THE_FORM = "under “How your sheets are read” in the plan"
 
 _MOST_LINES = 200
 
@@ -46,7 +48,7 @@ class Problems:
         if len(self._rows) > _MOST_LINES:
             lines.append(f"  and {len(self._rows) - _MOST_LINES:,} more.")
         count = f"{len(self._faults):,} things need" if len(self._faults) > 1 else "One thing needs"
-        text = "\n".join(
-            [f"{consequence} {count} attention:", *lines, *list(remedies)[:5], *self._code_pages]
+        text = joined(
+            "\n", [f"{consequence} {count} attention:", *lines, *list(remedies)[:5], *self._code_pages]
         )
         raise NextrunError(text, self._faults)

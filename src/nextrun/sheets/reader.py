@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nextrun.arrays import Bools, Objects
-from nextrun.errors import did_you_mean
+from nextrun.errors import Wording, did_you_mean
 from nextrun.sheets.headers import Matcher, header_key, header_unit, resembles, unit_of
 from nextrun.sheets.levels import Levels
 from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.numerals import is_number, unmistakable
-from nextrun.sheets.problems import Problem, Problems, literal
+from nextrun.sheets.problems import ON_THE_FORM, Problem, Problems, literal
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_unit, same_unit
 from nextrun.sheets.words import (
@@ -85,6 +85,7 @@ class Reader:
         for row, label in table.unsure.items():
             remedy = f'Say which under [sheet] in the campaign file: rows.{literal(label)} = "run" '
             remedy += 'to read it, or "skip" to leave it out.'
+            remedy = Wording(remedy, f"Say which {ON_THE_FORM}.")
             problems.add(table, None, "", row, Problem(f"'{label}' may be a run, or a summary", remedy))
         for j, count in Counter(self.found.values()).items():
             if count > 1:
@@ -202,6 +203,11 @@ class Reader:
                 remedy = (
                     f"If it is, rename it, or give {column.name} columns = [{literal(header)}] in the "
                     f"campaign file. If not, add extras = [{literal(header)}] under [sheet]."
+                )
+                remedy = Wording(
+                    remedy,
+                    f"If it is, list it among the other headers of {column.name} in the plan. "
+                    f"If not, list it as only kept {ON_THE_FORM}.",
                 )
                 self.complain(j, Problem(f"this may be meant as '{column.name}'", remedy), column.name)
                 return True

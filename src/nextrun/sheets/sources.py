@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeGuard
 import pandas as pd
 
 from nextrun.capacity import MAX_RUNS
-from nextrun.errors import NextrunError
+from nextrun.errors import Fault, NextrunError, Remedy, Wording
 from nextrun.sheets.asides import Expected
 from nextrun.sheets.grids import Grid, Upload, check_rows, load, read_text, text_grid
 from nextrun.sheets.headers import Matcher
@@ -85,11 +85,13 @@ def find_tables(
     taken = related if chosen else [head for head in whole if head.names.keys() & expected.any_of]
     taken = [head for head in taken if head.has_rows] or [max(taken or related, key=lambda h: len(h.names))]
     if len(taken) > 1 and not chosen:
-        raise NextrunError(
+        message = (
             f"{len(taken)} sheets of {file} have the campaign's columns: "
-            f"{quoted(head.grid.sheet for head in taken)}. Name one with --sheet (sheet= in Python) or, if "
-            'they hold runs of one study, several with a pattern such as "*" or "Week*".'
+            f"{quoted(head.grid.sheet for head in taken)}. Name one "
+            + Wording("with --sheet (sheet= in Python)", "in “Sheet of the workbook”")
+            + ' or, if they hold runs of one study, several with a pattern such as "*" or "Week*".'
         )
+        raise NextrunError(message, [Fault(message, remedies=(Remedy("sheet"),))])
     tables = [cut_table(head.grid, head.top, expected, head.names) for head in taken]
     check_rows(sum(len(table.rows) for table in tables), limit)
     most = max(len(head.names) for head in taken)

@@ -1,4 +1,4 @@
-"""Units as people spell them. Two spellings are compared; nothing is converted here."""
+"""Units as people spell them. No value is converted here."""
 
 import math
 import re
@@ -68,6 +68,21 @@ def same_unit(a: str, b: str) -> bool:
         return not ours.dimensionless and math.isclose(ours.m_as(theirs.units), theirs.magnitude)
     except (PintError, ArithmeticError, ValueError):
         return False
+
+
+def conversion(old: str, new: str) -> tuple[float, float] | None:
+    """The factor and offset from one common unit to another, to offer to the user."""
+    from pint import PintError
+
+    if not (is_unit(old) and is_unit(new)):
+        return None
+    try:
+        ours, theirs = _quantity(_factors(old)), _quantity(_factors(new))
+        zero, one = (_registry().Quantity(x, ours.units).m_as(theirs.units) for x in (0, ours.magnitude))
+    except (PintError, ArithmeticError, ValueError):
+        return None
+    factor, offset = (float(f"{x / theirs.magnitude:.12g}") for x in (one - zero, zero))
+    return None if ours.dimensionless else (factor, offset)
 
 
 def _quantity(factors: Factors) -> Any:

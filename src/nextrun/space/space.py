@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nextrun.arrays import Bools, Floats, Ints
-from nextrun.errors import Fault, NextrunError, did_you_mean
+from nextrun.errors import Fault, NextrunError, Wording, did_you_mean
 from nextrun.runs import Runs
 from nextrun.space.axes import Axes
 from nextrun.space.conditions import Conditions, is_gap
@@ -126,8 +126,8 @@ class Space:
                 name, example = parameter.name, (parameter.values or parameter.bounds)[0]
                 raise _mistake(
                     name,
-                    f"'{name}' is a context parameter, so its value for these runs is needed. "
-                    f"Give it, as in --fix {name}={example} (fixed={{{name!r}: {example!r}}}).",
+                    f"'{name}' is a context parameter, so its value for these runs is needed."
+                    + Wording(f" Give it, as in --fix {name}={example} (fixed={{{name!r}: {example!r}}})."),
                 )
         return pins
 

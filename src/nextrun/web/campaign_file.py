@@ -13,16 +13,27 @@ from os.path import normpath
 from pathlib import Path
 from typing import Any
 
-from nextrun.errors import Fault, NextrunError
+from nextrun.errors import Fault, NextrunError, Remedy, Wording
 from nextrun.loader import parse_toml, table_source
 
 _SECRET_LINES = re.compile(
     r"""^[ \t]*["']?storage["']?[ \t]*=[ \t]*(\"{3}|'{3})(?s:.*?)\1.*$"""  # a value over several lines
-    r"|^(?=.*(?:storage|://))(?>.*?:){2}.*@.*$"  # scheme://user:password@host, even if mistyped
+    # scheme://user:password@host, even if mistyped
+    r"|^(?=.*(?:storage\W*=|postgres|(?<!http)(?<!https)://))(?>.*?:){2}.*@.*$"
+    r"|^.*https?://[^\s/:@]*:[^\s/]*@.*$"
     r"|^.*(?:password|pwd)[ \t]*=.*$",
     re.MULTILINE | re.IGNORECASE,
 )
 _STAND_IN = "# Hidden line {}: it may hold a password. Leave it here; a text editor shows it."
+
+
+class Stale(NextrunError):
+    """The file is no longer the one that the edit began from."""
+
+    def __init__(self, name: str, changes: str = "") -> None:
+        cause = f"{name} is not as it was when you began, and was left alone."
+        message = f"{cause} Copy your edit, and reload the page.{changes}"
+        super().__init__(message, [Fault(cause, remedies=(Remedy("seen"),))])
 
 
 def hide_secrets(text: str) -> str:
@@ -44,14 +55,11 @@ def check_seen(original: str, seen: str | None, version: str | None, name: str) 
         return
     differences = [] if seen is None else list(unified_diff(seen.splitlines(), now.splitlines(), n=0))[2:]
     changes = [f"\n{'You saw' if x[0] == '-' else 'It now has'}: {x[1:]}" for x in differences if x[0] != "@"]
-    raise NextrunError(
-        f"{name} is not as it was when you began, and was left alone. Copy your edit, and reload the page."
-        + "".join(changes[:40])
-    )
+    raise Stale(name, "".join(changes[:40]))
 
 
-def accept_edit(edited: str, original: str, folder: Path) -> str:
-    """The text to save, with its hidden lines put back."""
+def accept_edit(edited: str, original: str, folder: Path, served: Path | None = None) -> str:
+    """The text to save, with its hidden lines put back. Paths start in `folder`, and stay in `served`."""
     restored = edited
     for number, secret in enumerate(_SECRET_LINES.finditer(original), 1):
         restored = restored.replace(_STAND_IN.format(number), secret[0], 1)
@@ -65,16 +73,16 @@ def accept_edit(edited: str, original: str, folder: Path) -> str:
             "cannot be added, changed or removed here, because the runs would be left behind. "
             "Put the line back as it was; `nextrun copy` moves a campaign.",
         )
-    known = [path for old in before for _, path in _paths(old)]
-    for key, path in _paths(document):
-        if path not in known and not _is_inside(path, folder.resolve()):
-            raise _refuse(key, "must name a file in the campaign's folder. Copy the file there.")
+    known = written_paths(original)
+    for name, table, key in path_keys(document):
+        if table[key] not in known and not _is_inside(table[key], folder, served or folder):
+            raise _refuse(name, "must name a file in the campaign's folder. Copy the file there.")
     return restored
 
 
 def _refuse(key: str, reason: str) -> NextrunError:
     message = f"{key} {reason}"
-    return NextrunError(message, [Fault(message, key)])
+    return NextrunError(message, [Fault(Wording(message, f"It {reason}"), key)])
 
 
 def _parse(text: str) -> dict[str, Any] | None:
@@ -90,21 +98,27 @@ def _salvage(text: str) -> list[dict[str, Any]]:
     return [whole] if whole is not None else [_parse(line) or {} for line in text.split("\n")]
 
 
-def _paths(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def written_paths(text: str) -> list[str]:
+    return [table[key] for document in _salvage(text) for _, table, key in path_keys(document)]
+
+
+def path_keys(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, Any], str]]:
+    """Each key that names a file: its whole name, its table, and its name in that."""
     for key, value in table.items():
         if isinstance(value, dict):
-            yield from _paths(value, f"{prefix}{key}.")
+            yield from path_keys(value, f"{prefix}{key}.")
         elif isinstance(value, str) and (
             key in ("candidates", "descriptors", "values") or prefix == "related."
         ):
-            yield prefix + key, value
+            yield prefix + key, table, key
 
 
-def _is_inside(written: str, folder: Path) -> bool:
+def _is_inside(written: str, folder: Path, served: Path) -> bool:
+    folder, served = folder.resolve(), served.resolve()
     path = None if written.startswith("~") else table_source(written, folder)
     # By its spelling first: on Windows, merely resolving \\host\share would contact that host.
     return (
         isinstance(path, Path)
-        and Path(normpath(path)).is_relative_to(folder)
-        and path.resolve().is_relative_to(folder)
+        and Path(normpath(path)).is_relative_to(served)
+        and path.resolve().is_relative_to(served)
     )

@@ -4,6 +4,7 @@ import json
 import logging
 import traceback
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -13,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from nextrun.errors import Fault, NextrunError
+from nextrun.errors import Fault, NextrunError, Wording, on_page
 from nextrun.recording import Conflict
 from nextrun.storage import hide_passwords
 from nextrun.web.rendering import render
@@ -32,25 +33,28 @@ def refusal(
 ) -> Response:
     if "text/html" in request.headers.get("accept", ""):
         return render(request, "refusal.html", status, headers, message=message, code=status)
+    failure = Failure(message=message, **details)
     if status in (409, 422) and "nextrun-page" in request.headers:
+        faults = [replace(fault, message=on_page(fault.message)) for fault in details.get("faults", ())]
+        failure = failure.model_copy(update={"message": on_page(message), "faults": faults})
         # A typing mistake is ordinary for a page, but a browser logs every such status as an error.
         status, headers = 200, {"nextrun-failure": str(status)}
     # As ASCII, since the message may quote input that is not valid Unicode.
-    failure = json.dumps(Failure(message=message, **details).model_dump())
-    return Response(failure, status, headers, "application/json")
+    return Response(json.dumps(failure.model_dump()), status, headers, "application/json")
 
 
 def explain_failures(app: FastAPI) -> None:
     @app.exception_handler(NextrunError)
     async def mistake(request: Request, error: NextrunError) -> Response:
-        return refusal(request, 422, hide_passwords(str(error)), faults=error.faults)
+        message = Wording(hide_passwords(error.message), hide_passwords(on_page(error.message)))
+        return refusal(request, 422, message, faults=error.faults)
 
     @app.exception_handler(Conflict)
     async def conflict(request: Request, error: Conflict) -> Response:
         return refusal(
             request,
             409,
-            str(error),
+            error.message,
             faults=error.faults,
             options=error.options,
             confirm=error.confirm,

@@ -1,5 +1,6 @@
 """Who may call the app, and how much they may send."""
 
+import re
 from secrets import compare_digest
 
 from starlette.datastructures import MutableHeaders
@@ -24,6 +25,7 @@ _HEADERS = {
     "x-content-type-options": "nosniff",
     "cache-control": "no-store",  # or the browser's Back button would show runs as they once were
 }
+_API = re.compile(r"(/campaigns/.+\.toml)?/api/")
 _NEEDS_LINK = "Open the whole link that `nextrun serve` printed; it changes each time the app starts."
 # A cookie would also go to every other port of this computer. So a browser first gets this, which holds
 # nothing, and its script asks again with the token that it keeps for this port alone.
@@ -67,7 +69,7 @@ class Guard:
         # Static files are the same for everyone, and the page that asks for the token needs them.
         if self._has_bearer(request) or path.startswith("/static/"):
             return None
-        if request.method == "GET" and "authorization" not in headers and not path.startswith("/api/"):
+        if request.method == "GET" and "authorization" not in headers and not _API.match(path):
             if headers.get("sec-fetch-mode") == "navigate" or self._is_token(
                 request.query_params.get("token")
             ):

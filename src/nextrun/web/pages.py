@@ -10,7 +10,7 @@ from nextrun.runs import Status
 from nextrun.web.inputs import TypedQuery
 from nextrun.web.paging import page_of, runs_with
 from nextrun.web.rendering import render
-from nextrun.web.setup_api import get_file
+from nextrun.web.setup_pages import setup_page
 from nextrun.web.workspace import Open, OpenCampaign
 from nextrun.wording import signed
 
@@ -20,7 +20,7 @@ router = APIRouter()
 @router.get("/")
 def next_runs(request: Request, workspace: Open) -> Response:
     if not workspace.text().strip():
-        return render(request, "setup.html")
+        return setup_page(request, workspace)
     spec = workspace.campaign.spec
     return render(request, "next.html", spec=spec, planning=workspace.batches.progress(), most_runs=MAX_BATCH)
 
@@ -73,8 +73,3 @@ def history(request: Request, campaign: OpenCampaign, page: int = 1) -> Response
     return render(
         request, "history.html", spec=campaign.spec, page=page_of(campaign.history().iloc[::-1], page)
     )
-
-
-@router.get("/file")
-def campaign_file(request: Request, workspace: Open) -> Response:
-    return render(request, "file.html", saved=get_file(workspace), problem=workspace.problem())

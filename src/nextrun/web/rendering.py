@@ -8,6 +8,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from nextrun.errors import on_page
 from nextrun.report import goal_text
 from nextrun.web.paging import as_seen, chance_label, editable, headings, units_of, worded
 from nextrun.wording import amount, counted, number, runs_named, setting_text
@@ -19,6 +20,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
+    finalize=on_page,
 )
 _TEMPLATES.globals["zip"] = zip
 _TEMPLATES.filters |= {
@@ -43,9 +45,10 @@ def render(
     request: Request, name: str, status: int = 200, headers: Mapping[str, str] | None = None, /, **values: Any
 ) -> HTMLResponse:
     frame = {
-        "file": request.app.state.workspace.path,
+        "file": request.app.state.served.path,
         "here": request.url.path.rpartition("/")[2],
-        "in_folder": bool(request.scope.get("root_path")),
+        "in_folder": request.scope.get("root_path", "").endswith(".toml"),
+        "of_campaign": not request.app.state.served.path.is_dir(),
     }
     return HTMLResponse(
         _TEMPLATES.get_template(name).render(frame | values, request=request), status, headers

@@ -13,42 +13,50 @@ from pathlib import Path
 import uvicorn
 
 from nextrun.errors import NextrunError
-from nextrun.web.app import create_app
+from nextrun.storage.location import STORAGE_VARIABLE
+from nextrun.web.app import campaign_app, create_app
+from nextrun.web.folder import Folder
 from nextrun.web.workspace import Workspace
 
 
 class LocalServer(uvicorn.Server):
-    """The app for one campaign file. Its port is open, and its link good, from the moment it is made."""
+    """The app for a campaign file or a folder of them. Its link is good from the moment it is made."""
 
     def __init__(self, path: Path, port: int | None = None) -> None:
         path = path.expanduser().absolute()
+        path = path.resolve() if path.is_dir() else path
         if not path.parent.is_dir():
             raise NextrunError(f"The folder {path.parent} does not exist. Make it, or name another.")
+        if path.is_dir() and os.environ.get(STORAGE_VARIABLE, "").strip():
+            raise NextrunError(
+                f"{STORAGE_VARIABLE} is one campaign's store, and every campaign of the folder would use it. "
+                "Unset it, or name that campaign's file."
+            )
         self.token = _choose_token()
         self._listener = _listen(port or 0)
         port = self._listener.getsockname()[1]
         self.address = f"http://127.0.0.1:{port}"
         self.link = f"{self.address}/?token={self.token}"
-        self._workspace = Workspace(path)
-        app = create_app(self._workspace, self.token, port)
+        self._served = Folder(path, campaign_app) if path.is_dir() else Workspace(path)
+        app = create_app(self._served, self.token, port)
         # No access log, which would hold the token. The caller's logging is left as it is.
         super().__init__(
             uvicorn.Config(app, access_log=False, log_config=None, proxy_headers=False, ws="none")
         )
 
     def run_until_stopped(self) -> None:
-        with self._listener, closing(self._workspace), suppress(KeyboardInterrupt):
+        with self._listener, closing(self._served), suppress(KeyboardInterrupt):
             self.run([self._listener])
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._workspace.stop_planning()  # or Ctrl-C would wait for a large batch
+        self._served.stop_planning()  # or Ctrl-C would wait for a large batch
         await super().shutdown(sockets)
 
 
 def serve(path: Path, port: int | None, open_browser: bool, announce: Callable[[str], None]) -> None:
-    """Serve the campaign until Ctrl-C. A file that does not exist yet is set up in the browser."""
+    """Serve a campaign or a folder until Ctrl-C. A file that does not exist yet is set up there."""
     server = LocalServer(path, port)
-    announce(f"Open {path.name} at {server.link}")
+    announce(f"Open {path.name or path} at {server.link}")
     announce("Only this computer can use the link. Keep this window open; Ctrl-C stops the app.")
     if open_browser:
         # Some browsers return only when they are closed.

@@ -1,35 +1,35 @@
 """The API for making and changing the campaign file."""
 
-import threading
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query
 from pydantic import Base64Bytes, BaseModel, Field
 
-from nextrun.campaign import Campaign
-from nextrun.campaign.state import check_edit
 from nextrun.drafting import ROLES, Answers, Draft, Proposal, Survey, draft
-from nextrun.errors import NextrunError
-from nextrun.loader import parse_spec
-from nextrun.sheets import Upload, write_bytes
-from nextrun.spec import Spec
-from nextrun.storage import refuse_leftover
+from nextrun.errors import Fault, NextrunError
+from nextrun.loader import key_lines, parse_toml
+from nextrun.sheets import Upload
 from nextrun.web.api import Recorded
-from nextrun.web.campaign_file import accept_edit, check_seen, hide_secrets, version_of
+from nextrun.web.campaign_file import hide_secrets, version_of
+from nextrun.web.form_fields import SetupForm
+from nextrun.web.form_reading import form_of
+from nextrun.web.form_saving import save_form
 from nextrun.web.inputs import SHEET_BODY, Sheet, SheetPattern
-from nextrun.web.setup_form import SetupForm, form_text
-from nextrun.web.workspace import Open, OpenCampaign, Workspace
+from nextrun.web.saving import checked
+from nextrun.web.setup_sheet import Choices, Reading, read_sheet
+from nextrun.web.workspace import Open, OpenCampaign
 
 router = APIRouter(tags=["The campaign"])
 
 Headers = Annotated[list[str], Query(default_factory=list, description="A header. May be repeated.")]
 
-_saving = threading.Lock()
+_MOST_CHARACTERS = 1_000_000
 
 
 class CampaignText(BaseModel):
     text: str = Field(
-        max_length=1_000_000,
+        max_length=_MOST_CHARACTERS,
         examples=['[parameters]\ntime = { range = [5, 60] }\n\n[outcomes]\nyield = { goal = "max" }\n'],
     )
     version: str | None = Field(None, description="The version that was edited. A new file has none.")
@@ -39,9 +39,36 @@ class Edit(CampaignText):
     seen: str | None = Field(None, description="The text that was edited, in place of its `version`.")
 
 
-class NewCampaign(CampaignText):
+class SheetFile(BaseModel):
     name: str = Field(description="The sheet's file name.")
     data: Base64Bytes = Field(description="The sheet's bytes, in Base64.")
+
+
+class NewCampaign(SheetFile, CampaignText):
+    pass
+
+
+class Plan(BaseModel):
+    text: str = Field(max_length=_MOST_CHARACTERS, description="The text that the form showed at first.")
+    form: SetupForm
+
+
+class ChangedPlan(Plan):
+    is_draft: bool = Field(
+        False, description="Whether `text` is a draft for a new campaign, and not the file."
+    )
+    sheet: SheetFile | None = Field(
+        None, description="Earlier runs to record: a `name`, and `data` in Base64."
+    )
+
+
+class SheetToRead(SheetFile):
+    choices: Choices
+
+
+class SheetRead(BaseModel):
+    reading: Reading
+    plan: Plan | None
 
 
 @router.get("/spec")
@@ -60,14 +87,17 @@ def get_file(workspace: Open) -> CampaignText:
 @router.put("/file")
 def save_file(workspace: Open, edit: Edit) -> CampaignText:
     """Create or replace the campaign file. A file with a mistake is refused, and the old one stays."""
-    _save(workspace, edit)
+    try:
+        checked(workspace, edit.text, edit.seen, edit.version).write()
+    except NextrunError as error:
+        raise NextrunError(str(error), at_lines(error, edit.text)) from None
     return get_file(workspace)
 
 
 @router.post("/setup/form")
 def create_from_form(workspace: Open, form: SetupForm) -> CampaignText:
     """Create the campaign file from the fields of the set-up form, as typed."""
-    _save(workspace, Edit.model_construct(text=form_text(form)))
+    save_form(workspace, form, "", None, None)
     return get_file(workspace)
 
 
@@ -110,41 +140,42 @@ def draft_from_sheet(upload: Sheet, answers: Said) -> Draft:
 def create_with_runs(workspace: Open, new: NewCampaign) -> Recorded:
     """Create the campaign file and record a sheet of earlier runs. A refused sheet makes nothing."""
     upload = Upload(new.name, new.data)
-    _save(workspace, Edit.model_construct(text=new.text), upload)
+    replacement = checked(workspace, new.text, None)
+    replacement.try_sheet(upload)
+    replacement.write()
     return Recorded.model_validate(workspace.campaign.record(upload))
 
 
-def _save(workspace: Workspace, edit: Edit, sheet: Upload | None = None) -> None:
-    """Replace the campaign file, or create it, unless that would leave the campaign broken."""
-    path = workspace.path
-    with _saving:
-        original = workspace.text()
-        if original and hide_secrets(original) == edit.text:  # sent twice, or nothing was changed
-            parse_spec(original, path.parent)
-            return
-        check_seen(original, edit.seen, edit.version, path.name)
-        text = accept_edit(edit.text, original, path.parent)
-        spec = parse_spec(text, path.parent)
-        refuse_leftover(path)
-        try:
-            campaign = workspace.campaign
-        except NextrunError:  # the file is missing or broken, but there may be runs
-            check_edit(path, spec)
-        else:
-            campaign.check(spec)
-        if sheet is not None:
-            _try_sheet(spec, sheet)
-        write_bytes(path, text.encode())
+@router.post("/setup/sheet")
+def survey_sheet(sheet: SheetToRead) -> SheetRead:
+    """A sheet's first rows, roles and odd cells under the `choices` so far, and the drafted `plan`."""
+    reading = read_sheet(Upload(sheet.name, sheet.data), sheet.choices)
+    return SheetRead(reading=reading, plan=plan_of(reading.text) if reading.text else None)
 
 
-def _try_sheet(spec: Spec, sheet: Upload) -> None:
-    # Other files play no part in recording, and a dict would look for them in another folder.
-    parameters = {
-        name: keys | {"descriptors": None, "smiles": None}
-        for name, keys in spec.document["parameters"].items()
-    }
-    for parameter in (p for p in spec.parameters if isinstance(parameters[p.name].get("values"), str)):
-        parameters[parameter.name]["values"] = parameter.values
-    document = spec.document | {"parameters": parameters, "candidates": None, "related": None}
-    with Campaign(document, ":memory:") as trial:
-        trial.record(sheet, dry_run=True)
+@router.get("/plan")
+def get_plan(workspace: Open) -> Plan:
+    """The campaign file's `text`, and the fields of the `form` that shows it."""
+    return plan_of(get_file(workspace).text)
+
+
+@router.put("/plan")
+def save_plan(workspace: Open, plan: ChangedPlan) -> Recorded | None:
+    """Create or change the campaign file from the `form`. Only what differs from `text` is written."""
+    upload = Upload(plan.sheet.name, plan.sheet.data) if plan.sheet else None
+    save_form(workspace, plan.form, plan.text, None if plan.is_draft else plan.text, upload)
+    return Recorded.model_validate(workspace.campaign.record(upload)) if upload else None
+
+
+def plan_of(text: str) -> Plan:
+    return Plan.model_construct(text=text, form=form_of(parse_toml(text, "the campaign file")))
+
+
+def at_lines(error: NextrunError, text: str) -> list[Fault]:
+    """Each fault with its line as its `row`, and in the file's own terms."""
+    lines = key_lines(text) if any(fault.field for fault in error.faults) else {}
+
+    def line(key: str) -> int | None:
+        return lines.get(key) or (line(key.rpartition(".")[0]) if key else None)
+
+    return [replace(f, message=str(f.message), row=f.row or line(f.field or "")) for f in error.faults]

@@ -20,8 +20,9 @@ _MOST_ANSWERS = 12
 
 
 class Workspace:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, folder: Path | None = None) -> None:
         self.path = path
+        self.folder = folder or path.parent  # the one whose files an edit from the browser may name
         self.batches = BatchQueue()
         self._campaign: Campaign | None = None
         self._answers: tuple[object, Callable[..., object]] = None, _answer
@@ -44,12 +45,12 @@ class Workspace:
             self._answers = surrogates, remembered
         return cast(T, remembered(verb, campaign, tuple(fixed.items()), **options))
 
-    def problem(self) -> str | None:
+    def problem(self) -> NextrunError | None:
         """Why the campaign cannot be used as its file stands."""
         try:
             self.campaign.surrogates()
         except NextrunError as error:
-            return str(error)
+            return error
         return None
 
     def notes(self) -> Sequence[str]:
@@ -76,7 +77,7 @@ def _answer(
 
 
 async def _workspace(request: Request) -> Workspace:
-    workspace: Workspace = request.app.state.workspace
+    workspace: Workspace = request.app.state.served
     return workspace
 
 

@@ -82,21 +82,10 @@ export function changed(control) {
 
 export const SETTLEMENTS = { correct: "Replace the stored values", new: "Record them as new runs" };
 
-// The library names its remedies as options of the command line. Here they are buttons and fields.
-export function inPageWords(line) {
-  return line
-    .replace(/(?:add|(with)) --(correct|new) \(\w+=True\)/g, (_, word, option) => `${word ?? "choose"} “${SETTLEMENTS[option]}”`)
-    .replace(/with --sheet( \(sheet= in Python\))?/, "in “Sheet of the workbook”")
-    .replace(", or name a run with --run N (run=N)", "")
-    .replace("Give --decimal.", "Choose the “Decimal mark”.")
-    .replace(/with --(maximize or --minimize|parameter)/, "under “What each column is”")
-    .replace(/ Give it, as in --fix .*|, or fix it: --fix [^\n]*(?=\.)/, "");
-}
-
 // Writes in the scope's message area, with a button for each next step.
 export function tell(scope, kind, lines, steps = {}) {
   const area = scope.querySelector(".messages");
-  const box = element("div", { className: `message ${kind}` }, ...lines.map((line) => element("p", {}, inPageWords(line))));
+  const box = element("div", { className: `message ${kind}` }, ...lines.map((line) => element("p", {}, line)));
   for (const [label, onclick] of Object.entries(steps)) {
     box.append(element("button", { type: "button", className: box.querySelector("button") ? "" : "primary", onclick }, label));
   }
@@ -162,7 +151,7 @@ export function clearFaults(scope) {
 let faultCount = 0;
 
 function markFault(control, message) {
-  const note = element("p", { className: "fault", id: `fault-${++faultCount}` }, inPageWords(message).replace(/^row \d+: /, ""));
+  const note = element("p", { className: "fault", id: `fault-${++faultCount}` }, message.replace(/^row \d+: /, ""));
   const row = control.closest(".entry"); // its fields are too narrow to hold a sentence
   if (row) note.prepend(element("b", {}, `${control.labels[0].querySelector("span").textContent}: `));
   (row ?? control.closest(".field, td")).append(note);
@@ -174,7 +163,7 @@ function markFault(control, message) {
 // Each mistake goes beside its field. What has no field goes to the message area.
 export function showFailure(scope, failure, { locate = () => null, name = () => null, settle } = {}) {
   if (!(failure instanceof Failure)) throw failure;
-  if (/--sheet|--decimal/.test(failure.message)) scope.querySelector("details:has([name=pattern])")?.setAttribute("open", "");
+  if (failure.faults.some(({ remedies }) => remedies.some(({ key }) => key === "sheet"))) scope.querySelector("details:has([name=pattern])")?.setAttribute("open", "");
   const controls = failure.faults.map(locate);
   controls.forEach((control, i) => control && markFault(control, failure.faults[i].message));
   const marked = controls.length && controls.every(Boolean) && !failure.confirm;
@@ -225,7 +214,7 @@ export async function latest(place, path) {
 }
 
 export function showIn(place, failure) {
-  place.replaceChildren(element("div", { className: "message error", role: "alert" }, element("p", {}, inPageWords(failure.message))));
+  place.replaceChildren(element("div", { className: "message error", role: "alert" }, element("p", {}, failure.message)));
 }
 
 // Parts that need the model come after the page, so that the page never waits for a fit.

@@ -1,0 +1,43 @@
+"""Saves the form, or gives all its mistakes and questions in one round."""
+
+from contextlib import suppress
+
+from nextrun.errors import NextrunError
+from nextrun.runs import Runs
+from nextrun.sheets import Upload
+from nextrun.web.campaign_file import Stale
+from nextrun.web.form_change import Change
+from nextrun.web.form_fields import SetupForm
+from nextrun.web.form_questions import questions, with_offers
+from nextrun.web.saving import checked
+from nextrun.web.workspace import Workspace
+
+
+def save_form(
+    workspace: Workspace, form: SetupForm, base: str, seen: str | None, sheet: Upload | None
+) -> None:
+    """`base` is the text that the form showed: the file as it was `seen`, or a draft for a new one."""
+    runs = stored_runs(workspace)
+    change = Change(base, form, "columns" if sheet else "was" if runs is not None else None)
+    faults = [*change.faults, *(() if runs is None else questions(change, runs))]
+    try:
+        replacement = checked(workspace, change.text, seen)
+    except NextrunError as error:
+        if isinstance(error, Stale) or not (error.faults or faults):
+            raise
+        faults += [with_offers(fault, change) for fault in change.placed(error.faults)]
+        if not faults:
+            raise
+    if faults:
+        raise NextrunError("Nothing was saved. Put the marked fields right.", faults)
+    if sheet is not None:
+        replacement.try_sheet(sheet)
+    replacement.write()
+
+
+def stored_runs(workspace: Workspace) -> Runs | None:
+    """If there are any, and the file as it stands can read them."""
+    with suppress(NextrunError):
+        runs = workspace.campaign.surrogates().runs
+        return runs if len(runs.number) else None
+    return None

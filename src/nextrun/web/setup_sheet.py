@@ -1,0 +1,112 @@
+"""A sheet of earlier runs as the set-up page shows it: its table, its open questions and the draft."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from nextrun.drafting import Answers, Proposal, Role, SheetColumn, Survey, column_names, file_text
+from nextrun.errors import Fault, NextrunError, on_page
+from nextrun.sheets import STATUS_WORDS, Upload, fold, is_number, quoted
+from nextrun.spec.readings import split_sign
+from nextrun.web.form_fields import Meaning
+from nextrun.web.form_keys import Place
+
+_ROWS_SHOWN = 6
+
+
+class Choices(BaseModel):
+    """Those that do not fit the sheet as it is now read are passed over."""
+
+    sheet: str = Field("", description="Which sheets of a workbook to read: a name or pattern.")
+    decimal: Literal["", ".", ","] = ""
+    roles: dict[str, Role] = Field({}, description="By header, where the proposed one is wrong.")
+    cells: list[Meaning] = Field([], description="The `meaning` of each odd `cell` of a `column`.")
+    rows: dict[str, Literal["run", "skip"]] = Field({}, description="By label, for rows such as Max.")
+
+
+@dataclass(frozen=True)
+class OddCell:
+    column: str
+    cell: str
+    count: int
+    is_result: bool
+    fault: str  # of the meaning that was given
+
+
+@dataclass(frozen=True)
+class Reading:
+    columns: list[Proposal]
+    names: list[str]  # of the columns, in the draft
+    first_rows: list[list[str]]
+    row_count: int
+    odd_cells: list[OddCell]
+    odd_rows: list[str]
+    notes: list[str]
+    text: str  # the draft
+    obstacle: Fault | None  # why there is none
+
+
+def read_sheet(upload: Upload, choices: Choices) -> Reading:
+    answers = Answers(sheet=choices.sheet or None, decimal=choices.decimal or None)
+    proposed = {each.header: each for each in Survey(upload, answers).roles.values()}
+    # All are named, so that one choice changes no other column's role.
+    roles = [(header, choices.roles.get(header, each.role)) for header, each in proposed.items()]
+    survey = Survey(upload, replace(answers, roles=roles))
+    odd_cells, meanings = _odd_cells(survey, {(m.column, m.cell): m.meaning for m in choices.cells})
+    rows = {label: kind for label, kind in choices.rows.items() if label in survey.unsure_rows}
+    told = Survey(upload, replace(survey.answers, cells=meanings, rows=rows)) if meanings or rows else survey
+    told.roles |= {c: proposed[p.header] for c, p in told.roles.items() if proposed[p.header].role == p.role}
+    text, obstacle = "", None
+    try:
+        told.check(needs_goal=False)
+        text = file_text(told)
+    except NextrunError as error:
+        obstacle = Fault(on_page(error.message), remedies=error.faults[0].remedies if error.faults else ())
+    notes = [note for table in survey.tables for note in table.notes]
+    if len(survey.sheets) > 1:
+        notes.append(f"Took {quoted(survey.sheets)} for one study. If they are not, pick one.")
+    if survey.other_sheets:
+        notes.append(f"Did not read {quoted(survey.other_sheets)}: other columns, or copies of rows.")
+    return Reading(
+        columns=list(told.roles.values()),
+        names=list(column_names(told).values()),
+        first_rows=[list(row) for row in zip(*(c.texts[:_ROWS_SHOWN] for c in survey.columns), strict=True)],
+        row_count=len(survey.columns[0].texts),
+        odd_cells=odd_cells,
+        odd_rows=survey.unsure_rows,
+        notes=notes,
+        text=text,
+        obstacle=obstacle,
+    )
+
+
+def _odd_cells(
+    survey: Survey, said: dict[tuple[str, str], str]
+) -> tuple[list[OddCell], dict[tuple[str, str], float | str]]:
+    """Each of them, and the meanings that can be used."""
+    found, meanings = [], {}
+    for column in survey.columns:
+        for cell in dict.fromkeys(survey.unclear.get(column, ())):
+            place, is_result, fault = (column.header, cell), column in survey.outcomes, ""
+            if said.get(place):
+                try:
+                    meanings[place] = _meaning(said[place], column, is_result)
+                except NextrunError as error:
+                    fault = error.message
+            found.append(OddCell(*place, column.texts.count(cell), is_result, fault))
+    return found, meanings
+
+
+def _meaning(typed: str, column: SheetColumn, is_result: bool) -> float | str:
+    if not column.numeric:
+        return typed
+    meaning = Place("", 0, []).meaning("", typed)
+    if not isinstance(meaning, str):
+        return float(meaning)
+    if not is_result:
+        raise NextrunError("This setting is a number. Type one such as 22, with no unit.")
+    side, rest = split_sign(meaning)
+    if meaning and STATUS_WORDS.get(fold(meaning)) != "failed" and not (side and is_number(rest)):
+        raise NextrunError("Type a number, a bound such as <0.1, “not measured” or “failed”.")
+    return meaning

@@ -1,0 +1,61 @@
+// Puts each of the plan's mistakes beside its field, and makes room for the answer to each question.
+
+import { element } from "./common.js";
+import { addItem, itemsOf, labelOf, offer, partOf, read, write } from "./form-tree.js";
+
+const QUESTIONS = ["earlier", "was", "convert", "renamed"];
+
+export const isQuestion = (fault) => fault.remedies.some(({ key }) => QUESTIONS.includes(key));
+
+const lineFor = (list, old) => itemsOf(list).find((item) => read(item).old === old) ?? addItem(list, { old });
+
+// Each gives the control that takes the answer.
+const ASK = {
+  earlier: (row) => partOf(row, "earlier"),
+  was(row, { about }) {
+    offer(partOf(row, "identity"), about ? `was ${about}` : "new");
+    return partOf(row, "identity");
+  },
+  convert(row, { about, offer: [factor, offset] }) {
+    const line = lineFor(partOf(row, "convert"), about);
+    if (factor) write(line, { factor: String(factor), offset: offset ? String(offset) : "" });
+    return partOf(line, "factor");
+  },
+  renamed: (row, { about }) => partOf(lineFor(partOf(row, "renamed"), about), "new"),
+  as_typed(row, _, note) {
+    const onclick = () => {
+      write(row, { as_typed: read(row).levels });
+      partOf(row, "levels").ariaInvalid = null;
+      partOf(row, "levels").focus();
+      note.remove();
+    };
+    note.append(" ", element("button", { type: "button", className: "quiet", onclick }, "It is right as typed"));
+    return partOf(row, "levels");
+  },
+};
+
+let count = 0;
+
+// Whether the fault has a place on the form.
+export function mark(form, fault) {
+  const [first, second] = (fault.field ?? "").split(".");
+  const row = second ? itemsOf(partOf(form, first) ?? form)[fault.row - 1] : form;
+  const part = row && partOf(row, second ?? first);
+  if (!part) return false;
+  const className = `fault${isQuestion(fault) ? " question" : ""}${fault.message.includes("^") ? " code" : ""}`;
+  const note = element("p", { className, id: `plan-fault-${++count}` }, fault.message);
+  const asked = fault.remedies.map((remedy) => ASK[remedy.key]?.(row, remedy, note)).filter(Boolean);
+  const control = asked[0] ?? (part.dataset.list ? part.querySelector("input:not([type=hidden]), .add") : part);
+  if (isQuestion(fault)) control.closest(".past").querySelector("summary").after(note);
+  else if (part.dataset.list) part.querySelector(":scope > .add").before(note);
+  else {
+    note.prepend(element("b", {}, `${labelOf(part).split(",")[0]}: `));
+    (part.closest(".fields") ?? part.closest(".field")).after(note);
+  }
+  control.ariaInvalid = "true";
+  control.setAttribute("aria-describedby", note.id);
+  for (let fold = control.closest("details"); fold; fold = fold.parentElement.closest("details")) {
+    Object.assign(fold, { open: true, hidden: false });
+  }
+  return true;
+}

@@ -1,0 +1,61 @@
+// A form as nested data. A [data-list] holds [data-item]s, which hold controls and further lists.
+
+import { element } from "./common.js";
+
+const ownerOf = (node) => node.parentElement.closest("[data-item], form");
+const own = (scope, selector) => [...scope.querySelectorAll(selector)].filter((node) => ownerOf(node) === scope);
+
+export const itemsOf = (list) => [...list.querySelectorAll(":scope > [data-item]")];
+
+// The control or list of that name.
+export const partOf = (scope, name) => own(scope, "[name], [data-list]").find((node) => (node.dataset.list ?? node.name) === name);
+
+export function read(scope) {
+  const controls = own(scope, "[name]").map((each) => [each.name, each.type === "checkbox" ? each.checked : each.value]);
+  const lists = own(scope, "[data-list]").map((list) => [list.dataset.list, itemsOf(list).map(read)]);
+  return Object.fromEntries([...controls, ...lists]);
+}
+
+export function write(scope, data) {
+  for (const [name, value] of Object.entries(data)) {
+    const part = partOf(scope, name);
+    if (!part) continue;
+    if (part.dataset.list) {
+      for (const item of itemsOf(part)) item.remove();
+      for (const item of value) addItem(part, item);
+    } else if (part.type === "checkbox") part.checked = value;
+    else {
+      if (part.options) offer(part, value);
+      part.value = value;
+    }
+  }
+}
+
+export function offer(select, value) {
+  if (![...select.options].some((option) => option.value === value)) select.append(element("option", { value }, value));
+}
+
+export function addItem(list, data = {}) {
+  const item = list.querySelector(":scope > template").content.firstElementChild.cloneNode(true);
+  list.querySelector(":scope > .add").before(item);
+  write(item, data);
+  return item;
+}
+
+// A part with data-when="kind:range,numbers" is shown only while its item's `kind` is one of those.
+export function showRelevant(form) {
+  for (const part of form.querySelectorAll("[data-when]")) {
+    const tests = part.dataset.when.split(" ").map((test) => test.split(":"));
+    part.hidden = !tests.every(([name, choices]) => choices.split(",").includes(partOf(ownerOf(part), name).value));
+  }
+}
+
+export function labelOf(part) {
+  return (part.labels?.[0]?.querySelector("span") ?? part.querySelector(":scope > legend, :scope > h2"))?.textContent;
+}
+
+// Whether it holds something other than it starts with.
+export function isSet(part) {
+  if (part.dataset.list) return itemsOf(part).length > 0;
+  return part.type === "checkbox" ? part.checked : part.options ? part.selectedIndex > 0 : part.value.trim() !== "";
+}

@@ -1,0 +1,168 @@
+// The form that sets up a campaign and changes it. What is typed is kept until it is saved, or the tab closed.
+
+import { clearFaults, element, send, storeKey, tell } from "./common.js";
+import { SECTIONS, changesOf, withChanges } from "./form-changes.js";
+import { isQuestion, mark } from "./form-faults.js";
+import { addItem, isSet, itemsOf, labelOf, partOf, read, showRelevant, write } from "./form-tree.js";
+
+export const form = document.forms.plan;
+
+const restored = form.querySelector(".restored");
+const rowsOf = (section) => itemsOf(partOf(form, section));
+
+// The plan that the form began from, what has been typed over it, and where both are kept.
+let plan, changes, store;
+
+function remember() {
+  changes = changesOf(plan.form, read(form), changes);
+  if (changes.length) sessionStorage.setItem(store, JSON.stringify({ plan, changes }));
+  else sessionStorage.removeItem(store);
+}
+
+export const kept = (name) => JSON.parse(sessionStorage.getItem(storeKey(name)));
+
+export function forget(name) {
+  sessionStorage.removeItem(storeKey(name));
+}
+
+// Shows a plan, with the changes that are kept under that name laid over it.
+export function open(name, given) {
+  store = storeKey(name);
+  changes = kept(name)?.changes ?? [];
+  const unfolded = [...form.querySelectorAll("[data-item] > details[open]")].map(foldName);
+  write(form, given.form);
+  plan = { text: given.text, form: read(form) }; // as the controls hold it, so that it can be compared
+  write(form, withChanges(plan.form, changes));
+  clearFaults(form);
+  tell(form, "", []);
+  refresh();
+  for (const fold of form.querySelectorAll("[data-item] > details")) fold.open = unfolded.includes(foldName(fold));
+  form.hidden = false;
+  restored.hidden = true;
+  remember();
+}
+
+const foldName = (fold) => `${fold.className} ${partOf(fold.parentElement, "key").value}`;
+
+// Lets the user drop what was typed before this visit.
+export function offerToDiscard(name, reopen) {
+  restored.hidden = !changes.length;
+  restored.querySelector("button").onclick = () => {
+    forget(name);
+    reopen();
+  };
+}
+
+// A choice that is made elsewhere on the page replaces what was typed in a field.
+export function untype(key, field) {
+  const row = rowsOf("outcomes").find((each) => read(each).key === key);
+  const shown = plan?.form.outcomes.find((each) => each.key === key);
+  if (!row || !shown) return;
+  write(row, { [field]: shown[field] });
+  remember();
+}
+
+// Whether it was saved, and what the app answered. Otherwise the form shows why not.
+export async function save(more = {}) {
+  try {
+    return { answer: await send("api/plan", { text: plan.text, form: read(form), ...more }, "PUT") };
+  } catch (failure) {
+    const unplaced = failure.faults?.filter((fault) => !mark(form, fault));
+    if (!unplaced || unplaced.length === failure.faults.length) throw failure;
+    refresh();
+    remember();
+    const asks = failure.faults.every(isQuestion);
+    const summary = asks ? "Nothing is saved yet. Answer what is asked about the stored runs, and save again." : "Nothing was saved. Put the marked fields right.";
+    tell(form, asks ? "warning" : "error", [summary, ...unplaced.map(({ message }) => message)]);
+    form.querySelector("[aria-invalid]").focus();
+    return null;
+  }
+}
+
+// In words, how the plan that is shown differs from an earlier one.
+export function differencesFrom(earlier) {
+  return changesOf(earlier.form, plan.form).flatMap(({ section, key, fields, added, removed }) => {
+    if (added || removed) return [`${key} was ${added ? "added" : "removed"}.`];
+    const scope = section ? rowsOf(section).find((row) => read(row).key === key) : form;
+    if (!scope) return [`${key}, which you removed, was changed.`];
+    return Object.entries(fields).map(([name, value]) => {
+      const part = partOf(scope, name);
+      const place = `${section ? `${key}, ` : ""}“${labelOf(part).split(",")[0]}”`;
+      const isOverruled = JSON.stringify(read(scope)[name]) !== JSON.stringify(value);
+      return `${place} ${inWords(part, value)}.${isOverruled ? " The form has your value, which would replace it." : ""}`;
+    });
+  });
+}
+
+function inWords(part, value) {
+  if (Array.isArray(value)) return `now has ${value.map((item) => Object.values(item).join(" ").trim()).join("; ") || "nothing"}`;
+  const option = [...(part.options ?? [])].find((each) => each.value === value)?.text;
+  return `is now ${option ?? { true: "on", false: "off", "": "empty" }[value] ?? value.replaceAll("\n", "; ")}`;
+}
+
+export const shownPlan = () => plan;
+
+// All that follows from the values.
+function refresh() {
+  showRelevant(form);
+  for (const row of SECTIONS.flatMap(rowsOf)) {
+    row.ariaLabel = `${row.dataset.item} ${partOf(row, "name").value}`.trim();
+    const identity = partOf(row, "identity");
+    identity.closest(".field").hidden = identity.length < 2;
+    for (const option of [...identity.options].slice(1)) {
+      option.text = option.value === "new" ? "Something new" : `${option.value.replace("was ", "")}, under a new name`;
+    }
+  }
+  for (const mixture of rowsOf("mixtures")) showParts(mixture);
+  for (const fold of form.querySelectorAll("details")) summarize(fold);
+}
+
+// A fold names what is set inside it, so that nothing is hidden without a sign.
+function summarize(fold) {
+  const parts = [...fold.querySelectorAll("[name]:not([type=hidden]), [data-list]")];
+  const set = parts.filter((part) => !fold.contains(part.closest("[data-item]")) && !part.closest("[hidden]") && isSet(part));
+  const words = set.map((part) => {
+    const value = part.dataset.list ? itemsOf(part).length : (part.selectedOptions?.[0].text ?? part.value.trim().replaceAll("\n", "; "));
+    return labelOf(part).split(/[,:.]/)[0] + (part.type === "checkbox" ? "" : `: ${value}`);
+  });
+  const summary = fold.querySelector("summary");
+  const note = summary.querySelector(".note") ?? summary.appendChild(element("span", { className: "note" }));
+  note.textContent = words.length ? ` ${words.join(" · ")}` : "";
+}
+
+function showParts(mixture) {
+  const [field, place] = [partOf(mixture, "parts"), mixture.querySelector(".parts")];
+  const numbers = rowsOf("parameters").map(read).filter(({ name, kind }) => name.trim() && kind !== "categories");
+  const names = JSON.stringify(numbers.map(({ key, name }) => [key, name]));
+  if (place.dataset.names === names) return; // or the focus would be lost
+  place.dataset.names = names;
+  const oninput = () => (field.value = [...place.querySelectorAll(":checked")].map(({ value }) => value).join("\n"));
+  const box = (key) => element("input", { type: "checkbox", value: key, checked: field.value.split("\n").includes(key), oninput });
+  place.replaceChildren(...numbers.map(({ key, name }) => element("label", {}, box(key), ` ${name}`)));
+}
+
+function changed() {
+  refresh();
+  remember();
+}
+
+form.addEventListener("input", changed);
+form.addEventListener("change", ({ target }) => {
+  // Each conversion leads to the unit that stood here.
+  if (target.name === "unit") write(target.closest("[data-item]"), { convert: [] });
+  changed();
+});
+form.addEventListener("click", ({ target }) => {
+  const list = target.closest("[data-list]");
+  if (target.matches(".add")) {
+    const item = addItem(list, { key: crypto.randomUUID() });
+    changed();
+    item.querySelector("input:not([type=hidden]), select").focus();
+  } else if (target.matches(".remove")) {
+    target.closest("[data-item]").remove();
+    list.querySelector(":scope > .add").focus();
+    changed();
+  }
+});
+// Back may bring the page as it once was.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
