@@ -16,11 +16,11 @@ repeats = true
 rules = ["t + dose <= 120", "a + `part b` == 100"]
 
 [parameters]
-t = { range = [50, 150.5], step = 0.5, unit = "°C", tolerance = 1.5, guess = 95, max_change = 20, earlier = 60 }
+t = { range = [50, 150.5], step = 1, unit = "°C", tolerance = 1.5, guess = 95, max_change = 20 }
 a = { range = [1, 99], log = true, per_batch = true, convert = { g = 2, F = [0.5, -17] } }
 "part b" = { values = [1, 50.5], context = true, columns = ["B"] }
 additive = { values = ["none", "19"], renamed = { old = "none" }, guess = "19", smiles = true }
-dose = { range = [0.1, 5], only_if = "additive != 'none'" }
+dose = { range = [0.1, 5], earlier = 1, only_if = "additive != 'none'" }
 scale = { values = ["bench", "pilot"], final = "pilot", run_cost = [1, 10] }
 ligand = { values = "ligands.csv", smiles = "SMILES", descriptors = "ligands.csv" }
 
@@ -162,7 +162,7 @@ def test_every_mistake_comes_in_one_round_and_in_plain_words(plan, robot, file):
         {"name": "pH", "min": "7", "max": "7"},
     ]
     form["rules"] = "temperature > 200\na + b < 3"
-    form["related"] = [{"file": ""} | {"name": "paper"}]
+    form["related"] = [{"name": "paper"}]
     assert places(save(robot, plan)) == {
         *[("parameters.low", 3), ("parameters.low", 4), ("parameters.log", 5), ("parameters.final", 6)],
         *[("outcomes.safety", 3), ("outcomes.min", 4), ("rules", None), ("related.file", 1)],

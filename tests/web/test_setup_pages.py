@@ -41,7 +41,7 @@ def test_a_limit_alone_is_a_limit_and_every_slip_is_marked_at_once(page, server,
     press(page, "Create the campaign")
 
     faults = page.locator(".fault")
-    expected = ["'MeOH,' and 'MeOH, THF'", "'THF' and 'thf'", "Goal: Choose one", "No setting could be found"]
+    expected = ["'MeOH,', 'MeOH, THF'", "'THF', 'thf'", "Goal: Choose one", "No setting could be found"]
     expect(faults).to_contain_text(expected)
     accessible(page)
     assert not file.exists()
@@ -136,11 +136,10 @@ def test_an_edit_asks_what_the_stored_runs_need(earlier, page, server, robot, ac
     accessible(page)
     page.get_by_label("Is now").fill("oxolane")
     fill_in(column(page, "Parameter stirring"), Its_value="300")
-    page.reload()
-    column(page, "Outcome assay").get_by_text("Earlier values").click()
     column(page, "Outcome assay").get_by_role("combobox", name="It is").select_option(
         "yield, under a new name"
     )
+    page.reload()
     press(page, "Save the plan")
     expect(page.get_by_text("Saved. Every run")).to_be_visible()
     assert stored(robot, "temperature", "solvent", "stirring", "assay")[1] == (333.15, "oxolane", 300, 60)

@@ -47,7 +47,7 @@ class _File:
         own = (i for i, each in enumerate(self._all) if path and each.path == path and not each.is_header)
         if (i := next(own, None)) is not None:
             self._all[i] = replace(self._all[i], text=_with_value(self._all[i].text, after))
-        elif isinstance(before, dict) and isinstance(after, dict) and after:
+        elif isinstance(before, dict) and isinstance(after, dict) and (after or not path):
             for key in after:
                 if key in before:
                     self.change((*path, key), before[key], after[key])

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from nextrun.errors import NextrunError
+from nextrun.errors import Fault, NextrunError
 from nextrun.runs import Runs
 from nextrun.sheets import Upload
 from nextrun.web.campaign_file import Stale
@@ -29,10 +29,16 @@ def save_form(
         if not faults:
             raise
     if faults:
+        faults.sort(key=_order_on_the_form)
         raise NextrunError("Nothing was saved. Put the marked fields right.", faults)
     if sheet is not None:
         replacement.try_sheet(sheet)
     replacement.write()
+
+
+def _order_on_the_form(fault: Fault) -> tuple[int, int]:
+    parts, part = list(SetupForm.model_fields), (fault.field or "").partition(".")[0]
+    return parts.index(part) if part in parts else len(parts), fault.row or 0
 
 
 def stored_runs(workspace: Workspace) -> Runs | None:

@@ -34,6 +34,11 @@ const ASK = {
   },
 };
 
+function follow(place, note) {
+  if (place.nextElementSibling?.matches(".fault")) follow(place.nextElementSibling, note);
+  else place.after(note);
+}
+
 let count = 0;
 
 // Whether the fault has a place on the form.
@@ -46,11 +51,11 @@ export function mark(form, fault) {
   const note = element("p", { className, id: `plan-fault-${++count}` }, fault.message);
   const asked = fault.remedies.map((remedy) => ASK[remedy.key]?.(row, remedy, note)).filter(Boolean);
   const control = asked[0] ?? (part.dataset.list ? part.querySelector("input:not([type=hidden]), .add") : part);
-  if (isQuestion(fault)) control.closest(".past").querySelector("summary").after(note);
+  if (isQuestion(fault)) follow(control.closest(".past").querySelector("summary"), note);
   else if (part.dataset.list) part.querySelector(":scope > .add").before(note);
   else {
     note.prepend(element("b", {}, `${labelOf(part).split(",")[0]}: `));
-    (part.closest(".fields") ?? part.closest(".field")).after(note);
+    follow(part.closest(".fields") ?? part.closest(".field"), note);
   }
   control.ariaInvalid = "true";
   control.setAttribute("aria-describedby", note.id);

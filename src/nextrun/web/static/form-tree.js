@@ -20,15 +20,25 @@ export function write(scope, data) {
   for (const [name, value] of Object.entries(data)) {
     const part = partOf(scope, name);
     if (!part) continue;
-    if (part.dataset.list) {
-      for (const item of itemsOf(part)) item.remove();
-      for (const item of value) addItem(part, item);
-    } else if (part.type === "checkbox") part.checked = value;
-    else {
+    if (part.dataset.list) writeList(part, value);
+    else if (part.type === "checkbox") part.checked = value;
+    else if (part.value !== value) {
       if (part.options) offer(part, value);
       part.value = value;
     }
   }
+}
+
+// An item that stays is changed in place, since the user may be typing in it.
+function writeList(list, wanted) {
+  const present = new Map(itemsOf(list).map((item, i) => [partOf(item, "key")?.value ?? i, item]));
+  const items = wanted.map((data, i) => present.get(data.key ?? i) ?? addItem(list));
+  for (const item of present.values()) if (!items.includes(item)) item.remove();
+  items.forEach((item, i) => {
+    const there = itemsOf(list)[i];
+    if (there !== item) there.before(item);
+    write(item, wanted[i]);
+  });
 }
 
 export function offer(select, value) {

@@ -7,6 +7,7 @@ import { addItem, isSet, itemsOf, labelOf, partOf, read, showRelevant, write } f
 
 export const form = document.forms.plan;
 
+const unfilled = form.cloneNode(true);
 const restored = form.querySelector(".restored");
 const rowsOf = (section) => itemsOf(partOf(form, section));
 
@@ -22,6 +23,7 @@ function remember() {
 export const kept = (name) => JSON.parse(sessionStorage.getItem(storeKey(name)));
 
 export function forget(name) {
+  write(form, read(unfilled)); // with the questions that were asked
   sessionStorage.removeItem(storeKey(name));
 }
 
@@ -29,20 +31,17 @@ export function forget(name) {
 export function open(name, given) {
   store = storeKey(name);
   changes = kept(name)?.changes ?? [];
-  const unfolded = [...form.querySelectorAll("[data-item] > details[open]")].map(foldName);
-  write(form, given.form);
-  plan = { text: given.text, form: read(form) }; // as the controls hold it, so that it can be compared
+  const scratch = unfilled.cloneNode(true);
+  write(scratch, given.form);
+  plan = { text: given.text, form: read(scratch) }; // as the controls hold it, so that it can be compared
   write(form, withChanges(plan.form, changes));
   clearFaults(form);
   tell(form, "", []);
   refresh();
-  for (const fold of form.querySelectorAll("[data-item] > details")) fold.open = unfolded.includes(foldName(fold));
   form.hidden = false;
   restored.hidden = true;
   remember();
 }
-
-const foldName = (fold) => `${fold.className} ${partOf(fold.parentElement, "key").value}`;
 
 // Lets the user drop what was typed before this visit.
 export function offerToDiscard(name, reopen) {
@@ -134,6 +133,7 @@ function showParts(mixture) {
   const [field, place] = [partOf(mixture, "parts"), mixture.querySelector(".parts")];
   const numbers = rowsOf("parameters").map(read).filter(({ name, kind }) => name.trim() && kind !== "categories");
   const names = JSON.stringify(numbers.map(({ key, name }) => [key, name]));
+  for (const box of place.querySelectorAll("input")) box.checked = field.value.split("\n").includes(box.value);
   if (place.dataset.names === names) return; // or the focus would be lost
   place.dataset.names = names;
   const oninput = () => (field.value = [...place.querySelectorAll(":checked")].map(({ value }) => value).join("\n"));

@@ -24,8 +24,9 @@ async function savePlan() {
     await catchUp(shownPlan());
     return;
   }
+  const now = await get("api/plan");
   forget(STORE);
-  await catchUp();
+  open(STORE, now);
   document.querySelector("#broken")?.remove();
   tell(form, "success", ["Saved. Every run has been kept."]);
 }

@@ -36,6 +36,7 @@ async function create() {
   });
   if (!saved) return;
   if (saved.answer) carry(saved.answer);
+  form.hidden = true;
   [FORM, DRAFT].forEach(forget);
   forgetSheet();
   location.replace("./");
