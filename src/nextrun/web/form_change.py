@@ -106,8 +106,8 @@ class Change:
                 named[row.name] = number, row
                 continue
             place = Place(section, number, self.faults)
-            keys_of(row, place)
             place.fault("name", "This name is used twice." if row.name else "Give it a name.")
+            keys_of(row, place)
         return dict(named.values())
 
     def _entries(self, section: str) -> Keys:
