@@ -166,8 +166,11 @@ def test_checks_show_a_slip_a_shift_and_a_head_start(campaign, page, server, rob
     )
     drawn(page, "shifts")
     accessible(page)
-    press(page, "Repeat run 6")
-    expect(page.get_by_label("x of run 41")).to_have_value(str(x[5]))
+    page.get_by_role("link", name="Enter a repeat").click()
+    expect(box(page, "y")).to_be_focused()
+    page.keyboard.type(f"{y[5]:.2f}\n")
+    expect(page.get_by_text("Added run 41")).to_be_visible()
+    assert stored(robot, "x", "note")[40] == (x[5], "repeat of run 6")
 
 
 def test_what_if_keeps_boxes_sliders_and_prediction_together(campaign, page, server, accessible):

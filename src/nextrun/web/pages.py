@@ -1,10 +1,13 @@
 """The pages. They only read: their scripts make changes through the API."""
 
-from typing import get_args
+from collections.abc import Hashable
+from typing import Any, get_args
 
+import pandas as pd
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from nextrun.analysis.mixtures import mixture_parts
+from nextrun.campaign import Campaign
 from nextrun.capacity import MAX_BATCH
 from nextrun.runs import Status
 from nextrun.web.inputs import TypedQuery
@@ -18,11 +21,31 @@ router = APIRouter()
 
 
 @router.get("/")
-def next_runs(request: Request, workspace: Open) -> Response:
+def next_runs(request: Request, workspace: Open, repeat: int | None = None) -> Response:
     if not workspace.text().strip():
         return setup_page(request, workspace)
     spec = workspace.campaign.spec
-    return render(request, "next.html", spec=spec, planning=workspace.batches.progress(), most_runs=MAX_BATCH)
+    return render(
+        request,
+        "next.html",
+        spec=spec,
+        planning=workspace.batches.progress(),
+        most_runs=MAX_BATCH,
+        repeat=_repeat(workspace.campaign, repeat) if repeat else {},
+    )
+
+
+def _repeat(campaign: Campaign, number: int) -> dict[Hashable, Any]:
+    """What the form for a new run starts with."""
+    names = [parameter.name for parameter in campaign.spec.parameters]
+    return _one_run(campaign, number)[names].to_dict("records")[0] | {"note": f"repeat of run {number}"}
+
+
+def _one_run(campaign: Campaign, number: int) -> pd.DataFrame:
+    runs = campaign.runs()
+    if not 1 <= number <= len(runs):
+        raise HTTPException(404, f"There is no run {number}.")
+    return runs.iloc[[number - 1]]
 
 
 @router.get("/results")
@@ -59,10 +82,7 @@ def all_runs(
 
 @router.get("/run")
 def one_run(request: Request, campaign: OpenCampaign, number: int) -> Response:
-    runs = campaign.runs()
-    if not 1 <= number <= len(runs):
-        raise HTTPException(404, f"There is no run {number}.")
-    found = runs.iloc[[number - 1]]
+    found = _one_run(campaign, number)
     stored = signed(found).dropna(axis="columns").to_dict("records")[0]
     history = campaign.history(number)
     return render(request, "run.html", spec=campaign.spec, found=found, stored=stored, history=history)

@@ -126,14 +126,13 @@ def window(request: Request, figures: FiguresAtFixed) -> Response:
 def checks(request: Request, figures: FiguresAtFixed) -> Response:
     ranking = figures.scene.ranking
     surrogates, steering = ranking.surrogates, ranking.spec.steering
-    slips = [slip for outcome in steering for slip in slips_of(surrogates, outcome)]
     return render(
         request,
         "parts/checks.html",
         spec=ranking.spec,
         runs=ranking.whole.runs,
         alarms=safety_warnings(surrogates),
-        slips=[(slip, settings_at(surrogates, surrogates.points[[slip.row]])) for slip in slips],
+        slips=[slip for outcome in steering for slip in slips_of(surrogates, outcome)],
         typos=typo_sentences(surrogates),
         shifts=[shift.sentence for outcome in steering for shift in shifts_of(surrogates, outcome)],
         failures=failure_sentences(ranking),

@@ -131,12 +131,6 @@ export function receiptOfPlan({ rows, notes }) {
   return { changed: rows.length > 0, messages: rows.length ? [added, ...notes] : notes, notes };
 }
 
-// Goes to the runs that another page has planned.
-export function showPlanned(plan) {
-  carry(receiptOfPlan(plan));
-  location.assign("./");
-}
-
 export function showCarried(scope) {
   const receipt = sessionStorage.getItem(storeKey("receipt"));
   if (receipt) showReceipt(scope, JSON.parse(receipt));

@@ -99,5 +99,6 @@ onSubmit(sheet, () => {
 onSubmit(earlier, () => attempt(earlier, addRun, { locate: ({ field }) => named(earlier).get(field) }));
 
 showCarried(batch);
-showPending();
+// A repeat has its settings filled in, so its first result is next.
+showPending().then(() => new URLSearchParams(location.search).has("repeat") && earlier.querySelector(".fields + .fields [name]").focus());
 watchBatch(batch, showPending);

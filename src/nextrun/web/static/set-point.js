@@ -1,6 +1,6 @@
 // Choose a set-point, and plan the runs that confirm it.
 
-import { attempt, loadPart, named, onSubmit, send, showPlanned, tell } from "./common.js";
+import { attempt, carry, loadPart, named, onSubmit, receiptOfPlan, send, tell } from "./common.js";
 import { fixedInAddress, loadAnswer, loadFigures } from "./figures.js";
 
 const operatingWindow = document.querySelector("#window");
@@ -17,7 +17,8 @@ function watchChoice(chosen, form, select) {
   async function confirm() {
     const fixed = Object.fromEntries(fixedInAddress().map(([name, value]) => [name.slice("fix.".length), value]));
     const run = Number(shown().dataset.run) || null;
-    showPlanned(await send("api/confirm", { n: form.elements.n.valueAsNumber, run, fixed }));
+    carry(receiptOfPlan(await send("api/confirm", { n: form.elements.n.valueAsNumber, run, fixed })));
+    location.assign("./");
   }
 
   select?.addEventListener("change", () => {
