@@ -61,7 +61,7 @@ def line(case: str, ours: np.ndarray, cold: np.ndarray) -> str:
     low, high = np.quantile([runs_ratio(*pair) for pair in pairs], [0.1, 0.9])
     regrets = " ".join(f"{value:.3f}" for value in ours.mean(axis=0)[[0, 3, 7, 11, 17, 23]])
     ratio = runs_ratio(ours.mean(axis=0), cold.mean(axis=0))
-    return f"{case:12}{ratio:5.2f} ({low:.2f} to {high:.2f})  {regrets}"
+    return f"{case:13}{ratio:5.2f} ({low:.2f} to {high:.2f})  {regrets}"
 
 
 def main() -> None:
@@ -75,7 +75,7 @@ def main() -> None:
         getattr(tuning, name)
         setattr(tuning, name, literal_eval(value))
     chosen = problems(args.problems, args.holdout)
-    print(f"{'':12}ratio (80% interval)  regret after 1, 4, 8, 12, 18 and 24 runs")
+    print(f"{'':13}ratio (80% interval)  regret after 1, 4, 8, 12, 18 and 24 runs")
     with threadpool_limits(1):
         cold = np.array([campaign(problem, "cold") for problem in chosen])
         for case in args.cases or CASES:

@@ -99,17 +99,48 @@ def expected(difference: float | None) -> Case:
             _wrong(problem, rng) if difference is None else relative(problem, problem.truth, difference, rng)
         )
         size = len(spec.parameters)
-        count, names = min(3, size), tuple(p.name for p in spec.parameters)
+        count = min(3, size)
         low = rng.uniform(-0.5, 0, count)
 
         def function(table: np.ndarray) -> np.ndarray:
             shift = np.pad(table[:, size:], ((0, 0), (0, size - count)))
             return truth(_shifted(problem, table[:, :size], shift))[:, 0]
 
-        expectation = Expectation(function, names, tuple(f"c{i}" for i in range(count)), low, low + 0.5)
-        return Start(replace(spec, expectations={spec.outcomes[0].name: expectation}))
+        return _expecting(spec, function, low, low + 0.5)
 
     return start
+
+
+def partial_formula(problem: Problem, spec: Spec, rng: Generator) -> Start:
+    """A poor relative that leaves out a third of the parameters, and holds them near their best."""
+    size, points = len(spec.parameters), problem.best_points()
+    best = points[[np.nanargmin(problem.costs(problem.truth(points))[:, 0])]]
+    held, left_out = _moved(problem, best, 0.1 * rng.standard_normal(size)), rng.permutation(size) < size / 3
+    truth = relative(problem, problem.truth, 1.0, rng)
+
+    def function(table: np.ndarray) -> np.ndarray:
+        shift = np.pad(table[:, size:], ((0, 0), (0, size - 2)))
+        return truth(_shifted(problem, np.where(left_out, held, table[:, :size]), shift))[:, 0]
+
+    low = rng.uniform(-0.8, 0, 2)
+    return _expecting(spec, function, low, low + 0.8)
+
+
+def trend_formula(problem: Problem, spec: Spec, rng: Generator) -> Start:
+    """A power law, which points to a corner at random."""
+    size = len(spec.parameters)
+    powers = rng.choice([-1, 1], size) * (rng.permutation(size) < 3)
+
+    def function(table: np.ndarray) -> np.ndarray:
+        return table[:, size] * np.prod((0.4 + problem.process.to_unit(table[:, :size])) ** powers, axis=1)
+
+    return _expecting(spec, function, np.array([0.1]), np.array([10.0]))
+
+
+def _expecting(spec: Spec, function: Response, low: np.ndarray, high: np.ndarray) -> Start:
+    names, constants = tuple(p.name for p in spec.parameters), tuple(f"c{i}" for i in range(len(low)))
+    expectation = Expectation(function, names, constants, low, high)
+    return Start(replace(spec, expectations={spec.outcomes[0].name: expectation}))
 
 
 def cheaply(difference: float | None) -> Case:
@@ -139,7 +170,9 @@ CASES: dict[str, Case] = {
     "guess": guessed(0.12),
     "bad-guess": guessed(None),
     "formula": expected(0.5),
+    "part-formula": partial_formula,
     "bad-formula": expected(None),
+    "trend": trend_formula,
     "cheap": cheaply(0.35),
     "bad-cheap": cheaply(None),
 }

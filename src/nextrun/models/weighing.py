@@ -27,9 +27,18 @@ def weighed(task: Task) -> tuple[Hypothesis, dict[Effect, float], float]:
     if other := _as_the_readings_lean(task):
         rivals[other] = _odds_before(other)
     accounts = {stances: likeliest(replace(task, stances=stances)) for stances in rivals}
-    odds = {stances: _evidence(found) - _evidence(cold[0]) for stances, (found, _) in accounts.items()}
+    odds = {
+        stances: _evidence(found) - _evidence(cold[0]) + height_odds(replace(task, stances=stances))
+        for stances, (found, _) in accounts.items()
+    }
     best = max(rivals, key=lambda stances: rivals[stances] + odds[stances])
     return *(accounts[best] if rivals[best] + odds[best] > 0 else cold), odds[best]
+
+
+def height_odds(task: Task) -> float:
+    """What even one reading can say: whether it is as good as the head starts promised."""
+    some = task.observations[task.fitted]
+    return sum(start.height_odds(some.x, some.y, sign) for start, sign in task.stances if len(some))
 
 
 def before_runs(task: Task) -> Hypothesis:

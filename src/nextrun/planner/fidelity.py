@@ -14,6 +14,7 @@ from nextrun.models.transfer import tuning
 from nextrun.models.transfer.head_start import InformedKernel
 from nextrun.models.transfer.sources import Borrowed
 from nextrun.planner.levels import level_of
+from nextrun.planner.opening import promise_odds
 from nextrun.planner.regions import formula_limits, other_than
 from nextrun.planner.surrogates import Surrogates
 from nextrun.space.region import Test
@@ -81,24 +82,13 @@ def _cheap_options(
     if spent >= tuning.BETWEEN_COST * n - 1e-9 or len(since) >= max(most, n):
         return []
     if final.surrogates.runs.done.sum() < tuning.STARTING_RUNS:
-        return [own_campaign(level) for level, share in cheap[:1] if share <= 0.5 and _borne_out(final)]
+        borne_out = promise_odds(final.surrogates) > tuning.PROMISE_ODDS
+        return [own_campaign(level) for level, share in cheap[:1] if share <= 0.5 and borne_out]
 
     points = planner(final)
     worth = {level: _settled(final, points, level) / share for level, share in cheap}
     levels = sorted((level for level in worth if worth[level] > tuning.CHEAP_WORTH), key=lambda k: -worth[k])
     return [(_screening(whole, fidelity, final, points, level), level) for level in levels]
-
-
-def _borne_out(final: Levelled) -> bool:
-    """Whether the first final readings are about what the cheap ones led to expect."""
-    surrogates, found = final.surrogates, []
-    for outcome in surrogates.spec.steering:
-        rows = surrogates.measured(outcome.name)
-        for start, _ in surrogates.task(outcome.name).stances if len(rows) else ():
-            if isinstance(start, Borrowed):
-                surprise = start.surprise(surrogates.x[rows], surrogates.values(outcome.name)[rows])
-                found.append(surprise.max() < tuning.AGREEING)
-    return any(found)
 
 
 def _settled(final: Levelled, points: Floats, level: float) -> float:
@@ -113,7 +103,7 @@ def _settled(final: Levelled, points: Floats, level: float) -> float:
             continue
         weights, (offer, *_) = model.parts.weights, surrogates.head_starts.offers[outcome.name]
         names, start = [source.name for source, _ in offer.sources], weights.stances[0].head_start
-        if isinstance(start, Borrowed) and name in names:
+        if isinstance(start, Borrowed) and name in names and model.head_start_odds > 0:
             removed = weights.expected[0] ** 2 * start.settled(x, names.index(name))
             shares[-1] = float(np.mean(np.minimum(removed / model.surrogate.predict(x)[1] ** 2, 1)))
     return float(np.mean(shares))

@@ -96,7 +96,7 @@ class HeadStarts:
             y, counts = [s.values[outcome.name][rows] for s, rows in parts], [int(r.sum()) for _, r in parts]
             if layout.variance.any():
                 source = np.repeat(np.arange(len(parts)), counts)
-                readings = Readings(layout, x, np.concatenate(y), source, sign, warped)
+                readings = Readings(layout, x, np.concatenate(y), source, self.anywhere, sign, warped)
                 yield Offer(
                     "sources", borrowed(readings), tuple(zip((s for s, _ in parts), counts, strict=True))
                 )

@@ -1,7 +1,7 @@
 """The first runs of a campaign that has a head start: most go where it expects the best."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from nextrun.acquisition import (
 from nextrun.arrays import Floats
 from nextrun.models import OutcomeModel, model_before_runs
 from nextrun.models.transfer import tuning
+from nextrun.models.weighing import height_odds
 from nextrun.planner.contexts import context_of
 from nextrun.planner.surrogates import Surrogates
 
@@ -46,12 +47,18 @@ class Opening:
             curve, count = starts.peak
             return lambda points: np.log(curve(context.features(points), np.zeros((1, count)))[0] + 1e-300)
         informed = any(isinstance(quantity, Measured) for quantity in context.quantities)
-        if (turn + 1) % tuning.SPREAD_EVERY == 0 or not informed:
+        by_formula = self.surrogates.spec.expectations and not starts.sources
+        every = tuning.FORMULA_SPREAD_EVERY if by_formula else tuning.SPREAD_EVERY
+        if (turn + 1) % every == 0 or not informed or self._let_down:
             return None
         gain, numeric = self._gain(placed[-general.MOST_AVOIDED :], turn), self.surrogates.layout.numeric
         cost = 12 * numeric / len(starts.guessed)
         cost *= tuning.EDGE_COST if starts.sources else tuning.CURVE_EDGE_COST
         return lambda points: gain(points) - context.features(points) ** 2 @ cost
+
+    @cached_property
+    def _let_down(self) -> bool:
+        return promise_odds(self.surrogates) < -tuning.PROMISE_ODDS
 
     def _gain(self, placed: Floats, turn: int) -> Score:
         context = self.context.fantasize(placed) if turn else self.context
@@ -115,6 +122,11 @@ def starting_runs(surrogates: Surrogates) -> int:
     return (
         tuning.UNAIDED_STARTING_RUNS if any(surrogates.head_starts.offers.values()) else general.STARTING_RUNS
     )
+
+
+def promise_odds(surrogates: Surrogates) -> float:
+    """The log odds that the readings are as good as the head starts promised, and not just typical."""
+    return sum(height_odds(surrogates.task(outcome.name)) for outcome in surrogates.spec.steering)
 
 
 def _testable(surrogates: Surrogates) -> bool:

@@ -54,6 +54,10 @@ class HeadStart(ABC):
     def doubt_variance(self, a: Any) -> Floats:
         return squares(a)
 
+    def height_odds(self, x: Floats, y: Floats, sign: float = 1.0) -> float:
+        """The log odds for it from how high the readings are. A fit sees only how they differ."""
+        return 0.0
+
     def informing(self, prior: dict[str, Normal]) -> dict[str, Normal]:
         """The hyperprior of what is ours alone, given that of an outcome of which nothing is known."""
         return prior

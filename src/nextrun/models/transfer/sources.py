@@ -37,6 +37,7 @@ class Readings:
     x: Floats = field(compare=False)
     y: Floats = field(compare=False)
     source: Ints = field(compare=False)
+    anywhere: Floats = field(compare=False)  # our own columns, from all over the space
     sign: float  # what makes the outcome a cost
     warped: bool
     _data: tuple[bytes, ...] = field(init=False)
@@ -156,6 +157,7 @@ class Borrowed(HeadStart):
         self._scales = [replace(scale, warp=noise.warp) for scale in scales]
         self._levels = general.CONSTANT_VARIANCE * np.bincount(self._source, posterior.weights, count)
         self._level = float(np.median(self._levels))
+        self._typical = self.shapes(readings.anywhere).mean(axis=0)
         self.own, self.experience = tuning.OWN, tuning.EXPERIENCE * len(y)
         if count > 1:
             shared = float(np.average(kernel.likeness**2, weights=kernel.amplitude**2))
@@ -168,10 +170,14 @@ class Borrowed(HeadStart):
         """A column for each source."""
         return self._weighted(x, self._each)
 
-    def surprise(self, x: Floats, y: Floats) -> Floats:
-        """How far readings are from the nearest of the sources' own forecasts, on that source's scale."""
-        latent = np.column_stack([scale.to_latent(y) for scale in self._scales])
-        return np.asarray(np.abs(latent - self.shapes(x) - self._levels).min(axis=1))
+    def height_odds(self, x: Floats, y: Floats, sign: float = 1.0) -> float:
+        """Runs where the sources did well should read above a typical run, if we share a source's scale."""
+        promised = self.shapes(x).mean(axis=0) - self._typical
+        found = np.array([scale.to_latent(y).mean() for scale in self._scales]) - self._levels - self._typical
+        kept, doubt = tuning.PROMISE_KEPT
+        chance = tuning.HEIGHT_SD**2 + 0.5 / len(y)
+        related = _density(found - sign * kept * promised, chance + (doubt * promised) ** 2)
+        return math.log((related + tuning.OTHER_SCALE) / (_density(found, chance) + tuning.OTHER_SCALE))
 
     def settled(self, x: Floats, source: int) -> Floats:
         """By how much one more run of a source at each point would lower the shape's variance there."""
@@ -225,6 +231,11 @@ class Borrowed(HeadStart):
 @lru_cache(maxsize=8)  # sources seldom change between batches
 def borrowed(readings: Readings) -> Borrowed:
     return Borrowed(readings)
+
+
+def _density(errors: Floats, variances: Floats | float) -> float:
+    """Of a normal error, averaged over the sources."""
+    return float(np.mean(np.exp(-0.5 * errors**2 / variances) / np.sqrt(2 * math.pi * variances)))
 
 
 def _ranks(costs: Floats, source: Ints) -> Floats:

@@ -4,11 +4,17 @@ A pair is the mean and standard deviation of a normal prior. Variances are given
 """
 
 # Weighing a head start against none
-SOURCES_ODDS, GUESS_ODDS, FORMULA_ODDS = 1.0, 0.0, -1.0  # the log odds of following each, before any run
-REVERSE_ODDS = -1.0
+SOURCES_ODDS, GUESS_ODDS, FORMULA_ODDS = 1.5, 0.0, 0.5  # the log odds of following each, before any run
+REVERSE_ODDS = -2.5
 TOLD_ODDS = 1.5  # the log odds beyond which the runs have tested it
 WEIGHT_DOUBT = 0.4  # the standard deviation of its weight, as a share of that weight
 WEIGHT_SD, SIZE_SD = 0.7, 0.8  # of the variance that it explains, and of the outcome's whole variance
+
+# How high the readings are, in a source's standard deviations above its typical run
+PROMISE_KEPT = (0.8, 0.25)  # the share that we read of the height that it forecasts
+HEIGHT_SD = 0.4  # between a source's typical run and ours, where the scale is the same
+OTHER_SCALE = 0.07  # the density of any height, where it is not: this bounds what height can prove
+PROMISE_ODDS = 0.3  # the log odds beyond which the first readings have kept or broken the promise
 
 # Related campaigns and other levels
 FEWEST_READINGS = 3
@@ -32,7 +38,7 @@ FORMULA_ENVELOPE = 0.7  # the share of a formula's error that is in proportion t
 
 # The first runs
 STARTING_RUNS, UNAIDED_STARTING_RUNS = 3, 7  # the second where the readings speak against the head start
-SPREAD_EVERY = 4  # one first run in so many ignores the head start, and so tests it
+SPREAD_EVERY, FORMULA_SPREAD_EVERY = 4, 2  # one first run in so many ignores the head start, and so tests it
 EDGE_COST, CURVE_EDGE_COST = 0.08, 0.5  # of log score: sources, and formulas more so, overrate the edges
 
 # Failures
@@ -41,7 +47,6 @@ SHUNNING = 0.1  # the distance that a spread-out run gives up for each e-fold in
 
 # Cheap runs
 OPENING_COST = 1.5  # in final runs: what is spent on cheap ones before the first
-BETWEEN_COST = 0.8  # and at most between two
+BETWEEN_COST = 1.5  # and at most between two
 RUNS_PER_PARAMETER = 4  # at most, in either stretch
-AGREEING = 1.0  # a final reading this near the cheap ones' forecast, in their spread, bears them out
 CHEAP_WORTH = 1.0  # a cheap run must settle this times its share of the cost, of a final run's doubt
