@@ -13,6 +13,7 @@ from nextrun.acquisition import (
     chebyshev_improvement,
     hypervolume_improvement,
     log_novelty,
+    spread,
     swept_weights,
 )
 from nextrun.arrays import Floats
@@ -49,8 +50,10 @@ class Opening:
         informed = any(isinstance(quantity, Measured) for quantity in context.quantities)
         by_formula = self.surrogates.spec.expectations and not starts.sources
         every = tuning.FORMULA_SPREAD_EVERY if by_formula else tuning.SPREAD_EVERY
-        if (turn + 1) % every == 0 or not informed or self._let_down:
+        if not informed:
             return None
+        if (turn + 1) % every == 0 or self._let_down:
+            return self._central(placed) if turn == (1 if self._let_down else every - 1) else None
         gain, numeric = self._gain(placed[-general.MOST_AVOIDED :], turn), self.surrogates.layout.numeric
         cost = 12 * numeric / len(starts.guessed)
         cost *= tuning.EDGE_COST if starts.sources else tuning.CURVE_EDGE_COST
@@ -59,6 +62,20 @@ class Opening:
     @cached_property
     def _let_down(self) -> bool:
         return promise_odds(self.surrogates) < -tuning.PROMISE_ODDS
+
+    def _central(self, placed: Floats) -> Score | None:
+        """Where a cold start begins. To balance runs that crowd in one corner, a design goes to the other."""
+        space = self.surrogates.space
+        if space.axes.categorical.all():
+            return None
+        features = space.features.undescribed
+        region, tried = features(self.surrogates.head_starts.sample), features(placed)
+
+        def score(points: Floats) -> Floats:
+            x = features(points)
+            return spread(x, region, tried[:0]) + tuning.APART * log_novelty(x, tried) + self.shunned(points)
+
+        return score
 
     def _gain(self, placed: Floats, turn: int) -> Score:
         context = self.context.fantasize(placed) if turn else self.context

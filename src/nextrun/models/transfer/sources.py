@@ -157,7 +157,7 @@ class Borrowed(HeadStart):
         self._scales = [replace(scale, warp=noise.warp) for scale in scales]
         self._levels = general.CONSTANT_VARIANCE * np.bincount(self._source, posterior.weights, count)
         self._level = float(np.median(self._levels))
-        self._typical = self.shapes(readings.anywhere).mean(axis=0)
+        self._typical, self._sign = self.shapes(readings.anywhere).mean(axis=0), readings.sign
         self.own, self.experience = tuning.OWN, tuning.EXPERIENCE * len(y)
         if count > 1:
             shared = float(np.average(kernel.likeness**2, weights=kernel.amplitude**2))
@@ -172,10 +172,16 @@ class Borrowed(HeadStart):
 
     def height_odds(self, x: Floats, y: Floats, sign: float = 1.0) -> float:
         """Runs where the sources did well should read above a typical run, if we share a source's scale."""
-        promised = self.shapes(x).mean(axis=0) - self._typical
-        found = np.array([scale.to_latent(y).mean() for scale in self._scales]) - self._levels - self._typical
+        promises = self.shapes(x) - self._typical
+        spoken_for = -self._sign * promises if self._sign else np.abs(promises)
+        shares = np.maximum(spoken_for, 0.1) ** 2
+        shares /= shares.sum(axis=0)
+        heights = (
+            np.column_stack([scale.to_latent(y) for scale in self._scales]) - self._levels - self._typical
+        )
+        promised, found = (shares * promises).sum(axis=0), (shares * heights).sum(axis=0)
         kept, doubt = tuning.PROMISE_KEPT
-        chance = tuning.HEIGHT_SD**2 + 0.5 / len(y)
+        chance = tuning.HEIGHT_SD**2 + 0.5 * (shares**2).sum(axis=0)
         related = _density(found - sign * kept * promised, chance + (doubt * promised) ** 2)
         return math.log((related + tuning.OTHER_SCALE) / (_density(found, chance) + tuning.OTHER_SCALE))
 
@@ -233,7 +239,7 @@ def borrowed(readings: Readings) -> Borrowed:
     return Borrowed(readings)
 
 
-def _density(errors: Floats, variances: Floats | float) -> float:
+def _density(errors: Floats, variances: Floats) -> float:
     """Of a normal error, averaged over the sources."""
     return float(np.mean(np.exp(-0.5 * errors**2 / variances) / np.sqrt(2 * math.pi * variances)))
 

@@ -39,7 +39,8 @@ FORMULA_ENVELOPE = 0.7  # the share of a formula's error that is in proportion t
 # The first runs
 STARTING_RUNS, UNAIDED_STARTING_RUNS = 3, 7  # the second where the readings speak against the head start
 SPREAD_EVERY, FORMULA_SPREAD_EVERY = 4, 2  # one first run in so many ignores the head start, and so tests it
-EDGE_COST, CURVE_EDGE_COST = 0.08, 0.5  # of log score: sources, and formulas more so, overrate the edges
+APART = 0.1  # what keeps the central run off an earlier one
+EDGE_COST, CURVE_EDGE_COST = 0.02, 0.5  # of log score: sources, and formulas more so, overrate the edges
 
 # Failures
 FAILURE_ODDS = 2.5  # the log odds that ours fail where theirs did
