@@ -177,7 +177,8 @@ def model_based(
     method = method_for(spec, method)
     tried = None if spec.safety_limits else surrogates.x[finished]
     # Whoever asks for repeats, or for a run under given conditions, wants the best that is known.
-    exploring = tried is not None and not spec.repeats and bool(np.isnan(pins).all())
+    conditions = np.delete(pins, [spec.fidelity.column] if spec.fidelity else [])
+    exploring = tried is not None and not spec.repeats and bool(np.isnan(conditions).all())
     experienced = exploring and has_front and method.acquisition == "auto"
     meta_features = _meta_features(surrogates, context, pins) if experienced else None
     return ModelBased(
