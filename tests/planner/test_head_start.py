@@ -69,6 +69,14 @@ def test_a_lone_relative_that_is_upside_down_is_soon_reversed():
     assert verdicts(ours) == {"old": "reversed"}
 
 
+def test_one_poor_reading_where_a_relative_did_best_sends_the_next_run_to_the_centre():
+    def second_run(response):
+        return play(campaign(related={"old": earlier()}), 2, 1, response)[list(BEST)].iloc[1]
+
+    assert hill(second_run(hill)) > 70
+    assert second_run(lambda x: hill(1 - x[list(BEST)])).between(0.35, 0.65).all()
+
+
 def test_a_relative_may_lack_a_parameter_and_have_other_levels():
     levels = {"p": 0, "q": 30, "theirs": 60}
     old = earlier(60).assign(ligand=list(levels) * 20)
@@ -230,6 +238,13 @@ def test_a_cheap_level_that_tells_nothing_is_given_up():
     finals, cheap = spend(scaled(costs), costs, 200, lambda x: rng.normal(size=len(x)))
     assert len(cheap) <= 25
     assert finals.y.max() > 90
+
+
+def test_a_cheap_level_that_misleads_is_left_after_the_first_final_run():
+    costs = {"bench": 1, "pilot": 10}
+    finals, cheap = spend(scaled(costs), costs, 40, lambda x: hill(1 - x[list(BEST)]))
+    assert cheap.run.max() < finals.run.min()
+    assert finals.y.iloc[1] > finals.y.iloc[0] + 10
 
 
 def test_final_runs_are_not_put_off_however_cheap_the_others():

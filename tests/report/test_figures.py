@@ -22,7 +22,9 @@ def test_every_figure_has_a_method_whose_result_plotly_accepts():
     x, batch = np.random.default_rng(0).random(40), 1 + np.arange(40) // 4
     shifted = {"x0": x, "y": np.sin(3 * x) + 0.5 * (batch > 5) + 0.01 * np.cos(99 * x), "batch": batch}
     shapes = ("three objectives", "log, list and category", "rule", "safety", "pca")
-    for surrogates in (*(SHAPES[shape]() for shape in shapes), surrogates_of(cube(1), {"y": MAX}, shifted)):
+    guessed = {"x0": {"range": [0, 1], "guess": 0.5}}
+    others = (surrogates_of(parameters, {"y": MAX}, shifted) for parameters in (cube(1), guessed))
+    for surrogates in (*(SHAPES[shape]() for shape in shapes), *others):
         figures = Figures(surrogates)
         for name in {entry.name for entry in figures.catalogue()} - seen:
             assert getattr(figures, name)().data
