@@ -1,4 +1,7 @@
-"""The public verbs. Each joins parts that are described in their own modules."""
+"""The public verbs. Each joins parts that are described in their own modules.
+
+Those that need the models import them when called, so that recording a result does not wait for SciPy.
+"""
 
 from __future__ import annotations
 
@@ -13,11 +16,8 @@ import pandas as pd
 
 from nextrun.campaign import frames
 from nextrun.campaign.state import CampaignState, PathLike
-from nextrun.campaign.suggesting import Progress, confirm_runs, suggest_runs
 from nextrun.campaign.writing import Seen, commit, request_digest, seen_by_run
 from nextrun.editing import RunTable
-from nextrun.handover import WINDOW_COLUMNS
-from nextrun.planner import Surrogates
 from nextrun.recording import ID_COLUMN, Intent, Receipt, holds_unrecorded, reconcile
 from nextrun.runs import Runs, Status
 from nextrun.sheets import Source, read_results
@@ -28,6 +28,8 @@ from nextrun.storage import Location, Transaction
 if TYPE_CHECKING:
     from nextrun import runner
     from nextrun.analysis import Summary
+    from nextrun.campaign.suggesting import Progress
+    from nextrun.planner import Surrogates
     from nextrun.report import Figures
 
 Noted = TypeVar("Noted", "pd.DataFrame", frames.Handout)
@@ -87,6 +89,8 @@ class Campaign:
         self, n: int, fixed: Fixed, progress: Progress | None, request_id: str | None = None
     ) -> frames.Handout:
         """As `suggest`, in plain arrays."""
+        from nextrun.campaign.suggesting import suggest_runs
+
         self._view()
         request = request_digest(request_id, n, fixed)
         return _logged(frames.suggested(*suggest_runs(self._state, n, fixed, progress, request=request)))
@@ -98,6 +102,8 @@ class Campaign:
 
         Once they are recorded, `status` compares them with what is predicted now.
         """
+        from nextrun.campaign.suggesting import confirm_runs
+
         self._view()
         request = request_digest(request_id, "confirm", n, run, fixed)
         return _logged(frames.suggested(*confirm_runs(self._state, n, run, fixed, request))).frame()
@@ -219,6 +225,7 @@ class Campaign:
         **options: Any,
     ) -> runner.Progress:
         """Call `function` on suggested settings and record its outcomes, up to `runs` or a `budget`."""
+        from nextrun.campaign.suggesting import suggest_runs
         from nextrun.runner import run_loop
 
         suggest = partial(suggest_runs, self._state)
@@ -236,6 +243,8 @@ class Campaign:
 
     def holds_unrecorded(self, path: PathLike) -> bool:
         """Whether replacing this file could lose something that the campaign does not have."""
+        from nextrun.handover import WINDOW_COLUMNS
+
         digests = frames.SUMMARY_COLUMNS, frames.HISTORY_COLUMNS, WINDOW_COLUMNS
         return holds_unrecorded(self._view(), Path(path), set(self._sheet_ids().values()), digests)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from nextrun.arrays import Floats, Ints
 from nextrun.editing import NUMBER, SIDE, RunTable
 from nextrun.errors import NextrunError, Wording
-from nextrun.planner import Plan, Surrogates, predictions, with_words
 from nextrun.recording import ID_COLUMN, WARNING_COLUMN
 from nextrun.sheets import Source, blank_sheet, read_settings
 from nextrun.space.space import Fixed, Space
@@ -22,6 +21,9 @@ from nextrun.spec import Spec
 from nextrun.spec.readings import SIGNS, as_reading
 from nextrun.storage import Event, StoredRun, local_time
 from nextrun.wording import runs_named, text_of
+
+if TYPE_CHECKING:
+    from nextrun.planner import Plan, Surrogates
 
 SUMMARY_COLUMNS = ["item", "value"]
 HISTORY_COLUMNS = ["date", "who", "run", "action", "column", "old", "new", "source"]
@@ -122,6 +124,8 @@ def sheet_frame(view: RunTable, runs: pd.DataFrame, ids: Mapping[int, str], blan
 
 
 def runs_frame(view: RunTable, surrogates: Surrogates) -> pd.DataFrame:
+    from nextrun.planner import with_words
+
     runs, extras = view.runs, [view.extras(run) for run in view.stored]
     names = dict.fromkeys(name for some in extras for name in some)
     return pd.DataFrame(
@@ -198,6 +202,8 @@ def _deeds(view: RunTable, event: Event) -> Iterator[tuple[str, str, Any, Any]]:
 def prediction_frame(
     surrogates: Surrogates, settings: Source, fixed: Fixed, sheet: str | None
 ) -> pd.DataFrame:
+    from nextrun.planner import predictions, with_words
+
     spec, space = surrogates.spec, surrogates.space
     pins = space.pins(fixed)
     free = [parameter for parameter, pin in zip(spec.parameters, pins, strict=True) if np.isnan(pin)]

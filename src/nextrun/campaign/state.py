@@ -1,21 +1,25 @@
 """A campaign's file and its store, kept in step."""
 
+from __future__ import annotations
+
 import logging
 import os
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nextrun.editing import RunTable
 from nextrun.errors import NextrunError
 from nextrun.loader import load_spec
-from nextrun.planner import Surrogates
 from nextrun.related import RelatedSources, require_readable
 from nextrun.spec import Spec
 from nextrun.storage import Location, Snapshot, Store, ownership
 from nextrun.storage.location import STORAGE_VARIABLE
+
+if TYPE_CHECKING:
+    from nextrun.planner import Surrogates
 
 PathLike = str | os.PathLike[str]
 
@@ -69,6 +73,8 @@ class CampaignState:
         return self.view_of(self._view.spec if self._view else self._spec, snapshot)
 
     def surrogates(self, view: RunTable) -> Surrogates:
+        from nextrun.planner import Surrogates
+
         surrogates = self._surrogates
         if surrogates is None or surrogates.runs is not view.runs:
             space = surrogates.space if surrogates and surrogates.space.serves(view.spec, view.runs) else None

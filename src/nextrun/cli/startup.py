@@ -7,6 +7,7 @@ import atexit
 import gc
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec
@@ -14,12 +15,14 @@ from importlib.util import find_spec, module_from_spec
 LONG_COMMANDS = {"demo", "run", "serve"}
 # Imported by nextrun or by SciPy, and used by few commands.
 SELDOM_USED = ("pandas", "moocore", "numpy.f2py", "numpy.testing")
-# Large packages, each with the one module that planning needs. A wrong entry only costs time.
-USUAL_PART = {
-    "scipy.optimize": "_lbfgsb_py",
-    "scipy.spatial": "distance",
-    "scipy.special": "_ufuncs",
-    "scipy.sparse.linalg": "_interface",
+# Large packages, each with the modules that planning needs. For any other name, all of it is loaded.
+USUAL_PARTS = {
+    "scipy.linalg": ("blas", "lapack", "_misc", "_cythonized_array_utils", "_decomp_cholesky"),
+    "scipy.optimize": ("_lbfgsb_py",),
+    "scipy.sparse": ("_base",),
+    "scipy.sparse.linalg": ("_interface",),
+    "scipy.spatial": ("distance",),
+    "scipy.special": ("_ufuncs",),
 }
 
 
@@ -31,12 +34,12 @@ def prepare_process(command: str) -> None:
         return
     gc.disable()
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # finding them opens every installed package
-    for name in (*SELDOM_USED, *USUAL_PART):
-        postpone(name, USUAL_PART.get(name))
+    for name in (*SELDOM_USED, *USUAL_PARTS):
+        postpone(name, USUAL_PARTS.get(name, ()))
 
 
-def postpone(name: str, part: str | None = None) -> None:
-    """Make `import name` free until a name is taken from it. Then load it, or only `part` if that has it.
+def postpone(name: str, parts: Sequence[str] = ()) -> None:
+    """Make `import name` free until a name is taken from it. Then load it, or only the part that has that.
 
     importlib's LazyLoader would load it at the second `import`, which looks at its `__spec__`.
     """
@@ -45,17 +48,21 @@ def postpone(name: str, part: str | None = None) -> None:
     stand_in = sys.modules[name] = module_from_spec(spec)
 
     def find(attribute: str) -> object:
-        if part and attribute.startswith("_"):
-            raise AttributeError(attribute)  # tells `from . import _helper` to load that module
-        if part:
-            with suppress(ImportError, AttributeError):
-                return getattr(import_module(f"{name}.{part}"), attribute)
+        if parts and attribute.startswith("_"):
+            raise AttributeError(attribute)  # tells `from . import _helper` to look for that module
+        for part in parts:
+            with suppress(Exception):  # another version may be laid out otherwise, and is loaded whole
+                module = import_module(f"{name}.{part}")
+                return module if attribute == part else getattr(module, attribute)
         if sys.modules.get(name) is stand_in:
             del sys.modules[name]
-        return vars(stand_in).setdefault(attribute, getattr(import_module(name), attribute))
+        return getattr(import_module(name), attribute)
 
-    vars(stand_in)["__getattr__"] = find
-    if not part:
+    def remember(attribute: str) -> object:
+        return vars(stand_in).setdefault(attribute, find(attribute))
+
+    vars(stand_in)["__getattr__"] = remember
+    if not parts:
         vars(stand_in).pop("__path__", None)  # so that importing a module of it loads it first
     parent, _, child = name.rpartition(".")
     if parent:
