@@ -105,7 +105,7 @@ def _with_predictions(campaign: "Campaign", runs: "Columns") -> "Columns":
         predicted = predictions(
             surrogates, surrogates.points[surrogates.runs.number.searchsorted(runs["run"])]
         )
-    settings = {str(name): runs[name] for name in runs if name not in predicted}
+    settings = {str(name): column for name, column in runs.items() if name not in predicted}
     columns = settings | with_words(campaign.spec, predicted)
     return {name: np.asarray(column) for name, column in columns.items()}
 

@@ -16,7 +16,7 @@ from nextrun.sheets.asides import Expected
 from nextrun.sheets.grids import Grid, Upload, check_rows, load, read_text, text_grid
 from nextrun.sheets.headers import Matcher
 from nextrun.sheets.tables import Table, cut_table, likely_header, title_of
-from nextrun.sheets.words import quoted, scalar, shown
+from nextrun.sheets.words import Cells, quoted, scalar, shown
 from nextrun.sheets.workbooks import workbook_grids
 
 Row = Mapping[str, Any]
@@ -121,7 +121,7 @@ def _python_table(source: object, limit: int) -> Table:
     if isinstance(source, Sequence) and all(isinstance(row, Mapping) for row in source):
         check_rows(len(source), limit)
         headers = list(dict.fromkeys(key for row in source for key in row))
-        columns = [[row.get(key) for row in source] for key in headers]
+        columns: list[Cells] = [[row.get(key) for row in source] for key in headers]
     elif isinstance(source, pd.DataFrame):
         check_rows(len(source), limit)
         if any(name is not None and name not in source.columns for name in source.index.names):
