@@ -44,6 +44,10 @@ date = "Date made"
 day_first = false
 decimal = ","
 extras = ["crude"]
+status = "Worked?"
+done = ["yes"]
+failed = ["no"]
+pattern = "Week*"
 cells = { trace = "<1", x = "", t = { rt = 22, "" = 20 } }
 rows = { Max = "skip" }
 """
@@ -180,6 +184,15 @@ def test_a_head_start_that_cannot_be_used_is_not_saved(plan, robot, path):
 def test_a_comma_within_a_chemical_name_is_no_slip(plan, robot, level, doubted):
     plan["form"]["parameters"][1]["levels"] += f"\n{level}"
     assert bool(save(robot, plan)) == doubted
+
+
+def test_a_level_is_renamed_only_to_one_that_is_listed(earlier, plan, robot):
+    row = plan["form"]["parameters"][1]
+    row |= {"levels": "MeOH\noxolane", "renamed": [{"old": "THF", "new": "oxolan"}]}
+    assert "Did you mean 'oxolane'" in save(robot, plan)[0]["message"]
+    row["renamed"][0]["new"] = ""
+    assert save(robot, plan) == []
+    assert robot.get("/api/runs").json()["rows"][1]["solvent"] == "THF"
 
 
 def test_a_parameter_typed_over_another_takes_none_of_its_values(earlier, plan, robot, file):

@@ -37,7 +37,7 @@ def test_a_limit_alone_is_a_limit_and_every_slip_is_marked_at_once(page, server,
     press(page, "Add an outcome")
     fill_in(page.get_by_role("group", name="Outcome").last, Name="impurity", At_most="0.5")
     page.get_by_text("Mixtures and rules").click()
-    page.get_by_label("Rules that").fill("temperature > 200")
+    page.get_by_label("Rules, which").fill("temperature > 200")
     press(page, "Create the campaign")
 
     faults = page.locator(".fault")
@@ -48,7 +48,7 @@ def test_a_limit_alone_is_a_limit_and_every_slip_is_marked_at_once(page, server,
 
     page.reload()
     page.get_by_text("Mixtures and rules").click()
-    page.get_by_label("Rules that").fill("temperature > 60")
+    page.get_by_label("Rules, which").fill("temperature > 60")
     column(page, "Outcome yield").get_by_label("Goal").first.select_option("Maximize")
     fill_in(second, Values="Co\nCO")
     press(page, "Create the campaign")
@@ -106,7 +106,7 @@ def test_choices_about_a_sheet_survive_a_new_draft_a_refusal_and_a_reload(
     expect(column(page, "Parameter Temp").get_by_role("textbox", name="From", exact=True)).to_have_value("22")
     press(page, "Create the campaign")
     expect(page.get_by_label("“trace” under")).to_have_accessible_description("Say what it stands for.")
-    expect(page.locator(".message.error")).not_to_contain_text("[sheet]")
+    expect(page.get_by_label("“trace” under")).to_be_focused()
     accessible(page)
     assert not list(file.parent.iterdir())
 

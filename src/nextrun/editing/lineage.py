@@ -130,7 +130,7 @@ class Lineage(BaseModel):
             raise self.mistake(
                 f"The unit of {self.name} is now {self.unit}, but earlier runs are in {unit}. "
                 + Wording(
-                    remedy, f"Check how they convert. The ranges and limits here must be in {self.unit}."
+                    remedy, f"Say how they convert, and type its range, limits and rules in {self.unit} too."
                 ),
                 Remedy("convert", unit),
             )

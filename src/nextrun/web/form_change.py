@@ -229,7 +229,7 @@ def _layout(form: SetupForm, faults: list[Fault]) -> Keys:
             place.fault("cell", "It has a meaning already.")
         else:
             table[row.cell] = place.meaning("meaning", row.meaning)
-    keys = stated(blocks=lines_of(form.blocks), date=form.date, decimal=form.decimal)
-    keys |= stated(extras=lines_of(form.extras), cells=cells)
-    keys |= stated(rows={row.label: row.kind for row in form.rows if row.label})
+    keys = stated(date=form.date, decimal=form.decimal, status=form.status, pattern=form.pattern)
+    keys |= stated(**{key: lines_of(getattr(form, key)) for key in ("blocks", "extras", "done", "failed")})
+    keys |= stated(cells=cells, rows={row.label: row.kind for row in form.rows if row.label})
     return keys | ({"day_first": form.day_first == "day"} if form.day_first else {})

@@ -120,6 +120,10 @@ class SetupForm(Typed):
     day_first: Literal["", "day", "month"] = ""
     decimal: Literal["", ".", ","] = ""
     extras: str = ""
+    status: str = ""
+    done: str = ""
+    failed: str = ""
+    pattern: str = ""
     cells: list[Meaning] = []
     rows: list[OddRow] = []
 

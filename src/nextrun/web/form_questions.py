@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from nextrun.errors import Fault, Remedy
+from nextrun.errors import Fault, Remedy, did_you_mean
 from nextrun.runs import Runs
 from nextrun.sheets import conversion, fold, quoted
 from nextrun.web.form_change import SECTIONS, Change
@@ -18,10 +18,15 @@ def questions(change: Change, runs: Runs) -> Iterator[Fault]:
             if row.name != row.key and not row.identity:
                 message = f"The stored runs have {row.key}. Is {row.name} the same thing under a new name?"
                 yield Fault(message, f"{section}.identity", number, (Remedy("was", row.key), Remedy("was")))
+            levels = lines_of(row.levels) if row.kind == "categories" else []
+            for pair in row.renamed:
+                if levels and pair.new and pair.new not in levels and pair not in origin.renamed:
+                    message = f"'{pair.new}' is not one of the values.{did_you_mean(pair.new, levels)}"
+                    yield Fault(message, f"{section}.renamed", number)
             if gone := _levels_gone(origin, row, runs):
                 message = (
-                    f"The stored runs have {quoted(gone)}. If one has a new name, give it. "
-                    "If it is only no longer used, leave that empty."
+                    f"The stored runs have {quoted(gone)}. If that has a new name, give it. "
+                    "If it is just no longer used, leave the field empty."
                 )
                 remedies = tuple(Remedy("renamed", level) for level in gone)
                 yield Fault(message, f"{section}.renamed", number, remedies)

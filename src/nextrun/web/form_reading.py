@@ -62,7 +62,7 @@ def _fields(document: Entry) -> dict[str, Any]:
             for column, text, meaning in meanings
         ],
         **{key: document[key] for key in ("aim", "repeats", "candidates") if key in document},
-        **_texts(sheet, "blocks", "date", "decimal", "extras"),
+        **_texts(sheet, "blocks", "date", "decimal", "extras", "status", "done", "failed", "pattern"),
     }
 
 

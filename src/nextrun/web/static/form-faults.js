@@ -51,14 +51,16 @@ export function mark(form, fault) {
   const note = element("p", { className, id: `plan-fault-${++count}` }, fault.message);
   const asked = fault.remedies.map((remedy) => ASK[remedy.key]?.(row, remedy, note)).filter(Boolean);
   const control = asked[0] ?? (part.dataset.list ? part.querySelector("input:not([type=hidden]), .add") : part);
-  if (isQuestion(fault)) follow(control.closest(".past").querySelector("summary"), note);
+  if (isQuestion(fault)) control.closest(".past > *").before(note);
   else if (part.dataset.list) part.querySelector(":scope > .add").before(note);
   else {
     note.prepend(element("b", {}, `${labelOf(part).split(",")[0]}: `));
     follow(part.closest(".fields") ?? part.closest(".field"), note);
   }
-  control.ariaInvalid = "true";
-  control.setAttribute("aria-describedby", note.id);
+  for (const each of [control, ...asked]) {
+    each.ariaInvalid = "true";
+    each.setAttribute("aria-describedby", note.id);
+  }
   for (let fold = control.closest("details"); fold; fold = fold.parentElement.closest("details")) {
     Object.assign(fold, { open: true, hidden: false });
   }

@@ -8,7 +8,7 @@ const own = (scope, selector) => [...scope.querySelectorAll(selector)].filter((n
 export const itemsOf = (list) => [...list.querySelectorAll(":scope > [data-item]")];
 
 // The control or list of that name.
-export const partOf = (scope, name) => own(scope, "[name], [data-list]").find((node) => (node.dataset.list ?? node.name) === name);
+export const partOf = (scope, name) => own(scope, `[name="${name}"], [data-list="${name}"]`)[0];
 
 export function read(scope) {
   const controls = own(scope, "[name]").map((each) => [each.name, each.type === "checkbox" ? each.checked : each.value]);

@@ -107,7 +107,7 @@ function refresh() {
   for (const row of SECTIONS.flatMap(rowsOf)) {
     row.ariaLabel = `${row.dataset.item} ${partOf(row, "name").value}`.trim();
     const identity = partOf(row, "identity");
-    identity.closest(".field").hidden = identity.length < 2;
+    identity.closest(".fields").hidden = identity.length < 2;
     for (const option of [...identity.options].slice(1)) {
       option.text = option.value === "new" ? "Something new" : `${option.value.replace("was ", "")}, under a new name`;
     }

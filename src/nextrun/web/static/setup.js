@@ -1,6 +1,6 @@
 // A new campaign, from the form alone or from a sheet of earlier runs.
 
-import { attempt, carry, onSubmit, storeKey } from "./common.js";
+import { attempt, carry, onSubmit, storeKey, tell } from "./common.js";
 import { forget, form, offerToDiscard, open, save, untype } from "./plan-form.js";
 import { forgetSheet, markOddCells, readSheet, settled, sheet, survey, watch } from "./survey.js";
 
@@ -15,7 +15,8 @@ if (!blank.text) Object.assign(blank.form, { parameters: [{ key: "first" }, { ke
 function start(way) {
   starts.querySelector(`[value=${way}]`).checked = true;
   sessionStorage.setItem(START, way);
-  survey.hidden = record.hidden = !fromSheet();
+  survey.hidden = record.hidden = form.querySelector(".drafted").hidden = !fromSheet();
+  for (const name of ["cells", "rows"]) form.querySelector(`[data-list=${name}]`).hidden = fromSheet(); // asked above
   form.hidden = true;
   if (fromSheet()) return readSheet();
   open(FORM, blank);
@@ -31,8 +32,8 @@ function showDraft(plan) {
 async function create() {
   if (fromSheet() && !(await settled())) return;
   const saved = await save({ is_draft: true, sheet: fromSheet() && record.control.checked ? sheet() : null }).catch((failure) => {
-    markOddCells(failure);
-    throw failure;
+    if (!fromSheet() || !markOddCells(failure)) throw failure;
+    tell(form, "error", ["Nothing was made yet. Say what the marked cells of the sheet stand for."]);
   });
   if (!saved) return;
   if (saved.answer) carry(saved.answer);

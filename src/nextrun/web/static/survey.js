@@ -49,7 +49,7 @@ function showRefusal({ message, faults = [] }) {
 
 function showObstacle({ message, remedies }) {
   tell(survey, "error", [message]);
-  if (remedies.length) pattern.closest("details").open = true;
+  if (remedies.length || pattern.value) pattern.closest("details").open = true;
 }
 
 function show({ reading, plan }) {
@@ -94,7 +94,7 @@ function showTable({ columns, names, first_rows: rows, row_count: count }) {
   });
   const line = (row) => element("tr", {}, ...row.map((cell, j) => element("td", { className: columns[j].role }, cell)));
   (grid.tBodies[0] ?? grid.createTBody()).replaceChildren(...rows.map(line));
-  table.querySelector("output").textContent = count > rows.length ? `Here are the first ${rows.length} of ${count} rows.` : "";
+  table.querySelector("output").textContent = `There are ${columns.length} columns${count > rows.length ? `, and these are the first ${rows.length} of ${count} rows` : ""}.`;
   table.hidden = false;
 }
 
@@ -116,10 +116,13 @@ function rowField(label) {
   return field(`The row “${label}”`, select);
 }
 
-function showOddities({ odd_cells: cells, odd_rows: rows }) {
+function showOddities({ columns, names, odd_cells: cells, odd_rows: rows }) {
   const wanted = [...cells.map((cell) => [JSON.stringify([cell.column, cell.cell]), cell]), ...rows.map((label) => [`row ${label}`, label])];
   const fields = arrange(odd.querySelector(".fields"), wanted, (each) => (typeof each === "string" ? rowField(each) : cellField(each)));
-  fields.forEach((each, i) => markField(each, cells[i]?.fault));
+  fields.forEach((each, i) => {
+    each.dataset.name = names[columns.findIndex(({ header }) => header === cells[i]?.column)] ?? "";
+    markField(each, cells[i]?.fault);
+  });
   odd.hidden = !wanted.length;
 }
 
@@ -134,11 +137,13 @@ function markField(place, message) {
   control.setAttribute("aria-describedby", place.lastChild.id);
 }
 
-// Once the rows have been refused, whatever is still unanswered is the likely cause.
+// Marks what is unanswered in the columns that were refused, and says whether that explains every fault.
 export function markOddCells({ faults = [] }) {
-  if (survey.hidden || !faults.some(({ row }) => row)) return;
-  const open = [...odd.querySelectorAll(".field")].filter((each) => !each.querySelector("input, select").value.trim());
-  for (const each of open) markField(each, "Say what it stands for.");
+  const unanswered = [...odd.querySelectorAll(".field")].filter((each) => !each.querySelector("input, select").value.trim());
+  const causes = faults.map(({ field, row }) => unanswered.filter((each) => row && each.dataset.name === field));
+  for (const each of new Set(causes.flat())) markField(each, "Say what it stands for.");
+  odd.querySelector("[aria-invalid]")?.focus();
+  return causes.length > 0 && causes.every((some) => some.length);
 }
 
 const inBase64 = (file) =>
