@@ -9,6 +9,7 @@ from nextrun import Campaign
 from nextrun.web.campaign_file import hide_secrets
 from nextrun.web.form_change import Change
 from nextrun.web.form_reading import form_of
+from tests.web.actions import record, stored
 
 EVERYTHING = """\
 aim = "window"
@@ -48,6 +49,7 @@ status = "Worked?"
 done = ["yes"]
 failed = ["no"]
 pattern = "Week*"
+other_levels = { additive = ["water"] }
 cells = { trace = "<1", x = "", t = { rt = 22, "" = 20 } }
 rows = { Max = "skip" }
 """
@@ -192,7 +194,7 @@ def test_a_level_is_renamed_only_to_one_that_is_listed(earlier, plan, robot):
     assert "Did you mean 'oxolane'" in save(robot, plan)[0]["message"]
     row["renamed"][0]["new"] = ""
     assert save(robot, plan) == []
-    assert robot.get("/api/runs").json()["rows"][1]["solvent"] == "THF"
+    assert stored(robot, "solvent")[1] == ("THF",)
 
 
 def test_a_parameter_typed_over_another_takes_none_of_its_values(earlier, plan, robot, file):
@@ -215,6 +217,23 @@ def test_two_names_that_are_swapped_keep_their_values(earlier, plan, robot, file
     first["identity"], second["identity"] = "was yield", "was impurity"
     assert save(robot, plan) == []
     assert robot.get("/api/runs").json()["rows"][0]["impurity"] == earlier[0]["yield"]
+    back = robot.get("/api/plan").json()
+    for row, name in zip(back["form"]["outcomes"], ("yield", "impurity"), strict=True):
+        row |= {"name": name, "identity": f"was {row['key']}"}
+    assert places(save(robot, back)) == {("outcomes.name", 1), ("outcomes.name", 2)}
+
+
+@pytest.mark.parametrize("writes_between", [False, True])
+@pytest.mark.parametrize("last", ["T", "THF"])
+def test_a_level_can_be_renamed_twice(earlier, robot, writes_between, last):
+    for old, new in (("THF", "oxolane"), ("oxolane", last)):
+        plan = robot.get("/api/plan").json()
+        row = plan["form"]["parameters"][1]
+        row |= {"levels": f"MeOH\n{new}", "renamed": [*row["renamed"], {"old": old, "new": new}]}
+        assert save(robot, plan) == []
+        if writes_between:
+            record(robot, {"temperature": 70, "solvent": new, "yield": len(new)})
+    assert set(stored(robot, "solvent")) == {("MeOH",), (last,)}
 
 
 def test_a_page_and_a_program_each_get_a_remedy_that_they_can_use(earlier, robot):

@@ -4,10 +4,11 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 
-from nextrun.errors import Fault, NextrunError, joined
+from nextrun.errors import Fault, NextrunError, Wording, joined
 from nextrun.sheets.tables import Table, rows_text
 
 ON_THE_FORM = "under “How your sheets are read” in the plan"
+UNDER_COLUMNS = Wording("under `columns` in the campaign file.", "among the other headers in the plan.")
 
 _MOST_LINES = 200
 

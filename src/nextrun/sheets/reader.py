@@ -16,7 +16,7 @@ from nextrun.sheets.headers import Matcher, header_key, header_unit, resembles, 
 from nextrun.sheets.levels import Levels
 from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.numerals import is_number, unmistakable
-from nextrun.sheets.problems import ON_THE_FORM, Problem, Problems, literal
+from nextrun.sheets.problems import ON_THE_FORM, UNDER_COLUMNS, Problem, Problems, literal
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_unit, same_unit
 from nextrun.sheets.words import (
@@ -136,7 +136,11 @@ class Reader:
             values = [_NO_SD if isinstance(value, float) and value < 0 else value for value in values]
         if outcome and (ends := outcome.possible) and not outcome.safety:  # an alarm must always get in
             cause = f"{outcome.name} can only be {ends[0]:g} to {ends[1]:g}, and this is far beyond"
-            far = Problem(cause, "Correct the cell, or widen `possible` in the campaign file.")
+            far = Problem(
+                cause,
+                "Correct the cell, or widen "
+                + Wording("`possible` in the campaign file.", "what is possible in the plan."),
+            )
             values = [far if impossible(value, ends) else value for value in values]
         if outcome and outcome.values:
             return self._grades(outcome, values)
@@ -216,7 +220,7 @@ class Reader:
     def missing(self, column: Column, hint: str = "") -> None:
         if not self.look_alike(column, loosely=True):
             unused = quoted(filter(None, (self.table.headers[j] for j in self.strangers)))
-            remedy = "Add the column, or list the sheet's header under `columns` in the campaign file."
+            remedy = "Add the column, or list the sheet's header " + UNDER_COLUMNS
             remedy += f" Headers not in use: {unused}. {hint}".rstrip() if unused else ""
             self.complain(None, Problem(f"there is no column for '{column.name}'", remedy), column.name)
 
@@ -228,8 +232,9 @@ class Reader:
         for j in rest:
             if list(self.table.columns[j]) != list(self.table.columns[first]):
                 cause = f"both this and {self.table.column_label(first)} may mean '{name}'"
-                remedy = "Rename one, or name the right header under `columns` in the campaign file. "
-                remedy += "Several readings of an outcome go under `replicates` instead."
+                remedy = "Rename one, or name the right header " + UNDER_COLUMNS
+                remedy += " Several readings of an outcome go under "
+                remedy += Wording("`replicates` instead.", "its repeated readings instead.")
                 self.complain(j, Problem(cause, remedy), name)
         return first
 
@@ -271,8 +276,13 @@ class Reader:
             return Problem(
                 f"'{text}' is not a level of {name}",
                 f"The levels of {name} are {quoted(listed)}.{did_you_mean(text, listed[:1000])} Correct the "
-                "cell, or add the level to the campaign file. To read it but never suggest it, add under "
-                f"[sheet]: other_levels.{literal(name)} = [{literal(text)}].",
+                "cell, or add the level to the "
+                + Wording("campaign file.", "plan.")
+                + " To read it but never suggest it, "
+                + Wording(
+                    f"add under [sheet]: other_levels.{literal(name)} = [{literal(text)}].",
+                    f"list it under “More” of {name}.",
+                ),
             )
 
         return self.checked(name, per_cell(self.cells(name), read), None)

@@ -15,6 +15,7 @@ from nextrun.errors import Fault, NextrunError, Remedy, Wording
 from nextrun.sheets.asides import Expected
 from nextrun.sheets.grids import Grid, Upload, check_rows, load, read_text, text_grid
 from nextrun.sheets.headers import Matcher
+from nextrun.sheets.problems import UNDER_COLUMNS
 from nextrun.sheets.tables import Table, cut_table, likely_header, title_of
 from nextrun.sheets.words import Cells, quoted, scalar, shown
 from nextrun.sheets.workbooks import workbook_grids
@@ -78,8 +79,9 @@ def find_tables(
         seen = quoted(filter(None, map(shown, grid.rows[likely_header(grid)])))
         raise NextrunError(
             f"{file} has none of the columns {quoted(column.name for column in matcher.columns)}. The "
-            f"headers of {title_of(file, grid.sheet)} seem to be {seen}. Rename them, or list them under "
-            f"`columns` in the campaign file. {grid.code_page}".rstrip()
+            f"headers of {title_of(file, grid.sheet)} seem to be {seen}. Rename them, or list them "
+            + UNDER_COLUMNS
+            + f" {grid.code_page}".rstrip()
         )
     whole = [head for head in related if any(head.names.keys() >= set(key) for key in expected.keys)]
     taken = related if chosen else [head for head in whole if head.names.keys() & expected.any_of]

@@ -60,6 +60,9 @@ class Change:
         rows: Sequence[ColumnRow] = getattr(self.shown, section)
         return None if replaced else next((old for old in rows if old.key == row.key), None)
 
+    def earlier_names(self, section: str, row: ColumnRow) -> list[str]:
+        return listed(self._document[section][row.key].get("was"))
+
     def placed(self, faults: Iterable[Fault]) -> list[Fault]:
         """The text's faults at the form's fields, but for those that follow from the form's own."""
         own = {
@@ -128,6 +131,8 @@ class Change:
             for key in ("only_if", "formula", "expect"):
                 if key in entry and keys.get(key) == before.get(key):
                     entry[key] = self._followed(entry[key])
+            if origin and "renamed" in before and "renamed" in keys:
+                entry["renamed"] = _chained(before["renamed"], entry["renamed"])
             entries[row.name] = entry | self._old_name(row, entry, origin is not None)
         return entries
 
@@ -183,12 +188,9 @@ class Change:
         sheet = _merged(
             self._document.get("sheet", {}), _layout(self.shown, []), _layout(self.form, self.faults)
         )
-        for key in ("cells", "other_levels"):  # by column
-            if isinstance(sheet.get(key), dict):
-                sheet[key] = {
-                    self._names.get(name, name) if isinstance(own, dict | list) else name: own
-                    for name, own in sheet[key].items()
-                }
+        if "cells" in sheet:  # a table in it is for one column
+            cells = sheet["cells"].items()
+            sheet["cells"] = {self._names.get(k, k) if isinstance(v, dict) else k: v for k, v in cells}
         return sheet
 
 
@@ -196,6 +198,13 @@ def _merged(entry: Mapping[str, Any], before: Keys, now: Keys) -> Keys:
     """The file's entry, with what the user has changed from `before` to `now`."""
     kept = {key: value for key, value in entry.items() if key in now or key not in before}
     return kept | {key: value for key, value in now.items() if key not in before or value != before[key]}
+
+
+def _chained(before: Keys, now: Keys) -> Keys:
+    """A level that is renamed a second time: its first name too must lead to today's."""
+    fresh = {old: new for old, new in now.items() if old not in before}
+    today = {old: new if old in fresh else fresh.get(new, new) for old, new in now.items()}
+    return {old: new for old, new in today.items() if old != new or new == now[old]}
 
 
 def _top(form: SetupForm, faults: list[Fault]) -> Keys:
@@ -231,5 +240,7 @@ def _layout(form: SetupForm, faults: list[Fault]) -> Keys:
             table[row.cell] = place.meaning("meaning", row.meaning)
     keys = stated(date=form.date, decimal=form.decimal, status=form.status, pattern=form.pattern)
     keys |= stated(**{key: lines_of(getattr(form, key)) for key in ("blocks", "extras", "done", "failed")})
+    worded = (row for row in form.parameters if row.kind in ("categories", "file"))
+    keys |= stated(other_levels={row.name: lines_of(row.other_levels) for row in worded if row.other_levels})
     keys |= stated(cells=cells, rows={row.label: row.kind for row in form.rows if row.label})
     return keys | ({"day_first": form.day_first == "day"} if form.day_first else {})

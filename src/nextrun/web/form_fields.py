@@ -64,6 +64,7 @@ class ParameterRow(ColumnRow):
     molecules: bool = False
     smiles: str = ""
     descriptors: str = ""
+    other_levels: str = ""
     earlier: str = ""
 
 

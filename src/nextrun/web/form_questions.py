@@ -15,7 +15,14 @@ def questions(change: Change, runs: Runs) -> Iterator[Fault]:
         for number, row in change.rows[section].items():
             if (origin := change.origin(section, row)) is None:
                 continue
-            if row.name != row.key and not row.identity:
+            others = {other.key for other in getattr(change.shown, section)} - {row.key}
+            if row.name in others and row.name in change.earlier_names(section, row):
+                # `was` is applied once for each name, so the values would stay where they are.
+                message = (
+                    f"It cannot take back the name {row.name}, which another has had since. Choose a third."
+                )
+                yield Fault(message, f"{section}.name", number)
+            elif row.name != row.key and not row.identity:
                 message = f"The stored runs have {row.key}. Is {row.name} the same thing under a new name?"
                 yield Fault(message, f"{section}.identity", number, (Remedy("was", row.key), Remedy("was")))
             levels = lines_of(row.levels) if row.kind == "categories" else []

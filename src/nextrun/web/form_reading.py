@@ -44,13 +44,16 @@ def listed(value: Any) -> list[Any]:
 def _fields(document: Entry) -> dict[str, Any]:
     parameters, sheet = document.get("parameters", {}), document.get("sheet", {})
     mixtures = {rule: mixture_in(rule, parameters) for rule in rule_texts(document)}
-    cells = sheet.get("cells", {})
+    cells, others = sheet.get("cells", {}), sheet.get("other_levels", {})
     meanings = [("", text, meaning) for text, meaning in cells.items() if not isinstance(meaning, dict)]
     meanings += [
         (name, *pair) for name, own in cells.items() if isinstance(own, dict) for pair in own.items()
     ]
     return {
-        "parameters": [_column(name, entry) | _parameter(entry) for name, entry in parameters.items()],
+        "parameters": [
+            _column(name, entry) | _parameter(entry) | {"other_levels": _text(others.get(name))}
+            for name, entry in parameters.items()
+        ],
         "outcomes": [_column(*pair) | _outcome(pair[1]) for pair in document.get("outcomes", {}).items()],
         "rules": "\n".join(rule for rule, mixture in mixtures.items() if mixture is None),
         "mixtures": list(filter(None, mixtures.values())),
