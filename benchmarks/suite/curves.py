@@ -11,6 +11,7 @@ import pandas as pd
 
 from benchmarks.scoring import Scale, regret
 from benchmarks.suite.drivers import DRIVERS, Unsupported
+from benchmarks.suite.measured import measured
 from benchmarks.suite.problem import Problem
 from benchmarks.suite.problems import problems
 from benchmarks.workers import mapped
@@ -23,6 +24,11 @@ Curves = dict[str, np.ndarray]  # by driver or by problem: a row for each seed, 
 @cache
 def named_problems(tables: Path | None) -> dict[str, Problem]:
     return {problem.name: problem for problem in problems(tables)}
+
+
+@cache
+def _any_problem(name: str, tables: Path | None) -> Problem:
+    return named_problems(tables).get(name) or next(p for p in measured(tables) if p.name == name)
 
 
 def scale(problem: Problem) -> Scale:
@@ -57,7 +63,7 @@ def run(driver: str, names: list[str], tables: Path | None, seeds: int, out: Pat
     path = out / f"{driver}.json"
     for name in names:
         done = _load(path).get(name, [])
-        one = partial(_named_campaign, name, tables, driver, scale(named_problems(tables)[name]))
+        one = partial(_named_campaign, name, tables, driver, scale(_any_problem(name, tables)))
         try:
             done += mapped(one, range(len(done), seeds), jobs)
         except Unsupported:
@@ -74,7 +80,7 @@ def read(driver: str, folder: Path = RECORDED) -> Curves:
 
 def _named_campaign(name: str, tables: Path | None, driver: str, bounds: Scale, seed: int) -> dict:
     """A problem holds closures, so it reaches a worker by name."""
-    return campaign(named_problems(tables)[name], driver, seed, bounds)
+    return campaign(_any_problem(name, tables), driver, seed, bounds)
 
 
 def _load(path: Path) -> dict:
