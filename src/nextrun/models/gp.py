@@ -1,7 +1,8 @@
 """A Gaussian process's posterior, exact or through inducing points, in one form.
 
 With k the covariances between a point and the basis, the mean is the prior's plus k·weights and the
-variance is the prior's less |root k|². Conditioning on one more point adds a row to root.
+variance is the prior's less |root k|², where root is lower triangular. Conditioning on one more point adds
+a row to root.
 """
 
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ import numpy as np
 from nextrun.arrays import Floats, Ints
 from nextrun.models.kernels import Kernel
 from nextrun.models.likelihoods import Gaussian
-from nextrun.models.linalg import add_to_diagonal, inverse_cholesky, squares
+from nextrun.models.linalg import add_to_diagonal, inverse_cholesky, lower_root, squares, times_lower
 from nextrun.models.means import Mean
 from nextrun.models.observations import Observations
 
@@ -46,7 +47,7 @@ class GaussianProcess:
             embedded = self.kernel.embed(x[rows])
             cross = self.kernel.between(embedded, self._embedded)
             mean[rows] += cross @ self.weights
-            variance[rows] = self.kernel.variance(embedded) - squares(cross @ self.root.T)
+            variance[rows] = self.kernel.variance(embedded) - squares(times_lower(cross, self.root))
         return mean, self.inflation * np.sqrt(np.maximum(variance, SMALLEST_VARIANCE))
 
     def mean(self, x: Floats) -> Floats:
@@ -61,11 +62,10 @@ class GaussianProcess:
     def fantasize(self, x: Floats, exactly: bool = False) -> "GaussianProcess":
         explained, noise = self._explained(x), JITTER if exactly else self.reading_variance
         corner = inverse_cholesky(add_to_diagonal(self.kernel(x, x) - explained @ explained.T, noise))
-        old_rows, old_columns = self.root.shape
-        root = np.zeros((old_rows + len(x), old_columns + len(x)))
-        root[:old_rows, :old_columns] = self.root
-        root[old_rows:, :old_columns] = -corner @ explained @ self.root
-        root[old_rows:, old_columns:] = corner
+        old = len(self.root)
+        root = np.zeros((old + len(x), old + len(x)), order="F")
+        root[:old, :old], root[old:, old:] = self.root, corner
+        root[old:, :old] = -corner @ explained @ self.root
         weights = np.concatenate([self.weights, np.zeros(len(x))])
         return replace(self, basis=np.concatenate([self.basis, x]), weights=weights, root=root)
 
@@ -80,7 +80,7 @@ class GaussianProcess:
         return self.mean(x), np.full(len(x), np.sqrt(np.mean(sd**2) + self.noise))
 
     def _explained(self, x: Floats) -> Floats:
-        return self._cross(x) @ self.root.T
+        return times_lower(self._cross(x), self.root)
 
     def _cross(self, x: Floats) -> Floats:
         return self.kernel.between(self.kernel.embed(x), self._embedded)
@@ -118,7 +118,7 @@ def sparse_posterior(
     precision, pull = np.eye(len(basis)), np.zeros(len(basis))
     for rows in _blocks(len(x), len(basis)):
         embedded = kernel.embed(x[rows])
-        explained = kernel.between(embedded, inducers) @ root.T
+        explained = times_lower(kernel.between(embedded, inducers), root)
         trust = (np.maximum(kernel.variance(embedded) - squares(explained), 0) + noises[rows]) ** -0.5
         explained *= trust[:, None]
         precision += explained.T @ explained
@@ -126,7 +126,7 @@ def sparse_posterior(
     values, vectors = np.linalg.eigh(precision)
     values = np.maximum(values, 1)
     weights = root.T @ (vectors @ (pull @ vectors / values))
-    root = np.sqrt(1 - 1 / values)[:, None] * (vectors.T @ root)
+    root = lower_root(np.sqrt(1 - 1 / values)[:, None] * (vectors.T @ root))
     return GaussianProcess(observations, kernel, mean, usual, basis, weights, root)
 
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 from threadpoolctl import ThreadpoolController
 
 from nextrun.arrays import Floats
@@ -38,6 +38,18 @@ def cholesky(covariance: Floats) -> Floats:
 def inverse_cholesky(covariance: Floats) -> Floats:
     """The lower triangular W with WᵀW equal to the inverse of the covariance."""
     return np.asarray(lapack.dtrtri(cholesky(covariance), lower=True, overwrite_c=True)[0])
+
+
+def times_lower(rows: Floats, lower: Floats) -> Floats:
+    """rows @ lower.T, in half the work. It may overwrite the rows."""
+    if not rows.size:
+        return rows
+    return np.asarray(blas.dtrmm(1.0, lower, rows.T, lower=True, overwrite_b=True).T)
+
+
+def lower_root(root: Floats) -> Floats:
+    """The lower triangular W with WᵀW equal to rootᵀroot."""
+    return np.asfortranarray(np.linalg.qr(root[:, ::-1], mode="r")[::-1, ::-1])
 
 
 def add_to_diagonal(matrix: Floats, values: Floats | float) -> Floats:

@@ -17,6 +17,7 @@ from nextrun.models.residuals import Residuals
 from nextrun.models.slips import contradicted, log_chance_of_slips, with_other_slips
 
 ROUNDS = 5
+SCORES = np.linspace(-4, 2, 25)  # of an effect's variance, in its prior
 
 
 @lru_cache(maxsize=32)  # spares `predict` the fits that `suggest` has just made
@@ -44,8 +45,11 @@ def _improved(best: Hypothesis, cleared: Bools) -> tuple[Hypothesis, dict[Effect
 
 
 def _log_probability(hypothesis: Hypothesis) -> float:
-    costs = (tuning.STEP_COST if isinstance(e, Step) else tuning.EFFECT_COST for e in hypothesis.effects)
-    return hypothesis.evidence + log_chance_of_slips(hypothesis) - sum(costs)
+    return hypothesis.evidence + log_chance_of_slips(hypothesis) - sum(map(_cost, hypothesis.effects))
+
+
+def _cost(effect: Effect) -> float:
+    return tuning.STEP_COST if isinstance(effect, Step) else tuning.EFFECT_COST
 
 
 def _rivals(current: Hypothesis, cleared: Bools) -> Iterator[Hypothesis]:
@@ -57,37 +61,47 @@ def _rivals(current: Hypothesis, cleared: Bools) -> Iterator[Hypothesis]:
         yield rival
     if not (task.effects and residuals.latent.age.any() | residuals.latent.blocks.any()):
         return
-    for effect in [Drift(), *blocks_of(residuals.latent)]:
-        if effect not in current.effects and _score_test(effect, residuals) > tuning.EFFECT_SIGMAS:
-            yield _with(current, effect)
-    if (step := _likeliest_step(residuals)) and step not in current.effects:
-        rival = _with(current, step)
-        # Without the step, the kernel had bent toward it, which blurred its place.
-        moved = _likeliest_step(Residuals.of(rival, without=step))
-        yield _with(current, moved) if moved and moved not in rival.effects else rival
+    for effect in [Drift(), *blocks_of(residuals.latent), *_likeliest_step(residuals)]:
+        gain, log_variance = _promise(effect, residuals)
+        if effect in current.effects or gain < tuning.LEAST_PROMISE * _cost(effect):
+            continue
+        rival = _with(current, effect, log_variance)
+        if isinstance(effect, Step):  # without it, the kernel had bent toward it, which blurred its place
+            for moved in set(_likeliest_step(Residuals.of(rival, without=effect))) - set(rival.effects):
+                rival = _with(current, moved, log_variance)
+        yield rival
 
 
-def _with(current: Hypothesis, effect: Effect) -> Hypothesis:
-    return suppose(current.task, current.slips, (*current.effects, effect), current.fit.hyperparameters)
+def _with(current: Hypothesis, effect: Effect, log_variance: float) -> Hypothesis:
+    start = {**current.fit.hyperparameters, effect.name: log_variance}
+    return suppose(current.task, current.slips, (*current.effects, effect), start)
 
 
-def _score_test(effect: Effect, residuals: Residuals) -> float:
-    """The slope of the evidence where the effect's variance is zero, in standard errors."""
+def _promise(effect: Effect, residuals: Residuals) -> tuple[float, float]:
+    """The evidence that an effect would add with the kernel held, and its log variance there.
+
+    Its pattern is taken to act on some directions of the residuals, all with one strength.
+    """
     latent, precision, weights = residuals
     pattern = effect.pattern(latent, latent)
     product = precision @ pattern
-    error = np.sqrt(2 * np.vdot(product, product.T)) + 1e-300
-    return float((weights @ pattern @ weights - product.trace()) / error)
+    total = max(float(product.trace()), 1e-12)
+    strength = max(float(np.vdot(product, product.T)), 1e-24) / total
+    centre, spread = tuning.EFFECT_PRIOR
+    variances = np.exp(centre + spread * SCORES)
+    grown = 1 + variances * strength
+    gains = (
+        weights @ pattern @ weights * variances / grown - total / strength * np.log(grown) - SCORES**2
+    ) / 2
+    return float(gains.max()), float(np.log(variances[gains.argmax()]))
 
 
-def _likeliest_step(residuals: Residuals) -> Step | None:
-    """The same test for every place at once."""
+def _likeliest_step(residuals: Residuals) -> list[Step]:
+    """By a score test of every place at once. The list is empty where there is no place for one."""
     latent, precision, weights = residuals
     oldest = np.argsort(-latent.age, kind="stable")
     variances = precision[oldest][:, oldest].cumsum(axis=0).cumsum(axis=1).diagonal()
     sigmas = np.abs(weights[oldest].cumsum()) / np.sqrt(np.maximum(variances, 1e-12))
     ages, least = latent.age[oldest], tuning.FEWEST_SHIFTED
     places = np.flatnonzero(ages[least - 1 : -least] > ages[least : len(ages) - least + 1]) + least - 1
-    if len(places) and sigmas[last := places[sigmas[places].argmax()]] > tuning.STEP_SIGMAS:
-        return Step(float(ages[last + 1]))
-    return None
+    return [Step(float(ages[places[sigmas[places].argmax()] + 1]))] if len(places) else []
