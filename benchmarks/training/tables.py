@@ -1,4 +1,7 @@
-"""Finite tables. As in measured ones, each row's error is part of its value for good."""
+"""Finite tables. As in measured ones, each row's error is part of its value for good.
+
+Their noise, skew, zeros and interactions follow the tuning tables': see `python -m benchmarks.traits`.
+"""
 
 import itertools
 import math
@@ -24,18 +27,18 @@ SOURCES = (
 
 def screen(rng: Generator) -> Process:
     """Every combination of some reagents and a few conditions, with a yield that is often zero."""
-    counts = [rng.integers(6, 16), *rng.integers(3, 8, rng.integers(1, 4))]
+    counts = [rng.integers(6, 24), *rng.integers(3, 8, rng.integers(1, 4))]
     conditions = [
         np.linspace(1, rng.uniform(1.3, 4), rng.integers(3, 5)) * 30 for _ in range(rng.integers(0, 3))
     ]
     shape = counts + [len(levels) for levels in conditions]
-    if not 200 <= math.prod(shape) <= 4000:
+    if not 150 <= math.prod(shape) <= 2000:
         return screen(rng)
     index = _product([np.arange(count) for count in shape])
     activity = _activity(rng, index, len(counts))
-    ceiling = 100 * sigmoid(rng.uniform(1.5, 3) + _activity(rng, index, len(counts)))
-    clean = ceiling * sigmoid(rng.uniform(1.2, 2.8) * activity + rng.uniform(-2.5, 0.5))
-    error = rng.uniform(0.1, 0.8) * np.sqrt(clean + 1) * rng.standard_t(5, len(index))
+    ceiling = 100 * sigmoid(rng.uniform(0.5, 3) + _activity(rng, index, len(counts)))
+    clean = ceiling * sigmoid(rng.uniform(1.0, 2.6) * activity + rng.uniform(-2.5, 1.2))
+    error = rng.uniform(0.2, 0.9) * np.sqrt(clean + 1) * rng.standard_t(5, len(index))
     made = (1.05 * clean + error - rng.uniform(0, 4)).clip(0, 100)
     prices = [
         rng.lognormal(0, 0.8, count) * (1 if j == 0 else log_uniform(rng, 0.05, 1))
@@ -84,9 +87,7 @@ def mixture(rng: Generator) -> Process:
     synergy = np.triu(rng.normal(1.5, 3, (size, size)) * (rng.random((size, size)) < 0.6), 1)
     blend = standardized(shares @ rng.standard_normal(size) + ((shares @ synergy) * shares).sum(axis=1))
     local = standardized(rng.choice([shapes.waves, shapes.peaks, shapes.bowl])(rng, size)(shares))
-    level = standardized(blend - rng.uniform(0.2, 1.5) * local) + rng.normal(
-        0, log_uniform(rng, 0.04, 0.35), len(rows)
-    )
+    level = standardized(blend - rng.uniform(0.2, 1.5) * local) + _errors(rng, len(rows))
     value = (
         100 * np.logaddexp(0, 2 * level) if rng.random() < 0.5 else 20 * np.exp(rng.uniform(0.1, 0.8) * level)
     )
@@ -124,11 +125,16 @@ def _source(rng: Generator) -> Process:
 def _measured(rng: Generator, source: Process, unit: np.ndarray) -> Process:
     rows = np.unique(source.from_unit(unit).round(4), axis=0)
     values = source.respond(rows)
-    error = log_uniform(rng, 0.03, 0.35) * values.std(axis=0) * rng.standard_normal(values.shape)
-    if rng.random() < 0.5:  # larger values scatter more
+    error = values.std(axis=0) * _errors(rng, values.shape)
+    if rng.random() < 0.7:  # larger values scatter more
         error *= np.sqrt(np.abs(values) / np.maximum(np.abs(values).mean(axis=0), 1e-300))
     floor = np.where(values.min(axis=0) >= 0, 0, -np.inf)
     return _table(_spanning(rows), source.goals, rows, np.maximum(values + error, floor))
+
+
+def _errors(rng: Generator, shape: int | tuple[int, ...]) -> np.ndarray:
+    """For values with a standard deviation of 1."""
+    return rng.uniform(0.08, 0.5) * rng.standard_t(7, shape)
 
 
 def _product(levels: Sequence[np.ndarray]) -> np.ndarray:
