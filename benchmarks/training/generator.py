@@ -131,16 +131,24 @@ def _limited(rng: Generator, process: Process, names: list[str]) -> tuple[Proces
 
 
 def _failing(rng: Generator, process: Process) -> Process:
-    """Runs fail in one or two regions, each shaped by two or three of the parameters."""
-    size, count = len(process.parameters), rng.integers(1, 3)
+    """Runs fail in one or two regions, each shaped by two or three of the parameters.
 
-    def region() -> shapes.Surface:
+    In most processes the edge of one passes the best settings, on either side: they are often extreme.
+    """
+    size, count, anywhere = len(process.parameters), rng.integers(1, 3), process.sample(2048, rng)
+    sign = 1 if next(iter(process.goals.values())) == "min" else -1
+    best = process.to_unit(anywhere[[(sign * process.respond(anywhere)[:, 0]).argmin()]])
+
+    def region(beside: bool) -> shapes.Surface:
         used = rng.permutation(size)[: rng.integers(2, 4)]
         depth = rng.choice([shapes.slope, shapes.bowl, shapes.waves])(rng, len(used))
-        level = np.quantile(depth(rng.random((512, len(used)))), rng.uniform(0.15, 0.55) / count**0.7)
+        depths, share = depth(rng.random((512, len(used)))), rng.uniform(0.15, 0.55) / count**0.7
+        if beside and abs(np.mean(depths < depth(best[:, used])) - share + 0.02) > 0.08 and rng.random() > 0.01:
+            return region(beside)
+        level = np.quantile(depths, share)
         return lambda unit: depth(unit[:, used]) < level
 
-    regions = [region() for _ in range(count)]
+    regions = [region(beside=i == 0 and rng.random() < 0.6) for i in range(count)]
 
     def respond(points: np.ndarray) -> np.ndarray:
         fails = np.any([inside(process.to_unit(points)) for inside in regions], axis=0)
