@@ -1,6 +1,7 @@
 """Moments from generated campaigns, each with some points that could have been run and their true worth.
 
-A point's worth is the fall in log regret that it brings at once, and with the few runs after it.
+A point's worth is the fall in log regret that it brings at once and, with one objective, with the few runs
+after it.
 """
 
 from dataclasses import replace
@@ -9,19 +10,21 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr
 
+from benchmarks.scoring import gain
 from benchmarks.training.campaigns import campaign
-from benchmarks.training.generator import generate
+from benchmarks.training.generator import generate, sometimes_noisy
 from benchmarks.training.problem import Problem
 from nextrun.acquisition import AcquisitionContext
+from nextrun.acquisition.learned_ei import without_caution
+from nextrun.pareto import pareto_mask
 from nextrun.planner.batch import Batch
 from nextrun.planner.regions import permitted_region
 from nextrun.planner.surrogates import Surrogates
 from nextrun.runs import Runs
 from nextrun.spec import Spec
 
-MOMENTS = 28  # of one campaign, on average
+MOMENTS = 20  # of one campaign, on average
 LEADING, NEARBY, CHOICES, FOLLOWERS = 4, 12, 48, 130
-NOISY_SHARE, NOISY_SD = 0.3, (0.03, 0.12)  # of the campaigns; of the possible gain
 LOOKAHEAD = 5  # runs
 SMALLEST_REGRET = 0.004
 
@@ -34,30 +37,35 @@ class Example(NamedTuple):
     soon: np.ndarray  # its mean over that run and the next few
 
 
-def examples(index: int) -> list[Example]:
+def examples(seed: int, index: int) -> list[Example]:
     """From one campaign, played by the planner as it stands."""
-    problem, rng, found = generate(index), np.random.default_rng(index), []
-    if rng.random() < NOISY_SHARE:
-        problem = _noisy(problem, rng)
+    rng, found = np.random.default_rng([index, seed]), []
+    problem = sometimes_noisy(generate(index), rng)
 
     class Watched(Batch):
         def _choose(self) -> np.ndarray:
             point, strategy, search = super()._choose(), self._strategy, self._search
-            corrected = getattr(strategy, "corrected", False) and len(search.pool) > CHOICES + FOLLOWERS
-            regret = _regrets(problem, np.vstack([self._surrogates.points, self.points])).min(initial=1)
-            if corrected and regret > SMALLEST_REGRET / 4 and rng.random() < MOMENTS / problem.budget:
-                found.append(self._example(point, regret))
+            corrected = getattr(strategy, "meta_features", None) and len(search.pool) > CHOICES + FOLLOWERS
+            if corrected and rng.random() < MOMENTS / problem.budget:
+                made = problem.costs(problem.truth(np.vstack([self._surrogates.points, self.points])))
+                if _regret(problem, made) > SMALLEST_REGRET / 4:
+                    found.append(self._example(point, made))
             return point
 
-        def _example(self, chosen: np.ndarray, regret: float) -> Example:
+        def _example(self, chosen: np.ndarray, made: np.ndarray) -> Example:
             strategy, points = self._strategy, self._choices(chosen)
             context, planned, choices = strategy.context, strategy.planned_x, points[:CHOICES]
-            plain = replace(strategy, meta_features=None).step(points).score(choices)
-            regrets = np.minimum(_regrets(problem, points), regret)
-            falls = np.log((regret + SMALLEST_REGRET) / (regrets + SMALLEST_REGRET))
-            paths = _paths(context, points, _latent_truth(problem, self._surrogates, points))
+            forecast = context.forecast(choices)
+            plain = without_caution(
+                forecast, replace(strategy, meta_features=None).step(points).score(choices)
+            )
+            if len(context.objectives) == 1:
+                falls = _falls(problem, made, points)
+                paths = _paths(context, points, _latent_truth(problem, self._surrogates, points))
+            else:
+                falls, paths = _falls(problem, made, choices), np.arange(CHOICES)[None]
             return Example(
-                strategy.meta_features.of_points(context, context.forecast(choices), plain, planned),
+                strategy.meta_features.of_points(context, choices, forecast, plain, planned),
                 strategy.meta_features.of_campaign(context, len(planned)),
                 plain - plain.max(),
                 falls[:CHOICES],
@@ -70,7 +78,7 @@ def examples(index: int) -> list[Example]:
             places = np.arange(LEADING, len(ranked))
             others = ranked[rng.choice(places, len(places), replace=False, p=1 / places / (1 / places).sum())]
             steps = search.region.moves(0.25 * 0.04 ** rng.random(NEARBY), rng)
-            near = search.region.near(chosen.repeat(NEARBY, axis=0), steps, rng)
+            near = ranked[:0] if search.listed else search.region.near(chosen.repeat(NEARBY, 0), steps, rng)
             return np.vstack([ranked[:LEADING], near, others])[: CHOICES + FOLLOWERS]
 
     def planner(spec: Spec, runs: Runs, count: int) -> dict:
@@ -80,22 +88,21 @@ def examples(index: int) -> list[Example]:
         batch.fill(None)
         return surrogates.space.settings(batch.points)
 
-    campaign(problem, 0, planner)
+    campaign(problem, seed, planner)
     return found
 
 
-def _noisy(problem: Problem, rng: np.random.Generator) -> Problem:
-    """The generator's noise goes by the interquartile range, which is small beside a narrow peak."""
-    lower, upper = np.quantile(problem.sample[:, 0], [0.25, 0.75])
-    noise = rng.uniform(*NOISY_SD) * problem.scale["gain"] / (upper - lower or np.inf)
-    return replace(problem, noise=noise if len(problem.outcomes) == 1 else min(noise, 0.2))
+def _regret(problem: Problem, costs: np.ndarray) -> float:
+    return max(1 - gain(costs, np.array(problem.scale["reference"])) / problem.scale["gain"], 0)
 
 
-def _regrets(problem: Problem, points: np.ndarray) -> np.ndarray:
-    if not len(points):
-        return np.empty(0)
-    gains = problem.scale["reference"][0] - problem.costs(problem.truth(points))[:, 0]
-    return (1 - np.nan_to_num(gains) / problem.scale["gain"]).clip(0, 1)
+def _falls(problem: Problem, made: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """In log regret, if each point alone were run after those with the costs `made`."""
+    front, costs, now = made[pareto_mask(made)], problem.costs(problem.truth(points)), _regret(problem, made)
+    regrets = np.full(len(points), now)
+    for i in np.flatnonzero((costs[:, None] < front).any(axis=2).all(axis=1)):
+        regrets[i] = _regret(problem, np.vstack([front, costs[i]]))
+    return np.log((now + SMALLEST_REGRET) / (regrets + SMALLEST_REGRET))
 
 
 def _latent_truth(problem: Problem, surrogates: Surrogates, points: np.ndarray) -> np.ndarray:
@@ -124,14 +131,14 @@ def _paths(context: AcquisitionContext, points: np.ndarray, truth: np.ndarray) -
         size = np.sqrt(np.maximum(variance[:, each, run], 0) + noise)
         update = (covariance[:, run] - sum(u[:, each, run, None] * u for u in updates)) / size[..., None]
         updates.append(update)
-        mean += update * ((truth[:, run] - mean[:, each, run]) / size)[..., None]
+        mean += update * np.nan_to_num((truth[:, run] - mean[:, each, run]) / size)[..., None]
         variance -= update**2
         met = ((low <= truth[:, run]) & (truth[:, run] <= high)).all(axis=0)
         best = np.where(met, np.minimum(best, sign * mean[0, each, run]), best)
         sd = np.sqrt(np.maximum(variance, 1e-8))
         margins = np.minimum(mean[1:] - low[1:, None], high[1:, None] - mean[1:]) / sd[1:]
         scores = _rough_log_h((best[:, None] - sign * mean[0]) / sd[0]) + np.log(sd[0])
-        scores += log_ndtr(margins).sum(axis=0)
+        scores += log_ndtr(margins).sum(axis=0) + forecast.log_success
         scores[each, path] = -np.inf
         path.append(scores.argmax(axis=1))
     return np.array(path)

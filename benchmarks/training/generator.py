@@ -54,6 +54,7 @@ ROUND = (
     *("high-dimensional", "table", "single", "multi+limits", "limits", "multi", "table"),
 )
 NOISES = (0, 0.002, 0.002, 0.01, 0.01, 0.01, 0.02, 0.05, 0.05, 0.1, 0.2)
+NOISY_SHARE, NOISY_SD = 0.3, (0.03, 0.12)  # of the campaigns; of the possible gain
 LEAST_FEASIBLE = 0.03  # share of the space
 LEAST_RANDOM_REGRET = 0.03  # if random runs do better than this, there is nothing to learn
 
@@ -75,6 +76,15 @@ def generate(index: int, holdout: bool = False) -> Problem:
         problem = _drawn(rng, name, kind, family)
         if _worthwhile(problem):
             return problem
+
+
+def sometimes_noisy(problem: Problem, rng: Generator) -> Problem:
+    """For fitting. The lists' noise goes by the interquartile range, which is small beside a narrow peak."""
+    if rng.random() > NOISY_SHARE or problem.kind == "table" or len(problem.scale["reference"]) > 1:
+        return problem
+    lower, upper = np.nanquantile(problem.sample[:, 0], [0.25, 0.75])
+    noise = rng.uniform(*NOISY_SD) * problem.scale["gain"] / (upper - lower or np.inf)
+    return replace(problem, noise=noise if len(problem.outcomes) == 1 else min(noise, 0.2))
 
 
 def _drawn(rng: Generator, name: str, kind: str, family: str) -> Problem:
@@ -143,7 +153,11 @@ def _failing(rng: Generator, process: Process) -> Process:
         used = rng.permutation(size)[: rng.integers(2, 4)]
         depth = rng.choice([shapes.slope, shapes.bowl, shapes.waves])(rng, len(used))
         depths, share = depth(rng.random((512, len(used)))), rng.uniform(0.15, 0.55) / count**0.7
-        if beside and abs(np.mean(depths < depth(best[:, used])) - share + 0.02) > 0.08 and rng.random() > 0.01:
+        if (
+            beside
+            and abs(np.mean(depths < depth(best[:, used])) - share + 0.02) > 0.08
+            and rng.random() > 0.01
+        ):
             return region(beside)
         level = np.quantile(depths, share)
         return lambda unit: depth(unit[:, used]) < level

@@ -8,18 +8,18 @@ left for comparisons.
 
 import json
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
 from scipy.special import log_softmax
 
 from benchmarks.training.examples import Example, examples
-from benchmarks.training.generator import indices
+from benchmarks.training.generator import ROUND
 from benchmarks.workers import mapped
 from nextrun.acquisition import learned_ei
 from nextrun.acquisition.learned_ei import Network, scaled
 
-KINDS = ("single", "limits", "high-dimensional")
 FIRST_PROBLEM = 980
 WIDTH = 32
 EPOCHS, MOMENTS_PER_STEP, RATE, DECAY = 8, 128, 6e-3, 0.2
@@ -92,12 +92,17 @@ def save(network: Network) -> None:
     learned_ei.fitted_network.cache_clear()
 
 
+def _chosen(problems: int, turn: int) -> list[int]:
+    """Fronts are dear to play and teach little, so they get fewer campaigns."""
+    first = FIRST_PROBLEM + turn * problems
+    return [i for i in range(first, first + problems) if "multi" not in ROUND[i % len(ROUND)] or i % 3 == 0]
+
+
 def fit_network(problems: int, rounds: int, jobs: int) -> None:
-    chosen = [i for i in indices(problems * rounds + FIRST_PROBLEM, KINDS) if i >= FIRST_PROBLEM]
     found = []
     for turn in range(rounds):
         with without_network() if turn == 0 else nullcontext():
-            played = mapped(examples, chosen[turn * problems :][:problems], jobs)
+            played = mapped(partial(examples, turn), _chosen(problems, turn), jobs)
             found += [one for some in played for one in some]
         save(fitted(stacked(found), np.random.default_rng(0)))
         print(f"Network, round {turn + 1}: {len(found):,} moments", flush=True)

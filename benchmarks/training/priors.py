@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from benchmarks.training.campaigns import campaign
-from benchmarks.training.generator import generate
+from benchmarks.training.generator import generate, sometimes_noisy
 from benchmarks.training.problem import Problem
 from benchmarks.workers import mapped
 from nextrun.models import Layout, Observations, Task, model_outcome
@@ -57,7 +57,8 @@ class Case:
 
 
 def cases(index: int) -> list[Case]:
-    problem, rng, found = generate(index), np.random.default_rng(index), []
+    rng, found = np.random.default_rng(index), []
+    problem = sometimes_noisy(generate(index), rng)
     surrogates = Surrogates(problem.spec(0), campaign(problem, seed=7)[1])
     for share in rng.uniform([0.12, 0.25, 0.45], [0.25, 0.45, 0.8]):
         made = max(5, int(share * problem.budget))

@@ -12,7 +12,7 @@ COVERING_SPAN = 0.5  # runs over less of a range than this have not seen all tha
 LEAST_COVERAGE = 0.01
 TAIL_REACH = 0.5  # of the values' span: how far beyond them a warp keeps its curve
 TAIL_DOUBT = 0.25  # of the way beyond them, added to σ in the outcome's units
-FAILURE_LUCK = 0.1  # the classifier's noise, against a variance of 1: most failures have a cause
+FAILURE_LUCK = 0.02  # the classifier's noise, against a variance of 1: most failures have a cause
 FITTED_RUNS = 200  # a kernel has few hyperparameters, and more runs hardly change them
 MOST_FITTED_RUNS = 600  # with many parameters
 EXACT_RUNS = 1_200
@@ -50,11 +50,14 @@ MOST_FANTASIES = 2_000  # pending runs that are conditioned on
 
 # Once nothing is left to gain near the best run
 EXPLORATION_BONUS = 6e-3  # the gain that a model may have missed in a usual gap, with one parameter
+FOCUSING_RUNS, MOST_FOCUS = 12, 4.0  # the bonus falls e times for each σ behind, with so many planned
 MOST_AVOIDED = 300
+
+# The learnt correction
+LEARNED_RUNS = 150  # the best ones, which it is told of
 
 # One objective
 AUGMENTED_EI = True
-LEARNED_RUNS, LEARNED_PLANNED = 150, 8  # the network has seen little beyond these
 IECI_REFERENCES = 96
 
 # Several objectives
@@ -67,7 +70,7 @@ CHEBYSHEV_AUGMENTATION = 0.05
 
 # Limits and failed runs
 HOLDING_OFF = 2.0  # the power of the distance between planned runs, while none is known to be feasible
-SUCCESS_POWER = 3.0  # of the chance that a run does not fail
+SUCCESS_POWER = 5.0  # of the chance that a run does not fail
 MOST_BLIND_RUNS = 500  # failed runs that lower σ where they were tried
 
 # The search for the best score
@@ -83,6 +86,7 @@ CANCELLED_REACH = 0.02  # a continuous setting this close to a cancelled one is 
 # Large batches
 FULL_EFFORT_RUNS = 8
 WHOLE_POOL_RUNS, PART_OF_POOL = 100, 150
+MOST_STEPS, CLEARANCE = 192, 0.7  # a larger batch is chosen several runs at a time, so far apart
 RUNS_PER_POOL = 50  # a larger batch starts from a wider pool
 
 # Settings that a batch shares
@@ -102,3 +106,4 @@ RANDOM_DIRECTIONS, FIRST_DIRECTIONS, RUNS_PER_DIRECTION = 2, 4, 2
 # The model's best settings
 FRONT_POINTS = 12
 WANTED_CHANCE, LEAST_CHANCE = 0.9, 0.5  # that they are feasible
+REL = 1

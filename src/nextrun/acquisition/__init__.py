@@ -4,19 +4,21 @@ Everything here is on the surrogates' latent scales, and every objective is a co
 """
 
 from nextrun.acquisition.boxes import undominated_boxes
-from nextrun.acquisition.context import AcquisitionContext, Score
+from nextrun.acquisition.context import AcquisitionContext, Forecast, Score
 from nextrun.acquisition.design import log_novelty, spread
 from nextrun.acquisition.hypervolume import hypervolume_improvement
 from nextrun.acquisition.ieci import conditional_improvement
-from nextrun.acquisition.improvement import expected_improvement
-from nextrun.acquisition.meta_features import MetaFeatures
+from nextrun.acquisition.improvement import Bonus, expected_improvement
+from nextrun.acquisition.meta_features import MetaFeatures, lead
 from nextrun.acquisition.normal import log_band, log_h, log_shortfall, log_sum
 from nextrun.acquisition.quantities import Calculated, Measured, Quantity
 from nextrun.acquisition.scalarized import chebyshev_improvement, confidence_bound, swept_weights
 
 __all__ = [
     "AcquisitionContext",
+    "Bonus",
     "Calculated",
+    "Forecast",
     "Measured",
     "MetaFeatures",
     "Quantity",
@@ -26,6 +28,7 @@ __all__ = [
     "confidence_bound",
     "expected_improvement",
     "hypervolume_improvement",
+    "lead",
     "log_band",
     "log_h",
     "log_novelty",

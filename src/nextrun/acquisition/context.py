@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from nextrun import tuning
 from nextrun.acquisition.normal import log_band
 from nextrun.acquisition.quantities import Quantity
 from nextrun.arrays import Floats
@@ -31,6 +32,7 @@ class AcquisitionContext:
     log_success: Score | None
     front: Floats  # expected costs of the best feasible runs, made or planned
     typical: Floats  # the costs of a poor run
+    relative: bool = False  # whether planned runs count as exactly known, as the incumbents do
 
     @cached_property
     def objectives(self) -> tuple[Quantity, ...]:
@@ -64,7 +66,8 @@ class AcquisitionContext:
     def relative_to(self, x: Floats) -> "AcquisitionContext":
         """With the objectives known exactly at the incumbents, since only differences from them count."""
         sure = (q.fantasize(x, exactly=True) if q.objective else q for q in self.quantities)
-        return replace(self, quantities=tuple(sure))
+        # A front's ends would be run again and again for their noise. One objective has augmented EI.
+        return replace(self, quantities=tuple(sure), relative=len(self.objectives) > tuning.REL)
 
     def reaching(self, costs: Floats) -> "AcquisitionContext":
         if not self.objectives:
@@ -76,5 +79,5 @@ class AcquisitionContext:
         """As if runs at these points had given what is expected of them."""
         forecast = self.forecast(points)
         inside = [(q.low <= m) & (m <= q.high) for q, m in zip(self.quantities, forecast.mean, strict=True)]
-        surer = replace(self, quantities=tuple(q.fantasize(forecast.x) for q in self.quantities))
-        return surer.reaching(self.costs(forecast).T[np.all(inside, axis=0)])
+        surer = (q.fantasize(forecast.x, self.relative and q.objective) for q in self.quantities)
+        return replace(self, quantities=tuple(surer)).reaching(self.costs(forecast).T[np.all(inside, axis=0)])

@@ -4,12 +4,13 @@ import numpy as np
 
 from nextrun import tuning
 from nextrun.acquisition.context import AcquisitionContext, Score
+from nextrun.acquisition.improvement import Bonus
 from nextrun.acquisition.quantities import Measured
 from nextrun.arrays import Floats
 
 
 def conditional_improvement(
-    context: AcquisitionContext, references: Floats, bonus: Score | None = None
+    context: AcquisitionContext, references: Floats, bonus: Bonus | None = None
 ) -> Score:
     """How far a run would lower the improvement still expected over the references, on average.
 
@@ -34,7 +35,7 @@ def conditional_improvement(
         fall = (np.exp(before - top) - np.exp(np.maximum(after - top, -700))).sum(axis=0) / len(references)
         gain = np.log(np.maximum(fall, 1e-300)) + top
         if bonus:
-            gain = np.logaddexp(gain, bonus(there.x))
+            gain = np.logaddexp(gain, bonus(there))
         return np.asarray(gain + there.log_success)
 
     return score

@@ -1,4 +1,4 @@
-"""Expected improvement, corrected by what simulated campaigns showed.
+"""Expected improvement, of one objective or of the hypervolume, corrected by what simulated campaigns showed.
 
 The model's normal distribution overrates some kinds of run, such as corners and near repeats, and
 one step's improvement leaves out what a run teaches. A small network has learnt both from the true
@@ -13,11 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nextrun import tuning
 from nextrun.acquisition.context import AcquisitionContext, Forecast
 from nextrun.acquisition.meta_features import MetaFeatures
 from nextrun.arrays import Floats
 
-Correction = Callable[[Forecast, Floats], Floats]
+Correction = Callable[[Floats, Forecast, Floats], Floats]  # of points, their forecast and their score
 
 WEIGHTS = Path(__file__).with_suffix(".json")
 
@@ -59,11 +60,17 @@ def fitted_network() -> Network:
     return Network(**{name: np.array(values, dtype=np.float32) for name, values in stored.items()})
 
 
+def without_caution(forecast: Forecast, score: Floats) -> Floats:
+    """The network learns what a run gains. What a failure costs besides is no part of that."""
+    return score - forecast.log_success * (1 - 1 / tuning.SUCCESS_POWER)
+
+
 def correction(meta_features: MetaFeatures, context: AcquisitionContext, planned: Floats) -> Correction:
     """What to add to the log of the plain score. Only its differences between points have meaning."""
-    network, campaign = fitted_network(), meta_features.of_campaign(context, len(planned)).astype(np.float32)
+    network, campaign = fitted_network(), meta_features.of_campaign(context, len(planned))
 
-    def correct(forecast: Forecast, plain: Floats) -> Floats:
-        return network(meta_features.of_points(context, forecast, plain, planned), campaign)
+    def correct(points: Floats, forecast: Forecast, score: Floats) -> Floats:
+        plain = without_caution(forecast, score)
+        return network(meta_features.of_points(context, points, forecast, plain, planned), campaign)
 
     return correct

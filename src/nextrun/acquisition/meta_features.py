@@ -1,7 +1,7 @@
-"""What a network is told about a campaign with one objective, and about each point that it scores.
+"""What a network is told about a campaign, and about each point that it scores.
 
-Nothing here depends on units, or on the order of the parameters. A change needs a new network:
-`python -m benchmarks.training fit`.
+Nothing here depends on units, or on the order of the parameters or objectives. A change needs a new
+network: `python -m benchmarks.training fit`.
 """
 
 import math
@@ -10,105 +10,161 @@ from functools import cached_property
 
 import numpy as np
 
+from nextrun import tuning
 from nextrun.acquisition.context import AcquisitionContext, Forecast
-from nextrun.arrays import Floats
+from nextrun.arrays import Floats, Ints
 from nextrun.models import OutcomeModel, squared_distances, squares
 
 TOUCHING, FAR = 1e-5, 4.0  # squared distances, as multiples of the space's variance
 EDGE = 0.49
 SURE = 4.0  # standard deviations
+UNTRIED = 0.5  # how far behind a level is taken to be before it has had a run
+
+
+def lead(costs: Floats, front: Floats) -> Floats:
+    """By how much each column of costs could worsen in every objective before the front dominates it."""
+    if len(costs) == 1:
+        return np.asarray(front[0, 0] - costs[0])
+    return np.asarray(np.maximum.reduce(front.T[:, :, None] - costs[:, None]).min(axis=0))
 
 
 @dataclass(frozen=True, eq=False)
 class MetaFeatures:
-    model: OutcomeModel
-    sign: float
-    leader: int  # the best of the model's runs
+    """Arrays have an entry for each done run, oldest first."""
+
+    models: tuple[OutcomeModel, ...]  # of the measured objectives
+    signs: tuple[float, ...]
+    x: Floats
+    points: Floats
+    behind: Floats  # the front, as the models believe
+    surprise: Floats  # how much worse it read than the other runs predict, in standard deviations
+    leaders: Ints  # the runs on the front
+    failed_x: Floats
+    level_counts: dict[int, int]  # by the column of each category
 
     def of_campaign(self, context: AcquisitionContext, planned: int) -> Floats:
-        model, kernel, behind = self.model, self.model.kernel, self._results[:, 0]
-        counts = [len(behind), len(behind) - self.leader, 1 + (np.abs(behind) < 0.1).sum(), 1 + planned]
-        sizes = [len(kernel.lengthscales), kernel.norm, 1 / squares(self._relevance), kernel.matern]
-        misfit = [model.surrogate.noise, 0.05 + np.mean(self._results[:, 2] ** 2)]
+        behind, layout, count = self.behind, self.models[0].kernel.layout, len(self.behind)
+        counts = [count, count - self.leaders.max(), 1 + (np.abs(behind) < 0.1).sum(), 1 + planned]
+        counts += [
+            len(context.objectives),
+            len(self.leaders),
+            len(layout.levels),
+            1 / squares(self._relevance),
+        ]
+        fitted = [
+            [
+                *map(math.log, (model.kernel.norm, model.kernel.matern, model.surrogate.noise)),
+                sign * model.scale.warp.skew if model.scale.warp else 0,
+                (sign * model.y).min(),
+            ]
+            for model, sign in zip(self.models, self.signs, strict=True)
+        ]
         return np.array(
             [
-                *map(math.log, counts + sizes + misfit),
-                self.sign * model.scale.warp.skew if model.scale.warp else 0,
-                self.sign * model.y[self.leader],
-                np.median(behind),
-                kernel.layout.categorical.mean(),
-                len(context.quantities) > 1,
-            ]
+                *map(math.log, [*counts, 0.05 + squares(self.surprise) / count]),
+                *np.add.reduce(fitted) / len(fitted),
+                np.sort(behind)[count // 2],
+                len(self.failed_x) / (len(self.failed_x) + count),
+                layout.categorical.mean(),
+                layout.listed,
+                len(context.quantities) > len(context.objectives),
+            ],
+            dtype=np.float32,
         )
 
     def of_points(
-        self, context: AcquisitionContext, forecast: Forecast, plain: Floats, planned: Floats
+        self, context: AcquisitionContext, points: Floats, forecast: Forecast, plain: Floats, planned: Floats
     ) -> Floats:
         """A row for each point. `plain` is the score to correct, and `planned` holds features."""
-        gain, sd = context.front[0, 0] - self.sign * forecast.mean[0], forecast.sd[0]
+        costs, count = context.costs(forecast), len(context.objectives)
+        gain = lead(costs, context.front)
+        sd = lead(costs - forecast.sd[:count], context.front) - gain + 1e-9
         margin = np.full(len(sd), SURE)
         for limit, mean, spread in zip(
-            context.quantities[1:], forecast.mean[1:], forecast.sd[1:], strict=True
+            context.quantities[count:], forecast.mean[count:], forecast.sd[count:], strict=True
         ):
             margin = np.minimum(margin, np.minimum(mean - limit.low, limit.high - mean) / spread)
         margin = np.maximum(margin, -SURE)
-        expected = [plain.clip(-16, 2), np.log(sd + 1e-3), (gain / sd).clip(-5, 5), np.arcsinh(20 * gain)]
-        limited = [margin, np.minimum(margin - 1, 0) ** 2]
-        return np.array(
-            [*expected, *limited, *self._among_runs(forecast.x, planned), *self._in_space(forecast.x)],
-            dtype=np.float32,
-        ).T
+        expected = [np.maximum(plain, -16), np.log(sd + 1e-3), np.tanh(gain / sd / 4), np.arcsinh(20 * gain)]
+        limited = [
+            margin,
+            np.minimum(margin - 1, 0) ** 2,
+            np.exp(forecast.log_success / tuning.SUCCESS_POWER),
+        ]
+        placed = [
+            *self._among_runs(forecast.x, planned),
+            *self._in_space(forecast.x),
+            *self._by_level(points),
+        ]
+        return np.array([*expected, *limited, *placed], dtype=np.float32).T
 
     def _among_runs(self, x: Floats, planned: Floats) -> list[Floats]:
         """How far the runs are, and what the nearest of them gave."""
-        z, count = x * self._inverse_lengthscales, len(self._places)
-        apart = (
-            squared_distances(np.concatenate([self._places, planned * self._inverse_lengthscales]), z)
-            + TOUCHING
-        )
-        nearest, to_planned = apart[:count].min(axis=0), apart[count:].min(axis=0, initial=FAR)
-        weights = np.square(nearest / apart[:count])
-        weights /= weights.sum(axis=0)
-        behind, behind_squared, surprise = self._results.T @ weights
-        aside = squares(z - weights.T @ self._places) / nearest  # small where runs surround the point
-        logged = [nearest, to_planned, np.minimum(nearest, to_planned), apart[self.leader]]
+        z, done, made = x * self._inverse_lengthscales, len(self.x), len(self._places)
+        apart = squared_distances(np.concatenate([self._places, planned * self._inverse_lengthscales]), z)
+        apart += TOUCHING
+        nearest, to_planned = apart[:done].min(axis=0), apart[made:].min(axis=0, initial=FAR)
+        weights = np.square(nearest / apart[:done])
+        means = self._results @ weights
+        means /= means[0]
+        behind, behind_squared, surprise = means[1:4]
+        aside = squares(z - means[4:].T) / nearest  # small where runs surround the point
+        logged = [nearest, to_planned, np.minimum(nearest, to_planned), apart[self.leaders].min(axis=0)]
         logged += [np.abs(behind) + 0.03, np.abs(behind_squared - behind**2) + 3e-3]
-        return [*np.log(logged), surprise, aside]
+        to_failed = apart[done:made].min(axis=0, initial=np.inf)
+        return [*np.log(logged), surprise, aside, nearest / (nearest + to_failed)]
 
     def _in_space(self, x: Floats) -> list[Floats]:
         """How near the edges a point is, and how much of it is new."""
         shares, (low, high) = self._numeric_shares, self._covered
         untried = ((x < low) | (x > high)) @ self._relevance
-        moved = np.log(squares(x - self.model.x[self.leader]) / x.shape[1] + TOUCHING)
+        moved = np.log(squared_distances(self.x[self.leaders], x).min(axis=0) / x.shape[1] + TOUCHING)
         return [*shares @ (np.abs(x) > EDGE).T, *shares @ (x * x).T, untried, moved]
+
+    def _by_level(self, points: Floats) -> list[Floats]:
+        """The mean and the worst, over a point's levels, of how little and how poorly each was tried."""
+        if not self.level_counts:
+            return [np.zeros(len(points))] * 4
+        records = np.array([table[:, points[:, j].astype(int)] for j, table in self._level_records.items()])
+        return [*records.mean(axis=0), *records.max(axis=0)]
+
+    @cached_property
+    def _level_records(self) -> dict[int, Floats]:
+        records = {}
+        for j, count in self.level_counts.items():
+            levels, best = self.points[:, j].astype(int), np.full(count, np.inf)
+            np.minimum.at(best, levels, np.maximum(self.behind, 0))
+            tries = np.bincount(levels, minlength=count)
+            records[j] = np.array([1 / (1 + tries), np.sqrt(np.where(tries, best, UNTRIED))])
+        return records
 
     @cached_property
     def _inverse_lengthscales(self) -> Floats:
-        kernel = self.model.kernel
-        return np.asarray(kernel.inverse_lengthscales / kernel.norm**0.5)
+        each = [model.kernel.inverse_lengthscales**2 / model.kernel.norm for model in self.models]
+        return np.asarray(np.sqrt(sum(each) / len(each)))
 
     @cached_property
     def _relevance(self) -> Floats:
         """Each column's share of the distances."""
-        return np.asarray(self._inverse_lengthscales**2 * self.model.kernel.layout.variance + 1e-12)
+        return np.asarray(self._inverse_lengthscales**2 * self.models[0].kernel.layout.variance + 1e-12)
 
     @cached_property
     def _numeric_shares(self) -> Floats:
         """Two ways to average over the numbers: evenly, and by relevance."""
-        numeric = self.model.kernel.layout.numeric
+        numeric = self.models[0].kernel.layout.numeric
         return np.array([numeric / len(numeric), numeric * self._relevance])
 
     @cached_property
     def _covered(self) -> tuple[Floats, Floats]:
-        return self.model.x.min(axis=0) - 0.02, self.model.x.max(axis=0) + 0.02
+        return self.x.min(axis=0) - 0.02, self.x.max(axis=0) + 0.02
 
     @cached_property
     def _places(self) -> Floats:
-        return self.model.x * self._inverse_lengthscales
+        """The done runs, then the failed ones."""
+        return np.concatenate([self.x, self.failed_x]) * self._inverse_lengthscales
 
     @cached_property
     def _results(self) -> Floats:
-        """For each run: how far it is behind the leader, that squared, and how much worse than expected."""
-        y, (mean, sd) = self.model.y, self.model.surrogate.leave_one_out()
-        behind = self.sign * (y - y[self.leader])
-        return np.column_stack([behind, behind**2, (self.sign * (y - mean) / sd).clip(-3, 3)])
+        """A row for each thing that is averaged over the nearest runs, after one that sums the weights."""
+        ones = np.ones(len(self.x))
+        return np.vstack([ones, self.behind, self.behind**2, self.surprise, self._places[: len(self.x)].T])

@@ -1,5 +1,6 @@
 """A batch as it grows: choose a point, condition on it, and repeat."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -48,13 +49,13 @@ class Batch:
         if self.safe and not len(self._search.pool) and not len(self.points):
             self.points = self.safe.way_back(self.permitted, self._rng)
         while len(self._search.pool) and len(self.points) < self.size:
-            point = self._choose()
-            self.points = np.concatenate([self.points, point])
+            chosen = self._choose()
+            self.points = np.concatenate([self.points, chosen])
             if progress:
                 progress(len(self.points), self.size)
             if len(self.points) == self.size:
                 return
-            self._move_on(point)
+            self._move_on(chosen)
 
     def unused(self, region: Region) -> Region:
         """Without the settings that are taken or were just cancelled."""
@@ -72,7 +73,16 @@ class Batch:
         search = self._search if lazy or len(self.points) < tuning.WHOLE_POOL_RUNS else self._part_of_pool()
         if self._expansion:
             return self._expansion.choose(search, step.score, effort)
-        return search.best(step.score, self._rng, lazy, effort)
+        if (count := min(self._at_once, self.size - len(self.points))) == 1:
+            return search.best(step.score, self._rng, lazy, effort)
+        made = self._surrogates.points[self._surrogates.runs.finished][-tuning.MOST_AVOIDED :]
+        return search.several(step.score, self._rng, lazy, effort, count, np.concatenate([made, self.points]))
+
+    @property
+    def _at_once(self) -> int:
+        """Conditioning on each run makes the next one dearer, so a large batch is chosen in groups."""
+        in_turn = self.safe or any(parameter.max_change for parameter in self._surrogates.spec.parameters)
+        return 1 if in_turn else math.ceil(self.size / tuning.MOST_STEPS)
 
     def _part_of_pool(self) -> Search:
         """Late in a large batch every score is dear, and the best of a few points is nearly as good."""
@@ -82,10 +92,10 @@ class Batch:
             search.region.passing(other_than(self._surrogates.space, self.points)), some, search.listed
         )
 
-    def _move_on(self, point: Floats) -> None:
-        self._strategy = self._strategy.fantasize(point)
-        self.permitted = within_reach(self.permitted, point[0])
-        self._search.leave(point, within_reach(self._search.region, point[0]))
+    def _move_on(self, chosen: Floats) -> None:
+        self._strategy = self._strategy.fantasize(chosen)
+        self.permitted = within_reach(self.permitted, chosen[-1])
+        self._search.leave(chosen, within_reach(self._search.region, chosen[-1]))
         if not len(self._search.pool):
             self._search = self._start()
 

@@ -8,6 +8,8 @@ import numpy as np
 from nextrun import tuning
 from nextrun.acquisition import (
     AcquisitionContext,
+    Bonus,
+    Forecast,
     Measured,
     MetaFeatures,
     Score,
@@ -16,6 +18,7 @@ from nextrun.acquisition import (
     confidence_bound,
     expected_improvement,
     hypervolume_improvement,
+    lead,
     learned_ei,
     log_novelty,
     spread,
@@ -23,9 +26,9 @@ from nextrun.acquisition import (
 )
 from nextrun.arrays import Floats
 from nextrun.planner.contexts import context_of
+from nextrun.planner.meta_features import meta_features_of
 from nextrun.planner.opening import Opening, opening_of, starting_runs
 from nextrun.planner.operating.compromise import Compromise, expected_compromise
-from nextrun.planner.operating.scatter import tolerances
 from nextrun.planner.operating.widening import Widening, widening
 from nextrun.planner.safety import method_for
 from nextrun.planner.surrogates import Surrogates
@@ -81,10 +84,6 @@ class ModelBased:
         assert self.tried is not None
         return self.tried[len(self.tried) - min(self.planned, tuning.MOST_AVOIDED) :]
 
-    @property
-    def corrected(self) -> bool:
-        return self.meta_features is not None and self.planned < tuning.LEARNED_PLANNED
-
     def step(self, pool: Floats) -> Step:
         if self.widening:
             return Step(self.widening.score)
@@ -105,26 +104,21 @@ class ModelBased:
             return Step(confidence_bound(context, swept_weights(count, self.turn), self.method.explore))
         if name == "ieci" and count == 1 and isinstance(context.objectives[0], Measured):
             return Step(conditional_improvement(context, pool, self._exploration_bonus()))
-        lazy = self.had_front and self.planned != 1  # the first run may have had no bonus
+        lazy = self.had_front and self.planned != 1  # the first run had none to keep away from
         if count == 1:
-            return self._improvement(lazy)
+            return Step(expected_improvement(context, self._exploration_bonus(), self._correction()), lazy)
         if self.compromise and (score := self.compromise.score(context, self.turn)):
             return Step(score)
         lazy &= self.compromise is None
         boxed = name == "ehvi" or (name != "parego" and count <= tuning.MOST_BOXED_OBJECTIVES)
-        if boxed and (score := hypervolume_improvement(context, self._exploration_bonus())):
+        if boxed and (
+            score := hypervolume_improvement(context, self._exploration_bonus(), self._correction())
+        ):
             return Step(score, lazy)
         return Step(chebyshev_improvement(context, swept_weights(count, self.turn)))
 
-    def _improvement(self, lazy: bool) -> Step:
-        correction = None
-        if self.meta_features and self.corrected:
-            correction = learned_ei.correction(self.meta_features, self.context, self.planned_x)
-        # Corrected scores do not only fall, so the first plain step must replace them too.
-        stale = self.meta_features is not None and self.planned <= tuning.LEARNED_PLANNED
-        return Step(
-            expected_improvement(self.context, self._exploration_bonus(), correction), lazy and not stale
-        )
+    def _correction(self) -> learned_ei.Correction | None:
+        return self.meta_features and learned_ei.correction(self.meta_features, self.context, self.planned_x)
 
     def fantasize(self, points: Floats) -> "ModelBased":
         x = self.context.features(points)
@@ -137,18 +131,24 @@ class ModelBased:
             planned=self.planned + len(points),
         )
 
-    def _exploration_bonus(self) -> Score | None:
+    def _exploration_bonus(self) -> Bonus | None:
         """The gain that a model may have missed between the runs, which decides once no other is expected.
 
         It keeps a batch from being near copies of one run. Runs that are made singly take turns with it,
-        so that they go on refining too.
+        so that they go on refining too. A large batch spends more and more of it near the front.
         """
         if self.tried is None or not self.exploring or not (self.planned or self.turn % 2 == 0):
             return None
         tried = self.tried[-tuning.MOST_AVOIDED :]
         count, width = max(len(tried), 1), tried.shape[1]
         log_size = math.log(tuning.EXPLORATION_BONUS * count ** (1 / width) / width**2 + 1e-300)
-        return lambda x: log_size + log_novelty(x, tried)
+        context, focus = self.context, min(self.planned / tuning.FOCUSING_RUNS, tuning.MOST_FOCUS)
+
+        def bonus(forecast: Forecast) -> Floats:
+            behind = np.minimum(lead(context.costs(forecast), context.front), 0) if focus else 0
+            return log_size + log_novelty(forecast.x, tried) + focus * behind
+
+        return bonus
 
 
 Strategy = InitialDesign | ModelBased
@@ -179,8 +179,8 @@ def model_based(
     # Whoever asks for repeats, or for a run under given conditions, wants the best that is known.
     conditions = np.delete(pins, [spec.fidelity.column] if spec.fidelity else [])
     exploring = tried is not None and not spec.repeats and bool(np.isnan(conditions).all())
-    experienced = exploring and has_front and method.acquisition == "auto"
-    meta_features = _meta_features(surrogates, context, pins) if experienced else None
+    corrected = exploring and has_front and method.acquisition == "auto"
+    meta_features = meta_features_of(surrogates, context) if corrected else None
     return ModelBased(
         context,
         method,
@@ -192,23 +192,6 @@ def model_based(
         expected_compromise(surrogates, context, pins),
         widening(surrogates, context, pins) if spec.aim == "window" else None,
     )
-
-
-def _meta_features(surrogates: Surrogates, context: AcquisitionContext, pins: Floats) -> MetaFeatures | None:
-    """None for a campaign unlike those that the correction was learnt on. On tables it gained nothing."""
-    spec, runs = surrogates.spec, surrogates.runs
-    shared = any(parameter.per_batch for parameter in spec.parameters)
-    if len(spec.objectives) != 1 or shared or surrogates.layout.listed:
-        return None
-    if tolerances(spec).any() or runs.failed.any() or runs.finished.sum() > tuning.LEARNED_RUNS:
-        return None
-    name, sign = spec.objectives[0].name, context.objectives[0].sign
-    if not sign or (model := surrogates.model(name)) is None:
-        return None
-    rows = surrogates.kept(name)
-    leader = int(np.lexsort((sign * model.y, ~surrogates.within_limits[rows]))[0])
-    allowed = surrogates.space.allows(surrogates.points[rows[[leader]]], pins)[0]
-    return MetaFeatures(model, sign, leader) if allowed else None
 
 
 def _can_learn(surrogates: Surrogates) -> bool:

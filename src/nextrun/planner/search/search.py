@@ -5,6 +5,8 @@ import numpy as np
 from nextrun import tuning
 from nextrun.acquisition import Score
 from nextrun.arrays import Floats, Ints
+from nextrun.models import squared_distances, squares
+from nextrun.planner.regions import other_than
 from nextrun.planner.search.local_search import local_search
 from nextrun.space.region import Region
 
@@ -18,7 +20,7 @@ class Search:
     def __init__(self, region: Region, pool: Floats, listed: bool) -> None:
         self.region, self.pool, self.listed = region, pool, listed
         self._scores = np.full(len(pool), np.inf)
-        self._left = np.empty(0, dtype=np.int64)
+        self._left = pool[:0]
 
     @classmethod
     def start(cls, region: Region, seeds: Floats, rng: np.random.Generator, breadth: float = 1) -> "Search":
@@ -41,10 +43,10 @@ class Search:
             return cls(region, region.listed(), listed=True)
         return cls(region, np.concatenate(pool), listed=False)
 
-    def leave(self, point: Floats, region: Region) -> None:
-        """Go on without a point, in a region that may have smaller sides."""
-        self.region, self._left = region, np.append(self._left, region.space.keys(point))
-        inside = (self.pool != point).any(axis=1) & region.in_box(self.pool)
+    def leave(self, points: Floats, region: Region) -> None:
+        """Go on without some points, in a region that may have smaller sides."""
+        self.region, self._left = region, np.concatenate([self._left, points])
+        inside = other_than(region.space, points)(self.pool) & region.in_box(self.pool)
         self.pool, self._scores = self.pool[inside], self._scores[inside]
 
     def ranked(self) -> Floats:
@@ -64,11 +66,35 @@ class Search:
             self._thin(rng)
         return points[[scores.argmax()]]
 
+    def several(
+        self, score: Score, rng: np.random.Generator, lazy: bool, effort: float, count: int, placed: Floats
+    ) -> Floats:
+        """Up to `count` of the best points that one search sees, each clear of those before it.
+
+        The clearance follows the best one's distance from the runs placed so far.
+        """
+        seen: list[tuple[Floats, Floats]] = []
+
+        def noted(points: Floats) -> Floats:
+            seen.append((points, score(points)))
+            return seen[-1][1]
+
+        self.best(noted, rng, lazy, effort)
+        points, scores = map(np.concatenate, zip(*seen, strict=True))
+        points, features = points[np.argsort(-scores, kind="stable")], self.region.space.features
+        x, chosen = features(points), [0]
+        clearance = tuning.CLEARANCE**2 * squared_distances(x[:1], features(placed)).min(initial=x.shape[1])
+        clear = np.ones(len(x), dtype=bool)
+        while len(chosen) < count:
+            clear &= squares(x - x[chosen[-1]]) > clearance
+            if not clear.any():
+                break
+            chosen.append(int(clear.argmax()))
+        return points[chosen]
+
     def _remaining(self) -> Region:
-        if not len(self._left):
-            return self.region
-        return self.region.passing(
-            lambda points: (self.region.space.keys(points)[:, None] != self._left).all(axis=1)
+        return (
+            self.region.passing(other_than(self.region.space, self._left)) if len(self._left) else self.region
         )
 
     def _rescore(self, score: Score, lazy: bool, effort: float, rng: np.random.Generator) -> Ints:
