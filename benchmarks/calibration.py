@@ -4,7 +4,9 @@ Before each batch of a campaign, the model predicts that batch and some settings
 gives its advice. The campaign then goes on to its budget whatever the advice was. A stop is wrong if more
 than 5% of the possible gain (10% of the hypervolume, for a front) was still missing when it was first
 advised. A stop is missed if the campaign ended with under a fifth of that missing, and none was advised.
-With one objective, the bound on the remaining gain holds if the optimum is no further from the best run.
+Converged counts those that ended so. With one objective, the bound on the remaining gain holds if the optimum is no further from the best run.
+On training problems with limits, `promised` is p_feasible at the model's best settings after half and all
+of the budget, and `met` is the true chance that a new run there reads within the limits.
 """
 
 import argparse
@@ -19,11 +21,12 @@ from benchmarks.scoring import regret
 from benchmarks.suite.curves import named_problems, scale
 from benchmarks.training.campaigns import campaign, default_planner
 from benchmarks.training.generator import generate
+from benchmarks.training.problem import Problem
 from benchmarks.workers import mapped
 from nextrun import Campaign
 from nextrun.analysis import remaining_gain
 from nextrun.analysis.checks import FEWEST_READINGS
-from nextrun.planner import Z90, Surrogates, sample
+from nextrun.planner import Z90, Surrogates, model_best, sample
 
 WRONG_REGRET, WRONG_FRONT_REGRET = 0.05, 0.10
 RANDOM_SETTINGS = 20
@@ -52,19 +55,33 @@ def fixed_problem(tables: Path | None, task: tuple[str, int]) -> dict:
     return {"problem": name, **coverage, **_judged(curve, stop, len(surrogates.spec.objectives))}
 
 
-def training_problem(index: int) -> dict:
-    problem, stops = generate(index), []
+def training_problem(holdout: bool, index: int) -> dict:
+    problem, stops = generate(index, holdout), []
 
     def planner(spec, runs, count):
         if not stops and remaining_gain(Surrogates(spec, runs)).stop:
             stops.append(len(runs))
         return default_planner(spec, runs, count)
 
-    curve, _ = campaign(problem, 0, planner)
+    curve, runs = campaign(problem, 0, planner)
+    spec = problem.spec(0)
+    if not stops and remaining_gain(Surrogates(spec, runs)).stop:
+        stops.append(len(runs))
+    stages = (np.arange(len(runs) // 2), np.arange(len(runs))) if spec.limits else ()
+    chances = [pair for rows in stages for pair in _chances(problem, Surrogates(spec, runs[rows]))]
     return {
         "problem": problem.kind,
-        **_judged(curve, min(stops, default=None), len(problem.scale["reference"])),
+        **_judged(curve, min(stops, default=None), len(spec.objectives)),
+        **pd.DataFrame(chances, columns=["promised", "met"]).mean(),
     }
+
+
+def _chances(problem: Problem, surrogates: Surrogates) -> Iterator[tuple[float, float]]:
+    if len(points := model_best(surrogates)):
+        true = problem.truth(points)
+        readings = true + problem.noise_sd * np.random.default_rng(0).standard_normal((200, *true.shape))
+        met = ~np.isnan(problem.costs(np.concatenate(readings))[:, 0])
+        yield surrogates.feasibility(points).mean(), met.mean()
 
 
 def _held(surrogates: Surrogates, results: pd.DataFrame) -> Iterator[bool]:
@@ -80,6 +97,7 @@ def _judged(curve: np.ndarray, stop: int | None, objectives: int) -> dict:
         "campaigns": 1,
         "stops": int(stop is not None),
         "wrong": int(stop is not None and curve[stop - 1] > allowed),
+        "converged": int(curve[-1] < allowed / 5),
         "missed": int(stop is None and curve[-1] < allowed / 5),
     }
 
@@ -89,15 +107,16 @@ def main() -> None:
     parser.add_argument("--tables", type=Path, help="the folder of measured tables")
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--training", type=int, metavar="N", help="judge the advice on N training problems")
+    parser.add_argument("--holdout", action="store_true", help="use the list that is not for tuning")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     if options.training:
-        records = mapped(training_problem, range(options.training), options.jobs)
+        records = mapped(partial(training_problem, options.holdout), range(options.training), options.jobs)
     else:
         tasks = [(name, seed) for name in named_problems(options.tables) for seed in range(options.seeds)]
         records = mapped(partial(fixed_problem, options.tables), tasks, options.jobs)
     frame = pd.DataFrame(records).set_index("problem")
-    totals = {name: "mean" if name in ("suggested", "random", "bound") else "sum" for name in frame}
+    totals = {name: "sum" if frame[name].dtype == int else "mean" for name in frame}
     table = pd.concat([frame, frame.rename(lambda _: "all")]).groupby("problem", sort=False).agg(totals)
     print(table.to_string(float_format="{:.1%}".format))
 

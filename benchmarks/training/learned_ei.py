@@ -22,7 +22,7 @@ from nextrun.acquisition.learned_ei import Network, scaled
 
 FIRST_PROBLEM = 980
 WIDTH = 32
-EPOCHS, MOMENTS_PER_STEP, RATE, DECAY = 8, 128, 6e-3, 0.2
+EPOCHS, MOMENTS_PER_STEP, RATE, DECAY = 20, 128, 1e-2, 0.3
 USUAL_WORTH = 0.6  # a quantile: what most choices lead to soon is no merit of theirs
 TRUST = 0.85  # the search seeks out the network's errors, so its word counts for less
 FIXED = 2  # the network's first arrays are ranges, not weights
