@@ -15,7 +15,7 @@ class Policy(NamedTuple):
 
 
 POLICIES = {
-    "learned-ei": Policy("LEARNED_RUNS=0", tuple(KINDS)),
+    "learned-ei": Policy("LEARNED_RUNS=0", (*ONE, "failures", "table")),
     "augmented-ei": Policy("AUGMENTED_EI=False", ONE),
     "inflation": Policy("INFLATION_RUNS=0", tuple(KINDS)),
     "exact-incumbents": Policy("EXACT_INCUMBENTS=False", (*ONE, *SEVERAL)),

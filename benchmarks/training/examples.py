@@ -1,7 +1,6 @@
 """Moments from generated campaigns, each with some points that could have been run and their true worth.
 
-A point's worth is the fall in log regret that it brings at once and, with one objective, with the few runs
-after it.
+A point's worth is the fall in log regret that it brings at once, and with the few runs after it.
 """
 
 from dataclasses import replace
@@ -10,20 +9,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr
 
-from benchmarks.scoring import gain
 from benchmarks.training.campaigns import campaign
 from benchmarks.training.generator import generate, sometimes_noisy
 from benchmarks.training.problem import Problem
 from nextrun.acquisition import AcquisitionContext
 from nextrun.acquisition.learned_ei import without_caution
-from nextrun.pareto import pareto_mask
 from nextrun.planner.batch import Batch
 from nextrun.planner.regions import permitted_region
 from nextrun.planner.surrogates import Surrogates
 from nextrun.runs import Runs
 from nextrun.spec import Spec
 
-MOMENTS = 20  # of one campaign, on average
+MOMENTS = 28  # of one campaign, on average
 LEADING, NEARBY, CHOICES, FOLLOWERS = 4, 12, 48, 130
 LOOKAHEAD = 5  # runs
 SMALLEST_REGRET = 0.004
@@ -47,23 +44,22 @@ def examples(seed: int, index: int) -> list[Example]:
             point, strategy, search = super()._choose(), self._strategy, self._search
             corrected = getattr(strategy, "meta_features", None) and len(search.pool) > CHOICES + FOLLOWERS
             if corrected and rng.random() < MOMENTS / problem.budget:
-                made = problem.costs(problem.truth(np.vstack([self._surrogates.points, self.points])))
-                if _regret(problem, made) > SMALLEST_REGRET / 4:
-                    found.append(self._example(point, made))
+                regret = _regrets(problem, np.vstack([self._surrogates.points, self.points])).min()
+                if regret > SMALLEST_REGRET / 4:
+                    found.append(self._example(point, regret))
             return point
 
-        def _example(self, chosen: np.ndarray, made: np.ndarray) -> Example:
+        def _example(self, chosen: np.ndarray, regret: float) -> Example:
             strategy, points = self._strategy, self._choices(chosen)
             context, planned, choices = strategy.context, strategy.planned_x, points[:CHOICES]
             forecast = context.forecast(choices)
             plain = without_caution(
                 forecast, replace(strategy, meta_features=None).step(points).score(choices)
             )
-            if len(context.objectives) == 1:
-                falls = _falls(problem, made, points)
-                paths = _paths(context, points, _latent_truth(problem, self._surrogates, points))
-            else:
-                falls, paths = _falls(problem, made, choices), np.arange(CHOICES)[None]
+            falls = np.log(
+                (regret + SMALLEST_REGRET) / (_regrets(problem, points).clip(max=regret) + SMALLEST_REGRET)
+            )
+            paths = _paths(context, points, _latent_truth(problem, self._surrogates, points))
             return Example(
                 strategy.meta_features.of_points(context, choices, forecast, plain, planned),
                 strategy.meta_features.of_campaign(context, len(planned)),
@@ -88,21 +84,14 @@ def examples(seed: int, index: int) -> list[Example]:
         batch.fill(None)
         return surrogates.space.settings(batch.points)
 
-    campaign(problem, seed, planner)
+    if len(problem.scale["reference"]) == 1:
+        campaign(problem, seed, planner)
     return found
 
 
-def _regret(problem: Problem, costs: np.ndarray) -> float:
-    return max(1 - gain(costs, np.array(problem.scale["reference"])) / problem.scale["gain"], 0)
-
-
-def _falls(problem: Problem, made: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """In log regret, if each point alone were run after those with the costs `made`."""
-    front, costs, now = made[pareto_mask(made)], problem.costs(problem.truth(points)), _regret(problem, made)
-    regrets = np.full(len(points), now)
-    for i in np.flatnonzero((costs[:, None] < front).any(axis=2).all(axis=1)):
-        regrets[i] = _regret(problem, np.vstack([front, costs[i]]))
-    return np.log((now + SMALLEST_REGRET) / (regrets + SMALLEST_REGRET))
+def _regrets(problem: Problem, points: np.ndarray) -> np.ndarray:
+    gains = problem.scale["reference"][0] - problem.costs(problem.truth(points))[:, 0]
+    return (1 - np.nan_to_num(gains) / problem.scale["gain"]).clip(0, 1)
 
 
 def _latent_truth(problem: Problem, surrogates: Surrogates, points: np.ndarray) -> np.ndarray:

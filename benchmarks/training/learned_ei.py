@@ -93,9 +93,8 @@ def save(network: Network) -> None:
 
 
 def _chosen(problems: int, turn: int) -> list[int]:
-    """Fronts are dear to play and teach little, so they get fewer campaigns."""
     first = FIRST_PROBLEM + turn * problems
-    return [i for i in range(first, first + problems) if "multi" not in ROUND[i % len(ROUND)] or i % 3 == 0]
+    return [i for i in range(first, first + problems) if "multi" not in ROUND[i % len(ROUND)]]
 
 
 def fit_network(problems: int, rounds: int, jobs: int) -> None:

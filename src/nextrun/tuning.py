@@ -106,4 +106,3 @@ RANDOM_DIRECTIONS, FIRST_DIRECTIONS, RUNS_PER_DIRECTION = 2, 4, 2
 # The model's best settings
 FRONT_POINTS = 12
 WANTED_CHANCE, LEAST_CHANCE = 0.9, 0.5  # that they are feasible
-REL = 1

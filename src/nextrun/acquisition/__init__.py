@@ -9,7 +9,7 @@ from nextrun.acquisition.design import log_novelty, spread
 from nextrun.acquisition.hypervolume import hypervolume_improvement
 from nextrun.acquisition.ieci import conditional_improvement
 from nextrun.acquisition.improvement import Bonus, expected_improvement
-from nextrun.acquisition.meta_features import MetaFeatures, lead
+from nextrun.acquisition.meta_features import MetaFeatures
 from nextrun.acquisition.normal import log_band, log_h, log_shortfall, log_sum
 from nextrun.acquisition.quantities import Calculated, Measured, Quantity
 from nextrun.acquisition.scalarized import chebyshev_improvement, confidence_bound, swept_weights
@@ -28,7 +28,6 @@ __all__ = [
     "confidence_bound",
     "expected_improvement",
     "hypervolume_improvement",
-    "lead",
     "log_band",
     "log_h",
     "log_novelty",

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from nextrun import tuning
 from nextrun.acquisition.normal import log_band
 from nextrun.acquisition.quantities import Quantity
 from nextrun.arrays import Floats
@@ -52,6 +51,11 @@ class AcquisitionContext:
         ]
         return np.reshape(costs, (len(costs), forecast.mean.shape[1]))
 
+    def lead(self, forecast: Forecast) -> Floats:
+        """By how much each mean could worsen, in every objective, before the front dominates it."""
+        gaps = self.front.T[:, :, None] - self.costs(forecast)[:, None]
+        return np.asarray(gaps.max(axis=0).min(axis=0))
+
     def log_within_limits(self, forecast: Forecast, objectives: bool = True) -> Floats:
         """With `objectives` off, it leaves out the limits that the expected improvement has counted."""
         total = np.zeros(forecast.mean.shape[1])
@@ -67,7 +71,7 @@ class AcquisitionContext:
         """With the objectives known exactly at the incumbents, since only differences from them count."""
         sure = (q.fantasize(x, exactly=True) if q.objective else q for q in self.quantities)
         # A front's ends would be run again and again for their noise. One objective has augmented EI.
-        return replace(self, quantities=tuple(sure), relative=len(self.objectives) > tuning.REL)
+        return replace(self, quantities=tuple(sure), relative=len(self.objectives) > 1)
 
     def reaching(self, costs: Floats) -> "AcquisitionContext":
         if not self.objectives:

@@ -8,7 +8,6 @@ from nextrun import tuning
 from nextrun.acquisition.boxes import Boxes, undominated_boxes
 from nextrun.acquisition.context import AcquisitionContext, Forecast, Score
 from nextrun.acquisition.improvement import Bonus, feasible_gain
-from nextrun.acquisition.learned_ei import Correction
 from nextrun.acquisition.normal import log_difference, log_sum
 from nextrun.arrays import Floats
 
@@ -16,16 +15,13 @@ CHUNK_ENTRIES = 60_000
 
 
 def hypervolume_improvement(
-    context: AcquisitionContext,
-    bonus: Bonus | None = None,
-    correction: Correction | None = None,
-    reference: Floats | None = None,
+    context: AcquisitionContext, bonus: Bonus | None = None, reference: Floats | None = None
 ) -> Score | None:
     """None where the front needs too many boxes."""
     reference = reference_point(context) if reference is None else reference
     if (boxes := undominated_boxes(context.front, reference)) is None:
         return None
-    return feasible_gain(context, lambda forecast: _log_volume(context, forecast, boxes), bonus, correction)
+    return feasible_gain(context, lambda forecast: _log_volume(context, forecast, boxes), bonus)
 
 
 def reference_point(context: AcquisitionContext) -> Floats:

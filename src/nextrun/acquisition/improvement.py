@@ -35,7 +35,7 @@ def feasible_gain(
     context: AcquisitionContext,
     log_gain: Callable[[Forecast], Floats],
     bonus: Bonus | None,
-    correction: Correction | None,
+    correction: Correction | None = None,
 ) -> Score:
     def score(points: Floats) -> Floats:
         forecast = context.forecast(points)

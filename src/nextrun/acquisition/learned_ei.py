@@ -1,4 +1,4 @@
-"""Expected improvement, of one objective or of the hypervolume, corrected by what simulated campaigns showed.
+"""Expected improvement, corrected by what simulated campaigns showed.
 
 The model's normal distribution overrates some kinds of run, such as corners and near repeats, and
 one step's improvement leaves out what a run teaches. A small network has learnt both from the true

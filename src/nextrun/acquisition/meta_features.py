@@ -1,7 +1,7 @@
-"""What a network is told about a campaign, and about each point that it scores.
+"""What a network is told about a campaign with one objective, and about each point that it scores.
 
-Nothing here depends on units, or on the order of the parameters or objectives. A change needs a new
-network: `python -m benchmarks.training fit`.
+Nothing here depends on units, or on the order of the parameters. A change needs a new network:
+`python -m benchmarks.training fit`.
 """
 
 import math
@@ -12,7 +12,7 @@ import numpy as np
 
 from nextrun import tuning
 from nextrun.acquisition.context import AcquisitionContext, Forecast
-from nextrun.arrays import Floats, Ints
+from nextrun.arrays import Floats
 from nextrun.models import OutcomeModel, squared_distances, squares
 
 TOUCHING, FAR = 1e-5, 4.0  # squared distances, as multiples of the space's variance
@@ -21,53 +21,35 @@ SURE = 4.0  # standard deviations
 UNTRIED = 0.5  # how far behind a level is taken to be before it has had a run
 
 
-def lead(costs: Floats, front: Floats) -> Floats:
-    """By how much each column of costs could worsen in every objective before the front dominates it."""
-    if len(costs) == 1:
-        return np.asarray(front[0, 0] - costs[0])
-    return np.asarray(np.maximum.reduce(front.T[:, :, None] - costs[:, None]).min(axis=0))
-
-
 @dataclass(frozen=True, eq=False)
 class MetaFeatures:
     """Arrays have an entry for each done run, oldest first."""
 
-    models: tuple[OutcomeModel, ...]  # of the measured objectives
-    signs: tuple[float, ...]
+    model: OutcomeModel
+    sign: float
     x: Floats
     points: Floats
-    behind: Floats  # the front, as the models believe
+    behind: Floats  # the incumbent, as the model believes
     surprise: Floats  # how much worse it read than the other runs predict, in standard deviations
-    leaders: Ints  # the runs on the front
+    leader: int  # the best of them
     failed_x: Floats
     level_counts: dict[int, int]  # by the column of each category
 
     def of_campaign(self, context: AcquisitionContext, planned: int) -> Floats:
-        behind, layout, count = self.behind, self.models[0].kernel.layout, len(self.behind)
-        counts = [count, count - self.leaders.max(), 1 + (np.abs(behind) < 0.1).sum(), 1 + planned]
-        counts += [
-            len(context.objectives),
-            len(self.leaders),
-            len(layout.levels),
-            1 / squares(self._relevance),
-        ]
-        fitted = [
-            [
-                *map(math.log, (model.kernel.norm, model.kernel.matern, model.surrogate.noise)),
-                sign * model.scale.warp.skew if model.scale.warp else 0,
-                (sign * model.y).min(),
-            ]
-            for model, sign in zip(self.models, self.signs, strict=True)
-        ]
+        model, kernel, behind, count = self.model, self.model.kernel, self.behind, len(self.behind)
+        counts = [count, count - self.leader, 1 + (np.abs(behind) < 0.1).sum(), 1 + planned]
+        sizes = [len(kernel.lengthscales), 1 / squares(self._relevance)]
+        fit = [0.05 + squares(self.surprise) / count, kernel.norm, kernel.matern, model.surrogate.noise]
         return np.array(
             [
-                *map(math.log, [*counts, 0.05 + squares(self.surprise) / count]),
-                *np.add.reduce(fitted) / len(fitted),
+                *map(math.log, counts + sizes + fit),
+                self.sign * model.scale.warp.skew if model.scale.warp else 0,
+                (self.sign * model.y).min(),
                 np.sort(behind)[count // 2],
                 len(self.failed_x) / (len(self.failed_x) + count),
-                layout.categorical.mean(),
-                layout.listed,
-                len(context.quantities) > len(context.objectives),
+                kernel.layout.categorical.mean(),
+                kernel.layout.listed,
+                len(context.quantities) > 1,
             ],
             dtype=np.float32,
         )
@@ -76,12 +58,10 @@ class MetaFeatures:
         self, context: AcquisitionContext, points: Floats, forecast: Forecast, plain: Floats, planned: Floats
     ) -> Floats:
         """A row for each point. `plain` is the score to correct, and `planned` holds features."""
-        costs, count = context.costs(forecast), len(context.objectives)
-        gain = lead(costs, context.front)
-        sd = lead(costs - forecast.sd[:count], context.front) - gain + 1e-9
+        gain, sd = context.front[0, 0] - context.objectives[0].cost(forecast.mean[0]), forecast.sd[0]
         margin = np.full(len(sd), SURE)
         for limit, mean, spread in zip(
-            context.quantities[count:], forecast.mean[count:], forecast.sd[count:], strict=True
+            context.quantities[1:], forecast.mean[1:], forecast.sd[1:], strict=True
         ):
             margin = np.minimum(margin, np.minimum(mean - limit.low, limit.high - mean) / spread)
         margin = np.maximum(margin, -SURE)
@@ -109,7 +89,7 @@ class MetaFeatures:
         means /= means[0]
         behind, behind_squared, surprise = means[1:4]
         aside = squares(z - means[4:].T) / nearest  # small where runs surround the point
-        logged = [nearest, to_planned, np.minimum(nearest, to_planned), apart[self.leaders].min(axis=0)]
+        logged = [nearest, to_planned, np.minimum(nearest, to_planned), apart[self.leader]]
         logged += [np.abs(behind) + 0.03, np.abs(behind_squared - behind**2) + 3e-3]
         to_failed = apart[done:made].min(axis=0, initial=np.inf)
         return [*np.log(logged), surprise, aside, nearest / (nearest + to_failed)]
@@ -118,7 +98,7 @@ class MetaFeatures:
         """How near the edges a point is, and how much of it is new."""
         shares, (low, high) = self._numeric_shares, self._covered
         untried = ((x < low) | (x > high)) @ self._relevance
-        moved = np.log(squared_distances(self.x[self.leaders], x).min(axis=0) / x.shape[1] + TOUCHING)
+        moved = np.log(squares(x - self.x[self.leader]) / x.shape[1] + TOUCHING)
         return [*shares @ (np.abs(x) > EDGE).T, *shares @ (x * x).T, untried, moved]
 
     def _by_level(self, points: Floats) -> list[Floats]:
@@ -140,18 +120,17 @@ class MetaFeatures:
 
     @cached_property
     def _inverse_lengthscales(self) -> Floats:
-        each = [model.kernel.inverse_lengthscales**2 / model.kernel.norm for model in self.models]
-        return np.asarray(np.sqrt(sum(each) / len(each)))
+        return np.asarray(self.model.kernel.inverse_lengthscales / self.model.kernel.norm**0.5)
 
     @cached_property
     def _relevance(self) -> Floats:
         """Each column's share of the distances."""
-        return np.asarray(self._inverse_lengthscales**2 * self.models[0].kernel.layout.variance + 1e-12)
+        return np.asarray(self._inverse_lengthscales**2 * self.model.kernel.layout.variance + 1e-12)
 
     @cached_property
     def _numeric_shares(self) -> Floats:
         """Two ways to average over the numbers: evenly, and by relevance."""
-        numeric = self.models[0].kernel.layout.numeric
+        numeric = self.model.kernel.layout.numeric
         return np.array([numeric / len(numeric), numeric * self._relevance])
 
     @cached_property

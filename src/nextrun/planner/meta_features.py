@@ -3,35 +3,31 @@
 import numpy as np
 
 from nextrun import tuning
-from nextrun.acquisition import AcquisitionContext, MetaFeatures, lead
-from nextrun.pareto import pareto_mask
+from nextrun.acquisition import AcquisitionContext, MetaFeatures
 from nextrun.planner.goals import sign_of
 from nextrun.planner.surrogates import Surrogates
 
 
 def meta_features_of(surrogates: Surrogates, context: AcquisitionContext) -> MetaFeatures | None:
-    """Of the best runs. None where no objective has a model."""
-    runs, objectives = surrogates.runs, surrogates.spec.objectives
-    modelled = [(objective, model) for objective in objectives if (model := surrogates.model(objective.name))]
+    """Of the best runs. None where the objective has no model."""
+    runs, objective = surrogates.runs, surrogates.spec.objectives[0]
     best = np.argsort(surrogates.rank, kind="stable")
     rows = np.sort(best[runs.done[best]][: tuning.LEARNED_RUNS])
-    if not modelled or not len(rows):
+    if (model := surrogates.model(objective.name)) is None or not len(rows):
         return None
-    surprise = np.zeros(len(runs))
-    for objective, model in modelled:
-        mean, sd = model.surrogate.leave_one_out()
-        surprise[surrogates.kept(objective.name)] += sign_of(objective) * ((model.y - mean) / sd).clip(-3, 3)
-    costs = context.costs(context.forecast(surrogates.points[rows]))
-    within = np.flatnonzero(surrogates.within_limits[rows] >= surrogates.within_limits[rows].max())
+    (mean, sd), surprise = model.surrogate.leave_one_out(), np.zeros(len(runs))
+    surprise[surrogates.kept(objective.name)] = sign_of(objective) * ((model.y - mean) / sd).clip(-3, 3)
+    believed = context.objectives[0].predict(surrogates.points[rows], surrogates.x[rows])[0]
+    behind = context.objectives[0].cost(believed) - context.front[0, 0]
     categories = np.flatnonzero(surrogates.space.axes.categorical).tolist()
     return MetaFeatures(
-        tuple(model for _, model in modelled),
-        tuple(sign_of(objective) for objective, _ in modelled),
+        model,
+        sign_of(objective),
         surrogates.x[rows],
         surrogates.points[rows],
-        -lead(costs, context.front),
-        surprise[rows] / len(modelled),
-        within[pareto_mask(costs.T[within])],
+        behind,
+        surprise[rows],
+        int(np.lexsort((behind, ~surrogates.within_limits[rows]))[0]),
         surrogates.x[runs.failed][-tuning.LEARNED_RUNS :],
         {j: int(surrogates.layout.levels[j]) for j in categories},
     )

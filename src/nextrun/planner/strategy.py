@@ -18,7 +18,6 @@ from nextrun.acquisition import (
     confidence_bound,
     expected_improvement,
     hypervolume_improvement,
-    lead,
     learned_ei,
     log_novelty,
     spread,
@@ -111,9 +110,7 @@ class ModelBased:
             return Step(score)
         lazy &= self.compromise is None
         boxed = name == "ehvi" or (name != "parego" and count <= tuning.MOST_BOXED_OBJECTIVES)
-        if boxed and (
-            score := hypervolume_improvement(context, self._exploration_bonus(), self._correction())
-        ):
+        if boxed and (score := hypervolume_improvement(context, self._exploration_bonus())):
             return Step(score, lazy)
         return Step(chebyshev_improvement(context, swept_weights(count, self.turn)))
 
@@ -145,7 +142,7 @@ class ModelBased:
         context, focus = self.context, min(self.planned / tuning.FOCUSING_RUNS, tuning.MOST_FOCUS)
 
         def bonus(forecast: Forecast) -> Floats:
-            behind = np.minimum(lead(context.costs(forecast), context.front), 0) if focus else 0
+            behind = np.minimum(context.lead(forecast), 0) if focus else 0
             return log_size + log_novelty(forecast.x, tried) + focus * behind
 
         return bonus
@@ -179,7 +176,7 @@ def model_based(
     # Whoever asks for repeats, or for a run under given conditions, wants the best that is known.
     conditions = np.delete(pins, [spec.fidelity.column] if spec.fidelity else [])
     exploring = tried is not None and not spec.repeats and bool(np.isnan(conditions).all())
-    corrected = exploring and has_front and method.acquisition == "auto"
+    corrected = exploring and has_front and len(spec.objectives) == 1 and method.acquisition == "auto"
     meta_features = meta_features_of(surrogates, context) if corrected else None
     return ModelBased(
         context,
