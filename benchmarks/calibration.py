@@ -4,7 +4,8 @@ Before each batch of a campaign, the model predicts that batch and some settings
 gives its advice. The campaign then goes on to its budget whatever the advice was. A stop is wrong if more
 than 5% of the possible gain (10% of the hypervolume, for a front) was still missing when it was first
 advised. A stop is missed if the campaign ended with under a fifth of that missing, and none was advised.
-Converged counts those that ended so. With one objective, the bound on the remaining gain holds if the optimum is no further from the best run.
+Those that ended so have converged, whatever the advice.
+With one objective, the bound on the remaining gain holds if the optimum is no further from the best run.
 On training problems with limits, `promised` is p_feasible at the model's best settings after half and all
 of the budget, and `met` is the true chance that a new run there reads within the limits.
 """

@@ -13,7 +13,7 @@ from benchmarks.training.priors import fit_priors
 def fit(jobs: int) -> None:
     with without_network():
         fit_priors(problems=420, rounds=10, jobs=jobs)
-    fit_network(problems=1_400, rounds=3, jobs=jobs)
+    fit_network(problems=1_260, rounds=4, jobs=jobs)
 
 
 def main() -> None:

@@ -56,9 +56,8 @@ def examples(seed: int, index: int) -> list[Example]:
             plain = without_caution(
                 forecast, replace(strategy, meta_features=None).step(points).score(choices)
             )
-            falls = np.log(
-                (regret + SMALLEST_REGRET) / (_regrets(problem, points).clip(max=regret) + SMALLEST_REGRET)
-            )
+            regrets = np.minimum(_regrets(problem, points), regret)
+            falls = np.log((regret + SMALLEST_REGRET) / (regrets + SMALLEST_REGRET))
             paths = _paths(context, points, _latent_truth(problem, self._surrogates, points))
             return Example(
                 strategy.meta_features.of_points(context, choices, forecast, plain, planned),

@@ -50,7 +50,7 @@ MOST_FANTASIES = 2_000  # pending runs that are conditioned on
 
 # Once nothing is left to gain near the best run
 EXPLORATION_BONUS = 6e-3  # the gain that a model may have missed in a usual gap, with one parameter
-FOCUSING_RUNS, MOST_FOCUS = 12, 4.0  # the bonus falls e times for each σ behind, with so many planned
+FOCUSING_RUNS, MOST_FOCUS = 10, 4  # for every so many planned, the bonus falls e times for each σ behind
 MOST_AVOIDED = 300
 
 # The learnt correction

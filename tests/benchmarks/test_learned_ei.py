@@ -64,7 +64,7 @@ def test_the_lookahead_follows_models_fitted_afresh():
 
 
 def test_examples_have_the_inputs_that_the_packaged_network_takes():
-    known, network = stacked(examples(indices(1, ["limits"])[0])), fitted_network()
+    known, network = stacked(examples(0, indices(1, ["limits"])[0])), fitted_network()
     assert known.points.shape[1:] == (CHOICES, len(network.by_point))
     assert known.campaign.shape[1] == len(network.by_campaign)
     assert all(np.isfinite(column).all() for column in known)

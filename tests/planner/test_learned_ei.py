@@ -14,7 +14,7 @@ PLAIN = {"acquisition": "ei"}
 
 def same_as_plain(parameters, rows, outcomes=None, **more):
     auto, plain = (campaign(parameters, outcomes, rows, method=method, **more) for method in ({}, PLAIN))
-    return rows_of(auto.suggest(3), parameters) == rows_of(plain.suggest(3), parameters)
+    return rows_of(auto.suggest(6), parameters) == rows_of(plain.suggest(6), parameters)
 
 
 def test_auto_is_corrected_and_ei_is_not():
@@ -28,7 +28,6 @@ def test_auto_is_corrected_and_ei_is_not():
         {"rows": measured(scattered(cube(2), tuning.LEARNED_RUNS + 1), hill)},
         {"outcomes": {"y": {"goal": -0.1}}},
         {"parameters": {"x0": UNIT | {"per_batch": True}, "x1": UNIT}},
-        {"repeats": True},
         {"parameters": {"x0": {"range": [0, 0.4]}, "x1": UNIT}},
         {"parameters": {name: {"values": [0, 0.2, 0.4, 0.6, 0.8, 1]} for name in cube(2)}},
     ],
@@ -37,13 +36,16 @@ def test_auto_is_corrected_and_ei_is_not():
         "a long campaign",
         "a target",
         "a shared setting",
-        "repeats",
         "the best run out of range",
         "a grid",
     ],
 )
-def test_campaigns_unlike_the_simulated_ones_go_uncorrected(unlike):
-    assert same_as_plain(**{"parameters": cube(2), "rows": EARLIER} | unlike)
+def test_one_correction_covers_every_kind_of_campaign(unlike):
+    assert not same_as_plain(**{"parameters": cube(2), "rows": EARLIER} | unlike)
+
+
+def test_whoever_asks_for_repeats_gets_plain_improvement():
+    assert same_as_plain(cube(2), EARLIER, repeats=True)
 
 
 def test_no_input_takes_the_network_beyond_what_it_has_seen():
@@ -54,7 +56,7 @@ def test_no_input_takes_the_network_beyond_what_it_has_seen():
     )
 
 
-def test_a_batch_longer_than_the_correction_goes_on_with_distinct_runs():
+def test_a_batch_longer_than_those_simulated_has_distinct_runs():
     assert len(set(rows_of(campaign(cube(2), rows=EARLIER).suggest(20), cube(2)))) == 20
 
 

@@ -112,9 +112,10 @@ class MetaFeatures:
     def _level_records(self) -> dict[int, Floats]:
         records = {}
         for j, count in self.level_counts.items():
-            levels, best = self.points[:, j].astype(int), np.full(count, np.inf)
+            best = np.full(count + 1, np.inf)  # the last is for -1, where the category does not apply
+            levels = self.points[:, j].astype(int) % len(best)
             np.minimum.at(best, levels, np.maximum(self.behind, 0))
-            tries = np.bincount(levels, minlength=count)
+            tries = np.bincount(levels, minlength=len(best))
             records[j] = np.array([1 / (1 + tries), np.sqrt(np.where(tries, best, UNTRIED))])
         return records
 

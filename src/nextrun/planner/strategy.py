@@ -139,7 +139,7 @@ class ModelBased:
         tried = self.tried[-tuning.MOST_AVOIDED :]
         count, width = max(len(tried), 1), tried.shape[1]
         log_size = math.log(tuning.EXPLORATION_BONUS * count ** (1 / width) / width**2 + 1e-300)
-        context, focus = self.context, min(self.planned / tuning.FOCUSING_RUNS, tuning.MOST_FOCUS)
+        context, focus = self.context, min(self.planned // tuning.FOCUSING_RUNS, tuning.MOST_FOCUS)
 
         def bonus(forecast: Forecast) -> Floats:
             behind = np.minimum(context.lead(forecast), 0) if focus else 0
