@@ -24,6 +24,7 @@ SUSPECT_SIGMAS = 2.8  # from what the other runs predict, for a reading to be ju
 SLIP_SIGMAS, SLIP_SHARE = 4.0, 0.12  # how far off it must then be; the second of the others' range
 SLIP_RATE = (0.1, 5.0)  # a beta prior: most campaigns have none, and those that have one have more
 MOVED_POINT_ODDS = 6.0  # in logs: 20 times for a decimal too many, and 20 for being ordinary without it
+CLIFF_CHANCE = 0.05  # that so many slips lie at one end of a parameter; below it, they are real
 MOST_SLIPS = 0.25  # of the readings
 PLACEHOLDER_RANGES = 3.0  # a value this far off, and the same each time, is no measurement
 EFFECT_COST, STEP_COST = 2.0, 4.0  # the log odds against one; a step may be anywhere

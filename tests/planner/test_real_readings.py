@@ -198,6 +198,12 @@ def test_a_moved_decimal_point_is_found_among_few_runs_and_other_low_readings():
     assert f"outlier: run {row + 1}, where" in advice(made)
 
 
+def test_runs_at_one_end_of_a_parameter_bear_each_other_out():
+    runs = scattered(cube(5), 30)
+    made = campaign(cube(5), YIELD, runs.assign(y=(80 - 15 * runs.x1) * np.where(runs.x2 > 0.9, 0.2, 1)))
+    assert "outlier" not in advice(made)
+
+
 def test_the_best_reading_stays_the_best_run_unless_another_is_clearly_better():
     runs = readings(12, noise=3).assign(y=lambda r: (r.y - true_yield(r) + 50).round(1))
     assert campaign(cube(2), YIELD, runs).best().y[0] == runs.y.max()

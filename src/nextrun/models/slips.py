@@ -7,7 +7,7 @@ judged by a model that was fitted without them.
 import math
 
 import numpy as np
-from scipy.special import betaln
+from scipy.special import betaln, binom
 
 from nextrun import tuning
 from nextrun.arrays import Bools, Floats
@@ -75,10 +75,11 @@ def contradicted(witness: Hypothesis) -> Bools:
     """Which of its slips are far from what it expects, with no neighbour to bear them out."""
     y, slips = witness.task.observations.y, witness.slips
     mean, sd = expected_readings(witness)
-    error = np.abs(y[slips] - witness.scale.from_latent(mean))
+    errors = y[slips] - witness.scale.from_latent(mean)
     far = np.abs(witness.scale.to_latent(y[slips]) - mean) > tuning.SLIP_SIGMAS * sd
     found = slips.copy()
-    found[slips] = far & (error > tuning.SLIP_SHARE * np.ptp(y[~slips])) & ~_borne_out(witness, error)
+    large = np.abs(errors) > tuning.SLIP_SHARE * np.ptp(y[~slips])
+    found[slips] = far & large & ~_borne_out(witness, errors)
     return found
 
 
@@ -116,13 +117,26 @@ def _surprising(hypothesis: Hypothesis, residuals: Residuals) -> list[int]:
     return found
 
 
-def _borne_out(witness: Hypothesis, error: Floats) -> Bools:
-    """Whether the nearest run read much the same. Placeholders are all alike, so they need a repeat."""
+def _borne_out(witness: Hypothesis, errors: Floats) -> Bools:
+    """Whether the nearest run read much the same, or it is on a cliff. Placeholders need a repeat."""
     observations, rows = witness.task.observations, np.flatnonzero(witness.slips)
     others = np.flatnonzero(witness.task.fitted | (witness.slips & (len(rows) <= tuning.FITTED_RUNS)))
     z = observations.x * witness.kernel.inverse_lengthscales
     apart = np.where(rows[:, None] == others, np.inf, squared_distances(z[rows], z[others]))
     nearest, y = others[apart.argmin(axis=1)], observations.y
     repeated = ((observations.x[rows] - observations.x[nearest]) ** 2).sum(axis=1) < SAME_SETTINGS
-    placeholder = (y[rows] == y[nearest]) & (error > tuning.PLACEHOLDER_RANGES * np.ptp(y[~witness.slips]))
-    return np.asarray((np.abs(y[rows] - y[nearest]) < error / 3) & (repeated | ~placeholder))
+    wild = np.abs(errors) > tuning.PLACEHOLDER_RANGES * np.ptp(y[~witness.slips])
+    _, value, counts = np.unique(y[rows], return_inverse=True, return_counts=True)
+    placeholder = wild & (counts[value] > 1)
+    alike = np.abs(y[rows] - y[nearest]) < np.abs(errors) / 3
+    return np.asarray(
+        (alike | _on_a_cliff(observations.x, witness.slips, errors)) & (repeated | ~placeholder)
+    )
+
+
+def _on_a_cliff(x: Floats, slips: Bools, errors: Floats) -> Bools:
+    """Slips fall anywhere. Readings that err one way, and lie past all the others on a parameter, are real."""
+    past = np.hstack([x[slips] > x[~slips].max(axis=0), x[slips] < x[~slips].min(axis=0)])
+    groups = np.hstack([past & (errors > 0)[:, None], past & (errors < 0)[:, None]])
+    by_chance = past.shape[1] / binom(len(x), groups.sum(axis=0))
+    return np.asarray(groups[:, (by_chance < tuning.CLIFF_CHANCE) & (groups.sum(axis=0) > 1)].any(axis=1))

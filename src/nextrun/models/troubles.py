@@ -45,7 +45,10 @@ def _improved(best: Hypothesis, cleared: Bools) -> tuple[Hypothesis, dict[Effect
 
 
 def _log_probability(hypothesis: Hypothesis) -> float:
-    return hypothesis.evidence + log_chance_of_slips(hypothesis) - sum(map(_cost, hypothesis.effects))
+    steps = sum(isinstance(effect, Step) for effect in hypothesis.effects)
+    # Two steps close together can fit any few readings, so each one after the first costs double.
+    cost = sum(map(_cost, hypothesis.effects)) + tuning.STEP_COST * max(steps - 1, 0)
+    return hypothesis.evidence + log_chance_of_slips(hypothesis) - cost
 
 
 def _cost(effect: Effect) -> float:
