@@ -70,6 +70,10 @@ class GaussianProcess:
         return replace(self, basis=np.concatenate([self.basis, x]), weights=weights, root=root)
 
     def leave_one_out(self) -> tuple[Floats, Floats]:
+        return self._left_out
+
+    @cached_property
+    def _left_out(self) -> tuple[Floats, Floats]:
         x, y = self.observations.x, self.observations.y
         if len(self.basis) >= len(y):
             precision = squares(self.root[: len(y), : len(y)].T)

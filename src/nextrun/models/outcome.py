@@ -89,10 +89,7 @@ def model_outcome(task: Task) -> OutcomeModel:
         latent = latent[~slips[~hypothesis.slips]]
         hypothesis = replace(hypothesis, slips=hypothesis.slips | slips)
         surrogate = _posterior(hypothesis, latent)
-    # Hyperparameters from few runs are themselves uncertain, which widens all that can be said.
-    experience = len(latent) + sum(start.experience for start, _ in hypothesis.task.stances)
-    inflation = 1 + tuning.INFLATION_RUNS / (experience + 2)
-    return OutcomeModel(replace(surrogate, inflation=inflation), odds, hypothesis, latent, head_start_odds)
+    return OutcomeModel(surrogate, odds, hypothesis, latent, head_start_odds)
 
 
 def model_before_runs(task: Task) -> OutcomeModel:
@@ -106,9 +103,14 @@ def model_before_runs(task: Task) -> OutcomeModel:
 def _posterior(hypothesis: Hypothesis, latent: Observations) -> GaussianProcess:
     kernel, mean, likelihood = hypothesis.fit.kernel, hypothesis.fit.mean, hypothesis.fit.likelihood
     if len(latent) <= tuning.EXACT_RUNS:
-        return exact_posterior(latent, kernel, mean, likelihood)
-    today = replace(latent, y=latent.y - sum(_offsets(hypothesis, latent).values()))
-    return sparse_posterior(today, kernel, mean, likelihood, latent.representative(tuning.INDUCING_RUNS, 0.4))
+        posterior = exact_posterior(latent, kernel, mean, likelihood)
+    else:
+        today = replace(latent, y=latent.y - sum(_offsets(hypothesis, latent).values()))
+        inducing = latent.representative(tuning.INDUCING_RUNS, 0.4)
+        posterior = sparse_posterior(today, kernel, mean, likelihood, inducing)
+    # Hyperparameters from few runs are themselves uncertain, which widens all that can be said.
+    experience = len(latent) + sum(start.experience for start, _ in hypothesis.task.stances)
+    return replace(posterior, inflation=1 + tuning.INFLATION_RUNS / (experience + 2))
 
 
 def _offsets(hypothesis: Hypothesis, latent: Observations) -> dict[Effect, Floats]:
