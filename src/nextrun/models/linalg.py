@@ -49,7 +49,7 @@ def times_lower(rows: Floats, lower: Floats) -> Floats:
 
 def lower_root(root: Floats) -> Floats:
     """The lower triangular W with WᵀW equal to rootᵀroot."""
-    return np.asfortranarray(np.linalg.qr(root[:, ::-1], mode="r")[::-1, ::-1])
+    return np.asfortranarray(np.flip(np.linalg.qr(root[:, ::-1], mode="r")))
 
 
 def add_to_diagonal(matrix: Floats, values: Floats | float) -> Floats:

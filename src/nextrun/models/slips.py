@@ -54,7 +54,7 @@ def _point_moved(y: Floats) -> Bools:
     decimals = np.count_nonzero(np.abs(scaled - np.rint(scaled)) > 1e-12 * np.abs(scaled), axis=0)
     extra = decimals - np.sort(decimals)[int((1 - tuning.MOST_SLIPS) * len(y))]
     if not (odd := (extra > 0) & (decimals < MOST_DECIMALS)).any():
-        return odd
+        return np.asarray(odd)
     low, high, meant = y[~odd].min(), y[~odd].max(), y * 10.0**extra
     return np.asarray(odd & (low <= meant) & (meant <= high) & ((y < low) | (y > high)))
 

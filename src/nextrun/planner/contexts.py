@@ -51,10 +51,12 @@ def context_of(surrogates: Surrogates, pins: Floats) -> tuple[AcquisitionContext
     context = replace(context, typical=_typical(surrogates, context)).reaching(reached)
     on_front = np.isin(costs[:, 0], context.front[:, 0]) if count else feasible
     as_run = on_front & (points == surrogates.points[rows]).all(axis=1)
-    if tuning.EXACT_INCUMBENTS and as_run.any() and not surrogates.layout.listed and not spec.repeats:
-        context = context.relative_to(forecast.x[as_run][: tuning.MOST_INCUMBENTS])
+    few = 0 < as_run.sum() <= tuning.MOST_INCUMBENTS
+    if tuning.EXACT_INCUMBENTS and few and not surrogates.layout.listed and not spec.repeats:
+        context = context.relative_to(forecast.x[as_run])
     order = np.argsort(~on_front, kind="stable")
-    return context, points[order if spec.safety_limits else order[: max(tuning.SEEDS, on_front.sum())]]
+    seeds = min(max(tuning.SEEDS, on_front.sum()), tuning.NEAR_POINTS)
+    return context, points[order if spec.safety_limits else order[:seeds]]
 
 
 def _typical(surrogates: Surrogates, context: AcquisitionContext) -> Floats:

@@ -115,7 +115,9 @@ class ModelBased:
         return Step(chebyshev_improvement(context, swept_weights(count, self.turn)))
 
     def _correction(self) -> learned_ei.Correction | None:
-        return self.meta_features and learned_ei.correction(self.meta_features, self.context, self.planned_x)
+        if self.meta_features is None:
+            return None
+        return learned_ei.correction(self.meta_features, self.context, self.planned_x)
 
     def fantasize(self, points: Floats) -> "ModelBased":
         x = self.context.features(points)
