@@ -10,7 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-DAY_FIRST_ADVICE = "Say which comes first under [sheet] in the campaign file: day_first = true or false."
+from nextrun.errors import Wording
+
+DAY_FIRST_ADVICE = "Say which comes first " + Wording(
+    "under [sheet] in the campaign file: day_first = true or false.", "in the plan."
+)
 
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}([ T]\d\d?:\d\d(:\d\d)?)?")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")

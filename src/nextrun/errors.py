@@ -1,6 +1,6 @@
 """The exceptions that users meet."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Self
@@ -33,6 +33,10 @@ def on_page(text: str) -> str:
 def joined(separator: str, parts: Iterable[str]) -> str:
     parts = list(parts)
     return Wording(separator.join(parts), separator.join(map(on_page, parts)))
+
+
+def in_both(change: Callable[[str], str], text: str) -> str:
+    return Wording(change(text), change(on_page(text)))
 
 
 @dataclass(frozen=True)

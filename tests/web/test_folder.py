@@ -53,16 +53,13 @@ def test_a_campaign_is_started_from_another(page, server, file, accessible):
         "outcomes": {"yield": {"goal": "max"}},
         "related": {"run #1": "bromide/run #1.toml"},
     }
-    page.get_by_role("link", name="All campaigns").click()
-    page.get_by_role("link", name="bromide/run #1").click()
-    page.get_by_role("link", name="All runs").click()
-    expect(page.get_by_role("rowheader")).to_have_text(["3", "2", "1"])
-    expect(page.get_by_role("link", name="All runs")).to_have_attribute("aria-current", "page")
+    expect(page.get_by_role("link", name="All campaigns")).to_have_attribute("href", "/")
 
 
 def test_each_campaign_has_the_whole_api_behind_the_token(robot, stranger):
     broken, bromide = robot.get("/api/campaigns").json()
     assert robot.get(bromide["address"] + "api/runs").json()["total"] == 3
+    assert 'href="./runs" aria-current' in robot.get(bromide["address"] + "runs").text
     assert robot.get(bromide["address"].rstrip("/"), follow_redirects=True).status_code == 200
     assert "rnage" in robot.get(broken["address"] + "api/runs").json()["message"]
     for path in ("/api/campaigns", bromide["address"] + "api/runs"):

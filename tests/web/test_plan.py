@@ -176,8 +176,9 @@ def test_every_mistake_comes_in_one_round_and_in_plain_words(plan, robot, file):
     assert file.read_text(encoding="utf-8") == COMMENTED
 
 
-@pytest.mark.parametrize("path", ["missing.csv", "../outside.csv", "reactor.toml"])
-def test_a_head_start_that_cannot_be_used_is_not_saved(plan, robot, path):
+@pytest.mark.parametrize("path", ["missing.csv", "../outside.csv", "reactor.toml", "unlike.csv"])
+def test_a_head_start_that_cannot_be_used_is_not_saved(plan, robot, file, path):
+    file.with_name("unlike.csv").write_text("time,yield\n1,2\n")
     plan["form"]["related"] = [{"file": path}]
     assert places(save(robot, plan)) == {("related.file", 1)}
 

@@ -177,17 +177,15 @@ def test_the_editor_marks_each_mistake_at_its_line(reactor, page, server, file, 
 
 def test_back_shows_what_was_saved(reactor, page, server):
     visit(page, server, "/file")
-    for change in ("160", "170"):
-        page.get_by_role("textbox").fill(reactor.replace("150", change))
-        press(page, "Save the file")
-        expect(page.get_by_text("Saved. Every run")).to_be_visible()
-        page.get_by_role("link", name="Change it in the form").click()
-        page.get_by_role("link", name="Edit it as text").click()
-    page.go_back()
-    page.go_back()
-    page.go_back()
-    expect(column(page, "Parameter temperature").get_by_role("textbox", name="To", exact=True)).to_have_value(
-        "170"
-    )
+    page.get_by_role("link", name="Change it in the form").click()
+    fill_in(column(page, "Parameter temperature"), To="170")
+    press(page, "Save the plan")
+    expect(page.get_by_text("Saved. Every run")).to_be_visible()
     page.go_back()
     expect(page.get_by_role("textbox")).to_have_value(reactor.replace("150", "170"))
+    page.get_by_role("textbox").fill(reactor)
+    press(page, "Save the file")
+    expect(page.get_by_text("Saved. Every run")).to_be_visible()
+    page.goto("about:blank")
+    page.go_back()
+    expect(page.get_by_role("textbox")).to_have_value(reactor)

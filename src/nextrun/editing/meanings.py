@@ -72,8 +72,7 @@ def days_of(texts: Objects, day_first: bool | None) -> Floats:
             either = " or ".join(map(date_text, dates))
             raise edit_mistake(
                 "sheet.day_first",
-                f"An earlier run's date, {text}, may be {either}. "
-                + Wording(DAY_FIRST_ADVICE, "Say which comes first."),
+                f"An earlier run's date, {text}, may be {either}. " + DAY_FIRST_ADVICE,
             )
         days[text] = dates[0].timestamp() / 86400 if dates else math.nan
     return np.array([days[text] for text in texts.tolist()], dtype=float)

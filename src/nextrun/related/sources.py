@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nextrun.editing import RunTable
-from nextrun.errors import Fault, NextrunError
+from nextrun.errors import Fault, NextrunError, in_both
 from nextrun.related.campaigns import campaign_table, open_campaign
 from nextrun.related.tables import read_runs
 from nextrun.runs import Runs
@@ -101,7 +101,8 @@ def _read(source: Any, spec: Spec, own: Location) -> _Reading:
         else:
             reading.runs = read_runs(source, spec, reading.notes)
     except NextrunError as error:
-        reading.fault, reading.notes = hide_passwords(str(error)), ["It cannot be read, and is left out."]
+        reading.fault = in_both(hide_passwords, error.message)
+        reading.notes = ["It cannot be read, and is left out."]
         if reading.revisit == np.inf:
             reading.revisit = time.monotonic() + SECONDS_BETWEEN_TRIES
     return reading

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from nextrun.editing import RunTable
-from nextrun.errors import NextrunError
+from nextrun.errors import NextrunError, Wording
 from nextrun.recording.rows import Intent, rows_of
 from nextrun.runs import Runs
 from nextrun.sheets import Results, Source, quoted, read_results
@@ -31,14 +31,16 @@ def read_runs(source: Source, spec: Spec, notes: list[str]) -> Runs:
 
 
 def _check_overlap(results: Results, spec: Spec, notes: list[str]) -> None:
-    remedy = 'If it has another name there, give it columns = ["THAT NAME"] in the campaign file.'
+    remedy = "If it has another name there, " + Wording(
+        'give it columns = ["THAT NAME"] in the campaign file.', "list that among its other headers."
+    )
     unused = f" Its other columns are {quoted(results.extras)}." if results.extras else ""
     lacking = [p.name for p in spec.parameters if p.name not in results.settings and p.earlier is None]
     if not results.settings:
-        raise NextrunError(f"It has none of the parameters {quoted(lacking)}.{unused} {remedy}")
+        raise NextrunError(f"It has none of the parameters {quoted(lacking)}.{unused} " + remedy)
     if not results.outcomes and "failed" not in results.status.tolist():
         outcomes = quoted(outcome.name for outcome in spec.measured)
-        raise NextrunError(f"It has none of the outcomes {outcomes}.{unused} {remedy}")
+        raise NextrunError(f"It has none of the outcomes {outcomes}.{unused} " + remedy)
     notes += results.notes
     if lacking and unused:
         notes.append(f"It has no column for {quoted(lacking)}.{unused} {remedy}")

@@ -56,7 +56,7 @@ def _dates(reader: Reader, j: int) -> Iterator[str | None]:
         if len(dates := list(map(date_text, found[text]))) != 1 and fold(text) not in NOT_MEASURED:
             cause = f"'{text}' may be {' or '.join(dates)}" if dates else f"'{text}' is not a date"
             problem = Problem(
-                cause, f"Write dates as in 2024-01-31. {DAY_FIRST_ADVICE if dates else ''}".strip()
+                cause, "Write dates as in 2024-01-31." + (" " + DAY_FIRST_ADVICE if dates else "")
             )
             reader.problems.add(reader.table, j, reader.table.headers[j], row, problem)
         yield dates[0] if dates else None

@@ -221,7 +221,7 @@ class Reader:
         if not self.look_alike(column, loosely=True):
             unused = quoted(filter(None, (self.table.headers[j] for j in self.strangers)))
             remedy = "Add the column, or list the sheet's header " + UNDER_COLUMNS
-            remedy += f" Headers not in use: {unused}. {hint}".rstrip() if unused else ""
+            remedy += f" Headers not in use: {unused}." + (" " + hint if hint else "") if unused else ""
             self.complain(None, Problem(f"there is no column for '{column.name}'", remedy), column.name)
 
     def filled(self, j: int) -> bool:

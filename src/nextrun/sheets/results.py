@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 from nextrun.arrays import Floats, Ints, Objects
 from nextrun.capacity import MAX_RUNS
+from nextrun.errors import Wording
 from nextrun.sheets.asides import Expected
 from nextrun.sheets.extras import read_extras
 from nextrun.sheets.headers import Matcher, header_key, label_key
 from nextrun.sheets.numerals import is_number
-from nextrun.sheets.problems import Problem, Problems, literal
+from nextrun.sheets.problems import ON_THE_FORM, Problem, Problems, literal
 from nextrun.sheets.reader import KnownLevels, Reader, level_words
 from nextrun.sheets.sources import Source, find_tables
 from nextrun.sheets.statuses import read_run_numbers, read_statuses
@@ -195,7 +196,9 @@ def _status_hint(reader: Reader) -> str:
     headers = (reader.table.headers[j] for j in reader.strangers)
     header = next((header for header in headers if re.search("success|fail", fold(header))), "")
     remedy = f"add status = {literal(header)} under [sheet] in the campaign file"
-    return header and f"If '{header}' says which runs failed, {remedy}."
+    return (
+        header and f"If '{header}' says which runs failed, " + Wording(remedy, f"say so {ON_THE_FORM}") + "."
+    )
 
 
 def _check_units(readers: Sequence[Reader]) -> None:

@@ -6,7 +6,8 @@ import re
 import numpy as np
 
 from nextrun.arrays import Floats, Objects
-from nextrun.sheets.problems import Problem, literal
+from nextrun.errors import Wording
+from nextrun.sheets.problems import ON_THE_FORM, Problem, literal
 from nextrun.sheets.reader import Reader
 from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, Cell, fold, per_cell, shown
 
@@ -42,8 +43,10 @@ def read_statuses(reader: Reader) -> Objects:
             return words.get(word)
         return Problem(
             f"'{shown(cell)}' is not a status",
-            "A status is done, failed, cancelled or pending. Other words can be given under [sheet] in the "
-            f'campaign file: done = ["good"], failed = ["bad"]. {_how_to_set_aside(reader, "status")}',
+            "A status is done, failed, cancelled or pending. Other words can be given "
+            + Wording('under [sheet] in the campaign file: done = ["good"], failed = ["bad"]', ON_THE_FORM)
+            + ". "
+            + _how_to_set_aside(reader, "status"),
         )
 
     cells = reader.cells("status") if "status" in reader.found else [None] * len(reader.table.rows)
@@ -59,4 +62,7 @@ def _how_to_set_aside(reader: Reader, name: str) -> str:
     remedy = "If the column means something else in your lab, rename it"
     if header in reader.layout.extras or (header == name and not reader.table.file):
         return f"{remedy}."
-    return f"{remedy}, or add extras = [{literal(header)}] under [sheet] in the campaign file."
+    return f"{remedy}, or " + Wording(
+        f"add extras = [{literal(header)}] under [sheet] in the campaign file.",
+        f"list it as only kept {ON_THE_FORM}.",
+    )

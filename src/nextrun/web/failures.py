@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from nextrun.errors import Fault, NextrunError, Wording, on_page
+from nextrun.errors import Fault, NextrunError, in_both, on_page
 from nextrun.recording import Conflict
 from nextrun.storage import hide_passwords
 from nextrun.web.rendering import render
@@ -46,8 +46,7 @@ def refusal(
 def explain_failures(app: FastAPI) -> None:
     @app.exception_handler(NextrunError)
     async def mistake(request: Request, error: NextrunError) -> Response:
-        message = Wording(hide_passwords(error.message), hide_passwords(on_page(error.message)))
-        return refusal(request, 422, message, faults=error.faults)
+        return refusal(request, 422, in_both(hide_passwords, error.message), faults=error.faults)
 
     @app.exception_handler(Conflict)
     async def conflict(request: Request, error: Conflict) -> Response:
