@@ -49,7 +49,7 @@ def chart(traces: list[Part], x: Part, y: Part, note: str = "", **layout: Any) -
             "height": HEIGHT,
             "font": {"family": "system-ui, 'Segoe UI', Roboto, Arial, sans-serif", "size": 12, "color": INK},
             "margin": {"l": 56, "r": 16, "t": 28, "b": 44},
-            "title": {"text": note, "font": {"size": 11, "color": GREY}, "xref": "paper", "x": 0, "y": 0.97},
+            "title": {"text": note, "font": {"size": 11, "color": GREY}, "x": 0.01, "y": 0.97},
             "legend": {"orientation": "h", "x": 0, "yref": "container", "y": 0, "yanchor": "bottom"},
             "showlegend": True,
             "hovermode": "closest",

@@ -79,7 +79,7 @@ def worded(frame: pd.DataFrame, spec: Spec) -> list[dict[str, str]]:
     """Each row as text, with a prediction and its standard deviation together under NAME_predicted."""
     frame = signed(frame)
     texts = {name: [cell_text(name, value, spec) for value in frame[name].tolist()] for name in frame.columns}
-    if list(frame.columns) == HISTORY_COLUMNS:  # rounded, an old and a new value could look the same
+    if _is_history(frame):  # rounded, an old and a new value could look the same
         texts |= {name: ["" if pd.isna(x) else text_of(x) for x in frame[name]] for name in ("old", "new")}
     for outcome in spec.outcomes:
         mean, sd = f"{outcome.name}_predicted", f"{outcome.name}_sd"
@@ -89,7 +89,7 @@ def worded(frame: pd.DataFrame, spec: Spec) -> list[dict[str, str]]:
 
 
 def headings(frame: pd.DataFrame, spec: Spec) -> list[Heading]:
-    """The columns to show, with the bookkeeping last so that settings and results fit a narrow screen."""
+    """The columns to show. For a narrow screen, bookkeeping comes last, and so do the best runs' settings."""
     frame = signed(frame)
     known = {
         column.name: (column.name, column.unit)
@@ -102,10 +102,18 @@ def headings(frame: pd.DataFrame, spec: Spec) -> list[Heading]:
     left_out |= {f"{name}_predicted" for name in spec.formulas if name in frame}
     left_out |= {name for name in frame if str(name).endswith("_predicted") and frame[name].isna().all()}
     names = [name for name in frame.columns if name not in left_out]
-    if "status" in frame:
-        names.sort(key=lambda name: name in ("batch", "date"))
+    last = (
+        {"date", "who", "source"} if _is_history(frame) else {"batch", "date"} if "status" in frame else set()
+    )
+    if any(f"{outcome.name}_predicted" in frame for outcome in spec.outcomes):
+        last = {parameter.name for parameter in spec.parameters}
+    names.sort(key=lambda name: name in last)
     numeric = set(frame.select_dtypes("number"))
     return [Heading(name, *known.get(name, (name, None)), name in numeric) for name in names]
+
+
+def _is_history(frame: pd.DataFrame) -> bool:
+    return list(frame.columns) == HISTORY_COLUMNS
 
 
 def chance_label(spec: Spec) -> str:
