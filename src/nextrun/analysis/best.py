@@ -165,15 +165,9 @@ def _model_table(ranking: Ranking) -> pd.DataFrame:
 
 
 def doubts(ranking: Ranking) -> list[str]:
-    """Why a setting that the models recommend may be no better than another."""
-    return trust_sentences(
-        [
-            check
-            for check in ranking.checks
-            if check.verdict in ("early", "poor")
-            or (check.verdict == "constant" and check.outcome.goal is not None)
-        ]
-    )
+    """Why a setting that the models recommend may be no better than another. Goals decide, or else limits."""
+    deciding = [check for check in ranking.checks if check.outcome.goal is not None] or ranking.checks
+    return trust_sentences([check for check in deciding if check.verdict not in ("good", "rough")])
 
 
 def _noted(spec: Spec, columns: dict[str, Any], notes: list[str]) -> pd.DataFrame:

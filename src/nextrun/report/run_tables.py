@@ -1,7 +1,7 @@
 """The report's tables, as text."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import add
 from typing import Any
@@ -29,6 +29,7 @@ class Table:
     rows: list[list[str]]
     numeric: list[bool]
     note: str = ""
+    seam: int = 0  # the column before which it is best divided
 
     def parts(self) -> list["Table"]:
         """As many tables as it takes to fit the page. Each starts with the first column."""
@@ -38,7 +39,9 @@ class Table:
         ]
         groups = [[0]]
         for j in range(1, len(widths)):
-            if sum(widths[i] for i in groups[-1]) + widths[j] > WIDEST:
+            if sum(widths[i] for i in groups[-1]) + widths[j] > WIDEST or (
+                j == self.seam and sum(widths) > WIDEST
+            ):
                 groups.append([0])
             groups[-1].append(j)
         return [
@@ -66,7 +69,7 @@ def best_runs(best: pd.DataFrame, spec: Spec) -> Table:
             estimates = map(estimate_text, chosen[f"{outcome.name}_predicted"], chosen[f"{outcome.name}_sd"])
             columns.append((f"{outcome.name}, predicted", list(estimates)))
     note = f"Showing {len(chosen)} of {len(best):,}, evenly spread." if len(chosen) < len(best) else ""
-    return _table(columns, spec, note)
+    return replace(_table(columns, spec, note), seam=1 + len(spec.parameters))
 
 
 def window_ranges(window: Window) -> Table:

@@ -89,7 +89,7 @@ def worded(frame: pd.DataFrame, spec: Spec) -> list[dict[str, str]]:
 
 
 def headings(frame: pd.DataFrame, spec: Spec) -> list[Heading]:
-    """The columns to show. For a narrow screen, bookkeeping comes last, and so do the best runs' settings."""
+    """The columns to show. For a narrow screen, bookkeeping comes last, and so do the settings of a front."""
     frame = signed(frame)
     known = {
         column.name: (column.name, column.unit)
@@ -105,7 +105,7 @@ def headings(frame: pd.DataFrame, spec: Spec) -> list[Heading]:
     last = (
         {"date", "who", "source"} if _is_history(frame) else {"batch", "date"} if "status" in frame else set()
     )
-    if any(f"{outcome.name}_predicted" in frame for outcome in spec.outcomes):
+    if "run" in frame and len(frame) > 1 and any(f"{o.name}_predicted" in frame for o in spec.outcomes):
         last = {parameter.name for parameter in spec.parameters}
     names.sort(key=lambda name: name in last)
     numeric = set(frame.select_dtypes("number"))
