@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import nextrun.campaign.suggesting
-from tests.web.actions import press, record, stored, visit
+from tests.web.actions import choose_sheet, press, record, stored, visit
 
 PLANT = """
 [parameters]
@@ -154,3 +154,14 @@ def test_a_condition_can_be_switched_in_the_table(campaign, page, server, robot)
     press(page, "Mine are right: save them")
     expect(page.get_by_text("No run is waiting")).to_be_visible()
     assert stored(robot, "additive", "dose", "feel", "haze") == [("A", 2, 3, None), ("none", None, 1, 0.02)]
+
+
+def test_a_sheet_that_was_measured_again_is_added_as_new_runs(reactor, page, server, robot):
+    sheet = "temperature,solvent,yield\n60,THF,40\n90,THF,70\n"
+    robot.post("/api/record/sheet?name=runs.csv", content=sheet).raise_for_status()
+    page.goto(server.link)
+    choose_sheet(page, sheet)
+    expect(page.locator("form[name=sheet] .message")).to_contain_text("add them as new runs")
+    press(page, "Record them as new runs")
+    press(page, "Record the sheet")
+    expect(page.get_by_text("Added 2 runs")).to_be_visible()

@@ -41,6 +41,8 @@ def cut_through(scene: Scene, names: list[str], size: int) -> Cut:
     if allowed.mean() < LEAST_ALLOWED:
         allowed[:] = True
         notes.append("Rules are not drawn")
+    elif not allowed.all() and len(scene.index) > len(names) and np.array_equal(points, grid):
+        notes[0] += ", also for the shading"  # a run made with other values may well lie on it
     return Cut(ticks, scene.surrogates.space.conditions.canonical(points), allowed, ". ".join(notes), anchor)
 
 

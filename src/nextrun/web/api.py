@@ -6,13 +6,14 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 import pandas as pd
-from fastapi import APIRouter, Header, Query, Response
+from fastapi import APIRouter, Header, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from nextrun.campaign import Campaign
 from nextrun.capacity import MAX_BATCH
-from nextrun.errors import NextrunError
+from nextrun.errors import NextrunError, on_page
 from nextrun.recording import Receipt
+from nextrun.recording.conflict import NEW as NEW_OPTION
 from nextrun.report import render_report
 from nextrun.runs import Status
 from nextrun.sheets import table_bytes, table_text
@@ -99,10 +100,14 @@ class Recorded(BaseModel):
     notes: list[str] = Field(description="Those of the messages that are remarks on the rows.")
     rows: list[Row]
     unsafe: list[int] = Field([], description="The changed runs that count as unsafe.")
+    options: list[str] = Field([], description="Has `new` where rows were known, but may be new runs.")
 
 
-def _recorded(campaign: Campaign, receipt: Receipt) -> Recorded:
+def _recorded(request: Request, campaign: Campaign, receipt: Receipt) -> Recorded:
     answer = Recorded.model_validate(receipt)
+    answer.options = ["new"] * any(NEW_OPTION in note for note in receipt.notes)
+    if "nextrun-page" in request.headers:
+        answer.messages, answer.notes = (list(map(on_page, x)) for x in (receipt.messages, receipt.notes))
     if campaign.spec.safety_limits and not receipt.dry_run:
         unsafe = campaign.surrogates().unsafe
         answer.unsafe = sorted(n for n in answer.added + answer.completed + answer.updated if unsafe[n - 1])
@@ -150,7 +155,7 @@ async def stop_planning(workspace: Open, key: BatchKey = None) -> Planning:
 
 
 @router.post("/record", tags=[RUNS])
-def record(campaign: OpenCampaign, results: Results, key: RequestId = None) -> Recorded:
+def record(request: Request, campaign: OpenCampaign, results: Results, key: RequestId = None) -> Recorded:
     """Record results, failures or corrections: all of the rows, or none."""
     for column in (*campaign.spec.parameters, *campaign.spec.entered):
         if (meant := results.units.get(column.name, column.unit)) != column.unit:
@@ -159,11 +164,12 @@ def record(campaign: OpenCampaign, results: Results, key: RequestId = None) -> R
                 f"{meant or 'none'}. Load the runs again, and check the values."
             )
     receipt = campaign.record(results.rows, request_id=key, **results.model_dump(exclude={"rows", "units"}))
-    return _recorded(campaign, receipt)
+    return _recorded(request, campaign, receipt)
 
 
 @router.post("/record/sheet", tags=[RUNS], openapi_extra=SHEET_BODY)
 def record_sheet(
+    request: Request,
     campaign: OpenCampaign,
     upload: Sheet,
     sheet: SheetPattern = None,
@@ -177,7 +183,7 @@ def record_sheet(
     receipt = campaign.record(
         upload, sheet=sheet, dry_run=dry_run, correct=correct, new=new, confirm=confirm, request_id=key
     )
-    return _recorded(campaign, receipt)
+    return _recorded(request, campaign, receipt)
 
 
 @router.post("/cancel", tags=[RUNS])

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from nextrun.campaign import Campaign
-from nextrun.errors import NextrunError
+from nextrun.errors import NextrunError, on_page
 
 _GLANCE = 0.2  # seconds
 
@@ -49,7 +49,7 @@ class BatchQueue:
             request.planning.notes = runs.attrs["notes"]
             return runs
         except NextrunError as error:
-            request.planning.notes = [str(error)]  # for a page that was opened after the request was sent
+            request.planning.notes = [on_page(error.message)]  # for a page that was opened since
             raise
         finally:
             request.planning.active = False

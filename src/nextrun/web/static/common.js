@@ -146,9 +146,7 @@ let faultCount = 0;
 
 function markFault(control, message) {
   const note = element("p", { className: "fault", id: `fault-${++faultCount}` }, message.replace(/^row \d+: /, ""));
-  const row = control.closest(".entry"); // its fields are too narrow to hold a sentence
-  if (row) note.prepend(element("b", {}, `${control.labels[0].querySelector("span").textContent}: `));
-  (row ?? control.closest(".field, td")).append(note);
+  control.closest(".field, td").append(note);
   control.ariaInvalid = "true";
   control.setAttribute("aria-describedby", note.id);
   control.closest("details")?.setAttribute("open", "");

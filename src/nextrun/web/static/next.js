@@ -61,7 +61,7 @@ function recordSheet(options = { dry_run: true }) {
     const receipt = await sendSheet("api/record/sheet", chosen, query);
     if (!options.dry_run) return recorded(sheet, receipt);
     const plain = receipt.changed ? { "Record the sheet": () => recordSheet({ new: options.new }) } : {};
-    tell(sheet, "preview", receipt.messages, { ...plain, ...settle({ options: receipt.messages.join().includes("--new") ? ["new"] : [] }) });
+    tell(sheet, "preview", receipt.messages, { ...plain, ...settle(receipt) });
     return showAsRead(sheet, receipt.rows);
   };
   return attempt(sheet, action, { settle });
