@@ -43,6 +43,13 @@ def test_the_front_is_drawn_among_all_runs_with_names_and_units():
     assert layout["shapes"][0]["y0"] == 8
 
 
+def test_a_run_far_behind_does_not_flatten_the_front():
+    rows = {"x0": np.linspace(0, 1, 7), "y": [1, 2, 3, 4, 5, 2, 1], "z": [1, 2, 3, 4, 5, 6, 900]}
+    _, layout = drawn(Figures(surrogates_of(cube(1), {"y": MAX, "z": MIN}, rows)), "front")
+    assert layout["yaxis"]["range"] == pytest.approx([1, 6], abs=0.5) and "range" not in layout["xaxis"]
+    assert layout["title"]["text"] == "Off the chart: 1 run"
+
+
 def test_beyond_three_objectives_the_front_has_an_axis_for_each():
     _, layout = drawn(Figures(SHAPES["ten objectives"]()), "front")
     assert layout["xaxis"]["ticktext"] == [f"y{i}" for i in range(10)]

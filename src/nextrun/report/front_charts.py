@@ -25,7 +25,7 @@ from nextrun.report.style import (
     plain,
 )
 from nextrun.spec import Column, Outcome, Parameter
-from nextrun.wording import number
+from nextrun.wording import counted, number
 
 MOST_AXES = 12
 MOST_LINES = 300
@@ -49,8 +49,14 @@ def front_chart(scene: Scene) -> Chart:
     if not (third or shifted) and isinstance(first.goal, str):
         front |= {"mode": "lines+markers", "line": {"color": BLUE, "width": 1}}
     shapes = limit_lines(x=first, y=second)
-    note = scene.thinning_note or "Drawn as read. The front allows for shifts and drift" * shifted
-    return chart([*traces, front], _goal_axis(first), _goal_axis(second), note, shapes=shapes)
+    (across, far_x), (up, far_y) = _goal_axis(scene, first), _goal_axis(scene, second)
+    far = int((far_x | far_y).sum())
+    notes = [
+        scene.thinning_note,
+        f"Off the chart: {counted(far, 'run')}" * (far > 0),
+        "Drawn as read; the front allows for shifts" * shifted,
+    ]
+    return chart([*traces, front], across, up, ". ".join(filter(None, notes)), shapes=shapes)
 
 
 def front_settings_chart(scene: Scene) -> Chart:
@@ -75,9 +81,19 @@ def _others(scene: Scene) -> Bools:
     return ~np.isin(scene.ranking.leader, scene.ranking.best)
 
 
-def _goal_axis(outcome: Outcome) -> Part:
+def _goal_axis(scene: Scene, outcome: Outcome) -> tuple[Part, Bools]:
+    """It leaves out the runs that would flatten the front, by Tukey's outer fences. And which those are."""
     hint = {"max": ", more is better", "min": ", less is better"}.get(str(outcome.goal), "")
-    return axis(plain(outcome.label, 32) + hint)
+    values, front = scene.places(outcome.name)[scene.shown], scene.ranking.values[outcome.name]
+    front, finite = front[scene.ranking.best], values[np.isfinite(values)]
+    lower, upper = np.quantile(finite, [0.25, 0.75])
+    reach = 3 * (max(upper - lower, np.ptp(front)) or np.inf)
+    far = (values < min(lower, front.min()) - reach) | (values > max(upper, front.max()) + reach)
+    whole = axis(plain(outcome.label, 32) + hint)
+    if not far.any():
+        return whole, far
+    kept = np.append(front, values[np.isfinite(values) & ~far])
+    return whole | {"range": [kept.min() - 0.07 * np.ptp(kept), kept.max() + 0.07 * np.ptp(kept)]}, far
 
 
 def _best_name(scene: Scene) -> str:

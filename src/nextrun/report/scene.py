@@ -124,14 +124,15 @@ class Scene:
 
     def leading_for(self, *outcomes: str) -> list[str]:
         """The same, for just these outcomes."""
-        return self._by_weight(sum((self.importances.get(name, 0) for name in outcomes), np.zeros(1)))
+        none = np.zeros(len(self.index))
+        return self._by_weight(sum((self.importances.get(name, none) for name in outcomes), none))
 
     @cached_property
     def leading_for_feasibility(self) -> list[str]:
         return self._by_weight(importance_to(self.surrogates.feasibility, self.surrogates, self._varied))
 
     def _by_weight(self, weights: Floats) -> list[str]:
-        weight = dict(zip(self.parameters, np.broadcast_to(weights, len(self.index)), strict=True))
+        weight = dict(zip(self.parameters, weights, strict=True))
         return sorted(weight, key=lambda name: (name in self.ranking.fixed, -weight[name]))
 
     def most_important(self, count: int) -> list[Parameter]:

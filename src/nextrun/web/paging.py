@@ -100,7 +100,7 @@ def headings(frame: pd.DataFrame, spec: Spec) -> list[Heading]:
     known["p_feasible"] = (chance_label(spec), None)
     left_out = {f"{outcome.name}_sd" for outcome in spec.outcomes if f"{outcome.name}_predicted" in frame}
     left_out |= {f"{name}_predicted" for name in spec.formulas if name in frame}
-    left_out |= {name for name in frame if str(name).endswith("_predicted") and frame[name].isna().all()}
+    left_out |= {name for name in frame.columns if name.endswith("_predicted") and frame[name].isna().all()}
     names = [name for name in frame.columns if name not in left_out]
     last = (
         {"date", "who", "source"} if _is_history(frame) else {"batch", "date"} if "status" in frame else set()
