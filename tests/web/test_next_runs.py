@@ -158,7 +158,7 @@ def test_a_condition_can_be_switched_in_the_table(campaign, page, server, robot)
 
 def test_a_sheet_that_was_measured_again_is_added_as_new_runs(reactor, page, server, robot):
     sheet = "temperature,solvent,yield\n60,THF,40\n90,THF,70\n"
-    robot.post("/api/record/sheet?name=runs.csv", content=sheet).raise_for_status()
+    robot.post("/api/record/sheet?name=monday.csv", content=sheet).raise_for_status()
     page.goto(server.link)
     choose_sheet(page, sheet)
     expect(page.locator("form[name=sheet] .message")).to_contain_text("add them as new runs")
