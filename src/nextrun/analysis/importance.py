@@ -32,5 +32,6 @@ def importance_to(predict: Callable[[Floats], Floats], surrogates: Surrogates, s
     means = means[:, np.isfinite(means).all(axis=0)]  # a formula can be undefined
     if not means.size or np.ptp(means) <= 1e-12 * np.abs(means).max():
         return np.zeros(dimensions)
+    means /= np.ptp(means)  # the square of a tiny probability would underflow
     shares: Floats = np.mean((means[1:] - means[0]) ** 2, axis=1) / (2 * means.var())
     return shares.clip(max=1)
