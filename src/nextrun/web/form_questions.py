@@ -25,7 +25,8 @@ def questions(change: Change, runs: Runs) -> Iterator[Fault]:
             elif row.name != row.key and not row.identity:
                 message = f"The stored runs have {row.key}. Is {row.name} the same thing under a new name?"
                 yield Fault(message, f"{section}.identity", number, (Remedy("was", row.key), Remedy("was")))
-            levels = lines_of(row.levels) if row.kind == "categories" else []
+            is_category = isinstance(row, ParameterRow) and row.kind == "categories"
+            levels = lines_of(row.levels) if is_category else []
             for pair in row.renamed:
                 if levels and pair.new and pair.new not in levels and pair not in origin.renamed:
                     message = f"'{pair.new}' is not one of the values.{did_you_mean(pair.new, levels)}"
