@@ -3,7 +3,7 @@
 import json
 import logging
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -33,10 +33,11 @@ def refusal(
 ) -> Response:
     if "text/html" in request.headers.get("accept", ""):
         return render(request, "refusal.html", status, headers, message=message, code=status)
-    failure = Failure(message=message, **details)
-    if status in (409, 422) and "nextrun-page" in request.headers:
-        faults = [replace(fault, message=on_page(fault.message)) for fault in details.get("faults", ())]
-        failure = failure.model_copy(update={"message": on_page(message), "faults": faults})
+    for_page = status in (409, 422) and "nextrun-page" in request.headers
+    words: Callable[[str], str] = on_page if for_page else str
+    faults = [replace(fault, message=words(fault.message)) for fault in details.pop("faults", ())]
+    failure = Failure(message=words(message), faults=faults, **details)
+    if for_page:
         # A typing mistake is ordinary for a page, but a browser logs every such status as an error.
         status, headers = 200, {"nextrun-failure": str(status)}
     # As ASCII, since the message may quote input that is not valid Unicode.
