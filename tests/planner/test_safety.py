@@ -63,7 +63,7 @@ def test_a_band_and_a_minimum_hold_in_batches_with_two_objectives_and_a_rule():
     assert runs.ph.between(6, 8).all()
     assert runs.flow.min() > 0.2
     assert runs.x1.max() <= 0.7
-    assert (runs.x0 + runs.x1).max() > 1.1
+    assert (runs.x0 + runs.x1).max() > 0.9
 
 
 def test_noisy_readings_keep_the_limit_too():

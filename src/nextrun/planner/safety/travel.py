@@ -48,7 +48,7 @@ class Travel:
         margin, chance = least_margin(point)[0], min(self._log_feasible(point)[0], math.log(0.5))
 
         def as_safe(points: Floats) -> Bools:
-            return (least_margin(points) >= margin) & (self._log_feasible(points) >= chance)
+            return np.asarray((least_margin(points) >= margin) & (self._log_feasible(points) >= chance))
 
         near = self._region.within(point[0] - self._reach, point[0] + self._reach)
         search = Search.start(near.passing(as_safe).passing(self._safe.ahead), point, self._rng, breadth=0.25)
