@@ -69,9 +69,8 @@ def main() -> None:
     logs = np.log(np.clip(ratios, 1 / LARGEST_RATIO, LARGEST_RATIO))
     low, high = np.exp(interval(resampled(logs, np.random.default_rng(0)).mean(axis=1)))
     failed = [np.mean([c["infeasible"] for pair in pairs for c in pair[side]]) for side in (0, 1)]
-    print(
-        f"{len(pairs)} problems: BoTorch needs {np.exp(logs.mean()):.2f} ({low:.2f} to {high:.2f}) times the runs"
-    )
+    ratio = f"{np.exp(logs.mean()):.2f} ({low:.2f} to {high:.2f})"
+    print(f"On {len(pairs)} problems, BoTorch needs {ratio} times the runs")
     print("Failed runs of {}: {:.1f}, and BoTorch {:.1f}".format(RUNS, *failed))
 
 

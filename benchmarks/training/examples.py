@@ -125,7 +125,7 @@ def _paths(context: AcquisitionContext, points: np.ndarray, truth: np.ndarray) -
         best = np.where(met, np.minimum(best, sign * mean[0, each, run]), best)
         sd = np.sqrt(np.maximum(variance, 1e-8))
         margins = np.minimum(mean[1:] - low[1:, None], high[1:, None] - mean[1:]) / sd[1:]
-        scores = _rough_log_h((best[:, None] - sign * mean[0]) / sd[0]) + np.log(sd[0])
+        scores = _rough_log_h(((best[:, None] - sign * mean[0]) / sd[0]).clip(-1e9, 1e9)) + np.log(sd[0])
         scores += log_ndtr(margins).sum(axis=0) + forecast.log_success
         scores[each, path] = -np.inf
         path.append(scores.argmax(axis=1))

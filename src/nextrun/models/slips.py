@@ -135,7 +135,7 @@ def _borne_out(witness: Hypothesis, errors: Floats) -> Bools:
 
 
 def _on_a_cliff(x: Floats, slips: Bools, errors: Floats) -> Bools:
-    """Slips fall anywhere. Readings that err one way, and lie past all the others on a parameter, are real."""
+    """Slips fall anywhere. Readings that err one way, past all the others on a parameter, are real."""
     past = np.hstack([x[slips] > x[~slips].max(axis=0), x[slips] < x[~slips].min(axis=0)])
     groups = np.hstack([past & (errors > 0)[:, None], past & (errors < 0)[:, None]])
     by_chance = past.shape[1] / binom(len(x), groups.sum(axis=0))
