@@ -25,6 +25,7 @@ POLICIES = {
     "poor-reference": Policy("POOR_QUANTILE=0", SEVERAL),
     "holding-off": Policy("HOLDING_OFF=0", ("limits", "multi+limits")),
     "success-power": Policy("SUCCESS_POWER=1", ("failures",)),
+    "failure-reach": Policy("FAILURE_REACH=1e-9", ("failures",)),
     "blind-runs": Policy("MOST_BLIND_RUNS=0", ("failures",)),
     "troubles": Policy("FEWEST_TROUBLED=1_000_000", tuple(KINDS)),
 }

@@ -72,6 +72,7 @@ CHEBYSHEV_AUGMENTATION = 0.05
 # Limits and failed runs
 HOLDING_OFF = 2.0  # the power of the distance between planned runs, while none is known to be feasible
 SUCCESS_POWER = 5.0  # of the chance that a run does not fail
+FAILURE_REACH = 0.4  # around each failed run, in standard deviations of the settings that matter
 MOST_BLIND_RUNS = 500  # failed runs that lower σ where they were tried
 
 # The search for the best score

@@ -9,7 +9,7 @@ from nextrun import tuning
 from nextrun.acquisition import AcquisitionContext, Calculated, Measured, Quantity, Score
 from nextrun.arrays import Floats
 from nextrun.constraints import Formula
-from nextrun.models import Scale, plain_scale
+from nextrun.models import Scale, plain_scale, squared_distances
 from nextrun.planner.goals import marks, sign_of
 from nextrun.planner.operating.scatter import under_scatter
 from nextrun.planner.predictive import latent_band
@@ -79,14 +79,21 @@ def _success_weight(surrogates: Surrogates) -> Score | None:
 
     The plain chance is too weak. Nothing measured in a failing region ever lowers the improvement
     expected there, while it shrinks to nothing elsewhere. So the chance is raised to a power.
+    At the edge of such a region the chance stays near a half however often runs fail there, so each
+    failure also holds the next runs off.
     """
     log_success = surrogates.log_success
     if log_success is None or not surrogates.runs.done.any():
         return log_success
     surest = log_success(surrogates.x[surrogates.runs.done][-tuning.MOST_BLIND_RUNS :]).max()
+    kernels = [model.kernel for o in surrogates.spec.steering if (model := surrogates.model(o.name))]
+    stretch = np.sqrt(sum(kernel.inverse_lengthscales**2 / kernel.norm / len(kernels) for kernel in kernels))
+    failed = surrogates.x[surrogates.runs.failed][-tuning.MOST_BLIND_RUNS :] * stretch
 
     def weight(x: Floats) -> Floats:
-        return np.asarray(tuning.SUCCESS_POWER * np.minimum(log_success(x) - surest, 0))
+        apart = squared_distances(x * stretch, failed) / tuning.FAILURE_REACH**2
+        held_off = np.log(1e-9 - np.expm1(-apart)).sum(axis=1)
+        return np.asarray(tuning.SUCCESS_POWER * np.minimum(log_success(x) - surest, 0) + held_off)
 
     return weight
 
