@@ -16,10 +16,10 @@ from nextrun.wording import listed, percent
 USABLE = ("good", "rough")
 
 # Chosen on the training problems: python -m benchmarks.calibration --training N
-SMALL_LEAD, SMALL_FRONT_LEAD = 0.035, 0.1
+SMALL_LEAD, SMALL_FRONT_LEAD = 0.05, 0.04
 FEWEST_RUNS, RUNS_PER_PARAMETER = 20, 3
 WIDENING, UNSEEN_LEAD = 2.0, 0.02  # a model misses the peaks that no run hints at
-RECENT_RUNS, RECENT_LEAD = 5, 0.002  # a best that moved by more than this in these is still moving
+RECENT_RUNS, RECENT_LEAD = 12, 0.03  # a best that moved by more than this in these is still moving
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def estimate_gain(ranking: Ranking) -> Gain:
         dict(zip((outcome.name for outcome in objectives), gain.tolist(), strict=True))
         for gain in (gains.mean(axis=0), _upper_bound(ranking, draws, gains))
     )
-    lead = np.quantile((gains / draws.span).max(axis=1), 0.9)
+    lead = (gains / draws.span).max(axis=1).mean()
     small = bool(lead <= (SMALL_LEAD if len(objectives) == 1 else SMALL_FRONT_LEAD))
     estimate = _estimate_text(objectives, likely, at_most, draws.span)
     if doubt := _doubt(ranking, draws.span, small):
