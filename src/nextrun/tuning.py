@@ -22,6 +22,7 @@ INDUCING_RUNS = 600
 FEWEST_TROUBLED = 8  # among fewer readings, none can be told from the outcome's own shape
 SUSPECT_SIGMAS = 2.8  # from what the other runs predict, for a reading to be judged without it
 SLIP_SIGMAS, SLIP_SHARE = 4.0, 0.12  # how far off it must then be; the second of the others' range
+PLAIN_SIGMAS = 2.5  # and at least this far without the warp
 SLIP_RATE = (0.1, 5.0)  # a beta prior: most campaigns have none, and those that have one have more
 MOVED_POINT_ODDS = 6.0  # in logs: 20 times for a decimal too many, and 20 for being ordinary without it
 CLIFF_CHANCE = 0.05  # that so many slips lie at one end of a parameter; below it, they are real

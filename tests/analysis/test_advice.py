@@ -71,7 +71,7 @@ def test_results_that_are_all_the_same_promise_nothing():
 
 def test_a_best_that_is_still_moving_or_a_short_campaign_calls_no_stop():
     x = np.linspace(0, 1, 30)
-    assert "last 5 runs" in remaining_gain(surrogates_of(X, YIELD, {"x": x, "yield": x})).sentence
+    assert "last 12 runs" in remaining_gain(surrogates_of(X, YIELD, {"x": x, "yield": x})).sentence
     assert (
         "too few runs" in remaining_gain(surrogates_of(X, YIELD, {"x": x[::-3], "yield": x[::-3]})).sentence
     )

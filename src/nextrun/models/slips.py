@@ -78,7 +78,9 @@ def contradicted(witness: Hypothesis) -> Bools:
     errors = y[slips] - witness.scale.from_latent(mean)
     far = np.abs(witness.scale.to_latent(y[slips]) - mean) > tuning.SLIP_SIGMAS * sd
     found = slips.copy()
-    large = np.abs(errors) > tuning.SLIP_SHARE * np.ptp(y[~slips])
+    # A warp can make much of an error that is ordinary in the outcome's own units.
+    ordinary = tuning.PLAIN_SIGMAS * witness.scale.moments(mean, sd)[1]
+    large = np.abs(errors) > np.maximum(ordinary, tuning.SLIP_SHARE * np.ptp(y[~slips]))
     found[slips] = far & large & ~_borne_out(witness, errors)
     return found
 

@@ -87,12 +87,14 @@ class ModelBased:
         if self.widening:
             return Step(self.widening.score)
         step = self._acquisition(pool)
-        if self.had_front or self.tried is None or not self.planned:
+        if self.had_front or self.tried is None:
             return step
         # A planned run makes its neighbours surer to be feasible, so they need holding off.
-        planned, features = self.planned_x, self.context.features
+        # With limits alone, a run that has met them does too.
+        others = self.planned_x if self.context.objectives else self.tried[-tuning.MOST_AVOIDED :]
+        features = self.context.features
         return Step(
-            lambda points: step.score(points) + tuning.HOLDING_OFF * log_novelty(features(points), planned)
+            lambda points: step.score(points) + tuning.HOLDING_OFF * log_novelty(features(points), others)
         )
 
     def _acquisition(self, pool: Floats) -> Step:
