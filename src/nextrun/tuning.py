@@ -13,6 +13,7 @@ LEAST_COVERAGE = 0.01
 TAIL_REACH = 0.5  # of the values' span: how far beyond them a warp keeps its curve
 TAIL_DOUBT = 0.25  # of the way beyond them, added to σ in the outcome's units
 FAILURE_LUCK = 0.02  # the classifier's noise, against a variance of 1: most failures have a cause
+SUSPECT_NOISE, SHORTER_START = 0.1, 1.5  # a fit with more noise is tried from shorter log lengthscales
 FITTED_RUNS = 200  # a kernel has few hyperparameters, and more runs hardly change them
 MOST_FITTED_RUNS = 600  # with many parameters
 EXACT_RUNS = 1_200

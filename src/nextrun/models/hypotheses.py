@@ -112,7 +112,12 @@ def _fit(
     kernel, mean, prior = parts_of(task, observations.x, warp is not None)
     prior |= {effect.name: Normal(*tuning.EFFECT_PRIOR) for effect in effects}
     likelihood = Gaussian(warp=warp, effects=dict.fromkeys(effects, 0.0))
-    return fit(observations, kernel, mean, likelihood, prior, start)
+    found = fit(observations, kernel, mean, likelihood, prior, start)
+    if start or found.likelihood.noise < tuning.SUSPECT_NOISE:
+        return found
+    # A search that begins smooth may call a wavy outcome noise, and never see that it is not.
+    wavy = {"lengthscales": prior["lengthscales"].centre - tuning.SHORTER_START}
+    return max(found, fit(observations, kernel, mean, likelihood, prior, wavy), key=lambda f: f.evidence)
 
 
 def parts_of(task: Task, x: Floats, warped: bool) -> tuple[Kernel, Mean, dict[str, Normal]]:
