@@ -171,10 +171,11 @@ def test_blas_threads_are_left_as_they_were():
 
 
 def test_the_models_best_and_the_acquisition_agree_with_the_truth():
-    surrogates = campaign(cube(2), {"y": MAX, "z": {"max": 0.5}}, EARLIER.assign(z=EARLIER.x0)).surrogates()
+    outcomes = {"y": MAX | {"noise": 0.02}, "z": {"max": 0.5}}  # exact results leave ieci nothing to learn
+    surrogates = campaign(cube(2), outcomes, EARLIER.assign(z=EARLIER.x0)).surrogates()
     assert model_best(surrogates)[0] == pytest.approx([0.48, 0.3], abs=0.07)
     for name in ("ei", "ieci"):
-        good, bad = acquisition_values(surrogates, np.array([[0.49, 0.3], [0.05, 0.9]]), acquisition=name)
+        good, bad = acquisition_values(surrogates, np.array([[0.47, 0.3], [0.05, 0.9]]), acquisition=name)
         assert good > bad >= 0
 
 
