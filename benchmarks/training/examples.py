@@ -78,8 +78,10 @@ def examples(seed: int, index: int) -> list[Example]:
 
     def planner(spec: Spec, runs: Runs, count: int) -> dict:
         surrogates = Surrogates(spec, runs)
-        pins = surrogates.space.pins(None, need_context=True)
-        batch = Watched(surrogates, permitted_region(surrogates, pins, 0), None, pins, count)
+        fixed_features = surrogates.space.fixed_features(None, need_context=True)
+        batch = Watched(
+            surrogates, permitted_region(surrogates, fixed_features, 0), None, fixed_features, count
+        )
         batch.fill(None)
         return surrogates.space.settings(batch.points)
 

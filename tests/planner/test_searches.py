@@ -11,7 +11,7 @@ GOOD, BAD = (True, 1), (False, 1)
 
 
 def whole(made):
-    return permitted_region(made.surrogates(), made.surrogates().space.pins(None))
+    return permitted_region(made.surrogates(), made.surrogates().space.fixed_features(None))
 
 
 @pytest.mark.parametrize(

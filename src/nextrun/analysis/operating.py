@@ -32,14 +32,14 @@ class OperatingPoint:
 
     def __init__(self, ranking: Ranking) -> None:
         self.ranking, self.surrogates, self.spec = ranking, ranking.surrogates, ranking.spec
-        self.pins = self.surrogates.space.pins(ranking.held)
+        self.fixed_features = self.surrogates.space.fixed_features(ranking.held)
         self.weighted = goal_weights(self.spec) is not None
         self.robust = bool(tolerances(self.spec).any())
         self._name = "compromise" if self.weighted else "robust set-point"
 
     @cached_property
     def window(self) -> Window:
-        return find_window(self.surrogates, self.pins)
+        return find_window(self.surrogates, self.fixed_features)
 
     @cached_property
     def set_point(self) -> Floats:
@@ -118,7 +118,7 @@ class OperatingPoint:
     def confirmation(self, n: int, row: int | None) -> Plan:
         """n repeats of the run in this row or of the recommended setting, or the window's corners."""
         if self.spec.safety_limits:
-            self.surrogates.space.pins(self.ranking.fixed, need_context=True)
+            self.surrogates.space.fixed_features(self.ranking.fixed, need_context=True)
         if row is None and self.spec.aim == "window":
             planned = corner_plan(self.window, n)
         else:
@@ -138,17 +138,17 @@ class OperatingPoint:
                 row = self._recommended_row(self.ranking.at_held.best_among(safe))
                 remark = ", the best that safe mode can vouch for repeating"
         name = f"the settings of run {self.ranking.runs.number[row]}{remark}"
-        return self._repeats(np.array([row]), self.ranking.pins), name, row
+        return self._repeats(np.array([row]), self.ranking.fixed_features), name, row
 
-    def _repeats(self, rows: Ints, pins: Floats) -> Floats:
-        points = np.where(np.isnan(pins), self.surrogates.points[rows], pins)
+    def _repeats(self, rows: Ints, fixed_features: Floats) -> Floats:
+        points = np.where(np.isnan(fixed_features), self.surrogates.points[rows], fixed_features)
         return self.surrogates.space.conditions.canonical(points)
 
     def _repeatable(self) -> Ints:
         """The ranked runs that safe mode would allow again. The best may have read too near the limit."""
         ranking = self.ranking.at_held
         rows = np.flatnonzero(ranking.ranked & ~ranking.unsafe_now)
-        return rows[safe_set(self.surrogates, self._repeats(rows, self.pins))]
+        return rows[safe_set(self.surrogates, self._repeats(rows, self.fixed_features))]
 
     def _recommended_row(self, best: Ints) -> int:
         remedy = Wording(", or name a run with --run N (run=N).", ".")

@@ -36,7 +36,7 @@ class Ranking:
 
     def __init__(self, surrogates: Surrogates, fixed: Fixed = None) -> None:
         self.whole, self.spec = surrogates, surrogates.spec
-        self.pins = surrogates.space.pins(fixed)
+        self.fixed_features = surrogates.space.fixed_features(fixed)
         self.fixed = with_final(self.spec, fixed)
         self.surrogates = answering(surrogates, self.fixed)
         self.runs = self.surrogates.runs  # unlike in `whole`, those at other levels may count as cancelled
@@ -45,11 +45,11 @@ class Ranking:
     @cached_property
     def distance(self) -> Floats:
         """From the fixed settings, in the parameter that is furthest off; a list must match exactly."""
-        pinned = ~np.isnan(self.pins)
+        pinned = ~np.isnan(self.fixed_features)
         if not pinned.any():
             return np.zeros(len(self.runs))
         axes = self.surrogates.space.axes
-        aim = axes.to_unit(np.where(pinned, self.pins, axes.low))
+        aim = axes.to_unit(np.where(pinned, self.fixed_features, axes.low))
         gaps = np.abs(axes.to_unit(self.surrogates.points) - aim)
         gaps[~self.surrogates.space.conditions.applies(self.surrogates.points)] = np.inf
         has_list = np.array([parameter.values is not None for parameter in self.spec.parameters])
@@ -140,8 +140,10 @@ class Ranking:
         """
         space, rows, unsafe = self.surrogates.space, np.flatnonzero(self.ranked), np.zeros_like(self.ranked)
         if self.spec.safety_limits and len(rows):
-            pins = np.where(space.axes.categorical, self.pins, space.pins(self.held))
-            unsafe[rows] = no_longer_safe(self.surrogates, rows, pins)
+            fixed_features = np.where(
+                space.axes.categorical, self.fixed_features, space.fixed_features(self.held)
+            )
+            unsafe[rows] = no_longer_safe(self.surrogates, rows, fixed_features)
         return unsafe
 
     @cached_property
@@ -240,13 +242,13 @@ class Ranking:
     @cached_property
     def region(self) -> Region:
         """The settings that the rules allow there."""
-        return Region.whole(self.surrogates.space, self.surrogates.space.pins(self.held))
+        return Region.whole(self.surrogates.space, self.surrogates.space.fixed_features(self.held))
 
     def moved_to_held(self, points: Floats) -> Floats:
-        pins = self.surrogates.space.pins(self.held)
+        fixed_features = self.surrogates.space.fixed_features(self.held)
         conditions = self.surrogates.space.conditions
         filled = conditions.filled_from(points, self.sample) if conditions else points
-        return conditions.canonical(np.where(np.isnan(pins), filled, pins))
+        return conditions.canonical(np.where(np.isnan(fixed_features), filled, fixed_features))
 
     @cached_property
     def sample(self) -> Floats:

@@ -205,17 +205,19 @@ def prediction_frame(
     from nextrun.planner import predictions, with_words
 
     spec, space = surrogates.spec, surrogates.space
-    pins = space.pins(fixed)
-    free = [parameter for parameter, pin in zip(spec.parameters, pins, strict=True) if np.isnan(pin)]
+    fixed_features = space.fixed_features(fixed)
+    free = [
+        parameter for parameter, pin in zip(spec.parameters, fixed_features, strict=True) if np.isnan(pin)
+    ]
     if (scale := spec.fidelity) and scale.name not in (fixed or {}):  # each row may have its level
-        pins[scale.column] = scale.final
+        fixed_features[scale.column] = scale.final
         free = [p for p in free if p.final is None] + [
             spec.parameters[scale.column].model_copy(update={"context": True})
         ]
     notes: list[str] = []
     columns = read_settings(settings, free, sheet=sheet, layout=spec.sheet, notes=notes) if free else {}
     count = max(map(len, columns.values()), default=1)
-    pinned = space.values(np.tile(np.nan_to_num(pins), (count, 1)))
+    pinned = space.values(np.tile(np.nan_to_num(fixed_features), (count, 1)))
     for parameter in free:
         if parameter.name not in columns and parameter.final is None:
             raise NextrunError(

@@ -13,8 +13,8 @@ from nextrun.cli.options import (
     FormatOption,
     SheetOption,
     advise_suggest,
+    fixed_settings,
     open_campaign,
-    pins,
     sheet_or_pairs,
 )
 from nextrun.cli.progress import Working
@@ -48,7 +48,7 @@ def suggest(
         if out is not None:
             check_sheet(campaign, out)
         with Working("Planning") as progress:
-            runs = campaign.hand_out(n, pins(fix, campaign), progress)
+            runs = campaign.hand_out(n, fixed_settings(fix, campaign), progress)
         hand_out(campaign, file, runs.columns, format, out)
         if len(runs) and (earlier := len(campaign.handed_out()) - len(runs)) > 0:
             advise(f"To see these and the {earlier:,} pending from before", "pending", file)

@@ -11,8 +11,8 @@ from nextrun.cli.options import (
     FixOption,
     FormatOption,
     OutOption,
+    fixed_settings,
     open_campaign,
-    pins,
     repeat_fix,
 )
 from nextrun.cli.progress import Working
@@ -30,7 +30,7 @@ def window(
     with open_campaign(file) as campaign:
         output = Output(campaign, format, out)
         with Working("Searching for the window"):
-            table = campaign.window(fixed=pins(fix, campaign))
+            table = campaign.window(fixed=fixed_settings(fix, campaign))
         output.show(table)
         if len(table) and campaign.spec.aim == "window":
             advise("To test its riskiest corners", "confirm", file, *repeat_fix(fix))
@@ -55,6 +55,6 @@ def confirm(
         if out is not None:
             check_sheet(campaign, out)
         with Working("Planning"):
-            runs = campaign.confirm(n, run, fixed=pins(fix, campaign))
+            runs = campaign.confirm(n, run, fixed=fixed_settings(fix, campaign))
         hand_out(campaign, file, runs, format, out)
     advise("Then get the verdict", "status", file, *repeat_fix(fix))

@@ -14,8 +14,8 @@ from nextrun.cli.options import (
     OutOption,
     SheetOption,
     advise_suggest,
+    fixed_settings,
     open_campaign,
-    pins,
     repeat_fix,
     sheet_or_pairs,
 )
@@ -54,7 +54,7 @@ def best(
     with open_campaign(file) as campaign:
         output = Output(campaign, format, out)
         with Working("Fitting the models"):
-            table = campaign.best(fixed=pins(fix, campaign), model=model)
+            table = campaign.best(fixed=fixed_settings(fix, campaign), model=model)
         output.show(table, rounded=True)
     if len(table):
         advise("To see this in figures", "report", file, *repeat_fix(fix))
@@ -74,7 +74,7 @@ def status(
     with open_campaign(file) as campaign:
         output = Output(campaign, format, out)
         with Working("Fitting the models"):
-            summary = campaign.status(fixed=pins(fix, campaign))
+            summary = campaign.status(fixed=fixed_settings(fix, campaign))
         if out is None and format in (None, Format.table):
             _print_summary(summary, campaign.spec)
         else:
@@ -145,7 +145,7 @@ def predict(
     with open_campaign(file) as campaign:
         output = Output(campaign, format, out)
         with Working("Fitting the models"):
-            table = campaign.predict(given, fixed=pins(fix, campaign), sheet=sheet)
+            table = campaign.predict(given, fixed=fixed_settings(fix, campaign), sheet=sheet)
         output.show(table)
         unknown = [o.name for o in campaign.spec.measured if table[f"{o.name}_predicted"].isna().any()]
     if unknown:
@@ -167,5 +167,5 @@ def report(
         path = out or file.with_suffix(".html")
         check_report(campaign, path)
         with Working("Writing the report"):
-            campaign.report(path, fixed=pins(fix, campaign))
+            campaign.report(path, fixed=fixed_settings(fix, campaign))
     announce_report(path)

@@ -68,7 +68,7 @@ def pairs(words: Iterable[str] | None) -> dict[str, str]:
     return found
 
 
-def pins(fix: list[str] | None, campaign: "Campaign") -> dict[str, str | float]:
+def fixed_settings(fix: list[str] | None, campaign: "Campaign") -> dict[str, str | float]:
     """What --fix gives, with names in any case and decimal commas, as `record` takes them."""
     from nextrun.sheets import parse_number
 
@@ -104,6 +104,6 @@ def repeat_fix(fix: list[str] | None) -> list[str]:
 
 
 def advise_suggest(purpose: str, file: Path, campaign: "Campaign", fix: list[str] | None = None) -> None:
-    given = pins(fix, campaign)
+    given = fixed_settings(fix, campaign)
     unknown = [f"{p.name}=..." for p in campaign.spec.parameters if p.context and p.name not in given]
     advise(purpose, "suggest", file, "-n", 4, *repeat_fix([*(fix or ()), *unknown]))

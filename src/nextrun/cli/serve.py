@@ -15,8 +15,8 @@ from nextrun.cli.options import (
     FixOption,
     FormatOption,
     OutOption,
+    fixed_settings,
     open_campaign,
-    pins,
     repeat_fix,
 )
 from nextrun.cli.progress import Working
@@ -94,7 +94,7 @@ def run(
     from nextrun.runner import Command, dask_client
 
     with open_campaign(file) as campaign, dask_client(scheduler) if scheduler else nullcontext() as cluster:
-        output, fixed = Output(campaign, format, out), pins(fix, campaign)
+        output, fixed = Output(campaign, format, out), fixed_settings(fix, campaign)
         with _watching("Runs" if budget is None else "Percent of the budget") as progress:
             campaign.run(
                 Command(command),

@@ -83,6 +83,9 @@ def _draw(parameter: Parameter, count: int, rng: np.random.Generator) -> Floats:
 @contextmanager
 def comparisons(demo: Demo, seed: int) -> Iterator[dict[str, Campaign]]:
     """The campaigns that the demo's report sets beside it."""
+    if demo.document.get("aim") == "window":  # it has no best run to compare
+        yield {}
+        return
     with ExitStack() as stack:
         others = {"random search": stack.enter_context(begin(demo, seed))}
         play_at_random(demo, others["random search"])

@@ -19,8 +19,8 @@ from nextrun.wording import percent
 def repeat_plan(surrogates: Surrogates, point: Floats, what: str, n: int) -> Plan:
     """n runs at one point, which `what` names. They keep to all that a suggestion would."""
     parameters, space = surrogates.spec.parameters, surrogates.space
-    pins = np.where([parameter.context for parameter in parameters], point[0], np.nan)
-    if not space.allows(point, pins)[0]:
+    fixed_features = np.where([parameter.context for parameter in parameters], point[0], np.nan)
+    if not space.allows(point, fixed_features)[0]:
         raise NextrunError(
             f"Today's ranges and rules do not allow {what}. Confirm another run, or widen them."
         )
@@ -29,7 +29,7 @@ def repeat_plan(surrogates: Surrogates, point: Floats, what: str, n: int) -> Pla
             raise NextrunError(
                 f"Safe mode does not vouch for {what}. Confirm a run further inside the safety limits."
             )
-    if not _in_reach(_reach(surrogates, pins), point)[0]:
+    if not _in_reach(_reach(surrogates, fixed_features), point)[0]:
         raise _too_far(what)
     return _plan(surrogates, point.repeat(n, axis=0), [f"These runs are to confirm {what}."])
 
@@ -45,7 +45,7 @@ def corner_plan(window: Window, n: int) -> Plan:
     if not possible.any():
         raise NextrunError("Safe mode does not vouch for a run at any corner of the window. Make more runs.")
     shared = [parameter.per_batch for parameter in surrogates.spec.parameters]
-    region, chosen = _reach(surrogates, window.pins), list[int]()
+    region, chosen = _reach(surrogates, window.fixed_features), list[int]()
     unlike = np.ones(len(corners))
     for _ in range(n):
         if not (allowed := possible & _in_reach(region, corners)).any():
@@ -55,7 +55,7 @@ def corner_plan(window: Window, n: int) -> Plan:
         chosen.append(row := int((allowed * unlike * (risks + 1e-9) ** 0.5).argmax()))
         unlike = np.minimum(unlike, (corners != corners[row]).mean(axis=1))
         possible &= (corners == corners[row])[:, shared].all(axis=1)
-        region = within_reach(Region.whole(surrogates.space, window.pins), corners[row])
+        region = within_reach(Region.whole(surrogates.space, window.fixed_features), corners[row])
     note = (
         "These runs are to confirm the window at its riskiest corners, and so may miss a limit. "
         f"At the worst of them, the chance of that is {percent(min(max(risks[chosen].max(), 0.001), 0.999))}."
@@ -80,8 +80,8 @@ def forecasts(surrogates: Surrogates, planned: Plan) -> list[dict[str, list[floa
     return [{name: rows[i] for name, rows in columns.items()} for i in range(len(points))]
 
 
-def _reach(surrogates: Surrogates, pins: Floats) -> Region:
-    return after_last_run(surrogates, permitted_region(surrogates, pins))
+def _reach(surrogates: Surrogates, fixed_features: Floats) -> Region:
+    return after_last_run(surrogates, permitted_region(surrogates, fixed_features))
 
 
 def _in_reach(region: Region, points: Floats) -> Bools:

@@ -37,7 +37,7 @@ class Window:
     surrogates: Surrogates
     box: Box | None = None
     reason: str = ""
-    pins: Floats = field(default_factory=lambda: np.empty(0))
+    fixed_features: Floats = field(default_factory=lambda: np.empty(0))
 
     @cached_property
     def set_point(self) -> Floats:
@@ -148,15 +148,17 @@ class Window:
         ]
 
 
-def find_window(surrogates: Surrogates, pins: Floats) -> Window:
-    if reason := _obstacle(surrogates, pins):
+def find_window(surrogates: Surrogates, fixed_features: Floats) -> Window:
+    if reason := _obstacle(surrogates, fixed_features):
         return Window(surrogates, reason=reason)
     with one_blas_thread():
         risk = Risk(surrogates)
-        barriers = {"safe mode": _without_holes(surrogates, pins)} if surrogates.spec.safety_limits else {}
-        found = widest_box(surrogates, pins, risk, barriers, fine=True)
+        barriers = (
+            {"safe mode": _without_holes(surrogates, fixed_features)} if surrogates.spec.safety_limits else {}
+        )
+        found = widest_box(surrogates, fixed_features, risk, barriers, fine=True)
         if found is not None and (box := _vouched_for(found, risk)):
-            return Window(surrogates, box, pins=pins)
+            return Window(surrogates, box, fixed_features=fixed_features)
     aimed = "" if surrogates.spec.aim == "window" else ' With aim = "window" they are planned for it.'
     if (surrogates.runs.done & surrogates.within_limits).any():
         reason = f"the models are not sure enough that any setting meets every limit. Make more runs.{aimed}"
@@ -170,19 +172,23 @@ def hoped_share(window: Window) -> float:
     assert window.box is not None
     surrogates, box = window.surrogates, window.box
     with one_blas_thread():
-        hoped = widest_box(surrogates, window.pins, Risk(surrogates, tuning.SOFTNESS), {}, fine=False)
+        hoped = widest_box(
+            surrogates, window.fixed_features, Risk(surrogates, tuning.SOFTNESS), {}, fine=False
+        )
     if hoped is None or not len(hoped.core):
         return 1.0
     return float(np.exp(min(box.log_volume - hoped.snapped().log_volume, 0) / len(hoped.core)))
 
 
-def _without_holes(surrogates: Surrogates, pins: Floats) -> Test:
+def _without_holes(surrogates: Surrogates, fixed_features: Floats) -> Test:
     """The safe set, and the gaps between its runs that have it close by on both sides."""
     safe, axes = safety_test(surrogates), surrogates.space.axes
 
     def test(points: Floats) -> Bools:
         passing = safe(points)
-        for step in tuning.WIDEST_HOLE * np.eye(len(pins))[np.isnan(pins) & ~axes.categorical]:
+        for step in (
+            tuning.WIDEST_HOLE * np.eye(len(fixed_features))[np.isnan(fixed_features) & ~axes.categorical]
+        ):
             rows = np.flatnonzero(~passing)
             for side in (step, -step):
                 moved = axes.snap(axes.from_unit(axes.to_unit(points[rows]) + side))
@@ -193,9 +199,9 @@ def _without_holes(surrogates: Surrogates, pins: Floats) -> Test:
     return test
 
 
-def _obstacle(surrogates: Surrogates, pins: Floats) -> str:
+def _obstacle(surrogates: Surrogates, fixed_features: Floats) -> str:
     spec, axes = surrogates.spec, surrogates.space.axes
-    ranges = int((np.isnan(pins) & ~axes.categorical & (axes.low < axes.high)).sum())
+    ranges = int((np.isnan(fixed_features) & ~axes.categorical & (axes.low < axes.high)).sum())
     if not spec.limits:
         return "A window is where the limits hold, and there are none. Add min = … or max = … to an outcome."
     if spec.candidates is not None:

@@ -75,7 +75,7 @@ def _searched(spec: Spec) -> tuple["Region", Floats]:
     settings = {parameter.name: none for parameter in spec.parameters}
     space = Space(replace(spec, candidates=None), Runs(none, none, none, settings, {}, none > 0))
     count = 2000 + 10 * max(len(parameter.values or ()) for parameter in spec.parameters)
-    region = Region.whole(space, space.pins(None))
+    region = Region.whole(space, space.fixed_features(None))
     return region, region.sample(count, np.random.default_rng(0))
 
 

@@ -22,11 +22,16 @@ class Batch:
     """`permitted` narrows as the batch grows, by its shared settings and by `max_change`."""
 
     def __init__(
-        self, surrogates: Surrogates, permitted: Region, safe: SafeSet | None, pins: Floats, size: int
+        self,
+        surrogates: Surrogates,
+        permitted: Region,
+        safe: SafeSet | None,
+        fixed_features: Floats,
+        size: int,
     ) -> None:
         self.permitted, self.safe, self.size, self.points = permitted, safe, size, surrogates.points[:0]
         self._surrogates, self._rng = surrogates, _generator(surrogates)
-        self._strategy, self._seeds = strategy_for(surrogates, pins)
+        self._strategy, self._seeds = strategy_for(surrogates, fixed_features)
         shared = permitted.free & [parameter.per_batch for parameter in surrogates.spec.parameters]
         self.repeat = wanted_repeat(surrogates, self._if_safe(permitted))
         if self.repeat:
@@ -40,7 +45,7 @@ class Batch:
             self._search = self._start()
         self._expansion: Expansion | Travel | None = None
         if safe and is_running(surrogates.spec):
-            self._expansion = Travel(surrogates, safe, pins, self._rng)
+            self._expansion = Travel(surrogates, safe, fixed_features, self._rng)
         elif safe:
             self._expansion = Expansion(surrogates, safe, self.unused(self.permitted), self._seeds, self._rng)
 

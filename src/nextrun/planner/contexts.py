@@ -17,7 +17,7 @@ from nextrun.planner.surrogates import Surrogates
 from nextrun.spec import Outcome
 
 
-def context_of(surrogates: Surrogates, pins: Floats) -> tuple[AcquisitionContext, Floats]:
+def context_of(surrogates: Surrogates, fixed_features: Floats) -> tuple[AcquisitionContext, Floats]:
     """The context after the finished runs, and the points of the most promising, the best first.
 
     The incumbents are the done runs' posterior means, as they would be with the pinned settings.
@@ -39,13 +39,15 @@ def context_of(surrogates: Surrogates, pins: Floats) -> tuple[AcquisitionContext
     for outcome in spec.objectives:
         believed[surrogates.set_aside(outcome.name)] = False
     rows = best_first[runs.finished[best_first]][: tuning.MOST_INCUMBENTS * min(max(count, 1), 5)]
-    points = surrogates.space.conditions.canonical(np.where(np.isnan(pins), surrogates.points[rows], pins))
+    points = surrogates.space.conditions.canonical(
+        np.where(np.isnan(fixed_features), surrogates.points[rows], fixed_features)
+    )
     if not len(rows):
         return context, points
     forecast = context.forecast(points)
     costs = context.costs(forecast).T
     met = believed[rows] & (context.log_within_limits(forecast) >= math.log(tuning.INCUMBENT_CHANCE))
-    feasible = met & surrogates.space.allows(points, pins)
+    feasible = met & surrogates.space.allows(points, fixed_features)
     # Where today's file forbids every good run, a poor result is the one to beat.
     reached = costs[met].max(axis=0, keepdims=True) if met.any() and not feasible.any() else costs[feasible]
     context = replace(context, typical=_typical(surrogates, context)).reaching(reached)

@@ -24,10 +24,10 @@ from nextrun.spec.head_starts import Fidelity
 
 @dataclass(frozen=True, eq=False)
 class Levelled:
-    """How to plan a batch: with these models and pins, among the points that pass a test."""
+    """How to plan a batch: with these models and fixed features, among the points that pass a test."""
 
     surrogates: Surrogates
-    pins: Floats
+    fixed_features: Floats
     test: Test | None = None
 
 
@@ -37,18 +37,18 @@ Option = tuple[Levelled, float]  # with the level at which its runs are made
 
 def choose_level(whole: Surrogates, fixed: Fixed, n: int, planner: Planner) -> tuple[Levelled, Floats]:
     """How the batch was planned, and its points. `planner` may be asked twice, so it should remember."""
-    pins, fidelity = whole.space.pins(fixed, need_context=True), whole.spec.fidelity
+    fixed_features, fidelity = whole.space.fixed_features(fixed, need_context=True), whole.spec.fidelity
     if fidelity is None or fidelity.name in (fixed or {}):
-        return (chosen := _at(whole, pins)), planner(chosen)
-    final = _at(whole, _moved(fidelity, pins, fidelity.final))
+        return (chosen := _at(whole, fixed_features)), planner(chosen)
+    final = _at(whole, _moved(fidelity, fixed_features, fidelity.final))
     for option, level in _cheap_options(whole, fidelity, final, n, planner):
         if len(points := planner(option)) == n:
             return option, _moved(fidelity, points, level)
     return final, planner(final)
 
 
-def _at(whole: Surrogates, pins: Floats) -> Levelled:
-    return Levelled(whole.at_level(level_of(whole.spec, pins)), pins)
+def _at(whole: Surrogates, fixed_features: Floats) -> Levelled:
+    return Levelled(whole.at_level(level_of(whole.spec, fixed_features)), fixed_features)
 
 
 def _moved(fidelity: Fidelity, points: Floats, level: float) -> Floats:
@@ -66,7 +66,7 @@ def _cheap_options(
     most = tuning.RUNS_PER_PARAMETER * len(whole.spec.parameters)
 
     def own_campaign(level: float) -> Option:
-        return _at(whole, _moved(fidelity, final.pins, level)), level
+        return _at(whole, _moved(fidelity, final.fixed_features, level)), level
 
     opening = [
         own_campaign(level)
@@ -126,10 +126,10 @@ def _screening(
 
     if (waiting := there & runs.pending).any():
         column = runs.settings[fidelity.name].copy()
-        column[waiting] = space.values(np.nan_to_num(final.pins)[None])[fidelity.name][0]
+        column[waiting] = space.values(np.nan_to_num(final.fixed_features)[None])[fidelity.name][0]
         final = _at(
             Surrogates(whole.spec, replace(runs, settings=runs.settings | {fidelity.name: column})),
-            final.pins,
+            final.fixed_features,
         )
     elif test(points).all():
         return final

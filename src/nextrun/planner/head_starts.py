@@ -63,7 +63,7 @@ class HeadStarts:
     def sample(self) -> Floats:
         """Points from all over the space, the same each time."""
         space, rng = self._space, np.random.default_rng(0)
-        points = Region.whole(space, space.pins(None)).sample(SAMPLE, rng)
+        points = Region.whole(space, space.fixed_features(None)).sample(SAMPLE, rng)
         return np.vstack([points, self.guess]) if self.guessed.any() or not len(points) else points
 
     @cached_property

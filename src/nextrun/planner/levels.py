@@ -28,8 +28,8 @@ def _levelled(spec: Spec) -> Bools:
     return levelled
 
 
-def level_of(spec: Spec, pins: Floats) -> Floats:
-    return np.where(_levelled(spec), pins, np.nan)
+def level_of(spec: Spec, fixed_features: Floats) -> Floats:
+    return np.where(_levelled(spec), fixed_features, np.nan)
 
 
 def levels_among(records: Records, points: Floats) -> Iterator[tuple[Floats, Ints]]:

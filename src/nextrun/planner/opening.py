@@ -104,7 +104,7 @@ def _plain_improvement(context: AcquisitionContext, points: Floats) -> Floats:
     return gain + context.log_feasible(forecast, objectives=False)
 
 
-def opening_of(surrogates: Surrogates, pins: Floats) -> Opening | None:
+def opening_of(surrogates: Surrogates, fixed_features: Floats) -> Opening | None:
     """None with no head start, and once there are readings enough to have found it wanting."""
     starts, spec, runs = surrogates.head_starts, surrogates.spec, surrogates.runs
     if not starts or (_testable(surrogates) and not _followed(surrogates)):
@@ -120,10 +120,12 @@ def opening_of(surrogates: Surrogates, pins: Floats) -> Opening | None:
     )
     if outcomes != spec.outcomes:
         before = _BeforeRuns(replace(spec, outcomes=outcomes), unrun, surrogates.focus)
-    context = replace(context_of(before, pins)[0], features=surrogates.space.features)
+    context = replace(context_of(before, fixed_features)[0], features=surrogates.space.features)
     if chance := surrogates.log_success:
         context = replace(context, log_success=lambda x: general.SUCCESS_POWER * chance(x))
-    seeds = np.where(np.isnan(pins), starts.guess, pins)[None][: int(starts.guessed.any())]
+    seeds = np.where(np.isnan(fixed_features), starts.guess, fixed_features)[None][
+        : int(starts.guessed.any())
+    ]
     if context.objectives:
         typical = np.median(context.costs(context.forecast(starts.sample)), axis=1)
         context = replace(context, typical=typical).reaching(typical[None] + POOR * (len(typical) == 1))

@@ -47,13 +47,17 @@ def plan(
         safe = SafeSet(surrogates, n) if surrogates.spec.safety_limits else None
         filled = cache(partial(_filled, surrogates, safe, n, progress))
         chosen, points = choose_level(surrogates, fixed, n, lambda option: filled(option)[0].points)
-        (batch, permitted), surrogates, pins = filled(chosen), chosen.surrogates, chosen.pins
+        (batch, permitted), surrogates, fixed_features = (
+            filled(chosen),
+            chosen.surrogates,
+            chosen.fixed_features,
+        )
         notes = safe.holding(permitted, points) + safe.notes(permitted) if safe else []
         notes += (
             _unmeasured(surrogates) + findings(surrogates) + ([batch.repeat.note] if batch.repeat else [])
         )
         if len(batch.points) < n:
-            notes.append(explain_shortfall(surrogates, batch, pins))
+            notes.append(explain_shortfall(surrogates, batch, fixed_features))
     predicted = predictions(surrogates, batch.points) if safe else {}
     margins = {outcome.name: predicted[f"{outcome.name}_margin"] for outcome in surrogates.spec.safety_limits}
     return Plan(surrogates.space.settings(points), notes, margins)
@@ -67,12 +71,14 @@ def _filled(
     option: Levelled,
 ) -> tuple[Batch, Region]:
     """With the region that it started from."""
-    surrogates, pins = option.surrogates, option.pins
+    surrogates, fixed_features = option.surrogates, option.fixed_features
     for finer in (0, SLIVER_DIGITS):
-        permitted = after_last_run(whole, permitted_region(surrogates, pins, finer))
-        batch = Batch(surrogates, permitted.passing(option.test) if option.test else permitted, safe, pins, n)
+        permitted = after_last_run(whole, permitted_region(surrogates, fixed_features, finer))
+        batch = Batch(
+            surrogates, permitted.passing(option.test) if option.test else permitted, safe, fixed_features, n
+        )
         batch.fill(progress)
-        if len(batch.points) == n or safe or not _has_finer_values(surrogates, pins):
+        if len(batch.points) == n or safe or not _has_finer_values(surrogates, fixed_features):
             break
     return batch, permitted
 
@@ -92,7 +98,7 @@ def _unmeasured(surrogates: Surrogates) -> list[str]:
     ]
 
 
-def _has_finer_values(surrogates: Surrogates, pins: Floats) -> bool:
+def _has_finer_values(surrogates: Surrogates, fixed_features: Floats) -> bool:
     return surrogates.spec.candidates is None and bool(
-        (surrogates.space.axes.continuous & np.isnan(pins)).any()
+        (surrogates.space.axes.continuous & np.isnan(fixed_features)).any()
     )

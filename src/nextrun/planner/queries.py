@@ -34,17 +34,17 @@ def acquisition_values(
 ) -> Floats:
     """What a run at each point is worth, on the model's own scale; NaN with no results."""
     with one_blas_thread():
-        pins, rng = surrogates.space.pins(fixed), np.random.default_rng(0)
-        context, seeds = context_of(surrogates, pins)
+        fixed_features, rng = surrogates.space.fixed_features(fixed), np.random.default_rng(0)
+        context, seeds = context_of(surrogates, fixed_features)
         if not context.quantities:
             return np.full(len(points), np.nan)
         method = surrogates.spec.method.model_copy(update={"acquisition": acquisition} if acquisition else {})
         references = points
         if method.acquisition == "ieci" and len(
-            pool := Search.start(permitted_region(surrogates, pins), seeds, rng).pool
+            pool := Search.start(permitted_region(surrogates, fixed_features), seeds, rng).pool
         ):
             references = pool[:: 1 + len(pool) // MOST_REFERENCES]
-        strategy = model_based(surrogates, context, pins, method)
+        strategy = model_based(surrogates, context, fixed_features, method)
         if acquisition:  # a named score is shown as it is defined
             strategy = replace(strategy, exploring=False, compromise=None, widening=None)
         return np.exp(strategy.step(references).score(points))
@@ -58,7 +58,7 @@ def safe_set(surrogates: Surrogates, points: Floats) -> Bools:
 
 def sample(surrogates: Surrogates, count: int, rng: np.random.Generator, fixed: Fixed = None) -> Floats:
     """Up to `count` points spread over what the rules allow."""
-    return Region.whole(surrogates.space, surrogates.space.pins(fixed)).sample(count, rng)
+    return Region.whole(surrogates.space, surrogates.space.fixed_features(fixed)).sample(count, rng)
 
 
 def explained_variance(surrogates: Surrogates) -> Floats:
@@ -73,9 +73,14 @@ def model_best(surrogates: Surrogates, fixed: Fixed = None, front: bool = True) 
     Where the goals have weights, the compromise comes first, and without `front` alone.
     """
     with one_blas_thread():
-        pins, rng = surrogates.space.pins(fixed, need_context=True), np.random.default_rng(0)
-        context, seeds = context_of(surrogates, pins)
-        search = Search.start(permitted_region(surrogates, pins).passing(safety_test(surrogates)), seeds, rng)
+        fixed_features, rng = (
+            surrogates.space.fixed_features(fixed, need_context=True),
+            np.random.default_rng(0),
+        )
+        context, seeds = context_of(surrogates, fixed_features)
+        search = Search.start(
+            permitted_region(surrogates, fixed_features).passing(safety_test(surrogates)), seeds, rng
+        )
         count = len(context.objectives)
         if not len(search.pool) or count < len(surrogates.spec.objectives) or not context.quantities:
             return surrogates.points[:0]
@@ -91,7 +96,7 @@ def model_best(surrogates: Surrogates, fixed: Fixed = None, front: bool = True) 
                 likely |= surrogates.feasibility(points, noisy=False) >= tuning.LEAST_CHANCE
             return points[likely][pareto_mask(context.costs(forecast).T[likely])] if count else points[likely]
 
-        compromise = expected_compromise(surrogates, context, pins)
+        compromise = expected_compromise(surrogates, context, fixed_features)
         first = likely_best([compromise.loss], 2) if compromise else surrogates.points[:0]
         if compromise and not front:
             return first

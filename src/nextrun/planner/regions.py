@@ -1,4 +1,4 @@
-"""What must hold of the next runs: the rules, the pins, `max_change`, and that they are new."""
+"""What must hold of the next runs: the rules, the fixed features, `max_change`, and that they are new."""
 
 import math
 from collections.abc import Iterator
@@ -23,12 +23,12 @@ MOST_EXTRA_DIGITS = 6
 MOVES = 5  # values of a range within max_change, each way
 
 
-def permitted_region(surrogates: Surrogates, pins: Floats, finer: int = 0) -> Region:
-    """Within the rules, the pins and the limits on formulas. `finer` adds digits to ranges with no step."""
+def permitted_region(surrogates: Surrogates, fixed_features: Floats, finer: int = 0) -> Region:
+    """Within the rules, the fixed features and the limits on formulas. `finer` adds digits."""
     spec = surrogates.spec
     digits = min(max(_digits_to_refine(surrogates), _digits_to_move(surrogates)) + finer, MOST_EXTRA_DIGITS)
     limits = list(formula_limits(spec))
-    region = Region.whole(surrogates.space, pins, surrogates.space.finer_axes(digits), limits)
+    region = Region.whole(surrogates.space, fixed_features, surrogates.space.finer_axes(digits), limits)
     for limit in limits:
         region = region.passing(limit.holds)
     for outcome in spec.objectives:

@@ -14,13 +14,13 @@ from nextrun.space.region import Region
 from nextrun.wording import counted, listed, runs_named, setting_text
 
 
-def explain_shortfall(surrogates: Surrogates, batch: Batch, pins: Floats) -> str:
+def explain_shortfall(surrogates: Surrogates, batch: Batch, fixed_features: Floats) -> str:
     """A note. Where the file allows no setting at all, or safe mode vouches for none, it raises instead."""
     found, region = len(batch.points), batch.permitted
     if not found and not _has_points(region):
         raise _nothing_allowed(surrogates, region)
     if not batch.safe or not _has_points(batch.unused(region)):
-        return _used_up(surrogates, batch, pins)
+        return _used_up(surrogates, batch, fixed_features)
     if found and not batch.safe(batch.points)[0]:
         return f"The way back is taken one run at a time, so there is 1 of the {batch.size:,} asked for."
     advice = batch.safe.advice(region, pending=found + int(surrogates.runs.pending.sum()))
@@ -69,7 +69,7 @@ def _nothing_allowed(surrogates: Surrogates, region: Region) -> NextrunError:
     )
 
 
-def _used_up(surrogates: Surrogates, batch: Batch, pins: Floats) -> str:
+def _used_up(surrogates: Surrogates, batch: Batch, fixed_features: Floats) -> str:
     spec, runs, region, found = surrogates.spec, surrogates.runs, batch.permitted, len(batch.points)
     where = _narrowing(surrogates, region)
     what = ("setting" if spec.candidates is None else "candidate") + (f" with {where}" if where else "")
@@ -82,16 +82,20 @@ def _used_up(surrogates: Surrogates, batch: Batch, pins: Floats) -> str:
     cancelled = runs.just_cancelled & replace(region, tests=()).contains(surrogates.points)
     if cancelled.any():
         note += f", or was just cancelled ({runs_named(runs.number[cancelled])}, which can still be recorded)"
-    return f"{note}. To go on, {listed(_remedies(surrogates, batch, pins)).replace(' and ', ' or ')}."
+    return (
+        f"{note}. To go on, {listed(_remedies(surrogates, batch, fixed_features)).replace(' and ', ' or ')}."
+    )
 
 
-def _remedies(surrogates: Surrogates, batch: Batch, pins: Floats) -> list[str]:
+def _remedies(surrogates: Surrogates, batch: Batch, fixed_features: Floats) -> list[str]:
     spec = surrogates.spec
-    free = [parameter for parameter, pin in zip(spec.parameters, pins, strict=True) if np.isnan(pin)]
+    free = [
+        parameter for parameter, pin in zip(spec.parameters, fixed_features, strict=True) if np.isnan(pin)
+    ]
     remedies = {
         "ask for another batch": len(batch.points) > 0 and any(p.per_batch or p.max_change for p in free),
         "raise max_change": any(parameter.max_change for parameter in free),
-        "fix other values": len(free) < len(pins),
+        "fix other values": len(free) < len(fixed_features),
         "add values to the campaign file" if spec.candidates is None else "add candidates": True,
         "set repeats = true": not spec.repeats,
     }

@@ -155,14 +155,17 @@ class ModelBased:
 Strategy = InitialDesign | ModelBased
 
 
-def strategy_for(surrogates: Surrogates, pins: Floats) -> tuple[Strategy, Floats]:
+def strategy_for(surrogates: Surrogates, fixed_features: Floats) -> tuple[Strategy, Floats]:
     """The strategy, with pending runs accounted for, and the best runs' points to search near."""
     runs = surrogates.runs
     if not _can_learn(surrogates):
-        placed, opening = surrogates.points[runs.finished | runs.pending], opening_of(surrogates, pins)
+        placed, opening = (
+            surrogates.points[runs.finished | runs.pending],
+            opening_of(surrogates, fixed_features),
+        )
         return InitialDesign(surrogates, placed, opening), opening.seeds if opening else placed[:0]
-    context, seeds = context_of(surrogates, pins)
-    strategy = model_based(surrogates, context, pins, surrogates.spec.method)
+    context, seeds = context_of(surrogates, fixed_features)
+    strategy = model_based(surrogates, context, fixed_features, surrogates.spec.method)
     if strategy.widening:
         seeds = np.concatenate([seeds, strategy.widening.references])
     if runs.pending.any():
@@ -171,14 +174,14 @@ def strategy_for(surrogates: Surrogates, pins: Floats) -> tuple[Strategy, Floats
 
 
 def model_based(
-    surrogates: Surrogates, context: AcquisitionContext, pins: Floats, method: Method
+    surrogates: Surrogates, context: AcquisitionContext, fixed_features: Floats, method: Method
 ) -> ModelBased:
     """The strategy after the finished runs."""
     finished, spec, has_front = surrogates.runs.finished, surrogates.spec, len(context.front) > 0
     method = method_for(spec, method)
     tried = None if spec.safety_limits else surrogates.x[finished]
     # Whoever asks for repeats, or for a run under given conditions, wants the best that is known.
-    conditions = np.delete(pins, [spec.fidelity.column] if spec.fidelity else [])
+    conditions = np.delete(fixed_features, [spec.fidelity.column] if spec.fidelity else [])
     exploring = tried is not None and not spec.repeats and bool(np.isnan(conditions).all())
     corrected = exploring and has_front and len(spec.objectives) == 1 and method.acquisition == "auto"
     meta_features = meta_features_of(surrogates, context) if corrected else None
@@ -190,8 +193,8 @@ def model_based(
         has_front,
         exploring,
         meta_features,
-        expected_compromise(surrogates, context, pins),
-        widening(surrogates, context, pins) if spec.aim == "window" else None,
+        expected_compromise(surrogates, context, fixed_features),
+        widening(surrogates, context, fixed_features) if spec.aim == "window" else None,
     )
 
 

@@ -48,7 +48,7 @@ class Surrogates(Records):
 
         The rows are the same, and those runs count as cancelled.
         """
-        return self.at_level(level_of(self.spec, self.space.pins(fixed)))
+        return self.at_level(level_of(self.spec, self.space.fixed_features(fixed)))
 
     def at_level(self, level: Floats) -> "Surrogates":
         """`level` is a point, with NaN for the parameters that are not held."""

@@ -46,7 +46,9 @@ def allowance(
     left, scale = budget * (1 + _ROUNDING) - spent(spec, runs, in_flight), spec.fidelity
     assert scale is not None
     pinned = scale.name in (fixed or {})
-    dearest = scale.cost(Space(spec, runs).pins(fixed)[[scale.column]])[0] if pinned else scale.final_cost
+    dearest = (
+        scale.cost(Space(spec, runs).fixed_features(fixed)[[scale.column]])[0] if pinned else scale.final_cost
+    )
     count = max(0, min(count, math.floor(left / dearest)))
     if pinned or left - count * scale.costs[scale.levels != scale.final].max() >= scale.final_cost:
         return Allowance(count, fixed)

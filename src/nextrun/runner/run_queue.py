@@ -105,18 +105,20 @@ class RunQueue:
         if not left or self._just_reconnected():
             return []
         surrogates = self._writer.surrogates()
-        pins = self._pins(surrogates)
+        fixed_features = self._pins(surrogates)
         # Runs at other fixed settings are for a driver that has those.
-        fitting = surrogates.runs.number[(np.isnan(pins) | (surrogates.points == pins)).all(axis=1)]
+        fitting = surrogates.runs.number[
+            (np.isnan(fixed_features) | (surrogates.points == fixed_features)).all(axis=1)
+        ]
         numbers = self._sift(surrogates, np.intersect1d(left, fitting).tolist())[:count]
         return self._leases.take_over(numbers, self._job.total) if numbers else []
 
     def _pins(self, surrogates: Surrogates) -> Floats:
         """Unless its level of cost is fixed, a driver makes cheap runs and final ones."""
-        pins, scale = surrogates.space.pins(self._job.fixed), surrogates.spec.fidelity
+        fixed_features, scale = surrogates.space.fixed_features(self._job.fixed), surrogates.spec.fidelity
         if scale and scale.name not in (self._job.fixed or {}):
-            pins[scale.column] = np.nan
-        return pins
+            fixed_features[scale.column] = np.nan
+        return fixed_features
 
     def _sift(self, surrogates: Surrogates, numbers: list[int]) -> list[int]:
         """Those that may still be run. The others are cancelled."""
@@ -157,10 +159,12 @@ def _ending(refusal: NextrunError, finished: int) -> Offer:
     raise refusal
 
 
-def _still_allowed(surrogates: Surrogates, rows: Ints, pins: Floats) -> Bools:
+def _still_allowed(surrogates: Surrogates, rows: Ints, fixed_features: Floats) -> Bools:
     """The file may have been edited, and results may have come in, since these runs were suggested."""
     spec, points = surrogates.spec, surrogates.points[rows]
-    allowed = surrogates.space.obeys_rules(points) & permitted_region(surrogates, pins).contains(points)
+    allowed = surrogates.space.obeys_rules(points) & permitted_region(surrogates, fixed_features).contains(
+        points
+    )
     if spec.safety_limits:
         allowed &= safe_set(surrogates, points)
     if any(parameter.max_change for parameter in spec.parameters):

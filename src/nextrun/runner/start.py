@@ -48,7 +48,7 @@ def run_loop(
             'For a program, pass nextrun.runner.Command(["python", "simulate.py"]).'
         )
     job = Job(runs, budget, workers, timeout, time_limit, stop_on_advice, fixed)
-    state.surrogates(state.view()).space.pins(fixed, need_context=True)
+    state.surrogates(state.view()).space.fixed_features(fixed, need_context=True)
     with _deferred_signals() as signals, closing(_pool(function, executor, job)) as pool:
         return Driver(StoreWriter(state, suggest, job), pool, signals, progress or ProgressLines()).drive()
 

@@ -41,7 +41,9 @@ class Region:
     directions: Floats | None = None
 
     @classmethod
-    def whole(cls, space: Space, pins: Floats, axes: Axes | None = None, limits: Sequence[Rule] = ()) -> Self:
+    def whole(
+        cls, space: Space, fixed_features: Floats, axes: Axes | None = None, limits: Sequence[Rule] = ()
+    ) -> Self:
         """`limits` are met by construction, as the rules are. Listed points need a test for them."""
         axes, repair, rules = axes or space.axes, None, [*space.spec.rules, *limits]
         if rules or space.shares.switches:
@@ -49,11 +51,13 @@ class Region:
 
             repair = Repair(rules, axes, space.shares.switches)
         high = axes.top if space.spec.candidates is None else axes.high
-        return cls(space, axes, axes.low, high, repair, np.zeros(len(high), dtype=bool)).pinned(pins)
+        return cls(space, axes, axes.low, high, repair, np.zeros(len(high), dtype=bool)).pinned(
+            fixed_features
+        )
 
-    def pinned(self, pins: Floats) -> Self:
-        free = np.isnan(pins)
-        low, high = np.where(free, self.low, pins), np.where(free, self.high, pins)
+    def pinned(self, fixed_features: Floats) -> Self:
+        free = np.isnan(fixed_features)
+        low, high = np.where(free, self.low, fixed_features), np.where(free, self.high, fixed_features)
         return replace(self, low=low, high=high, demanded=self.demanded | ~free)
 
     def within(self, low: Floats, high: Floats) -> Self:

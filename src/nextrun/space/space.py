@@ -87,11 +87,11 @@ class Space:
             obeys &= rule.holds(points)
         return obeys
 
-    def allows(self, points: Floats, pins: Floats) -> Bools:
+    def allows(self, points: Floats, fixed_features: Floats) -> Bools:
         """Whether today's ranges and rules admit each point. A pinned setting may lie outside its range."""
-        inside = ((points >= self.axes.low) & (points <= self.axes.high)) | ~np.isnan(pins)
+        inside = ((points >= self.axes.low) & (points <= self.axes.high)) | ~np.isnan(fixed_features)
         if self.conditions:
-            may_lack = np.isnan(pins) | (pins == self.conditions.absent)
+            may_lack = np.isnan(fixed_features) | (fixed_features == self.conditions.absent)
             inside = np.where(self.conditions.applies(points), inside, may_lack)
         return np.asarray(inside.all(axis=1) & self.obeys_rules(points))
 
@@ -101,27 +101,27 @@ class Space:
         keys: Ints = whole @ _MULTIPLIERS[: whole.shape[1]]
         return keys
 
-    def pins(self, fixed: Fixed, need_context: bool = False) -> Floats:
+    def fixed_features(self, fixed: Fixed, need_context: bool = False) -> Floats:
         """The point that `fixed` describes, with NaN for each parameter that it leaves free.
 
         Among cheap and final levels, it is at the final one unless it names another.
         """
         index = {parameter.name: j for j, parameter in enumerate(self.spec.parameters)}
-        pins = np.full(len(index), np.nan)
+        fixed_features = np.full(len(index), np.nan)
         if not isinstance(fixed, Mapping | None):
             raise NextrunError("`fixed` must map names to values, such as fixed={'humidity': 55}.")
         for name, value in (fixed or {}).items():
             if name not in index:
                 hint = did_you_mean(str(name), index) or f" The parameters are {', '.join(index)}."
                 raise _mistake(str(name), f"'{name}' cannot be fixed, because it is not a parameter.{hint}")
-            pins[index[name]] = self._pin(index[name], value)
+            fixed_features[index[name]] = self._pin(index[name], value)
         if scale := self.spec.fidelity:
-            if math.isnan(pins[scale.column]):
-                pins[scale.column] = scale.final
-            elif pins[scale.column] not in scale.levels:
+            if math.isnan(fixed_features[scale.column]):
+                fixed_features[scale.column] = scale.final
+            elif fixed_features[scale.column] not in scale.levels:
                 listed = ", ".join(map(str, self.spec.parameters[scale.column].values or ()))
                 raise _mistake(scale.name, f"{scale.name} can be fixed only at one of its values: {listed}.")
-        for parameter, pin in zip(self.spec.parameters, pins, strict=True):
+        for parameter, pin in zip(self.spec.parameters, fixed_features, strict=True):
             if need_context and parameter.context and math.isnan(pin):
                 name, example = parameter.name, (parameter.values or parameter.bounds)[0]
                 raise _mistake(
@@ -129,7 +129,7 @@ class Space:
                     f"'{name}' is a context parameter, so its value for these runs is needed."
                     + Wording(f" Give it, as in --fix {name}={example} (fixed={{{name!r}: {example!r}}})."),
                 )
-        return pins
+        return fixed_features
 
     def _pin(self, j: int, value: object) -> float:
         parameter = self.spec.parameters[j]

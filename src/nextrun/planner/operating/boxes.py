@@ -45,9 +45,9 @@ class Frame:
     response: Floats  # how each balancing parameter follows each of the others
 
     @classmethod
-    def around(cls, space: Space, origin: Floats, pins: Floats) -> "Frame":
+    def around(cls, space: Space, origin: Floats, fixed_features: Floats) -> "Frame":
         axes, sums = space.axes, constant_sums(space.spec)
-        free = np.isnan(pins) & ~axes.categorical & (axes.low < axes.high)
+        free = np.isnan(fixed_features) & ~axes.categorical & (axes.low < axes.high)
         free &= space.conditions.applies(origin[None])[0]
         balancing = np.zeros_like(free)
         # The part that is furthest from the ends of its range leaves the others most room.
@@ -194,12 +194,16 @@ def _corner_sides(most: int, width: int) -> Bools:
 
 
 def widest_box(
-    surrogates: Surrogates, pins: Floats, risk: Callable[[Floats], Floats], barriers: Barriers, fine: bool
+    surrogates: Surrogates,
+    fixed_features: Floats,
+    risk: Callable[[Floats], Floats],
+    barriers: Barriers,
+    fine: bool,
 ) -> Box | None:
     """The widest of those that grow from a few sure settings. None where no setting is sure enough."""
-    starts, boxes = _starts(surrogates, pins, risk, barriers), list[Box]()
+    starts, boxes = _starts(surrogates, fixed_features, risk, barriers), list[Box]()
     while len(starts) and len(boxes) < tuning.STARTS:
-        frame = Frame.around(surrogates.space, starts[0], pins)
+        frame = Frame.around(surrogates.space, starts[0], fixed_features)
         core = frame.unit(starts[0]).clip(0, 1)
         box = Box(frame, np.array([core, core]), core, {**frame.barriers, **barriers})
         boxes.append(box := _grown(box, risk, tuning.FIRST_STEP, *tuning.ROUGH))
@@ -211,12 +215,12 @@ def widest_box(
 
 
 def _starts(
-    surrogates: Surrogates, pins: Floats, risk: Callable[[Floats], Floats], barriers: Barriers
+    surrogates: Surrogates, fixed_features: Floats, risk: Callable[[Floats], Floats], barriers: Barriers
 ) -> Floats:
     """Allowed settings with little risk, those furthest from a risky one first."""
-    rng, region = np.random.default_rng(0), permitted_region(surrogates, pins)
+    rng, region = np.random.default_rng(0), permitted_region(surrogates, fixed_features)
     good = surrogates.points[surrogates.runs.done & surrogates.within_limits][-tuning.START_POINTS // 4 :]
-    good = np.where(np.isnan(pins), good, pins)
+    good = np.where(np.isnan(fixed_features), good, fixed_features)
     pool = [region.sample(tuning.START_POINTS, rng), region.near(good, 0 * good, rng)]
     if len(good):
         count = tuning.START_POINTS // 2

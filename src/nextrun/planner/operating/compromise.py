@@ -52,14 +52,14 @@ class Compromise:
 
 
 def expected_compromise(
-    surrogates: Surrogates, context: AcquisitionContext, pins: Floats
+    surrogates: Surrogates, context: AcquisitionContext, fixed_features: Floats
 ) -> Compromise | None:
     """On the front that the models expect. That of the runs is too short, once they gather in one place."""
     weights = goal_weights(surrogates.spec)
     if weights is None or len(context.objectives) < len(weights):
         return None
     forecast = context.forecast(
-        permitted_region(surrogates, pins).sample(tuning.FRONT_SAMPLE, np.random.default_rng(0))
+        permitted_region(surrogates, fixed_features).sample(tuning.FRONT_SAMPLE, np.random.default_rng(0))
     )
     likely = context.log_feasible(forecast) >= math.log(general.LEAST_CHANCE)
     costs = np.concatenate([context.front, context.costs(forecast).T[likely]])

@@ -64,13 +64,13 @@ class Widening:
         ]
 
 
-def widening(surrogates: Surrogates, context: AcquisitionContext, pins: Floats) -> Widening | None:
+def widening(surrogates: Surrogates, context: AcquisitionContext, fixed_features: Floats) -> Widening | None:
     """None while no window can be hoped for: a feasible setting has to be found first."""
     risk = Risk(surrogates, tuning.SOFTNESS, tuning.OPTIMISM, tuning.HOPED_SUCCESS)
-    ranges = (np.isnan(pins) & ~surrogates.space.axes.categorical).sum()
+    ranges = (np.isnan(fixed_features) & ~surrogates.space.axes.categorical).sum()
     if not risk.limits or ranges > tuning.MOST_RANGES:
         return None
-    if (box := widest_box(surrogates, pins, risk, {}, fine=False)) is None:
+    if (box := widest_box(surrogates, fixed_features, risk, {}, fine=False)) is None:
         return None
     around = box.moved(tuning.SURROUNDINGS * (box.faces[1] - box.faces[0]) + 0.01 + box.frame.gap / 2)
     points = around.inside(8 * tuning.REFERENCES)

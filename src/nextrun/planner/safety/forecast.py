@@ -107,13 +107,15 @@ def predictions(surrogates: Surrogates, points: Floats) -> dict[str, Floats]:
     return columns
 
 
-def no_longer_safe(surrogates: Surrogates, rows: Ints, pins: Floats) -> Bools:
+def no_longer_safe(surrogates: Surrogates, rows: Ints, fixed_features: Floats) -> Bools:
     """For some runs, whether their settings may break a safety limit today, under the pinned context.
 
     A run's own reading stands while the context is the same and nothing has drifted.
     """
     then, doubted = surrogates.points[rows], np.zeros(len(rows), dtype=bool)
-    now = np.where(~np.isnan(pins) & [p.context for p in surrogates.spec.parameters], pins, then)
+    now = np.where(
+        ~np.isnan(fixed_features) & [p.context for p in surrogates.spec.parameters], fixed_features, then
+    )
     for forecast in forecasts(surrogates):
         if forecast.informed and (changed := (now != then).any(axis=1) | forecast.drifted).any():
             x = surrogates.space.features(now[changed])

@@ -20,10 +20,15 @@ from nextrun.planner.surrogates import Surrogates
 
 
 class Travel:
-    def __init__(self, surrogates: Surrogates, safe: SafeSet, pins: Floats, rng: np.random.Generator) -> None:
+    def __init__(
+        self, surrogates: Surrogates, safe: SafeSet, fixed_features: Floats, rng: np.random.Generator
+    ) -> None:
         spec = surrogates.spec
         self._safe, self._rng, self._turn = safe, rng, int(surrogates.runs.finished.sum())
-        self._context, self._region = context_of(surrogates, pins)[0], permitted_region(surrogates, pins)
+        self._context, self._region = (
+            context_of(surrogates, fixed_features)[0],
+            permitted_region(surrogates, fixed_features),
+        )
         self._reach = tuning.MOVES_AHEAD * np.array([p.max_change or np.inf for p in spec.parameters])
         self._one_goal = spec.aim != "window" and len(spec.objectives) == len(self._context.objectives) == 1
 
