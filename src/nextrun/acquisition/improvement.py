@@ -49,7 +49,9 @@ def feasible_gain(
         feasible = context.log_feasible(forecast, objectives=False)
         gain, extra = log_gain(forecast) + feasible, bonus(forecast) + feasible if bonus else None
         if corrected is None:
-            corrected = extra is None or bool(gain.max(initial=-np.inf) > extra.max(initial=-np.inf))
+            corrected = extra is None or bool(
+                gain.max(initial=-np.inf) + tuning.SPENT > extra.max(initial=-np.inf)
+            )
         total = gain if extra is None else np.logaddexp(gain, extra)
         return total + correction(points, forecast, total) if correction and corrected else total
 

@@ -73,6 +73,7 @@ class ModelBased:
     tried: Floats | None  # features of the runs made and planned; None keeps to the models' advice
     had_front: bool  # before any run was planned
     exploring: bool  # whether a converged campaign may get the exploration bonus
+    refine_first: bool  # whether the batch's first run goes without it
     meta_features: MetaFeatures | None  # where the learned correction applies
     compromise: Compromise | None = None  # where the goals have weights
     widening: Widening | None = None  # where the aim is a window, and one can be hoped for
@@ -135,10 +136,10 @@ class ModelBased:
     def _exploration_bonus(self) -> Bonus | None:
         """The gain that a model may have missed between the runs, which decides once no other is expected.
 
-        It keeps a batch from being near copies of one run. Runs that are made singly take turns with it,
-        so that they go on refining too. A large batch spends more and more of it near the front.
+        It keeps a batch from being near copies of its first run. Runs that are made singly take turns with
+        it, so that they go on refining too. A large batch spends more and more of it near the front.
         """
-        if self.tried is None or not self.exploring or not (self.planned or self.turn % 2 == 0):
+        if self.tried is None or not self.exploring or (self.refine_first and not self.planned):
             return None
         tried = self.tried[-tuning.MOST_AVOIDED :]
         count, width = max(len(tried), 1), tried.shape[1]
@@ -185,6 +186,7 @@ def model_based(
     exploring = tried is not None and not spec.repeats and bool(np.isnan(conditions).all())
     corrected = exploring and has_front and len(spec.objectives) == 1 and method.acquisition == "auto"
     meta_features = meta_features_of(surrogates, context) if corrected else None
+    batches = surrogates.runs.batch[finished]
     return ModelBased(
         context,
         method,
@@ -192,6 +194,7 @@ def model_based(
         tried,
         has_front,
         exploring,
+        len(batches) % 2 == 1 or len(set(batches[-2:])) == 1,
         meta_features,
         expected_compromise(surrogates, context, fixed_features),
         widening(surrogates, context, fixed_features) if spec.aim == "window" else None,
