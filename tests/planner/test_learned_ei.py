@@ -29,7 +29,7 @@ def test_auto_is_corrected_and_ei_is_not():
         {"outcomes": {"y": {"goal": -0.1}}},
         {"parameters": {"x0": UNIT | {"per_batch": True}, "x1": UNIT}},
         {"parameters": {"x0": {"range": [0, 0.4]}, "x1": UNIT}},
-        {"parameters": {name: {"values": [0, 0.2, 0.4, 0.6, 0.8, 1]} for name in cube(2)}},
+        {"parameters": {name: {"values": [i / 20 for i in range(21)]} for name in cube(2)}},
     ],
     ids=[
         "a failed run",

@@ -129,8 +129,7 @@ def test_the_spread_of_a_batch_is_the_distance_between_its_runs():
 
 
 def test_a_long_campaign_is_thinned_but_keeps_its_best_run():
-    y = np.zeros(100_000)
-    y[4321] = 1
+    y = np.exp(-(((np.arange(100_000) - 4321) / 10_000) ** 2))
     traces, layout = drawn(
         Figures(surrogates_of(cube(1), {"y": MAX}, {"x0": np.linspace(0, 1, len(y)), "y": y})), "progress"
     )

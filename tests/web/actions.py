@@ -4,6 +4,7 @@ import re
 
 
 def press(page, name):
+    page.wait_for_load_state()  # or a form may be sent before its script has loaded
     page.get_by_role("button", name=name, exact=True).click()
 
 

@@ -147,7 +147,7 @@ def test_failures_are_traced_and_maps_open_on_what_matters(campaign, page, serve
 
 def test_checks_show_a_slip_a_shift_and_a_head_start(campaign, page, server, robot, file, accessible):
     x = np.random.default_rng(0).integers(50, 151, 40)
-    truth = 90 - (x - 110) ** 2 / 80
+    truth = 90 - (x - 110) ** 2 / 80 + 4 * np.sin(x / 5)  # a parabola alone needs no head start
     y = (truth + np.random.default_rng(1).normal(0, 0.5, 40) - 7 * (np.arange(40) >= 24)).round(1)
     y[5] /= 10
     file.with_name("old.csv").write_text(

@@ -7,8 +7,9 @@ import numpy as np
 
 from nextrun import tuning
 from nextrun.arrays import Floats
+from nextrun.planner.contexts import context_of
 from nextrun.planner.per_batch import shared_settings
-from nextrun.planner.regions import away_from_cancelled, other_than, within_reach
+from nextrun.planner.regions import away_from_cancelled, other_than, permitted_region, within_reach
 from nextrun.planner.repeats import wanted_repeat
 from nextrun.planner.safety import Expansion, SafeSet, Travel, is_running
 from nextrun.planner.search.search import Search
@@ -45,7 +46,11 @@ class Batch:
             self._search = self._start()
         self._expansion: Expansion | Travel | None = None
         if safe and is_running(surrogates.spec):
-            self._expansion = Travel(surrogates, safe, fixed_features, self._rng)
+            context, region = (
+                context_of(surrogates, fixed_features)[0],
+                permitted_region(surrogates, fixed_features),
+            )
+            self._expansion = Travel(surrogates, safe, context, region, self._rng)
         elif safe:
             self._expansion = Expansion(surrogates, safe, self.unused(self.permitted), self._seeds, self._rng)
 

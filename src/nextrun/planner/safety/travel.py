@@ -8,27 +8,29 @@ import math
 
 import numpy as np
 
-from nextrun.acquisition import Score
+from nextrun.acquisition import AcquisitionContext, Score
 from nextrun.arrays import Bools, Floats
 from nextrun.models import squares
-from nextrun.planner.contexts import context_of
-from nextrun.planner.regions import permitted_region
 from nextrun.planner.safety import tuning
 from nextrun.planner.safety.safe_set import SafeSet
 from nextrun.planner.search.search import Search
 from nextrun.planner.surrogates import Surrogates
+from nextrun.space.region import Region
 
 
 class Travel:
     def __init__(
-        self, surrogates: Surrogates, safe: SafeSet, fixed_features: Floats, rng: np.random.Generator
+        self,
+        surrogates: Surrogates,
+        safe: SafeSet,
+        context: AcquisitionContext,
+        region: Region,
+        rng: np.random.Generator,
     ) -> None:
+        """`region` is all that is permitted, however far from today's settings."""
         spec = surrogates.spec
         self._safe, self._rng, self._turn = safe, rng, int(surrogates.runs.finished.sum())
-        self._context, self._region = (
-            context_of(surrogates, fixed_features)[0],
-            permitted_region(surrogates, fixed_features),
-        )
+        self._context, self._region = context, region
         self._reach = tuning.MOVES_AHEAD * np.array([p.max_change or np.inf for p in spec.parameters])
         self._one_goal = spec.aim != "window" and len(spec.objectives) == len(self._context.objectives) == 1
 
