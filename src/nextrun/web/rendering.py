@@ -46,7 +46,7 @@ def render(
 ) -> HTMLResponse:
     frame = {
         "file": request.app.state.served.path,
-        "here": request.url.path.rpartition("/")[2],
+        "here": request.scope["path"].rpartition("/")[2],
         "in_folder": request.scope.get("root_path", "").endswith(".toml"),
         "of_campaign": not request.app.state.served.path.is_dir(),
     }
