@@ -119,9 +119,9 @@ class MetaFeatures:
             records[j] = np.array([1 / (1 + tries), np.sqrt(np.where(tries, best, UNTRIED))])
         return records
 
-    @cached_property
+    @property
     def _inverse_lengthscales(self) -> Floats:
-        return np.asarray(self.model.kernel.inverse_lengthscales / self.model.kernel.norm**0.5)
+        return self.model.kernel.relative_inverse_lengthscales
 
     @cached_property
     def _relevance(self) -> Floats:

@@ -97,6 +97,11 @@ class SettingsKernel(Kernel):
         return float(self.layout.variance @ self.inverse_lengthscales**2) + 1e-12
 
     @cached_property
+    def relative_inverse_lengthscales(self) -> Floats:
+        """Scaled so that the space has a variance of 1, however smooth the outcome is."""
+        return np.asarray(self.inverse_lengthscales / self.norm**0.5)
+
+    @cached_property
     def _parabola_sizes(self) -> Floats:
         # x² - 1/12 has a fifteenth of the variance of x.
         size = (15 * self.curved / self.norm) ** 0.5

@@ -65,8 +65,10 @@ def _rivals(current: Hypothesis, cleared: Bools) -> Iterator[Hypothesis]:
     if not (task.effects and residuals.latent.age.any() | residuals.latent.blocks.any()):
         return
     for effect in [Drift(), *blocks_of(residuals.latent), *_likeliest_step(residuals)]:
+        if effect in current.effects:
+            continue
         gain, log_variance = _promise(effect, residuals)
-        if effect in current.effects or gain < tuning.LEAST_PROMISE * _cost(effect):
+        if gain < tuning.LEAST_PROMISE * _cost(effect):
             continue
         rival = _with(current, effect, log_variance)
         if isinstance(effect, Step):  # without it, the kernel had bent toward it, which blurred its place

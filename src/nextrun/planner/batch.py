@@ -91,7 +91,7 @@ class Batch:
     @property
     def _at_once(self) -> int:
         """Conditioning on each run makes the next one dearer, so a large batch is chosen in groups."""
-        in_turn = self.safe or any(parameter.max_change for parameter in self._surrogates.spec.parameters)
+        in_turn = any(parameter.max_change for parameter in self._surrogates.spec.parameters)
         return 1 if in_turn else math.ceil(self.size / tuning.MOST_STEPS)
 
     def _part_of_pool(self) -> Search:

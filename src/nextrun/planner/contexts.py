@@ -89,7 +89,7 @@ def _success_weight(surrogates: Surrogates) -> Score | None:
         return log_success
     surest = log_success(surrogates.x[surrogates.runs.done][-tuning.MOST_BLIND_RUNS :]).max()
     kernels = [model.kernel for o in surrogates.spec.steering if (model := surrogates.model(o.name))]
-    stretch = np.sqrt(sum(kernel.inverse_lengthscales**2 / kernel.norm / len(kernels) for kernel in kernels))
+    stretch = np.sqrt(sum(kernel.relative_inverse_lengthscales**2 / len(kernels) for kernel in kernels))
     failed = surrogates.x[surrogates.runs.failed][-tuning.MOST_BLIND_RUNS :] * stretch
 
     def weight(x: Floats) -> Floats:

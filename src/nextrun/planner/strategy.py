@@ -187,6 +187,7 @@ def model_based(
     corrected = exploring and has_front and len(spec.objectives) == 1 and method.acquisition == "auto"
     meta_features = meta_features_of(surrogates, context) if corrected else None
     batches = surrogates.runs.batch[finished]
+    in_batches = len(set(batches[-2:])) == 1
     return ModelBased(
         context,
         method,
@@ -194,7 +195,7 @@ def model_based(
         tried,
         has_front,
         exploring,
-        len(batches) % 2 == 1 or len(set(batches[-2:])) == 1,
+        in_batches or len(batches) % 2 == 1,
         meta_features,
         expected_compromise(surrogates, context, fixed_features),
         widening(surrogates, context, fixed_features) if spec.aim == "window" else None,
