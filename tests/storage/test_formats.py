@@ -2,7 +2,9 @@
 
 import shutil
 import sqlite3
-from contextlib import closing
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from io import StringIO
 from pathlib import Path
 
@@ -91,6 +93,29 @@ def test_format_1_with_corrections_edits_and_leases_shows_what_version_0_1_0_sho
     assert campaign.pending()["run"].tolist() == [6, 9]
     loop(campaign, 7, lambda settings: {"yield": 1, "purity": 95})
     assert (campaign.pending()["run"].tolist(), len(campaign.runs())) == ([6], 9)
+
+
+def test_two_threads_each_bring_their_own_store_up_to_date(tmp_path, monkeypatch):
+    folders = [tmp_path / name for name in "ab"]
+    both, configure = threading.Barrier(2), MigrationContext.configure
+
+    def in_step(*args, **options):
+        with suppress(threading.BrokenBarrierError):
+            both.wait(0.5)  # the two migrations overlap, if anything lets them
+        return configure(*args, **options)
+
+    def write(folder):
+        folder.mkdir()
+        with restore("format_1", folder) as campaign:
+            return campaign.record([{"run": 5, "yield": 60}]).completed
+
+    monkeypatch.setattr(MigrationContext, "configure", in_step)
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(write, folders)) == [(5,), (5,)]
+    for folder in folders:
+        assert sql(str(folder / "format_1.db"), "SELECT version_num FROM nextrun_format") == str(
+            schema.FORMAT
+        )
 
 
 def test_format_1_still_opens_and_goes_on(tmp_path, loop):
