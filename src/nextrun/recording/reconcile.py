@@ -26,7 +26,7 @@ from nextrun.wording import text_of
 def reconcile(view: RunTable, results: Results, intent: Intent) -> tuple[list[StoredRun], Receipt]:
     """The runs to store, new or changed, and the receipt for them."""
     every_row = rows_of(view, results, intent)
-    rows = [row for row in every_row if row.has_result or row.typed or _has_new_remark(view, row)]
+    rows = [row for row in every_row if row.has_result or row.typed or _is_worth_keeping(view, row)]
     try:
         notes, far = settle_numbers(view, rows, intent)
         if unnamed := intent.erase.keys() - {row.number for row in rows}:
@@ -123,8 +123,8 @@ def check_room(view: RunTable, more: int) -> None:
     check_capacity(len(view.stored) + more, MAX_RUNS, "runs in one campaign", remedy)
 
 
-def _has_new_remark(view: RunTable, row: Row) -> bool:
-    """A row with no result is just not filled in yet, unless someone has written a remark on it."""
+def _is_worth_keeping(view: RunTable, row: Row) -> bool:
+    """A row with no result is just not filled in yet, unless it has a new remark, or a word for a result."""
     remarks = {name: text for name, text in row.extras.items() if REMARK.fullmatch(name)}
     if remarks and view.has(row.number):
         run = view.run(row.number)
@@ -133,7 +133,11 @@ def _has_new_remark(view: RunTable, row: Row) -> bool:
             text not in (run.extras.get(name), *earlier.get(name, ())) for name, text in remarks.items()
         )
     unexplained = row.results.from_file and row.results.status[row.index] != "done"
-    return bool(remarks) and unexplained and view.runs.settings.keys() <= {*row.values, *row.idle}
+    was_run = row.results.explained[row.index] and not view.has(row.number)
+    return bool(was_run or (remarks and unexplained)) and view.runs.settings.keys() <= {
+        *row.values,
+        *row.idle,
+    }
 
 
 def _as_read(rows: Sequence[Row], runs: Mapping[Row, StoredRun]) -> tuple[dict[str, Any], ...]:

@@ -103,6 +103,14 @@ class Reader:
         }
         return [meanings.get(fold(shown(cell)), cell) for cell in cells] if meanings else cells
 
+    def explained(self, names: Iterable[str]) -> Bools:
+        """The rows in which one of these columns has a text that the campaign file reads as no value."""
+        rows = np.zeros(len(self.table.rows), dtype=bool)
+        for name in names if self.layout.cells else ():
+            pairs = zip(self.table.columns[self.found[name]], self.cells(name), strict=True)
+            rows[[i for i, (cell, meant) in enumerate(pairs) if is_empty(meant) and shown(cell)]] = True
+        return rows
+
     def settings(
         self, parameters: Sequence[Parameter], needed: Collection[str], known: KnownLevels | None = None
     ) -> dict[str, NDArray[Any]]:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nextrun.arrays import Floats, Ints, Objects
+from nextrun.arrays import Bools, Floats, Ints, Objects
 from nextrun.capacity import MAX_RUNS
 from nextrun.errors import Wording
 from nextrun.sheets.asides import Expected
@@ -41,6 +41,7 @@ class Results:
     row: Ints
     run: Floats  # NaN where none is given
     status: Objects  # None where none is given
+    explained: Bools  # whether a result's cell is one that the campaign file says is not measured
     settings: dict[str, NDArray[Any]]  # the columns that were found; NaN or None where empty
     outcomes: dict[str, NDArray[Any]]  # NaN where empty; objects only in a column with words
     extras: dict[str, Objects]  # fit for JSON; None where empty
@@ -169,6 +170,7 @@ def _read(
         table.notes.append(f"There is no column for {quoted(lacking)} in {table.title}.")
     own = {"sheet": np.full(len(table.rows), table.sheet, object), "row": np.array(table.rows, dtype=int)}
     own |= {"run": read_run_numbers(reader), "status": read_statuses(reader)}
+    own["explained"] = reader.explained(outcomes)
     return [own, settings, outcomes, extras]
 
 
