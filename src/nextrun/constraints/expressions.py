@@ -1,21 +1,33 @@
 """Rules and formulas, as the rest of the program sees them."""
 
+import re
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 
 import numpy as np
 
 from nextrun.arrays import Bools, Floats
 from nextrun.constraints.builder import ExpressionBuilder
 from nextrun.constraints.conditions import Compare, Condition, Junction
+from nextrun.constraints.sums import Sum
 from nextrun.constraints.variables import Variable
+from nextrun.errors import NextrunError
+
+_TOLERANCE = re.compile(r"(?:±|\+/-)\s*([0-9]+\.?[0-9]*(?:[eE][-+]?[0-9]{1,3})?)\s*$")
 
 
 class Rule:
-    """A condition on settings. It is judged on the values as printed, so that 0.1 + 0.2 <= 0.3."""
+    """A condition on settings. It is judged on the values as printed, so that 0.1 + 0.2 <= 0.3.
+
+    An equality may end in a tolerance, as in `a + b == 100 ± 0.2`. New settings are made to meet its
+    `condition`, which is exact, and it `holds` for any setting within the tolerance.
+    """
 
     def __init__(self, text: str, variables: Sequence[Variable]) -> None:
-        builder = ExpressionBuilder(text, variables)
+        tolerance = _TOLERANCE.search(text)
+        builder = ExpressionBuilder(text[: tolerance.start()] if tolerance else text, variables)
         self.condition = builder.rule()
+        self._accepted = _widened(self.condition, Decimal(tolerance[1])) if tolerance else self.condition
         self.text, self.names = text, builder.names
         # For each equality that ties variables together, as a mixture does, their names.
         self.ties = tuple(
@@ -26,7 +38,7 @@ class Rule:
         return f"Rule({self.text!r})"
 
     def holds(self, points: Floats) -> Bools:
-        return self.condition.holds(points)
+        return self._accepted.holds(points)
 
 
 class Formula:
@@ -51,6 +63,14 @@ class Formula:
             if len(unknown):
                 value[unknown] = self._sum.rounded(points[unknown])
         return np.where(np.isfinite(value), value, np.nan)
+
+
+def _widened(equality: Condition, tolerance: Decimal) -> Condition:
+    if not (isinstance(equality, Compare) and equality.relation == "=="):
+        raise NextrunError("± goes only with a single equality, as in a + b + c == 100 ± 0.2.")
+    excesses = (Sum.of([(sign, equality.difference), (-1, Sum(tolerance))]) for sign in (1, -1))
+    within = Junction.of((Compare(excess, "<=") for excess in excesses), every=True)
+    return Junction.of([within, equality], every=False)
 
 
 def _equalities(condition: Condition) -> Iterator[frozenset[int]]:

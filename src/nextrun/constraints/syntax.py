@@ -29,6 +29,7 @@ _SYMBOLS = {symbol: symbol for symbol in (*"+-*/<>()[],", "**", "<=", ">=", "=="
 }  # fmt: skip
 _HINTS = {
     ",": "Write decimals with a point, as in 0.5, and give each rule its own quotes.",
+    "±": "It goes at the end of a rule, before a plain number, as in a + b == 100 ± 0.2.",
     "&": "Write 'and'.",
     "|": "Write 'or', or abs(…) for a size.",
     "!": "Write 'not'.",

@@ -97,7 +97,7 @@ class Region:
             points = np.where(np.isnan(points), self.low, points)
         if self.space.conditions:
             points = np.unique(self.space.conditions.canonical(points), axis=0)
-        points = points[self.space.obeys_rules(points)]
+        points = points[self.space.obeys_rules(points, exactly=self.space.spec.candidates is None)]
         return points[self.contains(points)]
 
     def in_box(self, points: Floats) -> Bools:

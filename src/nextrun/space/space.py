@@ -81,10 +81,11 @@ class Space:
             settings[parameter.name] = column
         return settings
 
-    def obeys_rules(self, points: Floats) -> Bools:
+    def obeys_rules(self, points: Floats, *, exactly: bool = False) -> Bools:
+        """`exactly` leaves out the tolerance that an equality may have."""
         obeys, points = np.ones(len(points), dtype=bool), self.conditions.canonical(points)
         for rule in self.spec.rules:
-            obeys &= rule.holds(points)
+            obeys &= (rule.condition if exactly else rule).holds(points)
         return obeys
 
     def allows(self, points: Floats, fixed_features: Floats) -> Bools:
