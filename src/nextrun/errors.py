@@ -56,6 +56,7 @@ class Fault:
     field: str | None = None  # a column's name, or a key such as "parameters.time.range"
     row: int | None = None  # as the user counts: a sheet's row number, or from 1 in a list
     remedies: tuple[Remedy, ...] = ()
+    advice: str = ""  # what to do about it, where the message does not say
 
 
 class NextrunError(Exception):

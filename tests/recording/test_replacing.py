@@ -152,3 +152,41 @@ def test_a_dry_run_shows_the_values_as_read(campaign, sheet):
     receipt = campaign.record(sheet("a.csv", "10;1,5;a;2,25", header="t;p;solvent;y"), dry_run=True)
     assert receipt.rows == ({"run": 1, "status": "done", **ROW, "y": 2.25},)
     assert "p = 1.5, solvent = A, y = 2.25" in str(receipt)
+
+
+def test_done_alone_is_no_result(campaign):
+    campaign.suggest(1)
+    done = [{"run": 1, "status": "done"}]
+    receipt = campaign.record(done)
+    assert (receipt.unchanged, receipt.empty) == (0, 1)
+    with pytest.raises(NextrunError, match="run 1 has no result") as caught:
+        campaign.record(done, seen=campaign.runs())
+    assert caught.value.faults[0].advice == "Give one, or choose failed."
+
+
+@pytest.fixture
+def single_value():
+    """A campaign whose one run has a value under the name of an outcome with replicates."""
+    outcomes = {"y": {"goal": "max", "replicates": ["a", "b"]}}
+    campaign = Campaign({"parameters": {"t": {"range": [0, 9]}}, "outcomes": outcomes}, ":memory:")
+    campaign.record([{"t": 1, "y": 80}])
+    return campaign
+
+
+@pytest.mark.parametrize("seen", [None, [{"run": 1, "y": 80, "a": None}]])
+def test_a_first_replicate_asks_before_it_replaces_the_runs_value(single_value, seen):
+    rows = [{"run": 1, "a": 70}]
+    conflict = refusal(single_value.record, rows, seen=seen)
+    assert "a would replace y = 80" in conflict.message
+    single_value.record(rows, seen=seen, confirm=conflict.confirm)
+    assert single_value.runs()["y"].tolist() == [70]
+    assert ["removed", "y", 80, None] in last_changes(single_value, 2)
+
+
+@pytest.mark.parametrize(
+    ("readings", "erase", "mean"),
+    [({"a": 78, "b": 82}, None, 80), ({"a": 80, "b": 70}, None, 75), ({"a": 70}, {1: ["y"]}, 70)],
+)
+def test_replicates_that_lose_nothing_unasked_need_no_question(single_value, readings, erase, mean):
+    single_value.record([{"run": 1, **readings}], erase=erase, seen=single_value.runs())
+    assert single_value.runs()["y"].tolist() == [mean]

@@ -1,6 +1,7 @@
 """The errors that stop a sheet from being recorded."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from hashlib import sha256
 from typing import Any, Literal
 
@@ -35,4 +36,6 @@ def refusal(cause: str, faults: Sequence[Fault], remedy: str, *options: Option) 
     if len(faults) > len(shown):
         lines.append(f"  and {len(faults) - len(shown):,} more")
     message = joined("\n", [f"Nothing was recorded. {cause}", *lines, remedy])
-    return Conflict(message, faults, options) if options else NextrunError(message, faults)
+    if options:
+        return Conflict(message, faults, options)
+    return NextrunError(message, (replace(fault, advice=remedy) for fault in faults))

@@ -11,7 +11,7 @@ from nextrun.recording.rows import Intent, Row, same
 from nextrun.runs import Status
 from nextrun.sheets import label_key
 from nextrun.spec import Value
-from nextrun.spec.readings import with_signs
+from nextrun.spec.readings import mean_disagrees, with_signs
 from nextrun.storage import Change, StoredRun, local_time
 from nextrun.wording import listed, text_of
 
@@ -31,6 +31,7 @@ class Merge:
     data: dict[str, Value | None] = field(default_factory=dict)
     changes: list[Change] = field(default_factory=list)
     differences: list[Difference] = field(default_factory=list)
+    displaced: dict[str, list[str]] = field(default_factory=dict)  # see `_displaced`
 
     @property
     def corrections(self) -> list[Difference]:
@@ -44,7 +45,10 @@ def merge(view: RunTable, row: Row, run: StoredRun, erase: Collection[str] = ())
     if found.status == run.status and row.values == stored and not (row.extras or erase):
         return found
     _check_erasable(view, row, erase)
-    erase = [*erase, *(name for o in view.spec.measured if o.name in erase for name in o.replicates)]
+    singles = (name for o in view.spec.measured if o.name in erase for name in o.replicates)
+    erase = [*erase, *(name for name in singles if name not in row.values)]
+    found.displaced = _displaced(view, row, stored, erase)
+    erase = [*erase, *found.displaced]
     outcomes = view.spec.readings
     if (
         found.status == "done"
@@ -101,6 +105,20 @@ def _settle_means(view: RunTable, row: Row, run: StoredRun, stored: Mapping[str,
             del row.values[name]
 
 
+def _displaced(
+    view: RunTable, row: Row, stored: Mapping[str, Value], erase: Collection[str]
+) -> dict[str, list[str]]:
+    """The outcomes whose one stored value would give way to the row's replicates, with those replicates."""
+    found = {}
+    for outcome in view.spec.measured:
+        name, given = outcome.name, [single for single in outcome.replicates if single in row.values]
+        if given and name in stored and name not in erase and stored.keys().isdisjoint(outcome.replicates):
+            singles = [row.values[single] for single in given]
+            if mean_disagrees(stored[name], singles) and not any(same(stored[name], x) for x in singles):
+                found[name] = given
+    return found
+
+
 def _check_erasable(view: RunTable, row: Row, names: Collection[str]) -> None:
     for name in names:
         erasable = [*view.columns, "note", *view.spec.sheet.labels, *view.extra_names.values()]
@@ -140,7 +158,14 @@ def open_questions(view: RunTable, merges: Sequence[Merge], intent: Intent) -> I
             message = f"run {m.run.number} was {seen['status']} when you saw it, but is {m.run.status} now."
             yield m.row.fault(message, "status")
         for d in m.differences:
-            if not same(seen[d.column], d.old) if d.column in seen else d.corrects:
+            if d.column in m.displaced:
+                for single in m.displaced[d.column]:
+                    yield m.row.fault(
+                        f"{single} would replace {d.column} = {_text(d.old)} in run {m.run.number}. "
+                        "To keep that value, give it as one of the replicates.",
+                        single,
+                    )
+            elif not same(seen[d.column], d.old) if d.column in seen else d.corrects:
                 saw = f" You saw {_text(seen[d.column])}." if d.column in seen else ""
                 yield _fault(view, m, d, saw)
 

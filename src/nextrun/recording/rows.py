@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from nextrun.dates import same_date
 from nextrun.editing import RunTable
 from nextrun.errors import Fault, NextrunError
+from nextrun.recording.conflict import refusal
 from nextrun.runs import Status
 from nextrun.sheets import Results, parse_number
 from nextrun.spec import Value
@@ -92,9 +93,15 @@ def rows_of(view: RunTable, results: Results, intent: Intent) -> list[Row]:
             raise NextrunError(
                 f"Run {run} cannot both go back to pending and get a result. Do one at a time."
             )
-        idle = (status == "pending" and (measured or not typed)) or (
-            status == "done" and not measured and _needs_outcome(view, results, run)
-        )
+        premature = status == "done" and not measured and _needs_outcome(view, results, run)
+        idle = premature or (status == "pending" and (measured or not typed))
+        if premature and typed and view.has(run):
+            if intent.seen is not None:
+                fault = Fault(
+                    f"run {run} has no result, so it cannot be done.", "status", int(results.row[i])
+                )
+                raise refusal("A run that is done needs a result:", [fault], "Give one, or choose failed.")
+            typed = bool(values or others) or run in intent.erase  # or else it is just an empty row
         ours = str(others.get(ID_COLUMN)).startswith("nr-")  # and not a lab's column of that name
         sheet_id = others.pop(ID_COLUMN) if ours else ""
         foreign = ours and sheet_id.partition("+")[0] not in intent.ids

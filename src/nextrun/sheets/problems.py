@@ -35,7 +35,7 @@ class Problems:
         title = table.title if table.file else ""
         rows = self._rows[title, "" if j is None else table.column_label(j), problem]
         rows += [] if row is None else [row]
-        self._faults.append(Fault(f"{problem.cause}.", field, row))
+        self._faults.append(Fault(f"{problem.cause}.", field, row, advice=problem.remedy))
         self._code_pages |= {table.code_page} - {""}
 
     def check(self, consequence: str) -> None:

@@ -35,7 +35,10 @@ def refusal(
         return render(request, "refusal.html", status, headers, message=message, code=status)
     for_page = status in (409, 422) and "nextrun-page" in request.headers
     words: Callable[[str], str] = on_page if for_page else str
-    faults = [replace(fault, message=words(fault.message)) for fault in details.pop("faults", ())]
+    faults = [
+        replace(fault, message=words(fault.message), advice=words(fault.advice))
+        for fault in details.pop("faults", ())
+    ]
     failure = Failure(message=words(message), faults=faults, **details)
     if for_page:
         # A typing mistake is ordinary for a page, but a browser logs every such status as an error.
