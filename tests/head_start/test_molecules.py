@@ -37,13 +37,25 @@ def campaign(text=None, **entry):
         ("name,price\nXPhos,3\nSPhos,4\n", ("XPhos", "SPhos")),
         (",name\n0,XPhos\n1,SPhos\n", ("XPhos", "SPhos")),
         ("price,Ligand\n3,XPhos\n4,SPhos\n", ("XPhos", "SPhos")),
+        ("No.,Phosphine\n1,XPhos\n2,SPhos\n", ("XPhos", "SPhos")),
+        ("CAS,Price,Short name\n564483-18-7,3,XPhos\n657408-07-6,4,SPhos\n", ("XPhos", "SPhos")),
+        ("class,Phosphine\nbiaryl,XPhos\nbiaryl,SPhos\n", ("XPhos", "SPhos")),
+        ("ID,ligand_name\nL1,XPhos\nL2,SPhos\n", ("XPhos", "SPhos")),
+        ("code,price\nL1,3\nL2,4\n", ("L1", "L2")),
+        ("size,comment\n1,small\n2,large\n", (1, 2)),
         ("ligand\n1a\n2a\n", ("1a", "2a")),
         ("ligand;price\n10;1\n2,5;1\n", (2.5, 10)),
         ('name,price\n"1,4-dioxane",3\nTHF,4\n', ("1,4-dioxane", "THF")),
     ],
 )
-def test_levels_come_from_the_column_of_that_name_or_the_first(text, levels):
+def test_levels_come_from_the_column_that_names_them(text, levels):
     assert campaign(text).spec.parameters[0].values == levels
+
+
+def test_a_column_of_levels_that_is_in_doubt_is_asked_about():
+    with pytest.raises(NextrunError, match="under 'mass' or 'phosphine'"):
+        campaign("mass,phosphine\n476.7,XPhos\n410.5,SPhos\n")
+    assert campaign(columns=["mass"]).spec.parameters[0].values == (410.5, 476.7)
 
 
 def test_a_dataframe_gives_levels_and_not_its_headers():
@@ -116,6 +128,26 @@ def test_molecules_that_were_never_run_are_predicted_from_their_like(rdkit):
     screen.record([{"ligand": str(i), "y": i} for i in (0, 2, 3, 5, 6, 8, 9, 11)])
     predicted = screen.predict(pd.DataFrame({"ligand": ["1", "4", "7", "10"]}))["y_predicted"]
     assert predicted.is_monotonic_increasing and predicted.iloc[-1] - predicted.iloc[0] > 4
+
+
+ADDITIVES = {"none": "", "pyridine": "c1ccncc1", "aniline": "Nc1ccccc1", "urea": "NC(N)=O"}
+
+
+@pytest.mark.parametrize(
+    ("smiles", "control"), [("SMILES", "none"), ("SMILES", "ligand-free"), (True, "None"), ({}, "none")]
+)
+def test_a_control_is_a_level_among_molecules(rdkit, smiles, control):
+    levels = [control, *list(ADDITIVES.values() if smiles is True else ADDITIVES)[1:]]
+    table = pd.DataFrame({"SMILES": ADDITIVES.values(), "name": levels})
+    screen = campaign(values=table if smiles == "SMILES" else levels, smiles=smiles or ADDITIVES)
+    screen.record({"ligand": levels * 2, "y": [2, 1.2, 0.8, 1, 2.05, 1.25, 0.75, 1.05]})
+    assert screen.spec.descriptors["ligand"][:, -1].tolist() == [1, 0, 0, 0]
+    assert screen.predict({"ligand": [control]})["y_predicted"].iloc[0] == pytest.approx(2, abs=0.2)
+
+
+def test_a_level_that_a_table_of_smiles_lacks_is_named(rdkit, caplog):
+    campaign(values=["urea", "aniline", "DMAP"], smiles=ADDITIVES)
+    assert "no SMILES for 'DMAP'" in caplog.text
 
 
 def test_a_large_library_is_described_once_and_a_damaged_cache_does_no_harm(rdkit):

@@ -59,7 +59,7 @@ _TAKES = {
     "goal": '"min", "max", or a target number without quotes',
     **dict.fromkeys(("guess", "final"), "a number, or a level in quotes"),
     "run_cost": "a list with one number for each of values, such as [1, 10]",
-    "smiles": "the header of a column in quotes, or true where the values themselves are SMILES",
+    "smiles": "a header in quotes, a SMILES for each level, or true where the values themselves are SMILES",
     "expect": "a formula in quotes or, from Python, a function of a DataFrame",
     "constants": "a range for each name, such as { k = [0.001, 0.1] }",
     "earlier": "a number, or a level in quotes",

@@ -10,11 +10,11 @@ import numpy as np
 
 from nextrun.errors import NextrunError, Wording
 from nextrun.loader.faults import Faults
-from nextrun.loader.molecules import Molecule, describe, is_smiles
+from nextrun.loader.molecules import Molecule, describe, is_smiles, means_no_molecule
 from nextrun.loader.paths import table_source
-from nextrun.sheets import is_frame
+from nextrun.sheets import is_frame, quoted
 from nextrun.sheets.libraries import Library, read_library
-from nextrun.spec import Parameter, Spec
+from nextrun.spec import Column, Parameter, Spec
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".xlsx", ".xlsm", ".xls", ".ods")
 
@@ -25,10 +25,11 @@ class Libraries:
 
     found: dict[str, Library] = field(default_factory=dict)  # by parameter
     written: dict[str, str] = field(default_factory=dict)  # by parameter: the path as the user gave it
+    structures: dict[str, dict[str, str]] = field(default_factory=dict)  # by parameter: SMILES by level
     files: list[Path] = field(default_factory=list)
 
     def spelt_out(self, source: Mapping[str, Any], folder: Path, faults: Faults) -> dict[str, Any]:
-        """The campaign with a list in place of each table of `values`."""
+        """The campaign with a list for each table of `values`, and true for each table of `smiles`."""
         if not isinstance(parameters := source.get("parameters"), Mapping):
             return dict(source)
         entries = dict(parameters)
@@ -36,12 +37,15 @@ class Libraries:
             if isinstance(entry, Mapping) and _is_table(entry.get("values")):
                 with faults.at(f"parameters.{name}.values"):
                     entries[name] = {**entry, "values": self._read(str(name), entry, folder, source)}
+            if isinstance(entry, Mapping) and isinstance(smiles := entry.get("smiles"), Mapping):
+                self.structures[name] = {str(level): str(text) for level, text in smiles.items()}
+                entries[name] = {**entries[name], "smiles": True}
         faults.raise_any()
         return {**source, "parameters": entries}
 
     def added_to(self, spec: Spec, faults: Faults) -> Spec:
         """A molecule's descriptors go beside any that the user gave."""
-        descriptors = dict(spec.descriptors)
+        descriptors, notes = dict(spec.descriptors), list(spec.notes)
         for parameter in (parameter for parameter in spec.parameters if parameter.smiles):
             with faults.at(f"parameters.{parameter.name}.smiles"):
                 computed = describe(self._molecules(parameter))
@@ -50,14 +54,24 @@ class Libraries:
                     descriptors[parameter.name] = table
         for name, path in self.written.items():
             spec.document["parameters"][name]["values"] = path
-        notes = (*spec.notes, *(note for library in self.found.values() for note in library.notes))
-        return replace(spec, descriptors=descriptors, files=(*spec.files, *self.files), notes=notes)
+        for parameter in (parameter for parameter in spec.parameters if parameter.name in self.structures):
+            known = spec.document["parameters"][parameter.name]["smiles"] = self.structures[parameter.name]
+            levels = map(str, parameter.values or ())
+            if lacking := quoted(x for x in levels if x not in known and not means_no_molecule(x)):
+                notes.append(
+                    f"{parameter.name} has no SMILES for {lacking}, taken as unlike the other levels."
+                )
+        notes += [note for library in self.found.values() for note in library.notes]
+        return replace(spec, descriptors=descriptors, files=(*spec.files, *self.files), notes=tuple(notes))
 
     def _read(self, name: str, entry: Mapping[str, Any], folder: Path, source: Mapping[str, Any]) -> Any:
         table, smiles = table_source(entry["values"], folder), entry.get("smiles")
         sheet = source.get("sheet")
         decimal = sheet.get("decimal") if isinstance(sheet, Mapping) else None
-        library = read_library(table, name, smiles if isinstance(smiles, str) else None, decimal)
+        others = entry.get("columns", ())
+        headers = tuple(map(str, others if isinstance(others, list | tuple) else [others]))
+        structures = smiles if isinstance(smiles, str) else smiles is True
+        library = read_library(table, Column(name=name, columns=headers), structures, decimal)
         if smiles is True and library.title and is_smiles(library.header):
             raise NextrunError(f"{library.title} starts with a molecule. Add a first row that says SMILES.")
         self.found[name] = library
@@ -73,8 +87,12 @@ class Libraries:
             raise NextrunError(
                 "Molecules are the levels of a category." + Wording(" List them under values, in quotes.")
             )
+        if (known := self.structures.get(parameter.name)) is not None:
+            return tuple(Molecule(known.get(level) or "none", level) for level in levels)
         if library is not None:
-            return tuple(map(Molecule, library.smiles or levels, library.places))
+            pairs = zip(library.smiles or levels, levels, strict=True)
+            smiles = (text or ("none" if means_no_molecule(level) else "") for text, level in pairs)
+            return tuple(map(Molecule, smiles, library.places))
         if parameter.smiles is not True:
             raise NextrunError(
                 'A header belongs to a file of levels, such as values = "ligands.csv". '

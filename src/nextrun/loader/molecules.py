@@ -1,18 +1,20 @@
 """Descriptors of molecules, from their SMILES through RDKit."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from hashlib import sha256
 from importlib.util import find_spec
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nextrun.arrays import Floats
 from nextrun.errors import NextrunError
-from nextrun.sheets import write_bytes
+from nextrun.sheets import NOT_MEASURED, fold, write_bytes
 
 RECIPE = 1  # raise it with any change to the descriptors, so that those on disk are not used
 FINGERPRINT_BITS = 1024
@@ -20,11 +22,22 @@ FINGERPRINT_COMPONENTS = 8
 MOLECULES_PER_COMPONENT = 8  # with more components than that, they only tell each molecule from the rest
 FEWEST_KEPT = 200  # fewer molecules are described in a tenth of a second
 _LISTED = 10
+_NOTHING = re.compile(r"(none|nothing|nil|blank|control|neat|no|without)( .*)?|.*\bfree")
 
 
 class Molecule(NamedTuple):
     smiles: str
     place: str  # where the user wrote it
+
+
+def means_no_molecule(text: str) -> bool:
+    """Whether it is a word for the control of a screen, such as none or ligand-free. NO is a molecule."""
+    word = fold(text).replace("_", " ")
+    return text != "NO" and (bool(_NOTHING.fullmatch(word)) or word in NOT_MEASURED - {""})
+
+
+def has_rdkit() -> bool:
+    return find_spec("rdkit") is not None
 
 
 def is_smiles(text: str) -> bool:
@@ -33,8 +46,21 @@ def is_smiles(text: str) -> bool:
 
 
 def describe(molecules: tuple[Molecule, ...]) -> Floats:
-    """A row for each. Those of a large library are kept in the user's cache folder for later commands."""
+    """A row for each. A level such as none gets the average molecule's, and a column that sets it apart."""
     _require_rdkit()
+    absent = np.array([means_no_molecule(molecule.smiles) for molecule in molecules])
+    if absent.all():
+        return np.zeros((len(molecules), 1))
+    described = _cached(tuple(compress(molecules, ~absent)))
+    if not absent.any():
+        return described
+    table = np.tile(described.mean(axis=0), (len(molecules), 1))
+    table[~absent] = described
+    return np.column_stack([table, absent])
+
+
+def _cached(molecules: tuple[Molecule, ...]) -> Floats:
+    """Those of a large library are kept in the user's cache folder for later commands."""
     if len(molecules) < FEWEST_KEPT:
         return _computed(molecules)
     from platformdirs import user_cache_path
@@ -52,7 +78,7 @@ def describe(molecules: tuple[Molecule, ...]) -> Floats:
 
 
 def _require_rdkit() -> None:
-    if find_spec("rdkit") is None:
+    if not has_rdkit():
         raise NextrunError('SMILES need RDKit. In the folder of nextrun, run: pip install ".[molecules]"')
 
 
@@ -114,4 +140,5 @@ def _refusal(bad: list[Molecule]) -> NextrunError:
         for smiles, place in bad[:_LISTED]
     ]
     lines += [f"… and {len(bad) - _LISTED:,} more."] if len(bad) > _LISTED else []
-    return NextrunError("\n    ".join([*lines, "Copy each from a drawing program, or remove its level."]))
+    remedy = "Copy each from a drawing program. For a level that is no molecule, write none as its SMILES."
+    return NextrunError("\n    ".join([*lines, remedy]))

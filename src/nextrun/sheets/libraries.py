@@ -1,20 +1,26 @@
-"""A table that lists a parameter's levels, under its name or else in the first column, and perhaps SMILES."""
+"""A table that lists a parameter's levels, and perhaps their SMILES."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from nextrun.errors import NextrunError, did_you_mean
-from nextrun.sheets.headers import Matcher, header_key
+from nextrun.sheets.headers import Matcher, resembles
 from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.numerals import parse_numeral
 from nextrun.sheets.problems import Problem, Problems
 from nextrun.sheets.sources import Source, read_tables
 from nextrun.sheets.tables import Table
-from nextrun.sheets.words import Cell, is_empty, quoted, shown
+from nextrun.sheets.words import Cell, Cells, fold, is_empty, quoted, shown
 from nextrun.spec import Column
 
 MAX_LEVELS = 100_000
+
+_NAMES = {"name", "names", "label", "abbreviation", "level"}
+_CODES = {"id", "no", "nr", "#", "number", "index", "entry", "code", "cas", "smiles", "inchi", "inchikey"}
+_REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "description", "supplier", "vendor"}
 
 
 @dataclass(frozen=True)
@@ -28,17 +34,16 @@ class Library:
     notes: list[str]
 
 
-def read_library(source: Source, name: str, smiles: str | None, decimal: str | None) -> Library:
-    """`smiles` is a header."""
-    table, structures = _with_column(read_tables(source, limit=MAX_LEVELS), smiles)
+def read_library(source: Source, parameter: Column, smiles: str | bool, decimal: str | None) -> Library:
+    """`smiles` is their header, or whether the levels themselves are SMILES."""
+    name, own_column = parameter.name, smiles if isinstance(smiles, str) else None
+    table, structures = _with_column(read_tables(source, limit=MAX_LEVELS), own_column)
     # pandas and R save their row numbers in a first column with no header.
     filled = [j for j, cells in enumerate(table.columns) if not all(map(is_empty, cells))]
     named = [j for j in filled if table.headers[j] or not all(map(_is_number, table.columns[j]))]
     if not named:
         raise NextrunError(f"{table.title} has no levels. It needs a header, and a row for each level.")
-    first = next(
-        (j for j in named if j != structures and header_key(table.headers[j]) == header_key(name)), named[0]
-    )
+    first = _column_of_levels(table, [j for j in named if j != structures] or named, parameter, smiles)
     header, problems = table.headers[first], Problems()
     levels = [shown(cell) for cell in table.columns[first]]
     if table.file and _is_number(header):
@@ -58,7 +63,7 @@ def read_library(source: Source, name: str, smiles: str | None, decimal: str | N
         elif seen.setdefault(level, row) != row:
             problem = Problem(f"'{level}' is also in row {seen[level]}", "Keep one row for each level.")
             problems.add(table, first, name, row, problem)
-    numbers = _numbers(table, first, decimal, problems) if smiles is None else None
+    numbers = _numbers(table, first, decimal, problems) if own_column is None else None
     problems.check(f"The levels of {name} cannot be read.")
     texts = None if structures is None else [shown(cell) for cell in table.columns[structures]]
     places = [
@@ -66,6 +71,46 @@ def read_library(source: Source, name: str, smiles: str | None, decimal: str | N
         for level, row in zip(levels, table.rows, strict=True)
     ]
     return Library(table.title if table.file else "", header, levels, numbers, texts, places, table.notes)
+
+
+def _column_of_levels(table: Table, places: Sequence[int], parameter: Column, smiles: str | bool) -> int:
+    """The one headed as the parameter is or as names are, or else the first that is no code or property."""
+    headers, name = table.headers, parameter.name
+    words = {j: _words(headers[j]) for j in places}
+    matched = Matcher([parameter]).match([header * (j in words) for j, header in enumerate(headers)])
+    own = matched.get(name, [])
+    if smiles is True:
+        return next(iter([j for j in places if "smiles" in words[j]] + own), places[0])
+    if own:
+        return own[0]
+    distinct = [j for j in places if _tells_apart(table.columns[j]) and not words[j] & _REMARKS]
+    texts = [j for j in distinct if not all(map(_is_number, table.columns[j]))]
+    alike = [j for j in distinct if _words(name) & words[j] or resembles(headers[j], parameter, loosely=True)]
+    by_header = [
+        *(j for j in places if words[j] and words[j] <= _NAMES | _words(name)),
+        *(j for j in texts if words[j] & _NAMES and not words[j] & _CODES),
+        *(j for j in alike if (j in texts or j == places[0]) and not words[j] & _CODES),
+    ]
+    if by_header:
+        return by_header[0]
+    chosen = next((j for j in texts if not words[j] & _CODES), places[0])
+    if chosen != (first := places[0]):
+        if first in distinct and not (smiles or words[first] & _CODES):
+            raise NextrunError(
+                f"The levels of {name} may be under '{headers[first]}' or '{headers[chosen]}' in "
+                f"{table.title}. Give the right column the header '{name}'."
+            )
+        table.notes.append(f"The levels of {name} were read from '{headers[chosen]}' in {table.title}.")
+    return chosen
+
+
+def _words(header: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+|#", fold(header)))
+
+
+def _tells_apart(cells: Cells) -> bool:
+    """Nearly every row has a text of its own. A slip in one row must not change the choice."""
+    return len(set(map(shown, cells)) - {""}) > 0.75 * len(cells)
 
 
 def _is_number(cell: Cell) -> bool:
