@@ -27,7 +27,9 @@ from benchmarks.workers import mapped
 from nextrun import Campaign
 from nextrun.analysis import remaining_gain
 from nextrun.analysis.checks import FEWEST_READINGS
-from nextrun.planner import Z90, Surrogates, model_best, sample
+from nextrun.handover.model_best import model_best
+from nextrun.planner import sample
+from nextrun.surrogates import Z90, Surrogates
 
 WRONG_REGRET, WRONG_FRONT_REGRET = 0.05, 0.10
 RANDOM_SETTINGS = 20

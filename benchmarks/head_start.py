@@ -20,7 +20,8 @@ from benchmarks.training.families import CASES, COST, as_runs
 from benchmarks.training.generator import ROUND, generate
 from benchmarks.training.problem import Problem
 from nextrun.models.transfer import tuning
-from nextrun.planner import Surrogates, plan
+from nextrun.planner import plan
+from nextrun.surrogates import Surrogates
 
 BUDGET, BATCH = 24, 4
 

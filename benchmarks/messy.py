@@ -18,7 +18,9 @@ from benchmarks.training.generator import generate, indices
 from benchmarks.training.troubles import TROUBLES
 from benchmarks.workers import mapped
 from nextrun.analysis import Ranking
-from nextrun.planner import Z90, Surrogates, findings, plan, sample
+from nextrun.planner import plan, sample
+from nextrun.surrogates import Z90, Surrogates
+from nextrun.surrogates.findings import findings
 
 KINDS = ("single", "limits", "table")
 FEWEST_RUNS, RANDOM_SETTINGS = 12, 12

@@ -18,9 +18,10 @@ from benchmarks.training.generator import KINDS, generate, indices
 from benchmarks.training.problem import Problem, output
 from benchmarks.workers import mapped
 from nextrun import tuning
-from nextrun.planner import Surrogates, plan
+from nextrun.planner import plan
 from nextrun.runs import Runs
 from nextrun.spec import Method, Spec
+from nextrun.surrogates import Surrogates
 
 Planner = Callable[[Spec, Runs, int], Mapping[str, Sequence]]
 

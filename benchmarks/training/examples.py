@@ -15,10 +15,10 @@ from benchmarks.training.problem import Problem
 from nextrun.acquisition import AcquisitionContext
 from nextrun.acquisition.learned_ei import without_caution
 from nextrun.planner.batch import Batch
-from nextrun.planner.regions import permitted_region
-from nextrun.planner.surrogates import Surrogates
 from nextrun.runs import Runs
+from nextrun.search.regions import permitted_region
 from nextrun.spec import Spec
+from nextrun.surrogates import Surrogates
 
 MOMENTS = 28  # of one campaign, on average
 LEADING, NEARBY, CHOICES, FOLLOWERS = 4, 12, 48, 130

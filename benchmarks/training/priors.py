@@ -18,7 +18,8 @@ from benchmarks.training.problem import Problem
 from benchmarks.workers import mapped
 from nextrun.models import Layout, Observations, Task, model_outcome
 from nextrun.models.prior import NUMBERS, Prior, fitted_prior
-from nextrun.planner import Surrogates, sign_of
+from nextrun.records import sign_of
+from nextrun.surrogates import Surrogates
 
 START = Prior(
     length=-0.6,

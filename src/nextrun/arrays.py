@@ -1,5 +1,6 @@
 """Names for the kinds of array that pass between the parts."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,3 +10,4 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Objects = NDArray[np.object_]
+Score = Callable[[Floats], Floats]  # from points to a number for each; higher is better

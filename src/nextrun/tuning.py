@@ -1,4 +1,4 @@
-"""The numbers that decide which runs are suggested. Safe mode's are in `planner.safety.tuning`.
+"""The numbers that decide which runs are suggested. Safe mode's are in `safety.tuning`.
 
 They are read as `tuning.NAME`, so that `python -m benchmarks.training` can change one for a trial, and
 `ablate` measures what each policy is worth. Fitted numbers are in models/prior.json and
@@ -111,3 +111,12 @@ RANDOM_DIRECTIONS, FIRST_DIRECTIONS, RUNS_PER_DIRECTION = 2, 4, 2
 # The model's best settings
 FRONT_POINTS = 12
 WANTED_CHANCE, LEAST_CHANCE = 0.9, 0.5  # that they are feasible
+
+# Scatter
+NODE_PAIRS = 24
+SCATTER_SIGMAS = 2.4  # between the mean under scatter and a limit
+ROBUST_CHANCE = 0.98  # that the set-point has that much room
+
+# A compromise
+FRONT_EVERY = 4  # one run in so many goes to the whole front, whose ends are the compromise's scale
+FRONT_SAMPLE = 1000

@@ -103,3 +103,11 @@ def cell_text(column: str, value: Any, spec: Spec) -> str:
     if column.endswith("_sd"):
         return number(value, SPREAD_DIGITS)
     return number(value, ESTIMATE_DIGITS if column.endswith(("_predicted", "_margin")) else MEASURED_DIGITS)
+
+
+def change_text(size: float, outcome: Column) -> str:
+    """A difference between percentages is in points."""
+    text = number(abs(size), SPREAD_DIGITS)
+    if outcome.unit and outcome.unit.endswith("%"):
+        return f"{text} point" if text == "1" else f"{text} points"
+    return amount(abs(size), outcome, SPREAD_DIGITS)

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from nextrun.loader import load_spec
-from nextrun.planner import Surrogates, sample
+from nextrun.planner import sample
 from nextrun.runs import Runs
+from nextrun.surrogates import Surrogates
 
 UNIT = {"range": [0, 1]}
 MAX, MIN = {"goal": "max"}, {"goal": "min"}

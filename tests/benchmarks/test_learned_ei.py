@@ -4,9 +4,10 @@ import pytest
 from benchmarks.training.examples import CHOICES, LOOKAHEAD, Example, _paths, examples
 from benchmarks.training.generator import indices
 from benchmarks.training.learned_ei import FIXED, fitted, loss, stacked, untrained
-from nextrun.acquisition import AcquisitionContext, Measured, log_h
+from nextrun.acquisition import AcquisitionContext, Measured
 from nextrun.acquisition.learned_ei import Network, fitted_network
 from nextrun.models import Gaussian, Layout, Observations, SettingsKernel, ZeroMean, exact_posterior
+from nextrun.models.normal import log_h
 
 
 def made_up(count, rng):

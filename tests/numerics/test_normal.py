@@ -5,7 +5,7 @@ import pytest
 from scipy.integrate import quad
 from scipy.stats import norm
 
-from nextrun.acquisition import log_band, log_h, log_shortfall
+from nextrun.models.normal import log_band, log_h, log_shortfall
 
 
 def test_log_h_in_the_far_tail():

@@ -9,9 +9,11 @@ import pytest
 from nextrun import NextrunError
 from nextrun.analysis import best_table, summarize
 from nextrun.constraints import Rule
-from nextrun.planner import Surrogates, plan, predictions, sample
+from nextrun.planner import plan, sample
 from nextrun.report import render_report
 from nextrun.runs import Runs
+from nextrun.safety import predictions
+from nextrun.surrogates import Surrogates
 from tests.planner.labs import MAX, campaign, play
 
 ADDITIVE = {"values": ["none", "A", "B"]}

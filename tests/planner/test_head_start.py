@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from nextrun import Campaign
-from nextrun.planner import Surrogates, constants_of, helps
+from nextrun.analysis.transfer_diagnostics import constants_of, helps
+from nextrun.surrogates import Surrogates
 
 BEST = {"a": 0.8, "b": 0.2, "c": 0.75}
 BOX = {name: {"range": [0, 1]} for name in BEST}

@@ -6,7 +6,8 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from nextrun import NextrunError
-from nextrun.planner import acquisition_values, model_best
+from nextrun.handover.model_best import model_best
+from nextrun.planner import acquisition_values
 from tests.planner.labs import MAX, MIN, UNIT, campaign, cube, hill, measured, play, rows_of, scattered
 
 EARLIER = measured(scattered(cube(2), 12), hill)

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from nextrun.errors import NothingToSuggest
-from nextrun.planner import safe_set, safety_warnings
+from nextrun.planner import safe_set
+from nextrun.safety import safety_warnings
 from tests.planner.labs import MAX, campaign, cube, measured, notes, play
 
 OUTCOMES = {"y": MAX, "wall": {"max": 100, "safety": True}}

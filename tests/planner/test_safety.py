@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 
 from nextrun.errors import NothingToSuggest
-from nextrun.planner import model_best, safe_set, safety_warnings
-from nextrun.planner.safety_prior import SAFETY_PRIOR
+from nextrun.handover.model_best import model_best
+from nextrun.planner import safe_set
+from nextrun.safety import safety_warnings
+from nextrun.surrogates.safety_prior import SAFETY_PRIOR
 from tests.planner.labs import MAX, MIN, UNIT, campaign, cube, measured, notes, play
 
 WALL = {"y": MAX, "wall": {"max": 100, "safety": True}}

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from nextrun.planner import explained_variance
-from nextrun.planner.regions import permitted_region
-from nextrun.planner.search.narrowing import random_embedding, trust_length
-from nextrun.planner.search_regions import principal_directions, searched_region
+from nextrun.search.narrowing import random_embedding, trust_length
+from nextrun.search.regions import permitted_region
+from nextrun.search.subregions import principal_directions, searched_region
 from tests.planner.labs import UNIT, campaign, cube, hill, measured, play, scattered
 
 GOOD, BAD = (True, 1), (False, 1)

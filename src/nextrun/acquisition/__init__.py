@@ -4,13 +4,12 @@ Everything here is on the surrogates' latent scales, and every objective is a co
 """
 
 from nextrun.acquisition.boxes import undominated_boxes
-from nextrun.acquisition.context import AcquisitionContext, Forecast, Score
+from nextrun.acquisition.context import AcquisitionContext, Forecast
 from nextrun.acquisition.design import log_novelty, spread
 from nextrun.acquisition.hypervolume import hypervolume_improvement
 from nextrun.acquisition.ieci import conditional_improvement
 from nextrun.acquisition.improvement import Bonus, expected_improvement
 from nextrun.acquisition.meta_features import MetaFeatures
-from nextrun.acquisition.normal import log_band, log_h, log_shortfall, log_sum
 from nextrun.acquisition.quantities import Calculated, Measured, Quantity
 from nextrun.acquisition.scalarized import chebyshev_improvement, confidence_bound, swept_weights
 
@@ -22,17 +21,12 @@ __all__ = [
     "Measured",
     "MetaFeatures",
     "Quantity",
-    "Score",
     "chebyshev_improvement",
     "conditional_improvement",
     "confidence_bound",
     "expected_improvement",
     "hypervolume_improvement",
-    "log_band",
-    "log_h",
     "log_novelty",
-    "log_shortfall",
-    "log_sum",
     "spread",
     "swept_weights",
     "undominated_boxes",

@@ -6,12 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from nextrun.acquisition.normal import log_band
 from nextrun.acquisition.quantities import Quantity
-from nextrun.arrays import Floats
+from nextrun.arrays import Floats, Score
+from nextrun.models.normal import log_band
 from nextrun.pareto import pareto_mask
-
-Score = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True, eq=False)

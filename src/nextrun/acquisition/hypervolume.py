@@ -6,10 +6,10 @@ import numpy as np
 
 from nextrun import tuning
 from nextrun.acquisition.boxes import Boxes, undominated_boxes
-from nextrun.acquisition.context import AcquisitionContext, Forecast, Score
+from nextrun.acquisition.context import AcquisitionContext, Forecast
 from nextrun.acquisition.improvement import Bonus, feasible_gain
-from nextrun.acquisition.normal import log_difference, log_sum
-from nextrun.arrays import Floats
+from nextrun.arrays import Floats, Score
+from nextrun.models.normal import log_difference, log_sum
 
 CHUNK_ENTRIES = 60_000
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from nextrun import tuning
-from nextrun.acquisition.context import AcquisitionContext, Score
+from nextrun.acquisition.context import AcquisitionContext
 from nextrun.acquisition.improvement import Bonus
 from nextrun.acquisition.quantities import Measured
-from nextrun.arrays import Floats
+from nextrun.arrays import Floats, Score
 
 
 def conditional_improvement(

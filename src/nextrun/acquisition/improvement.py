@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from nextrun import tuning
-from nextrun.acquisition.context import AcquisitionContext, Forecast, Score
+from nextrun.acquisition.context import AcquisitionContext, Forecast
 from nextrun.acquisition.learned_ei import Correction
 from nextrun.acquisition.quantities import Measured
-from nextrun.arrays import Floats
+from nextrun.arrays import Floats, Score
 
 Bonus = Callable[[Forecast], Floats]  # a log gain to add
 

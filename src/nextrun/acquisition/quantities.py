@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 
-from nextrun.acquisition.normal import log_shortfall
 from nextrun.arrays import Floats
 from nextrun.models import Surrogate, Warp
+from nextrun.models.normal import log_shortfall
 
 KNOWN_SD = 1e-7
 

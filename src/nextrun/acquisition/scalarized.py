@@ -4,9 +4,9 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from nextrun import tuning
-from nextrun.acquisition.context import AcquisitionContext, Score
-from nextrun.acquisition.normal import log_sum
-from nextrun.arrays import Floats
+from nextrun.acquisition.context import AcquisitionContext
+from nextrun.arrays import Floats, Score
+from nextrun.models.normal import log_sum
 
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(8)
 

@@ -7,7 +7,8 @@ from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import Ranking
 from nextrun.analysis.stopping import Gain
 from nextrun.analysis.typos import typo_sentences
-from nextrun.planner import findings, safety_warnings
+from nextrun.safety import safety_warnings
+from nextrun.surrogates.findings import findings
 from nextrun.wording import counted, listed
 
 

@@ -11,9 +11,12 @@ from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import SAME, Ranking
 from nextrun.arrays import Bools, Ints
 from nextrun.errors import Wording
-from nextrun.planner import Surrogates, margin, model_best, predictions, shifts_of, with_words
+from nextrun.handover.model_best import model_best
+from nextrun.records import margin
+from nextrun.safety import predictions
 from nextrun.space.space import Fixed
 from nextrun.spec import Outcome, Spec
+from nextrun.surrogates import Surrogates, shifts_of, with_words
 from nextrun.wording import MEASURED_DIGITS, amount, counted, listed, percent, runs_named, setting_text
 
 SIGNS = np.array(["", ">", "<"], dtype=object)  # by the side of a bound

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from nextrun.arrays import Floats, Ints
-from nextrun.planner import Z90, Surrogates, change_text
 from nextrun.spec import Outcome
-from nextrun.wording import listed, percent
+from nextrun.surrogates import Z90, Surrogates
+from nextrun.wording import change_text, listed, percent
 
 Verdict = Literal["early", "constant", "poor", "rough", "good"]
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from nextrun import tuning
 from nextrun.arrays import Floats
-from nextrun.planner import Surrogates
 from nextrun.spec import Outcome
+from nextrun.surrogates import Surrogates
 
 
 def as_of_today(surrogates: Surrogates, outcome: Outcome) -> Floats:

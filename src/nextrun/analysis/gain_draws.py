@@ -10,7 +10,7 @@ import numpy as np
 
 from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Floats
-from nextrun.planner.readings import grade_of
+from nextrun.records import grade_of
 from nextrun.spec import Outcome
 
 DRAWS = 128

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nextrun.analysis.transfer_diagnostics import Constant, Help, constants_of, helps
 from nextrun.models.transfer.tuning import STARTING_RUNS
-from nextrun.planner import Constant, Help, Surrogates, constants_of, helps
 from nextrun.runs import Runs
 from nextrun.space.space import Fixed
 from nextrun.spec import Spec
+from nextrun.surrogates import Surrogates
 from nextrun.wording import counted, listed, number, setting_text
 
 Fact = tuple[str, str]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from nextrun.arrays import Floats
-from nextrun.planner import Surrogates
+from nextrun.surrogates import Surrogates
 
 PREDICTIONS = 4096  # about as many are made, whatever the number of parameters
 FEWEST_PAIRS = 24

@@ -6,7 +6,7 @@ import numpy as np
 
 from nextrun.analysis.ranking import Ranking
 from nextrun.arrays import Bools, Floats
-from nextrun.planner.operating.mixtures import constant_sums
+from nextrun.space.mixtures import constant_sums
 from nextrun.spec import Spec
 
 

@@ -5,6 +5,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
+from nextrun.acquisition.compromise import goal_weights
+from nextrun.acquisition.scatter import tolerances
 from nextrun.analysis.ranking import Ranking
 from nextrun.arrays import Floats, Ints
 from nextrun.errors import NextrunError, Wording
@@ -16,12 +18,12 @@ from nextrun.handover import (
     rate_text,
     repeat_plan,
     scatter_notes,
+    tuning,
     verdict,
 )
-from nextrun.planner import Plan, model_best, safe_set
-from nextrun.planner.operating import tuning
-from nextrun.planner.operating.compromise import goal_weights
-from nextrun.planner.operating.scatter import tolerances
+from nextrun.handover.model_best import model_best
+from nextrun.plan import Plan
+from nextrun.planner import safe_set
 from nextrun.wording import listed, percent, setting_text
 
 SETTINGS_SHOWN = 20

@@ -11,10 +11,12 @@ from nextrun.analysis.estimates import as_of_today, clearly_apart, without_luck
 from nextrun.analysis.head_start import HeadStartSummary, answering, with_final
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.pareto import pareto_mask
-from nextrun.planner import Surrogates, margin, no_longer_safe
+from nextrun.records import margin
+from nextrun.safety import no_longer_safe
 from nextrun.space.region import Region
 from nextrun.space.space import Fixed
 from nextrun.spec import Outcome
+from nextrun.surrogates import Surrogates
 
 # How far from a fixed value a run may lie, as a share of the parameter's range.
 SAME = 0.01  # where some run hit the value: labs record 54.8 for 55

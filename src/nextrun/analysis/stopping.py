@@ -8,10 +8,10 @@ from nextrun.analysis.gain_draws import GainDraws
 from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import SAMPLE_SIZE, Ranking
 from nextrun.arrays import Floats
-from nextrun.planner import Surrogates, change_text
 from nextrun.space.space import Fixed
 from nextrun.spec import Outcome
-from nextrun.wording import listed, percent
+from nextrun.surrogates import Surrogates
+from nextrun.wording import change_text, listed, percent
 
 USABLE = ("good", "rough")
 

@@ -14,9 +14,9 @@ from nextrun.analysis.operating import operating_point
 from nextrun.analysis.progress import reference_point, volume
 from nextrun.analysis.ranking import Ranking
 from nextrun.analysis.stopping import Gain, estimate_gain
-from nextrun.planner import Surrogates, with_words
 from nextrun.runs import Runs
 from nextrun.space.space import Fixed
+from nextrun.surrogates import Surrogates, with_words
 
 Comparisons = Mapping[str, Runs] | None
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from nextrun.models import model_outcome, one_blas_thread
-from nextrun.planner import Surrogates, slips_of
+from nextrun.surrogates import Surrogates, slips_of
 from nextrun.wording import MEASURED_DIGITS, amount, setting_text
 
 FAR_SETTING = 2.0  # times the extent of the range and of all other runs

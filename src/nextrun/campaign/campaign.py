@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     from nextrun import runner
     from nextrun.analysis import Summary
     from nextrun.campaign.suggesting import Progress
-    from nextrun.planner import Surrogates
     from nextrun.report import Figures
+    from nextrun.surrogates import Surrogates
 
 Noted = TypeVar("Noted", "pd.DataFrame", frames.Handout)
 

@@ -23,7 +23,8 @@ from nextrun.storage import Event, StoredRun, local_time
 from nextrun.wording import runs_named, text_of
 
 if TYPE_CHECKING:
-    from nextrun.planner import Plan, Surrogates
+    from nextrun.plan import Plan
+    from nextrun.surrogates import Surrogates
 
 SUMMARY_COLUMNS = ["item", "value"]
 HISTORY_COLUMNS = ["date", "who", "run", "action", "column", "old", "new", "source"]
@@ -124,7 +125,7 @@ def sheet_frame(view: RunTable, runs: pd.DataFrame, ids: Mapping[int, str], blan
 
 
 def runs_frame(view: RunTable, surrogates: Surrogates) -> pd.DataFrame:
-    from nextrun.planner import with_words
+    from nextrun.surrogates import with_words
 
     runs, extras = view.runs, [view.extras(run) for run in view.stored]
     names = dict.fromkeys(name for some in extras for name in some)
@@ -202,7 +203,8 @@ def _deeds(view: RunTable, event: Event) -> Iterator[tuple[str, str, Any, Any]]:
 def prediction_frame(
     surrogates: Surrogates, settings: Source, fixed: Fixed, sheet: str | None
 ) -> pd.DataFrame:
-    from nextrun.planner import predictions, with_words
+    from nextrun.safety import predictions
+    from nextrun.surrogates import with_words
 
     spec, space = surrogates.spec, surrogates.space
     fixed_features = space.fixed_features(fixed)

@@ -19,7 +19,7 @@ from nextrun.storage import Location, Snapshot, Store, ownership
 from nextrun.storage.location import STORAGE_VARIABLE
 
 if TYPE_CHECKING:
-    from nextrun.planner import Surrogates
+    from nextrun.surrogates import Surrogates
 
 PathLike = str | os.PathLike[str]
 
@@ -73,7 +73,7 @@ class CampaignState:
         return self.view_of(self._view.spec if self._view else self._spec, snapshot)
 
     def surrogates(self, view: RunTable) -> Surrogates:
-        from nextrun.planner import Surrogates
+        from nextrun.surrogates import Surrogates
 
         surrogates = self._surrogates
         if surrogates is None or surrogates.runs is not view.runs:

@@ -12,11 +12,14 @@ from nextrun.campaign.writing import replayed
 from nextrun.capacity import MAX_BATCH, check_capacity
 from nextrun.editing import RunTable
 from nextrun.errors import NextrunError
-from nextrun.planner import Plan, Surrogates, plan, safety_warnings
+from nextrun.plan import Plan
+from nextrun.planner import plan
 from nextrun.recording import check_room
 from nextrun.related import require_readable
+from nextrun.safety import safety_warnings
 from nextrun.space.space import Fixed
 from nextrun.storage import Event, Stamp, StoredRun, Transaction
+from nextrun.surrogates import Surrogates
 
 Progress = Callable[[int, int], None]
 # Told the numbers that the planned runs would get, inside the transaction. Returns how many to store.

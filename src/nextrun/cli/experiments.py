@@ -96,7 +96,8 @@ def hand_out(
 def _with_predictions(campaign: "Campaign", runs: "Columns") -> "Columns":
     import numpy as np
 
-    from nextrun.planner import predictions, with_words  # slow to import
+    from nextrun.safety import predictions  # slow to import
+    from nextrun.surrogates import with_words  # slow to import
 
     if not len(runs["run"]):
         return runs

@@ -4,15 +4,16 @@ import numpy as np
 
 from nextrun.arrays import Bools, Floats
 from nextrun.errors import NextrunError, Wording
+from nextrun.handover.risk import Risk
+from nextrun.handover.tuning import WIDENING
 from nextrun.handover.window import MOST_CORNERS, Window
 from nextrun.models import one_blas_thread
-from nextrun.planner import Plan, Surrogates, predictions
-from nextrun.planner.levels import level_of
-from nextrun.planner.operating.risk import Risk
-from nextrun.planner.operating.tuning import WIDENING
-from nextrun.planner.regions import after_last_run, permitted_region, within_reach
-from nextrun.planner.safety import safety_test
+from nextrun.plan import Plan
+from nextrun.safety import predictions, safety_test
+from nextrun.search.regions import after_last_run, permitted_region, within_reach
 from nextrun.space.region import Region
+from nextrun.surrogates import Surrogates
+from nextrun.transfer.levels import level_of
 from nextrun.wording import percent
 
 

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from nextrun import tuning
+from nextrun.acquisition.scatter import Scatter, tolerances
 from nextrun.arrays import Floats
+from nextrun.handover.risk import Risk
 from nextrun.models import one_blas_thread
-from nextrun.planner import Surrogates, margin
-from nextrun.planner.operating import tuning
-from nextrun.planner.operating.risk import Risk
-from nextrun.planner.operating.scatter import Scatter, tolerances
+from nextrun.records import margin
 from nextrun.spec import Outcome
+from nextrun.surrogates import Surrogates
 from nextrun.wording import SPREAD_DIGITS, amount, listed, number, percent
 
 RATE_PAIRS, SHARE_PAIRS = 1024, 64

@@ -7,9 +7,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from nextrun.arrays import Ints
-from nextrun.planner import Surrogates, margin
-from nextrun.planner.operating import tuning
+from nextrun.handover import tuning
+from nextrun.records import margin
 from nextrun.spec import Outcome
+from nextrun.surrogates import Surrogates
 from nextrun.wording import amount, counted, listed, number, runs_named
 
 MOST_NAMED = 3

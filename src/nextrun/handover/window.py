@@ -8,16 +8,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from nextrun.acquisition.scatter import tolerances
 from nextrun.arrays import Bools, Floats
+from nextrun.handover import tuning
+from nextrun.handover.boxes import OUTWARD, Box, widest_box
+from nextrun.handover.risk import Risk
 from nextrun.handover.set_point import rate_text, scatter_rate
 from nextrun.models import one_blas_thread
-from nextrun.planner import Surrogates
-from nextrun.planner.operating import tuning
-from nextrun.planner.operating.boxes import OUTWARD, Box, widest_box
-from nextrun.planner.operating.risk import Risk
-from nextrun.planner.operating.scatter import tolerances
-from nextrun.planner.safety import safety_test
+from nextrun.safety import safety_test
 from nextrun.space.region import Test
+from nextrun.surrogates import Surrogates
 from nextrun.wording import counted, listed, percent, setting_text
 
 WINDOW_COLUMNS = ["parameter", "low", "set_point", "high"]

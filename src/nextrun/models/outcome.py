@@ -9,6 +9,7 @@ from nextrun import tuning
 from nextrun.arrays import Bools, Floats
 from nextrun.models.effects import Effect
 from nextrun.models.gp import GaussianProcess, exact_posterior, sparse_posterior
+from nextrun.models.head_start_selection import before_runs, weighed
 from nextrun.models.hypotheses import Hypothesis, Task
 from nextrun.models.kernels import Kernel, SettingsKernel
 from nextrun.models.linalg import inverse_cholesky
@@ -18,7 +19,6 @@ from nextrun.models.scaling import Scale
 from nextrun.models.slips import contradicted, expected_readings
 from nextrun.models.surrogate import Surrogate
 from nextrun.models.transfer.head_start import Stance
-from nextrun.models.weighing import before_runs, weighed
 
 BLOCK = 2_000
 

@@ -6,17 +6,17 @@ from collections.abc import Callable
 import numpy as np
 
 from nextrun import tuning
+from nextrun.acquisition.from_surrogates import context_of
 from nextrun.arrays import Floats
-from nextrun.planner.contexts import context_of
 from nextrun.planner.per_batch import shared_settings
-from nextrun.planner.regions import away_from_cancelled, other_than, permitted_region, within_reach
 from nextrun.planner.repeats import wanted_repeat
-from nextrun.planner.safety import Expansion, SafeSet, Travel, is_running
-from nextrun.planner.search.search import Search
-from nextrun.planner.search_regions import searched_region
 from nextrun.planner.strategy import InitialDesign, ModelBased, strategy_for
-from nextrun.planner.surrogates import Surrogates
+from nextrun.safety import Expansion, SafeSet, Travel, is_running
+from nextrun.search.regions import away_from_cancelled, other_than, permitted_region, within_reach
+from nextrun.search.search import Search
+from nextrun.search.subregions import searched_region
 from nextrun.space.region import Region
+from nextrun.surrogates import Surrogates
 
 
 class Batch:

@@ -13,13 +13,13 @@ from nextrun.arrays import Bools, Floats
 from nextrun.models.transfer import tuning
 from nextrun.models.transfer.head_start import InformedKernel
 from nextrun.models.transfer.sources import Borrowed
-from nextrun.planner.levels import level_of
 from nextrun.planner.opening import promise_odds
-from nextrun.planner.regions import formula_limits, other_than
-from nextrun.planner.surrogates import Surrogates
+from nextrun.search.regions import formula_limits, other_than
 from nextrun.space.region import Test
 from nextrun.space.space import Fixed
 from nextrun.spec.head_starts import Fidelity
+from nextrun.surrogates import Surrogates
+from nextrun.transfer.levels import level_of
 
 
 @dataclass(frozen=True, eq=False)

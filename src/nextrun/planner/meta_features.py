@@ -4,8 +4,8 @@ import numpy as np
 
 from nextrun import tuning
 from nextrun.acquisition import AcquisitionContext, MetaFeatures
-from nextrun.planner.goals import sign_of
-from nextrun.planner.surrogates import Surrogates
+from nextrun.records import sign_of
+from nextrun.surrogates import Surrogates
 
 
 def meta_features_of(surrogates: Surrogates, context: AcquisitionContext) -> MetaFeatures | None:

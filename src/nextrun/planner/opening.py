@@ -9,19 +9,18 @@ from nextrun import tuning as general
 from nextrun.acquisition import (
     AcquisitionContext,
     Measured,
-    Score,
     chebyshev_improvement,
     hypervolume_improvement,
     log_novelty,
     spread,
     swept_weights,
 )
-from nextrun.arrays import Floats
+from nextrun.acquisition.from_surrogates import context_of
+from nextrun.arrays import Floats, Score
 from nextrun.models import OutcomeModel, model_before_runs
+from nextrun.models.head_start_selection import height_odds
 from nextrun.models.transfer import tuning
-from nextrun.models.weighing import height_odds
-from nextrun.planner.contexts import context_of
-from nextrun.planner.surrogates import Surrogates
+from nextrun.surrogates import Surrogates
 
 POOR = 3.0  # standard deviations below a typical run: against this, only the expected value counts
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nextrun import tuning
-from nextrun.acquisition import log_sum
 from nextrun.arrays import Bools, Floats
-from nextrun.planner.search.search import Search
+from nextrun.models.normal import log_sum
 from nextrun.planner.strategy import InitialDesign, Strategy
+from nextrun.search.search import Search
 
 
 @dataclass(frozen=True, eq=False)

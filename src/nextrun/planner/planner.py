@@ -1,7 +1,6 @@
 """The next batch, with what the user should know about it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache, partial
 from numbers import Integral
 
@@ -11,29 +10,19 @@ from nextrun.arrays import Floats
 from nextrun.capacity import MAX_BATCH, check_capacity
 from nextrun.errors import NextrunError
 from nextrun.models import one_blas_thread
+from nextrun.plan import Plan
 from nextrun.planner.batch import Batch
 from nextrun.planner.fidelity import Levelled, choose_level
-from nextrun.planner.findings import findings
-from nextrun.planner.regions import after_last_run, permitted_region
-from nextrun.planner.safety import SafeSet, predictions
 from nextrun.planner.shortfall import explain_shortfall
-from nextrun.planner.surrogates import Surrogates
+from nextrun.safety import SafeSet, predictions
+from nextrun.search.regions import after_last_run, permitted_region
 from nextrun.space.region import Region
 from nextrun.space.space import Fixed
-from nextrun.spec import Value
+from nextrun.surrogates import Surrogates
+from nextrun.surrogates.findings import findings
 from nextrun.wording import listed
 
 SLIVER_DIGITS = 3  # more for a range with no step, where the rules leave too few of its round values
-
-
-@dataclass(frozen=True)
-class Plan:
-    settings: dict[str, list[Value]]
-    notes: list[str]
-    margins: dict[str, Floats]  # by safety outcome: how far inside its limit each run is predicted to be
-
-    def __len__(self) -> int:
-        return len(next(iter(self.settings.values())))
 
 
 def plan(

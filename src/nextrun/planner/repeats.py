@@ -7,11 +7,11 @@ import numpy as np
 
 from nextrun import tuning
 from nextrun.arrays import Floats
-from nextrun.planner.findings import shifts_of
-from nextrun.planner.goals import cost_of
-from nextrun.planner.surrogates import Surrogates
+from nextrun.records import cost_of
 from nextrun.space.region import Region
 from nextrun.spec import Outcome
+from nextrun.surrogates import Surrogates
+from nextrun.surrogates.findings import shifts_of
 
 
 class Repeat(NamedTuple):

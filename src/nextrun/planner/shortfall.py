@@ -7,10 +7,10 @@ import numpy as np
 from nextrun.arrays import Floats
 from nextrun.errors import NextrunError, NothingToSuggest
 from nextrun.planner.batch import Batch
-from nextrun.planner.regions import formula_limits
-from nextrun.planner.search.search import MOST_LISTED, Search
-from nextrun.planner.surrogates import Surrogates
+from nextrun.search.regions import formula_limits
+from nextrun.search.search import MOST_LISTED, Search
 from nextrun.space.region import Region
+from nextrun.surrogates import Surrogates
 from nextrun.wording import counted, listed, runs_named, setting_text
 
 

@@ -12,7 +12,6 @@ from nextrun.acquisition import (
     Forecast,
     Measured,
     MetaFeatures,
-    Score,
     chebyshev_improvement,
     conditional_improvement,
     confidence_bound,
@@ -23,15 +22,15 @@ from nextrun.acquisition import (
     spread,
     swept_weights,
 )
-from nextrun.arrays import Floats
-from nextrun.planner.contexts import context_of
+from nextrun.acquisition.compromise import Compromise, expected_compromise
+from nextrun.acquisition.from_surrogates import context_of
+from nextrun.arrays import Floats, Score
+from nextrun.handover.widening import Widening, widening
 from nextrun.planner.meta_features import meta_features_of
 from nextrun.planner.opening import Opening, opening_of, starting_runs
-from nextrun.planner.operating.compromise import Compromise, expected_compromise
-from nextrun.planner.operating.widening import Widening, widening
-from nextrun.planner.safety import method_for
-from nextrun.planner.surrogates import Surrogates
+from nextrun.safety import method_for
 from nextrun.spec import Method
+from nextrun.surrogates import Surrogates
 
 
 @dataclass(frozen=True, eq=False)

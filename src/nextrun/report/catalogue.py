@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from nextrun.planner import shifts_of
 from nextrun.report import front_charts, head_start_charts, maps, model_charts, run_charts, window_map
 from nextrun.report.scene import Scene
 from nextrun.report.style import Chart
 from nextrun.spec import Outcome
+from nextrun.surrogates import shifts_of
 
 WINDOW = "The operating window"
 RESULTS, RUNS, EFFECTS, MAPS, CHECKS = "Results", "Runs", "Effects", "Maps", "Model checks"

@@ -9,11 +9,11 @@ from plotly.io.json import to_json_plotly
 from nextrun.analysis.ranking import Ranking
 from nextrun.analysis.summary import Comparisons, compared
 from nextrun.errors import NextrunError, did_you_mean
-from nextrun.planner import Surrogates
 from nextrun.report.catalogue import KINDS, Entry, Option
 from nextrun.report.scene import Scene
 from nextrun.report.style import CONFIG, Chart
 from nextrun.space.space import Fixed
+from nextrun.surrogates import Surrogates
 from nextrun.wording import listed
 
 Figure = Any  # a plotly.graph_objects.Figure; Plotly ships no types

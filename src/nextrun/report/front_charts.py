@@ -4,7 +4,6 @@ import numpy as np
 
 from nextrun.analysis.ranking import thinned
 from nextrun.arrays import Bools, Floats, Ints
-from nextrun.planner import shifts_of
 from nextrun.report.overlays import limit_lines
 from nextrun.report.run_charts import allowed_region
 from nextrun.report.scene import MOST_DRAWN, Scene
@@ -25,6 +24,7 @@ from nextrun.report.style import (
     plain,
 )
 from nextrun.spec import Column, Outcome, Parameter
+from nextrun.surrogates import shifts_of
 from nextrun.wording import counted, number
 
 MOST_AXES = 12

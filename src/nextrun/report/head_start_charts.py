@@ -3,7 +3,7 @@
 import math
 
 from nextrun.analysis.head_start import label_of
-from nextrun.planner import Help
+from nextrun.analysis.transfer_diagnostics import Help
 from nextrun.report.scene import Scene
 from nextrun.report.style import BLUE, GREY, INK, SKY, VERMILION, Chart, axis, chart, named_ticks
 

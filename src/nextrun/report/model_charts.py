@@ -4,7 +4,7 @@ import numpy as np
 
 from nextrun.analysis.ranking import thinned
 from nextrun.arrays import Floats
-from nextrun.planner import Z90, acquisition_values, explained_variance, shifts_of, slips_of
+from nextrun.planner import acquisition_values, explained_variance
 from nextrun.report.cuts import Cut, cut_through
 from nextrun.report.maps import relative
 from nextrun.report.overlays import FORBIDDEN, forbidden_spans, limit_lines
@@ -35,6 +35,7 @@ from nextrun.report.style import (
     named_ticks,
     plain,
 )
+from nextrun.surrogates import Z90, shifts_of, slips_of
 
 SLICE_SIZE = 101
 MOST_PARAMETERS = 15

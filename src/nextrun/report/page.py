@@ -11,13 +11,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from nextrun.analysis.summary import Comparisons, summary_of
 from nextrun.errors import NextrunError
-from nextrun.planner import Surrogates
 from nextrun.report import run_tables, window_map
 from nextrun.report.catalogue import WINDOW, Entry
 from nextrun.report.figures import Figures
 from nextrun.report.scene import Scene
 from nextrun.sheets import write_bytes
 from nextrun.space.space import Fixed
+from nextrun.surrogates import Surrogates
 
 STATIC = Path(__file__).with_name("static")
 MOST_OUTCOMES = 4  # that get their own copy of a figure

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Protocol
 
 from nextrun.editing import RunTable
-from nextrun.planner import Plan, Surrogates
+from nextrun.plan import Plan
 from nextrun.space.space import Fixed
 from nextrun.spec import Spec
 from nextrun.storage import Snapshot, Store, StoredRun, Transaction
+from nextrun.surrogates import Surrogates
 
 
 class State(Protocol):

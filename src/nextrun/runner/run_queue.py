@@ -9,14 +9,15 @@ import numpy as np
 from nextrun.analysis import remaining_gain
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.errors import NextrunError, NothingToSuggest
-from nextrun.planner import Surrogates, safe_set
-from nextrun.planner.regions import permitted_region
+from nextrun.planner import safe_set
 from nextrun.runner.budget import Allowance, allowance
 from nextrun.runner.leases import LeasedRun
 from nextrun.runner.processes import died_here
 from nextrun.runner.writer import RENEW_SECONDS, StoreWriter
+from nextrun.search.regions import permitted_region
 from nextrun.spec import Spec
 from nextrun.storage import StorageUnavailable
+from nextrun.surrogates import Surrogates
 
 _NO_LONGER_ALLOWED = "The ranges, levels, rules or safety limits no longer allow its settings."
 

@@ -15,7 +15,6 @@ import pandas as pd
 
 from nextrun.analysis import Ranking, cell_text
 from nextrun.errors import NextrunError
-from nextrun.planner import Surrogates
 from nextrun.runner.budget import spent
 from nextrun.runner.job import Job
 from nextrun.runner.leases import Leases
@@ -26,6 +25,7 @@ from nextrun.runner.reading import Row, read_row
 from nextrun.sheets import table_text, write_table
 from nextrun.spec import Spec
 from nextrun.storage import StorageUnavailable
+from nextrun.surrogates import Surrogates
 from nextrun.wording import counted, listed, runs_named, with_unit
 
 LEASE_SECONDS = 60.0

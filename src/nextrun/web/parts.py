@@ -16,9 +16,10 @@ from nextrun.arrays import Ints
 from nextrun.campaign import Campaign
 from nextrun.capacity import MAX_BATCH
 from nextrun.handover import verdict
-from nextrun.planner import predictions, safety_warnings, shifts_of, slips_of, with_words
 from nextrun.report import KINDS, Entry, Figures, window_ranges
+from nextrun.safety import predictions, safety_warnings
 from nextrun.spec import Parameter
+from nextrun.surrogates import shifts_of, slips_of, with_words
 from nextrun.web.inputs import FixedQuery
 from nextrun.web.paging import page_of
 from nextrun.web.rendering import render

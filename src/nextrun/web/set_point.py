@@ -11,8 +11,9 @@ from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Floats
 from nextrun.errors import NextrunError
 from nextrun.handover import scatter_notes, verdict
-from nextrun.planner import Surrogates, predictions, with_words
 from nextrun.report.scene import MOST_DRAWN
+from nextrun.safety import predictions
+from nextrun.surrogates import Surrogates, with_words
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,125 @@
+"""What the runs have made of each head start, for the user to read."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from nextrun.arrays import Floats
+from nextrun.models import OutcomeModel, Task, one_blas_thread, plain_scale
+from nextrun.models.hypotheses import suppose
+from nextrun.models.linalg import inverse_cholesky
+from nextrun.models.transfer import tuning
+from nextrun.models.transfer.curves import fit_constants
+from nextrun.models.transfer.sources import Borrowed
+from nextrun.surrogates import Surrogates
+from nextrun.surrogates.predictive import Z90
+from nextrun.transfer.expected import constants_at, expected_values
+from nextrun.transfer.head_starts import Offer
+
+Kind = Literal["related", "level", "guess", "formula"]
+Verdict = Literal["untested", "followed", "reversed", "ignored"]
+
+LEAST_AGREEMENT = 0.3
+
+
+class Help(NamedTuple):
+    outcome: str
+    name: str
+    kind: Kind
+    runs: int  # its readings of the outcome
+    verdict: Verdict
+    agreement: float  # the correlation of what it would read with our forecasts; NaN before any
+
+
+class Constant(NamedTuple):
+    name: str
+    value: float
+    low: float  # of a 90% interval
+    high: float
+
+
+def helps(surrogates: Surrogates) -> list[Help]:
+    """One for each outcome with a goal or a limit, and each head start that bears on it."""
+    found, starts = [], surrogates.head_starts
+    with one_blas_thread():
+        for outcome in surrogates.spec.steering if starts else ():
+            readings = len(surrogates.task(outcome.name).observations)
+            model = surrogates.model(outcome.name) if readings >= tuning.STARTING_RUNS else None
+            ours = model.surrogate.mean(starts.anywhere) if model else None
+            for offer in starts.offers.get(outcome.name, ()):
+                for name, kind, runs, shape, clarity in _shapes(offer, starts.anywhere):
+                    agreement = math.nan if ours is None else clarity * _correlation(shape, ours)
+                    verdict = _verdict(model, offer, agreement)
+                    found.append(Help(outcome.name, name, kind, runs, verdict, agreement))
+    return found
+
+
+def _shapes(offer: Offer, x: Floats) -> Iterator[tuple[str, Kind, int, Floats, float]]:
+    if offer.kind != "sources":
+        yield offer.kind, offer.kind, 0, offer.head_start.shape(x), 1.0
+        return
+    assert isinstance(offer.head_start, Borrowed)
+    shapes, noises = offer.head_start.shapes(x).T, offer.head_start.noises
+    for (source, runs), shape, noise in zip(offer.sources, shapes, noises, strict=True):
+        # Mere noise is fitted as a faint copy of what the others share, so its faintness must count.
+        yield source.name, source.kind, runs, shape, math.sqrt(shape.var() / (shape.var() + noise))
+
+
+def _correlation(a: Floats, b: Floats) -> float:
+    return float(np.corrcoef(a, b)[0, 1]) if np.ptp(a) and np.ptp(b) else 0.0
+
+
+def _verdict(model: OutcomeModel | None, offer: Offer, agreement: float) -> Verdict:
+    if model is None:
+        return "untested"
+    used = any(start is offer.head_start for start, _ in model.stances)
+    if used and model.head_start_odds < tuning.TOLD_ODDS:
+        return "untested"
+    if not used or abs(agreement) < LEAST_AGREEMENT:
+        return "ignored"
+    return "followed" if agreement > 0 else "reversed"
+
+
+def constants_of(surrogates: Surrogates, name: str) -> list[Constant]:
+    """By generalized least squares: what the formula misses is a Gaussian process."""
+    if (expectation := surrogates.spec.expectations.get(name)) is None:
+        return []
+    count = len(expectation.constants)
+    scores: Floats = np.zeros(count)
+    reach: Floats = np.full(count, np.inf)
+    if count and len(surrogates.measured(name)) >= tuning.STARTING_RUNS:
+        with one_blas_thread():
+            scores, covariance = _fitted_constants(surrogates, name)
+        reach = Z90 * np.sqrt(covariance.diagonal())
+    table = constants_at(expectation, np.array([scores, scores - reach, scores + reach])).T.tolist()
+    return [Constant(constant, *row) for constant, row in zip(expectation.constants, table, strict=True)]
+
+
+def _fitted_constants(surrogates: Surrogates, name: str) -> tuple[Floats, Floats]:
+    task, expectation = surrogates.task(name), surrogates.spec.expectations[name]
+    rows = surrogates.measured(name)
+    used = task.fitted & np.isin(rows, surrogates.kept(name))
+    used &= task.observations.exact | (not task.observations.exact[used].any())
+    readings, points, count = (
+        task.observations[used],
+        surrogates.points[rows[used]],
+        len(expectation.constants),
+    )
+
+    def errors(scores: Floats) -> Floats:
+        values = expected_values(expectation, points, scores)
+        return np.where(np.isfinite(values).any(axis=0), readings.y - values, 0.0)
+
+    spread = tuning.MISFIT * plain_scale(readings.y, ()).spread
+    scores, covariance = fit_constants(lambda scores: errors(scores) / spread, count)
+    if len(readings) <= count + 1:  # an exact fit would say nothing of the errors
+        return scores, covariance
+    left = np.nan_to_num(errors(scores[None])[0])
+    missed = suppose(Task(task.layout, replace(readings, y=left, low=left, high=left)))
+    # The fit has used up a reading for each constant, and the errors' mean is an error too.
+    size = math.hypot(missed.scale.spread, missed.scale.centre) * (len(left) / (len(left) - count)) ** 0.5
+    root = inverse_cholesky(missed.covariance(missed.latent(~missed.slips))) / size
+    return fit_constants(lambda scores: errors(scores) @ root.T, count)

@@ -1,0 +1,16 @@
+"""Runs that are planned, and not yet stored."""
+
+from dataclasses import dataclass
+
+from nextrun.arrays import Floats
+from nextrun.spec import Value
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: dict[str, list[Value]]
+    notes: list[str]
+    margins: dict[str, Floats]  # by safety outcome: how far inside its limit each run is predicted to be
+
+    def __len__(self) -> int:
+        return len(next(iter(self.settings.values())))

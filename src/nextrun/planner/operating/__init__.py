@@ -1,1 +1,0 @@
-"""The operating point: scatter in production, the operating window, and a compromise among goals."""

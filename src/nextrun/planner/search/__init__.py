@@ -1,1 +1,0 @@
-"""Finding the allowed point with the highest score, by asking for scores alone."""

@@ -1,0 +1,53 @@
+"""An outcome's goal and limits, as arithmetic on its values."""
+
+import math
+
+import numpy as np
+
+from nextrun.arrays import Floats, Ints
+from nextrun.spec import Outcome
+
+
+def band(outcome: Outcome) -> Floats:
+    """The lowest and highest value within the limits. For grades, of the quantity behind them."""
+    low = -math.inf if outcome.min is None else outcome.min
+    high = math.inf if outcome.max is None else outcome.max
+    if (grades := outcome.grades) is None:
+        return np.array([low, high])
+    return grade_edges(outcome)[[grades.searchsorted(low), grades.searchsorted(high, side="right")]]
+
+
+def margin(outcome: Outcome, values: Floats, sides: Ints | None = None) -> Floats:
+    """How far values are inside the limits; negative outside. NaN for a bound that may lie either way."""
+    (low, high), (lowest, highest) = band(outcome), outcome.extent
+    spare = np.asarray(np.minimum(values - low, high - values))
+    if sides is None or not sides.any():
+        return spare
+    toward = ((sides < 0) & (low > lowest)) | ((sides > 0) & (high < highest))
+    beyond = np.where(sides < 0, values <= low, values >= high)
+    return np.where(toward, np.where(beyond, np.minimum(spare, -1e-300), np.nan), spare)
+
+
+def marks(outcome: Outcome) -> tuple[float, ...]:
+    return tuple(mark for mark in (outcome.min, outcome.max, outcome.goal) if isinstance(mark, int | float))
+
+
+def sign_of(outcome: Outcome) -> float:
+    """What turns the outcome into a cost; 0 for a target or no goal."""
+    return {"min": 1.0, "max": -1.0}.get(str(outcome.goal), 0.0)
+
+
+def cost_of(objective: Outcome, values: Floats) -> Floats:
+    if isinstance(objective.goal, int | float):
+        return np.asarray(np.abs(values - objective.goal))
+    return sign_of(objective) * values
+
+
+def grade_edges(outcome: Outcome) -> Floats:
+    """A grade is what a hidden quantity reads as, between two of these."""
+    assert outcome.grades is not None
+    return np.concatenate([[-math.inf], (outcome.grades[1:] + outcome.grades[:-1]) / 2, [math.inf]])
+
+
+def grade_of(outcome: Outcome, values: Floats) -> Ints:
+    return grade_edges(outcome)[1:-1].searchsorted(values)

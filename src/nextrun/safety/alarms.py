@@ -1,0 +1,72 @@
+"""What has gone wrong so far: broken limits, failures with no reading, and drift toward a limit."""
+
+from functools import cached_property
+
+import numpy as np
+
+from nextrun.arrays import Bools
+from nextrun.safety import tuning
+from nextrun.safety.forecast import Forecast, forecasts
+from nextrun.safety.sides import Side, sides_of
+from nextrun.surrogates import Surrogates
+from nextrun.wording import amount, change_text, runs_named
+
+
+class Alarms:
+    def __init__(self, surrogates: Surrogates) -> None:
+        self._surrogates, self.sides = surrogates, sides_of(surrogates.spec)
+
+    @cached_property
+    def unread(self) -> Bools:
+        """The runs that count as unsafe only because they failed with a safety reading missing."""
+        broke = np.any([side.margins(self._surrogates) < 0 for side in self.sides], axis=0)
+        return np.asarray(self._surrogates.unsafe & ~broke)
+
+    @cached_property
+    def caution(self) -> float:
+        """From 1 with no alarm up to 2. Unsafe runs in earlier data surprised no one, and count once."""
+        unsafe, suggested = self._surrogates.unsafe, self._surrogates.runs.batch > 0
+        count = int((unsafe & suggested).sum()) + bool((unsafe & ~suggested).any())
+        return 1 + min(count, tuning.MOST_ALARMS) / tuning.MOST_ALARMS
+
+    def sentences(self) -> list[str]:
+        surrogates = self._surrogates
+        sentences = [_broken(surrogates, side) for side in self.sides if (side.margins(surrogates) < 0).any()]
+        if self.unread.any():
+            sentences.append(
+                f"Counted as unsafe: {runs_named(surrogates.runs.number[self.unread])} failed with no safety "
+                "reading. Safe mode now keeps away from there and takes smaller steps. If the settings were "
+                "not to blame, record the reading or cancel the run."
+            )
+        return sentences + [
+            _drifted(surrogates, f) for f in forecasts(surrogates) if _worth_telling(surrogates, f)
+        ]
+
+
+def _broken(surrogates: Surrogates, side: Side) -> str:
+    outcome, margins = side.outcome, side.margins(surrogates)
+    worst = surrogates.values(outcome.name)[np.nanargmin(margins)]
+    runs = runs_named(surrogates.runs.number[margins < 0])
+    return (
+        f"A safety limit was broken in {runs}: {outcome.name} reached "
+        f"{amount(worst, outcome, 6)}, and its {side.word} is "
+        f"{amount(side.limit, outcome, 6)}. Safe mode now takes smaller steps and keeps more in reserve. "
+        "Check the plant before you go on."
+    )
+
+
+def _worth_telling(surrogates: Surrogates, forecast: Forecast) -> bool:
+    if not forecast.drifted or forecast.odds < tuning.TOLD_ODDS:
+        return False
+    reserve = tuning.RESERVE * np.nanmax(forecast.side.margins(surrogates))
+    return bool(forecast.since(forecast.rows)[0].max() > reserve)
+
+
+def _drifted(surrogates: Surrogates, forecast: Forecast) -> str:
+    side, lost = forecast.side, forecast.since(forecast.rows)[0]
+    change = f"{change_text(lost.max(), side.outcome)} {'higher' if side.sign > 0 else 'lower'}"
+    return (
+        f"The plant is drifting toward a safety limit: at the same settings, {side.outcome.name} reads about "
+        f"{change} than in run {surrogates.runs.number[forecast.rows[lost.argmax()]]}. Safe mode counts the "
+        "earlier readings as worse by as much, and allows for more to come."
+    )
