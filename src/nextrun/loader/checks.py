@@ -276,6 +276,10 @@ def _check_headers(spec: Spec) -> Findings:
     reserved = reserved_names(outcome.name for outcome in spec.outcomes)
     named = [("sheet.blocks", header, "batch") for header in spec.sheet.blocks]
     named += [] if spec.sheet.date is None else [("sheet.date", spec.sheet.date, "date")]
+    if (sample := spec.sheet.id) is not None:
+        named.append(("sheet.id", sample, "run" if sample.lower() == "run" else "batch"))
+    if spec.sheet.long:
+        named += [("sheet.long", header, "") for _, header in spec.sheet.long if header is not None]
     for outcome in spec.outcomes:
         named += [(f"outcomes.{outcome.name}.replicates", header, "") for header in outcome.replicates]
         if isinstance(outcome.noise, str):

@@ -50,6 +50,8 @@ _TAKES = {
     "rules": 'a list of texts, such as ["a + b <= 100"]',
     "noise": "a number without quotes or unit, or in quotes the header of each run's own standard deviation",
     "possible": "the lowest and the highest value that there can be, such as [0, 100] or [0, inf]",
+    "id": "a header in quotes",
+    "long": 'headers, such as { name = "Analyte", value = "Result" }, and perhaps those of unit and at',
     "decimal": '"." or ","',
     "seed": "a whole number, 0 or more",
     "range": "two numbers, the lowest and the highest, such as [0.5, 10]. Write decimals with a point; "
@@ -96,7 +98,7 @@ def validate(model: type[Model], data: Mapping[str, Any], prefix: str, faults: F
     except ValidationError as invalid:
         for error in invalid.errors():
             key = str(error["loc"][0])
-            unknown = error["type"] == "extra_forbidden"
+            unknown = error["type"] == "extra_forbidden" and len(error["loc"]) == 1
             faults.add(prefix + key, _unknown(model, key) if unknown else _wrong_kind(model, key, data[key]))
         return None
 

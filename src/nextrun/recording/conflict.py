@@ -7,10 +7,11 @@ from typing import Any, Literal
 
 from nextrun.errors import Fault, NextrunError, Wording, joined
 
-Option = Literal["correct", "new"]
+Option = Literal["correct", "new", "skip_unknown"]
 
 CORRECT = Wording("--correct (correct=True)", "“Replace the stored values”")
 NEW = Wording("--new (new=True)", "“Record them as new runs”")
+SKIP = Wording("--skip-unknown (skip_unknown=True)", "“Leave those samples out”")
 ADD = Wording("add ", "choose ")
 SHOWN = 20
 

@@ -11,6 +11,7 @@ from nextrun.recording.rows import Intent, Row, same
 from nextrun.runs import Status
 from nextrun.sheets import label_key
 from nextrun.spec import Value
+from nextrun.spec.layout import JOINER
 from nextrun.spec.readings import mean_disagrees, with_signs
 from nextrun.storage import Change, StoredRun, local_time
 from nextrun.wording import listed, text_of
@@ -66,11 +67,16 @@ def merge(view: RunTable, row: Row, run: StoredRun, erase: Collection[str] = ())
         found.differences.append(Difference("status", run.status, found.status, corrects))
     present = {**{n: v for n, v in run.extras.items() if n not in view.columns}, **stored, **view.extras(run)}
     wanted = {**row.values, **row.extras, **dict.fromkeys(erase)}
+    for name in (name for name in row.gathered if name in row.extras and name in present):
+        is_date = view.spec.sheet.date and name == view.spec.sheet.labels[-1]
+        wanted[name] = present[name] if is_date else _with_entries(present[name], row.extras[name])
     changed = {name: new for name, new in wanted.items() if not same(present.get(name), new)}
     replaced = view.replaced(run) if changed else {}
     for name, new in changed.items():
         old = present.get(name)
-        if old is None:  # an old sheet may still hold a value that was removed
+        if name in row.gathered:
+            corrects = False
+        elif old is None:  # an old sheet may still hold a value that was removed
             corrects = from_file and any(same(new, gone) for gone in replaced.get(name, ()))
         else:  # a suggestion is not a record: the lab's real settings replace it without a question
             corrects = not (pending and run.batch and name in view.runs.settings and name not in replaced)
@@ -89,6 +95,16 @@ def merge(view: RunTable, row: Row, run: StoredRun, erase: Collection[str] = ())
         if not pending or old is not None or replaced:
             found.changes.append(("data", lineage.key, old, new))
     return found
+
+
+def _with_entries(old: Value, new: Value) -> Value:
+    known = text_of(old).split(JOINER)
+    more = [
+        entry
+        for entry in text_of(new).split(JOINER)
+        if entry not in known and not any(same(entry, other) for other in (old, *known))
+    ]
+    return JOINER.join([*known, *more]) if more else old
 
 
 def _settle_means(view: RunTable, row: Row, run: StoredRun, stored: Mapping[str, Value]) -> None:

@@ -21,7 +21,7 @@ from nextrun.editing import RunTable
 from nextrun.errors import Fault, Wording
 from nextrun.recording.conflict import NEW
 from nextrun.recording.receipt import named, rows_have
-from nextrun.recording.rows import OWN_NUMBER, REMARK, Intent, Row, key_of, same
+from nextrun.recording.rows import OWN_NUMBER, REMARK, Intent, Row, key_of, same, sample_names
 from nextrun.storage import StoredRun
 
 Key = Callable[[Mapping[str, Any], Mapping[str, Any]], Hashable]  # of a row's values and extras
@@ -181,10 +181,15 @@ class _Pairer:
                     if row in taken or row in found.alike or row in found.edited:
                         continue
                     differing = self._differing(row, run, values)
+                    if row.sample and (differing or not row.measured) and self._is_named(run):
+                        continue  # another sample
                     if len(differing & self._view.runs.settings.keys()) <= (1 if row.measured else 0):
                         (found.edited if differing else found.alike)[row] = left.pop(run.number)
                         break
         return found
+
+    def _is_named(self, run: StoredRun) -> bool:
+        return bool(sample_names(self._view)[run.number - 1])
 
     def _differing(self, row: Row, run: StoredRun, values: Mapping[str, Any]) -> set[str]:
         names = {name for name, value in row.values.items() if not same(value, values.get(name, value))}

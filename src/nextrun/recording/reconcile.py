@@ -15,8 +15,10 @@ from nextrun.recording.conflict import ADD, CORRECT, NEW, Conflict, Option, refu
 from nextrun.recording.merging import Merge, merge, open_questions, refuse_old_sheet
 from nextrun.recording.receipt import Receipt, named, tally
 from nextrun.recording.recognition import Recognition, recognize, title_of
+from nextrun.recording.replicates import place_replicates
 from nextrun.recording.rows import REMARK, UNUSED, Intent, Row, key_of, rows_of, same
 from nextrun.recording.run_numbers import AS_NEW, FAR_CAUSE, settle_numbers
+from nextrun.recording.samples import tells_of_sample, without_unknown
 from nextrun.sheets import Results
 from nextrun.spec.readings import lies_outside
 from nextrun.storage import Stamp, StoredRun
@@ -27,14 +29,17 @@ def reconcile(view: RunTable, results: Results, intent: Intent) -> tuple[list[St
     """The runs to store, new or changed, and the receipt for them."""
     every_row = rows_of(view, results, intent)
     rows = [row for row in every_row if row.has_result or row.typed or _is_worth_keeping(view, row)]
+    empty = len(every_row) - len(rows)
     try:
         notes, far = settle_numbers(view, rows, intent)
         if unnamed := intent.erase.keys() - {row.number for row in rows}:
             raise NextrunError(f"Nothing was changed. `erase` names run {min(unnamed)}, but no row does.")
+        rows, left_out = without_unknown(view, rows, intent)
         known = recognize(view, rows, intent)
         targets = known.runs | {row: view.run(row.number) for row in rows if row.number is not None}
         _refuse_missing_settings(view, rows, targets)
         targets |= _pending_twins(view, rows, targets)
+        notes += [*left_out, *place_replicates(view, targets, intent)]
         merges = [
             merge(view, r, targets[r], intent.erase.get(r.number or 0, ())) for r in rows if r in targets
         ]
@@ -59,7 +64,7 @@ def reconcile(view: RunTable, results: Results, intent: Intent) -> tuple[list[St
             (run.number, targets[r].status if r in targets else None, run.status) for r, run in saved.items()
         ),
         unchanged=len(merges) - len(changed),
-        empty=len(every_row) - len(rows),
+        empty=empty,
         notes=(*results.notes, *notes, *known.notes, *_remarks(view, saved, merges)),
         dry_run=intent.dry_run,
         rows=_as_read(rows, targets | saved) if intent.dry_run else (),
@@ -90,7 +95,7 @@ def _ask(
         remedy = "If yours are right, confirm them. The history keeps the old ones."
     elif old:
         remedy = "The sheet is older than those changes. To undo them all the same, " + ADD + CORRECT + "."
-    elif (
+    elif not all(m.row.by_name for m in merges) and (
         far
         or known.runs
         or any(m.row.results.from_file and d.column in view.runs.settings for m, d in corrections)
@@ -125,6 +130,8 @@ def check_room(view: RunTable, more: int) -> None:
 
 def _is_worth_keeping(view: RunTable, row: Row) -> bool:
     """A row with no result is just not filled in yet, unless it has a new remark, or a word for a result."""
+    if tells_of_sample(view, row):
+        return True
     remarks = {name: text for name, text in row.extras.items() if REMARK.fullmatch(name)}
     if remarks and view.has(row.number):
         run = view.run(row.number)
@@ -206,7 +213,8 @@ def _remarks(view: RunTable, saved: Mapping[Row, StoredRun], merges: Sequence[Me
                 f"Still {status}: {named(numbers)}. To change that, record only the run's number and its "
                 "new status" + Wording(f", with {CORRECT}.", ", as a correction.")
             )
-    if numbers := [r.number for r in saved.values() if r.status == "pending" and r.number > len(view.stored)]:
+    waiting = (run for row, run in saved.items() if run.status == "pending" and not row.sample)
+    if numbers := [run.number for run in waiting if run.number > len(view.stored)]:
         yield (
             f"Kept as pending, with a remark but no result: {named(numbers)}. Did such a run fail? Then mark "
             "it as failed, so that the model avoids it. If it does not count, cancel it."

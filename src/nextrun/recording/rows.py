@@ -16,7 +16,7 @@ from nextrun.editing import RunTable
 from nextrun.errors import Fault, NextrunError
 from nextrun.recording.conflict import refusal
 from nextrun.runs import Status
-from nextrun.sheets import Results, parse_number
+from nextrun.sheets import Results, parse_number, sample_key
 from nextrun.spec import Value
 from nextrun.spec.readings import mean_disagrees, side_and_number
 from nextrun.wording import listed, text_of
@@ -42,6 +42,7 @@ class Intent:
     seen: Mapping[int, Mapping[str, Any]] | None = None  # by run
     erase: Mapping[int, Collection[str]] = field(default_factory=dict)  # by run
     ids: Collection[str] = ()  # those that this campaign may have put in a sheet
+    skip_unknown: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -57,6 +58,9 @@ class Row:
     foreign: bool  # from a sheet that another campaign wrote
     sheet_id: str  # empty unless nextrun wrote the sheet
     idle: frozenset[str] = frozenset()  # the parameters that do not apply to its run
+    sample: str = ""  # the lab's own name for it
+    by_name: bool = False  # its number is that of the run with this name, and was not in the row
+    gathered: Collection[str] = ()  # the extras that add to the stored entries, and never replace them
 
     @property
     def has_result(self) -> bool:
@@ -66,8 +70,12 @@ class Row:
     def status(self) -> Status:
         return self.stated or ("done" if self.measured else "pending")
 
+    @property
+    def place(self) -> str:
+        return self.results.place(self.index)
+
     def fault(self, message: str, field: str | None = None) -> Fault:
-        return Fault(f"{self.results.place(self.index)}: {message}", field, int(self.results.row[self.index]))
+        return Fault(f"{self.place}: {message}", field, int(self.results.row[self.index]))
 
 
 def rows_of(view: RunTable, results: Results, intent: Intent) -> list[Row]:
@@ -117,8 +125,42 @@ def rows_of(view: RunTable, results: Results, intent: Intent) -> list[Row]:
             f"The {name} in row {listed(places)} is not the mean of the readings beside it, and was not read."
         )
         results.notes.extend({note} - {*results.notes})
+    if (label := view.spec.sheet.id_label) in extras:
+        for row in rows:
+            row.sample = row.extras.get(label or "", "")
+        find_samples(view, rows)
+    gathered = {_extra_name(view, name, results) for name in results.gathered}
+    for row in rows if gathered else ():
+        row.gathered = gathered
     _set_idle_aside(view, rows)
     return rows
+
+
+def runs_by_sample(view: RunTable) -> dict[str, list[int]]:
+    """The numbers of the runs that have each name, by its `sample_key`."""
+    runs = defaultdict(list)
+    for number, name in enumerate(sample_names(view).tolist(), 1):
+        if name:
+            runs[sample_key(name)].append(number)
+    return dict(runs)
+
+
+def sample_names(view: RunTable) -> NDArray[Any]:
+    """Of all the runs; "" for one that has none."""
+    return view.arrays[view.spec.sheet.id_label or ""]
+
+
+def find_samples(view: RunTable, rows: list[Row]) -> None:
+    """Gives each row that has a known sample and no run number the number of that sample's run."""
+    if not (named := [row for row in rows if row.sample]):
+        return
+    label, stored, runs = view.spec.sheet.id_label or "", sample_names(view), runs_by_sample(view)
+    for row in named:
+        numbers = runs.get(sample_key(row.sample), [])
+        if row.number is None and len(numbers) == 1:
+            row.number, row.by_name = numbers[0], True
+        if row.number and row.number in numbers:  # however it is spelt here
+            row.extras[label] = stored[row.number - 1]
 
 
 def _set_idle_aside(view: RunTable, rows: list[Row]) -> None:

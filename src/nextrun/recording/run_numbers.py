@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from nextrun.editing import RunTable
 from nextrun.errors import Fault
 from nextrun.recording.conflict import ADD, NEW, refusal
-from nextrun.recording.rows import ID_COLUMN, OWN_NUMBER, Intent, Row, same
+from nextrun.recording.rows import ID_COLUMN, OWN_NUMBER, Intent, Row, find_samples, same
 from nextrun.spec import Parameter, Value
 from nextrun.storage import StoredRun
 from nextrun.wording import text_of
@@ -14,7 +14,7 @@ from nextrun.wording import text_of
 FAR = 0.25  # of a parameter's range: more than a lab misses a setting by
 OFF = 0.1  # more than it misses two settings by
 
-FAR_CAUSE = "These settings are far from those of the run with that number:"
+FAR_CAUSE = "These settings are far from those of the run with that number or name:"
 AS_NEW = (
     "If the run column is the lab's own numbering, " + ADD + NEW + ": the rows become new runs, "
     f"and their numbers are kept as '{OWN_NUMBER}'."
@@ -26,7 +26,7 @@ def settle_numbers(view: RunTable, rows: Sequence[Row], intent: Intent) -> tuple
 
     Returns notes, and the settings that are so far from their run's that the number may be wrong.
     """
-    numbered = [row for row in rows if row.number is not None]
+    numbered = [row for row in rows if row.number is not None and not row.by_name]
     known = [row for row in numbered if view.has(row.number)]
     far = {row: gaps for row in known if _is_far(gaps := _gaps(view, row))}
     foreign = [row for row in rows if row.foreign]
@@ -36,7 +36,9 @@ def settle_numbers(view: RunTable, rows: Sequence[Row], intent: Intent) -> tuple
     if numbered and (said_so or (not fits and _surely_their_own(view, numbered, known))):
         for row in numbered:
             row.extras[OWN_NUMBER], row.number = row.number, None
-        return [f"The run column was taken as the lab's own numbering, and is kept as '{OWN_NUMBER}'."], []
+        find_samples(view, numbered)
+        note = f"The run column was taken as the lab's own numbering, and is kept as '{OWN_NUMBER}'."
+        return [note], _check_samples(view, rows)
     if foreign and view.stored and not intent.new:
         faults = [row.fault(f"its {ID_COLUMN} is not this campaign's.", ID_COLUMN) for row in foreign]
         remedy = "Record it in the campaign that it came from. To copy its rows here as new runs, "
@@ -53,14 +55,21 @@ def settle_numbers(view: RunTable, rows: Sequence[Row], intent: Intent) -> tuple
         if view.runs.settings.keys() <= {*unknown[0].values, *unknown[0].idle}:
             raise refusal(span, faults, f"{remedy} " + AS_NEW, "new")
         raise refusal(span, faults, remedy)
-    _refuse_repeats(numbered)
+    far_samples = _check_samples(view, rows)
     # Whoever has seen a run means that run, and confirms a far setting only while it is a suggestion.
     far = {row: far[row] for row in far if intent.seen is None or view.run(row.number).status == "pending"}
     faults = [_far_fault(view, row, _beyond(gaps, OFF)) for row, gaps in far.items()]
     if intent.seen is None and _other_experiments(view, far, len(numbered)):
         really = "If the runs were really made so, correct one setting of one run at a time."
         raise refusal(FAR_CAUSE, faults, AS_NEW + f" {really}", "new")
-    return [], faults
+    return [], faults + far_samples
+
+
+def _check_samples(view: RunTable, rows: Sequence[Row]) -> list[Fault]:
+    """Refuses two rows for one run, and gives the settings that are far from those of their sample's run."""
+    _refuse_repeats([row for row in rows if row.number is not None])
+    gaps = {row: _gaps(view, row) for row in rows if row.by_name and row.results.settings}
+    return [_far_fault(view, row, _beyond(own, OFF)) for row, own in gaps.items() if _is_far(own)]
 
 
 def _gaps(view: RunTable, row: Row) -> dict[str, float]:
@@ -140,7 +149,7 @@ def _far_fault(view: RunTable, row: Row, names: Sequence[str]) -> Fault:
 def _refuse_repeats(numbered: Sequence[Row]) -> None:
     first: dict[int | None, Row] = {}
     faults = [
-        row.fault(f"run {row.number} is also in {row.results.place(first[row.number].index)}.", "run")
+        row.fault(f"run {row.number} is also in {first[row.number].place}.", "run")
         for row in numbered
         if first.setdefault(row.number, row) is not row
     ]

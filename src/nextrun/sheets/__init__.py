@@ -6,14 +6,25 @@ campaign's names. Files, DataFrames and dicts share the last step.
 
 from nextrun.sheets.grids import Upload, read_text
 from nextrun.sheets.headers import Matcher, header_key, label_key
+from nextrun.sheets.long import is_long, widen
 from nextrun.sheets.numbers import column_numbers, meaning_of
 from nextrun.sheets.numerals import is_number, parse_number, parse_numeral
+from nextrun.sheets.proposals import long_layout, sample_header
 from nextrun.sheets.results import Results, read_results
 from nextrun.sheets.settings import read_descriptors, read_settings
 from nextrun.sheets.sources import Source, is_frame, read_tables
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import conversion, is_unit, same_unit, split_header
-from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, fold, is_empty, per_cell, quoted, shown
+from nextrun.sheets.words import (
+    NOT_MEASURED,
+    STATUS_WORDS,
+    fold,
+    is_empty,
+    per_cell,
+    quoted,
+    sample_key,
+    shown,
+)
 from nextrun.sheets.writing import (
     FORMATS,
     Columns,
@@ -43,9 +54,11 @@ __all__ = [
     "header_key",
     "is_empty",
     "is_frame",
+    "is_long",
     "is_number",
     "is_unit",
     "label_key",
+    "long_layout",
     "meaning_of",
     "parse_number",
     "parse_numeral",
@@ -57,10 +70,13 @@ __all__ = [
     "read_tables",
     "read_text",
     "same_unit",
+    "sample_header",
+    "sample_key",
     "shown",
     "split_header",
     "table_bytes",
     "table_text",
+    "widen",
     "write_bytes",
     "write_table",
 ]

@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from nextrun.sheets.numerals import is_number, parse_numeral
 from nextrun.sheets.units import is_unit
 from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, Cell, Cells, Heading, fold, is_empty, shown
+from nextrun.spec.readings import not_detected
 
 _NEARBY = 20  # rows that show what a column usually holds
 _TYPES = """type data metadata input output float double int integer number numeric str string text
@@ -30,6 +31,7 @@ class Expected:
     keys: Sequence[Collection[str]] = ((),)  # a run has a value for each name in one of these
     any_of: Collection[str] = ()  # and its sheet has one of these columns
     pattern: str | None = None  # of the sheets that usually hold them
+    telling: Sequence[str] = ()  # a row with a value for each of these is data, whatever its label
 
 
 def subheadings(header: Cells, rows: list[Cells]) -> Iterator[Cells]:
@@ -49,7 +51,7 @@ def units_in(header: Cells, row: Cells) -> dict[int, str]:
 
 def _describes_columns(header: Cells, row: Cells, below: list[Cells]) -> bool:
     words = [fold(shown(cell)) for cell in row if not is_empty(cell)]
-    if any(map(is_number, row)) or any(word in STATUS_WORDS for word in words):
+    if any(map(is_number, row)) or any(word in STATUS_WORDS or not_detected(word) for word in words):
         return False
     if len(words) > 1 and _TYPE_WORDS.issuperset(words):
         return True
@@ -60,13 +62,20 @@ def _describes_columns(header: Cells, row: Cells, below: list[Cells]) -> bool:
 
 
 def summaries_and_remarks(
-    rows: list[Cells], sums: list[dict[int, str]], width: int, keys: list[list[int]], expected: Expected
+    rows: list[Cells],
+    sums: list[dict[int, str]],
+    width: int,
+    keys: list[list[int]],
+    expected: Expected,
+    is_data: Callable[[Cells], bool],
 ) -> dict[int, str | None]:
     """By index, the rows that are no runs, with the label of each that could be a run after all."""
     answers = {fold(label).rstrip(":"): answer for label, answer in expected.answers.items()}
     found: dict[int, str | None] = {}
     suspects: dict[int, tuple[int, str, re.Match[str] | None]] = {}
     for i, row in enumerate(rows):
+        if is_data(row):
+            continue
         filled = ((j, cell) for j, cell in enumerate(row) if cell is not None and cell != "")
         j, first = next(filled)
         worded = isinstance(first, str) and first[0] not in "0123456789"

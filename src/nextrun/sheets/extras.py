@@ -13,7 +13,7 @@ from nextrun.sheets.headers import header_key, label_key
 from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.problems import Problem
 from nextrun.sheets.reader import Reader
-from nextrun.sheets.words import NOT_MEASURED, Cell, Cells, fold, letters, per_cell, scalar, shown
+from nextrun.sheets.words import NOT_MEASURED, Cell, Cells, fold, letters, per_cell, sample_key, scalar, shown
 from nextrun.spec import Value
 
 _SAFE_AS_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]\d\d?)?")  # not 007, nor well 2E5
@@ -27,8 +27,8 @@ _USUAL_NAMES = {"note": "note", "notes": "note", "date": "date"}
 
 def read_extras(
     reader: Reader, places: list[int], reserved: Collection[str]
-) -> Iterator[tuple[str, Objects]]:
-    """Each of these columns that holds anything, under a name of its own."""
+) -> Iterator[tuple[int, str, Objects]]:
+    """Each of these columns that holds anything, with its place and a name of its own."""
     table, layout, taken = reader.table, reader.layout, set(reserved)
     labels = {label_key(name): name for name in layout.labels}
     for j in places:
@@ -40,13 +40,15 @@ def read_extras(
         values = per_cell(
             cells, (lambda c: shown(c) or None) if as_text else read if table.file else plain_value
         )
+        if label and label == layout.id_label:
+            values = per_cell(cells, lambda cell: shown(cell) if sample_key(shown(cell)) else None)
         if layout.date and label == layout.labels[-1]:
             values = list(_dates(reader, j))
         if any(value is not None for value in values):
             while name in taken:
                 name = f"{name} (sheet)"
             taken.add(name)
-            yield name, np.array(values, dtype=object)
+            yield j, name, np.array(values, dtype=object)
 
 
 def _dates(reader: Reader, j: int) -> Iterator[str | None]:

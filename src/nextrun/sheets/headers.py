@@ -18,8 +18,9 @@ _NOT_A_MEASUREMENT = re.compile(
 
 @lru_cache(maxsize=4096)
 def header_key(text: str) -> str:
-    """The same for headers that differ only in case, spaces or punctuation."""
-    return re.sub(r"[\s_.,:*/()\[\]{}-]+", "", fold(text))
+    """The same for headers that differ only in case, spaces or punctuation. y_1.5 is not y_15."""
+    parts = re.split(r"(?<=\d)[.,_](?=\d)", fold(text))
+    return ".".join(re.sub(r"[\s_.,:*/()\[\]{}-]+", "", part) for part in parts)
 
 
 def label_key(text: str) -> str:

@@ -2,8 +2,9 @@
 
 import math
 import re
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, time, timedelta
 from decimal import Decimal
 from functools import cached_property
@@ -56,6 +57,18 @@ class NumberColumn:
                 if not np.isinf(values := np.array(cells, dtype=float)).any():
                     return values
         return per_cell(self.cells, self.value)
+
+    def values_in(self, units: Sequence[str]) -> list[float | str | Problem]:
+        """Each cell in a unit of its own. One with none is in doubt if others have to be converted."""
+        readers = {unit: replace(self, written_in=unit or None) for unit in set(units)}
+        problems = {unit: self.other_unit(unit) for unit in readers if unit and not self.knows(unit)}
+        if any(map(self._conversion, readers)):
+            problems[""] = Problem("the result has no unit, and others are converted", "Give it its unit.")
+        values = [readers[unit].value(cell) for unit, cell in zip(units, self.cells, strict=True)]
+        return [
+            value if isinstance(value, Problem) or value != value else problems.get(unit, value)
+            for unit, value in zip(units, values, strict=True)
+        ]
 
     def _plain_texts(self) -> list[str] | None:
         text = self._text

@@ -32,7 +32,7 @@ class Problems:
 
     def add(self, table: Table, j: int | None, field: str, row: int | None, problem: Problem) -> None:
         """`j` is the table's column and `field` the campaign's name for it."""
-        title = table.title if table.file else ""
+        title, row = table.title if table.file else "", table.row_of(j, row)
         rows = self._rows[title, "" if j is None else table.column_label(j), problem]
         rows += [] if row is None else [row]
         self._faults.append(Fault(f"{problem.cause}.", field, row, advice=problem.remedy))

@@ -101,7 +101,11 @@ class Reader:
             for text, meaning in (self.layout.cells | (own if isinstance(own, dict) else {})).items()
             if not isinstance(meaning, dict)
         }
-        return [meanings.get(fold(shown(cell)), cell) for cell in cells] if meanings else cells
+        if not meanings:
+            return cells
+        analyte = self.table.analytes.get(self.found[name])  # a result that has not come is no empty cell
+        given = analyte.rows if analyte else self.table.rows
+        return [meanings.get(fold(shown(c)), c) if row else c for c, row in zip(cells, given, strict=True)]
 
     def explained(self, names: Iterable[str]) -> Bools:
         """The rows in which one of these columns has a text that the campaign file reads as no value."""
@@ -132,14 +136,17 @@ class Reader:
         is_noise = isinstance(column, Part) and column.is_noise
         if outcome and not (is_noise or outcome.values):
             reader.takes_bounds, reader.detection_limit = True, outcome.detection_limit
-        if written_in and not reader.knows(written_in):
+        analyte = self.table.analytes.get(self.found[column.name])
+        if units := analyte and analyte.units:
+            reader.unit = unit or written_in
+        elif written_in and not reader.knows(written_in):
             j, problem = self.found[column.name], reader.other_unit(written_in)
             if not is_unit(written_in) and j not in self.table.units:
                 listed = f"give {column.name} columns = [{literal(self.table.headers[j])}]"
                 remedy = f"If it is no unit at all, {listed}. If it is one: {problem.remedy}"
                 problem = Problem(f"'{written_in}' is not the unit of {column.name}, which is {unit}", remedy)
             self.complain(j, problem, column.name)
-        values: Any = reader.values()
+        values: Any = reader.values_in(units) if units else reader.values()
         if is_noise:
             values = [_NO_SD if isinstance(value, float) and value < 0 else value for value in values]
         if outcome and (ends := outcome.possible) and not outcome.safety:  # an alarm must always get in

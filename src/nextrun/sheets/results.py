@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -12,13 +12,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from nextrun.arrays import Bools, Floats, Ints, Objects
-from nextrun.capacity import MAX_RUNS
+from nextrun.capacity import MAX_LONG_ROWS, MAX_RUNS
 from nextrun.errors import Wording
 from nextrun.sheets.asides import Expected
 from nextrun.sheets.extras import read_extras
+from nextrun.sheets.grids import check_rows
 from nextrun.sheets.headers import Matcher, header_key, label_key
+from nextrun.sheets.long import is_long, widen
 from nextrun.sheets.numerals import is_number
 from nextrun.sheets.problems import ON_THE_FORM, Problem, Problems, literal
+from nextrun.sheets.proposals import long_layout, proposal, sample_header
 from nextrun.sheets.reader import KnownLevels, Reader, level_words
 from nextrun.sheets.sources import Source, find_tables
 from nextrun.sheets.statuses import read_run_numbers, read_statuses
@@ -26,6 +29,7 @@ from nextrun.sheets.tables import Table, title_of
 from nextrun.sheets.units import same_unit
 from nextrun.sheets.words import fold, quoted, shown
 from nextrun.spec import Column, Spec
+from nextrun.spec.layout import SheetLayout
 
 _RUN = Column(name="run")
 _STATUS = Column(name="status")
@@ -47,6 +51,10 @@ class Results:
     extras: dict[str, Objects]  # fit for JSON; None where empty
     notes: list[str]
     unit_stated: set[str]  # the columns whose headers give their unit
+    # Only for a long table, whose rows here are its samples:
+    samples: list[str] | None = None
+    gathered: set[str] = field(default_factory=set)  # the extras about single readings, such as the analyst
+    unnumbered: set[str] = field(default_factory=set)  # outcomes whose replicates are in the order of rows
 
     def __len__(self) -> int:
         return len(self.row)
@@ -55,8 +63,13 @@ class Results:
     def from_file(self) -> bool:
         return bool(self.name)
 
+    @property
+    def long(self) -> bool:
+        return self.samples is not None
+
     def place(self, i: int) -> str:
-        row = f"row {self.row[i]}"
+        sample = self.samples[i] if self.samples else ""
+        row = f"sample '{sample}' from row {self.row[i]}" if sample else f"row {self.row[i]}"
         return f"{title_of(self.name, self.sheet[i])}, {row}" if self.from_file else row
 
 
@@ -74,17 +87,16 @@ def read_results(
     """
     status = Column(name="status", columns=(spec.sheet.status,)) if spec.sheet.status else _STATUS
     matcher = Matcher([*(() if foreign else [_RUN]), status, *_columns(spec)])
-    levels, results = (
-        level_words([*spec.parameters, *spec.measured]),
-        [column.name for column in (*spec.entered, status)],
-    )
-    keys = [[p.name] for p in spec.parameters] if foreign else [["run"], _needed(spec)]
-    expected = Expected(levels, spec.sheet.rows, keys, results, spec.sheet.pattern)
-    tables = find_tables(source, sheet, MAX_RUNS, matcher, expected)
     problems = Problems()
+    tables = [
+        widen(table, spec.sheet, _columns(spec), problems) if is_long(table, spec.sheet) else table
+        for table in _find(source, sheet, spec, matcher, foreign)
+    ]
+    check_rows(sum(len(table.rows) for table in tables), MAX_RUNS)
     readers = [Reader(table, matcher, spec.sheet, problems, _set_aside(table, spec)) for table in tables]
+    gathered: set[str] = set()
     own, settings, outcomes, extras = zip(
-        *(_read(r, spec, known_levels, foreign) for r in readers), strict=True
+        *(_read(r, spec, known_levels, foreign, gathered) for r in readers), strict=True
     )
     _check_units(readers)
     problems.check("It cannot be read." if foreign else "Nothing was recorded.")
@@ -92,6 +104,7 @@ def read_results(
     rows, notes = join(own), list(dict.fromkeys(note for table in tables for note in table.notes))
     named = {"sheet": rows["sheet"]} if tables[0].chosen else {}
     kept = named | {f"{name} (sheet)" if name in named else name: v for name, v in join(extras).items()}
+    long = any(table.samples is not None for table in tables)
     return Results(
         tables[0].file,
         **rows,
@@ -100,7 +113,48 @@ def read_results(
         extras=kept,
         notes=notes,
         unit_stated=set.intersection(*(r.unit_stated for r in readers)),
+        samples=[name for t in tables for name in t.samples or [""] * len(t.rows)] if long else None,
+        gathered=gathered | ({"sheet"} if long else set()),
+        unnumbered={name for table in tables for name in table.unnumbered},
     )
+
+
+def _find(source: Source, sheet: str | None, spec: Spec, matcher: Matcher, foreign: bool) -> list[Table]:
+    """The tables of results as they stand, wide or long."""
+    layout, long = spec.sheet, spec.sheet.long
+    sample = [Column(name=layout.id_label, columns=(layout.id,))] if layout.id and layout.id_label else []
+    own = [*sample, *(Column(name=header) for header in ((long.name, long.value) if long else ()))]
+    keys = [[p.name] for p in spec.parameters] if foreign else [["run"], _needed(spec)]
+    expected = Expected(
+        level_words([*spec.parameters, *spec.measured]),
+        layout.rows,
+        [*keys, *([column.name] for column in sample)],
+        ["status", *(column.name for column in (*spec.entered, *own))],
+        layout.pattern,
+        [layout.id_label or "run", long.name] if long else (),
+    )
+    propose = partial(_propose_keys, spec=spec, matcher=matcher)
+    limit = MAX_LONG_ROWS if long else MAX_RUNS
+    tables = find_tables(source, sheet, limit, Matcher([*matcher.columns, *own]), expected, propose)
+    for table in () if foreign else tables:
+        propose(table)
+    return tables
+
+
+def _propose_keys(table: Table, spec: Spec, matcher: Matcher) -> None:
+    """Refuses a table that only `long` or `id` would make sense of."""
+    if is_long(table, spec.sheet):
+        if spec.sheet.id or "run" in matcher.match(table.headers):
+            return
+        raise proposal(table, SheetLayout(id=sample_header(table) or table.headers[0]))
+    found = matcher.match(table.headers).keys()
+    if found.isdisjoint(column.name for column in spec.entered):
+        is_edit = not table.file and len(table.rows) == 1 and "run" in found
+        if not is_edit and (layout := long_layout(table, spec.entered)):
+            raise proposal(table, layout)
+    unplaced = not spec.sheet.id and found.isdisjoint(["run", *(p.name for p in spec.parameters)])
+    if unplaced and found and (header := sample_header(table)):
+        raise proposal(table, SheetLayout(id=header))
 
 
 def _joined(parts: Sequence[dict[str, NDArray[Any]]], sizes: Sequence[int]) -> dict[str, NDArray[Any]]:
@@ -125,13 +179,17 @@ def _needed(spec: Spec) -> list[str]:
 
 def _set_aside(table: Table, spec: Spec) -> set[int]:
     """In our own sheets `run` and `status` are the campaign's, even if the lab has such columns too."""
-    headers, kept = table.headers, set(map(header_key, (*spec.sheet.extras, *spec.sheet.labels)))
+    headers = table.headers
+    kept = set(map(header_key, (*spec.sheet.extras, *spec.sheet.labels, spec.sheet.id or ""))) - {""}
     suggested = ("status", "note") in pairwise(headers) or any(h.endswith("_predicted") for h in headers)
     is_ours = not table.file or headers[:4] == _EXPORTED or (headers[:1] == ["run"] and suggested)
-    ours = ("run", "status") if is_ours else ()
-    return _computed(table, spec) | {
-        j for j, h in enumerate(headers) if header_key(h) in kept and h not in ours
+    ours = ("run", "status") if is_ours and table.samples is None else ()
+    names = {*spec.readings, *(parameter.name for parameter in spec.parameters)}
+    analytes = {
+        j for j, a in table.analytes.items() if header_key(a.name) in kept and headers[j] not in names
     }
+    listed = {j for j, h in enumerate(headers) if header_key(h) in kept and h not in ours}
+    return _computed(table, spec) | listed | analytes | {*table.gathered}
 
 
 def _computed(table: Table, spec: Spec) -> set[int]:
@@ -151,10 +209,13 @@ def _computed(table: Table, spec: Spec) -> set[int]:
 
 
 def _read(
-    reader: Reader, spec: Spec, known_levels: KnownLevels | None, foreign: bool
+    reader: Reader, spec: Spec, known_levels: KnownLevels | None, foreign: bool, gathered: set[str]
 ) -> list[dict[str, NDArray[Any]]]:
-    table, found = reader.table, reader.found
-    needed = _needed(spec) if table.file and not foreign and "run" not in found else ()
+    """`gathered` is told the names of a long table's extras about single readings."""
+    table, found, sample = reader.table, reader.found, spec.sheet.id_label
+    headers = {*map(label_key, table.headers), *(["sheet"] if table.chosen else [])}
+    named = "run" in found or (sample and label_key(sample) in headers)
+    needed = _needed(spec) if table.file and not foreign and not named else ()
     if foreign:
         known_levels = lambda name: set(map(shown, reader.cells(name)))  # noqa: E731
     settings = reader.settings(spec.parameters, needed, known_levels)
@@ -164,9 +225,11 @@ def _read(
         _check_outcomes(reader, spec, outcomes)
         places = sorted(set(reader.others) - _computed(table, spec))
         reserved = ["run", "status", "batch", *(column.name for column in _columns(spec))]
-        extras = dict(read_extras(reader, places, reserved))
-    headers = {*map(label_key, table.headers), *(["sheet"] if table.chosen else [])}
-    if lacking := [name for name in spec.sheet.labels if table.file and label_key(name) not in headers]:
+        for j, name, values in read_extras(reader, places, reserved):
+            extras[name] = values
+            gathered |= {name} if j in table.gathered else set()
+    usual = [name for name in spec.sheet.labels if name != sample and table.samples is None]
+    if lacking := [name for name in usual if table.file and label_key(name) not in headers]:
         table.notes.append(f"There is no column for {quoted(lacking)} in {table.title}.")
     own = {"sheet": np.full(len(table.rows), table.sheet, object), "row": np.array(table.rows, dtype=int)}
     own |= {"run": read_run_numbers(reader), "status": read_statuses(reader)}
@@ -184,7 +247,12 @@ def _check_outcomes(reader: Reader, spec: Spec, outcomes: dict[str, NDArray[Any]
         gaps = pd.isna(outcomes.get(outcome.name, np.full(len(table.rows), None)))
         loosely = outcome in absent or bool(typed_in and gaps.all())
         suspected |= reader.look_alike(outcome, loosely=loosely, gaps=gaps)
-    if unused and outcomes and table.file:
+    if table.samples is not None:  # its results come in parts
+        if unknown := dict.fromkeys(table.analytes[j].name for j in reader.strangers if j in table.analytes):
+            table.notes.append(
+                f"Kept with the runs, though the campaign has no such outcome: {quoted(unknown)}."
+            )
+    elif unused and outcomes and table.file:
         table.notes.append(f"There is no column for {quoted(o.name for o in absent)} in {table.title}.")
     elif unused and not (outcomes or suspected or "status" in reader.found):
         for outcome in absent:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from os import PathLike
@@ -24,6 +24,7 @@ Row = Mapping[str, Any]
 Source: TypeAlias = "str | PathLike[str] | Upload | pd.DataFrame | Sequence[Row] | Row"
 
 _HEADER_WITHIN = 100  # rows from the top
+_EXPLAINED = 2_000  # rows that show what kind of table it is
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -66,14 +67,25 @@ def read_tables(
 
 
 def find_tables(
-    source: Source, sheet: str | None, limit: int, matcher: Matcher, expected: Expected
+    source: Source,
+    sheet: str | None,
+    limit: int,
+    matcher: Matcher,
+    expected: Expected,
+    explain: Callable[[Table], None] = lambda _: None,
 ) -> list[Table]:
-    """The table that has the wanted columns, or all that do among the sheets that a pattern chose."""
+    """The table that has the wanted columns, or all that do among the sheets that a pattern chose.
+
+    Where none has all that a row needs, `explain` sees each table and may raise a more helpful error.
+    """
     if isinstance(grids := _open(source, limit, sheet, expected.pattern), Table):
         return [grids]
     file, chosen = grids[0].file, grids[0].chosen
     heads = [max(_heads(grid, matcher), key=lambda head: len(head.names)) for grid in grids]
     related = [head for head in heads if head.names]
+    whole = [head for head in related if any(head.names.keys() >= set(key) for key in expected.keys)]
+    for table in () if whole else filter(None, map(_opening, grids)):
+        explain(table)
     if not related:
         grid = max(grids, key=lambda grid: len(grid.rows))
         seen = quoted(filter(None, map(shown, grid.rows[likely_header(grid)])))
@@ -83,7 +95,6 @@ def find_tables(
             + UNDER_COLUMNS
             + f" {grid.code_page}".rstrip()
         )
-    whole = [head for head in related if any(head.names.keys() >= set(key) for key in expected.keys)]
     taken = related if chosen else [head for head in whole if head.names.keys() & expected.any_of]
     taken = [head for head in taken if head.has_rows] or [max(taken or related, key=lambda h: len(h.names))]
     if len(taken) > 1 and not chosen:
@@ -101,6 +112,15 @@ def find_tables(
     if passed := quoted(head.grid.sheet for head in near if head not in taken):
         tables[0].notes.append(f"Not read from {file}, for lack of columns or rows: {passed}.")
     return tables
+
+
+def _opening(grid: Grid) -> Table | None:
+    """The first rows under what looks like the header, if they make a table."""
+    first = replace(grid, rows=grid.rows[:_EXPLAINED], numbers=grid.numbers[:_EXPLAINED])
+    try:
+        return cut_table(first, likely_header(grid), Expected(), {})
+    except NextrunError:
+        return None
 
 
 class _Head(NamedTuple):

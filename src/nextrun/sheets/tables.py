@@ -1,5 +1,6 @@
 """The table within a grid: under its header, and without units rows, totals and remarks."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +13,15 @@ from nextrun.sheets.numerals import is_number, marks_shown, texts_of
 from nextrun.sheets.words import Cells, fold, is_empty, letters, shown
 
 _TITLE_ROWS = 25
+
+
+@dataclass
+class Analyte:
+    """Where a column's cells stood in the long table that it was made from."""
+
+    name: str
+    rows: list[int]  # 0 for a sample that has no such row
+    units: list[str] | None = None  # of each cell, where they differ
 
 
 @dataclass
@@ -30,6 +40,12 @@ class Table:
     labels: Collection[int] = ()  # columns whose cells may only look like numbers
     notes: list[str] = field(default_factory=list)
     unsure: dict[int, str] = field(default_factory=dict)  # by row: the label of what may be a summary
+    # Only for a table that was long, and has been made wide:
+    samples: list[str] | None = None
+    analytes: dict[int, Analyte] = field(default_factory=dict)  # by column
+    titles: dict[int, str] = field(default_factory=dict)  # by column: where the long table has it
+    gathered: Collection[int] = ()  # the columns about single readings, with all a sample's entries
+    unnumbered: Collection[str] = ()  # the outcomes whose replicates are just in the order of their rows
 
     @property
     def title(self) -> str:
@@ -39,7 +55,18 @@ class Table:
     def decimal_marks(self) -> set[str]:
         return marks_shown(texts_of(cells) for j, cells in enumerate(self.columns) if j not in self.labels)
 
+    def row_of(self, j: int | None, row: int | None) -> int | None:
+        """Where the user finds the cell. For an analyte's header, that is its first row."""
+        if j is None or j not in self.analytes:
+            return row
+        rows = self.analytes[j].rows
+        if row is None or row == self.header_row:
+            return min(filter(None, rows))
+        return rows[bisect_left(self.rows, row)] or row
+
     def column_label(self, j: int) -> str:
+        if j in self.titles:
+            return self.titles[j]
         if not self.file:
             return f"column '{self.headers[j]}'"
         return f"column {letters(j)} ('{self.headers[j]}')" if self.headers[j] else f"column {letters(j)}"
@@ -71,13 +98,18 @@ def cut_table(grid: Grid, top: int, expected: Expected, found: Mapping[str, list
     table = Table(grid.file, grid.sheet, headers, [], [], grid.numbers[top], chosen=grid.chosen)
     table.separator, table.code_page = grid.separator, grid.code_page
     table.notes += [grid.code_page] if grid.code_page else []
-    headings = [header, *subheadings(header, rows)]
+    telling = [found[name][0] for name in expected.telling if found.keys() >= set(expected.telling)]
+
+    def is_data(row: Cells) -> bool:
+        return bool(telling) and all(j < len(row) and row[j] not in (None, "") for j in telling)
+
+    headings = [header, *takewhile(lambda row: row == header or not is_data(row), subheadings(header, rows))]
     table.units = {j: unit for row in headings for j, unit in units_in(header, row).items()}
     keep = [row not in headings for row in rows]
     rows, numbers = list(compress(rows, keep)), list(compress(numbers, keep))
     keys = [[found[name][0] for name in key] for key in expected.keys if found.keys() >= set(key)]
     sums = list(map(grid.sums.get, numbers, repeat({})))
-    asides = summaries_and_remarks(rows, sums, len(header), keys or [[]], expected)
+    asides = summaries_and_remarks(rows, sums, len(header), keys or [[]], expected, is_data)
     table.unsure = {numbers[i]: label for i, label in asides.items() if label}
     if left_out := sorted(numbers[i] for i, label in asides.items() if not label):
         table.notes.append(f"Left out {rows_text(left_out)} of {table.title}: totals or remarks, not runs.")

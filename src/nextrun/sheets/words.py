@@ -90,6 +90,12 @@ def fold(text: str) -> str:
     return plain(text).casefold().rstrip(".!")
 
 
+def sample_key(name: str) -> str:
+    """One spelling for a sample's name, also after a spreadsheet has made 7 of 007. Empty for no name."""
+    key = plain(name).casefold()
+    return "" if key in NOT_MEASURED else (key.lstrip("0") or "0") if key.isdigit() else key
+
+
 def is_empty(cell: Cell) -> bool:
     if isinstance(cell, str):
         return not tidy(cell)

@@ -4,10 +4,25 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+JOINER = "; "  # between a sample's different entries in a column of a long table, such as its analysts
+
+
+class LongLayout(BaseModel):
+    """The headers of a table that has a row for each reading."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: str  # what was measured: the analyte
+    value: str
+    unit: str | None = None
+    at: str | None = None  # the place on a curve
+
 
 class SheetLayout(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+    id: str | None = None  # the header of the lab's own name for a run
+    long: LongLayout | None = None
     pattern: str | None = None  # which sheets of a workbook to read, where several have the columns
     decimal: Literal[".", ","] | None = None  # settles every number that reads two ways, such as 1,250
     status: str | None = None  # the lab's own header for it
@@ -24,6 +39,14 @@ class SheetLayout(BaseModel):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """The names under which runs keep their blocks and then their date."""
-        headers = (*self.blocks, *([self.date] if self.date else []))
-        return tuple(f"{h.lower()} (sheet)" if h.lower() in ("batch", "date") else h for h in headers)
+        """The names under which runs keep their blocks, their sample's name and then their date."""
+        return tuple(map(_label, (*self.blocks, *filter(None, (self.id, self.date)))))
+
+    @property
+    def id_label(self) -> str | None:
+        """The name under which runs keep their sample's name."""
+        return _label(self.id) if self.id else None
+
+
+def _label(header: str) -> str:
+    return f"{header.lower()} (sheet)" if header.lower() in ("run", "batch", "date") else header

@@ -1,0 +1,249 @@
+"""A long table, with a row for each sample and analyte, as a wide one with a row for each sample."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from nextrun.capacity import MAX_CELLS, check_capacity
+from nextrun.errors import Wording
+from nextrun.sheets.headers import Matcher, header_key, header_unit
+from nextrun.sheets.long_rows import LongRows, place_of
+from nextrun.sheets.numerals import marks_shown, parse_numeral, texts_of
+from nextrun.sheets.problems import ON_THE_FORM, Problem, Problems, literal
+from nextrun.sheets.tables import Analyte, Table, rows_text
+from nextrun.sheets.units import is_unit, split_header
+from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, Cell, Cells, fold, per_cell, shown
+from nextrun.spec import Column, Outcome
+from nextrun.spec.layout import JOINER, SheetLayout
+
+_REPLICATE_NUMBER = re.compile(r"(rep|repl|replicate|repeat|inj|injection)(no|nr|number|#)?")
+
+
+def is_long(table: Table, layout: SheetLayout) -> bool:
+    """Whether the table has the two columns that `long` names. A campaign still takes wide tables."""
+    long = layout.long
+    return long is not None and None not in (place_of(table, long.name), place_of(table, long.value))
+
+
+def widen(
+    table: Table, layout: SheetLayout, columns: Sequence[Column] = (), problems: Problems | None = None
+) -> Table:
+    """A row for each sample: first the table's other columns, and then a column for each analyte.
+
+    An analyte that is one of the campaign's `columns` gets that column's name, or those of its replicates.
+    Any other is headed `NAME (UNIT)`, and its repeats `NAME 2 (UNIT)` and so on. Without `columns`, as for a
+    draft, the first of several is `NAME 1 (UNIT)`. Mistakes are raised, unless `problems` gathers them.
+    """
+    found = problems or Problems()
+    wide = _Widener(LongRows(table, layout, found), layout, Matcher(columns), found).table()
+    if problems is None:
+        found.check("The sheet cannot be read.")
+    return wide
+
+
+@dataclass
+class _Readings:
+    """All the rows of one analyte."""
+
+    name: str  # as the sheet first has it
+    column: Column | None
+    unit: str  # of one that the campaign does not know
+    by_sample: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
+
+
+class _Widener:
+    def __init__(self, rows: LongRows, layout: SheetLayout, matcher: Matcher, problems: Problems) -> None:
+        self.rows, self.layout, self.matcher, self.problems = rows, layout, matcher, problems
+        self.long = long = rows.table
+        self.gap = "" if long.separator else None
+        self.units = list(rows.units)
+        self.wide = replace(long, headers=[], columns=[], units={}, banners=[], analytes={}, titles={})
+        self.wide.rows = [long.rows[own[0]] for own in rows.samples]
+        self.wide.samples = [rows.names[own[0]] for own in rows.samples]
+
+    def table(self) -> Table:
+        settled: list[Cells] = [self.rows.values]
+        for j in self.rows.others:
+            if self._describes_sample(j):
+                settled.append(self._add_sample_column(j))
+            else:
+                self._add_gathered_column(j)
+        for readings in self._analytes():
+            self._add_analyte(readings)
+        self.wide.banners = [""] * len(self.wide.headers)
+        self.wide.decimal_marks = marks_shown(map(texts_of, settled))
+        return self.wide
+
+    def _add(self, header: str, cells: Cells, title: str) -> int:
+        j = len(self.wide.headers)
+        what = f"cells in a table of the samples and analytes of {self.long.title}"
+        check_capacity((j + 1) * len(cells), MAX_CELLS, what, "Export fewer analytes.")
+        self.wide.headers.append(header)
+        self.wide.columns.append(cells)
+        self.wide.titles[j] = title
+        return j
+
+    def _describes_sample(self, j: int) -> bool:
+        """Such a column has one value for a sample. A plain Status column is about single readings."""
+        key, layout = header_key(self.long.headers[j]), self.layout
+        stated = key in map(header_key, (*layout.blocks, layout.status or "run", "run"))
+        known = stated or bool(self.matcher.match([self.long.headers[j]]))
+        return j == self.rows.id or (known and key not in map(header_key, layout.extras))
+
+    def _add_sample_column(self, j: int) -> Cells:
+        header, cells = self.long.headers[j], self.long.columns[j]
+        texts = [""] * len(cells) if j == self.rows.id else per_cell(cells, _comparable)
+        remedy = "Give a sample one value there. If the column is about single readings, " + Wording(
+            f"add extras = [{literal(header)}] under [sheet] in the campaign file.",
+            f"list it as only kept {ON_THE_FORM}.",
+        )
+        column = []
+        for own in self.rows.samples:
+            first, *rest = [i for i in own if texts[i]] or own[:1]
+            column.append(cells[first])
+            for i in (i for i in rest if texts[i] != texts[first]):
+                cause = f"sample '{self.rows.names[i]}' has '{shown(cells[i])}' here, "
+                cause += f"but '{shown(cells[first])}' in row {self.long.rows[first]}"
+                self.problems.add(self.long, j, header, self.long.rows[i], Problem(cause, remedy))
+        k = self._add(header, column, self.long.column_label(j))
+        self.wide.units |= {k: self.long.units[j]} if j in self.long.units else {}
+        return column
+
+    def _add_gathered_column(self, j: int) -> None:
+        """The analyst, the method and the like: a run keeps each different entry, but only one date."""
+        header, cells = self.long.headers[j], self.long.columns[j]
+        texts = per_cell(cells, shown)
+        is_date = header_key(header) == header_key(self.layout.date or "") != ""
+        column = []
+        for own in self.rows.samples:
+            entries = {texts[i]: cells[i] for i in own if texts[i]}
+            several = len(entries) > 1 and not is_date
+            column.append(JOINER.join(entries) if several else next(iter(entries.values()), self.gap))
+        k = self._add(header, column, self.long.column_label(j))
+        self.wide.units |= {k: self.long.units[j]} if j in self.long.units else {}
+        self.wide.gathered = {*self.wide.gathered, k}
+
+    def _analytes(self) -> Iterator[_Readings]:
+        rows, found = self.rows, dict[object, _Readings]()
+        spellings: dict[tuple[str, str, str], tuple[_Readings, str]] = {}
+        for sample, own in enumerate(rows.samples):
+            for i in own:
+                if not rows.analytes[i]:
+                    continue
+                if (spelling := (rows.analytes[i], rows.places[i], rows.units[i])) not in spellings:
+                    name, column, unit = self._meaning(*spelling)
+                    key = column.name if column else (fold(name), unit)
+                    spellings[spelling] = found.setdefault(key, _Readings(name, column, unit)), unit
+                readings, self.units[i] = spellings[spelling]
+                readings.by_sample[sample].append(i)
+        yield from found.values()
+
+    def _meaning(self, analyte: str, place: str, unit: str) -> tuple[str, Column | None, str]:
+        """The name, the campaign's column if there is one, and the unit."""
+        stem, in_name = split_header(analyte)
+        if in_name and is_unit(in_name) and not unit:
+            analyte, unit = stem, in_name
+        placed = f"{analyte}_{place}" if place else analyte
+        kept = {header_key(header) for header in self.layout.extras}
+        for name in dict.fromkeys([placed, analyte]):
+            if name not in self.matcher.named and header_key(name) in kept:
+                break
+            for header in dict.fromkeys([name, _with_unit(name, unit)]):
+                if len(names := list(self.matcher.match([header]))) == 1:
+                    column = self.matcher.named[names[0]]
+                    if (bracketed := header_unit(header, column)) in (None, unit):
+                        return name, column, unit
+                    if is_unit(bracketed or ""):
+                        return name, column, unit or bracketed or ""
+        return placed, None, unit
+
+    def _add_analyte(self, readings: _Readings) -> None:
+        column, values = readings.column, self.rows.values
+        outcome = column if isinstance(column, Outcome) else None
+        replicates = outcome.replicates if outcome else ()
+        by_sample = dict(readings.by_sample)
+        for sample, own in readings.by_sample.items():
+            if len(own) > 1:
+                own = [i for i in own if not _is_gap(values[i])] or own[:1]
+                agree = len({(_comparable(values[i]), self.units[i]) for i in own}) == 1
+                once = column and not replicates and (agree or (outcome and outcome.formula))
+                by_sample[sample] = own[:1] if once else own
+        most = max(map(len, by_sample.values()))
+        if column is None:
+            numbered = most > 1 and not self.matcher.columns
+            names = [f"{readings.name} {k + 1}" if k or numbered else readings.name for k in range(most)]
+            headers = [_with_unit(name, readings.unit) for name in names]
+        else:
+            headers = list(replicates or [column.name])
+            self._refuse_surplus(readings, column, by_sample, len(headers), most)
+        slots = self._numbered(by_sample, len(headers)) if replicates else None
+        if column and replicates and slots is None:
+            self.wide.unnumbered = {*self.wide.unnumbered, column.name}
+        for k, header in enumerate(headers):
+            if slots is None:
+                chosen = {sample: own[k] for sample, own in by_sample.items() if k < len(own)}
+            else:
+                chosen = {sample: i for sample, own in by_sample.items() for i in own if slots[i] == k}
+            if chosen:
+                self._add_readings(header, readings, chosen)
+
+    def _add_readings(self, header: str, readings: _Readings, chosen: dict[int, int]) -> None:
+        """`chosen` has the row of the long table for each sample that has one."""
+        size, values = len(self.rows.samples), self.rows.values
+        cells, analyte = [self.gap] * size, Analyte(readings.name, [0] * size)
+        for sample, i in chosen.items():
+            cells[sample], analyte.rows[sample] = values[i], self.long.rows[i]
+        j = self._add(header, cells, f"{self.long.column_label(self.rows.value)} for '{readings.name}'")
+        self.wide.analytes[j] = analyte
+        if readings.column:
+            units = dict.fromkeys(self.units[i] for i in chosen.values())
+            if len(units) > 1:
+                analyte.units = [self.units[chosen[s]] if s in chosen else "" for s in range(size)]
+            if unit := next(filter(None, units), ""):
+                self.wide.units[j] = unit
+
+    def _numbered(self, by_sample: dict[int, list[int]], count: int) -> dict[int, int] | None:
+        """Which replicate each row is, from 0, if the table has a column that says so."""
+        numbers = {str(k + 1): k for k in range(count)}
+        for j in self.rows.others:
+            if _REPLICATE_NUMBER.fullmatch(header_key(self.long.headers[j])):
+                cells = self.long.columns[j]
+                slots = {i: numbers.get(shown(cells[i]), -1) for own in by_sample.values() for i in own}
+                if all(len({slots[i] for i in own} - {-1}) == len(own) for own in by_sample.values()):
+                    return slots
+        return None
+
+    def _refuse_surplus(
+        self, readings: _Readings, column: Column, by_sample: dict[int, list[int]], room: int, most: int
+    ) -> None:
+        remedy = "Keep one row for each sample."
+        if isinstance(column, Outcome) and most > room:
+            more = range(len(column.replicates), min(most, 20))
+            headers = [*column.replicates, *(f"{column.name} {k + 1}" for k in more)]
+            remedy = "If they are replicates, " + Wording(
+                f"give {column.name} replicates = [{', '.join(map(literal, headers))}] in the campaign file.",
+                f"give {column.name} {most} repeated readings in the plan.",
+            )
+            remedy += " If one replaces another, keep only its row."
+        for own in (own for own in by_sample.values() if len(own) > room):
+            where = rows_text([self.long.rows[i] for i in own], 10)
+            sample = self.rows.names[own[0]]
+            cause = f"sample '{sample}' has {len(own)} results for '{readings.name}', in {where}"
+            self.problems.add(self.long, None, column.name, self.long.rows[own[room]], Problem(cause, remedy))
+
+
+def _with_unit(name: str, unit: str) -> str:
+    return f"{name} ({unit})" if unit and split_header(name)[1] != unit else name
+
+
+def _is_gap(cell: Cell) -> bool:
+    word = fold(shown(cell))
+    return word in NOT_MEASURED or STATUS_WORDS.get(word) == "pending"
+
+
+def _comparable(cell: Cell) -> object:
+    """The same for 80 and 80.0, or THF and thf. Only an empty cell's is false."""
+    text = shown(cell)
+    numeral = parse_numeral(text)
+    return (numeral.smallest, numeral.unit) if numeral else fold(text)
