@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import uuid
+from contextlib import suppress
 from importlib.util import find_spec
 
 import pytest
@@ -85,3 +86,15 @@ def cli(tmp_path, monkeypatch, capsys):
         return printed
 
     return run
+
+
+@pytest.fixture
+def link():
+    """Makes a symbolic link, or skips where none can be made."""
+
+    def make(path, target):
+        with suppress(OSError):  # Windows asks for a right that few users have
+            path.symlink_to(target, target_is_directory=target.is_dir())
+        _need(path.is_symlink(), "symbolic links, which Wine does not make")
+
+    return make

@@ -82,6 +82,21 @@ def test_a_campaign_in_a_subfolder_may_learn_from_the_rest_of_the_folder(robot, 
     assert 'paper = "../paper.csv"' in (file / "bromide/run #1.toml").read_text()
 
 
+def test_a_link_does_not_lead_out_of_the_folder(robot, file, link):
+    (outside := file.parent / "private").mkdir()
+    (outside / "secret.toml").write_text("[parameters]\n")
+    (outside / "secret.csv").write_text("time,yield\n")
+    link(file / "out", outside)
+    link(file / "alias.toml", outside / "secret.toml")
+    link(file / "dangling.toml", outside / "new.toml")
+    link(file / "same", file / "bromide")
+    listed = [each["file"] for each in robot.get("/api/campaigns").json()]
+    assert listed == ["broken.toml", "bromide/run #1.toml", "same/run #1.toml"]
+    for name in ("out/secret", "alias", "dangling"):
+        assert robot.get(f"/campaigns/{name}.toml/api/file").status_code == 404
+    assert "secret" not in robot.get("/campaigns/new.toml/").raise_for_status().text
+
+
 def test_one_store_is_not_shared_by_a_whole_folder(file, monkeypatch):
     monkeypatch.setenv("NEXTRUN_STORAGE", str(file / "one.db"))
     with pytest.raises(NextrunError, match="every campaign of the folder"):

@@ -32,7 +32,8 @@ def new_campaign(folder: Path, name: str) -> Path:
             "A name has up to 80 letters, digits, spaces and hyphens, and starts with a letter or digit."
         )
     elif any(
-        file.name.casefold() == f"{name}.toml".casefold() and file.stat().st_size for file in folder.iterdir()
+        file.name.casefold() == f"{name}.toml".casefold() and (file.is_symlink() or file.stat().st_size)
+        for file in folder.iterdir()
     ):
         message = f"The folder has a file {name}.toml already. Choose another name."
     else:
@@ -47,7 +48,9 @@ def relative(file: Path, folder: Path) -> str:
 def _files(folder: Path, suffixes: Collection[str]) -> list[Path]:
     found = (file for pattern in ("[!.~]*", "[!.]*/[!.~]*") for file in folder.glob(pattern))
     files = [file for file in found if file.suffix in suffixes and os.path.isfile(file)]  # noqa: PTH113 (Path's own raises if forbidden)
-    return sorted(files, key=lambda file: str(file).casefold())
+    served = folder.resolve()
+    inside = (file for file in files if file.resolve().is_relative_to(served))  # a link may lead out
+    return sorted(inside, key=lambda file: str(file).casefold())
 
 
 def _is_campaign(file: Path) -> bool:
