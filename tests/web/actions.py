@@ -23,6 +23,17 @@ def fill_in(scope, **values):
         scope.get_by_role("textbox", name=re.compile(rf"^{label.replace('_', ' ')}\b")).first.fill(value)
 
 
+def paste(cell, text):
+    cell.evaluate(
+        """(cell, text) => {
+            const clipboardData = new DataTransfer();
+            clipboardData.setData("text", text);
+            cell.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+        }""",
+        text,
+    )
+
+
 def choose_sheet(page, text):
     page.set_input_files("[type=file]", {"name": "runs.csv", "mimeType": "text/csv", "buffer": text.encode()})
 

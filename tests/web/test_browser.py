@@ -4,18 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.web.actions import choose_sheet, fill_in, press
-
-
-def paste(cell, text):
-    cell.evaluate(
-        """(cell, text) => {
-            const clipboardData = new DataTransfer();
-            clipboardData.setData("text", text);
-            cell.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
-        }""",
-        text,
-    )
+from tests.web.actions import choose_sheet, fill_in, paste, press
 
 
 def drop_sheet(page, text):

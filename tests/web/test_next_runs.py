@@ -127,6 +127,22 @@ def test_stop_in_one_tab_leaves_the_batch_of_another(reactor, page, server, robo
         expect(tab.get_by_text("4 runs waiting")).to_be_visible()
 
 
+def test_a_batch_can_be_asked_for_while_another_tab_plans(reactor, page, server, held):
+    page.goto(server.link)
+    press(page, "Suggest runs")
+    expect(page.get_by_text("Planning: 1 of 4")).to_be_visible()
+    press(page, "Suggest runs")
+    expect(page.get_by_text("still being planned")).to_be_visible()
+    other = page.context.new_page()
+    other.goto(server.link)
+    expect(other.get_by_text("Planning for another tab")).to_be_visible()
+    other.get_by_label("How many").fill("2")
+    press(other, "Suggest runs")
+    expect(other.get_by_text("Planning: 0 of 2. An earlier batch goes first")).to_be_visible()
+    held.set()
+    expect(other.get_by_text("Runs 5 to 6 are in the table")).to_be_visible()
+
+
 def test_a_condition_can_be_switched_in_the_table(campaign, page, server, robot):
     campaign("""
         [parameters]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.actions import press, record, stored
+from tests.web.actions import fill_in, press, record, stored, visit
 
 
 @pytest.fixture
@@ -35,6 +35,53 @@ def test_the_second_of_two_tabs_is_shown_both_values(earlier, page, server, robo
     expect(other.locator(".message")).to_contain_text("run 1 has 72")
     press(other, "Replace the stored values")
     expect(other.get_by_text("corrected from 72 to 71")).to_be_visible()
+
+
+@pytest.mark.parametrize("status", ["done", "failed", "cancelled"])
+def test_keeping_the_stored_values_drops_only_the_disputed_cell(grid, robot, status):
+    for label, text in {
+        "yield of run 2": "71",
+        "impurity of run 2": "0.4",
+        "note on run 2": "cloudy",
+    }.items():
+        grid.get_by_label(label).fill(text)
+    record(robot, {"run": 2, "yield": 70, "status": status})
+    press(grid, "Save the results")
+    press(grid, "Keep the stored values")
+    expect(grid.get_by_text("You typed impurity = 0.4, note = cloudy, which is not saved")).to_be_visible()
+    expect(grid.get_by_text("The rest of what you typed")).to_be_visible()
+    press(grid, "Save the results")
+    expect(grid.get_by_text("Updated run 2")).to_be_visible()
+    assert stored(robot, "status", "yield", "impurity", "note")[1] == (status, 70, 0.4, "cloudy")
+
+
+def test_a_runs_page_also_keeps_the_undisputed_fields(earlier, page, server, robot):
+    visit(page, server, "/run?number=1")
+    fill_in(page, **{"yield": "71", "impurity": "0.4", "Note": "cloudy"})
+    record(robot, {"run": 1, "yield": 70}, correct=True)
+    press(page, "Save the correction")
+    press(page, "Keep the stored values")
+    expect(page.get_by_text("The rest of what you typed")).to_be_visible()
+    expect(page.get_by_label("yield")).to_have_value("70")
+    press(page, "Save the correction")
+    expect(page.get_by_text("Updated run 1")).to_be_visible()
+    assert stored(robot, "yield", "impurity", "note")[0] == (70, 0.4, "cloudy")
+
+
+def test_an_unsaved_value_does_not_come_back_in_another_unit(grid, reactor, file, robot):
+    for label, text in {"yield of run 1": "81", "impurity of run 1": "0.4", "yield of run 2": "50"}.items():
+        grid.get_by_label(label).fill(text)
+    file.write_text(reactor.replace('unit = "%"', 'unit = "g"'), encoding="utf-8")
+    grid.reload()
+    expect(grid.get_by_text("You typed yield = 81 %")).to_be_visible()
+    expect(grid.get_by_label("yield of run 1")).to_have_value("")
+    grid.get_by_label("yield of run 1").fill("4")
+    expect(grid.get_by_text("You typed yield = 81 %")).to_have_count(0)
+    press(grid, "Save the results")
+    expect(grid.get_by_text("Recorded run 1.")).to_be_visible()
+    assert stored(robot, "yield", "impurity")[:2] == [(4, 0.4), (None, None)]
+    press(grid, "Discard")
+    expect(grid.get_by_text("You typed")).to_have_count(0)
 
 
 def test_a_value_is_removed_and_a_run_made_pending(earlier, page, server, robot):
@@ -155,13 +202,3 @@ def test_another_server_on_this_computer_learns_nothing(reactor, browser, server
             other.shutdown()
         assert context.cookies() == []
     assert heard and server.token not in "".join(heard)
-
-
-def test_fields_show_numbers_with_the_mark_that_they_are_read_with(reactor, file, page, server, robot):
-    file.write_text(reactor + '[sheet]\ndecimal = ","\n', encoding="utf-8")
-    record(robot, {"temperature": 90, "solvent": "THF", "yield": 81.125})
-    page.goto(f"{server.address}/run?number=1&token={server.token}")
-    field = page.get_by_label("yield")
-    field.fill(field.input_value().replace("5", "6"))
-    press(page, "Save the correction")
-    expect(page.get_by_text("corrected from 81.125 to 81.126")).to_be_visible()

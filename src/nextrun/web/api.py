@@ -17,7 +17,15 @@ from nextrun.recording.conflict import NEW as NEW_OPTION
 from nextrun.report import render_report
 from nextrun.runs import Status
 from nextrun.sheets import table_bytes, table_text
-from nextrun.web.inputs import SHEET_BODY, FixedQuery, OptionQuery, Sheet, SheetPattern, typed_settings
+from nextrun.web.inputs import (
+    SHEET_BODY,
+    FixedQuery,
+    OptionQuery,
+    Sheet,
+    SheetPattern,
+    typed_rows,
+    typed_settings,
+)
 from nextrun.web.paging import runs_with
 from nextrun.web.planning import Planning
 from nextrun.web.workspace import Open, OpenCampaign
@@ -163,7 +171,8 @@ def record(request: Request, campaign: OpenCampaign, results: Results, key: Requ
                 f"Nothing was recorded. The unit of {column.name} is now {column.unit or 'none'}, not "
                 f"{meant or 'none'}. Load the runs again, and check the values."
             )
-    receipt = campaign.record(results.rows, request_id=key, **results.model_dump(exclude={"rows", "units"}))
+    rows = typed_rows(campaign.spec, results.rows) if "nextrun-page" in request.headers else results.rows
+    receipt = campaign.record(rows, request_id=key, **results.model_dump(exclude={"rows", "units"}))
     return _recorded(request, campaign, receipt)
 
 

@@ -1,12 +1,14 @@
 """What pages and API both take from a request."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request
 
 from nextrun.errors import Fault, NextrunError
 from nextrun.sheets import Upload, parse_number
+from nextrun.sheets.numerals import TWO_WAYS
 from nextrun.spec import Spec
 from nextrun.web.workspace import OpenCampaign
 
@@ -32,10 +34,40 @@ def typed_settings(spec: Spec, given: Mapping[str, Any]) -> dict[str, Any]:
     for name in (parameter.name for parameter in spec.parameters if not parameter.categorical):
         if isinstance(text := given.get(name), str) and "," in text:
             try:
-                settings[name] = parse_number(text)
+                settings[name] = parse_number(_read_one_way(text, spec, name))
             except NextrunError as error:
                 raise NextrunError(f"{name}: {error}", [Fault(str(error), name)]) from None
     return settings
+
+
+def typed_rows(spec: Spec, rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Rows from a page's fields, where a number means what it does when the page prints it."""
+    numeric = {p.name for p in spec.parameters if not p.categorical}
+    numeric |= {outcome.name for outcome in spec.entered if not outcome.worded}
+    return [
+        {
+            name: _read_one_way(cell, spec, name, number)
+            if name in numeric and isinstance(cell, str)
+            else cell
+            for name, cell in row.items()
+        }
+        for number, row in enumerate(rows, 1)
+    ]
+
+
+def _read_one_way(text: str, spec: Spec, name: str, row: int | None = None) -> str:
+    """Adds a zero to a number such as 81.125, so that no other cell or sheet's mark makes it a thousand.
+
+    Pages print a decimal point, and in their fields the campaign's mark. They print no zero at the end,
+    so among decimal commas 1.250 may well be a thousand, and is refused.
+    """
+    if not (found := TWO_WAYS.match(text)) or found[0][-4] not in (".", spec.sheet.decimal):
+        return text
+    if spec.sheet.decimal == "," and re.search(r"\.\d\d0$", found[0]):
+        either = " or ".join(found[0].strip().replace(".", mark) for mark in (",", ""))
+        message = f"'{text}' reads two ways. Type {either}."
+        raise NextrunError(f"{name}: {message}", [Fault(message, name, row)])
+    return f"{found[0]}0{text[found.end() :]}"
 
 
 async def _typed(request: Request) -> dict[str, str]:

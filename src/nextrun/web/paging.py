@@ -79,13 +79,24 @@ def worded(frame: pd.DataFrame, spec: Spec) -> list[dict[str, str]]:
     """Each row as text, with a prediction and its standard deviation together under NAME_predicted."""
     frame = signed(frame)
     texts = {name: [cell_text(name, value, spec) for value in frame[name].tolist()] for name in frame.columns}
-    if _is_history(frame):  # rounded, an old and a new value could look the same
-        texts |= {name: ["" if pd.isna(x) else text_of(x) for x in frame[name]] for name in ("old", "new")}
+    for name, entered in _entered(frame, spec).items():
+        cells = zip(frame[name].tolist(), texts[name], entered, strict=True)
+        texts[name] = [text_of(value) if exact else rounded for value, rounded, exact in cells]
     for outcome in spec.outcomes:
         mean, sd = f"{outcome.name}_predicted", f"{outcome.name}_sd"
         if mean in texts and sd in texts:
             texts[mean] = list(map(estimate_text, frame[mean], frame[sd]))
     return [dict(zip(texts, row, strict=True)) for row in zip(*texts.values(), strict=True)]
+
+
+def _entered(frame: pd.DataFrame, spec: Spec) -> dict[str, "pd.Series[bool]"]:
+    """By column, which cells hold a value as it was entered. Only what nextrun works out is rounded."""
+    names = ["old", "new"] if _is_history(frame) else list(frame.columns) if "status" in frame else []
+    entered = {name: frame[name].notna() for name in names}
+    for outcome in (outcome for outcome in spec.outcomes if outcome.name in names):
+        is_mean = frame.reindex(columns=outcome.replicates).notna().any(axis="columns")
+        entered[outcome.name] &= ~is_mean & (outcome.formula is None)
+    return entered
 
 
 def headings(frame: pd.DataFrame, spec: Spec) -> list[Heading]:

@@ -17,7 +17,7 @@ _GLANCE = 0.2  # seconds
 
 @dataclass
 class Planning:
-    """How far a batch has come, and what there is to say about it once it has ended."""
+    """How far a batch has come, and what there is to say while it waits or once it has ended."""
 
     active: bool = False
     done: int = 0
@@ -69,8 +69,10 @@ class BatchQueue:
     @contextmanager
     def _turn_of(self, request: _Request) -> Iterator[None]:
         while not self._turn.acquire(timeout=_GLANCE):
+            request.planning.notes = ["An earlier batch goes first."]
             _advance(request, 0, request.planning.total)  # it can be stopped while it waits
         try:
+            request.planning.notes = []
             self._latest = request
             yield
         finally:

@@ -17,9 +17,10 @@ async function follow(form, key, goesOn) {
   do {
     await pause();
     planning = await progress(key);
+    if (!key && form.ariaBusy) return planning; // the meter now shows this tab's own batch
     meter.hidden = !planning.active;
     Object.assign(meter.querySelector("progress"), { max: planning.total, value: planning.done });
-    meter.querySelector("label span").textContent = `Planning${key ? "" : " for another tab"}: ${planning.done} of ${planning.total}`;
+    meter.querySelector("label span").textContent = [`Planning${key ? "" : " for another tab"}: ${planning.done} of ${planning.total}`, ...planning.notes].join(". ");
   } while (goesOn(planning));
   meter.hidden = true;
   return planning;
@@ -45,20 +46,30 @@ export function watchBatch(form, showPending) {
     showReceipt(form, receiptOfPlan(plan));
   }
 
-  async function resume() {
-    const key = sessionStorage.getItem(OWN);
-    const isOwn = key && (await progress(key)).active;
-    const { notes } = await follow(form, isOwn && key, ({ active }) => active);
+  async function watch(key) {
+    const { active, notes } = await follow(form, key, (planning) => planning.active);
+    if (active) return;
     await showPending();
     tell(form, "warning", notes);
   }
 
-  const plan = () => attempt(form, suggest, { locate: ({ field }) => named(form, "fix.").get(field) });
+  // Only this tab's own batch holds up the form. One more can be asked for behind another tab's.
+  async function resume() {
+    const key = sessionStorage.getItem(OWN);
+    if (key && (await progress(key)).active) attempt(form, () => watch(key));
+    else watch(null);
+  }
+
+  function plan() {
+    if (form.ariaBusy) tell(form, "warning", ["This tab’s batch is still being planned. Wait for it, or stop it."]);
+    else attempt(form, suggest, { locate: ({ field }) => named(form, "fix.").get(field) });
+  }
+
   onSubmit(form, () => {
     const stray = strayContexts(form);
     if (stray.length) tell(form, "warning", [...stray, "Nothing was planned. Check for a typing mistake."], { "It is right: plan for it": plan });
     else plan();
   });
   withdrawOnInput(form);
-  if (!form.querySelector(".planning").hidden) attempt(form, resume);
+  if (!form.querySelector(".planning").hidden) resume();
 }

@@ -8,7 +8,7 @@ class Failure extends Error {
 }
 
 async function call(path, options = {}) {
-  const headers = { ...options.headers, authorization: `Bearer ${localStorage.token}`, "nextrun-page": "1" };
+  const headers = { ...options.headers, authorization: `Bearer ${localStorage.getItem("token")}`, "nextrun-page": "1" };
   const response = await fetch(path, { ...options, headers }).catch(() => {
     throw new Failure({
       message:
@@ -157,7 +157,12 @@ export function showFailure(scope, failure, { locate = () => null, name = () => 
   if (!(failure instanceof Failure)) throw failure;
   if (failure.faults.some(({ remedies }) => remedies.some(({ key }) => key === "sheet"))) scope.querySelector("details:has([name=pattern])")?.setAttribute("open", "");
   const controls = failure.faults.map(locate);
-  controls.forEach((control, i) => control && markFault(control, failure.faults[i].message));
+  const advised = new Set(); // each piece of advice stands once, at the first field that needs it
+  failure.faults.forEach(({ message, advice }, i) => {
+    if (!controls[i]) return;
+    markFault(controls[i], advice && !advised.has(advice) ? `${message} ${advice}` : message);
+    advised.add(advice);
+  });
   const marked = controls.length && controls.every(Boolean) && !failure.confirm;
   const message = marked
     ? "Nothing was changed. See the marked fields."
@@ -247,7 +252,9 @@ export function warnOnLeaving(isUnsaved) {
 // What `api/record` takes for edits of runs. Each edit has the run as it was `seen`, and what was `typed`.
 export function recordOf(edits) {
   const isEmpty = ([, text]) => !text.trim();
-  const parts = edits.map(({ seen, typed }) => [seen.run, Object.entries(typed)]);
+  // A measurement finishes a pending run. Any other status changes only when it is chosen.
+  const staying = ({ status }) => (["failed", "cancelled"].includes(status) ? { status } : {});
+  const parts = edits.map(({ seen, typed }) => [seen.run, Object.entries({ ...staying(seen), ...typed })]);
   return {
     rows: parts.map(([run, cells]) => ({ run, ...Object.fromEntries(cells.filter((cell) => !isEmpty(cell))) })),
     erase: Object.fromEntries(parts.map(([run, cells]) => [run, cells.filter(isEmpty).map(([name]) => name)])),

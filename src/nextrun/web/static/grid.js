@@ -1,42 +1,22 @@
 // The table of pending runs, which behaves like a spreadsheet: Enter moves down, and a block can be pasted.
 
-import { changed, clearFaults, element, named, tell } from "./common.js";
-
-// What was typed is kept until it is saved or discarded: by run, with the run as it was seen then.
-export const facts = (form) => form.querySelector("[data-campaign]")?.dataset ?? {};
-const prefix = (form) => `typed ${facts(form).campaign} `;
-const editOf = (form, run) => JSON.parse(sessionStorage.getItem(prefix(form) + run));
-
-export function edits(form) {
-  const keys = Object.keys(sessionStorage).filter((key) => key.startsWith(prefix(form)));
-  return keys.map((key) => JSON.parse(sessionStorage[key])).sort((a, b) => a.seen.run - b.seen.run);
-}
-
-// An edit that has changed since it was sent stays.
-export function forget(form, sent) {
-  for (const { seen, typed } of sent) {
-    const edit = editOf(form, seen.run);
-    for (const name in typed) if (edit?.typed[name] === typed[name]) delete edit.typed[name];
-    if (edit) keep(form, edit);
-  }
-}
-
-function keep(form, edit) {
-  const key = prefix(form) + edit.seen.run;
-  if (Object.keys(edit.typed).length) sessionStorage.setItem(key, JSON.stringify(edit));
-  else sessionStorage.removeItem(key);
-}
-
-function remember(control) {
-  const row = control.closest("tr");
-  const edit = editOf(control.form, row.dataset.run) ?? { seen: JSON.parse(row.dataset.seen), typed: {} };
-  control.classList.toggle("changed", changed(control));
-  if (changed(control)) edit.typed[control.name] = control.value;
-  else delete edit.typed[control.name];
-  keep(control.form, edit);
-}
+import { element, named, tell } from "./common.js";
+import { edits, facts, forget, remember, savable } from "./edits.js";
+import { pasteBlock } from "./paste.js";
 
 export const controlOf = (form, run, name) => [...form.querySelectorAll(`[data-run="${run}"] [name]`)].find((each) => each.name === name);
+
+// A line on cells that have no place in the table, with a button to discard them.
+function listed(form, { seen, units }, cells, why) {
+  const discard = () => {
+    forget(form, [{ seen, typed: cells }]);
+    tell(form, "", []);
+    showEdits(form);
+  };
+  const typed = Object.entries(cells).map(([name, text]) => `${name} = ${text} ${units[name] ?? ""}`.trim()).join(", ");
+  return element("p", {}, element("a", { href: `run?number=${seen.run}` }, `Run ${seen.run}`), ` ${why}. You typed ${typed}, which is not saved. `,
+    element("button", { type: "button", className: "quiet", onclick: discard }, "Discard"));
+}
 
 // Puts what was typed back in its cells, and lists what has no cell on this page.
 export function showEdits(form) {
@@ -45,27 +25,17 @@ export function showEdits(form) {
   let onOtherPages = 0;
   for (const edit of edits(form)) {
     const { run } = edit.seen;
+    if (Object.keys(edit.outdated).length) lines.push(listed(form, edit, edit.outdated, "has another unit or name for a column now, so type it again"));
     const homeless = Object.entries(edit.typed).filter(([name, text]) => {
       const control = controlOf(form, run, name);
       if (control) Object.assign(control, { value: text }).classList.add("changed");
       return !control;
     });
     if (!homeless.length) continue;
-    if (pending.has(run) && !form.querySelector(`[data-run="${run}"]`)) {
-      onOtherPages++;
-      continue;
-    }
-    const discard = () => {
-      forget(form, [{ ...edit, typed: Object.fromEntries(homeless) }]);
-      tell(form, "", []);
-      showEdits(form);
-    };
-    const typed = homeless.map(([name, text]) => `${name} = ${text}`).join(", ");
-    const why = pending.has(run) ? "has no such column now" : "is no longer pending";
-    lines.push(element("p", {}, element("a", { href: `run?number=${run}` }, `Run ${run}`), ` ${why}. You typed ${typed}, which is not saved. `,
-      element("button", { type: "button", className: "quiet", onclick: discard }, "Discard")));
+    if (pending.has(run) && !form.querySelector(`[data-run="${run}"]`)) onOtherPages++;
+    else lines.push(listed(form, edit, Object.fromEntries(homeless), pending.has(run) ? "has no such column now" : "is no longer pending"));
   }
-  if (lines.length && !pending.size) lines.push(element("button", { type: "submit" }, "Save the results"));
+  if (savable(form).length && !pending.size) lines.push(element("button", { type: "submit" }, "Save the results"));
   if (onOtherPages) lines.push(element("p", {}, `Saving also covers what you typed for ${onOtherPages} run${onOtherPages > 1 ? "s" : ""} on other pages.`));
   form.querySelector(".elsewhere").replaceChildren(...(lines.length ? [element("div", { className: "message warning" }, ...lines)] : []));
 }
@@ -78,34 +48,6 @@ function placeOf(form, control) {
   return { rows, top: rows.indexOf(row), left: [...named(row).values()].indexOf(control) };
 }
 
-function optionFor(select, text) {
-  return [...select.options].find((option) => option.value.toLowerCase() === text.toLowerCase())?.value;
-}
-
-// Nothing is pasted unless all of it fits: a block that slipped by a row would be a silent mistake.
-function pasteBlock(form, start, block) {
-  const { rows, top, left } = placeOf(form, start);
-  const cells = block.flatMap((line, i) => {
-    const controls = rows[top + i] ? [...named(rows[top + i]).values()] : [];
-    return line.map((text, j) => {
-      const control = controls[left + j];
-      return [control, control?.options ? optionFor(control, text.trim()) : text.trim()];
-    });
-  });
-  if (cells.some(([control, value]) => !control || value === undefined)) {
-    return tell(form, "error", [
-      `The copied block (${block.length} × ${block[0].length} cells) does not fit the table from that cell on, so nothing was pasted. ` +
-        "Copy only the values, or paste the table with its headers under “Record a sheet”.",
-    ]);
-  }
-  for (const [control, value] of cells) {
-    control.value = value;
-    remember(control);
-  }
-  clearFaults(form);
-  tell(form, "", []);
-}
-
 // Where the table is wider than the screen, each run becomes a card, so that no field is out of sight.
 export function fitGrid(form) {
   const grid = form.querySelector(".grid");
@@ -115,7 +57,10 @@ export function fitGrid(form) {
 
 export function watchGrid(form) {
   addEventListener("resize", () => fitGrid(form));
-  form.addEventListener("input", ({ target }) => remember(target));
+  form.addEventListener("input", ({ target }) => {
+    remember(form, [target]);
+    if (form.querySelector(".elsewhere .quiet")) showEdits(form); // a listed cell may have been typed again
+  });
   form.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !event.target.matches("td input")) return;
     event.preventDefault();
@@ -124,9 +69,10 @@ export function watchGrid(form) {
     (next ? [...named(next).values()][left] : form.querySelector("[type=submit]")).focus();
   });
   form.addEventListener("paste", (event) => {
-    const text = event.clipboardData.getData("text").replace(/\r?\n$/, "");
+    const text = event.clipboardData.getData("text");
     if (!/[\t\n]/.test(text) || !event.target.matches("td [name]")) return;
     event.preventDefault();
-    pasteBlock(form, event.target, text.split(/\r?\n/).map((line) => line.split("\t")));
+    const { rows, top } = placeOf(form, event.target);
+    pasteBlock(form, rows.slice(top), event.target, text);
   });
 }

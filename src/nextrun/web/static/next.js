@@ -2,10 +2,11 @@
 
 import { watchBatch } from "./batch.js";
 import {
-  SETTLEMENTS, attempt, changed, filled, loadPart, named, onSheet, onSubmit, recordOf, send, sendSheet, showAsRead, showCarried,
+  SETTLEMENTS, attempt, changed, filled, get, loadPart, named, onSheet, onSubmit, recordOf, send, sendSheet, showAsRead, showCarried,
   showReceipt, tell, values, withdrawOnInput,
 } from "./common.js";
-import { controlOf, edits, facts, fitGrid, forget, rowsOf, showEdits, watchGrid } from "./grid.js";
+import { facts, forget, giveWay, remember, savable } from "./edits.js";
+import { controlOf, fitGrid, rowsOf, showEdits, watchGrid } from "./grid.js";
 
 const { batch, pending, sheet, earlier } = document.forms;
 
@@ -26,18 +27,21 @@ async function recorded(form, receipt) {
 }
 
 function saveResults(confirm) {
-  const sent = edits(pending);
+  const sent = savable(pending);
   if (!sent.length) return tell(pending, "warning", ["Type a result or choose a status first."]);
   const action = async () => {
     const receipt = await send("api/record", { ...recordOf(sent), units: JSON.parse(facts(pending).units), confirm });
     forget(pending, sent);
     await recorded(pending, receipt);
   };
-  const keepStored = async ({ faults }) => {
-    forget(pending, faults.map(({ row, field }) => (field === "status" ? sent[row - 1] : only(sent[row - 1], field))));
-    await showPending();
-    tell(pending, "warning", edits(pending).length ? ["The rest of what you typed is not saved yet."] : []);
-  };
+  const keepStored = ({ faults }) =>
+    attempt(pending, async () => {
+      const [first, last] = [sent.at(0).seen.run, sent.at(-1).seen.run];
+      const { rows } = await get(`api/runs?offset=${first - 1}&limit=${last - first + 1}`);
+      for (const { row, field } of faults) giveWay(pending, rows[sent[row - 1].seen.run - first], field);
+      await showPending();
+      tell(pending, "warning", savable(pending).length ? ["The rest of what you typed is not saved yet."] : []);
+    });
   return attempt(pending, action, {
     locate: ({ row, field }) => sent[row - 1] && controlOf(pending, sent[row - 1].seen.run, field),
     name: ({ row }) => sent[row - 1] && `Run ${sent[row - 1].seen.run}`,
@@ -45,8 +49,6 @@ function saveResults(confirm) {
       failure.confirm && { "Keep the stored values": () => keepStored(failure), "Mine are right: save them": () => saveResults(failure.confirm) },
   });
 }
-
-const only = ({ seen, typed }, name) => ({ seen, typed: { [name]: typed[name] } });
 
 let chosen;
 
@@ -78,11 +80,9 @@ onSubmit(pending, () => saveResults());
 watchGrid(pending);
 pending.addEventListener("click", ({ target }) => {
   if (!target.matches("[data-cancel-rest]")) return;
-  for (const row of rowsOf(pending).filter((each) => ![...named(each).values()].some(changed))) {
-    const status = named(row).get("status");
-    status.value = "cancelled";
-    status.dispatchEvent(new Event("input", { bubbles: true }));
-  }
+  const empty = rowsOf(pending).filter((row) => ![...named(row).values()].some(changed));
+  remember(pending, empty.map((row) => Object.assign(named(row).get("status"), { value: "cancelled" })));
+  tell(pending, "", []);
 });
 onSheet(sheet.querySelector("[type=file]"), (file) => {
   chosen = file;

@@ -1,0 +1,68 @@
+// Pastes a block of cells from a spreadsheet into the table of pending runs.
+
+import { clearFaults, tell } from "./common.js";
+import { facts, remember } from "./edits.js";
+
+// A spreadsheet puts quotes round a cell that holds a line break.
+const CELL = /(?:"((?:[^"\t]|"")*)"|([^\t\n]*))([\t\n])/gy;
+const POINT_OR_THOUSANDS = /^[^\w.,]*[1-9]\d{0,2}\.\d{3}(?![\d.,])/;
+
+function blockOf(text) {
+  const block = [[]];
+  for (const [, quoted, plain, end] of text.replace(/\r\n?/g, "\n").replace(/(?<!\n)$/, "\n").matchAll(CELL)) {
+    block.at(-1).push((plain ?? quoted.replaceAll('""', '"').replace(/\s*\n\s*/g, " ")).trim());
+    if (end === "\n") block.push([]);
+  }
+  return block.slice(0, -1);
+}
+
+const fieldOf = (cell) => cell.querySelector("[name]");
+const optionFor = (select, text) => [...select.options].find(({ value }) => value.toLowerCase() === text.toLowerCase())?.value;
+
+// Each field with its new value, if the block's columns go to these of the table. Null unless all of it fits.
+function placed(block, rows, columns) {
+  const width = block[0].length;
+  if (block.length > rows.length || width > columns.length || block.some(({ length }) => length !== width)) return null;
+  const pairs = block.flatMap((line, i) => line.map((text, j) => [fieldOf(rows[i].cells[columns[j]]), text]));
+  const filled = pairs.filter(([field]) => field).map(([field, text]) => [field, field.options ? optionFor(field, text) : text]);
+  return filled.some(([, value]) => value === undefined) ? null : filled;
+}
+
+function fill(form, pairs) {
+  for (const [field, value] of pairs) field.value = value;
+  remember(form, pairs.map(([field]) => field));
+  clearFaults(form);
+  tell(form, "", []);
+}
+
+// Where sheets have decimal commas, 1.125 is a thousand from a spreadsheet, and a fraction from one of these pages.
+function fillOrAsk(form, pairs) {
+  const doubtful = ([field, text]) => facts(form).decimal === "," && field.closest(".number") && POINT_OR_THOUSANDS.test(text);
+  const [, example] = pairs.find(doubtful) ?? [];
+  if (!example) return fill(form, pairs);
+  const reading = (mark) => [
+    `It is ${example.replace(".", mark)}`,
+    () => fill(form, pairs.map((pair) => (doubtful(pair) ? [pair[0], pair[1].replace(".", mark)] : pair))),
+  ];
+  return tell(form, "warning", [`Nothing is pasted yet: ${example} reads two ways.`], Object.fromEntries(["", ","].map(reading)));
+}
+
+// Nothing is pasted unless it is clear where all of it goes: a block that slipped would be a silent mistake.
+export function pasteBlock(form, rows, start, text) {
+  const block = blockOf(text);
+  const cells = [...rows[0].cells].slice(start.closest("td").cellIndex);
+  // A block may hold the columns that nextrun works out, or leave them out.
+  const [withThem, without] = [cells, cells.filter(fieldOf)].map((some) => placed(block, rows, some.map(({ cellIndex }) => cellIndex)));
+  const crossed = cells.slice(0, block[0].length).filter((cell) => !fieldOf(cell)).map(({ dataset }) => dataset.label).join(" and ");
+  if (crossed && withThem && without) {
+    return tell(form, "warning", [`Nothing is pasted yet. Does the block include ${crossed}, which nextrun works out itself?`], {
+      "Yes: skip those cells": () => fillOrAsk(form, withThem),
+      "No: every cell is to be pasted": () => fillOrAsk(form, without),
+    });
+  }
+  if (withThem || without) return fillOrAsk(form, withThem ?? without);
+  return tell(form, "error", [
+    `The copied block (${block.length} × ${block[0].length} cells) does not fit the table from that cell on, so nothing was pasted. ` +
+      "Copy only the values, or paste the table with its headers under “Record a sheet”.",
+  ]);
+}
