@@ -6,7 +6,6 @@ from fastapi import APIRouter, Request, Response
 
 from nextrun.errors import NextrunError
 from nextrun.web.folder_files import campaigns_in, relative, sheets_in
-from nextrun.web.form_saving import stored_runs
 from nextrun.web.rendering import render
 from nextrun.web.sequel import sequel_text
 from nextrun.web.setup_api import at_lines, get_file, plan_of
@@ -34,8 +33,7 @@ def plan_page(request: Request, workspace: Open) -> Response:
     except NextrunError:
         return file_page(request, workspace)
     is_broken = workspace.problem() is not None
-    has_runs = is_broken or stored_runs(workspace) is not None
-    return render(request, "plan.html", is_broken=is_broken, has_runs=has_runs, **_files(workspace))
+    return render(request, "plan.html", is_broken=is_broken, **_files(workspace))
 
 
 @router.get("/file")

@@ -61,8 +61,6 @@ export function mark(form, fault) {
     each.ariaInvalid = "true";
     each.setAttribute("aria-describedby", note.id);
   }
-  for (let fold = control.closest("details"); fold; fold = fold.parentElement.closest("details")) {
-    Object.assign(fold, { open: true, hidden: false });
-  }
+  for (let fold = control.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   return true;
 }

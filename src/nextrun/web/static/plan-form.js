@@ -71,7 +71,7 @@ export async function save(more = {}) {
     refresh();
     remember();
     const asks = failure.faults.every(isQuestion);
-    const summary = asks ? "Nothing is saved yet. Answer what is asked about the stored runs, and save again." : "Nothing was saved. Put the marked fields right.";
+    const summary = asks ? "Nothing is saved yet. Answer what is asked about the runs so far, and save again." : "Nothing was saved. Put the marked fields right.";
     tell(form, asks ? "warning" : "error", [summary, ...unplaced.map(({ message }) => message)]);
     form.querySelector("[aria-invalid]").focus();
     return null;
