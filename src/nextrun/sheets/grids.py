@@ -39,6 +39,7 @@ class Grid:
     rows: list[Cells] = field(default_factory=list)  # without the empty ones
     numbers: list[int] = field(default_factory=list)  # of those rows, as a spreadsheet counts them
     sums: dict[int, dict[int, str]] = field(default_factory=dict)  # formulas over their column, by row number
+    hidden: set[int] = field(default_factory=set)  # the numbers of rows that a spreadsheet does not show
 
     def fill(self, rows: Iterable[tuple[int, Cells]], limit: int) -> "Grid":
         """Rows far beyond the limit are only counted, so that refusing them takes no memory."""

@@ -204,7 +204,9 @@ class NumberColumn:
     def _not_a_number(self, cell: Cell) -> Problem:
         text = shown(cell)[:60]
         if isinstance(cell, Unusable) and text.startswith("="):
-            remedy = "Open the workbook in a spreadsheet program, recalculate it and save it."
+            remedy = (
+                "Open the workbook in a spreadsheet, turn on automatic calculation, recalculate and save."
+            )
             return Problem("the formula has not been calculated", remedy)
         meaning = literal(meaning_of(text)) if self.optional or meaning_of(text) != "" else "NUMBER"
         remedy = "Correct such cells, or say what they stand for under [sheet] in the campaign file: "

@@ -63,7 +63,9 @@ def read_tables(
     """A table for each sheet that holds anything, for when there are no names to look for."""
     if isinstance(grids := _open(source, limit, sheet), Table):
         return [grids]
-    return [cut_table(grid, likely_header(grid, levels), Expected(levels), {}) for grid in grids]
+    tables = [cut_table(grid, likely_header(grid, levels), Expected(levels), {}) for grid in grids]
+    check_rows(max(len(table.rows) for table in tables), limit)
+    return tables
 
 
 def find_tables(

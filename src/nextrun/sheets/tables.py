@@ -115,6 +115,10 @@ def cut_table(grid: Grid, top: int, expected: Expected, found: Mapping[str, list
         table.notes.append(f"Left out {rows_text(left_out)} of {table.title}: totals or remarks, not runs.")
     keep = [i not in asides for i in range(len(rows))]
     table.rows, rows = list(compress(numbers, keep)), list(compress(rows, keep))
+    if hidden := sorted(grid.hidden.intersection(table.rows)):
+        table.notes.append(
+            f"Also read what is hidden or filtered out in {table.title}: {rows_text(hidden, 20)}."
+        )
     if grid.separator:
         _check_widths(table, rows)
     else:  # a workbook's column may have cells and no header
