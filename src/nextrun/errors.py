@@ -46,6 +46,7 @@ class Remedy:
     key: str  # the option or the campaign file's key that takes the answer, such as "sheet" or "convert"
     about: str = ""  # the earlier name, unit or level that it is about
     offer: tuple[float, ...] = ()  # a likely answer, such as a conversion's factor and offset
+    offer_text: tuple[str, ...] = ()  # the same for a field, such as 1/60
 
 
 @dataclass(frozen=True)

@@ -93,13 +93,6 @@ def test_an_old_earlier_does_not_fill_a_later_gap(lab):
     lab.refuses("no value for it")
 
 
-def test_earlier_keeps_the_unit_that_it_was_written_in(lab):
-    lab.edit({"dose": 'range = [0, 9], unit = "g", earlier = 2'})
-    lab.campaign.cancel(1)
-    lab.edit({"dose": 'range = [0, 9000], unit = "mg", earlier = 2, convert = { g = 1000 }'})
-    assert lab.column("dose") == [2000, 2000]
-
-
 def test_an_extra_column_becomes_the_outcome_of_its_name(lab):
     lab.edit(outcomes={"purity": "min = 95"})
     assert lab.column("purity") == [98, None]
@@ -185,7 +178,7 @@ def test_a_factor_left_in_from_the_last_change_of_unit_is_refused(lab, stale, fi
     lab.edit({name: f'range = [0, 1e6], unit = "ms", convert = {{ {stale} }}'})
     lab.refuses("1 min 60 ms, but the campaign has stored that 1 min is 60 s")
     for right in ("s = 1000", "min = 60000", "min = 60000, s = 1000"):
-        lab.edit({name: f'range = [0, 1e6], unit = "ms", convert = {{ {right} }}'})
+        lab.edit({name: f'range = [0, 1e6], unit = "ms", earlier = 1000, convert = {{ {right} }}'})
         assert lab.column(name)[::2] == [42_000 if first else 1000, 120_000]
 
 

@@ -140,6 +140,48 @@ def test_a_source_that_renames_a_column_is_still_understood():
     assert_translated(campaign)
 
 
+def test_a_source_is_followed_through_new_names_units_and_levels_after_their_keys_are_gone():
+    campaign = ours(theirs())
+    edited = THEIRS.replace(
+        'T = { range = [300, 500], unit = "K"', 'oven = { range = [80, 440], unit = "°F"%s'
+    )
+    edited = edited.replace('[0.1, 3], unit = "h"', '[360, 10800], unit = "s"%s')
+    edited = edited.replace('"thf", "water"]', '"oxolane", "water"]%s')
+    keys = (
+        ', was = "T", convert = { K = [1.8, -459.67] }',
+        ", convert = { h = 3600 }",
+        ', renamed = { thf = "oxolane" }',
+    )
+    write("old/theirs.toml", edited % keys)
+    assert_translated(campaign)
+    Campaign("old/theirs.toml").cancel(4)
+    write("old/theirs.toml", edited % ("", "", ""))
+    assert_translated(campaign)
+
+
+def test_a_source_that_changed_its_unit_is_not_read_into_a_column_with_none():
+    theirs()
+    write(
+        "old/theirs.toml",
+        THEIRS.replace('[0.1, 3], unit = "h"', '[6, 180], unit = "min", convert = { h = 60 }'),
+    )
+    text = 'related.old = "old/theirs.toml"\nparameters.time.range = [0, 3]\noutcomes.yield.goal = "max"'
+    with pytest.raises(NextrunError, match=r"has been in min and h. Give your time the unit"):
+        Campaign(write("ours.toml", text)).suggest()
+
+
+def test_a_source_must_be_in_the_unit_that_our_own_sheets_gave():
+    write("old.csv", "time (h),y\n1,5\n")
+    text = 'related.old = "old.csv"\nparameters.time.range = [1, 120]\noutcomes.y.goal = "max"'
+    Campaign(write("ours.toml", text)).record([{"time (min)": 30, "y": 1}])
+    with pytest.raises(NextrunError, match="the unit is h, but time is in min"):
+        Campaign("ours.toml").suggest()
+
+
+def test_a_missing_source_does_not_stop_the_first_results():
+    assert ours("gone.csv").record([OUR_RUN]).added == (1,)
+
+
 def test_campaigns_may_name_each_other():
     campaign = ours(theirs())
     campaign.record([OUR_RUN])
@@ -151,7 +193,7 @@ def test_campaigns_may_name_each_other():
 
 def test_a_campaign_cannot_be_its_own_source():
     with pytest.raises(NextrunError, match=r"related\.old: Its runs are this campaign's own"):
-        ours("ours.toml")
+        ours("ours.toml").suggest()
 
 
 def test_one_source_cannot_count_twice():
@@ -197,7 +239,7 @@ def test_a_source_that_cannot_be_read_is_named_with_the_cause(name, text, messag
     if text is not None:
         write(name, text)
     with pytest.raises(NextrunError, match=f"(?s)related.old: .*{message}"):
-        ours(name)
+        ours(name).suggest()
 
 
 def test_a_source_that_has_gone_stops_suggestions_but_not_results(caplog):
@@ -233,7 +275,7 @@ def test_a_source_on_a_server_is_read_and_its_password_is_never_shown(postgres_u
     missing = url.set(database="no_such_database").render_as_string(hide_password=False)
     write("old/theirs.toml", f'storage = "{missing}"\n{THEIRS}')
     with pytest.raises(NextrunError, match="no_such_database") as refusal:
-        Campaign("ours.toml")
+        Campaign("ours.toml").suggest()
     assert f":{url.password}@" not in str(refusal.value) + caplog.text
 
 

@@ -125,7 +125,7 @@ def test_a_value_in_an_earlier_unit_is_removed_too(tmp_path):
 
     with opened(unit="g") as campaign:
         campaign.record({"x": 0, "y": 1, "z": 2})
-    with opened(unit="mg", convert={"g": 1000}) as campaign:
+    with opened(unit="mg", max=9000, convert={"g": 1000}) as campaign:
         campaign.erase(1, "z")
         assert campaign.runs()["z"].isna().all()
         assert last_changes(campaign, 1) == [["removed", "z", 2000, None]]

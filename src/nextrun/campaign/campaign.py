@@ -130,13 +130,14 @@ class Campaign:
         """
         view = self._view()
         table = read_results(results, view.spec, sheet=sheet, known_levels=view.levels)
+        view.version_with(table.units)  # refuses a second unit before its values are compared
         ids = set(self._sheet_ids().values()) if ID_COLUMN in map(str.casefold, table.extras) else ()
         erase = {view.run(n).number: [c] if isinstance(c, str) else c for n, c in (erase or {}).items()}
         intent = Intent(correct, new, dry_run, confirm, seen_by_run(view, seen), erase, ids)
         decide = partial(reconcile, results=table, intent=intent)
         if dry_run:
             return decide(view)[1]
-        return commit(self._state, view, decide, request_digest(request_id, table, erase, new))
+        return commit(self._state, view, decide, request_digest(request_id, table, erase, new), table.units)
 
     def cancel(self, *numbers: int, seen: Seen = None, request_id: str | None = None) -> Receipt:
         """Set runs aside, pending or finished. They stay on record and teach the model nothing."""

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from nextrun.editing import RunTable
 from nextrun.errors import NextrunError
 from nextrun.loader import load_spec
-from nextrun.related import RelatedSources, require_readable
+from nextrun.related import RelatedSources
 from nextrun.spec import Spec
 from nextrun.storage import Location, Snapshot, Store, ownership
 from nextrun.storage.location import STORAGE_VARIABLE
@@ -41,10 +41,6 @@ class CampaignState:
         self._seen = text, _stamps(self._spec.files)
         self.store = Store(self._location(self._spec))
         self._related = RelatedSources()
-        # A source that has gone must not stand between a campaign and the results of its runs.
-        if self._spec.sources and self.spec.unreadable and not self.store.snapshot().runs:
-            self.store.close()
-            require_readable(self.spec)
 
     @property
     def spec(self) -> Spec:
@@ -57,10 +53,13 @@ class CampaignState:
                     old, self.store = self.store, Store(location)
                     old.close()
                 self._spec, self._seen = spec, (text, _stamps(spec.files))
-            return self._related.added_to(self._spec, self.store.location)
+            units = self._view.unstated_units if self._view else {}
+            return self._related.added_to(self._spec, self.store.location, units)
 
     def view(self, patient: bool = True) -> RunTable:
-        return self.view_of(self.spec, self.store.snapshot(patient))
+        view = self.view_of(self.spec, self.store.snapshot(patient))
+        # Sources are read in the units of the stored runs, which only a view knows.
+        return self.view_of(self.spec, view.snapshot) if view.spec.sources and view.unstated_units else view
 
     def view_of(self, spec: Spec, snapshot: Snapshot) -> RunTable:
         view = self._view

@@ -20,8 +20,17 @@ Decide = Callable[[RunTable], tuple[Sequence[StoredRun], Receipt]]
 Seen: TypeAlias = "pd.DataFrame | Iterable[Mapping[str, Any]] | Mapping[str, Any] | None"
 
 
-def commit(state: CampaignState, view: RunTable, decide: Decide, request: str = "") -> Receipt:
-    """Store the runs that `decide` makes. It runs unlocked, and again only if someone else wrote."""
+def commit(
+    state: CampaignState,
+    view: RunTable,
+    decide: Decide,
+    request: str = "",
+    units: Mapping[str, str] | None = None,
+) -> Receipt:
+    """Store the runs that `decide` makes. It runs unlocked, and again only if someone else wrote.
+
+    `units` are those that only the sheet gives. They are stored with its runs.
+    """
 
     def repeat(transaction: Transaction) -> Receipt | None:
         if not (events := replayed(transaction, request)):
@@ -40,7 +49,7 @@ def commit(state: CampaignState, view: RunTable, decide: Decide, request: str = 
             return earlier
         runs, receipt = decide(current) if overtaken else decided
         if runs:
-            transaction.save(runs, current.version, request)
+            transaction.save(runs, current.version_with(units or {}), request)
         return receipt
 
     return state.store.write(write) if decided[0] else decided[1]

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from nextrun.errors import NextrunError, Wording
 from nextrun.sheets import same_unit
 from nextrun.spec import Column
+from nextrun.spec.scales import UNCHANGED, Scale, chained, inverse
 
-Scale = tuple[float, float]  # a factor, then an offset
 Conversion = tuple[str, str, Scale]  # from a unit, to a unit
 
 
@@ -17,14 +17,13 @@ def same(a: str | None, b: str | None) -> bool:
 
 def scales_into(unit: str, conversions: Sequence[Conversion]) -> dict[str, Scale]:
     """From each unit into this one, by the fewest conversions, taken forwards or backwards."""
-    steps = [*conversions, *((b, a, (1 / f, -o / f)) for a, b, (f, o) in conversions)]
-    scales = {unit: (1.0, 0.0)}
+    steps = [*conversions, *((b, a, inverse(scale)) for a, b, scale in conversions)]
+    scales = {unit: UNCHANGED}
     reached = [unit]
     for known in reached:
-        factor, offset = scales[known]
-        for source, target, (f, o) in steps:
+        for source, target, scale in steps:
             if target == known and source not in scales:
-                scales[source] = (f * factor, o * factor + offset)
+                scales[source] = chained(scale, scales[known])
                 reached.append(source)
     return scales
 
@@ -34,7 +33,7 @@ def with_stated(
 ) -> list[Conversion]:
     """The file's conversions into `unit`, in the spellings in use, then the stored ones that stand."""
     others = sorted({*used, *(old for old, _, _ in stored)} - {unit})
-    respelt = [(old, unit, (1.0, 0.0)) for old in others if same(old, unit)]
+    respelt = [(old, unit, UNCHANGED) for old in others if same(old, unit)]
     stated = [
         (old, unit, scale)
         for typed, scale in column.convert.items()

@@ -95,8 +95,10 @@ def _continued(
     outcome = column if isinstance(column, Outcome) else None
     words = [value for value in getattr(column, "values", None) or () if isinstance(value, str)]
     levels, renamed = words or None, dict(column.renamed)
+    named = column.unit or _split(column.name)[1]
+    past = [_with_unit_of_name(lineage, named) for lineage in past]
     eras = [era for lineage in past for era in _eras_today(lineage, levels, renamed)]
-    unit = column.unit or (eras[0].unit if eras else None)
+    unit = (named or eras[0].unit) if eras and eras[0].unit is not None else column.unit
     eras = [_with_unit(era, unit, column) for era in eras]
     if eras and same(eras[0].unit, unit):
         unit = eras[0].unit
@@ -104,9 +106,10 @@ def _continued(
         eras.insert(0, Era(key=_new_key(column.name, keys), unit=unit))
     # A parameter that comes back is asked about again: its old `earlier` says nothing of the gap.
     earlier = next((lineage.earlier for lineage in past if lineage.earlier and lineage.listed), None)
-    # An `earlier` that stands unchanged keeps the unit that it was written in.
-    if parameter and parameter.earlier is not None and (not earlier or earlier[1] != parameter.earlier):
-        earlier = (eras[0].key, parameter.earlier)
+    # A stored `earlier` may be in an older unit. It is read anew when it is changed, or the unit is.
+    if parameter and parameter.earlier is not None:
+        stands = earlier and earlier[1] == parameter.earlier and same(past[0].unit, unit)
+        earlier = earlier if stands else (eras[0].key, parameter.earlier)
     names = [column.name, *column.was, *(name for lineage in past for name in lineage.names)]
     used = [*(era.unit or "" for era in eras), *filter(None, extras.values())]
     try:
@@ -127,6 +130,12 @@ def _continued(
         extras=extras,
         detection_limit=outcome.detection_limit if outcome else None,
     )
+
+
+def _with_unit_of_name(lineage: Lineage, today: str | None) -> Lineage:
+    """From `time (min)` to `time (h)` is a change of unit, though the file states none."""
+    before = _split(lineage.name)[1]
+    return lineage.in_unit(before) if before and today and not same(before, today) else lineage
 
 
 def _eras_today(lineage: Lineage, levels: list[str] | None, renamed: dict[str, Value]) -> list[Era]:

@@ -8,11 +8,12 @@ from zlib import crc32
 
 from pydantic import BaseModel, Field
 
-from nextrun.editing.conversions import Conversion, Scale, scales_into
+from nextrun.editing.conversions import Conversion, scales_into
 from nextrun.errors import Fault, NextrunError, Remedy, Wording
 from nextrun.sheets import NOT_MEASURED, fold
 from nextrun.spec import Value
-from nextrun.spec.readings import as_reading, converted, grade_meant, not_detected, side_and_number
+from nextrun.spec.readings import as_reading, grade_meant, not_detected, side_and_number
+from nextrun.spec.scales import Scale, converted
 from nextrun.storage import StoredRun
 from nextrun.wording import text_of
 
@@ -47,6 +48,16 @@ class Lineage(BaseModel):
     @property
     def unit(self) -> str | None:
         return self.eras[0].unit
+
+    @property
+    def stored_unit(self) -> str | None:
+        """Its unit or, failing that, the one in the header of an extra column that held its values."""
+        return self.unit or next(filter(None, self.extras.values()), None)
+
+    def in_unit(self, unit: str) -> "Lineage":
+        """With this unit for the values that had none."""
+        eras = [era.model_copy(update={"unit": unit}) if era.unit is None else era for era in self.eras]
+        return Lineage(**{**{name: getattr(self, name) for name in Lineage.model_fields}, "eras": eras})
 
     @property
     def unit_mark(self) -> str:
@@ -113,10 +124,10 @@ class Lineage(BaseModel):
             )
         if era.unit == self.unit:
             return as_reading(side, number)
-        return converted(side, number, self._scale(era.unit or ""), 12)
+        return converted(side, number, self._scale(era.unit or ""))
 
     def _scale(self, unit: str) -> Scale:
-        if unit not in self._scales:
+        if unit not in self.scales:
             remedy = (
                 f'Put the unit back, or add convert = {{ "{unit}" = FACTOR }} to {self.name}, where '
                 f"1 {unit} is FACTOR {self.unit}. Write [FACTOR, OFFSET] for a temperature, and 1 if only "
@@ -129,15 +140,14 @@ class Lineage(BaseModel):
             )
             raise self.mistake(
                 f"The unit of {self.name} is now {self.unit}, but earlier runs are in {unit}. "
-                + Wording(
-                    remedy, f"Say how they convert, and type its range, limits and rules in {self.unit} too."
-                ),
+                + Wording(remedy, "Say how they convert."),
                 Remedy("convert", unit),
             )
-        return self._scales[unit]
+        return self.scales[unit]
 
     @cached_property
-    def _scales(self) -> dict[str, Scale]:
+    def scales(self) -> dict[str, Scale]:
+        """From each unit that it has had into today's."""
         return scales_into(self.unit or "", self.conversions)
 
     @cached_property

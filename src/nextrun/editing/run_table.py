@@ -25,9 +25,11 @@ from nextrun.editing.meanings import (
     outcome_table,
     words_among,
 )
+from nextrun.editing.unit_changes import unit_questions, with_sheet_units
 from nextrun.errors import Fault, NextrunError, Remedy, Wording
 from nextrun.runs import Runs
 from nextrun.sheets import label_key
+from nextrun.sheets.headers import unit_of
 from nextrun.space.conditions import where_applies
 from nextrun.spec import Spec, Value, reserved_names
 from nextrun.spec.readings import as_reading
@@ -67,6 +69,20 @@ class RunTable:
         ] = {}  # by name: settings and labels as stored, and `outcome_table`s
         self._applies: dict[str, Bools] = {}
         self.runs: Runs = self._runs(before)
+        if before is None:
+            self._check_units()
+
+    def version_with(self, units: Mapping[str, str]) -> Version:
+        """The version to store with a sheet that gives these units, to columns that the file gives none."""
+        if not units:
+            return self.version
+        return self.version._replace(ledger=ledger_text(with_sheet_units(self._ledger, self.spec, units)))
+
+    @cached_property
+    def unstated_units(self) -> dict[str, str]:
+        """The units that the stored runs are known to be in, though the file does not say so."""
+        unstated = (c.name for c in (*self.spec.parameters, *self.spec.measured) if not unit_of(c))
+        return {name: unit for name in unstated if (unit := self.columns[name].stored_unit)}
 
     def has(self, number: Any) -> bool:
         return isinstance(number, _NUMBERS) and bool(1 <= number <= len(self.stored) and not number % 1)
@@ -195,6 +211,12 @@ class RunTable:
 
     def _version(self, file: str) -> Version:
         return Version(file, to_json(self.spec.document).decode(), ledger_text(self._ledger))
+
+    def _check_units(self) -> None:
+        if (version := self.snapshot.version) and version.ledger != self.version.ledger:
+            numbers = {name: a[:, NUMBER] if a.ndim > 1 else a for name, a in self.arrays.items()}
+            if questions := list(unit_questions(version, self.spec, self.columns, numbers)):
+                raise edit_mistakes(questions)
 
     def _refuse_bare_rename(self, stored: Sequence[Lineage], ledger: Sequence[Lineage]) -> None:
         """One outcome gone and another new would quietly start again with no data, if it was a rename."""

@@ -142,6 +142,8 @@ def _read_columns(
 
 
 def _spelt_out(kind: type[Kind], entry: dict[str, Any], key: str, faults: Faults) -> dict[str, Any]:
+    # This one only answers a question about an edit, and is read from the document.
+    entry = {part: value for part, value in entry.items() if part != "numbers_in"}
     if kind is Parameter:
         return in_full(costs_by_level(entry))
     return with_grades_numbered(

@@ -65,7 +65,7 @@ _TAKES = {
     "expect": "a formula in quotes or, from Python, a function of a DataFrame",
     "constants": "a range for each name, such as { k = [0.001, 0.1] }",
     "earlier": "a number, or a level in quotes",
-    "convert": 'a factor, or [factor, offset], for each earlier unit, such as { "h" = 60 }',
+    "convert": 'a factor, or [factor, offset], for each earlier unit, such as { h = 60, s = "1/60" }',
     "renamed": 'today\'s name for each earlier level, such as { "EtOH" = "ethanol" }',
     "cells": 'a number or text for each cell, such as { "<LOD" = 0 }',
     "rows": '"run" or "skip" for each row\'s label, such as { Max = "skip" }',

@@ -11,6 +11,7 @@ import numpy as np
 from nextrun.errors import Fault, NextrunError
 from nextrun.sheets import is_unit, quoted, split_header
 from nextrun.spec.readings import grade_meant
+from nextrun.spec.scales import ratio_in
 
 DEEPEST = 6
 _LARGEST = 10**300
@@ -53,11 +54,17 @@ def in_full(section: Mapping[str, Any]) -> dict[str, Any]:
         if isinstance(full.get(key), str | int | float):
             full[key] = (full[key],)
     if isinstance(convert := full.get("convert"), dict):
-        full["convert"] = {unit: how if isinstance(how, tuple) else (how, 0) for unit, how in convert.items()}
+        full["convert"] = {unit: scale_of(how) for unit, how in convert.items()}
     if isinstance(values := full.get("values"), tuple) and all(map(_is_value, values)):
         text = any(isinstance(value, str) for value in values)
         full["values"] = tuple(str(value).strip() for value in values) if text else tuple(sorted(values))
     return full
+
+
+def scale_of(how: Any) -> tuple[Any, ...]:
+    """A factor and an offset, each of which may be written as "1/60"."""
+    pair = how if isinstance(how, tuple) else (how, 0)
+    return tuple((ratio_in(part) or part) if isinstance(part, str) else part for part in pair)
 
 
 def without_units(entry: dict[str, Any]) -> dict[str, Any]:

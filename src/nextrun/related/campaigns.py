@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nextrun.editing import RunTable
+from nextrun.editing import Lineage, RunTable
+from nextrun.errors import NextrunError
 from nextrun.loader import load_spec, parse_toml
 from nextrun.runs import Runs
-from nextrun.sheets import Matcher, read_text, split_header
+from nextrun.sheets import Matcher, fold, is_unit, read_text, same_unit, split_header
+from nextrun.sheets.headers import unit_of
 from nextrun.spec import Column, Outcome, Spec
-from nextrun.spec.readings import as_reading
+from nextrun.spec.readings import as_reading, side_and_number
+from nextrun.spec.scales import Scale, converted, inverse
 from nextrun.storage import Location, Snapshot, ownership
 
 
@@ -28,22 +31,64 @@ def open_campaign(path: Path) -> tuple[Spec, Location]:
 
 def campaign_table(theirs: Spec, snapshot: Snapshot, ours: Spec) -> pd.DataFrame:
     """Row n is run n. Its cheap runs are left out, unless we too tell them from final ones."""
-    runs, matcher = RunTable(theirs, snapshot).runs, Matcher([*ours.parameters, *ours.outcomes])
-    columns = [*theirs.parameters, *theirs.measured]
-    headers = {column.name: _header(column, columns, matcher) for column in columns}
-    status = runs.status.copy()
-    if (scale := theirs.fidelity) and not matcher.match([headers[scale.name]]):
-        status[runs.settings[scale.name] != theirs.parameters[scale.column].final] = "cancelled"
-    cells = {**runs.settings, **{outcome.name: _cells(outcome, runs) for outcome in theirs.measured}}
-    return pd.DataFrame({"status": status, **{headers[name]: column for name, column in cells.items()}})
+    view, matcher = RunTable(theirs, snapshot), Matcher([*ours.parameters, *ours.outcomes])
+    runs = view.runs
+    cells = {name: column.tolist() for name, column in runs.settings.items()}
+    cells |= {outcome.name: _cells(outcome, runs) for outcome in theirs.measured}
+    taken = matcher.match(list(cells)).keys()
+    table: dict[str, Any] = {"status": runs.status.copy()}
+    for name, values in cells.items():
+        lineage = view.columns[name]
+        # A name that it had earlier serves where only that is known to us.
+        earlier = (old for old in lineage.names if matcher.match([old]).keys() - taken)
+        header = name if matcher.match([name]) else next(earlier, name)
+        own = next((matcher.named[found] for found in matcher.match([header])), None)
+        unit = lineage.stored_unit
+        if own is None:
+            if (scale := theirs.fidelity) and scale.name == name:
+                table["status"][runs.settings[name] != theirs.parameters[scale.column].final] = "cancelled"
+        elif lineage.levels:
+            values = _with_our_levels(values, lineage, own)
+        elif (unit := _shared_unit(lineage, own)) != lineage.stored_unit:
+            values = _converted(values, inverse(lineage.scales[unit or ""]))
+        table[_with_unit(header, unit)] = values
+    return pd.DataFrame(table)
 
 
-def _header(column: Column, columns: Sequence[Column], matcher: Matcher) -> str:
-    """Its name or, where only that is known to us, one that it had earlier. Then its unit."""
-    taken = matcher.match([other.name for other in columns]).keys()
-    earlier = (old for old in column.was if matcher.match([old]).keys() - taken)
-    name = column.name if matcher.match([column.name]) else next(earlier, column.name)
-    return f"{name} ({column.unit})" if column.unit and split_header(name)[1] != column.unit else name
+def _with_unit(name: str, unit: str | None) -> str:
+    stem, in_name = split_header(name)
+    return f"{stem if in_name and is_unit(in_name) else name} ({unit})" if unit else name
+
+
+def _shared_unit(lineage: Lineage, own: Column) -> str | None:
+    """Today's unit of their column or, where we know only that, one that it had earlier."""
+    if unit := unit_of(own):
+        known = (
+            old for old in lineage.scales if old and any(same_unit(old, x) for x in (unit, *own.convert))
+        )
+        return next(known, lineage.stored_unit)
+    units = list(dict.fromkeys(era.unit for era in lineage.eras))
+    if len(units) > 1 and "" not in units:
+        raise NextrunError(
+            f"Its {lineage.name} has been in {' and '.join(map(str, units))}. "
+            f"Give your {own.name} the unit that you mean."
+        )
+    return "" if "" in units else lineage.stored_unit
+
+
+def _converted(cells: list[Any], scale: Scale) -> list[Any]:
+    return [None if np.isnan(x) else converted(side, x, scale) for side, x in map(side_and_number, cells)]
+
+
+def _with_our_levels(cells: list[Any], lineage: Lineage, own: Column) -> list[Any]:
+    """A level that they have renamed gets its old name back, where we know only that."""
+    known = {fold(str(level)) for level in (*(getattr(own, "values", None) or ()), *own.renamed)}
+    olds = defaultdict(set)
+    for old, now in (pair for era in lineage.eras for pair in era.levels.items()):
+        if fold(old) in known and fold(str(now)) not in known and old not in (lineage.levels or ()):
+            olds[now].add(old)
+    back = {now: names.pop() for now, names in olds.items() if len(names) == 1}
+    return [back.get(cell, cell) for cell in cells]
 
 
 def _cells(outcome: Outcome, runs: Runs) -> list[Any]:

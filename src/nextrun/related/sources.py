@@ -2,10 +2,12 @@
 
 import os
 import time
+from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from types import MappingProxyType
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,9 +16,11 @@ from nextrun.errors import Fault, NextrunError, in_both
 from nextrun.related.campaigns import campaign_table, open_campaign
 from nextrun.related.tables import read_runs
 from nextrun.runs import Runs
-from nextrun.spec import Spec
+from nextrun.spec import Outcome, Parameter, Spec
 from nextrun.spec.layout import SheetLayout
 from nextrun.storage import Location, Snapshot, Store, hide_passwords
+
+Kind = TypeVar("Kind", Parameter, Outcome)
 
 SECONDS_BETWEEN_VISITS = 30  # to a source on a server, which has no file to watch
 SECONDS_BETWEEN_TRIES = 2  # after a fault, whose remedy may lie in a file that was not reached
@@ -47,16 +51,20 @@ class RelatedSources:
         self._declared: Spec | None = None
         self._filled: Spec | None = None
         self._readings: dict[str, _Reading] = {}
+        self._units: Mapping[str, str] = {}
 
-    def added_to(self, spec: Spec, own: Location) -> Spec:
-        """The spec with its related runs: the same object for as long as nothing has changed."""
+    def added_to(self, spec: Spec, own: Location, units: Mapping[str, str] = MappingProxyType({})) -> Spec:
+        """The spec with its related runs: the same object for as long as nothing has changed.
+
+        `units` are those of our own runs, where the file gives none.
+        """
         if not spec.sources:
             return spec
-        if spec is not self._declared:
-            self._declared, self._filled, self._readings = spec, None, {}
+        if spec is not self._declared or units != self._units:
+            self._declared, self._units, self._filled, self._readings = spec, units, None, {}
         for name, source in spec.sources.items():
             if (last := self._readings.get(name)) is None or not last.is_current():
-                now = self._readings[name] = _read(source, spec, own)
+                now = self._readings[name] = _read(source, _in_units(spec, units), own)
                 if last is None or (last.stamps, last.token, last.fault) != (
                     now.stamps,
                     now.token,
@@ -86,6 +94,15 @@ def require_readable(spec: Spec) -> None:
         raise NextrunError(
             "\n".join([*lines, "To go on without a source, remove it from [related]."]), faults
         )
+
+
+def _in_units(spec: Spec, units: Mapping[str, str]) -> Spec:
+    def stated(column: Kind) -> Kind:
+        keys = {key: getattr(column, key) for key in column.model_fields_set}
+        return column.model_validate(keys | {"unit": units[column.name]}) if column.name in units else column
+
+    outcomes = tuple(o if spec.takes_words(o) else stated(o) for o in spec.outcomes)
+    return replace(spec, parameters=tuple(map(stated, spec.parameters)), outcomes=outcomes)
 
 
 def _read(source: Any, spec: Spec, own: Location) -> _Reading:

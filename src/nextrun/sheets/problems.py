@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 
-from nextrun.errors import Fault, NextrunError, Wording, joined
+from nextrun.errors import Fault, NextrunError, Remedy, Wording, joined
 from nextrun.sheets.tables import Table, rows_text
 
 ON_THE_FORM = "under “How your sheets are read” in the plan"
@@ -17,6 +17,7 @@ _MOST_LINES = 200
 class Problem:
     cause: str
     remedy: str
+    remedies: tuple[Remedy, ...] = ()  # the same, for a form to ask
 
 
 def literal(value: str | float) -> str:
@@ -35,7 +36,7 @@ class Problems:
         title, row = table.title if table.file else "", table.row_of(j, row)
         rows = self._rows[title, "" if j is None else table.column_label(j), problem]
         rows += [] if row is None else [row]
-        self._faults.append(Fault(f"{problem.cause}.", field, row, advice=problem.remedy))
+        self._faults.append(Fault(f"{problem.cause}.", field, row, problem.remedies, problem.remedy))
         self._code_pages |= {table.code_page} - {""}
 
     def check(self, consequence: str) -> None:

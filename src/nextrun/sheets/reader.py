@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nextrun.arrays import Bools, Objects
-from nextrun.errors import Wording, did_you_mean
+from nextrun.errors import Remedy, Wording, did_you_mean
 from nextrun.sheets.headers import Matcher, header_key, header_unit, resembles, unit_of
 from nextrun.sheets.levels import Levels
 from nextrun.sheets.numbers import NumberColumn
@@ -262,7 +262,7 @@ class Reader:
         unit = in_row or in_header
         self.unit_stated |= {column.name} if unit else set()
         if unit and not unit_of(column):
-            self.units |= {column.name: unit} if is_unit(unit) else {}
+            self.units |= {column.name: unit} if in_row or is_unit(unit) else {}
             header = self.table.headers[j] + (f" ({in_row})" if in_row else "")
             self.table.notes.append(
                 f"Read '{header}' as {column.name}, which has no unit in the campaign file."
@@ -298,6 +298,7 @@ class Reader:
                     f"add under [sheet]: other_levels.{literal(name)} = [{literal(text)}].",
                     f"list it under “More” of {name}.",
                 ),
+                (Remedy("renamed", text),),
             )
 
         return self.checked(name, per_cell(self.cells(name), read), None)

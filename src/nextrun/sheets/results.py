@@ -51,6 +51,7 @@ class Results:
     extras: dict[str, Objects]  # fit for JSON; None where empty
     notes: list[str]
     unit_stated: set[str]  # the columns whose headers give their unit
+    units: dict[str, str]  # of the columns that have one only in the sheet
     # Only for a long table, whose rows here are its samples:
     samples: list[str] | None = None
     gathered: set[str] = field(default_factory=set)  # the extras about single readings, such as the analyst
@@ -113,6 +114,7 @@ def read_results(
         extras=kept,
         notes=notes,
         unit_stated=set.intersection(*(r.unit_stated for r in readers)),
+        units={name: unit for reader in readers for name, unit in reader.units.items()},
         samples=[name for t in tables for name in t.samples or [""] * len(t.rows)] if long else None,
         gathered=gathered | ({"sheet"} if long else set()),
         unnumbered={name for table in tables for name in table.unnumbered},

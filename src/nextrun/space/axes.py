@@ -8,6 +8,7 @@ import numpy as np
 
 from nextrun.arrays import Floats
 from nextrun.spec import Parameter
+from nextrun.spec.scales import exact
 
 DIAL_DIGITS = 3  # a range with no step is cut into at least 10³ round values
 
@@ -114,9 +115,12 @@ class Axes:
 
     @staticmethod
     def _grid(parameter: Parameter, digits: int) -> tuple[float, float, float]:
-        """The origin and step of a parameter's values, and the power of ten that makes them whole."""
+        """The origin and step of a parameter's values, and a factor that makes them whole."""
         low, high = parameter.bounds
         if parameter.step is not None:
+            fractions = exact(low), exact(parameter.step)  # a step of a minute may be given in hours
+            if tuple(map(float, fractions)) == (low, parameter.step):
+                return low, parameter.step, float(math.lcm(*(each.denominator for each in fractions)))
             return low, parameter.step, 10.0 ** max(decimals(low), decimals(parameter.step))
         if parameter.values is not None:
             return 0.0, 1.0, 1.0

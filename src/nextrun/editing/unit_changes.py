@@ -1,0 +1,83 @@
+"""Keeps each column in one unit: in the file, in the stored runs and in the sheets that join them."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from nextrun.editing.amounts import ask_about_numbers, far_outside, unconverted
+from nextrun.editing.conversions import same
+from nextrun.editing.ledger import LEDGER
+from nextrun.editing.lineage import Lineage
+from nextrun.errors import Fault, NextrunError, Remedy, Wording, joined
+from nextrun.sheets import conversion
+from nextrun.spec import Outcome, Parameter, Spec
+from nextrun.spec.scales import as_written
+from nextrun.storage import Version
+
+
+def unit_questions(
+    version: Version, spec: Spec, columns: Mapping[str, Lineage], numbers: Mapping[str, NDArray[Any]]
+) -> Iterator[Fault]:
+    """What the units that have changed since the stored version leave open. `numbers` has the runs' own."""
+    stored = {lineage.key: lineage for lineage in LEDGER.validate_json(version.ledger) if lineage.listed}
+    listed: list[Parameter | Outcome] = [*spec.parameters, *spec.measured]
+    for column in listed:
+        lineage = columns[column.name]
+        era = next((era for era in lineage.eras if era.key in stored), None)
+        if era is None or lineage.unit is None or lineage.levels or stored[era.key].levels:
+            continue
+        old = stored[era.key]
+        if era.unit != lineage.unit:
+            if scale := lineage.scales.get(era.unit or "") or conversion(era.unit or "", lineage.unit):
+                before, now = json.loads(version.document), spec.document
+                entry = before.get(old.section, {}).get(old.name, {})
+                kept = unconverted(entry, now[lineage.section][column.name], scale)
+                kept.pop("step", None)  # 1 s may well follow 1 min, and the next suggestion shows it
+                fault = ask_about_numbers(
+                    before, now, lineage.section, column.name, kept, scale, lineage.unit
+                )
+                yield from filter(None, [fault])
+        elif old.unit is None:
+            low, high = column.bounds if isinstance(column, Parameter) else column.extent
+            if far_outside(numbers[column.name], low, high):
+                yield _ask_about_first_unit(lineage, low, high)
+
+
+def _ask_about_first_unit(lineage: Lineage, low: float, high: float) -> Fault:
+    name, unit = lineage.name, lineage.unit
+    message = (
+        f"{name} had no unit, and in {unit} every earlier run would lie far outside {low:g} to {high:g}. "
+        f"Say what to multiply them by to get {unit}"
+    ) + Wording(f': add convert = {{ "" = FACTOR }} to {name}.', ".")
+    message += f" If they are in {unit} already, that is 1."
+    return Fault(message, f"{lineage.section}.{name}.convert", remedies=(Remedy("convert"),))
+
+
+def with_sheet_units(ledger: Sequence[Lineage], spec: Spec, units: Mapping[str, str]) -> list[Lineage]:
+    """Where the file gives a column no unit, the first sheet that has one sets it. Another is refused."""
+    listed = {lineage.name: lineage for lineage in ledger if lineage.listed}
+    families = [[p.name] for p in spec.parameters]
+    families += [[outcome.name, *(part.name for part in outcome.parts)] for outcome in spec.measured]
+    faults, settled = list[Fault](), dict[str, str]()
+    for family in (family for family in families if not units.keys().isdisjoint(family)):
+        known = [*(listed[name].stored_unit for name in family), *map(units.get, family)]
+        unit = next(filter(None, known))
+        settled |= dict.fromkeys(family, unit)
+        faults += [
+            _other_unit(family[0], n, unit, units[n]) for n in family if not same(units.get(n, unit), unit)
+        ]
+    if faults:
+        raise NextrunError(joined("\n", ["Nothing was recorded.", *(f.message for f in faults)]), faults)
+    return [x.in_unit(settled[x.name]) if x.listed and x.name in settled else x for x in ledger]
+
+
+def _other_unit(owner: str, name: str, unit: str, other: str) -> Fault:
+    how = json.dumps(as_written(scale)) if (scale := conversion(other, unit)) else "FACTOR"
+    remedy = Wording(
+        f'give {owner} unit = "{unit}" and convert = {{ "{other}" = {how} }} in the campaign file.',
+        f"in the plan give {owner} the unit {unit}, and the factor from {other} under “Other units”.",
+    )
+    cause = f"Here {name} is in {other}, but the other values of {owner} are in {unit}. Convert them, or "
+    return Fault(cause + remedy, name)
