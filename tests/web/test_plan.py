@@ -242,3 +242,51 @@ def test_a_page_and_a_program_each_get_a_remedy_that_they_can_use(earlier, robot
     assert "add --correct" in robot.post("/api/record", json=body).json()["message"]
     on_page = robot.post("/api/record", json=body, headers={"nextrun-page": "1"}).json()
     assert "choose “Replace the stored values”" in on_page["message"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "levels", "doubted"),
+    [
+        ("numbers", "30,60\n90", True),
+        ("numbers", "10,20\n30,40", True),
+        ("numbers", "0,5\n1\n1,5", False),
+        ("numbers", "50\n100 200", True),
+        ("categories", "MeOH\nTHF DMF", True),
+        ("categories", "a\tb\nc\td", True),
+        ("categories", "water/ethanol", True),
+        ("categories", "dry THF\nethyl acetate", False),
+    ],
+)
+def test_a_line_that_may_be_several_values_is_doubted_until_vouched_for(plan, robot, kind, levels, doubted):
+    row = plan["form"]["parameters"][1]
+    row |= {"kind": kind, "levels": levels}
+    assert bool(save(robot, plan)) == doubted
+    row["as_typed"] = levels
+    assert save(robot, plan) == []
+
+
+def test_units_changed_twice_with_no_run_between_convert_earlier_and_ask_about_a_rule(earlier, robot, file):
+    def change(**fields):
+        plan = robot.get("/api/plan").json()
+        plan["form"]["parameters"][2] |= fields
+        return save(robot, plan)
+
+    plan = robot.get("/api/plan").json()
+    dose = {"name": "dose", "unit": "g", "low": "1", "high": "9", "step": "0.5", "earlier": "2"}
+    plan["form"]["parameters"].append(dose)
+    assert save(robot, plan) == []
+    assert change(unit="mg")[0]["remedies"][0]["offer"] == [1000, 0]
+    assert change(unit="mg", convert=[{"old": "g", "factor": "1000"}]) == []
+    assert stored(robot, "dose")[0] == (2000,)
+    file.write_text('rules = ["dose < 5000"]\n' + file.read_text(encoding="utf-8"), encoding="utf-8")
+    back = {"unit": "g", "convert": [{"old": "mg", "factor": "1/1000"}]}
+    assert "“dose < 5000”" in change(**back)[0]["message"]
+    assert change(**back, numbers_in="g") == []
+    after = tomllib.loads(file.read_text(encoding="utf-8"))["parameters"]["dose"]
+    assert (after["range"], after["step"], after["earlier"]) == ([1, 9], 0.5, 2)
+
+
+def test_a_label_that_no_run_has_is_just_corrected(plan, robot, file):
+    plan["form"]["parameters"][0] |= {"unit": "°F", "convert": [{"old": "°C", "factor": "1"}]}
+    assert save(robot, plan) == []
+    assert file.read_text(encoding="utf-8") == COMMENTED.replace("°C", "°F")

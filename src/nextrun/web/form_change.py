@@ -5,16 +5,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from nextrun.drafting import in_rule
-from nextrun.errors import Fault, on_page
+from nextrun.editing import NAME_IN_RULE, ask_about_numbers, unconverted
+from nextrun.errors import Fault, Remedy, on_page
 from nextrun.loader import parse_toml
 from nextrun.loader.rewriting import rewritten
+from nextrun.sheets import quoted
+from nextrun.spec.scales import UNCHANGED, Scale
 from nextrun.web.form_fields import NEW, WAS, ColumnRow, Mixture, ParameterRow, SetupForm, lines_of
 from nextrun.web.form_keys import Keys, Place, is_blank, keys_of, stated
-from nextrun.web.form_reading import NAME_IN_RULE, form_of, listed, mixture_in, rule_texts
+from nextrun.web.form_reading import form_of, listed, mixture_in, rule_texts
+from nextrun.web.form_units import change_of_unit, in_new_unit
 
 SECTIONS = ("parameters", "outcomes")
 
-_HISTORY = ("was", "columns", "convert", "renamed", "earlier")
+_HISTORY = ("was", "columns", "convert", "numbers_in", "renamed", "earlier")
 _FIELD_OF_KEY = {
     "range": "low",
     "values": "levels",
@@ -22,6 +26,7 @@ _FIELD_OF_KEY = {
     "context": "role",
     "possible": "lowest",
     "was": "identity",
+    "numbers_in": "unit",
 }
 _WORD = re.compile(rf"""'[^']*'|"[^"]*"|(?<![\w.])({NAME_IN_RULE})(?![\w(])""")
 
@@ -40,12 +45,14 @@ class Change:
         }
         self._names = {old: new for (_, old), new in self._kept.items() if old != new}
         self._mixtures: dict[str, int] = {}  # each one's row, by its rule
+        self._scales: dict[tuple[str, int], Scale] = {}  # of each row whose unit has changed
         self._rules = self._all_rules()
         after = _merged(before, _top(self.shown, []), _top(form, self.faults))
         if self._rules != rule_texts(before):
             after = _merged(after, {"rules": None}, stated(rules=self._rules))
         after |= {section: self._entries(section) for section in SECTIONS}
         after = _merged(after, stated(sheet=before.get("sheet")), stated(sheet=self._sheet()))
+        self._ask_about_numbers(after)
         places = {place: name for place, name in self._kept.items() if name != place[1]}
         # Dropped first, since a renamed row may take the name of one that is gone.
         gone = {
@@ -60,20 +67,18 @@ class Change:
         rows: Sequence[ColumnRow] = getattr(self.shown, section)
         return None if replaced else next((old for old in rows if old.key == row.key), None)
 
-    def earlier_names(self, section: str, row: ColumnRow) -> list[str]:
-        return listed(self._document[section][row.key].get("was"))
-
     def placed(self, faults: Iterable[Fault]) -> list[Fault]:
         """The text's faults at the form's fields, but for those that follow from the form's own."""
         own = {
             ((fault.field or "").partition(".")[0], fault.row) for fault in self.faults if not fault.remedies
         }
+        asked = {(fault.field, fault.row) for fault in self.faults if fault.remedies}
         found = []
         for fault in faults:
             field, number = self._place(fault.field or "")
             section = field.partition(".")[0]
             follows = (section, number) in own or (number is None and any(s == section for s, _ in own))
-            if not follows:
+            if not (follows or (field, number) in asked):
                 message = on_page(fault.message) if field else f"{fault.field}: {fault.message}"
                 found.append(Fault(message, field or None, number, fault.remedies))
         return found
@@ -133,8 +138,21 @@ class Change:
                     entry[key] = self._followed(entry[key])
             if origin and "renamed" in before and "renamed" in keys:
                 entry["renamed"] = _chained(before["renamed"], entry["renamed"])
+            if origin and (scale := change_of_unit(origin, row, entry, Place(section, number, self.faults))):
+                entry = in_new_unit(self._document[section][row.key], entry, scale)
+                self._scales[section, number] = scale
+                if scale == UNCHANGED and not (self._old_names or self.form.related):
+                    entry["convert"].pop(origin.unit, None)  # a wrong label, which no run has
+                entry = {key: value for key, value in entry.items() if value != {}}
             entries[row.name] = entry | self._old_name(row, entry, origin is not None)
         return entries
+
+    def _ask_about_numbers(self, after: Keys) -> None:
+        for (section, number), scale in self._scales.items():
+            row = self.rows[section][number]
+            kept = unconverted(self._document[section][row.key], after[section][row.name], scale)
+            if fault := ask_about_numbers(self._document, after, section, row.name, kept, scale, row.unit):
+                Place(section, number, self.faults).fault("unit", on_page(fault.message), *fault.remedies)
 
     def _old_name(self, row: ColumnRow, entry: Keys, continues: bool) -> Keys:
         key, old = (self._old_names, row.key) if continues else ("was", row.identity.removeprefix(WAS))
@@ -182,6 +200,11 @@ class Change:
         ]
         if len(parts) < 2:
             place.fault("total", "A mixture needs two or more parts.")
+        elif len(parts) < len(keys) and mixture in self.shown.mixtures:
+            left = {row.key for row in self.rows["parameters"].values()}
+            gone = quoted(key for key in keys if key not in left)
+            message = f"You have removed {gone}. Do the other parts still add up to {total}?"
+            place.fault("total", f"{message} If not, give their total.", Remedy("parts"))
         return None if len(parts) < 2 or isinstance(total, str) else f"{' + '.join(parts)} == {total}"
 
     def _sheet(self) -> Keys:

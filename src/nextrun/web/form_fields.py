@@ -43,6 +43,8 @@ class ColumnRow(Typed):
     as_typed: str = ""  # `levels`, once the user has vouched for those that look like slips
     columns: str = ""
     identity: str = ""  # what it is to the stored runs: NEW, or WAS and its earlier name
+    was: str = ""  # its earlier names, so that a page can follow a rename in another tab
+    numbers_in: str = ""  # `unit`, once the user has vouched for numbers that its change left alone
     convert: list[Conversion] = []
     renamed: list[Renaming] = []
 

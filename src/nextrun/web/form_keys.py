@@ -1,13 +1,12 @@
 """What one row of the form says, as keys of the campaign file. Whether they make sense is for the loader."""
 
 import math
-import re
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any
 
 from nextrun.errors import Fault, NextrunError, Remedy
-from nextrun.sheets import fold, is_number, parse_number, quoted
+from nextrun.sheets import fold, is_number, parse_number
+from nextrun.spec.scales import ratio_in
 from nextrun.web.form_fields import (
     NOT_MEASURED,
     PASS_OR_FAIL,
@@ -17,11 +16,9 @@ from nextrun.web.form_fields import (
     Typed,
     lines_of,
 )
+from nextrun.web.form_lists import doubtful_levels, doubtful_numbers
 
 Keys = dict[str, Any]
-
-# The comma of 2,6-lutidine or N,N-dimethyl has a digit or a single letter on each side.
-_SEPARATOR = re.compile(r";|^,|,(?:\s|$|[^\W\d]{2})|[^\W\d]{2},")
 
 
 class Place:
@@ -66,14 +63,18 @@ def keys_of(row: ColumnRow, place: Place, known_levels: Collection[str] = ()) ->
     else:
         assert isinstance(row, OutcomeRow)
         keys, numeric = _outcome(row, place)
-    if not numeric and row.kind in ("categories", "grade") and lines_of(row.as_typed) != lines_of(row.levels):
-        for doubt in _doubts(lines_of(row.levels), known_levels):
+    if row.kind in ("numbers", "categories", "grade") and lines_of(row.as_typed) != lines_of(row.levels):
+        for doubt in (doubtful_numbers if numeric else doubtful_levels)(lines_of(row.levels), known_levels):
             place.fault("levels", doubt, Remedy("as_typed"))
     convert = {}
     for step in (step for step in row.convert if not is_blank(step)):
-        factor, offset = place.number("convert", step.factor), place.number("convert", step.offset or "0")
+        factor, offset = (
+            text if ratio_in(text) else place.number("convert", text)
+            for text in (step.factor, step.offset or "0")
+        )
         convert[step.old] = [factor, offset] if offset else factor
     renamed = {pair.old: place.value("renamed", pair.new, numeric) for pair in row.renamed if pair.new}
+    keys |= stated(numbers_in=row.numbers_in == row.unit and row.unit)
     return keys | stated(unit=row.unit, columns=lines_of(row.columns), convert=convert, renamed=renamed)
 
 
@@ -155,15 +156,3 @@ def _levels(row: ColumnRow, place: Place, numeric: bool | None) -> list[Any]:
         place.fault("levels", "Put each value on a line of its own.")
         return []
     return [place.value("levels", level, numeric) for level in levels]
-
-
-def _doubts(levels: list[str], known: Collection[str]) -> Iterator[str]:
-    """New levels that look like slips. Each may be meant, as Co beside CO is."""
-    new = [level for level in levels if level not in known]
-    if joined := [level for level in new if _SEPARATOR.search(level) or (len(levels) == 1 and "," in level)]:
-        yield f"{quoted(joined)} would be one level as written. Put each on a line of its own, with no comma."
-    spellings = Counter(map(fold, set(levels)))
-    twins = {fold(level) for level in new if spellings[fold(level)] > 1}
-    if twins:
-        alike = [level for level in dict.fromkeys(levels) if fold(level) in twins]
-        yield f"{quoted(alike)} would be different levels. If they are the same, keep one."

@@ -1,13 +1,19 @@
-"""What only the form knows to ask about the stored runs, since it saw which row was typed over."""
+"""What only the form knows to ask about the runs so far, since it saw which row was typed over."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from nextrun.errors import Fault, Remedy, did_you_mean
 from nextrun.runs import Runs
 from nextrun.sheets import conversion, fold, quoted
+from nextrun.spec.scales import factor_text
 from nextrun.web.form_change import SECTIONS, Change
 from nextrun.web.form_fields import ColumnRow, ParameterRow, lines_of
+
+_ANSWERS = {
+    "convert": "Say how it converts.",
+    "renamed": "Say which level it is, or add it to the values.",
+}
 
 
 def questions(change: Change, runs: Runs) -> Iterator[Fault]:
@@ -16,7 +22,7 @@ def questions(change: Change, runs: Runs) -> Iterator[Fault]:
             if (origin := change.origin(section, row)) is None:
                 continue
             others = {other.key for other in getattr(change.shown, section)} - {row.key}
-            if row.name in others and row.name in change.earlier_names(section, row):
+            if row.name in others and row.name in lines_of(origin.was):
                 # `was` is applied once for each name, so the values would stay where they are.
                 message = (
                     f"It cannot take back the name {row.name}, which another has had since. Choose a third."
@@ -40,12 +46,26 @@ def questions(change: Change, runs: Runs) -> Iterator[Fault]:
                 yield Fault(message, f"{section}.renamed", number, remedies)
 
 
+def sheet_questions(change: Change, faults: Iterable[Fault]) -> list[Fault]:
+    """Those faults of a sheet that a row of the form can settle, each asked once."""
+    places = {row.name: (section, n) for section in SECTIONS for n, row in change.rows[section].items()}
+    asked = {}
+    for fault in faults:
+        section, number = places.get(fault.field or "", ("", 0))
+        for remedy in fault.remedies:
+            if section and remedy.key in _ANSWERS:
+                message = f"In the sheet, {fault.message} {_ANSWERS[remedy.key]}"
+                asked[fault.field, remedy] = Fault(message, f"{section}.{remedy.key}", number, (remedy,))
+    return list(asked.values())
+
+
 def with_offers(fault: Fault, change: Change) -> Fault:
     """Between two common units, the conversion is filled in for the user to check."""
     if not (fault.remedies and fault.remedies[0].key == "convert" and fault.field and fault.row):
         return fault
     remedy, row = fault.remedies[0], change.rows[fault.field.partition(".")[0]][fault.row]
-    return replace(fault, remedies=(replace(remedy, offer=conversion(remedy.about, row.unit) or ()),))
+    offer = conversion(remedy.about, row.unit) or ()
+    return replace(fault, remedies=(replace(remedy, offer=offer, offer_text=tuple(map(factor_text, offer))),))
 
 
 def _levels_gone(origin: ColumnRow, row: ColumnRow, runs: Runs) -> list[str]:

@@ -5,12 +5,12 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from nextrun.editing import NAME_IN_RULE
 from nextrun.errors import NextrunError
 from nextrun.web.form_fields import NOT_MEASURED, PASS_OR_FAIL, Mixture, SetupForm
 
 Entry = Mapping[str, Any]
 
-NAME_IN_RULE = r"`[^`]+`|[^\W\d]\w*"
 _MIXTURE = re.compile(rf"((?:{NAME_IN_RULE})(?: ?\+ ?(?:{NAME_IN_RULE}))+) ?== ?(\d+(?:\.\d+)?)")
 
 
@@ -77,7 +77,7 @@ def _column(name: str, entry: Entry) -> dict[str, Any]:
         "levels": "" if isinstance(entry.get("values"), str) else _text(entry.get("values")),
         "convert": [{"old": old, "factor": _text(f), "offset": _text(o)} for old, f, o in convert],
         "renamed": [{"old": old, "new": _text(new)} for old, new in entry.get("renamed", {}).items()],
-        **_texts(entry, "unit", "columns"),
+        **_texts(entry, "unit", "columns", "was", "numbers_in"),
     }
 
 

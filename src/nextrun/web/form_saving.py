@@ -8,7 +8,7 @@ from nextrun.sheets import Upload
 from nextrun.web.campaign_file import Stale
 from nextrun.web.form_change import Change
 from nextrun.web.form_fields import SetupForm
-from nextrun.web.form_questions import questions, with_offers
+from nextrun.web.form_questions import questions, sheet_questions, with_offers
 from nextrun.web.saving import checked
 from nextrun.web.workspace import Workspace
 
@@ -25,14 +25,18 @@ def save_form(
     except NextrunError as error:
         if isinstance(error, Stale) or not (error.faults or faults):
             raise
-        faults += [with_offers(fault, change) for fault in change.placed(error.faults)]
+        faults += change.placed(error.faults)
         if not faults:
             raise
+    if not faults and sheet is not None:
+        try:
+            replacement.try_sheet(sheet)
+        except NextrunError as error:
+            if not (faults := sheet_questions(change, error.faults)):
+                raise
     if faults:
-        faults.sort(key=_order_on_the_form)
+        faults = sorted((with_offers(fault, change) for fault in faults), key=_order_on_the_form)
         raise NextrunError("Nothing was saved. Put the marked fields right.", faults)
-    if sheet is not None:
-        replacement.try_sheet(sheet)
     replacement.write()
 
 

@@ -8,7 +8,7 @@ from nextrun.sheets import read_text
 from nextrun.web.campaign_file import path_keys
 from nextrun.web.folder_files import relative
 
-_OF_ITS_RUNS = ("was", "earlier", "convert", "renamed")
+_OF_ITS_RUNS = ("was", "earlier", "convert", "numbers_in", "renamed")
 
 
 def sequel_text(source: Path, new: Path) -> str:

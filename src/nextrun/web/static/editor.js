@@ -66,11 +66,15 @@ async function save() {
   if (text.value === typed) show(saved.text);
   text.defaultValue = saved.text;
   if (document.querySelector("#broken")) location.reload(); // to show whether it is mended
-  tell(form, "success", ["Saved. Every run has been kept."]);
+  if (isEdited()) tell(form, "warning", ["What you typed while the file was being saved is not saved yet."]);
+  else tell(form, "success", ["Saved. Every run has been kept."]);
 }
 
 onSubmit(form, () => attempt(form, save));
-text.addEventListener("input", draw);
+text.addEventListener("input", () => {
+  form.querySelector(".messages .success")?.remove();
+  draw();
+});
 text.addEventListener("scroll", () => (gutter.scrollTop = text.scrollTop));
 mark(JSON.parse(form.dataset.faults), text.value);
 warnOnLeaving(isEdited);

@@ -31,3 +31,31 @@ export function withChanges(plan, changes) {
   }
   return form;
 }
+
+// For each row of `before` that `now` has under another name: its section, its old key and its new one.
+// A campaign with no runs keeps no earlier names, so there a row is known by being otherwise alike.
+export function renamesOf(before, now) {
+  return SECTIONS.flatMap((section) => {
+    const [olds, rows] = [byKey(before.form[section]), byKey(now.form[section])];
+    const claims = (row, old) => now.was[row.key]?.includes(old.key) && !before.was?.[row.key]?.includes(old.key);
+    const added = new Set([...rows.values()].filter(({ key }) => !olds.has(key)));
+    const isAlike = (row, old) => !rows.has(old.key) && Object.keys(differing(old, row)).every((name) => ["key", "name"].includes(name));
+    return [...olds.values()].flatMap((old) => {
+      const row = [...rows.values()].find((each) => claims(each, old)) ?? [...added].find((each) => isAlike(each, old));
+      added.delete(row);
+      return row ? [{ section, from: old.key, to: row.key }] : [];
+    });
+  });
+}
+
+// The changes, as they apply to the rows under their new names.
+export function withRenames(changes, renames) {
+  const today = (section, key) => renames.find((each) => each.section === section && each.from === key)?.to ?? key;
+  const withParts = (mixture) => ({ ...mixture, parts: mixture.parts.split("\n").map((key) => today("parameters", key)).join("\n") });
+  return changes.map((change) => {
+    const { identity, ...fields } = change.fields;
+    if (fields.mixtures) return { fields: { ...fields, mixtures: fields.mixtures.map(withParts) } };
+    const key = today(change.section, change.key);
+    return key === change.key ? change : { ...change, key, fields }; // what it is to the stored runs is asked anew
+  });
+}

@@ -9,6 +9,21 @@ export const isQuestion = (fault) => fault.remedies.some(({ key }) => QUESTIONS.
 
 const lineFor = (list, old) => itemsOf(list).find((item) => read(item).old === old) ?? addItem(list, { old });
 
+// A button in the note, by which the user says that the field is right. It writes what `vouched` gives.
+function vouchFor(name, label, vouched) {
+  return (row, _, note) => {
+    const onclick = () => {
+      write(row, vouched(read(row), row.closest("form")));
+      partOf(row, name).ariaInvalid = null;
+      partOf(row, name).focus();
+      note.remove();
+      row.dispatchEvent(new Event("input", { bubbles: true }));
+    };
+    note.append(" ", element("button", { type: "button", className: "quiet", onclick }, label));
+    return partOf(row, name);
+  };
+}
+
 // Each gives the control that takes the answer.
 const ASK = {
   earlier: (row) => partOf(row, "earlier"),
@@ -16,22 +31,18 @@ const ASK = {
     offer(partOf(row, "identity"), about ? `was ${about}` : "new");
     return partOf(row, "identity");
   },
-  convert(row, { about, offer: [factor, offset] }) {
+  convert(row, { about, offer_text: [factor, offset] }) {
     const line = lineFor(partOf(row, "convert"), about);
-    if (factor) write(line, { factor: String(factor), offset: offset ? String(offset) : "" });
+    if (factor) write(line, { factor, offset: offset === "0" ? "" : offset });
     return partOf(line, "factor");
   },
   renamed: (row, { about }) => partOf(lineFor(partOf(row, "renamed"), about), "new"),
-  as_typed(row, _, note) {
-    const onclick = () => {
-      write(row, { as_typed: read(row).levels });
-      partOf(row, "levels").ariaInvalid = null;
-      partOf(row, "levels").focus();
-      note.remove();
-    };
-    note.append(" ", element("button", { type: "button", className: "quiet", onclick }, "It is right as typed"));
-    return partOf(row, "levels");
-  },
+  as_typed: vouchFor("levels", "It is right as typed", ({ levels }) => ({ as_typed: levels })),
+  numbers_in: vouchFor("unit", "They are right as they stand", ({ unit }) => ({ numbers_in: unit })),
+  parts: vouchFor("total", "Yes, they do", ({ parts }, form) => {
+    const keys = read(form).parameters.map(({ key }) => key);
+    return { parts: parts.split("\n").filter((key) => keys.includes(key)).join("\n") };
+  }),
 };
 
 function follow(place, note) {

@@ -61,7 +61,7 @@ export function showRelevant(form) {
 }
 
 export function labelOf(part) {
-  return (part.labels?.[0]?.querySelector("span") ?? part.querySelector(":scope > legend, :scope > h2"))?.textContent;
+  return (part.closest("label")?.querySelector("span") ?? part.querySelector(":scope > legend, :scope > h2"))?.textContent;
 }
 
 // Whether it holds something other than it starts with.

@@ -1,7 +1,7 @@
 // The form that sets up a campaign and changes it. What is typed is kept until it is saved, or the tab closed.
 
 import { clearFaults, element, send, storeKey, tell } from "./common.js";
-import { SECTIONS, changesOf, withChanges } from "./form-changes.js";
+import { SECTIONS, changesOf, renamesOf, withChanges, withRenames } from "./form-changes.js";
 import { isQuestion, mark } from "./form-faults.js";
 import { addItem, isSet, itemsOf, labelOf, partOf, read, showRelevant, write } from "./form-tree.js";
 
@@ -27,20 +27,44 @@ export function forget(name) {
   sessionStorage.removeItem(storeKey(name));
 }
 
-// Shows a plan, with the changes that are kept under that name laid over it.
-export function open(name, given) {
-  store = storeKey(name);
-  changes = kept(name)?.changes ?? [];
+// As the controls hold it, so that it can be compared.
+function held(given) {
   const scratch = unfilled.cloneNode(true);
   write(scratch, given.form);
-  plan = { text: given.text, form: read(scratch) }; // as the controls hold it, so that it can be compared
+  const was = SECTIONS.flatMap((section) => given.form[section]).map(({ key, was = "" }) => [key, was.split("\n")]);
+  return { text: given.text, form: read(scratch), was: Object.fromEntries(was) };
+}
+
+// Shows a plan, with the changes that are kept under that name laid over it.
+export function open(name, given, typed = kept(name)?.changes ?? []) {
+  [store, changes, plan] = [storeKey(name), typed, held(given)];
   write(form, withChanges(plan.form, changes));
   clearFaults(form);
   tell(form, "", []);
-  refresh();
   form.hidden = false;
+  refresh();
   restored.hidden = true;
   remember();
+}
+
+// Shows a plan that may have changed since the user began to type, and gives those changes in words.
+export function openOver(name, given, earlier) {
+  const renames = earlier ? renamesOf(earlier, held(given)) : [];
+  open(name, given, withRenames(kept(name)?.changes ?? [], renames));
+  if (!earlier) return [];
+  const before = structuredClone(earlier.form);
+  const rows = renames.map(({ section, from }) => before[section].find(({ key }) => key === from));
+  rows.forEach((row, i) => (row.key = row.name = renames[i].to));
+  return [...renames.map(({ from, to }) => `${from} is now called ${to}.`), ...differencesFrom(before)];
+}
+
+// Shows the plan that was saved, and says whether anything has been typed since the form was `sent`.
+export function openSaved(name, given, sent) {
+  const renames = SECTIONS.flatMap((section) => sent[section].map(({ key, name }) => ({ section, from: key, to: name.trim() })));
+  const later = withRenames(changesOf(sent, read(form)), renames);
+  forget(name);
+  open(name, given, later);
+  return changes.length > 0;
 }
 
 // Lets the user drop what was typed before this visit.
@@ -79,18 +103,31 @@ export async function save(more = {}) {
 }
 
 // In words, how the plan that is shown differs from an earlier one.
-export function differencesFrom(earlier) {
-  return changesOf(earlier.form, plan.form).flatMap(({ section, key, fields, added, removed }) => {
-    if (added || removed) return [`${key} was ${added ? "added" : "removed"}.`];
+function differencesFrom(earlier) {
+  return changesOf(earlier, plan.form).flatMap(({ section, key, fields, added, removed }) => {
+    if (added) return [`${key} was added.`];
+    if (removed) return [`${key} was removed.${typedIn(section, key)}`];
     const scope = section ? rowsOf(section).find((row) => read(row).key === key) : form;
     if (!scope) return [`${key}, which you removed, was changed.`];
-    return Object.entries(fields).map(([name, value]) => {
-      const part = partOf(scope, name);
+    return shownOf(scope, fields).map(([part, value, name]) => {
       const place = `${section ? `${key}, ` : ""}“${labelOf(part).split(",")[0]}”`;
       const isOverruled = JSON.stringify(read(scope)[name]) !== JSON.stringify(value);
       return `${place} ${inWords(part, value)}.${isOverruled ? " The form has your value, which would replace it." : ""}`;
     });
   });
+}
+
+function shownOf(scope, fields) {
+  const parts = Object.entries(fields).map(([name, value]) => [partOf(scope, name), value, name]);
+  return parts.filter(([part]) => part.type !== "hidden");
+}
+
+// In words, what was typed in a row that the form no longer has.
+function typedIn(section, key) {
+  const { fields = {} } = changes.find((each) => each.section === section && each.key === key) ?? {};
+  const typed = shownOf(addItem(partOf(unfilled.cloneNode(true), section)), fields);
+  const words = typed.map(([part, value]) => `“${labelOf(part).split(",")[0]}” ${inWords(part, value)}`);
+  return words.length ? ` You had typed there: ${words.join(", ")}.` : "";
 }
 
 function inWords(part, value) {
@@ -142,13 +179,21 @@ function showParts(mixture) {
 }
 
 function changed() {
+  form.querySelector(".messages .success")?.remove();
   refresh();
   remember();
 }
 
-form.addEventListener("input", changed);
+form.addEventListener("input", ({ target }) => {
+  // A row that is pasted from a spreadsheet into a list has an item in each cell.
+  const isList = target.matches("textarea:not([name=rules])");
+  if (isList && target.value.split("\n").filter((line) => line.trim().includes("\t")).length === 1) {
+    target.value = target.value.replace(/\t+/g, "\n");
+  }
+  changed();
+});
 form.addEventListener("change", ({ target }) => {
-  // Each conversion leads to the unit that stood here.
+  // Each conversion leads to the unit that stood here. Saving carries those in the file over.
   if (target.name === "unit") write(target.closest("[data-item]"), { convert: [] });
   changed();
 });

@@ -1,22 +1,23 @@
 // Changing the plan of a campaign.
 
 import { attempt, get, onSubmit, showIn, tell } from "./common.js";
-import { differencesFrom, forget, form, kept, offerToDiscard, open, save, shownPlan } from "./plan-form.js";
+import { read } from "./form-tree.js";
+import { form, kept, offerToDiscard, openOver, openSaved, save, shownPlan } from "./plan-form.js";
 
 const STORE = "plan";
 
 // Lays what was typed over the plan as it is now, and says what someone else has changed since `seen`.
 async function catchUp(seen) {
   const now = await get("api/plan");
-  open(STORE, now);
+  const differences = openOver(STORE, now, seen);
   if (!seen || seen.text === now.text) return;
   const lines = ["Nothing of yours is saved yet, because the plan was changed while you were at it:"];
-  const differences = differencesFrom(seen);
   lines.push(...(differences.length ? differences : ["The change is in a part that the form does not show."]));
   tell(form, "warning", [...lines, "The form now shows that together with what you typed. Check it, and save again."]);
 }
 
 async function savePlan() {
+  const sent = read(form);
   try {
     if (!(await save())) return;
   } catch (failure) {
@@ -24,11 +25,10 @@ async function savePlan() {
     await catchUp(shownPlan());
     return;
   }
-  const now = await get("api/plan");
-  forget(STORE);
-  open(STORE, now);
+  const hasMore = openSaved(STORE, await get("api/plan"), sent);
   document.querySelector("#broken")?.remove();
-  tell(form, "success", ["Saved. Every run has been kept."]);
+  if (hasMore) tell(form, "warning", ["What you typed while the plan was being saved is not saved yet."]);
+  else tell(form, "success", ["Saved. Every run has been kept."]);
 }
 
 onSubmit(form, () => attempt(form, savePlan));
