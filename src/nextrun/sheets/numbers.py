@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from nextrun.arrays import Floats
-from nextrun.errors import Wording
+from nextrun.errors import Remedy, Wording
 from nextrun.sheets.numerals import OTHER_MARK, TWO_WAYS, Numeral, marks_shown, parse_numeral, texts_of
 from nextrun.sheets.problems import ON_THE_FORM, Problem, literal
 from nextrun.sheets.tables import Table
@@ -29,7 +29,8 @@ from nextrun.sheets.words import (
     scalar,
     shown,
 )
-from nextrun.spec.readings import as_reading, converted, not_detected, split_sign
+from nextrun.spec.readings import as_reading, not_detected, split_sign
+from nextrun.spec.scales import converted
 
 _PLAIN_TYPES = {float, int, np.float64, Stated, type(None)}
 _PLAIN_TEXT = {mark: re.compile(rf"[0-9{mark}eE+\-\n ]*") for mark in ".,"}
@@ -107,6 +108,7 @@ class NumberColumn:
                 f"campaign file: convert = {{ {literal(unit)} = FACTOR }}.", "plan, under “Other units”."
             )
             + " If they are the same unit, that is 1.",
+            (Remedy("convert", unit),),
         )
 
     def _undetected(self, text: str) -> str | float | Problem:
@@ -189,7 +191,7 @@ class NumberColumn:
         if typed and not (self.unit and self.knows(typed)):
             return self._unexpected_unit(typed, cell)
         line = self._conversion(typed or self.written_in)
-        return converted(side, float(number), line, 15) if line else as_reading(side, float(number))
+        return converted(side, float(number), line) if line else as_reading(side, float(number))
 
     def _unexpected_unit(self, typed: str, cell: Cell) -> Problem:
         if not is_unit(typed):

@@ -34,11 +34,6 @@ def side_and_number(reading: Any) -> tuple[int, float]:
     return (side, number) if math.isfinite(number) else (0, math.nan)
 
 
-def converted(side: int, number: float, scale: tuple[float, float], digits: int) -> float | str:
-    """By a factor and an offset. The rounding makes 42 s of 0.7 min, not 41.99999999999999."""
-    return as_reading(-side if scale[0] < 0 else side, float(f"{number * scale[0] + scale[1]:.{digits}g}"))
-
-
 def lies_outside(reading: Any, low: float | None, high: float | None) -> bool:
     side, number = side_and_number(reading)
     below = low is not None and (number < low or (side < 0 and number == low))
