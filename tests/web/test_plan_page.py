@@ -19,6 +19,18 @@ def test_set_up_has_the_fields_that_a_sheet_needs(page, server, robot):
     assert stored(robot, "Time")[:2] == [(60,), (120,)]
 
 
+def test_set_up_asks_which_level_the_sheet_means(page, server, robot):
+    page.goto(server.link)
+    choose_sheet(page, "Time (h),Solvent,Yield (%)\n1,THF,12\n2,DMF,45\n0.5,THF,8\n1.5,DMF,67\n")
+    fill_in(column(page, "Parameter Solvent"), Values="oxolane\nDMF")
+    press(page, "Create the campaign")
+    expect(page.get_by_label("Earlier name")).to_have_value("THF")
+    page.get_by_label("Is now").fill("oxolane")
+    press(page, "Create the campaign")
+    wait_for_campaign(page)
+    assert stored(robot, "Solvent")[:2] == [("oxolane",), ("DMF",)]
+
+
 def test_a_plan_with_no_runs_has_the_fields_that_a_head_start_needs(reactor, page, server, file):
     file.with_name("old.csv").write_text("temperature (K),solvent,yield\n350,THF,5\n")
     visit(page, server, "/plan")
