@@ -1,5 +1,8 @@
 """No column holds two units, and no number in the file is left in an old one."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from nextrun import Campaign, NextrunError
@@ -104,6 +107,23 @@ def test_a_first_unit_that_puts_every_run_far_outside_asks(lab, values, ends, as
         lab.refuses('far outside.*convert = { "" = FACTOR }')
         lab.edit({"time": f'range = {ends}, unit = "h", convert = {{ "" = 1 }}'})
     assert lab.column("time") == values
+
+
+def test_an_earlier_that_was_stored_in_an_older_unit_keeps_its_meaning(lab):
+    record(lab, time=1)
+    lab.edit({"dose": 'range = [0, 9], unit = "g", earlier = 2'})
+    lab.campaign.cancel(1)
+    in_mg = 'range = [0, 9000], unit = "mg", convert = { g = 1000 }, earlier = 2'
+    lab.edit({"dose": f'{in_mg}, numbers_in = "mg"'})
+    record(lab, time=1, dose=5)
+    with closing(sqlite3.connect(lab.campaign.database)) as database, database:  # as 0.2.0 stored this edit
+        database.execute(
+            """UPDATE nextrun_versions SET ledger = replace(ledger, '["dose#2",2]', '["dose",2]')"""
+        )
+    lab.campaign = Campaign(lab.path)
+    assert lab.column("dose") == [2000, 5]
+    lab.edit({"dose": 'range = [0, 9e6], unit = "μg", convert = { mg = 1000 }, earlier = 2000'})
+    lab.refuses("earlier = 2000000")
 
 
 def test_a_unit_in_the_name_counts(lab):

@@ -95,6 +95,13 @@ def test_a_new_unit_converts_the_runs_the_range_and_the_limit_exactly(plan, robo
     assert saved(file)["outcomes"]["drying"]["max"] == 30
 
 
+def test_a_unit_that_is_put_back_has_its_factors_again(plan, file):
+    for unit in ("h", "min"):
+        fill_in(column(plan, "Parameter time"), Unit=unit, To="120")
+    save(plan)
+    assert file.read_text(encoding="utf-8").endswith(PAINT)
+
+
 def test_a_line_that_may_be_several_values_is_asked_about(plan, file):
     for name, text, reading in [
         ("speed", "30,60", "one number, 30.60"),

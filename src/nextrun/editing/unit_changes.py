@@ -35,6 +35,7 @@ def unit_questions(
                 entry = before.get(old.section, {}).get(old.name, {})
                 kept = unconverted(entry, now[lineage.section][column.name], scale)
                 kept.pop("step", None)  # 1 s may well follow 1 min, and the next suggestion shows it
+                kept |= _earlier_in_older_unit(old, lineage)
                 fault = ask_about_numbers(
                     before, now, lineage.section, column.name, kept, scale, lineage.unit
                 )
@@ -43,6 +44,14 @@ def unit_questions(
             low, high = column.bounds if isinstance(column, Parameter) else column.extent
             if far_outside(numbers[column.name], low, high):
                 yield _ask_about_first_unit(lineage, low, high)
+
+
+def _earlier_in_older_unit(old: Lineage, lineage: Lineage) -> dict[str, Any]:
+    """A store of version 0.2 may hold an `earlier` that the file still has in the unit before last."""
+    if not (old.earlier and lineage.earlier) or old.translate(*old.earlier) == old.earlier[1]:
+        return {}
+    value = lineage.translate(*old.earlier)
+    return {} if value == lineage.earlier[1] else {"earlier": value}
 
 
 def _ask_about_first_unit(lineage: Lineage, low: float, high: float) -> Fault:

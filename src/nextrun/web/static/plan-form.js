@@ -194,7 +194,11 @@ form.addEventListener("input", ({ target }) => {
 });
 form.addEventListener("change", ({ target }) => {
   // Each conversion leads to the unit that stood here. Saving carries those in the file over.
-  if (target.name === "unit") write(target.closest("[data-item]"), { convert: [] });
+  if (target.name === "unit") {
+    const row = target.closest("[data-item]");
+    const shown = plan.form[row.parentElement.dataset.list].find(({ key }) => key === read(row).key);
+    write(row, { convert: shown?.unit === target.value.trim() ? shown.convert : [] });
+  }
   changed();
 });
 form.addEventListener("click", ({ target }) => {
