@@ -107,6 +107,33 @@ def record_decimal_commas(clock: Clock) -> None:
     record(clock, "commas.csv")
 
 
+def record_long(clock: Clock) -> None:
+    """A row for each sample and outcome, for pending runs that have their samples' names."""
+    runs = pd.read_csv("runs.csv")
+    runs["Sample"] = [f"S-{number:06}" for number in range(len(runs))]
+    outcomes = list(runs.filter(like="y"))
+    with Path(FILE).open("a", encoding="utf-8") as file:
+        file.write(
+            '\n[sheet]\nid = "Sample"\nlong = { name = "Analyte", value = "Result", unit = "Units" }\n'
+        )
+    with Campaign(FILE) as campaign:
+        campaign.record(runs.drop(columns=outcomes))
+    long = runs.melt("Sample", outcomes, "Analyte", "Result").assign(Units="%", Analyst="AB")
+    long.to_csv("export.csv", index=False)
+    record(clock, "export.csv")
+
+
+def record_formatted(clock: Clock) -> None:
+    """A workbook with a column of percentages, so that every cell's format has to be looked up."""
+    runs = pd.read_csv("runs.csv").assign(share=0.5)
+    with pd.ExcelWriter("formatted.xlsx", engine="xlsxwriter") as writer:
+        last = runs.shape[1] - 1
+        sheet = writer.book.add_worksheet("Runs")
+        sheet.set_column(last, last, None, writer.book.add_format({"num_format": "0%"}))
+        runs.to_excel(writer, sheet_name="Runs", index=False)
+    record(clock, "formatted.xlsx")
+
+
 def record_grown(clock: Clock) -> None:
     """A renamed copy of the sheet that was recorded, with one more row."""
     runs = pd.read_csv("runs.csv")
