@@ -204,6 +204,9 @@ def test_a_place_on_a_curve_names_the_column():
     rows = ["S-1;Released;0,5 h;10;", "S-1;Released;1,5 h;20;", "S-1;Released;15,0 h;90;", "S-1;Assay;0;99;"]
     campaign.record(export(*rows, header="Sample ID;Analyte;Time;Result;Units"))
     assert [column(campaign, name)[0] for name in (*outcomes, "Released_1.5")] == [10, 90, 99, 20]
+    for place in ("", "#DIV/0!", "30 min"):
+        sheet = export(rows[0], f"S-2;Released;{place};5;", header="Sample ID;Analyte;Time;Result;Units")
+        assert "row 3: 'Released' is a curve" in str(refusal(campaign, sheet))
 
 
 def test_an_analyte_such_as_total_is_no_summary_and_a_missing_row_is_no_empty_cell():
@@ -219,6 +222,8 @@ def test_a_long_frame_by_run_number():
     campaign.suggest(2)
     campaign.record(pd.DataFrame({"run": [1, 2], "assay": [91, 92], "lead": [0.1, 0.2]}).melt("run"))
     assert (column(campaign, "assay"), column(campaign, "lead")) == ([91, 92], [0.1, 0.2])
+    campaign.record([{"run": 2, "variable": "water", "value": 3}])
+    assert column(campaign, "water") == [None, 3]
 
 
 def test_the_labs_own_run_column_as_the_name():

@@ -9,7 +9,7 @@ from nextrun.errors import Fault, NextrunError, did_you_mean
 from nextrun.recording.conflict import CORRECT, refusal
 from nextrun.recording.rows import Intent, Row, same
 from nextrun.runs import Status
-from nextrun.sheets import label_key
+from nextrun.sheets import fold, label_key
 from nextrun.spec import Value
 from nextrun.spec.layout import JOINER
 from nextrun.spec.readings import mean_disagrees, with_signs
@@ -102,7 +102,7 @@ def _with_entries(old: Value, new: Value) -> Value:
     more = [
         entry
         for entry in text_of(new).split(JOINER)
-        if entry not in known and not any(same(entry, other) for other in (old, *known))
+        if fold(entry) not in map(fold, known) and not any(same(entry, other) for other in (old, *known))
     ]
     return JOINER.join([*known, *more]) if more else old
 

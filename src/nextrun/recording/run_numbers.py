@@ -155,4 +155,7 @@ def _refuse_repeats(numbered: Sequence[Row]) -> None:
     ]
     if faults:
         remedy = "Keep one row for each run. For a replicate, empty the run number and keep the settings."
+        if all(row.by_name for row in numbered):
+            remedy = "Keep one row for each sample, with any replicates side by side. Record a workbook's "
+            remedy += "sheets one at a time."
         raise refusal("A run has more than one row:", faults, remedy)

@@ -13,7 +13,7 @@ from nextrun.wording import listed, runs_named
 def tells_of_sample(view: RunTable, row: Row) -> bool:
     """Whether a row with no result still has news: a run's name, or something about a named sample."""
     if not row.sample:
-        return False
+        return row.results.long and bool(row.extras)
     if row.number is None or row.by_name:
         return bool(row.values) or len(row.extras) > 1
     if not view.has(row.number):

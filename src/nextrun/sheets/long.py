@@ -17,6 +17,7 @@ from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, Cell, Cells, fold, 
 from nextrun.spec import Column, Outcome
 from nextrun.spec.layout import JOINER, SheetLayout
 
+_NUMBER = re.compile(r"-?\d[\d.e+-]*")
 _REPLICATE_NUMBER = re.compile(r"(rep|repl|replicate|repeat|inj|injection)(no|nr|number|#)?")
 
 
@@ -58,6 +59,9 @@ class _Widener:
         self.long = long = rows.table
         self.gap = "" if long.separator else None
         self.units = list(rows.units)
+        self.kept = set(map(header_key, layout.extras))
+        points = (column.name.rpartition("_") for column in matcher.columns if isinstance(column, Outcome))
+        self.curves = {header_key(name) for name, _, place in points if _NUMBER.fullmatch(place)} - self.kept
         self.wide = replace(long, headers=[], columns=[], units={}, banners=[], analytes={}, titles={})
         self.wide.rows = [long.rows[own[0]] for own in rows.samples]
         self.wide.samples = [rows.names[own[0]] for own in rows.samples]
@@ -89,7 +93,7 @@ class _Widener:
         key, layout = header_key(self.long.headers[j]), self.layout
         stated = key in map(header_key, (*layout.blocks, layout.status or "run", "run"))
         known = stated or bool(self.matcher.match([self.long.headers[j]]))
-        return j == self.rows.id or (known and key not in map(header_key, layout.extras))
+        return j == self.rows.id or (known and key not in self.kept)
 
     def _add_sample_column(self, j: int) -> Cells:
         header, cells = self.long.headers[j], self.long.columns[j]
@@ -117,9 +121,10 @@ class _Widener:
         is_date = header_key(header) == header_key(self.layout.date or "") != ""
         column = []
         for own in self.rows.samples:
-            entries = {texts[i]: cells[i] for i in own if texts[i]}
-            several = len(entries) > 1 and not is_date
-            column.append(JOINER.join(entries) if several else next(iter(entries.values()), self.gap))
+            first = {fold(texts[i]): i for i in reversed(own) if texts[i]}
+            entries = sorted(first.values())[: 1 if is_date else None]
+            single = cells[entries[0]] if entries else self.gap
+            column.append(JOINER.join(texts[i] for i in entries) if len(entries) > 1 else single)
         k = self._add(header, column, self.long.column_label(j))
         self.wide.units |= {k: self.long.units[j]} if j in self.long.units else {}
         self.wide.gathered = {*self.wide.gathered, k}
@@ -133,11 +138,23 @@ class _Widener:
                     continue
                 if (spelling := (rows.analytes[i], rows.places[i], rows.units[i])) not in spellings:
                     name, column, unit = self._meaning(*spelling)
+                    if column is None:
+                        self._check_place(i)
                     key = column.name if column else (fold(name), unit)
                     spellings[spelling] = found.setdefault(key, _Readings(name, column, unit)), unit
                 readings, self.units[i] = spellings[spelling]
                 readings.by_sample[sample].append(i)
         yield from found.values()
+
+    def _check_place(self, i: int) -> None:
+        """A point of one of the campaign's curves must not be kept aside for want of its place."""
+        analyte, place = self.rows.analytes[i], self.rows.places[i]
+        if header_key(analyte) in self.curves and not _NUMBER.fullmatch(place) and shown(self.rows.values[i]):
+            cause = f"'{analyte}' is a curve, " + (f"but '{place}' is no place on it" if place else "with no place")
+            remedy = "Give each such row its place as a number, in the column that is named " + Wording(
+                "by `at` in `long`, under [sheet] in the campaign file.", f"for that {ON_THE_FORM}."
+            )
+            self.problems.add(self.long, None, analyte, self.long.rows[i], Problem(cause, remedy))
 
     def _meaning(self, analyte: str, place: str, unit: str) -> tuple[str, Column | None, str]:
         """The name, the campaign's column if there is one, and the unit."""
@@ -145,9 +162,8 @@ class _Widener:
         if in_name and is_unit(in_name) and not unit:
             analyte, unit = stem, in_name
         placed = f"{analyte}_{place}" if place else analyte
-        kept = {header_key(header) for header in self.layout.extras}
         for name in dict.fromkeys([placed, analyte]):
-            if name not in self.matcher.named and header_key(name) in kept:
+            if name not in self.matcher.named and header_key(name) in self.kept:
                 break
             for header in dict.fromkeys([name, _with_unit(name, unit)]):
                 if len(names := list(self.matcher.match([header]))) == 1:
