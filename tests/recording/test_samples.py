@@ -103,6 +103,8 @@ def test_an_unknown_sample_is_named_and_can_be_left_out():
     assert isinstance(error, Conflict) and [fault.row for fault in error.faults] == [3, 4]
     assert "no run is named 'S-22'. Did you mean 'S-2'?" in str(error)
     refusal(campaign, sheet, correct=True, new=True)
+    assert "'S-22', 'QC 1'" in str(campaign.record(sheet, skip_unknown=True))
+    assert column(campaign, "assay") == [91, None, None]
     assert named(rows={"QC*": "skip", "S-22": "skip"}).record(sheet).completed == (1,)
 
 

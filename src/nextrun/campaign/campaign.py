@@ -116,6 +116,7 @@ class Campaign:
         dry_run: bool = False,
         correct: bool = False,
         new: bool = False,
+        skip_unknown: bool = False,
         confirm: str | None = None,
         seen: Seen = None,
         erase: Mapping[int, Collection[str]] | None = None,
@@ -125,15 +126,16 @@ class Campaign:
 
         A stored value is replaced only with one of these: `seen`, rows of `runs()` that still hold it;
         `confirm`, the code of a Conflict that listed it; or `correct`, which replaces whatever is there.
-        `new` says that rows which look familiar are other experiments. `erase` gives columns to empty,
-        by run. Calls with the same `request_id` and the same rows are applied once.
+        `new` says that rows which look familiar are other experiments. `skip_unknown` leaves out samples
+        that no run is named after. `erase` gives columns to empty, by run. Calls with the same `request_id`
+        and the same rows are applied once.
         """
         view = self._view()
         table = read_results(results, view.spec, sheet=sheet, known_levels=view.levels)
         view.version_with(table.units)  # refuses a second unit before its values are compared
         ids = set(self._sheet_ids().values()) if ID_COLUMN in map(str.casefold, table.extras) else ()
         erase = {view.run(n).number: [c] if isinstance(c, str) else c for n, c in (erase or {}).items()}
-        intent = Intent(correct, new, dry_run, confirm, seen_by_run(view, seen), erase, ids)
+        intent = Intent(correct, new, dry_run, confirm, seen_by_run(view, seen), erase, ids, skip_unknown)
         decide = partial(reconcile, results=table, intent=intent)
         if dry_run:
             return decide(view)[1]

@@ -136,6 +136,9 @@ def record(
         bool,
         Option("--new", help="Rows that look familiar are other runs: replicates, or old data."),
     ] = False,
+    skip_unknown: Annotated[
+        bool, Option("--skip-unknown", help="Leave out the samples that no run is named after.")
+    ] = False,
     request_id: Annotated[
         str | None,
         Option("--request-id", metavar="ID", help="For scripts: a repeat with this ID does nothing."),
@@ -175,6 +178,7 @@ def record(
                     dry_run=dry_run,
                     correct=correct or reopen or bool(erase),
                     new=new,
+                    skip_unknown=skip_unknown,
                     confirm=confirm,
                     erase=dict.fromkeys(run or (), erase) if erase else None,
                     request_id=request_id,

@@ -16,7 +16,7 @@ from nextrun.sheets import is_frame, quoted
 from nextrun.sheets.libraries import Library, read_library
 from nextrun.spec import Column, Parameter, Spec
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".xlsx", ".xlsm", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 @dataclass

@@ -150,7 +150,9 @@ class _Widener:
         """A point of one of the campaign's curves must not be kept aside for want of its place."""
         analyte, place = self.rows.analytes[i], self.rows.places[i]
         if header_key(analyte) in self.curves and not _NUMBER.fullmatch(place) and shown(self.rows.values[i]):
-            cause = f"'{analyte}' is a curve, " + (f"but '{place}' is no place on it" if place else "with no place")
+            cause = f"'{analyte}' is a curve, " + (
+                f"but '{place}' is no place on it" if place else "with no place"
+            )
             remedy = "Give each such row its place as a number, in the column that is named " + Wording(
                 "by `at` in `long`, under [sheet] in the campaign file.", f"for that {ON_THE_FORM}."
             )

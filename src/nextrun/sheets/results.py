@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -149,10 +149,11 @@ def _propose_keys(table: Table, spec: Spec, matcher: Matcher) -> None:
         if spec.sheet.id or "run" in matcher.match(table.headers):
             return
         raise proposal(table, SheetLayout(id=sample_header(table) or table.headers[0]))
-    found = matcher.match(table.headers).keys()
-    if found.isdisjoint(column.name for column in spec.entered):
-        is_edit = not table.file and len(table.rows) == 1 and "run" in found
-        if not is_edit and (layout := long_layout(table, spec.entered)):
+    matches = matcher.match(table.headers)
+    if (found := matches.keys()).isdisjoint(column.name for column in spec.entered):
+        taken = {j for name in found - {"run"} for j in matches[name]}
+        free = ["" if j in taken or header == "note" else header for j, header in enumerate(table.headers)]
+        if layout := long_layout(replace(table, headers=free), spec.entered):
             raise proposal(table, layout)
     unplaced = not spec.sheet.id and found.isdisjoint(["run", *(p.name for p in spec.parameters)])
     if unplaced and found and (header := sample_header(table)):

@@ -37,6 +37,7 @@ CORRECT = "Replace every stored value that differs, seen or not."
 CONFIRM = "The `confirm` of a 409: make just the changes that it listed."
 SEEN = "The runs as `/runs` gave them. A value is replaced only if it is still the one seen."
 NEW = "The rows are new runs, whatever their numbers and however like stored ones."
+SKIP_UNKNOWN = "Leave out the samples that no run is named after."
 DRY_RUN = "Only say what would happen, and give the `rows` as read."
 Row = dict[str, Any]
 Offset = Annotated[int, Query(ge=0, description="How many rows to skip.")]
@@ -77,6 +78,7 @@ class Results(_Body):
     confirm: str | None = Field(None, description=CONFIRM)
     correct: bool = Field(False, description=CORRECT)
     new: bool = Field(False, description=NEW)
+    skip_unknown: bool = Field(False, description=SKIP_UNKNOWN)
     dry_run: bool = Field(False, description=DRY_RUN)
 
 
@@ -184,13 +186,21 @@ def record_sheet(
     sheet: SheetPattern = None,
     correct: Annotated[bool, Query(description=CORRECT)] = False,
     new: Annotated[bool, Query(description=NEW)] = False,
+    skip_unknown: Annotated[bool, Query(description=SKIP_UNKNOWN)] = False,
     dry_run: Annotated[bool, Query(description=DRY_RUN)] = False,
     confirm: Annotated[str | None, Query(description=CONFIRM)] = None,
     key: RequestId = None,
 ) -> Recorded:
-    """Record a CSV, TSV, xlsx, xls or ods file. Sending it again adds only what is new."""
+    """Record a CSV, TSV, xlsx, xlsb, xls or ods file. Sending it again adds only what is new."""
     receipt = campaign.record(
-        upload, sheet=sheet, dry_run=dry_run, correct=correct, new=new, confirm=confirm, request_id=key
+        upload,
+        sheet=sheet,
+        dry_run=dry_run,
+        correct=correct,
+        new=new,
+        skip_unknown=skip_unknown,
+        confirm=confirm,
+        request_id=key,
     )
     return _recorded(request, campaign, receipt)
 

@@ -23,7 +23,9 @@ from nextrun.web.rendering import render
 class Failure(BaseModel):
     message: str
     faults: list[Fault] = []
-    options: list[str] = Field([], description="Which of `correct` and `new` would settle a conflict.")
+    options: list[str] = Field(
+        [], description="Which of `correct`, `new` and `skip_unknown` would settle a conflict."
+    )
     confirm: str | None = Field(None, description="Send it back to make just the listed changes.")
     rows: list[dict[str, Any]] = Field([], description="The rows as read, in a dry run.")
 

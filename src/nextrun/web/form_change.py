@@ -92,7 +92,7 @@ class Change:
             names = [source.name or _stem(source.file) for source in self.form.related]
             return ("related.file", names.index(rest) + 1) if rest in names else ("related", None)
         if section not in SECTIONS or not rest:
-            field = rest if section == "sheet" else key
+            field = {"long": "long_name"}.get(rest, rest) if section == "sheet" else key
             return field if field in SetupForm.model_fields else "", None
         owners = [(n, row) for n, row in self.rows[section].items() if f"{rest}.".startswith(f"{row.name}.")]
         if not owners:
@@ -262,6 +262,11 @@ def _layout(form: SetupForm, faults: list[Fault]) -> Keys:
         else:
             table[row.cell] = place.meaning("meaning", row.meaning)
     keys = stated(date=form.date, decimal=form.decimal, status=form.status, pattern=form.pattern)
+    long = stated(name=form.long_name, value=form.long_value, unit=form.long_unit, at=form.long_at)
+    for key in ("name", "value") if long else ():
+        if key not in long:
+            faults.append(Fault("An export with a row for each reading needs this header.", f"long_{key}"))
+    keys |= stated(id=form.id, long=long if {"name", "value"} <= long.keys() else None)
     keys |= stated(**{key: lines_of(getattr(form, key)) for key in ("blocks", "extras", "done", "failed")})
     worded = (row for row in form.parameters if row.kind in ("categories", "file"))
     keys |= stated(other_levels={row.name: lines_of(row.other_levels) for row in worded if row.other_levels})

@@ -127,6 +127,11 @@ class SetupForm(Typed):
     done: str = ""
     failed: str = ""
     pattern: str = ""
+    id: str = ""
+    long_name: str = ""
+    long_value: str = ""
+    long_unit: str = ""
+    long_at: str = ""
     cells: list[Meaning] = []
     rows: list[OddRow] = []
 

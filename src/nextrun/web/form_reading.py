@@ -65,7 +65,8 @@ def _fields(document: Entry) -> dict[str, Any]:
             for column, text, meaning in meanings
         ],
         **{key: document[key] for key in ("aim", "repeats", "candidates") if key in document},
-        **_texts(sheet, "blocks", "date", "decimal", "extras", "status", "done", "failed", "pattern"),
+        **_texts(sheet, "blocks", "date", "decimal", "extras", "status", "done", "failed", "pattern", "id"),
+        **{f"long_{key}": _text(header) for key, header in sheet.get("long", {}).items()},
     }
 
 

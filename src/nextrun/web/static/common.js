@@ -80,7 +80,7 @@ export function changed(control) {
   return control.value !== (first ?? "");
 }
 
-export const SETTLEMENTS = { correct: "Replace the stored values", new: "Record them as new runs" };
+export const SETTLEMENTS = { correct: "Replace the stored values", new: "Record them as new runs", skip_unknown: "Leave those samples out" };
 
 // Writes in the scope's message area, with a button for each next step.
 export function tell(scope, kind, lines, steps = {}) {

@@ -55,18 +55,35 @@ let chosen;
 // A sheet is first tried without writing, so that the wrong file does no harm.
 function recordSheet(options = { dry_run: true }) {
   const query = [["sheet", sheet.elements.pattern.value], ...Object.entries(options)];
-  const settle = ({ options: offered, confirm }) => {
-    const answers = { correct: { new: options.new, confirm }, new: { new: true, dry_run: true } };
+  const answered = { new: options.new, skip_unknown: options.skip_unknown };
+  const settle = ({ options: offered, confirm, faults = [] }) => {
+    const proposed = faults.flatMap(({ remedies }) => remedies).filter(({ key }) => key.startsWith("sheet."));
+    if (proposed.length) return { "Change the plan, and read it so": () => adoptKeys(proposed) };
+    const again = (option) => ({ ...answered, [option]: true, dry_run: true });
+    const answers = { correct: { ...answered, confirm }, new: again("new"), skip_unknown: again("skip_unknown") };
     return Object.fromEntries(offered.map((option) => [SETTLEMENTS[option], () => recordSheet(answers[option])]));
   };
   const action = async () => {
     const receipt = await sendSheet("api/record/sheet", chosen, query);
     if (!options.dry_run) return recorded(sheet, receipt);
-    const plain = receipt.changed ? { "Record the sheet": () => recordSheet({ new: options.new }) } : {};
+    const plain = receipt.changed ? { "Record the sheet": () => recordSheet(answered) } : {};
     tell(sheet, "preview", receipt.messages, { ...plain, ...settle(receipt) });
     return showAsRead(sheet, receipt.rows);
   };
   return attempt(sheet, action, { settle });
+}
+
+// Puts the proposed headers of samples and analytes into the plan, and tries the sheet again.
+async function adoptKeys(remedies) {
+  const fields = Object.fromEntries(remedies.map(({ key, about }) => [key.replace("sheet.", "").replace(".", "_"), about]));
+  let saved = false;
+  await attempt(sheet, async () => {
+    const { text, form } = await get("api/plan");
+    await send("api/plan", { text, form: { ...form, ...(fields.long_name && { long_unit: "", long_at: "" }), ...fields } }, "PUT");
+    await showPending();
+    saved = true;
+  });
+  if (saved) await recordSheet();
 }
 
 async function addRun() {
