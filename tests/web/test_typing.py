@@ -84,6 +84,15 @@ def test_a_block_may_hold_a_formulas_column_or_leave_it_out(table, page, robot, 
     assert stored(robot, "y", "z", "w") == rows
 
 
+def test_a_block_with_a_column_too_many_is_refused(campaign, page, server, robot):
+    campaign(PLANT.replace("w = {}", "w = { max = 3 }"), x=[1, 30, 60], y=[1, 2, 3], w=[2, 3, 4])
+    robot.post("/api/suggest", json={}).raise_for_status()
+    visit(page, server, "/")
+    expect(page.get_by_role("columnheader", name="chance of meeting")).to_be_visible()
+    paste(page.get_by_label("z of run 4"), "1\t2\t3")
+    expect(page.get_by_text("does not fit the table")).to_be_visible()
+
+
 def test_a_pasted_cell_may_hold_line_breaks_and_quotes(table, page, robot):
     table(PLANT)
     paste(page.get_by_label("w of run 1"), "1\t\tcloudy\n2")

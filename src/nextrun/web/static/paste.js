@@ -29,10 +29,11 @@ function placed(block, rows, columns) {
 }
 
 function fill(form, pairs) {
+  if (!pairs[0][0].isConnected) return tell(form, "warning", ["The table has changed meanwhile. Paste the block again."]);
   for (const [field, value] of pairs) field.value = value;
   remember(form, pairs.map(([field]) => field));
   clearFaults(form);
-  tell(form, "", []);
+  return tell(form, "", []);
 }
 
 // Where sheets have decimal commas, 1.125 is a thousand from a spreadsheet, and a fraction from one of these pages.
@@ -50,8 +51,8 @@ function fillOrAsk(form, pairs) {
 // Nothing is pasted unless it is clear where all of it goes: a block that slipped would be a silent mistake.
 export function pasteBlock(form, rows, start, text) {
   const block = blockOf(text);
-  const cells = [...rows[0].cells].slice(start.closest("td").cellIndex);
-  // A block may hold the columns that nextrun works out, or leave them out.
+  const cells = [...rows[0].cells].slice(start.closest("td").cellIndex).filter((cell) => !cell.matches(".chance"));
+  // A block may hold the outcomes that nextrun works out, or leave them out.
   const [withThem, without] = [cells, cells.filter(fieldOf)].map((some) => placed(block, rows, some.map(({ cellIndex }) => cellIndex)));
   const crossed = cells.slice(0, block[0].length).filter((cell) => !fieldOf(cell)).map(({ dataset }) => dataset.label).join(" and ");
   if (crossed && withThem && without) {
