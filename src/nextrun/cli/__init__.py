@@ -3,7 +3,9 @@
 Modules here import the rest of nextrun inside their functions, so that `--help` loads no NumPy.
 """
 
+import errno
 import io
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -88,5 +90,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
             # On Windows the patterns of --sheet would otherwise be expanded to file names.
             app(arguments, prog_name="nextrun", windows_expand_args=False, obj=own_process)
     except (NextrunError, OSError) as error:  # the second: a folder that may not be read, a full disk
+        if _is_closed_pipe(error):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or leaving would try it again
+            sys.exit(1)
         say(f"Error: {error}")
         sys.exit(USER_MISTAKE)
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """As Windows reports one. Elsewhere it is a BrokenPipeError, on which Typer ends quietly."""
+    return (
+        os.name == "nt"
+        and isinstance(error, OSError)
+        and (error.errno, error.filename) == (errno.EINVAL, None)
+    )

@@ -118,10 +118,11 @@ def check_writable(path: Path, endings: tuple[str, ...]) -> None:
     try:
         if not path.parent.is_dir():
             raise NextrunError(f"{refusal}: there is no folder '{path.parent}'. Make it first.")
-        if path.exists():
-            path.open("r+b").close()  # Windows refuses this while Excel has the file open
-        # Not tempfile, which on Windows goes on trying names for hours in a folder that it may not write to.
-        probe = path.with_name(f".{secrets.token_hex(4)}.tmp")
+        probe = path.resolve()  # only making a file shows whether Windows takes its name
+        if probe.exists():
+            probe.open("r+b").close()  # Windows refuses this while Excel has the file open
+            # Not tempfile, which on Windows tries names for hours in a folder that it may not write to.
+            probe = probe.with_name(f".{secrets.token_hex(4)}.tmp")
         probe.open("xb").close()
         probe.unlink()
     except OSError as error:

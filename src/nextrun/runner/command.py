@@ -98,7 +98,7 @@ def _wait(process: subprocess.Popen[bytes]) -> None:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(POLL_SECONDS)
     except BaseException:
-        with suppress(OSError):
+        with suppress(OSError, SystemError):  # Python 3.11 raises the second where there is no console
             process.send_signal(ctrl_break)
         raise
 
