@@ -202,6 +202,8 @@ def test_an_executor_that_is_broken_for_good_blames_no_run(campaign):
         threading.Event().wait()  # until the broken pool ends this worker
 
     with ProcessPoolExecutor(2) as pool, pytest.raises(NextrunError, match="no more"):
+        # A pool that spawns its workers watches the newest one only once some task has ended.
+        list(pool.map(abs, [1, 2]))
         campaign.run(function, 4, executor=pool)
     assert set(campaign.runs()["status"]) == {"pending"}
 

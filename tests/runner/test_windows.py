@@ -1,5 +1,6 @@
-"""Ending a run and finding a program, here and under a simulation of what Windows lacks."""
+"""Ending a run and finding a program, here and, away from Windows, under a simulation of what it lacks."""
 
+import ctypes
 import os
 import signal
 import subprocess
@@ -10,7 +11,8 @@ import pytest
 
 from nextrun.runner import Command
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the simulation is made of POSIX signals")
+ON_WINDOWS = sys.platform == "win32"
+ON_WINE = ON_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 
 # Loaded by every Python process that the test starts.
 WINDOWS = """
@@ -45,17 +47,18 @@ RIG = """
 import signal, sys, time
 from pathlib import Path
 
-def rig(settings):
+def rig(settings, pause=600):
     try:
         Path("valve open").touch()
-        time.sleep(600)
+        for _ in range(round(600 / pause)):
+            time.sleep(pause)
     finally:
         time.sleep(0.2)
         Path("valve closed").touch()
 
 if sys.argv[1] == "rig":
     signal.signal(getattr(signal, "SIGBREAK", signal.SIGTERM), lambda *_: sys.exit(1))
-    rig({})
+    rig({}, pause=0.1)  # Ctrl-Break wakes no sleep
 
 from nextrun import Campaign
 from nextrun.runner import Command
@@ -70,17 +73,24 @@ Campaign("loop.toml").run(function, 1, timeout=3 if sys.argv[2] == "time-out" el
     ("system", "kind"), [("windows", "function"), ("windows", "command"), ("", "command")]
 )
 def test_a_run_that_is_ended_closes_its_valve(folder, script, until, monkeypatch, system, kind, ending):
-    if system:
+    if ON_WINDOWS and (not system or ending == "Ctrl-C"):
+        pytest.skip("needs POSIX signals")
+    if ON_WINE and kind == "command":
+        pytest.skip("Wine does not deliver Ctrl-Break")
+    if system and not ON_WINDOWS:
         (folder / "sitecustomize.py").write_text(WINDOWS)
         monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
     driver = script(RIG, kind, ending)
     until((folder / "valve open").exists)
-    if ending != "time-out":
-        driver.send_signal(signal.SIGINT if ending == "Ctrl-C" else signal.SIGKILL)
+    if ending == "Ctrl-C":
+        driver.send_signal(signal.SIGINT)
+    elif ending == "killed driver":
+        driver.kill()
     driver.wait(60)
     until((folder / "valve closed").exists, 10)
 
 
+@pytest.mark.skipif(ON_WINDOWS, reason="its program is a shell script")
 def test_the_program_is_found_before_it_is_started(folder, monkeypatch):
     """Windows would look beside the base interpreter before PATH, and for a relative path outside `cwd`."""
     program = folder / "venv" / "python"

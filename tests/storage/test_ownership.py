@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -88,7 +89,7 @@ def test_teammates_have_their_own_copies_of_the_file(tmp_path, postgres_url, nam
 
 
 def test_a_renamed_file_is_told_of_the_database_that_it_left_behind(tmp_path):
-    folder = tmp_path / "50% #1?"
+    folder = tmp_path / ("50% #1" if sys.platform == "win32" else "50% #1?")
     renamed = begin(folder / "first.toml").rename(folder / "second.toml")
     with pytest.raises(NextrunError, match=r"rename first\.db to second\.db"):
         add_run(renamed)

@@ -55,11 +55,11 @@ def test_storage_cannot_be_moved(before, after, tmp_path):
     "path", ["../outside.csv", "{outside}", "link.csv", "sub/../../outside.csv", "..\\outside.csv"]
 )
 @pytest.mark.parametrize("key", ["candidates", "descriptors"])
-def test_a_path_outside_the_folder_is_refused_unread(reactor, robot, file, key, path):
+def test_a_path_outside_the_folder_is_refused_unread(reactor, robot, file, link, key, path):
     outside = file.parent.parent / "outside.csv"
     outside.write_text("private,header\n1,2\n")
     if path == "link.csv":
-        (file.parent / path).symlink_to(outside)
+        link(file.parent / path, outside)
     entry = f"{key} = '{path.format(outside=outside)}'"
     edit = ("seed = 1", entry) if key == "candidates" else ('"THF"]', f'"THF"], {entry}')
     answer = save(robot, lambda text: text.replace(*edit))
