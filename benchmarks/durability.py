@@ -94,7 +94,7 @@ def kill_once(storage: str, folder: Path, first: int, delay: float, aimed: bool)
 def rows_by_sheet(storage: str) -> Counter:
     with Campaign(SPEC, storage) as campaign:
         runs = campaign.surrogates().runs
-    assert len(set(runs.outcomes["y"])) == len(runs), "a result is there twice"
+    assert len(set(runs.readings["y"].value)) == len(runs), "a result is there twice"
     return Counter(runs.settings["a"].astype(int).tolist())
 
 

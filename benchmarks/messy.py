@@ -19,8 +19,8 @@ from benchmarks.training.troubles import TROUBLES
 from benchmarks.workers import mapped
 from nextrun.analysis import Ranking
 from nextrun.planner import plan, sample
-from nextrun.surrogates import Z90, Surrogates
-from nextrun.surrogates.findings import findings
+from nextrun.readings import Readings
+from nextrun.surrogates import Z90, Surrogates, findings
 
 KINDS = ("single", "limits", "table")
 FEWEST_RUNS, RANDOM_SETTINGS = 12, 12
@@ -40,13 +40,13 @@ def _campaign(problem, name: str, index: int) -> dict:
     trouble, told, held = TROUBLES[name](problem, rng), [], {"next": [], "random": [], "beyond": []}
 
     def troubled(spec, runs) -> Surrogates:
-        readings = trouble(runs.outcomes[goal], np.arange(len(runs)))
-        return Surrogates(spec, replace(runs, outcomes=runs.outcomes | {goal: readings}))
+        readings = trouble(runs.readings[goal].value, np.arange(len(runs)))
+        return Surrogates(spec, replace(runs, readings=runs.readings | {goal: Readings.of(readings)}))
 
     def planner(spec, runs, count):
         surrogates = troubled(spec, runs)
         settings = plan(surrogates, count).settings
-        told.append(bool(findings(surrogates)))
+        told.append(bool(findings(surrogates, surrogates.spec.measured)))
         if len(runs) >= FEWEST_RUNS:
             seen = surrogates.values(goal)[surrogates.kept(goal)]
             tried = surrogates.space.points(settings), sample(surrogates, RANDOM_SETTINGS, rng)
@@ -66,7 +66,12 @@ def _campaign(problem, name: str, index: int) -> dict:
     # A best run that truly misses its limits by a hair says nothing of how the objective was judged.
     regret = np.clip(1 - (problem.scale["reference"][0] - cost) / problem.scale["gain"], 0, 1)
     coverage = {where: np.mean(hits) if hits else np.nan for where, hits in held.items()}
-    return {"regret": regret, "told": bool(findings(surrogates)), "ever": any(told), **coverage}
+    return {
+        "regret": regret,
+        "told": bool(findings(surrogates, surrogates.spec.measured)),
+        "ever": any(told),
+        **coverage,
+    }
 
 
 def main() -> None:

@@ -16,27 +16,7 @@ from benchmarks.audit.generator import generate
 from benchmarks.audit.invariants import INVARIANTS, broken
 from benchmarks.audit.player import Error, play, run_numbers
 
-KNOWN_TO_BREAK = [
-    "a_bound_that_proves_nothing_is_not_best",
-    "a_formula_agrees_with_its_parts",
-    "a_stated_bound_is_proved",
-    "an_unsafe_run_is_never_best",
-    "any_unsafe_reading_makes_its_run_unsafe",
-    "best_is_not_beaten_beyond_doubt",
-    "best_meets_the_limits_and_rules",
-    "campaign_file_is_accepted",
-    "confirmed_runs_prove_the_limits",
-    "counts_agree_with_the_runs",
-    "max_change_counts_from_the_latest_run",
-    "no_sentence_goes_beyond_what_is_possible",
-    "no_table_goes_beyond_what_is_possible",
-    "row_order_changes_nothing",
-    "status_does_not_deny_its_feasible_runs",
-    "status_lists_its_findings",
-    "the_assumed_context_is_the_latest",
-    "the_window_holds_no_run_that_broke_a_limit",
-    "units_change_nothing",
-]
+KNOWN_TO_BREAK = ["confirmed_runs_prove_the_limits", "the_window_holds_no_run_that_broke_a_limit"]
 
 # Each of these has broken an invariant that the first seeds leave whole.
 TELLING_SEEDS = [61, 85, 89, 93, 97, 99, 148, 227, 252, 463]
@@ -48,7 +28,7 @@ UNAUDITED = {
         *(
             f"{section}.{key}"
             for section in ("parameters", "outcomes")
-            for key in ("was", "convert", "renamed")
+            for key in ("was", "convert", "renamed", "numbers_in")
         ),
         "parameters.earlier",
     ],

@@ -19,6 +19,7 @@ from benchmarks.training.problem import Problem, output
 from benchmarks.workers import mapped
 from nextrun import tuning
 from nextrun.planner import plan
+from nextrun.readings import Readings
 from nextrun.runs import Runs
 from nextrun.spec import Method, Spec
 from nextrun.surrogates import Surrogates
@@ -121,6 +122,8 @@ def _snapshot(spec: Spec, points: np.ndarray, seen: np.ndarray, batch: int) -> R
             p.name: np.array(p.values, dtype=object)[column.astype(int)] if p.categorical else column
             for p, column in zip(spec.parameters, points.T.copy(), strict=True)
         },
-        outcomes={o.name: column for o, column in zip(spec.outcomes, seen.T.copy(), strict=True)},
+        readings={
+            o.name: Readings.of(column) for o, column in zip(spec.outcomes, seen.T.copy(), strict=True)
+        },
         just_cancelled=np.zeros(len(points), dtype=bool),
     )

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from scipy.spatial import KDTree
 
 from benchmarks.training.problem import Problem
+from nextrun.readings import Readings
 from nextrun.runs import Runs
 from nextrun.spec import Parameter, Spec
 from nextrun.spec.head_starts import Expectation, Fidelity
@@ -188,7 +189,9 @@ def as_runs(spec: Spec, points: np.ndarray, values: np.ndarray, batch: int = 1) 
             p.name: np.array(p.values, dtype=object)[column.astype(int)] if p.categorical else column
             for p, column in zip(spec.parameters, points.T.copy(), strict=True)
         },
-        outcomes={o.name: column for o, column in zip(spec.outcomes, values.T.copy(), strict=True)},
+        readings={
+            o.name: Readings.of(column) for o, column in zip(spec.outcomes, values.T.copy(), strict=True)
+        },
         just_cancelled=np.zeros(len(points), dtype=bool),
     )
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from nextrun.arrays import Floats
 from nextrun.spec import Value
+from nextrun.surrogates import Surrogates
 
 
 @dataclass(frozen=True)
@@ -11,6 +12,7 @@ class Plan:
     settings: dict[str, list[Value]]
     notes: list[str]
     margins: dict[str, Floats]  # by safety outcome: how far inside its limit each run is predicted to be
+    surrogates: Surrogates | None = None  # those of the level that it was planned for
 
     def __len__(self) -> int:
         return len(next(iter(self.settings.values())))

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from numpy.typing import NDArray
 
 from nextrun.arrays import Bools, Floats, Ints
+from nextrun.readings import Readings
 
 Status = Literal["pending", "done", "failed", "cancelled"]
 
@@ -19,12 +20,8 @@ class Runs:
     status: NDArray[Any]  # of Status
     batch: Ints  # 0 for a run that was not suggested, such as earlier data
     settings: dict[str, NDArray[Any]]  # floats, or str objects for categories; never missing
-    outcomes: dict[str, Floats]  # each measured outcome; NaN where it was not measured
+    readings: dict[str, Readings]  # by measured outcome; a grade's value is its entry in `Outcome.grades`
     just_cancelled: Bools  # cancelled since the last batch was suggested
-    # By outcome, and only for those that have any. A grade's value is its entry in `Outcome.grades`.
-    bounds: dict[str, Ints] = field(default_factory=dict)  # -1 for a value such as <0.05, 1 for >90, else 0
-    noise: dict[str, Floats] = field(default_factory=dict)  # each run's own standard deviation, or NaN
-    replicates: dict[str, Ints] = field(default_factory=dict)  # how many readings each value is the mean of
     recorded: Ints | None = None  # the revision in which each got its first result; by default, its batch
     dates: Floats | None = None  # in days, from the lab's own column; NaN where a run has none
     blocks: dict[str, NDArray[Any]] = field(default_factory=dict)  # each block's levels as text; "" for none

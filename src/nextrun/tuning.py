@@ -12,8 +12,11 @@ COVERING_SPAN = 0.5  # runs over less of a range than this have not seen all tha
 LEAST_COVERAGE = 0.01
 TAIL_REACH = 0.5  # of the values' span: how far beyond them a warp keeps its curve
 TAIL_DOUBT = 0.25  # of the way beyond them, added to σ in the outcome's units
+LOG_SPAN = 100.0  # readings that differ by this factor are also tried on a log scale
+LOG_REACH = 10.0  # of their span: how far above them that scale keeps its curve
 FAILURE_LUCK = 0.02  # the classifier's noise, against a variance of 1: most failures have a cause
 SUSPECT_NOISE, SHORTER_START = 0.1, 1.5  # a fit with more noise is tried from shorter log lengthscales
+FEWEST_SETTINGS = 3  # at which an outcome must have been read before a prediction is given
 FITTED_RUNS = 200  # a kernel has few hyperparameters, and more runs hardly change them
 MOST_FITTED_RUNS = 600  # with many parameters
 EXACT_RUNS = 1_200
@@ -22,24 +25,37 @@ INDUCING_RUNS = 600
 # Slips, shifts and drift
 FEWEST_TROUBLED = 8  # among fewer readings, none can be told from the outcome's own shape
 SUSPECT_SIGMAS = 2.8  # from what the other runs predict, for a reading to be judged without it
-SLIP_SIGMAS, SLIP_SHARE = 4.0, 0.12  # how far off it must then be; the second of the others' range
-PLAIN_SIGMAS = 2.5  # and at least this far without the warp
-SLIP_RATE = (0.1, 5.0)  # a beta prior: most campaigns have none, and those that have one have more
-MOVED_POINT_ODDS = 6.0  # in logs: 20 times for a decimal too many, and 20 for being ordinary without it
-CLIFF_CHANCE = 0.05  # that so many slips lie at one end of a parameter; below it, they are real
+MISTYPED_SIGMAS, SLIP_GAP = 1.8, 0.25  # enough for one that may be mistyped, so far beyond the others' range
+LATER_SLIP_SIGMAS = 4.0  # the same in a long campaign, among the readings that the fit did not see
+SLIP_SHARE = 0.12  # of the others' range: a smaller error is not worth a question
+SLIP_COST = 3.0  # the log odds that a mistake must have over a true reading
+SURPRISE_FREEDOM = 8.0  # of the Student's t that true readings follow, for that test
 MOST_SLIPS = 0.25  # of the readings
-PLACEHOLDER_RANGES = 3.0  # a value this far off, and the same each time, is no measurement
+PLACEHOLDER_SIZE = 30.0  # a value so many times the largest, and the same each time, is no measurement
+SUSPECT_REACH = 0.25  # of the doubt around a suspected reading, in standard deviations of the settings
+ROUGH_LENGTHSCALE = 0.3  # of the peaks and cliffs that an outlier or a shift has to be told from
+IDENTIFIED_SIGMAS = 3.0  # by which it must still be seen among them
 EFFECT_COST, STEP_COST = 2.0, 4.0  # the log odds against one; a step may be anywhere
 LEAST_PROMISE = 0.3  # the share of those odds that it must overcome with the kernel held, to be fitted
 EFFECT_PRIOR = (-2.0, 1.8)  # of its log variance
 WANDERING = 0.3  # the variance of drift's random walk, beside that of its steady slope
 LASTING_RUNS = 6  # for each level of a block, on average, for the latest to be today's
 FEWEST_SHIFTED = 3  # readings on each side of a step
-TOLD_ODDS = 4.0  # the log odds beyond which an effect is reported, and not only allowed for
+SUSPECTED_ODDS, ESTABLISHED_ODDS = (
+    3.0,
+    2.0,
+)  # the log odds for an effect to be asked about, or used if identified
+LEAST_EFFECT = 0.02  # of the readings' range: a smaller one does not matter
+MOST_REPEATS, REPEATS_AMONG = 3, 12  # that test a suspected effect, among so many of the latest runs
 REFERENCE_DOUBT = 0.25  # the variance of the best run today, over that of a reading, that earns a repeat
-REFERENCE_EVERY = 12  # runs, at the most
 CLEAR_LEAD = 0.4  # standard deviations by which a run must lead the best reading to take its place
 MISFIT, LISTED_MISFIT = 0.1, 0.5  # the share of a run's residual that is real, when the best is named
+
+# Drift in an outcome that bears on safety
+SAFETY_DRIFT_COST, SAFETY_STEP_COST = 2.0, 4.0  # the log odds against a drift, and against a sudden shift
+SAFETY_STEP_SIGMAS = 2.0  # by a score test, for a shift to be fitted
+SAFETY_TOLD_ODDS = 2.0  # the log odds beyond which it is reported, and not only allowed for
+DRIFT_RUNS = 600  # the latest, in a long campaign
 
 # The initial design
 STARTING_RUNS = 5
@@ -110,6 +126,7 @@ RANDOM_DIRECTIONS, FIRST_DIRECTIONS, RUNS_PER_DIRECTION = 2, 4, 2
 
 # The model's best settings
 FRONT_POINTS = 12
+PRUDENCE = 0.7  # standard deviations that are taken off a prediction, to choose them
 WANTED_CHANCE, LEAST_CHANCE = 0.9, 0.5  # that they are feasible
 
 # Scatter

@@ -5,6 +5,7 @@ import pandas as pd
 
 from nextrun.loader import load_spec
 from nextrun.planner import sample
+from nextrun.readings import Readings
 from nextrun.runs import Runs
 from nextrun.surrogates import Surrogates
 
@@ -24,7 +25,7 @@ def surrogates_of(parameters, outcomes, rows=(), **more):
         settings={
             p.name: table[p.name].to_numpy(object if p.categorical else float) for p in spec.parameters
         },
-        outcomes={o.name: table[o.name].to_numpy(float) for o in spec.measured},
+        readings={o.name: Readings.of(table[o.name].to_numpy(float)) for o in spec.measured},
         just_cancelled=np.zeros(len(table), dtype=bool),
     )
     return Surrogates(spec, runs)

@@ -53,7 +53,7 @@ def test_the_planner_sees_noise_and_failures_but_is_scored_on_the_truth():
     problem = generate(ROUND.index("failures"))
     curve, runs = campaign(problem, 0, random_planner)
     true = problem.truth(np.column_stack(list(runs.settings.values())))
-    (seen,) = runs.outcomes.values()
+    (seen,) = (readings.value for readings in runs.readings.values())
     assert runs.failed.any()
     assert (runs.failed == np.isnan(true[:, 0])).all()
     assert np.nanstd(seen - true[:, 0]) == pytest.approx(problem.noise_sd[0], rel=0.5)
@@ -75,4 +75,6 @@ def test_a_comparison_is_paired_and_names_the_better_label():
 
 def test_the_planner_can_be_driven_through_a_table():
     curve, runs = campaign(generate(ROUND.index("table")), 0)
-    assert len(set(zip(*runs.settings.values(), strict=True))) == len(curve)
+    assert (
+        len(set(zip(*runs.settings.values(), strict=True))) >= len(curve) - 2
+    )  # a repeat may test a reading

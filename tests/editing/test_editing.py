@@ -109,7 +109,7 @@ def test_removed_columns_keep_their_data_and_can_come_back(lab):
     lab.refuses("1 stored run has no value")
     lab.edit({"solvent": 'values = ["THF", "DMF"], earlier = "DMF"'})
     assert lab.column("solvent") == ["THF", "DMF", "DMF"]
-    assert lab.campaign.surrogates().runs.outcomes["colour"][0] == 3
+    assert lab.campaign.surrogates().runs.readings["colour"].value[0] == 3
 
 
 def test_was_keeps_the_data_and_may_be_taken_out_again(lab):

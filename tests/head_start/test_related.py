@@ -74,8 +74,8 @@ def assert_translated(campaign):
     assert runs.settings["temperature"].tolist() == [100, 200, 50]
     assert runs.settings["minutes"].tolist() == [30, 120, 60]
     assert runs.settings["solvent"].tolist() == ["MeOH", "THF", "water"]
-    np.testing.assert_array_equal(runs.outcomes["yield"], [40, 99, np.nan])
-    assert np.isnan(runs.outcomes["impurity"]).all()
+    np.testing.assert_array_equal(runs.readings["yield"].value, [40, 99, np.nan])
+    assert np.isnan(runs.readings["impurity"].value).all()
     assert runs.failed.tolist() == [False, False, True]
 
 
@@ -96,7 +96,7 @@ def test_a_dataframe_is_taken_as_it_was_when_the_campaign_was_made():
     document = {"parameters": {"x": {"range": [0, 1]}}, "outcomes": {"y": {"goal": "max"}}}
     campaign = Campaign(document | {"related": {"old": frame}}, ":memory:")
     frame.loc[0, "y"] = 50
-    assert campaign.spec.related["old"].outcomes["y"].tolist() == [3, 4]
+    assert campaign.spec.related["old"].readings["y"].value.tolist() == [3, 4]
 
 
 def test_their_runs_never_count_as_ours():
@@ -131,7 +131,7 @@ def test_a_campaign_with_no_runs_gets_no_database_and_is_used_once_it_has_some(c
 def test_a_changed_sheet_is_read_again():
     campaign = ours(write("old.csv", SHEET))
     write("old.csv", SHEET + "A6,400,1,thf,55,\n")
-    assert campaign.spec.related["old"].outcomes["yield"][-1] == 55
+    assert campaign.spec.related["old"].readings["yield"].value[-1] == 55
 
 
 def test_a_source_that_renames_a_column_is_still_understood():
@@ -187,7 +187,7 @@ def test_campaigns_may_name_each_other():
     campaign.record([OUR_RUN])
     back = '[related]\nback = "../ours.toml"\n[parameters]\nsolvent = { values = ["THF", "x"] }\n'
     write("old/theirs.toml", back + '[outcomes]\nyield = { goal = "max" }')
-    assert Campaign("old/theirs.toml").spec.related["back"].outcomes["yield"].tolist() == [7]
+    assert Campaign("old/theirs.toml").spec.related["back"].readings["yield"].value.tolist() == [7]
     assert len(campaign.spec.related["old"]) == 3
 
 
@@ -218,7 +218,7 @@ def test_only_the_final_runs_of_a_source_are_taken_where_we_have_no_levels():
     scale = '[parameters]\nrig = { values = ["small", "big"], final = "big", run_cost = [1, 5] }'
     with Campaign(write("old/theirs.toml", THEIRS.replace("[parameters]", scale))) as campaign:
         campaign.record([THEIR_RUNS[0] | {"rig": "small"}, THEIR_RUNS[1] | {"rig": "big"}])
-    assert ours("old/theirs.toml").spec.related["old"].outcomes["yield"].tolist() == [99]
+    assert ours("old/theirs.toml").spec.related["old"].readings["yield"].value.tolist() == [99]
 
 
 @pytest.mark.parametrize(
@@ -292,12 +292,12 @@ def test_bounds_grades_and_replicates_mean_what_they_would_in_our_own_runs():
     outcomes %= ("mg", ", convert = { g = 1000 }", ["gone", "fail", "pass"])
     text = f'related.old = "old/theirs.toml"\n{parameters}{outcomes}'
     runs = Campaign(write("ours.toml", text)).spec.related["old"]
-    assert {name: column[0] for name, column in runs.outcomes.items()} == {
+    assert {name: each.value[0] for name, each in runs.readings.items()} == {
         "trace": 2,
         "stable": 2,
         "hardness": 62,
     }
-    assert runs.bounds["trace"].tolist() == [-1]
+    assert runs.readings["trace"].side.tolist() == [-1]
 
 
 def test_a_setting_is_empty_where_it_did_not_apply():

@@ -17,7 +17,15 @@ from nextrun.acquisition import (
     swept_weights,
     undominated_boxes,
 )
-from nextrun.models import Gaussian, Layout, Observations, SettingsKernel, ZeroMean, exact_posterior
+from nextrun.models import (
+    Gaussian,
+    Layout,
+    NormalMarginal,
+    Observations,
+    SettingsKernel,
+    ZeroMean,
+    exact_posterior,
+)
 
 DRAWS = np.random.default_rng(0).standard_normal((200_000, 4))
 
@@ -30,7 +38,7 @@ class Stated(Quantity):
     sd: float
 
     def predict(self, points, x):
-        return points[:, self.column], np.full(len(points), self.sd)
+        return NormalMarginal(points[:, self.column], np.full(len(points), self.sd))
 
 
 def context(front, sd, *aims):

@@ -10,6 +10,7 @@ from nextrun import tuning
 from nextrun.models import (
     Gaussian,
     Layout,
+    NormalMarginal,
     Observations,
     SettingsKernel,
     Task,
@@ -18,7 +19,6 @@ from nextrun.models import (
     exact_posterior,
     marginal_likelihood,
     model_outcome,
-    sample_jointly,
     sparse_posterior,
 )
 
@@ -111,9 +111,7 @@ def test_predictions_covariances_and_draws_show_the_same_uncertainty():
     surrogate, new = fitted(x / 4, y).surrogate, data(5, seed=1)[0]
     sd = surrogate.predict(new)[1]
     assert np.sqrt(surrogate.covariance(new, new).diagonal()) == pytest.approx(sd)
-    assert sample_jointly(surrogate, new, 20_000, np.random.default_rng(0)).std(axis=0) == pytest.approx(
-        sd, rel=0.03
-    )
+    assert surrogate.sample(new, 20_000, np.random.default_rng(0)).std(axis=0) == pytest.approx(sd, rel=0.03)
 
 
 def test_with_every_run_inducing_the_sparse_posterior_is_the_exact_one():
@@ -137,7 +135,7 @@ def test_a_long_campaign_learns_from_all_of_its_runs(monkeypatch):
 def test_the_fit_finds_the_noise_and_what_matters():
     model = fitted(*data(120, noise=0.1), warped=False)
     assert model.scale.spread * np.sqrt(model.surrogate.noise) == pytest.approx(0.1, rel=0.2)
-    assert (np.diff(model.kernel.lengthscales) > 0).all()
+    assert (np.diff(model.smoothness.lengthscales) > 0).all()
 
 
 def test_a_stated_noise_is_kept():
@@ -152,7 +150,7 @@ def test_a_skewed_outcome_is_warped_and_comes_back():
     assert scale.warp.skew > 2
     assert scale.from_latent(scale.to_latent(values)) == pytest.approx(values)
     draws = scale.from_latent(np.random.default_rng(0).normal(0.2, 0.3, 400_000))
-    assert np.ravel(scale.moments(np.array([0.2]), np.array([0.3]))) == pytest.approx(
+    assert np.ravel(scale.moments(NormalMarginal(np.array([0.2]), np.array([0.3])))) == pytest.approx(
         [draws.mean(), draws.std()], rel=0.01
     )
 

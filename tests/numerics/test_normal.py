@@ -5,7 +5,8 @@ import pytest
 from scipy.integrate import quad
 from scipy.stats import norm
 
-from nextrun.models.normal import log_band, log_h, log_shortfall
+from nextrun.models import NormalMarginal
+from nextrun.models.normal import log_h
 
 
 def test_log_h_in_the_far_tail():
@@ -23,17 +24,19 @@ def test_log_h_rises_everywhere():
 
 
 def test_a_narrow_band():
-    assert np.exp(log_band(np.zeros(1), np.ones(1), -0.1, 0.1)) == pytest.approx(0.0797, abs=5e-5)
+    assert np.exp(NormalMarginal(np.zeros(1), np.ones(1)).log_band(-0.1, 0.1)) == pytest.approx(
+        0.0797, abs=5e-5
+    )
 
 
 @pytest.mark.parametrize("mean", [-60.0, 61.0])
 def test_a_distant_band_keeps_its_logarithm(mean):
-    assert log_band(np.array([mean]), np.ones(1), 0, 1) == pytest.approx(norm.logcdf(-60))
+    assert NormalMarginal(np.array([mean]), np.ones(1)).log_band(0, 1) == pytest.approx(norm.logcdf(-60))
 
 
 @pytest.mark.parametrize(("low", "high"), [(-inf, inf), (-inf, 0.4), (-0.5, inf), (-0.5, 0.4), (-3, -2)])
 @pytest.mark.parametrize("edge", [-0.2, 1.5])
 def test_shortfall_agrees_with_quadrature(low, high, edge):
     expected, _ = quad(lambda y: (edge - y) * norm.pdf(y, 0.3, 0.8), low, min(high, edge))
-    found = log_shortfall(np.array([edge]), np.array([0.3]), np.array([0.8]), low, high)
+    found = NormalMarginal(np.array([0.3]), np.array([0.8])).log_shortfall(np.array([edge]), low, high)
     assert np.exp(found) == pytest.approx(expected)

@@ -7,6 +7,7 @@ from scipy.stats import truncnorm
 
 from nextrun.models import (
     Block,
+    ConstantKernel,
     Drift,
     Gaussian,
     Layout,
@@ -32,7 +33,10 @@ def readings(count=12):
 
 
 def test_the_effects_gradients_agree_with_finite_differences():
-    names, likelihood = ["noise", *(e.name for e in EFFECTS)], Gaussian(effects=dict.fromkeys(EFFECTS, 0))
+    names, likelihood = (
+        ["noise", *(e.name for e in EFFECTS)],
+        Gaussian(effects={e: e.covariance(KERNEL) for e in EFFECTS}),
+    )
 
     def cost(theta):
         return marginal_likelihood(
@@ -47,9 +51,11 @@ def test_the_effects_gradients_agree_with_finite_differences():
 @pytest.mark.parametrize("effect", [Step(0.4), Block(1, current=2)])
 def test_a_large_lasting_effect_leaves_the_level_to_todays_readings(effect):
     seen = readings()
-    old = effect.pattern(seen, seen).diagonal() > 0
+    old = effect(seen.inputs, seen.inputs).diagonal() > 0
     seen = replace(seen, x=0 * seen.x, y=np.where(old, 5.0, 1.0))
-    posterior = exact_posterior(seen, KERNEL, ZeroMean(), Gaussian(1e-4, effects={effect: 100.0}))
+    posterior = exact_posterior(
+        seen, KERNEL, ZeroMean(), Gaussian(1e-4, effects={effect: ConstantKernel("size", 100.0) * effect})
+    )
     assert posterior.mean(seen.x[:1]) == pytest.approx(1, abs=1e-3)
 
 

@@ -10,9 +10,9 @@ from nextrun import NextrunError
 from nextrun.analysis import best_table, summarize
 from nextrun.constraints import Rule
 from nextrun.planner import plan, sample
+from nextrun.readings import Readings
 from nextrun.report import render_report
 from nextrun.runs import Runs
-from nextrun.safety import predictions
 from nextrun.surrogates import Surrogates
 from tests.planner.labs import MAX, campaign, play
 
@@ -87,7 +87,7 @@ class Lab:
             )
             for p in spec.parameters
         }
-        outcomes = {o.name: table[o.name].to_numpy(float) for o in spec.measured}
+        outcomes = {o.name: Readings.of(table[o.name].to_numpy(float)) for o in spec.measured}
         count = len(table)
         status = np.full(count, "done", dtype=object)
         runs = Runs(
@@ -145,7 +145,7 @@ def test_a_value_given_where_it_does_not_apply_is_ignored_and_a_gap_where_it_doe
     lab.play(gloss, 1, 9)
     surrogates = lab.surrogates
     points = surrogates.space.points({"additive": ["none"] * 3, "dose": [None, 1, 5], "heat": [50] * 3})
-    assert np.ptp(predictions(surrogates, points)["y_predicted"]) < 1e-9
+    assert np.ptp(surrogates.predict(points)["y_predicted"]) < 1e-9
     with pytest.raises(NextrunError, match="dose needs a value where additive != 'none'"):
         surrogates.space.points({"additive": ["A"], "dose": [None], "heat": [50]})
 

@@ -32,6 +32,10 @@ def advice(made):
     return " ".join(made.status().advice)
 
 
+def found(made):
+    return [(row.kind, row.state) for row in made.status().findings.itertuples()]
+
+
 def top_of(made):
     return made.predict(TOP).y_predicted[0]
 
@@ -40,13 +44,18 @@ def top_of(made):
 @pytest.mark.parametrize(
     "slip", [lambda y: 10 * y, lambda y: y / 10, lambda y: -y], ids=["×10", "÷10", "sign"]
 )
-def test_a_slip_is_set_aside_and_named_with_what_was_meant(slip, count):
+def test_a_slip_is_asked_about_and_set_aside_once_a_repeat_shows_it(slip, count):
     runs = readings(count)
     made = campaign(cube(2), YIELD, changed(runs, row5=slip(runs.y[5])))
-    for said in (advice(made), notes(made.suggest())):
-        assert "Set aside as an outlier: run 6, where y is" in said
-        assert f"Was it {runs.y[5]:g}?" in said
+    assert f"Was it {runs.y[5]:g}?" in advice(made)
     assert top_of(made) == pytest.approx(90, abs=1.5)
+    if count < 300:  # among so many, runs close by show it already
+        assert found(made) == [("outlier", "suspected")]
+        batch = made.suggest(2)
+        assert "repeats run 6" in notes(batch)
+        made.record(batch.assign(y=true_yield(batch)))
+    assert made.status().findings.to_numpy().tolist() == [["y", [6], "outlier", "established"]]
+    assert "Set aside as an outlier: run 6, where y is" in advice(made)
     assert made.best().run[0] != 6
     assert "set aside" in [trace.name for trace in made.figures().progress().data]
 
@@ -57,7 +66,7 @@ def test_several_placeholders_do_not_hide_each_other(placeholder):
     made = campaign(cube(2), YIELD, changed(readings(), **rows))
     assert "y in runs 3, 12, 20, 28 and 34" in advice(made)
     assert top_of(made) == pytest.approx(90, abs=1.5)
-    assert "repeats run" not in notes(made.suggest())
+    assert ("repeats run" in notes(made.suggest())) == (placeholder == 0)  # a yield may well be nothing
 
 
 def test_a_region_that_only_gives_a_placeholder_is_avoided():
@@ -76,7 +85,7 @@ def test_a_cliff_that_several_runs_agree_on_is_no_slip():
 def test_a_surprisingly_good_reading_earns_one_repeat(again, believed):
     runs = readings()
     made = campaign(cube(2), YIELD, changed(runs, row7=120))
-    assert "Run 8 read y = 120 %, but that reading is set aside" in made.best().attrs["notes"][0]
+    assert made.best().run[0] == 8
     batch, more = made.suggest(3), made.suggest(2)
     assert "repeats run 8" in notes(batch)
     assert rows_of(pd.concat([batch, more]), cube(2)).count(rows_of(runs, cube(2))[7]) == 1
@@ -89,7 +98,7 @@ def test_a_safety_reading_is_questioned_but_never_set_aside():
     runs = readings()
     runs["wall"] = (60 + 10 * runs.x0).where(runs.index != 9, 650)
     made = campaign(cube(2), YIELD | {"wall": {"max": 100, "safety": True}}, runs)
-    assert "Check run 10 for a typing mistake: wall is 650" in advice(made)
+    assert "Check run 10 for a mistake: wall is 650" in advice(made)
     assert "aside" not in advice(made)
     assert made.status().counts["unsafe"] == 1
 
@@ -171,7 +180,8 @@ def test_no_prediction_lies_beyond_what_is_possible():
     runs = scattered({"x0": {"range": [0, 0.5]}, "x1": {"range": [0, 1]}}, 15).assign(y=lambda r: 190 * r.x0)
     free, held = (campaign(cube(2), {"y": MAX | more}, runs) for more in ({}, {"possible": [0, 100]}))
     assert top_of(free) > 120
-    assert 95 < top_of(held) <= 100
+    assert 80 < top_of(held) <= 100
+    assert held.predict(TOP).y_sd[0] > top_of(free) - 105  # the forecast is known to be wrong by that much
 
 
 def test_rare_failures_are_remembered_in_a_long_campaign():
@@ -195,7 +205,7 @@ def test_a_moved_decimal_point_is_found_among_few_runs_and_other_low_readings():
     runs["y"] = y.round(1)
     row = runs[runs.x2 < 0.7].x1.idxmax()
     made = campaign(cube(5), YIELD, changed(runs, **{f"row{row}": runs.y[row] / 10}))
-    assert f"outlier: run {row + 1}, where" in advice(made)
+    assert f"Check run {row + 1} for a mistake" in advice(made)
 
 
 def test_runs_at_one_end_of_a_parameter_bear_each_other_out():

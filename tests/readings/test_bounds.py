@@ -17,7 +17,7 @@ def test_each_spelling_is_a_bound_and_the_table_goes_in_again(lab, sheet, cli):
     campaign.record(sheet("x;y\n1;<0,05\n2;≥ 9 ppm\n3;n.d.\n4;ND\n5;< LOD\n6;1,234\n7;<=1,234\n"))
     undetected = [("<", 0.02)] * 3
     assert bounds(campaign) == [("<", 0.05), (">", 9), *undetected, ("", 1.234), ("<", 1.234)]
-    assert campaign.surrogates().runs.bounds["y"].tolist() == [-1, 1, -1, -1, -1, 0, -1]
+    assert campaign.surrogates().runs.readings["y"].side.tolist() == [-1, 1, -1, -1, -1, 0, -1]
     assert campaign.record(campaign.runs()).unchanged == 7
     for name in ("all.csv", "all.xlsx"):
         cli("runs", "lab.toml", "--out", name)

@@ -13,7 +13,7 @@ def test_replicates_give_their_mean_and_each_can_be_corrected(lab, sheet):
     campaign.record(sheet("x,H1,H2,H3\n1,60,62,67\n2,50,,52\n3,<10,20,\n"))
     assert campaign.runs().y.tolist() == [63, 51, 15]
     runs = campaign.surrogates().runs
-    assert (runs.replicates["y"].tolist(), runs.bounds["y"].tolist()) == ([3, 2, 2], [0, 0, -1])
+    assert (runs.readings["y"].count.tolist(), runs.readings["y"].side.tolist()) == ([3, 2, 2], [0, 0, -1])
     table = campaign.runs()
     assert campaign.record(table).unchanged == 3
     table.loc[0, "H3"] = 64
@@ -49,7 +49,7 @@ def test_a_grade_is_stored_and_shown_as_its_word(lab, cli):
     assert campaign.record(campaign.runs()).unchanged == 8
     assert "stable_predicted" in cli("suggest", "lab.toml").out
     lab(STABLE.replace('"fail", ', '"fail", "so-so", '))
-    assert campaign.surrogates().runs.outcomes["stable"][[0, 4]].tolist() == [2, 0]
+    assert campaign.surrogates().runs.readings["stable"].value[[0, 4]].tolist() == [2, 0]
     lab(STABLE.replace('"fail"', '"split"'))
     with pytest.raises(NextrunError, match="renamed"):
         campaign.runs()

@@ -20,7 +20,7 @@ def test_earlier_extras_count_and_follow_a_unit_without_its_offset(lab, sheet):
     lab('y = { goal = "max", unit = "°C", noise = "SD (°C)" }').record([{"x": 2, "y": 30, "SD": 1}])
     campaign = lab('y = { goal = "max", unit = "°F", noise = "SD (°C)", convert = { "°C" = [1.8, 32] } }')
     assert campaign.runs()[["y", "SD"]].to_numpy().tolist() == [[68, 0.9], [86, 1.8]]
-    assert campaign.surrogates().runs.noise["y"].tolist() == [0.9, 1.8]
+    assert campaign.surrogates().runs.readings["y"].noise.tolist() == [0.9, 1.8]
 
 
 def test_it_is_asked_for_and_checked_and_finishes_no_run(lab):

@@ -228,4 +228,4 @@ def test_a_growing_sheet_ends_with_exactly_its_rows(additions, random):
         random.shuffle(rows)
         campaign.record(Upload("log.csv", "".join(f"{x},{y}\n" for x, y in [("x", "y"), *rows]).encode()))
     runs = campaign.surrogates().runs
-    assert sorted(zip(runs.settings["x"], runs.outcomes["y"], strict=True)) == sorted(rows)
+    assert sorted(zip(runs.settings["x"], runs.readings["y"].value, strict=True)) == sorted(rows)

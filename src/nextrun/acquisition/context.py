@@ -8,15 +8,16 @@ import numpy as np
 
 from nextrun.acquisition.quantities import Quantity
 from nextrun.arrays import Floats, Score
-from nextrun.models.normal import log_band
+from nextrun.models import Marginal
 from nextrun.pareto import pareto_mask
 
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """Means and standard deviations at some points, with a row for each quantity."""
+    """Of each quantity at some points. `mean` and `sd` are those of the marginals, as quantities × points."""
 
     x: Floats
+    marginals: list[Marginal]
     mean: Floats
     sd: Floats
     log_success: Floats
@@ -37,10 +38,13 @@ class AcquisitionContext:
 
     def forecast(self, points: Floats) -> Forecast:
         x, shape = self.features(points), (len(self.quantities), len(points))
+        marginals = [quantity.predict(points, x) for quantity in self.quantities]
         mean, sd = np.empty(shape), np.empty(shape)
-        for i, quantity in enumerate(self.quantities):
-            mean[i], sd[i] = quantity.predict(points, x)
-        return Forecast(x, mean, sd, self.log_success(x) if self.log_success else np.zeros(len(points)))
+        for i, marginal in enumerate(marginals):
+            mean[i], sd[i] = marginal.mean, marginal.sd
+        return Forecast(
+            x, marginals, mean, sd, self.log_success(x) if self.log_success else np.zeros(len(points))
+        )
 
     def costs(self, forecast: Forecast) -> Floats:
         """The cost of each mean, with a row for each objective."""
@@ -57,9 +61,9 @@ class AcquisitionContext:
     def log_within_limits(self, forecast: Forecast, objectives: bool = True) -> Floats:
         """With `objectives` off, it leaves out the limits that the expected improvement has counted."""
         total = np.zeros(forecast.mean.shape[1])
-        for quantity, mean, sd in zip(self.quantities, forecast.mean, forecast.sd, strict=True):
+        for quantity, marginal in zip(self.quantities, forecast.marginals, strict=True):
             if quantity.limited and (objectives or not quantity.objective):
-                total += log_band(mean, sd, quantity.low, quantity.high)
+                total += marginal.log_band(quantity.low, quantity.high)
         return total
 
     def log_feasible(self, forecast: Forecast, objectives: bool = True) -> Floats:
@@ -79,7 +83,10 @@ class AcquisitionContext:
 
     def fantasize(self, points: Floats) -> "AcquisitionContext":
         """As if runs at these points had given what is expected of them."""
-        forecast = self.forecast(points)
+        x = self.features(points)
+        surer = replace(
+            self, quantities=tuple(q.fantasize(x, self.relative and q.objective) for q in self.quantities)
+        )
+        forecast = surer.forecast(points)
         inside = [(q.low <= m) & (m <= q.high) for q, m in zip(self.quantities, forecast.mean, strict=True)]
-        surer = (q.fantasize(forecast.x, self.relative and q.objective) for q in self.quantities)
-        return replace(self, quantities=tuple(surer)).reaching(self.costs(forecast).T[np.all(inside, axis=0)])
+        return surer.reaching(self.costs(forecast).T[np.all(inside, axis=0)])

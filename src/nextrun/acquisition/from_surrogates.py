@@ -37,7 +37,7 @@ def context_of(surrogates: Surrogates, fixed_features: Floats) -> tuple[Acquisit
     best_first = np.argsort(surrogates.rank, kind="stable")
     believed = runs.done.copy()
     for outcome in spec.objectives:
-        believed[surrogates.set_aside(outcome.name)] = False
+        believed[np.setdiff1d(surrogates.measured(outcome.name), surrogates.kept(outcome.name), True)] = False
     rows = best_first[runs.finished[best_first]][: tuning.MOST_INCUMBENTS * min(max(count, 1), 5)]
     points = surrogates.space.conditions.canonical(
         np.where(np.isnan(fixed_features), surrogates.points[rows], fixed_features)
@@ -88,8 +88,10 @@ def _success_weight(surrogates: Surrogates) -> Score | None:
     if log_success is None or not surrogates.runs.done.any():
         return log_success
     surest = log_success(surrogates.x[surrogates.runs.done][-tuning.MOST_BLIND_RUNS :]).max()
-    kernels = [model.kernel for o in surrogates.spec.steering if (model := surrogates.model(o.name))]
-    stretch = np.sqrt(sum(kernel.relative_inverse_lengthscales**2 / len(kernels) for kernel in kernels))
+    stretches = [
+        model.smoothness.stretch for o in surrogates.spec.modelled if (model := surrogates.model(o.name))
+    ]
+    stretch = np.sqrt(sum(each**2 / len(stretches) for each in stretches))
     failed = surrogates.x[surrogates.runs.failed][-tuning.MOST_BLIND_RUNS :] * stretch
 
     def weight(x: Floats) -> Floats:

@@ -34,9 +34,9 @@ def reference_point(context: AcquisitionContext) -> Floats:
 
 def _log_volume(context: AcquisitionContext, forecast: Forecast, boxes: Boxes) -> Floats:
     reach = [
-        objective.log_improvement(edges[:, None], mean, sd)
-        for objective, edges, mean, sd in zip(
-            context.objectives, boxes.edges, forecast.mean, forecast.sd, strict=False
+        objective.log_improvement(edges[:, None], marginal)
+        for objective, edges, marginal in zip(
+            context.objectives, boxes.edges, forecast.marginals, strict=False
         )
     ]
     tables = np.array([np.concatenate([np.full_like(logs[:1], -1e300), logs - logs[-1]]) for logs in reach])

@@ -7,7 +7,6 @@ import numpy as np
 from nextrun import tuning
 from nextrun.acquisition.context import AcquisitionContext, Forecast
 from nextrun.acquisition.learned_ei import Correction
-from nextrun.acquisition.quantities import Measured
 from nextrun.arrays import Floats, Score
 
 Bonus = Callable[[Forecast], Floats]  # a log gain to add
@@ -23,9 +22,9 @@ def expected_improvement(
     objective, best = context.objectives[0], context.front[0]
 
     def log_gain(forecast: Forecast) -> Floats:
-        gain = objective.log_improvement(best, forecast.mean[0], forecast.sd[0])
-        if tuning.AUGMENTED_EI and isinstance(objective, Measured):
-            gain += np.log(1 - (1 + forecast.sd[0] ** 2 / objective.surrogate.noise) ** -0.5 + 1e-12)
+        gain = objective.log_improvement(best, forecast.marginals[0])
+        if tuning.AUGMENTED_EI and (surrogate := objective.modelled):
+            gain += np.log(1 - (1 + forecast.sd[0] ** 2 / surrogate.noise) ** -0.5 + 1e-12)
         return gain
 
     return feasible_gain(context, log_gain, bonus, correction)

@@ -36,19 +36,24 @@ class MetaFeatures:
     level_counts: dict[int, int]  # by the column of each category
 
     def of_campaign(self, context: AcquisitionContext, planned: int) -> Floats:
-        model, kernel, behind, count = self.model, self.model.kernel, self.behind, len(self.behind)
+        model, smoothness, behind, count = self.model, self.model.smoothness, self.behind, len(self.behind)
         counts = [count, count - self.leader, 1 + (np.abs(behind) < 0.1).sum(), 1 + planned]
-        sizes = [len(kernel.lengthscales), 1 / squares(self._relevance)]
-        fit = [0.05 + squares(self.surprise) / count, kernel.norm, kernel.matern, model.surrogate.noise]
+        sizes = [len(smoothness.lengthscales), 1 / squares(self._relevance)]
+        fit = [
+            0.05 + squares(self.surprise) / count,
+            smoothness.norm,
+            smoothness.roughness,
+            model.surrogate.noise,
+        ]
         return np.array(
             [
                 *map(math.log, counts + sizes + fit),
                 self.sign * model.scale.warp.skew if model.scale.warp else 0,
-                (self.sign * model.y).min(),
+                (self.sign * model.y[model.kept]).min(),
                 np.sort(behind)[count // 2],
                 len(self.failed_x) / (len(self.failed_x) + count),
-                kernel.layout.categorical.mean(),
-                kernel.layout.listed,
+                smoothness.layout.categorical.mean(),
+                smoothness.layout.listed,
                 len(context.quantities) > 1,
             ],
             dtype=np.float32,
@@ -119,19 +124,19 @@ class MetaFeatures:
             records[j] = np.array([1 / (1 + tries), np.sqrt(np.where(tries, best, UNTRIED))])
         return records
 
-    @property
+    @cached_property
     def _inverse_lengthscales(self) -> Floats:
-        return self.model.kernel.relative_inverse_lengthscales
+        return self.model.smoothness.stretch
 
     @cached_property
     def _relevance(self) -> Floats:
         """Each column's share of the distances."""
-        return np.asarray(self._inverse_lengthscales**2 * self.model.kernel.layout.variance + 1e-12)
+        return np.asarray(self._inverse_lengthscales**2 * self.model.smoothness.layout.variance + 1e-12)
 
     @cached_property
     def _numeric_shares(self) -> Floats:
         """Two ways to average over the numbers: evenly, and by relevance."""
-        numeric = self.model.kernel.layout.numeric
+        numeric = self.model.smoothness.layout.numeric
         return np.array([numeric / len(numeric), numeric * self._relevance])
 
     @cached_property

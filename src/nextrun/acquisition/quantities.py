@@ -1,4 +1,4 @@
-"""An outcome as an acquisition sees it: a normal distribution at each point, a goal and limits."""
+"""An outcome as an acquisition sees it: a distribution at each point, a goal and limits."""
 
 import math
 from abc import ABC, abstractmethod
@@ -9,8 +9,7 @@ from typing import Self
 import numpy as np
 
 from nextrun.arrays import Floats
-from nextrun.models import Surrogate, Warp
-from nextrun.models.normal import log_shortfall
+from nextrun.models import Marginal, NormalMarginal, Surrogate, Warp
 
 KNOWN_SD = 1e-7
 
@@ -23,8 +22,16 @@ class Quantity(ABC):
     high: float = math.inf
 
     @abstractmethod
-    def predict(self, points: Floats, x: Floats) -> tuple[Floats, Floats]:
-        """The mean and standard deviation at some points, whose features are x."""
+    def predict(self, points: Floats, x: Floats) -> Marginal:
+        """At some points, whose features are x."""
+
+    def mean(self, points: Floats, x: Floats) -> Floats:
+        return self.predict(points, x).mean
+
+    @property
+    def modelled(self) -> Surrogate | None:
+        """What a run would teach of. None where the quantity is known."""
+        return None
 
     def fantasize(self, x: Floats, exactly: bool = False) -> Self:
         return self
@@ -40,16 +47,15 @@ class Quantity(ABC):
     def cost(self, values: Floats) -> Floats:
         return self.sign * values if self.target is None else np.abs(values - self.target)
 
-    def log_improvement(self, edges: Floats, mean: Floats, sd: Floats) -> Floats:
-        """ln E[(edge - cost)⁺], counting only values within the limits. The arrays broadcast."""
+    def log_improvement(self, edges: Floats, marginal: Marginal) -> Floats:
+        """ln E[(edge - cost)⁺], counting only values within the limits. The edges broadcast."""
         if self.target is None:
-            return log_shortfall(
-                edges, self.sign * mean, sd, *sorted((self.sign * self.low, self.sign * self.high))
-            )
-        off, low, high = mean - self.target, self.low - self.target, self.high - self.target
-        sides = [(off, max(low, 0), high), (-off, max(-high, 0), -low)]
-        parts = [log_shortfall(edges, centre, sd, start, end) for centre, start, end in sides if start < end]
-        return np.asarray(np.logaddexp.reduce(parts)) if parts else np.full_like(edges + mean, -700)
+            limits = sorted((self.sign * self.low, self.sign * self.high))
+            return marginal.beside(0, self.sign).log_shortfall(edges, *limits)
+        low, high = self.low - self.target, self.high - self.target
+        sides = [(1, max(low, 0), high), (-1, max(-high, 0), -low)]
+        parts = [marginal.beside(self.target, way).log_shortfall(edges, a, b) for way, a, b in sides if a < b]
+        return np.asarray(np.logaddexp.reduce(parts)) if parts else np.full_like(edges + marginal.mean, -700)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,12 +63,21 @@ class Measured(Quantity):
     surrogate: Surrogate
     warp: Warp | None = None  # to undo; without it the quantity stays on the latent scale
 
-    def predict(self, points: Floats, x: Floats) -> tuple[Floats, Floats]:
-        mean, sd = self.surrogate.predict(x)
+    def predict(self, points: Floats, x: Floats) -> Marginal:
+        marginal = self.surrogate.marginal(x)
         if self.warp is None:
-            return mean, sd
-        middle, better = self.warp.inverse(np.array([mean, mean - self.sign * sd]))
-        return middle, np.maximum(np.abs(better - middle), 1e-9)  # a normal that matches on the good side
+            return marginal
+        middle, better = self.warp.inverse(marginal.quantile(np.array([[0.0], [-self.sign]])))
+        return NormalMarginal(
+            middle, np.maximum(np.abs(better - middle), 1e-9)
+        )  # it matches on the good side
+
+    def mean(self, points: Floats, x: Floats) -> Floats:
+        return self.warp.inverse(self.surrogate.mean(x)) if self.warp else self.surrogate.mean(x)
+
+    @property
+    def modelled(self) -> Surrogate:
+        return self.surrogate
 
     def fantasize(self, x: Floats, exactly: bool = False) -> Self:
         return replace(self, surrogate=self.surrogate.fantasize(x, exactly))
@@ -74,5 +89,5 @@ class Calculated(Quantity):
 
     function: Callable[[Floats], Floats]
 
-    def predict(self, points: Floats, x: Floats) -> tuple[Floats, Floats]:
-        return self.function(points), np.full(len(points), KNOWN_SD)
+    def predict(self, points: Floats, x: Floats) -> Marginal:
+        return NormalMarginal(self.function(points), np.full(len(points), KNOWN_SD))

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from nextrun import tuning
 from nextrun.acquisition import Measured, Quantity
 from nextrun.arrays import Floats
-from nextrun.models import Warp
+from nextrun.models import Marginal, NormalMarginal, Surrogate, Warp
 from nextrun.space.mixtures import constant_sums
 from nextrun.space.space import Space
 from nextrun.spec import Spec
@@ -76,10 +76,14 @@ class Scattered(Quantity):
     warp: Warp | None  # of the plain quantity; means are taken without it
     tail: float = 0.0
 
-    def predict(self, points: Floats, x: Floats) -> tuple[Floats, Floats]:
+    def predict(self, points: Floats, x: Floats) -> Marginal:
         blocks = np.array_split(points, 1 + len(points) * len(self.scatter.errors) // BLOCK)
         values = np.concatenate([self._summed_up(block) for block in blocks])
-        return self.warp(values) if self.warp else values, self.plain.predict(points, x)[1]
+        return NormalMarginal(self.warp(values) if self.warp else values, self.plain.predict(points, x).sd)
+
+    @property
+    def modelled(self) -> Surrogate | None:
+        return self.plain.modelled
 
     def fantasize(self, x: Floats, exactly: bool = False) -> Self:
         return replace(self, plain=self.plain.fantasize(x, exactly))
@@ -98,10 +102,8 @@ class Scattered(Quantity):
 
     def _values(self, points: Floats) -> Floats:
         x = self.scatter.space.features(points)
-        if not isinstance(self.plain, Measured):
-            return self.plain.predict(points, x)[0]
-        mean, warp = self.plain.surrogate.mean(x), self.warp or self.plain.warp
-        return warp.inverse(mean) if warp else mean
+        mean = self.plain.mean(points, x)
+        return self.warp.inverse(mean) if self.warp else mean
 
 
 def under_scatter(surrogates: Surrogates, quantities: dict[str, Quantity]) -> tuple[Quantity, ...]:

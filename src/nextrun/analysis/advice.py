@@ -3,12 +3,12 @@
 from nextrun.analysis.best import passed_over, settings_text
 from nextrun.analysis.checks import trust_sentences
 from nextrun.analysis.failures import failure_sentences
+from nextrun.analysis.findings import finding_sentences
 from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import Ranking
 from nextrun.analysis.stopping import Gain
 from nextrun.analysis.typos import typo_sentences
 from nextrun.safety import safety_warnings
-from nextrun.surrogates.findings import findings
 from nextrun.wording import counted, listed
 
 
@@ -16,7 +16,11 @@ def advice(ranking: Ranking, gain: Gain) -> list[str]:
     if not ranking.whole.runs.finished.any():
         return [_first_step(ranking)]
     surrogates = ranking.surrogates
-    sentences = [*safety_warnings(surrogates), *typo_sentences(surrogates), *findings(surrogates)]
+    sentences = [
+        *safety_warnings(surrogates),
+        *typo_sentences(surrogates),
+        *finding_sentences(surrogates, ranking.findings),
+    ]
     sentences += failure_sentences(ranking)
     if surrogates.unmeasured and ranking.runs.done.any():
         sentences.append(f"There is no result yet for {listed(o.name for o in surrogates.unmeasured)}.")

@@ -1,5 +1,7 @@
 """The table of the best runs, with notes on what it leaves out."""
 
+from __future__ import annotations
+
 from collections import Counter
 from typing import Any
 
@@ -9,14 +11,14 @@ import pandas as pd
 from nextrun.analysis.checks import trust_sentences
 from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import SAME, Ranking
+from nextrun.analysis.support import extrapolation_notes, unknown_notes
 from nextrun.arrays import Bools, Ints
 from nextrun.errors import Wording
 from nextrun.handover.model_best import model_best
-from nextrun.records import margin
-from nextrun.safety import predictions
+from nextrun.records import band
 from nextrun.space.space import Fixed
 from nextrun.spec import Outcome, Spec
-from nextrun.surrogates import Surrogates, shifts_of, with_words
+from nextrun.surrogates import Surrogates, with_words
 from nextrun.wording import MEASURED_DIGITS, amount, counted, listed, percent, runs_named, setting_text
 
 SIGNS = np.array(["", ">", "<"], dtype=object)  # by the side of a bound
@@ -36,10 +38,10 @@ def measured_table(ranking: Ranking) -> pd.DataFrame:
         values = runs.settings[parameter.name][rows]
         whole = parameter.integer and not (values % 1).any()
         columns[parameter.name] = values.astype(int) if whole else values
-    estimates = predictions(surrogates, surrogates.points[rows]) if len(rows) else {}
+    estimates = surrogates.predict(surrogates.points[rows]) if len(rows) else {}
     for outcome in ranking.spec.outcomes:
         columns[outcome.name] = _numbers_or_words(ranking, outcome.name, rows)
-        if (sides := ranking.side(outcome.name)[rows]).any():
+        if (sides := ranking.readings[outcome.name].side[rows]).any():
             columns[f"{outcome.name}_bound"] = SIGNS[sides]
         for name in (f"{outcome.name}_predicted", f"{outcome.name}_sd"):
             columns[name] = estimates.get(name, np.full(len(rows), np.nan))
@@ -73,18 +75,16 @@ def passed_over(ranking: Ranking) -> list[str]:
     aside = aside[(ranking.in_view & ranking.feasible)[aside]]
     readings = np.where(ranking.ranked & ~ranking.unsafe_now, ranking.values[name], np.nan)
     readings[aside] = surrogates.values(name)[aside]
-    costs = surrogates.costs({name: readings})[:, 0]
+    costs = np.fmax(surrogates.costs({name: readings})[:, 0], ranking.costs[:, 0] + 0 * readings)
     if costs[top := int(np.nanargmin(costs))] >= ranking.costs[best, 0]:
         return []
     if top in aside or ranking.estimates is None:
         reason = "that reading is set aside as an outlier"
     else:
-        cause = (
-            "it was made under other conditions"
-            if shifts_of(surrogates, objective)
-            else "it was probably lucky"
-        )
-        there, here = (amount(ranking.estimates[name][row], objective) for row in (top, best))
+        model = surrogates.model(name)
+        cause = "it was made under other conditions" if model and model.corrected else "it was probably lucky"
+        estimates = ranking.estimates[name][[top, best]].clip(*surrogates.extent(name))
+        there, here = (amount(estimate, objective) for estimate in estimates)
         reason = f"{cause}: a repeat would give about {there}, against {here}"
     return [
         f"Run {ranking.runs.number[top]} read {name} = {value_text(readings[top], objective)}, but {reason}. "
@@ -122,11 +122,12 @@ def where_text(ranking: Ranking) -> str:
 
 def _obstacles(ranking: Ranking) -> str:
     """The end of a sentence: what keeps the runs out, the commonest first."""
-    spec, values = ranking.spec, ranking.values
+    spec, readings = ranking.spec, ranking.readings
     needed = dict.fromkeys(outcome.name for outcome in spec.objectives + spec.limits)
-    applies = {f"{name} is missing": np.isnan(values[name]) for name in needed}
+    applies = {f"{name} is missing": np.isnan(readings[name].ends[:, 0]) for name in needed}
     for o in spec.limits:
-        applies[f"the limit on {o.name} is missed"] = margin(o, values[o.name], ranking.side(o.name)) < 0
+        applies[f"the limit on {o.name} is missed"] = readings[o.name].margin(*band(o)) < 0
+    applies["a reading is only a bound that shows too little"] = ranking.unproven
     for rule in spec.rules:
         applies[f"the rule '{rule.text}' is broken"] = ~rule.holds(ranking.surrogates.points)
     done = ranking.runs.done & ranking.in_view
@@ -147,10 +148,17 @@ def settings_text(settings: dict[str, Any]) -> str:
 
 def _model_table(ranking: Ranking) -> pd.DataFrame:
     surrogates = ranking.at_held.surrogates
-    points = model_best(surrogates, ranking.held) if ranking.informed else surrogates.points[:0]
+    known = ranking.informed and all(surrogates.known(o.name) for o in ranking.spec.objectives)
+    points = model_best(surrogates, ranking.held) if known else surrogates.points[:0]
     if len(points):
         notes = ["These are the model's estimates, not measurements. Run a setting to confirm it."]
-        notes += doubts(ranking) + operating_point(ranking).model_notes(points[:1])
+        notes += (
+            extrapolation_notes(surrogates, points)
+            + doubts(ranking)
+            + operating_point(ranking).model_notes(points[:1])
+        )
+    elif ranking.informed and not known:
+        notes = unknown_notes(surrogates)
     elif ranking.informed and ranking.spec.safety_limits:
         notes = [
             f"Safe mode can vouch for no setting {_today(ranking)} that is likely to be feasible. "
@@ -162,9 +170,7 @@ def _model_table(ranking: Ranking) -> pd.DataFrame:
         notes = ["The model needs a result for every goal and limit before it can name its best settings."]
     if ranking.assumed and len(points):
         notes.append(f"No context was given, so they are for {settings_text(ranking.assumed)}.")
-    return _noted(
-        ranking.spec, {**surrogates.space.settings(points), **predictions(surrogates, points)}, notes
-    )
+    return _noted(ranking.spec, {**surrogates.space.settings(points), **surrogates.predict(points)}, notes)
 
 
 def doubts(ranking: Ranking) -> list[str]:
@@ -204,6 +210,7 @@ def _left_out(ranking: Ranking) -> list[str]:
         "for a reading that is set aside": obeys & ~ranking.complete & aside,
         f"as no longer safe {_today(ranking)}": ranking.unsafe_now,
         "for breaking a rule": ~obeys,
+        "because a bound does not show how good it was, or that it met the limits": obeys & ranking.unproven,
         "until every goal and limit is measured": obeys & ~ranking.complete & ~aside,
     }
     return [

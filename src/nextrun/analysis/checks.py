@@ -59,8 +59,8 @@ class Check:
 
 def check_model(surrogates: Surrogates, outcome: Outcome) -> Check:
     rows, predicted, sd = surrogates.leave_one_out(outcome.name)
-    values, sides = surrogates.values(outcome.name)[rows], surrogates.sides(outcome.name)[rows]
-    agrees = sides * (predicted - values) > 0  # with a bound
+    readings = surrogates.readings(outcome.name)[rows]
+    values, agrees = readings.value, readings.side * (predicted - readings.value) > 0  # with a bound
     return Check(outcome, rows, values, np.where(agrees, values, predicted), sd)
 
 
@@ -71,11 +71,9 @@ def without_replicates(surrogates: Surrogates, check: Check) -> Check:
     )
     if len(first) >= (1 - FEW_REPLICATES) * len(group):
         return check
-    rows, means = check.rows[first], np.bincount(group, check.measured) / np.bincount(group)
-    runs = surrogates.runs[rows]
-    averaged = Surrogates(
-        surrogates.spec, replace(runs, outcomes=runs.outcomes | {check.outcome.name: means})
-    )
+    rows, runs = check.rows[first], surrogates.runs[check.rows]
+    means = {name: readings.pooled(group)[first] for name, readings in runs.readings.items()}
+    averaged = Surrogates(surrogates.spec, replace(runs[first], readings=means))
     again = check_model(averaged, check.outcome)
     return replace(again, rows=rows[again.rows])
 

@@ -6,30 +6,46 @@ from nextrun import tuning
 from nextrun.arrays import Floats
 from nextrun.spec import Outcome
 from nextrun.surrogates import Surrogates
+from nextrun.surrogates.formulas import from_latent, worked_out
 
 
 def as_of_today(surrogates: Surrogates, outcome: Outcome) -> Floats:
-    """For each run, its reading without shifts and drift. NaN where that is set aside."""
-    values, model = np.full(len(surrogates.runs), np.nan), surrogates.model(outcome.name)
-    kept = surrogates.kept(outcome.name)
-    shifted = model is not None and model.offsets
-    values[kept] = (
-        model.scale.from_latent(model.y) if model and shifted else surrogates.values(outcome.name)[kept]
-    )
+    """For each run, its reading without established shifts and drift. NaN where that is set aside."""
+    values, model = surrogates.values(outcome.name).copy(), surrogates.model(outcome.name)
+    if model and model.corrected:
+        values[surrogates.measured(outcome.name)] = model.scale.from_latent(model.y)
+    values[surrogates.set_aside(outcome.name)] = np.nan
     return values
 
 
 def without_luck(surrogates: Surrogates, outcome: Outcome) -> Floats | None:
-    """For each run, its true value today. None where there are too few runs to tell noise from signal.
-
-    What a model learns as noise is partly real differences that it missed, so a reading keeps some say.
-    """
-    model, kept = surrogates.model(outcome.name), surrogates.kept(outcome.name)
-    if model is None or (outcome.noise is None and len(kept) < tuning.FEWEST_TROUBLED):
+    """For each run, its true value today. None where there are too few runs to tell noise from signal."""
+    parts = surrogates.spec.measured_parts(outcome.name)
+    if not parts or any(
+        p.noise is None and len(surrogates.kept(p.name)) < tuning.FEWEST_TROUBLED for p in parts
+    ):
         return None
-    missed = tuning.LISTED_MISFIT if surrogates.layout.listed else tuning.MISFIT
-    values, mean = np.full(len(surrogates.runs), np.nan), model.surrogate.mean(model.x)
-    values[kept] = model.scale.from_latent(mean + (outcome.noise is None) * missed * (model.y - mean))
+    if surrogates.model(outcome.name) is None:
+        return None
+    measured = {part.name: _without_luck(surrogates, part, outcome.formula is not None) for part in parts}
+    values = worked_out(surrogates.spec, outcome.name, surrogates.points, measured)
+    today = as_of_today(surrogates, outcome)
+    return np.where(np.isnan(values) | np.isnan(today), today, values)
+
+
+def _without_luck(surrogates: Surrogates, outcome: Outcome, for_formula: bool) -> Floats:
+    """What a model learns as noise is partly real differences that it missed, so a reading keeps some say.
+
+    One that is only suspected keeps all of it.
+    """
+    model, rows = surrogates.model(outcome.name), surrogates.measured(outcome.name)
+    assert model is not None
+    missed = (outcome.noise is None) * (tuning.LISTED_MISFIT if surrogates.layout.listed else tuning.MISFIT)
+    values, mean = np.full(len(surrogates.runs), np.nan), model.surrogate.mean(surrogates.x[rows])
+    latent = mean + np.where(model.kept, missed, 1) * (model.y - mean)
+    values[rows] = (
+        from_latent(outcome, model.scale, latent) if for_formula else model.scale.from_latent(latent)
+    )
     return values
 
 

@@ -48,7 +48,7 @@ def _span(ranking: Ranking, outcome: Outcome) -> str:
 def _results(ranking: Ranking, row: int) -> str:
     outcomes = ranking.spec.objectives or ranking.spec.limits
     text = listed(
-        f"{o.name} = {value_text(ranking.values[o.name][row], o, ranking.side(o.name)[row])}"
+        f"{o.name} = {value_text(ranking.values[o.name][row], o, ranking.readings[o.name].side[row])}"
         for o in outcomes
     )
     return text if ranking.replicates[row] == 1 else f"{text} (the mean of {ranking.replicates[row]:,} runs)"
@@ -84,7 +84,7 @@ def best_facts(ranking: Ranking) -> Facts:
 def _end_text(ranking: Ranking, outcome: Outcome, row: int) -> str:
     if len(ranking.spec.objectives) <= 3:
         return _results(ranking, row)
-    return value_text(ranking.values[outcome.name][row], outcome, ranking.side(outcome.name)[row])
+    return value_text(ranking.values[outcome.name][row], outcome, ranking.readings[outcome.name].side[row])
 
 
 def count_facts(ranking: Ranking, counts: dict[str, int]) -> Facts:

@@ -24,7 +24,7 @@ class Split(NamedTuple):
 def failure_sentences(ranking: Ranking) -> list[str]:
     """By Fisher's exact test of each level and each cut of a range, with Bonferroni's correction."""
     runs = ranking.whole.runs
-    rows = np.flatnonzero(runs.finished)[-MOST_RUNS:]
+    rows = ranking.whole.timeline.order[-MOST_RUNS:]
     failed = runs.failed[rows]
     if failed.all() or not failed.any():
         return []

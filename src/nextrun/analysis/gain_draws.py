@@ -10,7 +10,6 @@ import numpy as np
 
 from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Floats
-from nextrun.records import grade_of
 from nextrun.spec import Outcome
 
 DRAWS = 128
@@ -35,9 +34,13 @@ class GainDraws:
     @property
     def room(self) -> Floats:
         """By how much each objective could improve at all."""
-        ideals = {o.name: np.array([_ideal(o)]) for o in self._standing.spec.objectives}
-        room: Floats = self._best_costs.min(axis=0) - self._surrogates.costs(ideals)[0]
-        return room
+        ranking = self._standing
+        ideals = {
+            o.name: np.array([_ideal(o, *self._surrogates.extent(o.name))]) for o in ranking.spec.objectives
+        }
+        ends = np.max if len(ideals) > 1 else np.min  # a front may gain at its worst end
+        reached = np.minimum(ends(self._best_costs, axis=0), ends(ranking.costs[ranking.best], axis=0))
+        return np.asarray(np.maximum(reached - self._surrogates.costs(ideals)[0], 0))
 
     def drawn_gains(self) -> Floats:
         """For each draw and objective, by how much the leading rival beats the best run closest to it."""
@@ -56,13 +59,11 @@ class GainDraws:
         return gains
 
     def _drawn_costs(self, points: Floats) -> Floats:
-        drawn = {}
-        for outcome in self._standing.spec.objectives:
-            values = self._surrogates.draws(outcome.name, points, DRAWS, self._rng).ravel()
-            drawn[outcome.name] = (
-                values if outcome.grades is None else outcome.grades[grade_of(outcome, values)]
-            )
-        return self._surrogates.costs(drawn).reshape(DRAWS, len(points), -1)
+        names = [objective.name for objective in self._standing.spec.objectives]
+        drawn = self._surrogates.draws(names, points, DRAWS, self._rng)
+        costs = self._surrogates.costs({name: values.ravel() for name, values in drawn.items()})
+        costs = costs.reshape(DRAWS, len(points), -1)
+        return np.where(np.isnan(costs), np.fmax.reduce(costs, axis=1, keepdims=True), costs)  # undefined
 
     def _rivals(self) -> Floats:
         found = [self._most_promising(self._standing.sample, FAR_RIVALS)]
@@ -101,6 +102,5 @@ class GainDraws:
         return hoped
 
 
-def _ideal(outcome: Outcome) -> float:
-    low, high = outcome.extent
+def _ideal(outcome: Outcome, low: float, high: float) -> float:
     return outcome.goal if isinstance(outcome.goal, float) else high if outcome.goal == "max" else low

@@ -1,5 +1,7 @@
 """What each head start is doing for the campaign, and what its runs have cost, in words."""
 
+from __future__ import annotations
+
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -141,13 +143,13 @@ def _gaps(spec: Spec, runs: Runs, some: Sequence[Help]) -> Iterator[str]:
     """What may be a slip in a name or a unit."""
     if not len(runs):
         return
-    columns = {**runs.settings, **{o.name: runs.outcomes[o.name] for o in spec.steering if not o.formula}}
+    columns = {**runs.settings, **{o.name: runs.readings[o.name].value for o in spec.modelled}}
     if lacking := [name for name, column in columns.items() if pd.isna(column).all()]:
         yield f"it lacks {listed(lacking)}"
-    if guarded := [o.name for o in spec.steering if o.name not in lacking and spec.bears_on_safety(o.name)]:
+    if guarded := [o.name for o in spec.modelled if o.name not in lacking and spec.bears_on_safety(o.name)]:
         yield f"not used for {listed(guarded)}, since only your own runs can vouch for safety"
     passed = {*lacking, *guarded, *(each.outcome for each in some)}
-    if unused := [o.name for o in spec.steering if o.name in columns and o.name not in passed]:
+    if unused := [o.name for o in spec.modelled if o.name not in passed]:
         yield f"too few different readings of {listed(unused)} to learn from"
     for parameter in (parameter for parameter in spec.parameters if parameter.name not in lacking):
         column, (low, high) = pd.Series(runs.settings[parameter.name]).dropna(), parameter.bounds

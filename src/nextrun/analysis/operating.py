@@ -1,5 +1,7 @@
 """The operating point, as a campaign's verbs and its summary give it."""
 
+from __future__ import annotations
+
 from functools import cached_property, lru_cache
 
 import numpy as np

@@ -16,12 +16,15 @@ CURVE_STEPS = 100
 
 
 def reference_point(rankings: Sequence[Ranking]) -> Floats:
-    """Costs just behind the worst feasible run of any of the campaigns, one of which must have one."""
+    """Costs just behind the worst feasible run of any of the campaigns, as far as that is possible."""
     costs = np.concatenate([ranking.costs[ranking.ranked] for ranking in rankings])
     worst, spread = costs.max(axis=0), np.ptp(costs, axis=0)
     size = np.where(spread > 0, spread, np.where(worst != 0, np.abs(worst), 1.0))
-    reference: Floats = worst + REFERENCE_MARGIN * size
-    return reference
+    records = rankings[0].surrogates
+    ends = {o.name: np.array(records.extent(o.name)) for o in records.spec.objectives}
+    return np.asarray(
+        np.minimum(worst + REFERENCE_MARGIN * size, np.maximum(records.costs(ends).max(axis=0), worst))
+    )
 
 
 def volume(costs: Floats, reference: Floats) -> float:

@@ -11,12 +11,13 @@ from nextrun.analysis.estimates import as_of_today, clearly_apart, without_luck
 from nextrun.analysis.head_start import HeadStartSummary, answering, with_final
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.pareto import pareto_mask
-from nextrun.records import margin
+from nextrun.readings import Readings
+from nextrun.records import band
 from nextrun.safety import no_longer_safe
 from nextrun.space.region import Region
 from nextrun.space.space import Fixed
 from nextrun.spec import Outcome
-from nextrun.surrogates import Surrogates
+from nextrun.surrogates import Finding, Surrogates, findings
 
 # How far from a fixed value a run may lie, as a share of the parameter's range.
 SAME = 0.01  # where some run hit the value: labs record 54.8 for 55
@@ -89,49 +90,51 @@ class Ranking:
         return leads
 
     @cached_property
+    def readings(self) -> dict[str, Readings]:
+        """By outcome, pooled over the runs at one setting. Those that are set aside are left out."""
+        table = {outcome.name: self.surrogates.readings(outcome.name) for outcome in self.spec.outcomes}
+        for outcome in (*self.spec.steering, *self.spec.modelled):
+            table[outcome.name] = table[outcome.name].without(self.surrogates.set_aside(outcome.name))
+        return {name: readings.pooled(self.leader) for name, readings in table.items()}
+
+    @cached_property
     def values(self) -> dict[str, Floats]:
-        """Each outcome, averaged over the replicates on which it was measured and not set aside."""
-        table = {}
-        for outcome in self.spec.outcomes:
-            table[outcome.name] = self.surrogates.values(outcome.name).copy()
-            if outcome in self.spec.steering:
-                table[outcome.name][self.surrogates.set_aside(outcome.name)] = np.nan
-        return self._averaged(table)
+        """The numbers of those readings."""
+        return {name: readings.value for name, readings in self.readings.items()}
 
     def _averaged(self, columns: dict[str, Floats]) -> dict[str, Floats]:
-        table = pd.DataFrame(columns)
-        groups = table.where(np.isfinite(table)).groupby(self.leader)  # a formula can divide by zero
-        # Summing can push the mean of equal readings past them, and so past a limit that they sit on.
-        means = np.clip(*(groups.transform(how).to_numpy(float) for how in ("mean", "min", "max")))
-        return dict(zip(table.columns, means.T, strict=True))
-
-    def side(self, name: str) -> Ints:
-        """For each setting's first run, the side of a value that is a bound, as in `Surrogates.sides`."""
-        return np.asarray(
-            np.sign(np.bincount(self.leader, self.surrogates.sides(name), len(self.runs))), dtype=int
-        )
+        return {name: Readings.of(values).pooled(self.leader).value for name, values in columns.items()}
 
     @cached_property
     def costs(self) -> Floats:
-        return self.surrogates.costs(self.values)
+        return self.surrogates.proven_costs(self.readings)
 
     @cached_property
     def complete(self) -> Bools:
         """Whether every objective and limited outcome was measured."""
-        needed = [self.values[outcome.name] for outcome in self.spec.objectives + self.spec.limits]
+        needed = [self.readings[o.name].ends[:, 0] for o in self.spec.objectives + self.spec.limits]
         return np.asarray(~np.isnan(needed).any(axis=0))
+
+    @cached_property
+    def unproven(self) -> Bools:
+        """Whether a bound leaves open how good a run is, or whether it meets a limit."""
+        unknown = np.isnan(self.costs).any(axis=1)
+        for outcome in self.spec.limits:
+            unknown |= np.isnan(self.readings[outcome.name].margin(*band(outcome)))
+        return np.asarray(unknown & self.complete)
 
     @cached_property
     def within_limits(self) -> Bools:
         """Judged on the mean, but one unsafe reading rules a setting out."""
         within = ~np.isin(self.leader, self.leader[self.surrogates.unsafe])
         for outcome in self.spec.limits:
-            within &= margin(outcome, self.values[outcome.name], self.side(outcome.name)) >= 0
+            within &= self.readings[outcome.name].margin(*band(outcome)) >= 0
         return within
 
     @cached_property
     def ranked(self) -> Bools:
-        ranked: Bools = self.leads & self.complete & self.within_limits & self.surrogates.obeys_rules
+        ranked: Bools = self.leads & self.complete & ~self.unproven & self.within_limits
+        ranked &= self.surrogates.obeys_rules
         return ranked
 
     @cached_property
@@ -157,12 +160,12 @@ class Ranking:
         if not self.spec.objectives:
             return rows
         if len(rows) and (estimates := self.estimates) is not None:
-            costs = self.surrogates.costs(estimates)[rows, 0]
+            costs = self._held_to_bounds(self.surrogates.costs(estimates))[rows, 0]
             rows = rows[np.argsort(costs, kind="stable")]
             top = rows[self._todays_costs[rows, 0].argmin()]
             if not clearly_apart(self.surrogates, self.spec.objectives[0], estimates, [rows[0], top]):
                 rows = np.append(top, rows[rows != top])
-            read, sides = self._todays_costs[rows, 0], self.side(*estimates)[rows]
+            read, sides = self._todays_costs[rows, 0], self.readings[self.spec.objectives[0].name].side[rows]
             return np.compress((read == read[0]) & (sides == sides[0]), rows)
         rows = rows[pareto_mask(self._todays_costs[rows])]
         return rows[np.argsort(self.costs[rows, 0], kind="stable")]
@@ -179,7 +182,12 @@ class Ranking:
         today = {
             objective.name: as_of_today(self.surrogates, objective) for objective in self.spec.objectives
         }
-        return self.surrogates.costs(self._averaged(today))
+        return self._held_to_bounds(self.surrogates.costs(self._averaged(today)))
+
+    def _held_to_bounds(self, costs: Floats) -> Floats:
+        """A model may think more of a bound than it proves, but only what it proves counts."""
+        bounded = np.column_stack([self.readings[o.name].side != 0 for o in self.spec.objectives])
+        return np.where(bounded, np.maximum(costs, self.costs), costs)
 
     @cached_property
     def ends(self) -> Ints:
@@ -198,7 +206,7 @@ class Ranking:
     @cached_property
     def modelled(self) -> tuple[Outcome, ...]:
         """The outcomes that steer the search and have a model."""
-        return tuple(outcome for outcome in self.spec.steering if outcome not in self.surrogates.unmeasured)
+        return tuple(outcome for outcome in self.spec.steering if self.surrogates.model(outcome.name))
 
     @property
     def unmeasured(self) -> tuple[Outcome, ...]:
@@ -209,6 +217,11 @@ class Ranking:
     def informed(self) -> bool:
         """Whether every outcome that steers the search can be predicted."""
         return bool(self.runs.finished.any()) and not self.surrogates.unmeasured
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """In every measured outcome, with a goal or limit or without."""
+        return findings(self.surrogates, self.spec.measured)
 
     @cached_property
     def run_checks(self) -> list[Check]:
@@ -222,7 +235,7 @@ class Ranking:
     @cached_property
     def assumed(self) -> dict[str, Any]:
         """The latest run's value of each context that was not given: a model needs one."""
-        latest = np.flatnonzero(self.whole.runs.finished)[-1:]
+        latest = self.whole.timeline.order[-1:]
         assumed = {}
         for parameter in self.spec.parameters:
             if parameter.context and parameter.name not in self.fixed:

@@ -1,16 +1,18 @@
 """How much more is likely to be gained, and whether to stop."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nextrun.analysis.best import where_text
 from nextrun.analysis.gain_draws import GainDraws
 from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import SAMPLE_SIZE, Ranking
 from nextrun.arrays import Floats
+from nextrun.models import LocalDrift
 from nextrun.space.space import Fixed
 from nextrun.spec import Outcome
-from nextrun.surrogates import Surrogates
+from nextrun.surrogates import Shift, Surrogates
 from nextrun.wording import change_text, listed, percent
 
 USABLE = ("good", "rough")
@@ -37,13 +39,34 @@ def remaining_gain(surrogates: Surrogates, fixed: Fixed = None) -> Gain:
 
 
 def estimate_gain(ranking: Ranking) -> Gain:
+    """Nobody is told to stop while a question about the readings is open, or the optimum is moving."""
+    gain = _gain(ranking)
+    if gain.stop and (reason := _open_question(ranking)):
+        return replace(gain, stop=False, sentence=f"Do not stop yet: {reason}.")
+    return gain
+
+
+def _open_question(ranking: Ranking) -> str:
+    """An odd safety reading is none: it counts whatever the answer, and cannot be tested by a repeat."""
+    for finding in ranking.findings:
+        name = finding.outcome.name
+        if isinstance(finding, Shift) and isinstance(finding.effect, LocalDrift) and finding.established:
+            return f"the best settings may be moving, as {name} changes with time"
+        if isinstance(finding, Shift) and not finding.established:
+            return f"first settle whether {name} has changed with time"
+        if not (finding.established or ranking.spec.bears_on_safety(name)):
+            return f"first settle the question about {name} in run {ranking.runs.number[finding.rows[0]]}"
+    return ""
+
+
+def _gain(ranking: Ranking) -> Gain:
     if ranking.spec.aim == "window":
         return Gain({}, {}, *operating_point(ranking).window_gain())
     ranking = ranking.at_held  # the best run at another context is no measure of what is left at this one
     if plain := _without_estimate(ranking):
         return Gain({}, {}, *plain)
     objectives, draws = ranking.spec.objectives, GainDraws(ranking)
-    gains = draws.drawn_gains()
+    gains = np.minimum(draws.drawn_gains(), draws.room)
     likely, at_most = (
         dict(zip((outcome.name for outcome in objectives), gain.tolist(), strict=True))
         for gain in (gains.mean(axis=0), _upper_bound(ranking, draws, gains))
@@ -99,12 +122,12 @@ def _doubt(ranking: Ranking, span: Floats, small: bool) -> str:
         return ""
     if untried := _untried_levels(ranking):
         return f"no run has had {listed(untried)}"
-    finished = np.flatnonzero(ranking.runs.finished)
+    finished = ranking.surrogates.timeline.order
     if len(finished) < FEWEST_RUNS + RUNS_PER_PARAMETER * len(ranking.spec.parameters):
         return "there are too few runs to rule out a surprise"
     if len(span) == 1:
-        recent = finished[-RECENT_RUNS]
-        before = ranking.costs[:recent, 0][ranking.ranked[:recent]].min(initial=np.inf)
+        earlier = finished[:-RECENT_RUNS]
+        before = ranking.costs[earlier[ranking.ranked[earlier]], 0].min(initial=np.inf)
         if before - ranking.costs[ranking.best[0], 0] > RECENT_LEAD * span[0]:
             return f"the best improved within the last {RECENT_RUNS} runs"
     return ""
@@ -123,7 +146,8 @@ def _untried_levels(ranking: Ranking) -> list[str]:
 def _feasibility_text(ranking: Ranking) -> str:
     chance = float(ranking.surrogates.feasibility(ranking.sample).max())
     remedy = " If that stays low, check the limits or widen the ranges." if chance < 0.5 else ""
-    return f"No run is feasible yet. The most promising setting has a chance of {percent(chance)}.{remedy}"
+    best = f"The most promising setting has a chance of {percent(chance)}."
+    return f"No run{where_text(ranking)} is feasible yet. {best}{remedy}"
 
 
 def _estimate_text(

@@ -1,5 +1,7 @@
 """A campaign at a glance: the same facts and advice for the terminal, the report and the app."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +12,7 @@ import pandas as pd
 from nextrun.analysis import facts
 from nextrun.analysis.advice import advice
 from nextrun.analysis.best import measured_table
+from nextrun.analysis.findings import finding_table
 from nextrun.analysis.operating import operating_point
 from nextrun.analysis.progress import reference_point, volume
 from nextrun.analysis.ranking import Ranking
@@ -35,6 +38,7 @@ class Summary:
     feasible_share: dict[float, float]  # of the allowed settings, by the least chance of being feasible
     gain: Gain
     facts: tuple[tuple[str, str], ...]
+    findings: pd.DataFrame  # a row for each thing that is said about the readings
     head_starts: pd.DataFrame  # a row for each outcome and head start
     constants: pd.DataFrame  # of `expect`, with 90% intervals
     spent: float | None  # where runs have a cost
@@ -87,6 +91,7 @@ def summary_of(ranking: Ranking, others: Mapping[str, Ranking]) -> Summary:
         feasible_share=shares,
         gain=gain,
         facts=tuple(rows),
+        findings=finding_table(ranking.surrogates, ranking.findings),
         head_starts=ranking.head_starts.help_table(),
         constants=ranking.head_starts.constant_table(),
         spent=ranking.head_starts.spent,

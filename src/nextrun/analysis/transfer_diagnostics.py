@@ -45,7 +45,7 @@ def helps(surrogates: Surrogates) -> list[Help]:
     """One for each outcome with a goal or a limit, and each head start that bears on it."""
     found, starts = [], surrogates.head_starts
     with one_blas_thread():
-        for outcome in surrogates.spec.steering if starts else ():
+        for outcome in surrogates.spec.modelled if starts else ():
             readings = len(surrogates.task(outcome.name).observations)
             model = surrogates.model(outcome.name) if readings >= tuning.STARTING_RUNS else None
             ours = model.surrogate.mean(starts.anywhere) if model else None
@@ -75,7 +75,7 @@ def _correlation(a: Floats, b: Floats) -> float:
 def _verdict(model: OutcomeModel | None, offer: Offer, agreement: float) -> Verdict:
     if model is None:
         return "untested"
-    used = any(start is offer.head_start for start, _ in model.stances)
+    used = offer.head_start in model.head_starts
     if used and model.head_start_odds < tuning.TOLD_ODDS:
         return "untested"
     if not used or abs(agreement) < LEAST_AGREEMENT:

@@ -1,30 +1,16 @@
-"""Typing mistakes in what the models take as it is: settings and safety readings."""
-
-from dataclasses import replace
+"""Typing mistakes in settings, which the models take as they are."""
 
 import numpy as np
 
-from nextrun.models import model_outcome, one_blas_thread
-from nextrun.surrogates import Surrogates, slips_of
+from nextrun.surrogates import Surrogates
 from nextrun.wording import MEASURED_DIGITS, amount, setting_text
 
 FAR_SETTING = 2.0  # times the extent of the range and of all other runs
-MOST_NAMED = 5
 
 
 def typo_sentences(surrogates: Surrogates) -> list[str]:
-    found = [*_mistyped_settings(surrogates), *_mistyped_safety_readings(surrogates)]
+    found = _mistyped_settings(surrogates)
     return [f"Check run {surrogates.runs.number[row]} for a typing mistake: {why}" for row, why in found]
-
-
-def _mistyped_safety_readings(surrogates: Surrogates) -> list[tuple[int, str]]:
-    slips = []
-    for outcome in surrogates.spec.safety_limits:
-        if surrogates.model(outcome.name):
-            with one_blas_thread():
-                doubting = model_outcome(replace(surrogates.task(outcome.name), slips=True))
-            slips += slips_of(surrogates, outcome, doubting)[:MOST_NAMED]
-    return [(slip.row, f"{slip.grounds} A safety reading counts until it is corrected.") for slip in slips]
 
 
 def _mistyped_settings(surrogates: Surrogates) -> list[tuple[int, str]]:

@@ -145,7 +145,7 @@ def runs_frame(view: RunTable, surrogates: Surrogates) -> pd.DataFrame:
 def _outcome_columns(view: RunTable, surrogates: Surrogates, extras: Collection[str]) -> dict[str, Any]:
     columns: dict[str, Any] = {}
     for outcome in view.spec.outcomes:
-        found = {outcome.name: (surrogates.sides(outcome.name), surrogates.values(outcome.name))}
+        found = {outcome.name: (surrogates.readings(outcome.name).side, surrogates.values(outcome.name))}
         for part in outcome.parts:
             found[part.name] = view.arrays[part.name][:, SIDE].astype(int), view.arrays[part.name][:, NUMBER]
         for name, (sides, numbers) in found.items():
@@ -203,7 +203,8 @@ def _deeds(view: RunTable, event: Event) -> Iterator[tuple[str, str, Any, Any]]:
 def prediction_frame(
     surrogates: Surrogates, settings: Source, fixed: Fixed, sheet: str | None
 ) -> pd.DataFrame:
-    from nextrun.safety import predictions
+
+    from nextrun.analysis.support import unknown_notes
     from nextrun.surrogates import with_words
 
     spec, space = surrogates.spec, surrogates.space
@@ -230,10 +231,10 @@ def prediction_frame(
             )
     points = space.points({**pinned, **columns})
     shown = {name: _setting_column(values) for name, values in space.settings(points).items()}
-    frame = pd.DataFrame({**shown, **with_words(spec, predictions(surrogates, points))})
+    frame = pd.DataFrame({**shown, **with_words(spec, surrogates.predict(points))})
     if isinstance(settings, pd.DataFrame) and len(settings) == count:
         frame.index = settings.index
         if "run" in settings:
             frame.insert(0, "run", settings["run"].to_numpy())
-    frame.attrs["notes"] = notes
+    frame.attrs["notes"] = notes + unknown_notes(surrogates)
     return frame

@@ -19,7 +19,7 @@ from nextrun.related import require_readable
 from nextrun.safety import safety_warnings
 from nextrun.space.space import Fixed
 from nextrun.storage import Event, Stamp, StoredRun, Transaction
-from nextrun.surrogates import Surrogates
+from nextrun.surrogates import Surrogates, findings
 
 Progress = Callable[[int, int], None]
 # Told the numbers that the planned runs would get, inside the transaction. Returns how many to store.
@@ -39,7 +39,18 @@ def suggest_runs(
 ) -> tuple[list[StoredRun], Plan]:
     """The runs that are now pending, and the plan that they came from."""
     require_readable(state.spec)
-    return _stored_plan(state, lambda surrogates: plan(surrogates, n, fixed, progress), claim, request)
+
+    def planner(surrogates: Surrogates) -> Plan:
+        planned = plan(surrogates, n, fixed, progress)
+        used = planned.surrogates or surrogates
+        steering = (outcome for outcome in used.spec.modelled if not used.spec.bears_on_safety(outcome.name))
+        if found := findings(used, steering):
+            from nextrun.analysis.findings import finding_sentences  # slow to import
+
+            planned.notes.extend(finding_sentences(used, found))
+        return planned
+
+    return _stored_plan(state, planner, claim, request)
 
 
 def confirm_runs(

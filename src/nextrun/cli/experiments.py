@@ -96,16 +96,13 @@ def hand_out(
 def _with_predictions(campaign: "Campaign", runs: "Columns") -> "Columns":
     import numpy as np
 
-    from nextrun.safety import predictions  # slow to import
     from nextrun.surrogates import with_words  # slow to import
 
     if not len(runs["run"]):
         return runs
     surrogates = campaign.surrogates()  # not predict(), which refuses a level that the file has since dropped
     with Working("Predicting"):
-        predicted = predictions(
-            surrogates, surrogates.points[surrogates.runs.number.searchsorted(runs["run"])]
-        )
+        predicted = surrogates.predict(surrogates.points[surrogates.runs.number.searchsorted(runs["run"])])
     settings = {str(name): column for name, column in runs.items() if name not in predicted}
     columns = settings | with_words(campaign.spec, predicted)
     return {name: np.asarray(column) for name, column in columns.items()}

@@ -9,6 +9,7 @@ import numpy as np
 from nextrun.arrays import Bools, Floats
 from nextrun.constraints.builder import ExpressionBuilder
 from nextrun.constraints.conditions import Compare, Condition, Junction
+from nextrun.constraints.intervals import Interval, sum_interval
 from nextrun.constraints.sums import Sum
 from nextrun.constraints.variables import Variable
 from nextrun.errors import NextrunError
@@ -63,6 +64,17 @@ class Formula:
             if len(unknown):
                 value[unknown] = self._sum.rounded(points[unknown])
         return np.where(np.isfinite(value), value, np.nan)
+
+    def roughly(self, points: Floats) -> Floats:
+        """As `evaluate` but for the last digits, and much faster. It reads only the columns that it names."""
+        with np.errstate(all="ignore"):
+            value = self._sum.value(points)
+        return np.where(np.isfinite(value), value, np.nan)
+
+    def interval(self, low: Floats, high: Floats) -> Floats:
+        """The lowest and highest value, as rows × 2, for points that lie anywhere between these."""
+        with np.errstate(all="ignore"):
+            return np.column_stack(sum_interval(self._sum, Interval(low, high)))
 
 
 def _widened(equality: Condition, tolerance: Decimal) -> Condition:

@@ -11,26 +11,38 @@ from nextrun.arrays import Floats, Objects
 from nextrun.dates import DAY_FIRST_ADVICE, date_text, possible_dates
 from nextrun.editing.lineage import edit_mistake
 from nextrun.errors import Remedy, Wording
+from nextrun.readings import Readings
 from nextrun.sheets import NOT_MEASURED, fold, quoted, shown
 from nextrun.spec import Outcome
 from nextrun.spec.readings import mean_of, side_and_number
 from nextrun.wording import text_of
 
-SIDE, NUMBER, COUNT = range(3)
+SIDE, NUMBER = range(2)
 
 
 def outcome_table(outcome: Outcome, columns: Mapping[str, Sequence[Any]]) -> Floats:
-    """A row for each run: the side of its bound, its number, and how many readings that is the mean of."""
-    readings, counts = list(columns[outcome.name]), [1] * len(columns[outcome.name])
+    """A row for each run: the side of its bound, and its number, which for replicates is their mean."""
+    readings = list(columns[outcome.name])
     for i, singles in enumerate(zip(*(columns[header] for header in outcome.replicates), strict=True)):
         mean, count = mean_of(singles)
         if count:
-            readings[i], counts[i] = mean, count
+            readings[i] = mean
     if outcome.values is not None:
         readings = _grade_numbers(outcome, readings)
     if str not in map(type, readings):
-        return np.array([[0] * len(counts), readings, counts], dtype=float).T
-    return np.column_stack([np.array(list(map(side_and_number, readings))), counts])
+        return np.array([[0] * len(readings), readings], dtype=float).T
+    return np.array(list(map(side_and_number, readings)))
+
+
+def readings_of(outcome: Outcome, tables: Mapping[str, Floats]) -> Readings:
+    """From the `outcome_table` of the outcome and of each of its parts."""
+    table = tables[outcome.name]
+    return Readings.of(
+        table[:, NUMBER].copy(),
+        table[:, SIDE].astype(int),
+        [readings_of(part, tables) for part in outcome.parts if not part.is_noise],
+        tables[outcome.noise][:, NUMBER] if isinstance(outcome.noise, str) else None,
+    )
 
 
 def _grade_numbers(outcome: Outcome, readings: Sequence[Any]) -> list[float]:

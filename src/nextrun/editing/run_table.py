@@ -16,13 +16,12 @@ from nextrun.arrays import Bools, Floats
 from nextrun.editing.ledger import LEDGER, carry_over, ledger_text
 from nextrun.editing.lineage import Lineage, edit_mistakes
 from nextrun.editing.meanings import (
-    COUNT,
     NUMBER,
-    SIDE,
     block_levels,
     days_of,
     label_texts,
     outcome_table,
+    readings_of,
     words_among,
 )
 from nextrun.editing.unit_changes import unit_questions, with_sheet_units
@@ -163,7 +162,7 @@ class RunTable:
 
     def reading(self, name: str, run: StoredRun) -> Value:
         """An outcome's number or bound, which for replicates is their mean."""
-        side, number, _ = self.arrays[name][run.number - 1].tolist()
+        side, number = self.arrays[name][run.number - 1].tolist()
         return as_reading(int(side), number)
 
     def levels(self, name: str) -> set[str]:
@@ -265,7 +264,6 @@ class RunTable:
             arrays[outcome.name] = patched(old.get(outcome.name), outcome_table(outcome, read), float)
         labels, extras = spec.sheet.labels, list(map(self.extras, changed)) if spec.sheet.labels else []
         arrays |= {name: patched(old.get(name), label_texts(name, extras), object) for name in labels}
-        tables = {outcome.name: arrays[outcome.name] for outcome in spec.measured}
         status = patched(last.status if last else None, [run.status for run in changed], "U9")
         batch = patched(last.batch if last else None, [run.batch for run in changed], int)
         alike = {run.history: run for run in changed}  # the runs of one sheet share theirs
@@ -279,13 +277,8 @@ class RunTable:
             status=status,
             batch=batch,
             settings=self._settings(),
-            outcomes={name: table[:, NUMBER].copy() for name, table in tables.items()},
+            readings={outcome.name: readings_of(outcome, arrays) for outcome in spec.measured},
             just_cancelled=self._just_cancelled(status == "cancelled", batch),
-            bounds={
-                name: table[:, SIDE].astype(int) for name, table in tables.items() if table[:, SIDE].any()
-            },
-            noise={o.name: arrays[o.noise][:, NUMBER] for o in spec.measured if isinstance(o.noise, str)},
-            replicates={o.name: tables[o.name][:, COUNT].astype(int) for o in spec.measured if o.replicates},
             dates=days_of(arrays[labels[-1]], spec.sheet.day_first) if spec.sheet.date else None,
             blocks={
                 block: block_levels(arrays[name])

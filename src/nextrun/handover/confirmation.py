@@ -9,7 +9,7 @@ from nextrun.handover.tuning import WIDENING
 from nextrun.handover.window import MOST_CORNERS, Window
 from nextrun.models import one_blas_thread
 from nextrun.plan import Plan
-from nextrun.safety import predictions, safety_test
+from nextrun.safety import safety_test
 from nextrun.search.regions import after_last_run, permitted_region, within_reach
 from nextrun.space.region import Region
 from nextrun.surrogates import Surrogates
@@ -103,6 +103,6 @@ def _too_far(what: str) -> NextrunError:
 
 def _plan(surrogates: Surrogates, points: Floats, notes: list[str]) -> Plan:
     limits = surrogates.spec.safety_limits
-    predicted = predictions(surrogates, points) if limits else {}
+    predicted = surrogates.predict(points) if limits else {}
     margins = {outcome.name: predicted[f"{outcome.name}_margin"] for outcome in limits}
     return Plan(surrogates.space.settings(points), notes, margins)

@@ -14,8 +14,9 @@ from nextrun.arrays import Floats, Score
 from nextrun.models import one_blas_thread
 from nextrun.pareto import pareto_mask
 from nextrun.safety import safety_test
-from nextrun.search.regions import other_than, permitted_region
+from nextrun.search.regions import other_than, permitted_region, within_runs
 from nextrun.search.search import Search
+from nextrun.space.region import Region
 from nextrun.space.space import Fixed
 from nextrun.surrogates import Surrogates
 
@@ -25,17 +26,20 @@ Loss = Callable[[Floats], Floats]  # of costs with a row for each objective
 def model_best(surrogates: Surrogates, fixed: Fixed = None, front: bool = True) -> Floats:
     """The settings with the best predicted outcomes that probably meet the limits, tried or not.
 
-    Where the goals have weights, the compromise comes first, and without `front` alone.
+    They lie within the span of the runs, unless nothing there will do. Where the goals have weights, the
+    compromise comes first, and without `front` alone.
     """
+    fixed_features = surrogates.space.fixed_features(fixed, need_context=True)
     with one_blas_thread():
-        fixed_features, rng = (
-            surrogates.space.fixed_features(fixed, need_context=True),
-            np.random.default_rng(0),
-        )
-        context, seeds = context_of(surrogates, fixed_features)
-        search = Search.start(
-            permitted_region(surrogates, fixed_features).passing(safety_test(surrogates)), seeds, rng
-        )
+        region = permitted_region(surrogates, fixed_features).passing(safety_test(surrogates))
+    points = _best_in(surrogates, within_runs(surrogates, region), fixed_features, front)
+    return points if len(points) else _best_in(surrogates, region, fixed_features, front)
+
+
+def _best_in(surrogates: Surrogates, region: Region, fixed_features: Floats, front: bool) -> Floats:
+    with one_blas_thread():
+        (context, seeds), rng = context_of(surrogates, fixed_features), np.random.default_rng(0)
+        search = Search.start(region, seeds, rng)
         count = len(context.objectives)
         if not len(search.pool) or count < len(surrogates.spec.objectives) or not context.quantities:
             return surrogates.points[:0]
@@ -82,7 +86,11 @@ def _largest_cost(context: AcquisitionContext, weights: Floats) -> Loss:
 
 
 def _expected(context: AcquisitionContext, loss: Loss, wanted_chance: float) -> Score:
-    """The loss, negated, with a steep penalty for doubt about the limits."""
+    """The loss, negated, with a steep penalty for doubt about the limits.
+
+    Each cost is taken a little on its bad side. The best of many means is where the model errs most.
+    """
+    sides = tuning.PRUDENCE * np.array([[-1.0], [1.0]])
 
     def score(points: Floats) -> Floats:
         forecast = context.forecast(points)
@@ -90,6 +98,10 @@ def _expected(context: AcquisitionContext, loss: Loss, wanted_chance: float) -> 
         if not context.objectives:
             return log_chance
         doubt = np.maximum(math.log(wanted_chance) - log_chance, 0) / (1 - wanted_chance)
-        return np.asarray(-loss(context.costs(forecast)) - 10 * doubt)
+        pairs = zip(context.objectives, forecast.marginals, strict=False)
+        costs = np.array(
+            [objective.cost(marginal.quantile(sides)).max(axis=0) for objective, marginal in pairs]
+        )
+        return np.asarray(-loss(costs) - 10 * doubt)
 
     return score

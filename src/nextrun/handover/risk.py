@@ -9,7 +9,7 @@ from scipy.special import ndtr
 
 from nextrun.arrays import Floats, Ints
 from nextrun.handover import tuning
-from nextrun.models import Surrogate, sample_jointly
+from nextrun.models import Surrogate
 from nextrun.surrogates import Surrogates
 from nextrun.surrogates.predictive import latent_band
 
@@ -28,8 +28,8 @@ class Limit:
 
     def room(self, x: Floats) -> Floats:
         """How many standard deviations the mean lies inside the low limit, and the high one."""
-        mean, sd = self.surrogate.predict(x)
-        return np.asarray(np.array([mean - self.low, self.high - mean]) / (self.narrowing * sd))
+        marginal = self.surrogate.marginal(x)
+        return np.array([-marginal.score(self.low), marginal.score(self.high)]) / self.narrowing
 
     def fantasize(self, x: Floats) -> "Limit":
         return replace(self, surrogate=self.surrogate.fantasize(x))
@@ -84,7 +84,7 @@ class Risk:
         for limit in self._in_doubt(chances):
             mean = limit.surrogate.mean(x)
             draws = mean + self.widening * limit.narrowing * (
-                sample_jointly(limit.surrogate, x, tuning.DRAWS, rng) - mean
+                limit.surrogate.sample(x, tuning.DRAWS, rng) - mean
             )
             outside |= (draws < limit.low) | (draws > limit.high)
         return np.asarray(outside @ weights / len(points) + failing.mean())

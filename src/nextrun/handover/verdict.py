@@ -104,7 +104,7 @@ def _comparisons(surrogates: Surrogates, groups: list[Ints]) -> Iterator[Compari
     for outcome in (o for o in spec.measured if o in spec.steering or o.name in used):
         if (stored := surrogates.runs.predicted.get(outcome.name)) is None:
             continue
-        values, sides = surrogates.values(outcome.name), surrogates.sides(outcome.name)
+        values, sides = surrogates.values(outcome.name), surrogates.readings(outcome.name).side
         for group in groups:
             if len(rows := group[np.isfinite(values[group] + stored[group, 0])]):
                 mean, *ends = stored[rows].mean(axis=0).tolist()

@@ -15,9 +15,12 @@ from nextrun.spec import Column, Outcome, Parameter, Spec, reserved_names
 Findings = Iterator[tuple[str, str]]
 
 _EXCLUDES = {
-    "formula": (("noise", "values", "replicates", "detection_limit"), "a formula is worked out, not read"),
+    "formula": (
+        ("noise", "values", "replicates", "detection_limit", "log"),
+        "a formula is worked out, not read",
+    ),
     "values": (
-        ("noise", "possible", "replicates", "detection_limit", "safety", "convert"),
+        ("noise", "possible", "replicates", "detection_limit", "safety", "convert", "log"),
         "a grade is one of its values, and no amount",
     ),
 }

@@ -116,6 +116,12 @@ class _Composed(Formula):
         values[defined] = super().evaluate(table[defined])
         return values
 
+    def interval(self, low: Floats, high: Floats) -> Floats:
+        tables = np.pad([low, high], ((0, 0), (0, 0), (0, self._width - low.shape[1])))
+        for j, inner in self._inner.items():
+            tables[:, :, j] = inner.interval(low, high).T
+        return super().interval(*tables)
+
 
 def _formulas(spec: Spec, faults: Faults) -> tuple[dict[str, Formula], dict[str, Formula]]:
     """Those of the settings alone, and those that take in a measured outcome."""

@@ -10,13 +10,14 @@ from nextrun import tuning
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.models.gp import GaussianProcess, exact_posterior
 from nextrun.models.hypotheses import Task
-from nextrun.models.kernels import Kernel, Layout
+from nextrun.models.kernels import Kernel
 from nextrun.models.likelihoods import Gaussian
 from nextrun.models.linalg import add_to_diagonal
 from nextrun.models.means import ZeroMean
 from nextrun.models.observations import Observations
 from nextrun.models.propagation import propagate
-from nextrun.models.troubles import likeliest
+from nextrun.models.selection import likeliest
+from nextrun.models.settings_kernel import Layout
 
 LogProbability = Callable[[Floats], Floats]
 

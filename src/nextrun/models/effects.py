@@ -1,56 +1,74 @@
 """Errors that readings share: those of a batch or a lot, a lasting shift, and drift.
 
-Each is a kernel over when and how a run was made, with a fitted variance. One that lasts is measured
-from today, so that the true values are today's and a prediction needs to know nothing of it.
+Each is a kernel of `Observations.inputs`. One that lasts is measured from today, so that the true values are
+today's and a prediction needs to know nothing of it.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from nextrun import tuning
 from nextrun.arrays import Floats, Ints
+from nextrun.models.hyperparameters import Pullback
+from nextrun.models.kernels import ColumnsKernel, ConstantKernel, Kernel
 from nextrun.models.observations import Observations
+from nextrun.models.settings_kernel import Layout, SettingsKernel
 
 
-class Effect(ABC):
+class Effect(Kernel):
+    """A kernel of one column, with no hyperparameter. `covariance` gives it a fitted variance."""
+
     @property
-    def fresh(self) -> bool:
-        """Whether each new reading gets another one, which adds to its noise."""
-        return False
+    def kind(self) -> Literal["shift", "drift", "batch"]:
+        return "shift"
 
     @property
     def name(self) -> str:
         """That of its variance."""
         return repr(self)
 
-    @abstractmethod
-    def pattern(self, a: Observations, b: Observations) -> Floats:
-        """The covariances between two sets of readings, for a variance of 1."""
+    def covariance(self, settings: SettingsKernel) -> Kernel:
+        return ConstantKernel(self.name) * self
 
-    def diagonal(self, a: Observations) -> Floats:
-        parts = (a[rows] for rows in np.array_split(np.arange(len(a)), 1 + len(a) // 500))
-        return np.concatenate([self.pattern(part, part).diagonal() for part in parts])
+    def embed(self, x: Floats) -> Floats:
+        return x[:, 0]
+
+    def between(self, a: Floats, b: Floats) -> Floats:
+        return self._pattern(a[:, None], b)
+
+    def variance(self, a: Floats) -> Floats:
+        return self._pattern(a, a)
+
+    def differentiated(self, x: Floats) -> tuple[Floats, Pullback]:
+        return self(x, x), lambda _: {}
+
+    @abstractmethod
+    def _pattern(self, a: Floats, b: Floats) -> Floats:
+        """The covariance of each pair of entries. The arrays broadcast."""
 
 
 @dataclass(frozen=True)
 class Block(Effect):
-    """Readings with the same level of one block share an offset."""
+    """Readings with the same level of one block share an offset. Each new batch gets another."""
 
     column: int  # of `Observations.blocks`
     current: int | None = None  # today's level, where one level follows another
 
     @property
-    def fresh(self) -> bool:
-        return self.current is None
+    def kind(self) -> Literal["shift", "batch"]:
+        return "batch" if self.current is None else "shift"
 
-    def pattern(self, a: Observations, b: Observations) -> Floats:
-        rows, columns = a.blocks[:, self.column, None], b.blocks[:, self.column]
-        same: Floats = 1.0 * (rows == columns)
+    def embed(self, x: Floats) -> Floats:
+        return x[:, 1 + self.column]
+
+    def _pattern(self, a: Floats, b: Floats) -> Floats:
+        same: Floats = 1.0 * (a == b)
         if self.current is None:
             return same
-        return np.asarray((same + 1) / 2 * (rows != self.current) * (columns != self.current))
+        return np.asarray((same + 1) / 2 * (a != self.current) * (b != self.current))
 
 
 @dataclass(frozen=True)
@@ -59,24 +77,45 @@ class Step(Effect):
 
     age: float
 
-    def pattern(self, a: Observations, b: Observations) -> Floats:
-        return np.outer(1.0 * (a.age > self.age), b.age > self.age)
+    def _pattern(self, a: Floats, b: Floats) -> Floats:
+        return np.asarray(1.0 * (a > self.age) * (b > self.age))
 
 
 @dataclass(frozen=True)
 class Drift(Effect):
     """A steady slope and a random walk, back from today."""
 
-    def pattern(self, a: Observations, b: Observations) -> Floats:
-        return np.outer(a.age, b.age) + tuning.WANDERING * np.minimum.outer(a.age, b.age)
+    @property
+    def kind(self) -> Literal["drift"]:
+        return "drift"
+
+    def _pattern(self, a: Floats, b: Floats) -> Floats:
+        return np.asarray(a * b + tuning.WANDERING * np.minimum(a, b))
 
 
-def blocks_of(observations: Observations) -> list[Block]:
-    """An effect for each block that groups the readings. The first block is the batch."""
+@dataclass(frozen=True)
+class LocalDrift(Drift):
+    """A drift that differs from one setting to another, as smoothly as the outcome does."""
+
+    def covariance(self, settings: SettingsKernel) -> Kernel:
+        return super().covariance(settings) * ColumnsKernel(
+            settings, slice(-len(settings.layout.group), None)
+        )
+
+
+def blocks_of(observations: Observations, layout: Layout) -> list[Block]:
+    """An effect for each block that groups the readings. The first block is the batch.
+
+    Batches that each have their own `per_batch` settings differ by those, for all that the runs can tell.
+    """
     order, found = np.argsort(-observations.age, kind="stable"), []
+    shared = observations.x[order][:, list(layout.per_batch)]
     for column, levels in enumerate(observations.blocks[order].T):
         count = len(np.unique(levels))
-        if (1 if column else 2) < count <= 0.75 * len(levels):  # two batches are a step
+        confounded = shared.size and len(np.unique(shared, axis=0)) == count == len(
+            np.unique(np.column_stack([levels, shared]), axis=0)
+        )
+        if (1 if column else 2) < count <= 0.75 * len(levels) and not confounded:  # two batches are a step
             found.append(Block(column, _current(levels, count) if column else None))
     return found
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import fmin_l_bfgs_b
 
 from nextrun.arrays import Floats
-from nextrun.models.hyperparameters import Hyperprior, StandardScores, Values
+from nextrun.models.hyperparameters import Hyperprior, StandardScores, Values, summed
 from nextrun.models.kernels import Kernel
 from nextrun.models.likelihoods import Gaussian
 from nextrun.models.linalg import inverse_cholesky
@@ -61,7 +61,7 @@ def marginal_likelihood(
     observations: Observations, kernel: Kernel, mean: Mean, likelihood: Gaussian
 ) -> tuple[float, dict[str, Any]]:
     """Its negative logarithm, less the constant, and the gradient of that by each hyperparameter."""
-    y, log_jacobian, by_warp = likelihood.latent(observations.y)
+    y, log_jacobian, by_warp = likelihood.latent(observations)
     expected, by_mean = mean.differentiated(observations.x)
     covariance, by_kernel = kernel.differentiated(observations.x)
     by_errors = likelihood.add_errors(covariance, observations)
@@ -71,5 +71,4 @@ def marginal_likelihood(
     cost = 0.5 * float(residuals @ weights) - float(np.log(root.diagonal()).sum()) - log_jacobian
     slope -= weights[:, None] * weights
     slope *= 0.5  # now the cost's derivative by each covariance
-    slopes = by_kernel(slope) | by_errors(slope) | by_warp(weights)
-    return cost, slopes | {name: slopes.get(name, 0) + value for name, value in by_mean(-weights).items()}
+    return cost, summed(by_kernel(slope), by_errors(slope), by_warp(weights), by_mean(-weights))

@@ -15,8 +15,10 @@ from nextrun.arrays import Floats, Ints
 from nextrun.models.kernels import Kernel
 from nextrun.models.likelihoods import Gaussian
 from nextrun.models.linalg import add_to_diagonal, inverse_cholesky, lower_root, squares, times_lower
-from nextrun.models.means import Mean
+from nextrun.models.means import Mean, ZeroMean
 from nextrun.models.observations import Observations
+from nextrun.models.settings_kernel import SettingsKernel, Smoothness
+from nextrun.models.surrogate import Surrogate
 
 BLOCK_ENTRIES = 40_000  # covariances are made in blocks that fit the processor's cache
 SMALLEST_VARIANCE = 1e-14
@@ -25,8 +27,8 @@ SPREAD_SAMPLE = 1_000
 
 
 @dataclass(frozen=True, eq=False)
-class GaussianProcess:
-    """A `Surrogate`. Its observations are on the latent scale."""
+class GaussianProcess(Surrogate):
+    """Its observations are on the latent scale."""
 
     observations: Observations
     kernel: Kernel
@@ -137,3 +139,12 @@ def sparse_posterior(
 def _blocks(count: int, width: int) -> list[slice]:
     size = max(256, BLOCK_ENTRIES // max(width, 1))
     return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def cautious_posterior(smoothness: Smoothness, x: Floats, y: Floats, noise_sd: Floats) -> Surrogate:
+    """With a prior mean of 0. Only the amplitude is fitted, and only if y changes faster than expected."""
+    readings, kernel = Observations.plain(x, y, noise_sd), SettingsKernel(*smoothness)
+    posterior = exact_posterior(readings, kernel, ZeroMean(), Gaussian())
+    if (likeliest := float(y @ posterior.weights) / len(y)) <= kernel.matern:
+        return posterior
+    return exact_posterior(readings, replace(kernel, matern=likeliest), ZeroMean(), Gaussian())

@@ -9,11 +9,11 @@ from nextrun.models.effects import Effect
 from nextrun.models.fitting import Fit
 from nextrun.models.hypotheses import Hypothesis, Task, parts_of
 from nextrun.models.likelihoods import Gaussian
+from nextrun.models.outliers import log_chance_of_slips
 from nextrun.models.scaling import Scale
-from nextrun.models.slips import log_chance_of_slips
+from nextrun.models.selection import likeliest
 from nextrun.models.transfer import tuning
 from nextrun.models.transfer.head_start import InformedKernel, Stance
-from nextrun.models.troubles import likeliest
 
 
 def weighed(task: Task) -> tuple[Hypothesis, dict[Effect, float], float]:

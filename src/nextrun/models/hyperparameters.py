@@ -12,6 +12,15 @@ Values = Mapping[str, Any]  # a number or an array by name: logarithms, for all 
 Pullback = Callable[[Floats], dict[str, Any]]
 
 
+def summed(*gradients: dict[str, Any]) -> dict[str, Any]:
+    """By name. A hyperparameter that several parts share gets a term from each."""
+    total: dict[str, Any] = {}
+    for gradient in gradients:
+        for name, value in gradient.items():
+            total[name] = total[name] + value if name in total else value
+    return total
+
+
 class Normal(NamedTuple):
     """The prior of one hyperparameter, or of an array of them."""
 

@@ -11,12 +11,13 @@ from nextrun.arrays import Bools, Floats
 from nextrun.models.effects import Effect
 from nextrun.models.fitting import Fit, fit
 from nextrun.models.hyperparameters import Normal, Values
-from nextrun.models.kernels import Kernel, Layout, SettingsKernel
+from nextrun.models.kernels import Kernel
 from nextrun.models.likelihoods import Gaussian
 from nextrun.models.means import Mean, ZeroMean
 from nextrun.models.observations import Observations
 from nextrun.models.prior import Prior, fitted_prior
-from nextrun.models.scaling import Scale, Warp, plain_scale
+from nextrun.models.scaling import Scale, Warp, log_scale, plain_scale
+from nextrun.models.settings_kernel import Layout, SettingsKernel
 from nextrun.models.transfer.head_start import InformedKernel, Stance, informed_parts
 
 
@@ -32,6 +33,9 @@ class Task:
     effects: bool = False  # whether readings may share errors
     prior: Prior = field(default_factory=fitted_prior)
     stances: tuple[Stance, ...] = ()  # the head starts on offer
+    log: bool | None = False  # whether to model the logarithm; None leaves that to the readings
+    possible: tuple[float, float] = (-math.inf, math.inf)
+    feared: tuple[float, ...] = ()  # where it bears on safety: 1 if a rise is dangerous, and -1 if a fall is
     _data: tuple[bytes, ...] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -60,15 +64,24 @@ class Hypothesis:
 
     @property
     def kernel(self) -> SettingsKernel:
-        kernel = self.fit.kernel.own if isinstance(self.fit.kernel, InformedKernel) else self.fit.kernel
-        assert isinstance(kernel, SettingsKernel)
-        return kernel
+        return _own(self.fit.kernel)
 
     @property
     def evidence(self) -> float:
         """The log probability of the readings that it keeps, in their own units."""
-        count = np.count_nonzero(self.task.fitted & ~self.slips)
-        return self.fit.evidence - count * math.log(self.scale.spread * math.sqrt(2 * math.pi))
+        kept = self.task.fitted & ~self.slips
+        evidence = self.fit.evidence - kept.sum() * math.log(self.scale.spread * math.sqrt(2 * math.pi))
+        if self.scale.warp and not self.fit.likelihood.warp:  # a fitted warp's Jacobian is counted already
+            y = self.task.observations.y[kept & self.task.observations.exact]
+            evidence += np.log(self.scale.warp.slope(self.scale.standardized(y))).sum()
+        return float(evidence)
+
+    def residuals(self, latent: Observations) -> Floats:
+        """From the prior mean."""
+        return latent.y - self.fit.mean(latent.x)
+
+    def effect_covariance(self, effect: Effect, a: Observations, b: Observations) -> Floats:
+        return self.fit.likelihood.effects[effect](a.inputs, b.inputs)
 
     def latent(self, rows: Bools) -> Observations:
         return self.scale.observed(self.task.observations[rows])
@@ -91,6 +104,10 @@ def suppose(
     observations = task.observations
     slips = np.zeros(len(observations), dtype=bool) if slips is None else slips
     scale = plain_scale(observations.y[~slips], task.marks, float(observations.known_sd.min()))
+    if task.log and np.ptp(observations.y[~slips]):
+        scale = log_scale(scale, observations.y[~slips])
+        some = scale.observed(observations[task.fitted & ~slips])
+        return Hypothesis(task, slips, scale, _fit(task, some, None, effects, start))
     every, some = (
         scale.standardized(observations.y[~slips]),
         scale.observed(observations[task.fitted & ~slips]),
@@ -111,7 +128,7 @@ def _fit(
 ) -> Fit:
     kernel, mean, prior = parts_of(task, observations.x, warp is not None)
     prior |= {effect.name: Normal(*tuning.EFFECT_PRIOR) for effect in effects}
-    likelihood = Gaussian(warp=warp, effects=dict.fromkeys(effects, 0.0))
+    likelihood = Gaussian(warp=warp, effects={effect: effect.covariance(_own(kernel)) for effect in effects})
     found = fit(observations, kernel, mean, likelihood, prior, start)
     if start or found.likelihood.noise < tuning.SUSPECT_NOISE:
         return found
@@ -126,3 +143,10 @@ def parts_of(task: Task, x: Floats, warped: bool) -> tuple[Kernel, Mean, dict[st
     if task.stances:
         return informed_parts(task.stances, kernel, task.prior.of(task.layout, None, warped), x)
     return kernel, ZeroMean(), task.prior.of(task.layout, x, warped)
+
+
+def _own(kernel: Kernel) -> SettingsKernel:
+    """The part that owes nothing to a head start."""
+    own = kernel.own if isinstance(kernel, InformedKernel) else kernel
+    assert isinstance(own, SettingsKernel)
+    return own

@@ -1,16 +1,17 @@
-"""Kernels: the prior covariance of an outcome between two settings."""
+"""Kernels, and the ways to combine them. `a + b` and `a * b` are kernels too.
+
+Parts that pick out a hyperparameter of the same name share it.
+"""
 
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from nextrun.arrays import Floats, Ints
-from nextrun.models.hyperparameters import Part, Pullback, Values
-from nextrun.models.linalg import squares
+from nextrun.arrays import Floats
+from nextrun.models.hyperparameters import Part, Pullback, Values, summed
 
 
 class Kernel(Part, ABC):
@@ -18,6 +19,12 @@ class Kernel(Part, ABC):
 
     def __call__(self, a: Floats, b: Floats) -> Floats:
         return self.between(self.embed(a), self.embed(b))
+
+    def __add__(self, other: "Kernel") -> "Kernel":
+        return SumKernel(self, other)
+
+    def __mul__(self, other: "Kernel") -> "Kernel":
+        return ProductKernel(self, other)
 
     @abstractmethod
     def embed(self, x: Floats) -> Any: ...
@@ -30,151 +37,94 @@ class Kernel(Part, ABC):
 
     @abstractmethod
     def differentiated(self, x: Floats) -> tuple[Floats, Pullback]:
-        """The covariances among x. The pullback takes a symmetric matrix."""
+        """The covariances among x, as a new array. The pullback takes a symmetric matrix."""
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
-    """What the columns of x are."""
+class SumKernel(Kernel):
+    first: Kernel
+    second: Kernel
 
-    group: Ints  # the lengthscale that each column uses
-    variance: Floats  # of each column over the whole space
-    levels: Floats  # for each lengthscale, those of its category; 0 for a number
-    listed: bool = False  # whether the settings are distinct choices, each run once, and not a continuum
+    def at(self, values: Values) -> "SumKernel":
+        return SumKernel(self.first.at(values), self.second.at(values))
 
-    @cached_property
-    def categorical(self) -> Floats:
-        """For each lengthscale, 1 where it belongs to a category."""
-        return np.asarray(self.levels > 0, dtype=float)
+    def embed(self, x: Floats) -> tuple[Any, Any]:
+        return self.first.embed(x), self.second.embed(x)
 
-    @cached_property
-    def numeric(self) -> Floats:
-        """For each column, 1 where it belongs to a number."""
-        return 1 - self.categorical[self.group]
+    def between(self, a: tuple[Any, Any], b: tuple[Any, Any]) -> Floats:
+        return self.first.between(a[0], b[0]) + self.second.between(a[1], b[1])
 
-    def fingerprint(self) -> bytes:
-        return self.group.tobytes() + self.variance.tobytes() + self.levels.tobytes() + bytes([self.listed])
-
-
-class Embedded(NamedTuple):
-    z: Floats  # x over its lengthscales
-    size: Floats  # z·z
-    parabolas: Floats  # each number's own, scaled so that their dot product is a covariance
-
-
-@dataclass(frozen=True, eq=False)
-class SettingsKernel(Kernel):
-    """Matérn 5/2 with a lengthscale for each parameter (ARD), plus smooth trends and a constant.
-
-    The terms are one part because they share z and its dot products, which is most of the work. Sharing z
-    also drops a parameter that does not matter out of every term at once. On the features of categories
-    the trends are main effects and pair effects.
-    """
-
-    layout: Layout
-    lengthscales: Floats
-    matern: float = 1.0  # the variances of the terms
-    linear: float = 0.0
-    quadratic: float = 0.0
-    curved: float = 0.0
-    constant: float = 0.0
-
-    def at(self, values: Values) -> "SettingsKernel":
-        variances = {name: math.exp(values[name]) for name in ("matern", "linear", "quadratic", "curved")}
-        return SettingsKernel(
-            self.layout, np.exp(values["lengthscales"]), constant=self.constant, **variances
-        )
-
-    @cached_property
-    def inverse_lengthscales(self) -> Floats:
-        """For each column."""
-        inverse: Floats = 1 / self.lengthscales[self.layout.group]
-        return inverse
-
-    @cached_property
-    def norm(self) -> float:
-        """The mean of z·z, which keeps the trends' sizes apart from the lengthscales."""
-        return float(self.layout.variance @ self.inverse_lengthscales**2) + 1e-12
-
-    @cached_property
-    def relative_inverse_lengthscales(self) -> Floats:
-        """Scaled so that the space has a variance of 1, however smooth the outcome is."""
-        return np.asarray(self.inverse_lengthscales / self.norm**0.5)
-
-    @cached_property
-    def _parabola_sizes(self) -> Floats:
-        # x² - 1/12 has a fifteenth of the variance of x.
-        size = (15 * self.curved / self.norm) ** 0.5
-        return np.asarray(self.layout.numeric * self.inverse_lengthscales * size)
-
-    def embed(self, x: Floats) -> Embedded:
-        z = x * self.inverse_lengthscales
-        return Embedded(z, squares(z), (x * x - 1 / 12) * self._parabola_sizes)
-
-    def between(self, a: Embedded, b: Embedded) -> Floats:
-        dots = a.z @ b.z.T
-        distance = _distances(dots, a.size, b.size)
-        covariance = self._matern(distance, np.exp(-distance))
-        covariance += self._trend(dots)
-        covariance += a.parabolas @ b.parabolas.T
-        return covariance
-
-    def variance(self, a: Embedded) -> Floats:
-        return self.matern + self._trend(a.size) + squares(a.parabolas)
+    def variance(self, a: tuple[Any, Any]) -> Floats:
+        return self.first.variance(a[0]) + self.second.variance(a[1])
 
     def differentiated(self, x: Floats) -> tuple[Floats, Pullback]:
-        z, size, parabolas = self.embed(x)
-        dots = z @ z.T
-        distance = _distances(dots, size, size)
-        decay = np.exp(-distance)
-        matern = self._matern(distance, decay)
-        linear, quadratic = self.linear / self.norm, self.quadratic / self.norm**2
-
-        def pullback(slope: Floats) -> dict[str, Any]:
-            by_dots, by_parabolas = slope * dots, np.vecdot(parabolas.T, parabolas.T @ slope)
-            by_linear, by_quadratic = linear * by_dots.sum(), quadratic * np.vdot(by_dots, dots)
-            by_curved = by_parabolas.sum()
-            pairs = distance + 1
-            pairs *= decay
-            pairs *= slope
-            pairs *= 5 / 3 * self.matern
-            by_columns = pairs.sum(axis=0) @ (z * z) - by_parabolas
-            pairs += linear * slope
-            pairs += 2 * quadratic * by_dots
-            by_columns -= np.vecdot(z.T, z.T @ pairs)
-            by_norm = (by_linear + 2 * by_quadratic + by_curved) / self.norm
-            by_columns += by_norm * self.layout.variance * self.inverse_lengthscales**2
-            return {
-                "lengthscales": 2 * np.bincount(self.layout.group, by_columns),
-                "matern": np.vdot(slope, matern),
-                "linear": by_linear,
-                "quadratic": by_quadratic,
-                "curved": by_curved,
-            }
-
-        return matern + self._trend(dots) + parabolas @ parabolas.T, pullback
-
-    def _matern(self, distance: Floats, decay: Floats) -> Floats:
-        value = distance * (self.matern / 3)
-        value += self.matern
-        value *= distance
-        value += self.matern
-        value *= decay
-        return value
-
-    def _trend(self, dots: Floats) -> Floats:
-        value = dots * (self.quadratic / self.norm**2)
-        value += self.linear / self.norm
-        value *= dots
-        value += self.constant
-        return value
+        (first, by_first), (second, by_second) = self.first.differentiated(x), self.second.differentiated(x)
+        return first + second, lambda slope: summed(by_first(slope), by_second(slope))
 
 
-def _distances(dots: Floats, squares_a: Floats, squares_b: Floats) -> Floats:
-    """√5 times the distances between rows, as the Matérn 5/2 formula wants them."""
-    distance = dots * -10.0
-    distance += 5 * squares_a[:, None]
-    distance += 5 * squares_b
-    np.abs(distance, out=distance)  # rounding can leave a tiny negative
-    np.sqrt(distance, out=distance)
-    return distance
+@dataclass(frozen=True, eq=False)
+class ProductKernel(Kernel):
+    first: Kernel
+    second: Kernel
+
+    def at(self, values: Values) -> "ProductKernel":
+        return ProductKernel(self.first.at(values), self.second.at(values))
+
+    def embed(self, x: Floats) -> tuple[Any, Any]:
+        return self.first.embed(x), self.second.embed(x)
+
+    def between(self, a: tuple[Any, Any], b: tuple[Any, Any]) -> Floats:
+        return self.first.between(a[0], b[0]) * self.second.between(a[1], b[1])
+
+    def variance(self, a: tuple[Any, Any]) -> Floats:
+        return self.first.variance(a[0]) * self.second.variance(a[1])
+
+    def differentiated(self, x: Floats) -> tuple[Floats, Pullback]:
+        (first, by_first), (second, by_second) = self.first.differentiated(x), self.second.differentiated(x)
+        return first * second, lambda slope: summed(by_first(slope * second), by_second(slope * first))
+
+
+@dataclass(frozen=True, eq=False)
+class ConstantKernel(Kernel):
+    """A variance that is fitted under a name. As a factor, it scales another kernel."""
+
+    name: str
+    size: float = 1.0
+
+    def at(self, values: Values) -> "ConstantKernel":
+        return ConstantKernel(self.name, math.exp(values[self.name]))
+
+    def embed(self, x: Floats) -> int:
+        return len(x)
+
+    def between(self, a: int, b: int) -> Floats:
+        return np.full((a, b), self.size)
+
+    def variance(self, a: int) -> Floats:
+        return np.full(a, self.size)
+
+    def differentiated(self, x: Floats) -> tuple[Floats, Pullback]:
+        return self(x, x), lambda slope: {self.name: self.size * slope.sum()}
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnsKernel(Kernel):
+    """A kernel of some columns alone."""
+
+    kernel: Kernel
+    columns: slice
+
+    def at(self, values: Values) -> "ColumnsKernel":
+        return ColumnsKernel(self.kernel.at(values), self.columns)
+
+    def embed(self, x: Floats) -> Any:
+        return self.kernel.embed(x[:, self.columns])
+
+    def between(self, a: Any, b: Any) -> Floats:
+        return self.kernel.between(a, b)
+
+    def variance(self, a: Any) -> Floats:
+        return self.kernel.variance(a)
+
+    def differentiated(self, x: Floats) -> tuple[Floats, Pullback]:
+        return self.kernel.differentiated(x[:, self.columns])

@@ -8,7 +8,8 @@ import numpy as np
 
 from nextrun.arrays import Floats
 from nextrun.models.effects import Effect
-from nextrun.models.hyperparameters import Part, Pullback, Values
+from nextrun.models.hyperparameters import Part, Pullback, Values, summed
+from nextrun.models.kernels import Kernel
 from nextrun.models.linalg import add_to_diagonal
 from nextrun.models.observations import Observations
 from nextrun.models.scaling import Warp
@@ -22,10 +23,10 @@ class Gaussian(Part):
 
     noise: float = 0.0  # the learnt variance
     warp: Warp | None = None
-    effects: dict[Effect, float] = field(default_factory=dict)  # with their variances
+    effects: dict[Effect, Kernel] = field(default_factory=dict)  # each with its covariance
 
     def at(self, values: Values) -> "Gaussian":
-        effects = {effect: math.exp(values[effect.name]) for effect in self.effects}
+        effects = {effect: kernel.at(values) for effect, kernel in self.effects.items()}
         return Gaussian(math.exp(values["noise"]), self.warp and self.warp.at(values), effects)
 
     def standardizing(self, y: Floats) -> "Gaussian":
@@ -41,30 +42,33 @@ class Gaussian(Part):
         # A stand-in for an interval has a doubt of its own, which is no part of the noise.
         own = self.variances(observations) - ~observations.exact * observations.known_sd**2
         usual = float(np.sort(own)[len(own) // 2])
-        return usual + sum(variance for effect, variance in self.effects.items() if effect.fresh)
+        one = observations.inputs[:1] if self.effects else observations.x
+        return usual + sum(float(k(one, one)[0, 0]) for e, k in self.effects.items() if e.kind == "batch")
 
     def shared(self, a: Observations, b: Observations) -> Floats | float:
         """The covariances of the errors between two sets of different readings."""
-        return sum((variance * effect.pattern(a, b) for effect, variance in self.effects.items()), 0.0)
+        return sum((kernel(a.inputs, b.inputs) for kernel in self.effects.values()), 0.0)
 
     def total_variances(self, observations: Observations) -> Floats:
         """Of each reading's errors, its own and shared."""
-        shared = (size * effect.diagonal(observations) for effect, size in self.effects.items())
+        shared = (kernel.variance(kernel.embed(observations.inputs)) for kernel in self.effects.values())
         return sum(shared, self.variances(observations))
 
     def add_errors(self, covariance: Floats, observations: Observations) -> Pullback:
         """Turns the covariance of the true values into that of the readings."""
         add_to_diagonal(covariance, self.variances(observations))
-        shared = {e.name: size * e.pattern(observations, observations) for e, size in self.effects.items()}
-        for term in shared.values():
+        shared = [kernel.differentiated(observations.inputs) for kernel in self.effects.values()]
+        for term, _ in shared:
             covariance += term
 
         def pullback(slope: Floats) -> dict[str, Any]:
-            by_effects = {name: np.vdot(slope, term) for name, term in shared.items()}
-            return {"noise": self.noise * (slope.diagonal() @ observations.learnt_share), **by_effects}
+            by_noise = {"noise": self.noise * (slope.diagonal() @ observations.learnt_share)}
+            return summed(by_noise, *(by_effect(slope) for _, by_effect in shared))
 
         return pullback
 
-    def latent(self, y: Floats) -> tuple[Floats, float, Pullback]:
+    def latent(self, observations: Observations) -> tuple[Floats, float, Pullback]:
         """The warped readings and the log Jacobian, whose negative the pullback adds to the objective."""
-        return self.warp.differentiated(y) if self.warp else (y, 0.0, lambda _: {})
+        if self.warp is None:
+            return observations.y, 0.0, lambda _: {}
+        return self.warp.differentiated(observations.y, observations.exact)

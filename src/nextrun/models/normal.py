@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import erfcx, log_ndtr
+from scipy.special import erfcx
 
 from nextrun.arrays import Floats
 
@@ -19,30 +19,6 @@ def log_h(z: Floats) -> Floats:
     return np.asarray(tail)
 
 
-def log_band(mean: Floats, sd: Floats, low: float, high: float) -> Floats:
-    """ln P(low ≤ y ≤ high)."""
-    if low == -math.inf:  # with no high either, this gives 0
-        return np.asarray(log_ndtr((high - mean) / sd))
-    if high == math.inf:
-        return np.asarray(log_ndtr((mean - low) / sd))
-    off, half = np.abs(mean - (low + high) / 2), (high - low) / 2  # mirrored into the precise tail
-    return log_difference(log_ndtr((half - off) / sd), log_ndtr((-half - off) / sd))
-
-
-def log_shortfall(edges: Floats, mean: Floats, sd: Floats, low: float, high: float) -> Floats:
-    """ln E[(edge - y)⁺], counting only y in [low, high]. The arrays broadcast."""
-    top = np.minimum(edges, high)
-    value = np.log(sd) + log_h((top - mean) / sd)
-    if high < math.inf:
-        value = np.logaddexp(value, _log(edges - top) + log_ndtr((high - mean) / sd))
-    if low > -math.inf:
-        z = (low - mean) / sd
-        below = np.logaddexp(np.log(sd) + log_h(z), _log(edges - low) + log_ndtr(z))
-        ceiling = _log(edges - low) + log_ndtr(-z)  # holds where the difference cancels
-        value = np.minimum(log_difference(value, below), ceiling)
-    return np.asarray(value)
-
-
 def log_difference(larger: Floats, smaller: Floats) -> Floats:
     """ln(exp(larger) - exp(smaller)), kept finite where they are equal."""
     return np.asarray(larger + np.log(-np.expm1(np.minimum(smaller - larger, -1e-15))))
@@ -52,7 +28,3 @@ def log_sum(values: Floats) -> Floats:
     """ln Σ exp over the first axis."""
     top = values.max(axis=0)
     return np.asarray(top + np.log(np.exp(np.maximum(values - top, -700)).sum(axis=0)))
-
-
-def _log(values: Floats) -> Floats:
-    return np.log(np.maximum(values, 1e-300))

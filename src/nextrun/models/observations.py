@@ -1,6 +1,7 @@
 """The readings of one outcome, with all that is known of how each came about."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -37,7 +38,12 @@ class Observations:
     def __getitem__(self, rows: Ints | Bools) -> Self:
         return replace(self, **{field.name: getattr(self, field.name)[rows] for field in fields(self)})
 
-    @property
+    @cached_property
+    def inputs(self) -> Floats:
+        """The age, the blocks and then x, for the kernels of errors that readings share."""
+        return np.column_stack([self.age, self.blocks, self.x])
+
+    @cached_property
     def exact(self) -> Bools:
         return np.asarray(self.low == self.high)
 

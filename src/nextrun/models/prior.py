@@ -14,7 +14,7 @@ import numpy as np
 from nextrun import tuning
 from nextrun.arrays import Floats
 from nextrun.models.hyperparameters import Normal
-from nextrun.models.kernels import Layout
+from nextrun.models.settings_kernel import Layout
 
 NUMBERS = Path(__file__).with_suffix(".json")
 MANY_LEVELS = 16  # more than these say nothing more about a category
@@ -76,3 +76,8 @@ def _coverage(layout: Layout, x: Floats) -> float:
     """The share of the space's variance that the runs span. Readings from one corner vary too little."""
     spanned = np.minimum(np.ptp(x, axis=0) ** 2 / (12 * tuning.COVERING_SPAN**2), layout.variance)
     return max(float(spanned.sum() / (layout.variance.sum() + 1e-12)), tuning.LEAST_COVERAGE)
+
+
+def inflation(readings: float) -> float:
+    """The factor on every σ. Hyperparameters from few readings are themselves uncertain."""
+    return 1 + tuning.INFLATION_RUNS / (readings + 2)

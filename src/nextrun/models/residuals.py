@@ -19,7 +19,7 @@ class Residuals(NamedTuple):
         latent = hypothesis.latent(hypothesis.task.fitted & ~hypothesis.slips)
         covariance = hypothesis.covariance(latent)
         if without:
-            covariance -= hypothesis.fit.likelihood.effects[without] * without.pattern(latent, latent)
+            covariance -= hypothesis.effect_covariance(without, latent, latent)
         root = inverse_cholesky(covariance)
         precision = root.T @ root
-        return cls(latent, precision, precision @ (latent.y - hypothesis.fit.mean(latent.x)))
+        return cls(latent, precision, precision @ hypothesis.residuals(latent))

@@ -12,12 +12,10 @@ from typing import Any
 import numpy as np
 
 from nextrun import tuning
-from nextrun.arrays import Floats
+from nextrun.arrays import Bools, Floats
 from nextrun.models.hyperparameters import Part, Pullback, Values
+from nextrun.models.marginals import Marginal
 from nextrun.models.observations import Observations
-
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
-_WEIGHTS /= _WEIGHTS.sum()
 
 
 @dataclass(frozen=True)
@@ -35,25 +33,33 @@ class Warp(Part):
         return Warp(self.low, self.span, math.copysign(max(abs(skew), 1e-4), skew))  # at 0 it is 0/0
 
     def standardizing(self, values: Floats) -> "Warp":
-        bent = Warp(self.low, self.span, self.skew)(values)
+        bent = replace(self, shift=0.0, size=1.0)(values)
         return replace(self, shift=float(bent.mean()), size=float(bent.std()))
 
-    def differentiated(self, values: Floats) -> tuple[Floats, float, Pullback]:
-        """Values within its span, warped and standardized among themselves; and the log Jacobian."""
+    def differentiated(self, values: Floats, exact: Bools) -> tuple[Floats, float, Pullback]:
+        """Values within its span, warped and standardized among themselves; and the log Jacobian.
+
+        A bound has a probability and no density, so it adds nothing to that. Otherwise a few equal bounds
+        would draw the warp's steep end onto their number.
+        """
         count, k, v = len(values), math.expm1(self.skew), (values - self.low) / self.span
         grown = 1 + k * v
         logs, rates = np.log(grown), v / grown * (k + 1)
-        log_sum, rate_sum = float(logs.sum()), float(rates.sum())
-        centred = logs - log_sum / count
+        centred, numbers = logs - logs.sum() / count, np.count_nonzero(exact)
         size = math.copysign(math.sqrt(centred @ centred / count), self.skew)
         latent = centred / size
 
         def pullback(slope: Floats) -> dict[str, Any]:
             size_rate = float(latent @ rates) / count / size
-            latent_rate = (rates - rate_sum / count) / size - latent * size_rate
-            return {"skew": slope @ latent_rate - count * ((k + 1) / k - size_rate) + rate_sum}
+            latent_rate = (rates - rates.sum() / count) / size - latent * size_rate
+            return {"skew": slope @ latent_rate - numbers * ((k + 1) / k - size_rate) + rates @ exact}
 
-        return latent, count * math.log(k / size / self.span) - log_sum, pullback
+        return latent, numbers * math.log(k / size / self.span) - float(logs @ exact), pullback
+
+    def slope(self, values: Floats) -> Floats:
+        """By how much the warp stretches a small difference at each value."""
+        v = np.clip((values - self.low) / self.span, *self._curved)
+        return np.asarray(1 / (self._slopes(v) * self.span * self.size))
 
     def __call__(self, values: Floats) -> Floats:
         v = (values - self.low) / self.span
@@ -82,6 +88,15 @@ class Warp(Part):
 
 
 @dataclass(frozen=True)
+class Logarithm(Warp):
+    """The warp whose pole is the outcome's zero. Its curve goes on toward that, and some way upward."""
+
+    @property
+    def _curved(self) -> tuple[float, float]:
+        return (1e-6 - 1) / math.expm1(self.skew), tuning.LOG_REACH
+
+
+@dataclass(frozen=True)
 class Scale:
     centre: float
     spread: float
@@ -98,26 +113,33 @@ class Scale:
         y = self.to_latent(observations.y)
         ends = (observations.low, observations.high)
         low, high = (y, y) if observations.exact.all() else map(self.to_latent, ends)
-        return replace(observations, y=y, low=low, high=high, known_sd=observations.known_sd / self.spread)
+        known_sd = observations.known_sd * (self.slope(observations.y) if observations.known_sd.any() else 0)
+        return replace(observations, y=y, low=low, high=high, known_sd=known_sd)
+
+    def slope(self, values: Floats) -> Floats:
+        """Of the latent scale, by the outcome's own."""
+        return (
+            self.warp.slope(self.standardized(values)) if self.warp else np.ones_like(values)
+        ) / self.spread
 
     def from_latent(self, latent: Floats) -> Floats:
         return self.centre + self.spread * (self.warp.inverse(latent) if self.warp else latent)
 
     def moments(
-        self, mean: Floats, sd: Floats, possible: tuple[float, float] | None = None
+        self, marginal: Marginal, possible: tuple[float, float] = (-math.inf, math.inf)
     ) -> tuple[Floats, Floats]:
-        """A latent normal's mean and standard deviation in the outcome's units, held to what is possible."""
-        if self.warp is None and possible is None:
-            return self.from_latent(mean), self.spread * sd
-        latent = mean + _NODES[:, None] * sd
-        values = self.warp.inverse(latent) if self.warp else latent
-        if possible:
-            values = values.clip(*self.standardized(np.array(possible)))
-        middle = _WEIGHTS @ values
-        expected = (self.centre + self.spread * middle).clip(*possible or (-np.inf, np.inf))
+        """The mean and standard deviation in the outcome's units, of a distribution on the latent scale.
+
+        The mean is held to what is possible. The spread is not, or an impossible forecast would seem sure.
+        """
+        nodes, weights = marginal.quadrature()
+        values = self.warp.inverse(nodes) if self.warp else nodes
+        middle = weights @ values
         # No reading says how the warp goes on beyond them.
         unseen = tuning.TAIL_DOUBT * self.warp.beyond(middle) if self.warp else 0.0
-        return expected, self.spread * np.sqrt(_WEIGHTS @ (values - middle) ** 2 + unseen**2)
+        sd = self.spread * np.sqrt(weights @ (values - middle) ** 2 + unseen**2)
+        mean = (weights @ (self.centre + self.spread * values).clip(*possible)).clip(*possible)
+        return mean, np.minimum(sd, (possible[1] - possible[0]) / 2)
 
 
 def plain_scale(values: Floats, marks: Sequence[float], noise_sd: float | None = None) -> Scale:
@@ -127,3 +149,20 @@ def plain_scale(values: Floats, marks: Sequence[float], noise_sd: float | None =
     if spread <= 1e-12 * abs(centre):
         spread = max((abs(mark - centre) for mark in marks), default=0.0) or abs(centre) or 1.0
     return Scale(centre, max(spread, noise_sd or 0.0))
+
+
+def log_scale(plain: Scale, values: Floats) -> Scale:
+    """For values that differ. If some are not above zero, the pole lies below them by the gap to the next."""
+    low, high = float(values.min()), float(values.max())
+    pole = 0.0 if low > 0 else 2 * low - float(values[values > low].min())
+    skew = math.log((high - pole) / (low - pole))
+    bent = Logarithm(float(plain.standardized(np.array(low))), (high - low) / plain.spread, skew)
+    return replace(plain, warp=bent.standardizing(plain.standardized(values)))
+
+
+def spans_decades(values: Floats) -> bool:
+    """Whether they are positive and do so, by more than one stray value at each end."""
+    distinct = np.unique(values)
+    inner = distinct[1:-1] if len(distinct) > 4 else distinct
+    wide = distinct[-1] >= tuning.LOG_SPAN * distinct[0] and inner[-1] >= tuning.LOG_SPAN**0.5 * inner[0]
+    return bool(distinct[0] > 0 and len(distinct) > 2 and wide)

@@ -6,10 +6,14 @@ import numpy as np
 
 from nextrun.arrays import Floats
 from nextrun.models.linalg import add_to_diagonal, cholesky
+from nextrun.models.marginals import Marginal, NormalMarginal
 
 
 class Surrogate(Protocol):
-    """A belief about an outcome's true value at any features x, on the latent scale."""
+    """A belief about an outcome's true value at any features x, on the latent scale.
+
+    One that is normal inherits `marginal` and `sample`.
+    """
 
     @property
     def noise(self) -> float:
@@ -28,8 +32,12 @@ class Surrogate(Protocol):
     def leave_one_out(self) -> tuple[Floats, Floats]:
         """For each observation, the mean and standard deviation of its reading, given all the others."""
 
+    def marginal(self, x: Floats, noisy: bool = False) -> Marginal:
+        """The distribution of the true value at each point or, if `noisy`, of a new reading."""
+        mean, sd = self.predict(x)
+        return NormalMarginal(mean, np.sqrt(sd**2 + self.noise) if noisy else sd)
 
-def sample_jointly(surrogate: Surrogate, x: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Draws of the true values at x, one in each row."""
-    factor = cholesky(add_to_diagonal(surrogate.covariance(x, x), 1e-10))
-    return surrogate.mean(x) + rng.standard_normal((count, len(x))) @ factor.T
+    def sample(self, x: Floats, count: int, rng: np.random.Generator) -> Floats:
+        """Joint draws of the true values, as count × points."""
+        factor = cholesky(add_to_diagonal(self.covariance(x, x), 1e-10))
+        return self.mean(x) + rng.standard_normal((count, len(x))) @ factor.T

@@ -9,7 +9,7 @@ from nextrun import tuning
 from nextrun.acquisition.from_surrogates import context_of
 from nextrun.arrays import Floats
 from nextrun.planner.per_batch import shared_settings
-from nextrun.planner.repeats import wanted_repeat
+from nextrun.planner.repeats import wanted_repeats
 from nextrun.planner.strategy import InitialDesign, ModelBased, strategy_for
 from nextrun.safety import Expansion, SafeSet, Travel, is_running
 from nextrun.search.regions import away_from_cancelled, other_than, permitted_region, within_reach
@@ -34,16 +34,23 @@ class Batch:
         self._surrogates, self._rng = surrogates, _generator(surrogates)
         self._strategy, self._seeds = strategy_for(surrogates, fixed_features)
         shared = permitted.free & [parameter.per_batch for parameter in surrogates.spec.parameters]
-        self.repeat = wanted_repeat(surrogates, self._if_safe(permitted))
-        if self.repeat:
-            self.points, self._strategy = self.repeat.point, self._strategy.fantasize(self.repeat.point)
+        self.repeats = wanted_repeats(surrogates, self._if_safe(permitted), size)
+        if self.repeats:
+            self.points = np.concatenate([repeat.point for repeat in self.repeats])
+            self._strategy = self._strategy.fantasize(self.points)
             sharing = permitted.pinned(np.where(shared, self.points[0], np.nan))
-            self.permitted, shared = within_reach(sharing, self.points[0]), np.zeros_like(shared)
+            self.permitted, shared = within_reach(sharing, self.points[-1]), np.zeros_like(shared)
         self._search = self._start()
         if size > 1 and shared.any() and len(self._search.pool):
             values, promising = shared_settings(self._strategy, self._search, size, self._rng)
-            self.permitted, self._seeds = permitted.pinned(values), np.concatenate([promising, self._seeds])
-            self._search = self._start()
+            self.permitted = permitted.pinned(values)
+            # A design spreads its runs over the pool, so that must not crowd around one point.
+            spread_out = (
+                isinstance(self._strategy, InitialDesign) and len((search := self._start()).pool) >= size
+            )
+            if not spread_out:
+                self._seeds = np.concatenate([promising, self._seeds])
+            self._search = search if spread_out else self._start()
         self._expansion: Expansion | Travel | None = None
         if safe and is_running(surrogates.spec):
             context, region = (

@@ -11,7 +11,6 @@ import numpy as np
 
 from nextrun.arrays import Bools, Floats
 from nextrun.models.transfer import tuning
-from nextrun.models.transfer.head_start import InformedKernel
 from nextrun.models.transfer.sources import Borrowed
 from nextrun.planner.opening import promise_odds
 from nextrun.search.regions import formula_limits, other_than
@@ -97,14 +96,17 @@ def _settled(final: Levelled, points: Floats, level: float) -> float:
     if not (fidelity and surrogates.focus and len(points)):
         return 0.0
     x, name = surrogates.space.features(points), surrogates.focus.name_of(_moved(fidelity, points[0], level))
-    for outcome in surrogates.spec.steering:
+    for outcome in surrogates.spec.modelled:
         shares.append(0.0)
-        if (model := surrogates.model(outcome.name)) is None or not isinstance(model.parts, InformedKernel):
+        if (model := surrogates.model(outcome.name)) is None or not model.head_starts:
             continue
-        weights, (offer, *_) = model.parts.weights, surrogates.head_starts.offers[outcome.name]
-        names, start = [source.name for source, _ in offer.sources], weights.stances[0].head_start
+        (offer, *_), (start, weight) = (
+            surrogates.head_starts.offers[outcome.name],
+            next(iter(model.head_starts.items())),
+        )
+        names = [source.name for source, _ in offer.sources]
         if isinstance(start, Borrowed) and name in names and model.head_start_odds > 0:
-            removed = weights.expected[0] ** 2 * start.settled(x, names.index(name))
+            removed = weight**2 * start.settled(x, names.index(name))
             shares[-1] = float(np.mean(np.minimum(removed / model.surrogate.predict(x)[1] ** 2, 1)))
     return float(np.mean(shares))
 

@@ -9,15 +9,18 @@ from nextrun.surrogates import Surrogates
 
 
 def meta_features_of(surrogates: Surrogates, context: AcquisitionContext) -> MetaFeatures | None:
-    """Of the best runs. None where the objective has no model."""
+    """Of the best runs. None unless the objective is measured itself, as it was where the network learnt."""
     runs, objective = surrogates.runs, surrogates.spec.objectives[0]
     best = np.argsort(surrogates.rank, kind="stable")
-    rows = np.sort(best[runs.done[best]][: tuning.LEARNED_RUNS])
-    if (model := surrogates.model(objective.name)) is None or not len(rows):
+    rows = best[runs.done[best]][: tuning.LEARNED_RUNS]
+    rows = rows[np.argsort(surrogates.timeline.turn[rows])]
+    if (model := surrogates.model(objective.name)) is None or objective.formula or not len(rows):
         return None
     (mean, sd), surprise = model.surrogate.leave_one_out(), np.zeros(len(runs))
-    surprise[surrogates.kept(objective.name)] = sign_of(objective) * ((model.y - mean) / sd).clip(-3, 3)
-    believed = context.objectives[0].predict(surrogates.points[rows], surrogates.x[rows])[0]
+    surprise[surrogates.kept(objective.name)] = sign_of(objective) * ((model.y[model.kept] - mean) / sd).clip(
+        -3, 3
+    )
+    believed = context.objectives[0].predict(surrogates.points[rows], surrogates.x[rows]).mean
     behind = context.objectives[0].cost(believed) - context.front[0, 0]
     categories = np.flatnonzero(surrogates.space.axes.categorical).tolist()
     return MetaFeatures(

@@ -8,7 +8,6 @@ import numpy as np
 from nextrun import tuning as general
 from nextrun.acquisition import (
     AcquisitionContext,
-    Measured,
     chebyshev_improvement,
     hypervolume_improvement,
     log_novelty,
@@ -28,10 +27,8 @@ POOR = 3.0  # standard deviations below a typical run: against this, only the ex
 class _BeforeRuns(Surrogates):
     """The models that the head starts alone give. None of the runs is finished."""
 
-    def model(self, name: str) -> OutcomeModel | None:
-        if name in self.spec.formulas or not (task := self.task(name)).stances:
-            return None
-        return model_before_runs(task)
+    def _fitted(self, name: str) -> OutcomeModel | None:
+        return model_before_runs(task) if (task := self.task(name)).stances else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +43,7 @@ class Opening:
         if not turn and starts.guessed.any() and not (starts.sources or self.surrogates.spec.expectations):
             curve, count = starts.peak
             return lambda points: np.log(curve(context.features(points), np.zeros((1, count)))[0] + 1e-300)
-        informed = any(isinstance(quantity, Measured) for quantity in context.quantities)
+        informed = any(quantity.modelled for quantity in context.quantities)
         by_formula = self.surrogates.spec.expectations and not starts.sources
         every = tuning.FORMULA_SPREAD_EVERY if by_formula else tuning.SPREAD_EVERY
         if not informed:
@@ -99,7 +96,7 @@ def _feasible_and_new(context: AcquisitionContext, placed: Floats, points: Float
 def _plain_improvement(context: AcquisitionContext, points: Floats) -> Floats:
     """With nothing measured, a run is not worth less for being where the sources are sure."""
     forecast = context.forecast(points)
-    gain = context.objectives[0].log_improvement(context.front[0], forecast.mean[0], forecast.sd[0])
+    gain = context.objectives[0].log_improvement(context.front[0], forecast.marginals[0])
     return gain + context.log_feasible(forecast, objectives=False)
 
 
@@ -113,7 +110,7 @@ def opening_of(surrogates: Surrogates, fixed_features: Floats) -> Opening | None
     # A guess says where the best is and not how good, so it cannot be held against a limit.
     outcomes = tuple(
         outcome.model_copy(update={"min": None, "max": None})
-        if (model := before.model(outcome.name)) and not any(start.scale for start, _ in model.stances)
+        if any(_unscaled(before, part.name) for part in spec.measured_parts(outcome.name))
         else outcome
         for outcome in spec.outcomes
     )
@@ -131,6 +128,10 @@ def opening_of(surrogates: Surrogates, fixed_features: Floats) -> Opening | None
     return Opening(surrogates, context, seeds)
 
 
+def _unscaled(before: Surrogates, name: str) -> bool:
+    return (model := before.model(name)) is not None and not any(start.scale for start in model.head_starts)
+
+
 def starting_runs(surrogates: Surrogates) -> int:
     """How many must have finished before the models choose. Runs that crowd teach a cold model little."""
     if not surrogates.head_starts or not _testable(surrogates):
@@ -144,12 +145,12 @@ def starting_runs(surrogates: Surrogates) -> int:
 
 def promise_odds(surrogates: Surrogates) -> float:
     """The log odds that the readings are as good as the head starts promised, and not just typical."""
-    return sum(height_odds(surrogates.task(outcome.name)) for outcome in surrogates.spec.steering)
+    return sum(height_odds(surrogates.task(outcome.name)) for outcome in surrogates.spec.modelled)
 
 
 def _testable(surrogates: Surrogates) -> bool:
-    return any(len(surrogates.measured(o.name)) >= tuning.STARTING_RUNS for o in surrogates.spec.steering)
+    return any(len(surrogates.measured(o.name)) >= tuning.STARTING_RUNS for o in surrogates.spec.modelled)
 
 
 def _followed(surrogates: Surrogates) -> bool:
-    return any((model := surrogates.model(o.name)) and model.stances for o in surrogates.spec.steering)
+    return any((model := surrogates.model(o.name)) and model.head_starts for o in surrogates.spec.modelled)

@@ -13,13 +13,13 @@ from nextrun.models import one_blas_thread
 from nextrun.plan import Plan
 from nextrun.planner.batch import Batch
 from nextrun.planner.fidelity import Levelled, choose_level
+from nextrun.planner.repeats import repeat_notes
 from nextrun.planner.shortfall import explain_shortfall
-from nextrun.safety import SafeSet, predictions
+from nextrun.safety import SafeSet
 from nextrun.search.regions import after_last_run, permitted_region
 from nextrun.space.region import Region
 from nextrun.space.space import Fixed
 from nextrun.surrogates import Surrogates
-from nextrun.surrogates.findings import findings
 from nextrun.wording import listed
 
 SLIVER_DIGITS = 3  # more for a range with no step, where the rules leave too few of its round values
@@ -42,14 +42,12 @@ def plan(
             chosen.fixed_features,
         )
         notes = safe.holding(permitted, points) + safe.notes(permitted) if safe else []
-        notes += (
-            _unmeasured(surrogates) + findings(surrogates) + ([batch.repeat.note] if batch.repeat else [])
-        )
+        notes += _unmeasured(surrogates) + repeat_notes(surrogates, batch.repeats)
         if len(batch.points) < n:
             notes.append(explain_shortfall(surrogates, batch, fixed_features))
-    predicted = predictions(surrogates, batch.points) if safe else {}
+    predicted = surrogates.predict(batch.points) if safe else {}
     margins = {outcome.name: predicted[f"{outcome.name}_margin"] for outcome in surrogates.spec.safety_limits}
-    return Plan(surrogates.space.settings(points), notes, margins)
+    return Plan(surrogates.space.settings(points), notes, margins, surrogates)
 
 
 def _filled(

@@ -10,7 +10,6 @@ from nextrun.acquisition import (
     AcquisitionContext,
     Bonus,
     Forecast,
-    Measured,
     MetaFeatures,
     chebyshev_improvement,
     conditional_improvement,
@@ -51,12 +50,15 @@ class InitialDesign:
     def step(self, pool: Floats) -> Step:
         if self.opening and (score := self.opening.score(self.placed)):
             return Step(score)
-        features = self.surrogates.space.features.undescribed  # or typical levels would always go first
+        every = self.surrogates.space.features.undescribed  # or typical levels would always go first
         count = min(tuning.DESIGN_SAMPLE, 1 + len(pool) // 3)
         sample = self.surrogates.space.shares.draw(pool, count, np.random.default_rng(0), repeats=True)
-        region, placed = features(pool[sample]), features(self.placed[-tuning.MOST_FANTASIES :])
+        # A setting that is held would put the runs of other batches far away, and draw these to the middle.
+        free = np.ptp(every(pool), axis=0) > 0
+        free |= not free.any()
+        region, placed = every(pool[sample])[:, free], every(self.placed[-tuning.MOST_FANTASIES :])[:, free]
         shunned = self.opening.shunned if self.opening else lambda _: 0.0
-        return Step(lambda points: spread(features(points), region, placed) + shunned(points), effort=0)
+        return Step(lambda points: spread(every(points)[:, free], region, placed) + shunned(points), effort=0)
 
     def fantasize(self, points: Floats) -> "InitialDesign":
         return replace(self, placed=np.concatenate([self.placed, points]))
@@ -103,7 +105,7 @@ class ModelBased:
             return Step(lambda points: context.log_feasible(context.forecast(points)))
         if name in ("ucb", "weighted_sum"):
             return Step(confidence_bound(context, swept_weights(count, self.turn), self.method.explore))
-        if name == "ieci" and count == 1 and isinstance(context.objectives[0], Measured):
+        if name == "ieci" and count == 1 and context.objectives[0].modelled:
             return Step(conditional_improvement(context, pool, self._exploration_bonus()))
         lazy = self.had_front and self.planned != 1  # the first run had none to keep away from
         if count == 1:
@@ -204,7 +206,7 @@ def model_based(
 def _can_learn(surrogates: Surrogates) -> bool:
     """Safe mode has no starting design, and formulas need none."""
     spec = surrogates.spec
-    counts = [len(surrogates.measured(o.name)) for o in spec.steering]
+    counts = [len(surrogates.measured(o.name)) for o in spec.modelled]
     if spec.safety_limits or not counts:
         return True
     finished = int(surrogates.runs.finished.sum())

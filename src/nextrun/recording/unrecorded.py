@@ -87,9 +87,9 @@ def _came_from_us(view: RunTable, row: Row, predicted: bool) -> bool:
 def _once_shown(view: RunTable, run: StoredRun, name: str) -> list[Any]:
     """Its replaced values, and the means of its replicates that `best` has shown as they came in."""
     shown = view.replaced(run).get(name, [])
-    if name in view.runs.outcomes:
+    if name in view.runs.readings:
         alike = [column == column[run.number - 1] for column in view.runs.settings.values()]
-        values = view.runs.outcomes[name][np.logical_and.reduce([view.runs.done, *alike])]
+        values = view.runs.readings[name].value[np.logical_and.reduce([view.runs.done, *alike])]
         values = values[~np.isnan(values)]
         shown += (values.cumsum() / np.arange(1, len(values) + 1)).tolist()
     return shown

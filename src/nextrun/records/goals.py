@@ -17,15 +17,10 @@ def band(outcome: Outcome) -> Floats:
     return grade_edges(outcome)[[grades.searchsorted(low), grades.searchsorted(high, side="right")]]
 
 
-def margin(outcome: Outcome, values: Floats, sides: Ints | None = None) -> Floats:
-    """How far values are inside the limits; negative outside. NaN for a bound that may lie either way."""
-    (low, high), (lowest, highest) = band(outcome), outcome.extent
-    spare = np.asarray(np.minimum(values - low, high - values))
-    if sides is None or not sides.any():
-        return spare
-    toward = ((sides < 0) & (low > lowest)) | ((sides > 0) & (high < highest))
-    beyond = np.where(sides < 0, values <= low, values >= high)
-    return np.where(toward, np.where(beyond, np.minimum(spare, -1e-300), np.nan), spare)
+def margin(outcome: Outcome, values: Floats) -> Floats:
+    """How far exact values are inside the limits; negative outside."""
+    low, high = band(outcome)
+    return np.asarray(np.minimum(values - low, high - values))
 
 
 def marks(outcome: Outcome) -> tuple[float, ...]:

@@ -6,7 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
-from nextrun.records.goals import cost_of, margin
+from nextrun.readings import Readings
+from nextrun.records.formulas import formula_readings, formula_table
+from nextrun.records.goals import band, cost_of, marks
+from nextrun.records.timeline import Timeline
 from nextrun.runs import Runs
 from nextrun.space.space import Space
 from nextrun.spec import Outcome, Spec
@@ -18,51 +21,79 @@ class Records:
     def __init__(self, spec: Spec, runs: Runs, space: Space | None = None) -> None:
         self.spec, self.runs, self.space = spec, runs, space or Space(spec, runs)
         self.points = self.space.points(runs.settings)
-        self._outcomes = {outcome.name: outcome for outcome in spec.outcomes}
-        self._measured: dict[str, Ints] = {}
+        self.timeline = Timeline(runs, self.points)
+        self._readings: dict[str, Readings] = {}
+
+    @property
+    def whole(self) -> "Records":
+        """Every run. A view of one level has only its own."""
+        return self
+
+    def readings(self, name: str) -> Readings:
+        """As recorded, or as a formula gives them."""
+        if name not in self._readings:
+            if formula := self.spec.formulas.get(name):
+                found = Readings.of(formula.evaluate(self.points))
+            elif name in self.spec.derived:
+                parts = {part: self.readings(part) for part in self.spec.outcomes_in(name)}
+                found = formula_readings(self.spec, name, self.points, parts)
+            else:
+                found = self.runs.readings[name]
+            self._readings[name] = found.within(*self._behind_bounds(self.spec.outcome(name), found))
+        return self._readings[name]
+
+    def _behind_bounds(self, outcome: Outcome, readings: Readings) -> tuple[float, float]:
+        """What a bound can hide. <0.05 is a small amount, unless the outcome is seen to be negative."""
+        lowest, highest = outcome.extent
+        signed = outcome.formula or outcome.possible or self.spec.bears_on_safety(outcome.name)
+        if signed or not readings.side.any() or np.nanmin([*readings.value, *marks(outcome)]) < 0:
+            return lowest, highest
+        return 0.0 if (readings.value[readings.side < 0] > 0).all() else lowest, highest
 
     def values(self, name: str) -> Floats:
-        """As recorded, or as a formula gives them."""
-        if formula := self.spec.formulas.get(name):
-            return formula.evaluate(self.points)
-        if name not in self.runs.outcomes:
-            formula = self.spec.derived[name]
-            return self._derive(name, {n: self.values(n) for n in formula.names if n in self._outcomes})
-        return self.runs.outcomes[name]
+        """The number of each reading, even if it is a bound's."""
+        return self.readings(name).value
 
-    def sides(self, name: str) -> Ints:
-        """For each run, -1 where its value is an upper bound (<), 1 for a lower one (>), and otherwise 0."""
-        if name not in self.spec.derived:
-            return self.runs.bounds.get(name, np.zeros(len(self.runs), dtype=int))
-        parts = {n: self.values(n) for n in self.spec.derived[name].names if n in self._outcomes}
-        value, pulls = self._derive(name, parts), [np.zeros(len(self.runs))]
-        for part, values in parts.items():
-            if (sides := self.sides(part)).any():
-                nudged = self._derive(name, parts | {part: values + 1e-3 * sides * (np.abs(values) + 1e-9)})
-                pulls.append(np.sign(np.nan_to_num(nudged - value)))
-        up, down, outcome = np.max(pulls, axis=0), np.min(pulls, axis=0), self._outcomes[name]
-        # Pulled both ways, it may be anything, and so past a safety limit.
-        either = outcome.safety * (-1 if outcome.max is None else 1)
-        return np.where(up * down < 0, either, up + down).astype(int)
+    def extent(self, name: str) -> tuple[float, float]:
+        """The lowest and highest that an outcome can be. A formula's follow from the ranges of its parts."""
+        spec, (lowest, highest), axes = self.spec, self.spec.outcome(name).extent, self.space.axes
+        ranges = np.array([axes.low, axes.high])
+        absent = self.space.conditions.columns
+        ranges[:, absent] = np.sort([*ranges, self.space.conditions.absent], axis=0)[[0, -1]][:, absent]
+        if name in spec.derived:
+            parts = {part: np.array(self.extent(part)) for part in spec.outcomes_in(name)}
+            ranges = formula_table(spec, name, ranges, parts)
+        if formula := spec.formulas.get(name) or spec.derived.get(name):
+            ((low, high),) = formula.interval(ranges[:1], ranges[1:])
+            return float(np.fmax(lowest, low)), float(np.fmin(highest, high))
+        return lowest, highest
 
     def measured(self, name: str) -> Ints:
         """The rows of the finished runs that have a value of this outcome."""
-        if name not in self._measured:
-            self._measured[name] = np.flatnonzero(self.runs.finished & np.isfinite(self.values(name)))
-        return self._measured[name].copy()
+        return np.flatnonzero(self.runs.finished & np.isfinite(self.values(name)))
 
     @cached_property
     def unmeasured(self) -> tuple[Outcome, ...]:
-        """The outcomes that have a goal or a limit, and no reading."""
-        return tuple(outcome for outcome in self.spec.steering if not len(self.measured(outcome.name)))
+        """The outcomes that a goal or a limit needs, and that have no reading."""
+        return tuple(outcome for outcome in self.spec.modelled if not len(self.measured(outcome.name)))
 
     def costs(self, values: Mapping[str, Floats]) -> Floats:
         """A column to minimize for each objective."""
         columns = [cost_of(objective, values[objective.name]) for objective in self.spec.objectives]
         return np.column_stack(columns) if columns else np.empty((len(next(iter(values.values()), [])), 0))
 
+    def proven_costs(self, readings: Mapping[str, Readings]) -> Floats:
+        """The same for each run, as bad as its readings allow. One run beats another by these."""
+        columns = [readings[o.name].proven_cost(o.goal) for o in self.spec.outcomes if o.goal is not None]
+        return np.column_stack(columns) if columns else np.empty((len(self.runs), 0))
+
     def margins(self, outcome: Outcome) -> Floats:
-        return margin(outcome, self.values(outcome.name), self.sides(outcome.name))
+        """How far each run is proven to be inside the limits, negative if outside, and NaN if not known.
+
+        Replicates count by their mean, but against a safety limit each one counts.
+        """
+        readings = self.readings(outcome.name)
+        return (readings.worst_margin if outcome.safety else readings.margin)(*band(outcome))
 
     @cached_property
     def within_limits(self) -> Bools:
@@ -77,7 +108,7 @@ class Records:
         """For each run, whether it broke a safety limit, or may have: it failed unread, or went off scale."""
         unsafe = np.zeros(len(self.runs), dtype=bool)
         for outcome in self.spec.safety_limits:
-            spare, read = self.margins(outcome), np.isfinite(self.values(outcome.name))
+            spare, read = self.margins(outcome), self.readings(outcome.name).count > 0
             unsafe |= (self.runs.failed | self.runs.done & read) & ~(spare >= 0)
         return unsafe
 
@@ -90,25 +121,12 @@ class Records:
         """For each run, a number that is lower the better it measured on its best objective."""
         rank = np.zeros(len(self.runs))
         if self.spec.objectives:
-            costs = self.costs(
-                {objective.name: self.values(objective.name) for objective in self.spec.objectives}
-            )
+            costs = self.proven_costs({o.name: self.readings(o.name) for o in self.spec.objectives})
             costs[~self.runs.finished] = np.nan
-            places = costs.argsort(axis=0, kind="stable").argsort(axis=0)
+            places = np.column_stack([np.lexsort((self.timeline.turn, c)).argsort() for c in costs.T])
             rank += places.min(axis=1) + 0.2 * places.mean(axis=1)
         return np.asarray(rank + 2 * len(rank) * (1.0 * ~self.within_limits + ~self.runs.done))
 
     @cached_property
     def x(self) -> Floats:
         return self.space.features(self.points)
-
-    def _feeds_safety(self, name: str) -> bool:
-        users = (self._outcomes[n] for n, formula in self.spec.derived.items() if name in formula.names)
-        return any(user.safety or self._feeds_safety(user.name) for user in users)
-
-    def _derive(self, name: str, parts: Mapping[str, Floats]) -> Floats:
-        columns = [parts.get(other, np.zeros(len(self.runs))) for other in self._outcomes]
-        table = np.column_stack([self.points, *columns])
-        complete, values = np.isfinite(table).all(axis=1), np.full(len(table), np.nan)
-        values[complete] = self.spec.derived[name].evaluate(table[complete])
-        return values

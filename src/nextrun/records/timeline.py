@@ -1,11 +1,11 @@
-"""From the runs to each outcome's observations: what was read, how exactly, when and in which blocks."""
+"""When each run was made, and which runs were made together."""
 
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from nextrun.arrays import Floats, Ints
+from nextrun.arrays import Bools, Floats, Ints
 from nextrun.runs import Runs
 
 FEWEST_SORTED = 6  # fewer rows may be in order by chance
@@ -25,16 +25,40 @@ class Timeline:
     def age(self) -> Floats:
         """From 0 for the latest run to 1 for the first: by date, or else in the order of the results."""
         time, rows = np.zeros(len(self._runs)), self._by_result
-        time[rows] = self._dates() if self._dated else self._places()
+        time[rows] = self._dates if self._dated else self._places()
         age = np.zeros(len(time))
         if len(rows) and (span := np.ptp(time[rows])):
             age[rows] = (time[rows].max() - time[rows]) / span
         return age
 
     @cached_property
+    def turn(self) -> Ints:
+        """Each run's place in the order of time. That goes by the date, and without one by its number."""
+        time, tie = np.zeros(len(self._runs)), np.arange(len(self._runs))
+        if self._dated:
+            rows, time = self._by_result, np.full(len(time), -np.inf)
+            time[rows] = self._dates
+            # A run that is not finished follows those that were there before it.
+            time = np.where(self._runs.finished, time, np.maximum.accumulate(time))
+            for sheet in self._sheets:
+                if (steps := np.diff(time[rows[sheet]])).any() and (steps <= 0).all():  # newest first
+                    tie[rows[sheet]] = tie[rows[sheet]][::-1]
+        return np.lexsort((tie, time)).argsort()
+
+    def in_order(self, which: Bools) -> Ints:
+        """The rows of these runs, oldest first."""
+        rows = np.flatnonzero(which)
+        return rows[np.argsort(self.turn[rows])]
+
+    @cached_property
     def order(self) -> Ints:
         """The rows of the finished runs, oldest first."""
-        return self._by_result[np.argsort(-self.age[self._by_result], kind="stable")]
+        return self.in_order(self._runs.finished)
+
+    @cached_property
+    def present(self) -> Ints:
+        """The row of the latest run that was not cancelled, which is where the plant stands. Or no row."""
+        return self.in_order(self._runs.finished | self._runs.pending)[-1:]
 
     @cached_property
     def blocks(self) -> Ints:
@@ -42,26 +66,45 @@ class Timeline:
         runs = self._runs
         together = np.where(runs.batch > 0, runs.batch, -self._recorded)
         if self._dated:
-            together[self._by_result] = np.floor(self._dates())
+            together[self._by_result] = np.floor(self._dates)
         return np.column_stack([together, *(pd.factorize(levels)[0] for levels in runs.blocks.values())])
 
+    @cached_property
+    def _sheets(self) -> list[Ints]:
+        """The places in `_by_result` of the runs that were recorded together."""
+        starts = np.flatnonzero(np.diff(self._recorded[self._by_result])) + 1
+        return np.split(np.arange(len(self._by_result)), starts)
+
+    @cached_property
     def _dates(self) -> Floats:
-        """A run with no date was done about when those recorded around it were."""
+        """A row with no date is of about the same time as those around it in its sheet.
+
+        A sheet with no dates at all follows the latest run before it, at the usual pace.
+        """
         assert self._runs.dates is not None
         dates = self._runs.dates[self._by_result]
-        known = np.flatnonzero(np.isfinite(dates))
-        return np.asarray(np.interp(np.arange(len(dates)), known, dates[known]))
+        if np.isfinite(dates).all():
+            return dates
+        undated = np.zeros(len(dates), dtype=bool)
+        for sheet in self._sheets:
+            known = sheet[np.isfinite(dates[sheet])]
+            dates[sheet] = np.interp(sheet, known, dates[known]) if len(known) else np.nan
+            undated[sheet] = not len(known)
+        places, latest = np.flatnonzero(~undated), np.fmax.accumulate(dates)[~undated]
+        pace, guessed = (np.ptp(dates[places]) or 1) / len(places), np.flatnonzero(undated)
+        later = np.interp(guessed, places, latest) + pace * np.maximum(guessed - places[-1], 0)
+        dates[guessed] = np.where(guessed < places[0], dates[places].min(), later)
+        return dates
 
     def _places(self) -> Floats:
         """The rows of a sheet that was sorted by a column say nothing of time, and count as one moment."""
         rows = self._by_result
         places = np.arange(len(rows), dtype=float)
-        _, starts, sizes = np.unique(self._recorded[rows], return_index=True, return_counts=True)
-        for start, size in zip(starts[sizes >= FEWEST_SORTED], sizes[sizes >= FEWEST_SORTED], strict=True):
-            sheet = rows[start : start + size]
-            columns = [*self._points[sheet].T, *(values[sheet] for values in self._runs.outcomes.values())]
+        for together in (sheet for sheet in self._sheets if len(sheet) >= FEWEST_SORTED):
+            sheet = rows[together]
+            columns = [*self._points[sheet].T, *(each.value[sheet] for each in self._runs.readings.values())]
             if any(map(_sorted, columns)):
-                places[start : start + size] = start + size / 2
+                places[together] = together.mean() + 0.5
         return places
 
 

@@ -92,9 +92,7 @@ def _with_our_levels(cells: list[Any], lineage: Lineage, own: Column) -> list[An
 
 
 def _cells(outcome: Outcome, runs: Runs) -> list[Any]:
-    cells: list[Any] = runs.outcomes[outcome.name].tolist()
+    readings = runs.readings[outcome.name]
     if outcome.worded:
-        return [None if np.isnan(cell) else outcome.word(cell) for cell in cells]
-    for i in np.flatnonzero(runs.bounds.get(outcome.name, ())).tolist():
-        cells[i] = as_reading(int(runs.bounds[outcome.name][i]), cells[i])
-    return cells
+        return [None if np.isnan(cell) else outcome.word(cell) for cell in readings.value.tolist()]
+    return list(map(as_reading, readings.side.tolist(), readings.value.tolist()))

@@ -90,7 +90,7 @@ def _checkable(scene: Scene) -> list[str]:
 
 
 def _shifted(scene: Scene) -> list[str]:
-    return [outcome.name for outcome in scene.ranking.modelled if shifts_of(scene.surrogates, outcome)]
+    return [outcome.name for outcome in scene.spec.measured if shifts_of(scene.surrogates, outcome)]
 
 
 def _limited(scene: Scene) -> list[str]:

@@ -24,7 +24,6 @@ from nextrun.report.style import (
     plain,
 )
 from nextrun.spec import Column, Outcome, Parameter
-from nextrun.surrogates import shifts_of
 from nextrun.wording import counted, number
 
 MOST_AXES = 12
@@ -45,7 +44,7 @@ def front_chart(scene: Scene) -> Chart:
         for trace in scene.by_state(x, y, _others(scene))
     ]
     front = _best_dots(scene, scene.ranking.values[first.name], scene.ranking.values[second.name], *third)
-    shifted = any(shifts_of(scene.surrogates, objective) for objective in objectives)
+    shifted = any((model := scene.surrogates.model(o.name)) and model.corrected for o in objectives)
     if not (third or shifted) and isinstance(first.goal, str):
         front |= {"mode": "lines+markers", "line": {"color": BLUE, "width": 1}}
     shapes = limit_lines(x=first, y=second)

@@ -35,7 +35,7 @@ from nextrun.report.style import (
     named_ticks,
     plain,
 )
-from nextrun.surrogates import Z90, shifts_of, slips_of
+from nextrun.surrogates import Z90, outliers_of, shifts_of
 
 SLICE_SIZE = 101
 MOST_PARAMETERS = 15
@@ -48,9 +48,13 @@ def slice_chart(scene: Scene, outcome: str, parameter: str) -> Chart:
     """The prediction along one parameter, and under it what a run there is worth."""
     cut = cut_through(scene, [parameter], SLICE_SIZE)
     along, discrete = cut.ticks[0], scene.parameters[parameter].categorical
-    mean, sd = scene.surrogates.outcome(outcome, cut.points)
+    mean, predictive = (
+        scene.surrogates.outcome(outcome, cut.points)[0],
+        scene.surrogates.predictive(outcome, cut.points),
+    )
+    low, high = predictive.interval() if predictive else (mean, mean)
     traces = [
-        *(_intervals(along, mean, Z90 * sd) if discrete else _band(along, mean, Z90 * sd)),
+        *(_intervals if discrete else _band)(along, mean, low, high),
         *_runs_on_slice(scene, outcome, parameter, cut.anchor),
     ]
     for name, (values, colour, dash, symbol) in _worth(scene, cut).items():
@@ -76,17 +80,17 @@ def slice_chart(scene: Scene, outcome: str, parameter: str) -> Chart:
     )
 
 
-def _band(along: Floats, mean: Floats, half: Floats) -> list[Part]:
-    outline = np.concatenate([along, along[::-1]]), np.concatenate([mean + half, (mean - half)[::-1]])
+def _band(along: Floats, mean: Floats, low: Floats, high: Floats) -> list[Part]:
+    outline = np.concatenate([along, along[::-1]]), np.concatenate([high, low[::-1]])
     return [
         line(*outline, "90% interval", {"width": 0}, fill="toself", fillcolor=BAND, hoverinfo="skip"),
         line(along, mean, "predicted", {"color": BLUE, "width": 2}),
     ]
 
 
-def _intervals(along: Floats, mean: Floats, half: Floats) -> list[Part]:
+def _intervals(along: Floats, mean: Floats, low: Floats, high: Floats) -> list[Part]:
     marker = {"symbol": "line-ew-open", "size": 22, "color": BLUE, "line": {"width": 2}}
-    bars = {"array": half, "color": BAND, "thickness": 22, "width": 0}
+    bars = {"array": high - mean, "arrayminus": mean - low, "color": BAND, "thickness": 22, "width": 0}
     return [dots(along, mean, "predicted, with 90% interval", marker, error_y=bars)]
 
 
@@ -163,10 +167,10 @@ def shift_chart(scene: Scene, outcome: str) -> Chart:
     beside[surrogates.set_aside(outcome)] = np.nan  # a wild one would flatten the rest
     traces = scene.by_state(numbers, beside)
     if shifts := shifts_of(surrogates, column):
-        order = thinned(np.argsort(shifts[0].rows), MOST_DRAWN)
+        order = thinned(np.argsort(shifts[0].measured), MOST_DRAWN)
         total = np.sum([shift.offsets for shift in shifts], axis=0)
         style = {"color": VERMILION, "width": 2.2, "shape": "hvh"}
-        traces.append(line(numbers[shifts[0].rows[order]], total[order], "shift or drift", style))
+        traces.append(line(numbers[shifts[0].measured[order]], total[order], "shift or drift", style))
     up = axis(f"{plain(column.label, 28)}, beside today's", zeroline=True, zerolinecolor=GREY)
     return chart(traces, count_axis("run", numbers[-1]), up, scene.thinning_note)
 
@@ -176,7 +180,7 @@ def check_chart(scene: Scene, outcome: str) -> Chart:
     check = next(check for check in scene.ranking.run_checks if check.outcome is column)
     ends = [np.min([check.measured, check.predicted]), np.max([check.measured, check.predicted])]
     traces = [line(ends, ends, "perfect", {"color": GREY, "dash": "dash", "width": 1}, hoverinfo="skip")]
-    chosen, slips = thinned(np.arange(len(check.rows)), MOST_CHECKED), slips_of(scene.surrogates, column)
+    chosen, slips = thinned(np.arange(len(check.rows)), MOST_CHECKED), outliers_of(scene.surrogates, column)
     groups = [
         (
             "runs, with 90% interval",
@@ -187,8 +191,10 @@ def check_chart(scene: Scene, outcome: str) -> Chart:
         )
     ]
     if slips:
-        rows, means, sds = zip(*((slip.row, slip.expected, slip.sd) for slip in slips), strict=True)
-        groups.append((SET_ASIDE, MARKERS[SET_ASIDE], np.array(rows), np.array(means), np.array(sds)))
+        rows, means, sds = zip(
+            *((slip.row, slip.expected, (slip.high - slip.low) / (2 * Z90)) for slip in slips), strict=True
+        )
+        groups.append(("odd readings", MARKERS[SET_ASIDE], np.array(rows), np.array(means), np.array(sds)))
     for name, marker, shown, predicted, sd in groups:
         bars = {"array": Z90 * sd, "color": FAINT, "thickness": 1, "width": 0}
         style = marker | {"size": 7 if len(shown) < 150 else 4}

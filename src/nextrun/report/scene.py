@@ -56,7 +56,7 @@ class Scene:
 
     @cached_property
     def _set_aside(self) -> Bools:
-        rows = [row for outcome in self.spec.steering for row in self.surrogates.set_aside(outcome.name)]
+        rows = [row for outcome in self.spec.modelled for row in self.surrogates.set_aside(outcome.name)]
         return np.isin(np.arange(len(self.runs)), rows)
 
     @cached_property
@@ -208,10 +208,11 @@ class Scene:
     @cached_property
     def _hover_values(self) -> dict[str, tuple[Floats, Ints, set[int]]]:
         """Each outcome's values, the sides of its bounds, and the rows that are set aside."""
-        aside = {o.name: set(self.surrogates.set_aside(o.name).tolist()) for o in self.spec.steering}
+        aside = {o.name: set(self.surrogates.set_aside(o.name).tolist()) for o in self.spec.outcomes}
         names = list(self.outcomes)[:MOST_HOVER]
         return {
-            name: (self.places(name), self.surrogates.sides(name), aside.get(name, set())) for name in names
+            name: (self.places(name), self.surrogates.readings(name).side, aside.get(name, set()))
+            for name in names
         }
 
     def _hover_text(self, row: int) -> str:
@@ -228,7 +229,7 @@ class Scene:
     def _mean_text(self, row: int) -> str:
         ranking = self.ranking
         results = [
-            f"{name}: {value_text(value, self.outcomes[name], ranking.side(name)[row])}"
+            f"{name}: {value_text(value, self.outcomes[name], ranking.readings[name].side[row])}"
             for name in self._hover_values
             if not np.isnan(value := float(ranking.values[name][row]))
         ]

@@ -5,7 +5,7 @@ cautious model, which expects the limit wherever it has no data, and lie near a 
 """
 
 from nextrun.safety.expansion import Expansion
-from nextrun.safety.forecast import no_longer_safe, predictions
+from nextrun.safety.forecast import no_longer_safe
 from nextrun.safety.plant import is_running, method_for
 from nextrun.safety.safe_set import SafeSet, safety_test, safety_warnings
 from nextrun.safety.travel import Travel
@@ -17,7 +17,6 @@ __all__ = [
     "is_running",
     "method_for",
     "no_longer_safe",
-    "predictions",
     "safety_test",
     "safety_warnings",
 ]

@@ -9,6 +9,7 @@ from nextrun.safety import tuning
 from nextrun.safety.forecast import Forecast, forecasts
 from nextrun.safety.sides import Side, sides_of
 from nextrun.surrogates import Surrogates
+from nextrun.tuning import SAFETY_TOLD_ODDS
 from nextrun.wording import amount, change_text, runs_named
 
 
@@ -31,7 +32,17 @@ class Alarms:
 
     def sentences(self) -> list[str]:
         surrogates = self._surrogates
-        sentences = [_broken(surrogates, side) for side in self.sides if (side.margins(surrogates) < 0).any()]
+        sentences = []
+        for side in self.sides:
+            broken = side.proven_margins(surrogates) < 0
+            if broken.any():
+                sentences.append(_broken(surrogates, side))
+            if (unknown := (side.margins(surrogates) < 0) & ~broken).any():
+                sentences.append(
+                    f"Counted as unsafe: in {runs_named(surrogates.runs.number[unknown])}, a reading is "
+                    f"only a bound, so {side.outcome.name} is not known to have kept its {side.word} of "
+                    f"{amount(side.limit, side.outcome, 6)}. If you have the exact reading, correct it."
+                )
         if self.unread.any():
             sentences.append(
                 f"Counted as unsafe: {runs_named(surrogates.runs.number[self.unread])} failed with no safety "
@@ -44,8 +55,10 @@ class Alarms:
 
 
 def _broken(surrogates: Surrogates, side: Side) -> str:
-    outcome, margins = side.outcome, side.margins(surrogates)
-    worst = surrogates.values(outcome.name)[np.nanargmin(margins)]
+    outcome, margins = side.outcome, side.proven_margins(surrogates)
+    worst = side.limit - side.sign * float(np.nanmin(margins))
+    if outcome.grades is not None:  # its limit lies between two grades
+        worst = surrogates.values(outcome.name)[np.nanargmin(margins)]
     runs = runs_named(surrogates.runs.number[margins < 0])
     return (
         f"A safety limit was broken in {runs}: {outcome.name} reached "
@@ -56,7 +69,7 @@ def _broken(surrogates: Surrogates, side: Side) -> str:
 
 
 def _worth_telling(surrogates: Surrogates, forecast: Forecast) -> bool:
-    if not forecast.drifted or forecast.odds < tuning.TOLD_ODDS:
+    if not forecast.drifted or forecast.log_odds < SAFETY_TOLD_ODDS:
         return False
     reserve = tuning.RESERVE * np.nanmax(forecast.side.margins(surrogates))
     return bool(forecast.since(forecast.rows)[0].max() > reserve)

@@ -1,11 +1,12 @@
 """What the models make of one side of one safety limit."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
-from nextrun.models import Gaussian, Observations, SettingsKernel, Surrogate, ZeroMean, exact_posterior
+from nextrun.models import (
+    Smoothness,
+    cautious_posterior,
+)
 from nextrun.safety import tuning
 from nextrun.safety.forecast import Forecast
 from nextrun.safety.reach import Reach
@@ -30,12 +31,12 @@ class Bound:
         # How far past the limit a run went says little more, and a huge reading would make the model ring.
         x, shares = surrogates.x[rows], np.maximum((read[rows] - lost) / self.largest, -1)
         noise = np.sqrt((np.hypot(self.noise, doubt) / self.largest) ** 2 + JITTER)
-        kernel = SettingsKernel(layout, self._lengthscales(surrogates, rows, reach.strides) / reach.caution)
-        self.cautious = _roughened(kernel, Observations.plain(x, shares, noise))
+        lengthscales = self._lengthscales(surrogates, rows, reach.strides) / reach.caution
+        self.cautious = cautious_posterior(Smoothness(layout, lengthscales), x, shares, noise)
         fine, gaps = (
             layout.numeric * np.take(a, layout.group, mode="clip") for a in (reach.fine, reach.gaps)
         )
-        turn = np.argsort(np.argsort(-surrogates.timeline.age[rows], kind="stable"))
+        turn = surrogates.timeline.turn[rows].argsort().argsort()
         runs = Readings(x, read[rows] / self.largest, shares, turn, np.isin(rows, anchors))
         self.short_steps = Steepening(forecast, self.largest, runs, fine > 0, gaps)
 
@@ -63,12 +64,3 @@ class Bound:
         lengths = np.minimum(fitted, longest) * np.maximum(strides / tuning.COARSE, 1)
         categorical = surrogates.layout.categorical  # descriptors make it longer than the parameters
         return np.where(categorical, tuning.UNRELATED, np.resize(lengths, len(categorical)))
-
-
-def _roughened(kernel: SettingsKernel, readings: Observations) -> Surrogate:
-    """The posterior, with a larger amplitude where the readings change faster than the kernel expects."""
-    posterior = exact_posterior(readings, kernel, ZeroMean(), Gaussian())
-    likeliest = float(readings.y @ posterior.weights) / len(readings)
-    if likeliest <= 1:
-        return posterior
-    return exact_posterior(readings, replace(kernel, matern=likeliest), ZeroMean(), Gaussian())

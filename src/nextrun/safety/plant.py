@@ -38,7 +38,7 @@ class Plant:
 
     def __init__(self, surrogates: Surrogates, bounds: Sequence[Bound]) -> None:
         self._surrogates, self._bounds, self._space = surrogates, bounds, surrogates.space
-        self._present = surrogates.points[surrogates.runs.finished | surrogates.runs.pending][-1:]
+        self._present = surrogates.points[surrogates.whole.timeline.present]
         self._context = np.array([parameter.context for parameter in surrogates.spec.parameters])
         self._sigmas = surrogates.spec.method.safety_sigmas
         self._largest = np.array([[bound.largest] for bound in bounds])
@@ -68,7 +68,7 @@ class Plant:
 
     def leads_back(self, points: Floats) -> Bools:
         """Which points are safer than the last finished run would be under their context."""
-        last = self._surrogates.points[self._surrogates.runs.finished][-1]
+        last = self._surrogates.points[self._surrogates.whole.timeline.order[-1]]
         there, here = (self.least_margin(p) for p in (points, np.where(self._context, points, last)))
         return np.asarray((there > here) & is_running(self._surrogates.spec))
 
@@ -85,10 +85,8 @@ class Plant:
 
     def outlook(self, point: Floats) -> str:
         """Of the limit that is nearest there."""
-        margins = self._margins(point)
-        nearest = int((margins / self._largest).argmin())
-        side = self._bounds[nearest].forecast.side
-        expected = amount(side.limit - side.sign * margins[nearest, 0], side.outcome)
+        side = self._bounds[int((self._margins(point) / self._largest).argmin())].forecast.side
+        expected = amount(self._surrogates.outcome(side.outcome.name, point)[0][0], side.outcome)
         limit = amount(side.limit, side.outcome, MEASURED_DIGITS)
         return f"{side.outcome.name} is expected at {expected}, and its {side.word} is {limit}"
 

@@ -140,9 +140,10 @@ class SafeSet:
 
     def _kept_runs(self) -> Ints:
         """The best and the latest runs that read safe, and the latest of the others."""
-        surrogates, safe = self._surrogates, np.flatnonzero(self._read_safe)
+        surrogates = self._surrogates
+        safe = surrogates.timeline.in_order(self._read_safe)
         best = safe[np.argsort(surrogates.rank[safe], kind="stable")[: tuning.KEPT_RUNS]]
-        others = np.flatnonzero(surrogates.runs.finished & ~self._read_safe)
+        others = surrogates.timeline.in_order(surrogates.runs.finished & ~self._read_safe)
         return np.unique(np.concatenate([best, safe[-tuning.KEPT_RUNS :], others[-tuning.KEPT_RUNS :]]))
 
     def _untried_levels(self, region: Region) -> list[str]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextrun.arrays import Floats
-from nextrun.records import band
+from nextrun.readings import JUST_OUTSIDE
+from nextrun.records import Records, band
 from nextrun.spec import Outcome, Spec
-from nextrun.surrogates import Surrogates
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,14 +23,20 @@ class Side:
     def word(self) -> str:
         return "max" if self.sign > 0 else "min"
 
-    def margins(self, surrogates: Surrogates) -> Floats:
-        """For each run, how far its reading was inside; NaN where it has none."""
-        margins = self.sign * (self.limit - surrogates.values(self.outcome.name))
-        # A reading that is off the scale toward the limit may have been anywhere past it.
-        margins = np.where(
-            surrogates.sides(self.outcome.name) == self.sign, -np.abs(margins) - 1e-300, margins
-        )
-        return np.where(surrogates.runs.finished, margins, np.nan)
+    @property
+    def limits(self) -> tuple[float, float]:
+        return (-math.inf, self.limit) if self.sign > 0 else (self.limit, math.inf)
+
+    def proven_margins(self, records: Records) -> Floats:
+        """For each finished run, that of its worst replicate; NaN where that is not known."""
+        margins = records.readings(self.outcome.name).worst_margin(*self.limits)
+        return np.where(records.runs.finished, margins, np.nan)
+
+    def margins(self, records: Records) -> Floats:
+        """The same, but a reading that is off the scale toward the limit counts as past it."""
+        readings, proven = records.readings(self.outcome.name), self.proven_margins(records)
+        feared = np.fmin(-np.abs(self.limit - readings.value), JUST_OUTSIDE)
+        return np.where(np.isnan(proven) & (readings.count > 0) & records.runs.finished, feared, proven)
 
 
 def sides_of(spec: Spec) -> list[Side]:

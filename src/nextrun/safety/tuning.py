@@ -35,12 +35,6 @@ STEEP = 0.5  # where the margin falls by this share within two widths, no direct
 MOST_GROWTH = 8.0  # from one coarse level to the next
 LEVEL_SIGMAS = 1.0  # the doubt that is added to what the last level cost
 
-# Drift
-DRIFT_COST, STEP_COST = 2.0, 4.0  # the log odds against a drift, and against a sudden shift
-STEP_SIGMAS = 2.0  # by a score test, for a shift to be fitted
-DRIFT_RUNS = 600  # the latest, in a long campaign
-TOLD_ODDS = 2.0  # the log odds beyond which it is reported, and not only allowed for
-
 # A running plant
 CONTEXT_SIGMAS = 3.5
 RECOVERY = 0.5  # the share of the way back that is counted on

@@ -86,7 +86,7 @@ def within_reach(region: Region, point: Floats) -> Region:
 
 def after_last_run(surrogates: Surrogates, region: Region) -> Region:
     """Within `max_change` of the latest run that was not cancelled."""
-    made = np.flatnonzero(surrogates.runs.finished | surrogates.runs.pending)
+    made = surrogates.whole.timeline.present
     if not len(made):
         return region
     last = surrogates.points[made[-1]]
@@ -100,6 +100,19 @@ def after_last_run(surrogates: Surrogates, region: Region) -> Region:
             "Raise max_change, or go there in steps."
         )
     return near
+
+
+def within_runs(surrogates: Surrogates, region: Region) -> Region:
+    """With each free number between the lowest and highest value that a done run had, where it can be."""
+    points, axes = surrogates.points[surrogates.runs.done], region.axes
+    applies = surrogates.space.conditions.applies(points)
+    low, high = (
+        np.where(applies, points, np.inf).min(axis=0, initial=np.inf),
+        np.where(applies, points, -np.inf).max(axis=0, initial=-np.inf),
+    )
+    near = region.within(np.where(low <= high, low, -np.inf), np.where(low <= high, high, np.inf))
+    narrowed = region.free & ~axes.categorical & (near.low <= near.high)
+    return region.within(np.where(narrowed, near.low, -np.inf), np.where(narrowed, near.high, np.inf))
 
 
 def other_than(space: Space, points: Floats) -> Test:

@@ -22,7 +22,7 @@ def searched_region(
     if spec.method.search in ("auto", "full") or not models:
         return region
     if spec.method.search == "trust_region":
-        lengthscales = np.min([model.kernel.lengthscales[: len(centre)] for model in models], axis=0)
+        lengthscales = np.min([model.smoothness.lengthscales[: len(centre)] for model in models], axis=0)
         length = narrowing.trust_length(_batch_record(surrogates), int(region.free.sum()))
         return narrowing.trust_region(region, centre, length, lengthscales, widest_gaps(surrogates.space))
     if spec.method.search == "pca":
@@ -72,7 +72,9 @@ def _batch_record(surrogates: Surrogates) -> list[tuple[bool, int]]:
     runs, objectives = surrogates.runs, surrogates.spec.objectives
     if not objectives:
         return []
-    costs = surrogates.costs({objective.name: surrogates.values(objective.name) for objective in objectives})
+    costs = surrogates.proven_costs(
+        {objective.name: surrogates.readings(objective.name) for objective in objectives}
+    )
     finished = runs.finished
     feasible = runs.done & surrogates.within_limits & surrogates.obeys_rules & ~np.isnan(costs).any(axis=1)
     batches = np.unique(runs.batch[finished & (runs.batch > 0)])[-REPLAYED_BATCHES:]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextrun.arrays import Floats
+from nextrun.arrays import Bools, Floats
 from nextrun.space.axes import Axes
 from nextrun.space.conditions import Conditions
 from nextrun.space.descriptors import principal_components
@@ -53,6 +53,20 @@ class Features:
             return centred
         codes = [code[points[:, j].astype(int)] for j, code in self._codes]
         return np.concatenate([centred[:, self._numeric], *codes], axis=1)
+
+    def inverse(self, x: Floats, wanted: Bools) -> Floats:
+        """The points that have these features. A category that is not `wanted` may be left at any level."""
+        axes = self._axes
+        unit = np.zeros((len(x), len(axes.low)))
+        unit[:, self._numeric] = x[:, : len(self._numeric)] + 0.5
+        points = axes.from_unit(unit)
+        snapped = axes.snap(points)
+        points = np.where(np.abs(snapped - points) <= 1e-12 * (axes.high - axes.low), snapped, points)
+        for j, code in self._codes[: np.count_nonzero(axes.categorical)]:
+            if wanted[j] or self._conditions:
+                own = x[:, np.flatnonzero(self.group == j)[: code.shape[1]]]
+                points[:, j] = (2 * own @ code.T - np.vecdot(code, code)).argmax(axis=1)
+        return self._conditions.canonical(points)
 
     def undescribed(self, points: Floats) -> Floats:
         """The features without descriptors, in which every level is as far from every other."""

@@ -99,6 +99,7 @@ class Outcome(Column):
     weight: float | None = None  # how much it counts among several goals; 1 where only others have one
     formula: str | None = None
     possible: tuple[_End, _End] | None = None  # no true value lies beyond
+    log: bool = False  # whether it is modelled by its logarithm, whatever the readings look like
     values: tuple[Value, ...] | None = None  # grades from low to high; limits and targets hold their `grades`
     replicates: tuple[str, ...] = ()  # the headers of several readings of one run
     detection_limit: float | None = None  # what n.d. is below
@@ -129,7 +130,9 @@ class Outcome(Column):
         """The lowest and highest value that there can be."""
         if (grades := self.grades) is not None:
             return float(grades[0]), float(grades[-1])
-        return self.possible or (-math.inf, math.inf)
+        lowest, highest = self.possible or (-math.inf, math.inf)
+        is_amount = self.log or (self.possible is None and (self.detection_limit or 0) > 0)
+        return max(lowest, 0.0) if is_amount else lowest, highest
 
     @cached_property
     def noise_column(self) -> "Part | None":
@@ -209,9 +212,14 @@ class Spec:
 
     @cached_property
     def steering(self) -> tuple[Outcome, ...]:
-        """The outcomes that have a goal or a limit, and need a model."""
+        """The outcomes that have a goal or a limit, and are not known from the settings alone."""
         aimed = (outcome for outcome in self.outcomes if outcome.goal is not None or outcome.limited)
         return tuple(outcome for outcome in aimed if outcome.name not in self.formulas)
+
+    @cached_property
+    def modelled(self) -> tuple[Outcome, ...]:
+        """The measured outcomes that have a goal or a limit, or go into a formula that has."""
+        return self.measured_parts(*(outcome.name for outcome in self.steering))
 
     @cached_property
     def measured(self) -> tuple[Outcome, ...]:
@@ -233,10 +241,28 @@ class Spec:
         """Those that a form or a blank sheet has room for. A mean of replicates is worked out."""
         return tuple(column for column in self.entered if not column.replicates)
 
+    def outcome(self, name: str) -> Outcome:
+        return next(outcome for outcome in self.outcomes if outcome.name == name)
+
+    def outcomes_in(self, name: str) -> list[str]:
+        """The outcomes that a formula of outcomes names."""
+        return [outcome.name for outcome in self.outcomes if outcome.name in self.derived[name].names]
+
+    def names_behind(self, *names: str) -> set[str]:
+        """These names, and every outcome and parameter that they are worked out from."""
+        found, formulas = set(names), self.formulas | self.derived
+        while new := {part for name in found & formulas.keys() for part in formulas[name].names} - found:
+            found |= new
+        return found
+
+    def measured_parts(self, *names: str) -> tuple[Outcome, ...]:
+        """The measured outcomes that are among these, or that they are worked out from."""
+        behind = self.names_behind(*names)
+        return tuple(outcome for outcome in self.measured if outcome.name in behind)
+
     def bears_on_safety(self, name: str) -> bool:
-        """Whether the outcome has a safety limit, or goes into one that has."""
-        users = (user for user, formula in self.derived.items() if name in formula.names)
-        return any(o.name == name for o in self.safety_limits) or any(map(self.bears_on_safety, users))
+        """Whether a measured outcome has a safety limit, or goes into one that has."""
+        return any(part.name == name for part in self.measured_parts(*(o.name for o in self.safety_limits)))
 
     def takes_words(self, outcome: Outcome) -> bool:
         """An outcome that is only kept and has no unit, such as a colour, need not be a number."""

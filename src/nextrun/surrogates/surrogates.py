@@ -1,6 +1,8 @@
 """What the runs so far say about every setting, in the user's names and units."""
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,24 +13,26 @@ from nextrun.arrays import Bools, Floats, Ints
 from nextrun.models import (
     Layout,
     LogProbability,
-    Observations,
     OutcomeModel,
     Task,
     forest_classifier,
     gp_classifier,
     model_outcome,
     one_blas_thread,
-    sample_jointly,
 )
-from nextrun.records import Records, Timeline, margin, marks
+from nextrun.records import Records, margin, marks
 from nextrun.runs import Runs
 from nextrun.space.space import Fixed, Space
-from nextrun.spec import Spec
+from nextrun.spec import Outcome, Spec
+from nextrun.surrogates.formulas import formula_model, from_latent, scores_of, worked_out
 from nextrun.surrogates.observations import observe
 from nextrun.surrogates.predictive import Predictive
 from nextrun.surrogates.safety_prior import SAFETY_PRIOR
 from nextrun.transfer.head_starts import HeadStarts
 from nextrun.transfer.levels import Focus, level_of, levels_among
+from nextrun.transfer.sources import columns_of
+
+BLOCK = 1_000
 
 
 class Surrogates(Records):
@@ -38,9 +42,13 @@ class Surrogates(Records):
         self, spec: Spec, runs: Runs, focus: Focus | None = None, space: Space | None = None
     ) -> None:
         super().__init__(spec, runs, focus.whole.space if focus else space)
-        self.timeline, self.focus = Timeline(runs, self.points), focus
+        self.focus = focus
         self._models: dict[str, OutcomeModel | None] = {}
         self._focused: dict[bytes, Surrogates] = {}
+
+    @property
+    def whole(self) -> Records:
+        return self.focus.whole if self.focus else self
 
     def focused(self, fixed: Fixed = None) -> "Surrogates":
         """Of the final level, or the levels that `fixed` names. The other levels' runs become a head start.
@@ -62,75 +70,76 @@ class Surrogates(Records):
         return HeadStarts(self.space, self.layout, self.focus.sources if self.focus else [])
 
     def kept(self, name: str) -> Ints:
-        """Those of them that its model goes by."""
+        """The rows of the readings that an outcome's model was fitted to."""
         model = self.model(name)
-        return self.measured(name)[~model.slips] if model else self.measured(name)
+        return self.measured(name)[model.kept] if model else self.measured(name)
 
     def set_aside(self, name: str) -> Ints:
-        """The others."""
-        model = self.model(name)
-        return self.measured(name)[model.slips] if model else np.empty(0, dtype=int)
+        """The rows in which its reading, or that of a part of its formula, is an established outlier."""
+        models = ((part.name, self.model(part.name)) for part in self.spec.measured_parts(name))
+        rows = [self.measured(part)[model.set_aside] for part, model in models if model and model.outliers]
+        return np.unique(np.concatenate([np.empty(0, dtype=int), *rows]))
 
     @cached_property
     def layout(self) -> Layout:
         spec, features = self.spec, self.space.features
         distinct = spec.candidates is not None or all(parameter.values for parameter in spec.parameters)
         variance = features.variance * ~self.focus.columns if self.focus else features.variance
-        return Layout(features.group, variance, features.levels, distinct and not spec.repeats)
+        shared = columns_of(self.space, np.array([parameter.per_batch for parameter in spec.parameters]))
+        listed = distinct and not spec.repeats
+        return Layout(
+            features.group, variance, features.levels, listed, tuple(np.flatnonzero(shared).tolist())
+        )
 
     def model(self, name: str) -> OutcomeModel | None:
-        """None for a formula of the settings, and for an outcome that has not been measured."""
+        """None for a formula of the settings, and while it or a part of its formula has no reading."""
         if name not in self._models:
-            unmodelled = name in self.spec.formulas or not len(self.measured(name))
             with one_blas_thread():
-                self._models[name] = None if unmodelled else model_outcome(self.task(name))
+                self._models[name] = self._modelled(name)
         return self._models[name]
 
+    def _modelled(self, name: str) -> OutcomeModel | None:
+        if name in self.spec.formulas:
+            return None
+        if name not in self.spec.derived:
+            return self._fitted(name)
+        parts = self.spec.measured_parts(name)
+        models = {part.name: model for part in parts if (model := self.model(part.name))}
+        return formula_model(self, self.spec.outcome(name), models) if len(models) == len(parts) else None
+
+    def _fitted(self, name: str) -> OutcomeModel | None:
+        return model_outcome(self.task(name)) if len(self.measured(name)) else None
+
     def task(self, name: str) -> Task:
-        """Safety readings are taken as they are, with no head start, and have a prior of their own.
+        """How a measured outcome is to be modelled.
 
-        Targets and margins are distances, so are not warped.
+        Safety readings are taken as they are, with no head start, and have a prior of their own. Targets and
+        margins are distances, so are not warped.
         """
-        outcome, y = self._outcomes[name], self._readings(name)
-        rows = self.measured(name)
-        if len(rows):
-            observations = observe(outcome, self.runs, rows, self.x, y, self.timeline, self.rank)
-        else:
-            observations = Observations.plain(self.x[rows], y[rows])
+        outcome = self.spec.outcome(name)
+        observations = observe(self, outcome)
+        possible = (-math.inf, math.inf) if outcome.values else outcome.extent
         warped = not (outcome.safety or outcome.values or isinstance(outcome.goal, int | float))
-        troubled = not (outcome.safety or self._feeds_safety(name))
-        stances = self.head_starts.stances(outcome, observations, warped) if troubled else ()
-        task = Task(self.layout, observations, warped, marks(outcome), troubled, troubled, stances=stances)
-        return task if troubled else replace(task, prior=SAFETY_PRIOR)
+        task = Task(self.layout, observations, warped, marks(outcome), log=outcome.log, possible=possible)
+        if self.spec.bears_on_safety(name):
+            return replace(task, prior=SAFETY_PRIOR, feared=self._feared(outcome))
+        stances = self.head_starts.stances(outcome, observations, warped)
+        log = outcome.log or (False if outcome.values else None)
+        return replace(task, slips=True, effects=True, stances=stances, log=log)
 
-    def _readings(self, name: str) -> Floats:
-        """What a model is fitted to. Where a formula takes in a bound, it takes the likeliest value."""
-        recorded = self.values(name)
-        if name not in self.spec.derived or self._outcomes[name].safety:
-            return recorded
-        parts = {n: self._readings(n).copy() for n in self.spec.derived[name].names if n in self._outcomes}
-        for part, values in parts.items():
-            if part in self.runs.bounds and (model := self.model(part)):
-                rows = self.kept(part)
-                likeliest = model.scale.from_latent(model.y + sum(model.offsets.values()))
-                bounded = self.runs.bounds[part][rows] != 0
-                values[rows[bounded]] = likeliest[bounded].clip(
-                    *self._outcomes[part].possible or (None, math.inf)
-                )
-        derived = self._derive(name, parts)
-        return np.where(np.isfinite(derived), derived, recorded)
+    def _feared(self, outcome: Outcome) -> tuple[float, ...]:
+        """Which way a part moves a formula is not known, so then both are."""
+        if outcome in self.spec.measured_parts(*(o.name for o in self.spec.safety_limits if o.formula)):
+            return 1.0, -1.0
+        return tuple(sign for sign, limit in ((1.0, outcome.max), (-1.0, outcome.min)) if limit is not None)
 
     @cached_property
     def placeholders(self) -> Bools:
         """For each run, whether it has a wild value that others have too, such as 9999 for no result."""
         found = np.zeros(len(self.runs), dtype=bool)
-        for outcome in self.spec.steering:
-            if len(rows := self.set_aside(outcome.name)):
-                values = self.values(outcome.name)
-                usual = values[self.kept(outcome.name)]
-                wild = np.abs(values[rows] - np.median(usual)) > tuning.PLACEHOLDER_RANGES * np.ptp(usual)
-                _, which, counts = np.unique(values[rows], return_inverse=True, return_counts=True)
-                found[rows[wild & (counts[which] > 1)]] = True
+        for outcome in self.spec.modelled:
+            if (model := self.model(outcome.name)) and model.outliers:
+                found[self.measured(outcome.name)[[o.place for o in model.outliers if o.placeholder]]] = True
         return found
 
     @cached_property
@@ -149,33 +158,36 @@ class Surrogates(Records):
 
     def outcome(self, name: str, points: Floats) -> tuple[Floats, Floats]:
         """The mean and standard deviation of the true value."""
-        if predictive := self._predictive(name, points):
+        if predictive := self.predictive(name, points):
             return predictive.truth()
         if formula := self.spec.formulas.get(name):
             return formula.evaluate(points), np.zeros(len(points))
         return np.full(len(points), np.nan), np.full(len(points), np.nan)
 
-    def noise(self, name: str) -> float:
-        """The standard deviation of a typical measurement around the true value."""
-        if model := self.model(name):
-            return float(model.scale.moments(np.zeros(1), np.sqrt([model.surrogate.noise]))[1][0])
-        return 0.0 if name in self.spec.formulas else math.nan
-
     def leave_one_out(self, name: str) -> tuple[Ints, Floats, Floats]:
         """The rows that are kept, and for each what the other runs predict, with the noise."""
-        if (model := self.model(name)) is None:
+        if (model := self.model(name)) is None or not model.kept.any():
             return np.empty(0, dtype=int), np.empty(0), np.empty(0)
         with one_blas_thread():
-            mean, sd = model.surrogate.leave_one_out()
-        return self.kept(name), *Predictive(self._outcomes[name], model.scale, mean, sd).truth()
+            left_out = Predictive.normal(
+                self.spec.outcome(name), model.scale, *model.surrogate.leave_one_out()
+            )
+        return self.kept(name), *left_out.truth()
 
-    def draws(self, name: str, points: Floats, count: int, rng: np.random.Generator) -> Floats:
-        """Joint samples of the true values, one in each row."""
-        if (model := self.model(name)) is None:
-            return np.tile(self.outcome(name, points)[0], (count, 1))
-        with one_blas_thread():
-            latent = sample_jointly(model.surrogate, self.space.features(points), count, rng)
-        return model.scale.from_latent(latent).clip(*self._outcomes[name].extent)
+    def draws(
+        self, names: Sequence[str], points: Floats, count: int, rng: np.random.Generator
+    ) -> dict[str, Floats]:
+        """Samples of the true values, as count × points. They are joint across points and outcomes."""
+        x, measured = self.space.features(points), {}
+        for part in self.spec.measured_parts(*names):
+            measured[part.name] = np.full((count, len(x)), np.nan)
+            if model := self.model(part.name):
+                with one_blas_thread():
+                    measured[part.name] = from_latent(
+                        part, model.scale, model.surrogate.sample(x, count, rng)
+                    )
+        shape = (count, len(points))
+        return {name: np.broadcast_to(worked_out(self.spec, name, points, measured), shape) for name in names}
 
     def feasibility(self, points: Floats, noisy: bool = True) -> Floats:
         """The chance that a new run does not fail and reads within every limit; NaN while one has no data.
@@ -186,14 +198,49 @@ class Surrogates(Records):
             total = (
                 self.log_success(self.space.features(points)) if self.log_success else np.zeros(len(points))
             )
+        least = total.copy()
         for outcome in self.spec.limits:
-            if predictive := self._predictive(outcome.name, points):
-                total += predictive.log_within_limits(noisy)
+            if predictive := self.predictive(outcome.name, points):
+                total += (chance := predictive.log_within_limits(noisy))
+                least = np.minimum(least, chance)
             elif formula := self.spec.formulas.get(outcome.name):
                 total[~(margin(outcome, formula.evaluate(points)) >= 0)] = -np.inf
             else:
                 total += np.nan
-        return np.exp(total)
+        return np.exp(np.minimum(total + self._log_dependence(points, noisy), least))
+
+    def _log_dependence(self, points: Floats, noisy: bool) -> Floats | float:
+        """Chances multiply, except for limits that share a measured part. Joint samples correct that."""
+        parts = {o.name: self.spec.measured_parts(o.name) for o in self.spec.limits}
+        uses = Counter(part.name for each in parts.values() for part in each)
+        tied = [o for o in self.spec.limits if any(uses[part.name] > 1 for part in parts[o.name])]
+        if not tied or self.unmeasured:
+            return 0.0
+        shared, found = self.spec.measured_parts(*(o.name for o in tied)), []
+        for block in np.array_split(points, 1 + len(points) // BLOCK):
+            measured = {}
+            for part, scores in zip(shared, scores_of(self.spec, shared), strict=True):
+                predictive = self.predictive(part.name, block)
+                assert predictive is not None
+                latent = predictive.marginal(noisy).quantile(scores[:, None])
+                measured[part.name] = from_latent(part, predictive.scale, latent)
+            met = np.array([margin(o, worked_out(self.spec, o.name, block, measured)) >= 0 for o in tied])
+            least = 0.1 / met.shape[1]
+            found.append(
+                np.log((met.all(axis=0).mean(axis=0) + least) / (met.mean(axis=1).prod(axis=0) + least))
+            )
+        return np.concatenate(found)
+
+    def known(self, name: str) -> bool:
+        """Whether a prediction may be given: that takes a few settings, and readings that differ."""
+        if (parts := self.spec.measured_parts(name)) and not self.spec.outcome(name).values:
+            rows = [self.measured(part.name) for part in parts]
+            settings = min(len(np.unique(self.space.keys(self.points[some]))) for some in rows)
+            varied = any(
+                len(some) and np.ptp(self.values(p.name)[some]) for p, some in zip(parts, rows, strict=True)
+            )
+            return varied and settings >= min(tuning.FEWEST_SETTINGS, np.prod(self.space.axes.counts))
+        return True
 
     def predict(self, points: Floats) -> dict[str, Floats]:
         """NAME_sd is that of a new measurement, so it includes the noise. Each level answers for itself."""
@@ -206,16 +253,16 @@ class Surrogates(Records):
     def _predicted(self, points: Floats) -> dict[str, Floats]:
         columns: dict[str, Floats] = {}
         for outcome in self.spec.outcomes:
-            predictive = self._predictive(outcome.name, points)
+            predictive = self.predictive(outcome.name, points)
             value, sd = predictive.reading() if predictive else self.outcome(outcome.name, points)
-            columns |= {f"{outcome.name}_predicted": value, f"{outcome.name}_sd": sd}
+            unknown = 0.0 if self.known(outcome.name) else np.nan
+            columns |= {f"{outcome.name}_predicted": value + unknown, f"{outcome.name}_sd": sd + unknown}
             if outcome.safety:
                 columns[f"{outcome.name}_margin"] = margin(outcome, value)
         return columns | {"p_feasible": self.feasibility(points)}
 
-    def _predictive(self, name: str, points: Floats) -> Predictive | None:
+    def predictive(self, name: str, points: Floats) -> Predictive | None:
+        """None where the outcome has no model."""
         if (model := self.model(name)) is None:
             return None
-        with one_blas_thread():
-            mean, sd = model.surrogate.predict(self.space.features(points))
-        return Predictive(self._outcomes[name], model.scale, mean, sd, model.surrogate.noise)
+        return Predictive.of(self.spec.outcome(name), model, self.space.features(points))

@@ -4,7 +4,6 @@ import numpy as np
 from scipy.special import ndtr
 
 from nextrun.arrays import Floats
-from nextrun.models import squared_distances
 from nextrun.models.transfer.curves import Curve
 from nextrun.space.space import Space
 from nextrun.spec.head_starts import Expectation
@@ -26,23 +25,7 @@ def expected_values(expectation: Expectation, points: Floats, scores: Floats) ->
     return values.reshape(len(scores), len(points))
 
 
-def formula_curve(space: Space, expectation: Expectation, sample: Floats) -> Curve:
+def formula_curve(space: Space, expectation: Expectation) -> Curve:
     """Models know only features, so the points are worked back from them."""
-    axes, features = space.axes, space.features
-    numeric, codes = np.flatnonzero(~axes.categorical), {}
-    for j in np.flatnonzero(axes.categorical):
-        levels = np.tile(sample[space.conditions.applies(sample)[:, j].argmax()], (int(axes.counts[j]), 1))
-        levels[:, j] = np.arange(len(levels))
-        codes[j] = features(levels)[:, features.group == j]
-
-    def curve(x: Floats, scores: Floats) -> Floats:
-        unit = np.zeros((len(x), len(axes.low)))
-        unit[:, numeric] = x[:, : len(numeric)] + 0.5
-        points = axes.from_unit(unit)
-        snapped = axes.snap(points)
-        points = np.where(np.abs(snapped - points) <= 1e-12 * (axes.high - axes.low), snapped, points)
-        for j, code in codes.items():
-            points[:, j] = squared_distances(x[:, features.group == j], code).argmin(axis=1)
-        return expected_values(expectation, space.conditions.canonical(points), scores)
-
-    return curve
+    named = np.array([parameter.name in expectation.names for parameter in space.spec.parameters])
+    return lambda x, scores: expected_values(expectation, space.features.inverse(x, named), scores)

@@ -6,13 +6,12 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import log_expit
 
 from nextrun import tuning as general
 from nextrun.arrays import Bools, Floats
 from nextrun.models import Layout, LogProbability, Observations, gp_classifier
-from nextrun.models.slips import stand_apart
+from nextrun.models.outliers import placeholders, stand_apart
 from nextrun.models.transfer import tuning
 from nextrun.models.transfer.curves import Curve, FittedCurve, peak
 from nextrun.models.transfer.head_start import HeadStart, Stance
@@ -103,7 +102,7 @@ class HeadStarts:
         some = observations[observations.representative(tuning.FITTED_RUNS, 0.2)]
         some = some[_usable(some.y)]
         if expectation := space.spec.expectations.get(outcome.name):
-            curve, count = formula_curve(space, expectation, self.sample), len(expectation.constants)
+            curve, count = formula_curve(space, expectation), len(expectation.constants)
             if (fitted := FittedCurve(curve, count, self.anywhere, some.x, some.y, measures=True)).varies:
                 yield Offer("formula", fitted)
         if sign and self.guessed.any():
@@ -129,6 +128,5 @@ def _usable(values: Floats) -> Bools:
     """The readings that are no placeholders; none, unless there are enough to show a shape."""
     rows = np.isfinite(values)
     if rows.sum() >= general.FEWEST_TROUBLED:  # a lone high value may be the one success, but not 9999 twice
-        wild = stand_apart(values, rows, general.PLACEHOLDER_RANGES)
-        rows &= ~(wild & pd.Series(values).duplicated(keep=False).to_numpy())
+        rows[rows] = ~placeholders(values[rows], stand_apart(values, rows)[rows])
     return np.asarray(rows & (rows.sum() >= tuning.FEWEST_READINGS and np.ptp(values[rows]) > 0))

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from nextrun.analysis.best import doubts
 from nextrun.analysis.checks import trust_sentences
 from nextrun.analysis.failures import failure_sentences
+from nextrun.analysis.findings import grounds, shift_text
 from nextrun.analysis.head_start import label_of
 from nextrun.analysis.mixtures import mixture_parts, with_totals
 from nextrun.analysis.ranking import Ranking
@@ -17,9 +18,9 @@ from nextrun.campaign import Campaign
 from nextrun.capacity import MAX_BATCH
 from nextrun.handover import verdict
 from nextrun.report import KINDS, Entry, Figures, window_ranges
-from nextrun.safety import predictions, safety_warnings
+from nextrun.safety import safety_warnings
 from nextrun.spec import Parameter
-from nextrun.surrogates import shifts_of, slips_of, with_words
+from nextrun.surrogates import OddReading, Shift, with_words
 from nextrun.web.inputs import FixedQuery
 from nextrun.web.paging import page_of
 from nextrun.web.rendering import render
@@ -53,7 +54,7 @@ def pending(request: Request, campaign: OpenCampaign, page: int = 1) -> Response
         page=shown,
         numbers=runs["run"].tolist(),
         campaign_id=campaign.id,
-        predicted=pd.DataFrame(with_words(campaign.spec, predictions(surrogates, points)))
+        predicted=pd.DataFrame(with_words(campaign.spec, surrogates.predict(points)))
         if shown.total
         else None,
         warnings=[*safety_warnings(surrogates), *runs.attrs["notes"]],
@@ -126,16 +127,16 @@ def window(request: Request, figures: FiguresAtFixed) -> Response:
 @router.get("/checks")
 def checks(request: Request, figures: FiguresAtFixed) -> Response:
     ranking = figures.scene.ranking
-    surrogates, steering = ranking.surrogates, ranking.spec.steering
+    surrogates, found = ranking.surrogates, ranking.findings
     return render(
         request,
         "parts/checks.html",
         spec=ranking.spec,
         runs=ranking.whole.runs,
         alarms=safety_warnings(surrogates),
-        slips=[slip for outcome in steering for slip in slips_of(surrogates, outcome)],
+        outliers=[(each, grounds(each)) for each in found if isinstance(each, OddReading)],
         typos=typo_sentences(surrogates),
-        shifts=[shift.sentence for outcome in steering for shift in shifts_of(surrogates, outcome)],
+        shifts=[shift_text(surrogates, each) for each in found if isinstance(each, Shift)],
         failures=failure_sentences(ranking),
         trust=trust_sentences(ranking.checks),
         helps=[(label_of(each), each) for each in ranking.head_starts.helps],

@@ -12,7 +12,6 @@ from nextrun.arrays import Floats
 from nextrun.errors import NextrunError
 from nextrun.handover import scatter_notes, verdict
 from nextrun.report.scene import MOST_DRAWN
-from nextrun.safety import predictions
 from nextrun.surrogates import Surrogates, with_words
 
 
@@ -75,7 +74,7 @@ def set_point(operating: OperatingPoint, run: int | None) -> SetPoint | None:
         None if row is None else row + 1,
         settings_at(surrogates, point),
         _measured(ranking, row) if row is not None and at_run else {},
-        pd.DataFrame(with_words(ranking.spec, predictions(surrogates, point))),
+        pd.DataFrame(with_words(ranking.spec, surrogates.predict(point))),
         scatter_notes(surrogates, point) if ranking.informed else [],
     )
 
@@ -88,7 +87,7 @@ def settings_at(surrogates: Surrogates, point: Floats) -> dict[str, Any]:
 def _measured(ranking: Ranking, row: int) -> dict[str, str]:
     words = {name: texts[row] for name, texts in ranking.runs.words.items() if texts[row]}
     return words | {
-        outcome.name: value_text(value, outcome, ranking.side(outcome.name)[ranking.leader[row]])
+        outcome.name: value_text(value, outcome, ranking.readings[outcome.name].side[ranking.leader[row]])
         for outcome in ranking.spec.outcomes
         if pd.notna(value := ranking.values[outcome.name][row])
     }

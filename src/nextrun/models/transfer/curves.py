@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 
 from nextrun.arrays import Floats, Ints
-from nextrun.models.kernels import Layout
 from nextrun.models.scaling import Scale, plain_scale
+from nextrun.models.settings_kernel import Layout
 from nextrun.models.transfer import tuning
 from nextrun.models.transfer.head_start import HeadStart, Lent
 

@@ -13,10 +13,11 @@ import numpy as np
 
 from nextrun.arrays import Floats
 from nextrun.models.hyperparameters import Normal, Pullback, Values
-from nextrun.models.kernels import Kernel, SettingsKernel
+from nextrun.models.kernels import Kernel
 from nextrun.models.linalg import squares
 from nextrun.models.means import Mean
 from nextrun.models.scaling import Scale
+from nextrun.models.settings_kernel import SettingsKernel
 from nextrun.models.transfer import tuning
 
 VARIANCES = ("matern", "linear", "quadratic", "curved")

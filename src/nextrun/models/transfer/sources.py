@@ -16,13 +16,14 @@ from nextrun.arrays import Floats, Ints
 from nextrun.models.fitting import fit
 from nextrun.models.gp import exact_posterior, sparse_posterior
 from nextrun.models.hyperparameters import Normal, Pullback, Values
-from nextrun.models.kernels import Embedded, Kernel, Layout, SettingsKernel
+from nextrun.models.kernels import Kernel
 from nextrun.models.likelihoods import SMALLEST_NOISE, Gaussian
 from nextrun.models.linalg import add_to_diagonal, squares
 from nextrun.models.means import ZeroMean
 from nextrun.models.observations import Observations
 from nextrun.models.prior import fitted_prior
 from nextrun.models.scaling import Scale, Warp, plain_scale
+from nextrun.models.settings_kernel import Embedded, Layout, SettingsKernel
 from nextrun.models.transfer import tuning
 from nextrun.models.transfer.head_start import VARIANCES, HeadStart, Lent
 

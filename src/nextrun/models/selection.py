@@ -5,16 +5,19 @@ the residuals point to it, so clean readings cost little more than one fit.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from nextrun import tuning
 from nextrun.arrays import Bools
-from nextrun.models.effects import Drift, Effect, Step, blocks_of
+from nextrun.models.effects import Drift, Effect, LocalDrift, Step, blocks_of
 from nextrun.models.hypotheses import Hypothesis, Task, suppose
+from nextrun.models.kernels import Kernel
+from nextrun.models.outliers import contradicted, log_chance_of_slips, with_other_slips
 from nextrun.models.residuals import Residuals
-from nextrun.models.slips import contradicted, log_chance_of_slips, with_other_slips
+from nextrun.models.scaling import spans_decades
 
 ROUNDS = 5
 SCORES = np.linspace(-4, 2, 25)  # of an effect's variance, in its prior
@@ -23,7 +26,8 @@ SCORES = np.linspace(-4, 2, 25)  # of an effect's variance, in its prior
 @lru_cache(maxsize=32)  # spares `predict` the fits that `suggest` has just made
 def likeliest(task: Task) -> tuple[Hypothesis, dict[Effect, float]]:
     """With the log odds by which each effect was preferred to none."""
-    first = suppose(task)
+    first = _on_the_likelier_scale(task)
+    task = first.task
     if len(task.observations) < tuning.FEWEST_TROUBLED or not np.ptp(task.observations.y):
         return first, {}
     best, odds = _improved(first, cleared=first.slips)
@@ -31,6 +35,30 @@ def likeliest(task: Task) -> tuple[Hypothesis, dict[Effect, float]]:
     if best.effects and best.slips.any() and (cleared := best.slips & ~contradicted(best)).any():
         return _improved(suppose(task, best.slips & ~cleared), cleared)
     return best, odds
+
+
+@lru_cache(maxsize=16)
+def with_drift(task: Task) -> tuple[Hypothesis, float]:
+    """For an outcome that bears on safety: the account with drift, and its log odds against no change at all.
+
+    It has a sudden shift too where one is likely, since such an outcome cannot wait for a second reading.
+    """
+    steady = likeliest(task)[0]
+    drifting = suppose(task, effects=(Drift(),), start=steady.fit.hyperparameters)
+    odds = drifting.evidence - steady.evidence - tuning.SAFETY_DRIFT_COST
+    for step in _likeliest_step(Residuals.of(drifting), 1, tuning.SAFETY_STEP_SIGMAS):
+        shifted = suppose(task, effects=(Drift(), step))
+        if (rival := shifted.evidence - steady.evidence - tuning.SAFETY_STEP_COST) > max(odds, 0):
+            return shifted, rival
+    return drifting, odds
+
+
+def _on_the_likelier_scale(task: Task) -> Hypothesis:
+    if task.log is not None:
+        return suppose(task)
+    choices = (False, True) if spans_decades(task.observations.y) else ()
+    rivals = [suppose(replace(task, log=log)) for log in choices] or [suppose(task)]
+    return max(rivals, key=lambda rival: rival.evidence)
 
 
 def _improved(best: Hypothesis, cleared: Bools) -> tuple[Hypothesis, dict[Effect, float]]:
@@ -52,7 +80,7 @@ def _log_probability(hypothesis: Hypothesis) -> float:
 
 
 def _cost(effect: Effect) -> float:
-    return tuning.STEP_COST if isinstance(effect, Step) else tuning.EFFECT_COST
+    return tuning.STEP_COST if isinstance(effect, Step | LocalDrift) else tuning.EFFECT_COST
 
 
 def _rivals(current: Hypothesis, cleared: Bools) -> Iterator[Hypothesis]:
@@ -64,10 +92,15 @@ def _rivals(current: Hypothesis, cleared: Bools) -> Iterator[Hypothesis]:
         yield rival
     if not (task.effects and residuals.latent.age.any() | residuals.latent.blocks.any()):
         return
-    for effect in [Drift(), *blocks_of(residuals.latent), *_likeliest_step(residuals)]:
+    for effect in [
+        Drift(),
+        LocalDrift(),
+        *blocks_of(residuals.latent, task.layout),
+        *_likeliest_step(residuals),
+    ]:
         if effect in current.effects:
             continue
-        gain, log_variance = _promise(effect, residuals)
+        gain, log_variance = _promise(effect.covariance(current.kernel), residuals)
         if gain < tuning.LEAST_PROMISE * _cost(effect):
             continue
         rival = _with(current, effect, log_variance)
@@ -82,13 +115,13 @@ def _with(current: Hypothesis, effect: Effect, log_variance: float) -> Hypothesi
     return suppose(current.task, current.slips, (*current.effects, effect), start)
 
 
-def _promise(effect: Effect, residuals: Residuals) -> tuple[float, float]:
+def _promise(effect: Kernel, residuals: Residuals) -> tuple[float, float]:
     """The evidence that an effect would add with the kernel held, and its log variance there.
 
     Its pattern is taken to act on some directions of the residuals, all with one strength.
     """
     latent, precision, weights = residuals
-    pattern = effect.pattern(latent, latent)
+    pattern = effect(latent.inputs, latent.inputs)
     product = precision @ pattern
     total = max(float(product.trace()), 1e-12)
     strength = max(float(np.vdot(product, product.T)), 1e-24) / total
@@ -101,12 +134,15 @@ def _promise(effect: Effect, residuals: Residuals) -> tuple[float, float]:
     return float(gains.max()), float(np.log(variances[gains.argmax()]))
 
 
-def _likeliest_step(residuals: Residuals) -> list[Step]:
-    """By a score test of every place at once. The list is empty where there is no place for one."""
+def _likeliest_step(
+    residuals: Residuals, fewest: int = tuning.FEWEST_SHIFTED, least_sigmas: float = 0
+) -> list[Step]:
+    """By a score test of every place at once, with `fewest` readings on each side. Empty if there is none."""
     latent, precision, weights = residuals
-    oldest = np.argsort(-latent.age, kind="stable")
-    variances = precision[oldest][:, oldest].cumsum(axis=0).cumsum(axis=1).diagonal()
-    sigmas = np.abs(weights[oldest].cumsum()) / np.sqrt(np.maximum(variances, 1e-12))
-    ages, least = latent.age[oldest], tuning.FEWEST_SHIFTED
-    places = np.flatnonzero(ages[least - 1 : -least] > ages[least : len(ages) - least + 1]) + least - 1
-    return [Step(float(ages[places[sigmas[places].argmax()] + 1]))] if len(places) else []
+    newest = np.argsort(latent.age, kind="stable")
+    variances = precision[newest][:, newest].cumsum(axis=0).cumsum(axis=1).diagonal()
+    sigmas = np.abs(weights[newest].cumsum()) / np.sqrt(np.maximum(variances, 1e-12))
+    ages = latent.age[newest]
+    places = np.flatnonzero(ages[fewest - 1 : -fewest] < ages[fewest : len(ages) - fewest + 1]) + fewest - 1
+    places = places[sigmas[places] >= least_sigmas]
+    return [Step(float(ages[places[sigmas[places].argmax()]]))] if len(places) else []
