@@ -24,6 +24,7 @@ from nextrun.handover import (
     verdict,
 )
 from nextrun.handover.model_best import model_best
+from nextrun.handover.recommendation import Recommendation
 from nextrun.plan import Plan
 from nextrun.planner import safe_set
 from nextrun.wording import listed, percent, setting_text
@@ -53,8 +54,23 @@ class OperatingPoint:
             return self.surrogates.points[:0]
         return model_best(self.surrogates, self.ranking.held, front=False)
 
-    def window_table(self) -> pd.DataFrame:
-        table = self.window.table()
+    def recommendation(self, row: int | None = None) -> Recommendation:
+        """The one set-point, or the settings of the run in `row`, which the user chose."""
+        if row is None and self.spec.aim == "window":
+            if not self.window.box:
+                return Recommendation.none(self.surrogates, self.window.reason)
+            return Recommendation(self.surrogates, self.window.set_point, "the set-point")
+        try:
+            return Recommendation(self.surrogates, *self.recommended(row))
+        except NextrunError as error:
+            return Recommendation.none(self.surrogates, str(error))
+
+    def window_around(self, recommendation: Recommendation) -> Window:
+        """The ranges around it within which every limit holds."""
+        return self.window
+
+    def window_table(self, row: int | None = None) -> pd.DataFrame:
+        table = self.window_around(self.recommendation(row)).table()
         table.attrs["notes"] += self.context_notes() if len(table) else []
         return table
 

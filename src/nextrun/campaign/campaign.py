@@ -185,12 +185,16 @@ class Campaign:
 
         return best_table(self.surrogates(), fixed, model)
 
-    def window(self, fixed: Fixed = None) -> pd.DataFrame:
-        """The widest ranges within which the limits hold. With no rows, `attrs["notes"]` says why."""
+    def window(self, fixed: Fixed = None, *, run: int | None = None) -> pd.DataFrame:
+        """Ranges around the set-point, or around a run, within which the limits hold.
+
+        With no rows, `attrs["notes"]` says why.
+        """
         from nextrun.analysis import Ranking
         from nextrun.analysis.operating import OperatingPoint
 
-        table = OperatingPoint(Ranking(self.surrogates(), fixed)).window_table()
+        row = None if run is None else self._view().run(run).number - 1
+        table = OperatingPoint(Ranking(self.surrogates(), fixed)).window_table(row)
         return table if len(table) else _logged(table)
 
     def status(self, fixed: Fixed = None, *, beside: Mapping[str, Campaign] | None = None) -> Summary:

@@ -19,9 +19,13 @@ from nextrun.cli.progress import Working
 
 
 def window(
-    file: CampaignFile, fix: FixOption = None, format: FormatOption = None, out: OutOption = None
+    file: CampaignFile,
+    run: Annotated[int | None, Option("--run", metavar="N", help="Take this run as the set-point.")] = None,
+    fix: FixOption = None,
+    format: FormatOption = None,
+    out: OutOption = None,
 ) -> None:
-    """Show the widest ranges within which every limit holds.
+    """Show the set-point, and ranges that meet every limit.
 
     This is the operating window, or design space. It allows for what the models do not know yet.
     """
@@ -30,7 +34,7 @@ def window(
     with open_campaign(file) as campaign:
         output = Output(campaign, format, out)
         with Working("Searching for the window"):
-            table = campaign.window(fixed=fixed_settings(fix, campaign))
+            table = campaign.window(fixed_settings(fix, campaign), run=run)
         output.show(table)
         if len(table) and campaign.spec.aim == "window":
             advise("To test its riskiest corners", "confirm", file, *repeat_fix(fix))

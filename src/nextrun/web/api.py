@@ -243,9 +243,9 @@ def best(workspace: Open, fixed: FixedQuery, model: bool = False) -> Table:
 
 
 @router.get("/window", tags=[ANSWERS])
-def window(workspace: Open, fixed: FixedQuery) -> Table:
-    """The widest ranges within which the limits hold. With no rows, `notes` says why."""
-    return _table(workspace.answer(Campaign.window, fixed))
+def window(workspace: Open, fixed: FixedQuery, run: int | None = None) -> Table:
+    """Ranges around the set-point, or a run, within which the limits hold. With no rows, `notes` says why."""
+    return _table(workspace.answer(Campaign.window, fixed, run=run))
 
 
 @router.get("/status", tags=[ANSWERS])

@@ -36,7 +36,7 @@ class Workspace:
                 self._campaign = Campaign(self.path)
             return self._campaign
 
-    def answer(self, verb: Callable[..., T], fixed: Mapping[str, str], **options: bool) -> T:
+    def answer(self, verb: Callable[..., T], fixed: Mapping[str, str], **options: int | None) -> T:
         """What a method of `Campaign` gives. It is worked out again only once the runs or the file change."""
         campaign = self.campaign
         surrogates, (known_for, remembered) = campaign.surrogates(), self._answers

@@ -1,0 +1,38 @@
+"""The one set-point that every answer shows."""
+
+from dataclasses import dataclass
+
+from nextrun.arrays import Floats
+from nextrun.surrogates import Surrogates
+from nextrun.wording import listed, setting_text, with_unit
+
+SETTINGS_SHOWN = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Recommendation:
+    """A set-point. Where there is none it is false, and `reason` says why and what is needed."""
+
+    surrogates: Surrogates
+    point: Floats  # one row, or none
+    name: str = ""  # for use in a sentence, such as "the compromise"
+    row: int | None = None  # of the run that it is taken from
+    reason: str = ""
+    notes: tuple[str, ...] = ()  # sentences to show beside it
+
+    @classmethod
+    def none(cls, surrogates: Surrogates, reason: str) -> "Recommendation":
+        return cls(surrogates, surrogates.points[:0], reason=reason)
+
+    def __bool__(self) -> bool:
+        return len(self.point) > 0
+
+    def text(self) -> str:
+        """The settings that apply, with their units."""
+        settings = self.surrogates.space.settings(self.point)
+        texts = (
+            f"{p.name} = {with_unit(setting_text(value), p)}"
+            for p in self.surrogates.spec.parameters
+            if (value := settings[p.name][0]) is not None
+        )
+        return listed(texts, SETTINGS_SHOWN)
