@@ -1,4 +1,5 @@
 import math
+import random
 import tomllib
 
 import pandas as pd
@@ -264,3 +265,38 @@ def test_the_keys_are_proposed(header, row, keys):
 def test_mistakes_in_the_keys(sheet, message):
     with pytest.raises(NextrunError, match=message):
         lab(**sheet)
+
+
+def test_an_instruments_own_run_and_a_cancelled_test_are_not_the_runs():
+    campaign, header = named(), "Sample ID,Analyte,Result,Run"
+    campaign.suggest(1)
+    assert "no run is named 'X'" in str(refusal(campaign, export("X,Assay,91,4", header=header)))
+    campaign.record(export("S-1,Assay,91,2", "S-1,Lead,Cancelled,3", header=header))
+    assert (column(campaign, "status")[0], column(campaign, "run (sheet)")[0]) == ("done", "2; 3")
+    assert "no column 'Units'" in str(refusal(campaign, export("S-2,Lead,1,g/L", header=header[:-3] + "UOM")))
+    assert "the analyte says g/L" in str(refusal(campaign, export("S-2,Lead (g/L),1,mg/L")))
+
+
+def test_a_standard_deviation_is_that_beside_its_outcome():
+    campaign = named(outcomes=OUTCOMES | {"assay": {"goal": "max", "unit": "%", "noise": "SD"}})
+    rows = ["S-1,Lead,1,mg/L,0.01", "S-1,Assay,91,%,0.5", "S-2,Lead,1,mg/L,0.02"]
+    campaign.record(export(*rows, header="Sample ID,Analyte,Result,Units,SD"))
+    assert column(campaign, "SD") == [0.5, None, None]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_an_export_in_any_order_and_parts_gives_what_the_wide_sheet_does(seed):
+    rng = random.Random(seed)
+    wide, long, readings = named(), named(), []
+    for sample in ("S-1", "S-2", "S-3"):
+        row = {"assay": rng.randint(0, 9999) / 100, "lead": rng.choice(["<0.05", rng.randint(1, 99) / 100])}
+        row |= dict(zip(["H1", "H2", "H3"], rng.sample(range(1, 99), rng.randint(0, 3)), strict=False))
+        wide.record([row | {"Sample ID": sample}])
+        readings += [f"{sample},{'Hardness' if name[0] == 'H' else name},{x}," for name, x in row.items()]
+    rng.shuffle(readings)
+    ends = sorted(rng.sample(range(1, len(readings)), 2))
+    for start, end in zip([0, *ends], [*ends, None], strict=True):
+        long.record(export(*readings[rng.choice([0, start]) : end]))
+    assert not long.record(export(*reversed(readings))).changed
+    names = ["status", "assay", "lead", "hardness"]
+    assert long.runs()[names].equals(wide.runs()[names])

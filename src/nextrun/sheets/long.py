@@ -12,7 +12,7 @@ from nextrun.sheets.long_rows import LongRows, place_of
 from nextrun.sheets.numerals import marks_shown, parse_numeral, texts_of
 from nextrun.sheets.problems import ON_THE_FORM, Problem, Problems, literal
 from nextrun.sheets.tables import Analyte, Table, rows_text
-from nextrun.sheets.units import is_unit, split_header
+from nextrun.sheets.units import is_unit, same_unit, split_header
 from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, Cell, Cells, fold, per_cell, shown
 from nextrun.spec import Column, Outcome
 from nextrun.spec.layout import JOINER, SheetLayout
@@ -68,12 +68,13 @@ class _Widener:
 
     def table(self) -> Table:
         settled: list[Cells] = [self.rows.values]
+        analytes = list(self._analytes())
         for j in self.rows.others:
             if self._describes_sample(j):
-                settled.append(self._add_sample_column(j))
+                settled.append(self._add_sample_column(j, self._rows_for(j, analytes)))
             else:
                 self._add_gathered_column(j)
-        for readings in self._analytes():
+        for readings in analytes:
             self._add_analyte(readings)
         self.wide.banners = [""] * len(self.wide.headers)
         self.wide.decimal_marks = marks_shown(map(texts_of, settled))
@@ -89,13 +90,21 @@ class _Widener:
         return j
 
     def _describes_sample(self, j: int) -> bool:
-        """Such a column has one value for a sample. A plain Status column is about single readings."""
-        key, layout = header_key(self.long.headers[j]), self.layout
-        stated = key in map(header_key, (*layout.blocks, layout.status or "run", "run"))
-        known = stated or bool(self.matcher.match([self.long.headers[j]]))
+        """Such a column has one value for a sample. An instrument's own Status and Run are about readings."""
+        header, layout = self.long.headers[j], self.layout
+        stated = (key := header_key(header)) in map(header_key, filter(None, (*layout.blocks, layout.status)))
+        known = stated or header == "run" or bool(self.matcher.match([header]))
         return j == self.rows.id or (known and key not in self.kept)
 
-    def _add_sample_column(self, j: int) -> Cells:
+    def _rows_for(self, j: int, analytes: list[_Readings]) -> list[list[int]]:
+        """Each sample's rows that count in this column. A standard deviation stands beside its own result."""
+        names = self.matcher.match([self.long.headers[j]])
+        for outcome in (c for c in self.matcher.columns if isinstance(c, Outcome) and c.noise in names):
+            rows = next((each.by_sample for each in analytes if each.column is outcome), {})
+            return [rows.get(sample, []) for sample in range(len(self.rows.samples))]
+        return self.rows.samples
+
+    def _add_sample_column(self, j: int, samples: list[list[int]]) -> Cells:
         header, cells = self.long.headers[j], self.long.columns[j]
         texts = [""] * len(cells) if j == self.rows.id else per_cell(cells, _comparable)
         remedy = "Give a sample one value there. If the column is about single readings, " + Wording(
@@ -103,9 +112,9 @@ class _Widener:
             f"list it as only kept {ON_THE_FORM}.",
         )
         column = []
-        for own in self.rows.samples:
-            first, *rest = [i for i in own if texts[i]] or own[:1]
-            column.append(cells[first])
+        for own in samples:
+            first, *rest = [i for i in own if texts[i]] or own[:1] or [-1]
+            column.append(cells[first] if own else self.gap)
             for i in (i for i in rest if texts[i] != texts[first]):
                 cause = f"sample '{self.rows.names[i]}' has '{shown(cells[i])}' here, "
                 cause += f"but '{shown(cells[first])}' in row {self.long.rows[first]}"
@@ -125,8 +134,8 @@ class _Widener:
             entries = sorted(first.values())[: 1 if is_date else None]
             single = cells[entries[0]] if entries else self.gap
             column.append(JOINER.join(texts[i] for i in entries) if len(entries) > 1 else single)
-        k = self._add(header, column, self.long.column_label(j))
-        self.wide.units |= {k: self.long.units[j]} if j in self.long.units else {}
+        ours = header.lower() in ("run", "status", "batch")
+        k = self._add(f"{header.lower()} (sheet)" if ours else header, column, self.long.column_label(j))
         self.wide.gathered = {*self.wide.gathered, k}
 
     def _analytes(self) -> Iterator[_Readings]:
@@ -138,13 +147,18 @@ class _Widener:
                     continue
                 if (spelling := (rows.analytes[i], rows.places[i], rows.units[i])) not in spellings:
                     name, column, unit = self._meaning(*spelling)
-                    if column is None:
-                        self._check_place(i)
+                    (self._check_unit if column else self._check_place)(i)
                     key = column.name if column else (fold(name), unit)
                     spellings[spelling] = found.setdefault(key, _Readings(name, column, unit)), unit
                 readings, self.units[i] = spellings[spelling]
                 readings.by_sample[sample].append(i)
         yield from found.values()
+
+    def _check_unit(self, i: int) -> None:
+        in_name, unit = split_header(self.rows.analytes[i])[1], self.rows.units[i]
+        if in_name and unit and is_unit(in_name) and not same_unit(in_name, unit):
+            problem = Problem(f"the analyte says {in_name}, but the unit is {unit}", "Make the two agree.")
+            self.problems.add(self.long, None, self.rows.analytes[i], self.long.rows[i], problem)
 
     def _check_place(self, i: int) -> None:
         """A point of one of the campaign's curves must not be kept aside for want of its place."""
@@ -212,7 +226,8 @@ class _Widener:
         cells, analyte = [self.gap] * size, Analyte(readings.name, [0] * size)
         for sample, i in chosen.items():
             cells[sample], analyte.rows[sample] = values[i], self.long.rows[i]
-        j = self._add(header, cells, f"{self.long.column_label(self.rows.value)} for '{readings.name}'")
+        name = readings.column.name if readings.column else readings.name
+        j = self._add(header, cells, f"{self.long.column_label(self.rows.value)} for '{name}'")
         self.wide.analytes[j] = analyte
         if readings.column:
             units = dict.fromkeys(self.units[i] for i in chosen.values())

@@ -9,6 +9,7 @@ from nextrun.errors import NextrunError, Wording
 from nextrun.sheets.headers import Matcher, header_key
 from nextrun.sheets.numerals import is_number, parse_numeral, unmistakable
 from nextrun.sheets.problems import ON_THE_FORM, Problem, Problems, literal
+from nextrun.sheets.proposals import unit_header
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_unit, split_header
 from nextrun.sheets.words import NOT_MEASURED, Cell, fold, per_cell, quoted, sample_key, shown
@@ -20,6 +21,7 @@ from nextrun.wording import text_of
 _WITHDRAWN = frozenset(
     ("rejected", "invalid", "invalidated", "void", "voided", "superseded", "cancelled", "canceled", "deleted")
 )
+_NO_UNIT = NOT_MEASURED | {"none", "unitless"}
 _BELOW_A_LIMIT = re.compile(r"(<|b|below) ?(l?loq|rl|ql)")
 _ABOUT_LIMITS = re.compile(r"spec|limit|criteri")
 
@@ -41,14 +43,14 @@ class LongRows:
         by_run = layout.id is None or (place_of(table, layout.id) is None and "run" in table.headers)
         self.id = self._needed("run" if by_run else layout.id or "", "id")
         name, self.value = self._needed(long.name, "long.name"), self._needed(long.value, "long.value")
-        unit = self._needed(long.unit, "long.unit") if long.unit else None
+        unit = self._unit_column(long.unit) if long.unit else None
         at = place_of(table, long.at) if long.at else None  # only some exports have curves
         self.others = [j for j in range(len(table.headers)) if j not in (name, self.value, unit, at)]
         self.names, self.analytes = self._texts(self.id), self._texts(name)
         self.places = self._places(at)
         shared = table.units.get(self.value) or split_header(table.headers[self.value])[1] or ""
         shared = shared if is_unit(shared) else ""
-        self.units = per_cell(self._texts(unit), lambda text: shared if fold(text) in NOT_MEASURED else text)
+        self.units = per_cell(self._texts(unit), lambda text: shared if fold(text) in _NO_UNIT else text)
         self.values = list(table.columns[self.value])
         skipped = self._skipped()
         for j in self.others:
@@ -63,6 +65,13 @@ class LongRows:
                 + Wording(f"as {key} under [sheet] in the campaign file.", f"{ON_THE_FORM}.")
             )
         return j
+
+    def _unit_column(self, header: str) -> int | None:
+        """An export may have none, but one under another header must not go unread."""
+        if place_of(self.table, header) is not None or unit_header(self.table):
+            return self._needed(header, "long.unit")
+        self.table.notes += [f"There is no column '{header}' in {self.table.title}."] * bool(self.table.file)
+        return None
 
     def _texts(self, j: int | None) -> list[str]:
         return [""] * len(self.table.rows) if j is None else per_cell(self.table.columns[j], shown)

@@ -83,6 +83,12 @@ def sample_header(table: Table) -> str | None:
     return None if j is None else table.headers[j]
 
 
+def unit_header(table: Table) -> str | None:
+    """The header that seems to be that of a column of units."""
+    j = _headed(table, _UNIT, range(len(table.headers)))
+    return None if j is None else table.headers[j]
+
+
 def proposal(table: Table, layout: SheetLayout) -> NextrunError:
     """The refusal of a table that needs these keys. Its fault has a remedy for each, for a page to apply."""
     long = layout.long.model_dump(exclude_none=True) if layout.long else {}

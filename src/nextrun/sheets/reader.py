@@ -193,7 +193,8 @@ class Reader:
         for i in [i for i, value in enumerate(values) if isinstance(value, Problem)]:
             text = shown(cells[i])
             status = STATUS_WORDS.get(fold(text))
-            if status in ("failed", "cancelled"):
+            # In a long table, what was cancelled is one test of the sample.
+            if status == "failed" or (status == "cancelled" and self.table.samples is None):
                 self.said[i] = status
             if status not in (None, "done"):
                 values[i] = math.nan

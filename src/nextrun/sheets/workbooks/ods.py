@@ -17,7 +17,7 @@ _OFFICE, _TABLE, _TEXT = (
 )
 _CALC = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}"
 _REPEATS = re.compile(rb"""\s\w+:number-(?:rows|columns)-repeated=["']\d+["']""")
-_ERROR = re.compile(r"#[A-ZÄÖÜ][A-ZÄÖÜ/0]*[!?]?|Err:\d+")
+_ERROR = re.compile(r"#\S+[!?]|#N/A|#NV|Err:\d+")
 
 
 def without_repeats(archive: Archive) -> bytes:

@@ -66,7 +66,7 @@ def _open(file: Upload) -> tuple[Any, Callable[[str], Markup]]:
         return _load(file.data), XlsMarkup(file.data)
     if "content.xml" in (archive := Archive(file)):
         return _load(ods.without_repeats(archive)), ods.OdsMarkup(archive)
-    index = archive.related("")["officeDocument"]
+    index = "xl/workbook.xml" if "xl/workbook.xml" in archive else archive.related("")["officeDocument"]
     return _load(file.data), (xlsb.XlsbMarkup if index.endswith(".bin") else xlsx.XlsxMarkup)(archive, index)
 
 
