@@ -84,6 +84,9 @@ def rows_of(view: RunTable, results: Results, intent: Intent) -> list[Row]:
     edits = not results.from_file and (not results.outcomes or intent.seen is not None)
     rows, averaged = [], [outcome for outcome in view.spec.measured if outcome.replicates]
     unread = defaultdict(list)
+    # A campaign's first sheet holds its earlier runs, which may be from before a parameter was thought of.
+    lacking = (p for p in view.spec.parameters if p.name not in results.settings and p.earlier is not None)
+    earlier = {p.name: p.earlier for p in lacking} if results.from_file and not len(view.stored) else {}
     for i, (number, status, values, others) in enumerate(
         zip(
             results.run.tolist(),
@@ -93,6 +96,7 @@ def rows_of(view: RunTable, results: Results, intent: Intent) -> list[Row]:
             strict=False,
         )
     ):
+        values |= earlier
         measured = not view.spec.readings.isdisjoint(values)
         run = None if math.isnan(number) else int(number)
         typed = run is not None and (edits or run in intent.erase)

@@ -12,6 +12,7 @@ from nextrun.web.form_fields import ColumnRow, ParameterRow, lines_of
 
 _ANSWERS = {
     "convert": "Say how it converts.",
+    "earlier": "Say what it was in those runs, or list its header under “More”.",
     "renamed": "Say which level it is, or add it to the values.",
 }
 
@@ -52,7 +53,8 @@ def sheet_questions(change: Change, faults: Iterable[Fault]) -> list[Fault]:
     asked = {}
     for fault in faults:
         section, number = places.get(fault.field or "", ("", 0))
-        for remedy in fault.remedies:
+        lacks_column = section == "parameters" and fault.row is None
+        for remedy in (Remedy("earlier"),) if lacks_column else fault.remedies:
             if section and remedy.key in _ANSWERS:
                 message = f"In the sheet, {fault.message} {_ANSWERS[remedy.key]}"
                 asked[fault.field, remedy] = Fault(message, f"{section}.{remedy.key}", number, (remedy,))
