@@ -141,7 +141,7 @@ def test_a_total_of_any_columns_is_found_and_none_is_invented(seed):
     others = pd.DataFrame(rng.uniform(0, [1, 50, 500], (rows, 3)), columns=list("uvw")).round(1)
     frame = parts.join(others).sample(frac=1, axis=1, random_state=seed).assign(y=rng.random(rows))
     (rule,) = rules(frame)
-    terms, found = rule.split(" == ")
+    terms, found = rule.partition(" ± ")[0].split(" == ")
     assert (set(terms.split(" + ")), float(found)) == (set(parts), total)
     assert rules(frame.drop(columns="a")) == []
 
@@ -155,7 +155,7 @@ def test_a_total_is_found_among_very_many_columns():
 def test_two_totals_and_thirds():
     text = "a,b,c,p (g),q (mL),y\n33,33,33,1,4,1\n60,20,20,2.5,2.5,2\n10,70,20,4,1,5\n25,15,60,3,2,3\n"
     text += "80,10,10,0.5,4.5,9\n17,67,17,2,3,4\n"
-    assert sorted(rules(upload(text))) == ["a + b + c == 100", "p + q == 5"]
+    assert sorted(rules(upload(text))) == ["a + b + c == 100 ± 1", "p + q == 5"]
 
 
 @pytest.mark.parametrize(
@@ -240,7 +240,7 @@ def test_a_status_column_keeps_its_sense(header, cells):
 
 
 def test_bounds_verdicts_and_a_yields_ends_need_no_cells_line():
-    text = "Base ,Reaction Yield ,Impurity,Stable\nDBU,45%,n.d.,Pass\n"
+    text = "Base ,Reaction Yield ,Impurity,Stable\nDBU,45%,<0.05,Pass\n"
     text += "TEA,≥90%,<0.1,fail\nDBU,≥90%,0.3,\nTEA,3%,2,pass\n"
     made = draft(survey(source := upload(text), maximize=["Reaction Yield"]))
     assert (made.notes, "cells" in made.text) == ([], False)
@@ -248,7 +248,7 @@ def test_bounds_verdicts_and_a_yields_ends_need_no_cells_line():
     assert (spec.outcomes[0].possible, spec.outcomes[2].min) == ((0, 100), 1)
     assert {name: column.tolist()[:2] for name, column in read_results(source, spec).outcomes.items()} == {
         "Reaction Yield": [45, ">90"],
-        "Impurity": ["<0.1", "<0.1"],
+        "Impurity": ["<0.05", "<0.1"],
         "Stable": ["pass", "fail"],
     }
 

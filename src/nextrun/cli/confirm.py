@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from nextrun.cli.console import printable, say
-from nextrun.drafting import ROLES, Answers, Proposal, Survey
+from nextrun.drafting import MOST_ASKED, ROLES, Answers, Proposal, Survey
 from nextrun.errors import NextrunError
-from nextrun.sheets import is_number, parse_number, quoted
+from nextrun.sheets import fold, is_number, parse_number, quoted
 
 
 def show_roles(survey: Survey) -> None:
@@ -41,33 +41,31 @@ def confirm(source: Path, answers: Answers) -> Survey:
     while True:
         show_roles(survey)
         if changed := _change_roles(list(survey.roles.values())):
-            survey = Survey(source, replace(survey.answers, roles=[(c.header, c.role) for c in changed]))
-        elif survey.parameters and survey.having("maximize", "minimize"):
+            survey = Survey(source, survey.with_roles((c.header, c.role) for c in changed))
+        elif (survey.parameters or survey.id) and survey.having("maximize", "minimize"):
             break
         else:
             say("A campaign needs a parameter, and a column to maximize or minimize. Ctrl-C stops.")
     survey.check()
     cells, rows = dict(answers.cells), dict(answers.rows)
+    confirmed = survey.with_roles()  # what a row or a cell means must not change the roles
     for label in survey.unsure_rows:
         while (answer := _ask(f"Is the row '{label}' a run? Type run or skip:")) not in ("run", "skip", ""):
             pass
         rows |= {label: answer} if answer else {}
+    survey = Survey(source, replace(confirmed, rows=rows)) if rows else survey
+    if any(survey.unclear[column] for column in survey.outcomes):
+        say("A result may stand for a number, a bound such as <0.1, not measured or failed.")
     for column, texts in survey.unclear.items():
-        for text in texts:
+        for text in texts[:MOST_ASKED]:
             cell = f"'{text}'" if text else "an empty cell"
             if answer := _ask(f"What does {cell} under '{column.header}' stand for? Enter leaves it open:"):
                 cells[column.header, text] = _meaning(answer)
-    # What a cell means must not change the roles that were confirmed.
-    roles = [(column.header, column.role) for column in survey.roles.values()]
-    return (
-        Survey(source, replace(survey.answers, roles=roles, cells=cells, rows=rows))
-        if cells or rows
-        else survey
-    )
+    return Survey(source, replace(confirmed, cells=cells, rows=rows)) if cells else survey
 
 
 def _change_roles(columns: Sequence[Proposal]) -> list[Proposal]:
-    """All the columns, with the roles that were typed, or none if they were right."""
+    """The columns whose role was typed, or none if all were right."""
     while words := _ask(
         "Press Enter if these are right, or type numbers and a role, as in 2 3 result:"
     ).split():
@@ -75,7 +73,7 @@ def _change_roles(columns: Sequence[Proposal]) -> list[Proposal]:
         roles = [role for role in ROLES if role.startswith(typed)]
         chosen = {i for i in range(len(columns)) if str(i + 1) in numbers}
         if len(roles) == 1 and len(chosen) == len(set(numbers)) > 0:
-            return [replace(c, role=roles[0]) if i in chosen else c for i, c in enumerate(columns)]
+            return [replace(columns[i], role=roles[0]) for i in sorted(chosen)]
         say(f"The numbers go from 1 to {len(columns)}, and the roles are {', '.join(ROLES)}.")
     return []
 
@@ -88,4 +86,6 @@ def _ask(question: str) -> str:
 
 
 def _meaning(typed: str) -> float | str:
+    if fold(typed) == "not measured":
+        return ""
     return parse_number(typed) if is_number(typed) else typed.strip('"')

@@ -32,6 +32,9 @@ def init(
     status: Annotated[
         str | None, Option("--status", metavar="COLUMN", help="Says whether each run worked.")
     ] = None,
+    category: Annotated[
+        list[str] | None, _columns("--category", "A setting whose numbers are only names.")
+    ] = None,
     cell: Annotated[
         list[str] | None,
         Option("--cell", metavar="COLUMN:TEXT=VALUE", help="What a cell stands for, as in T:rt=22."),
@@ -39,11 +42,14 @@ def init(
     decimal: Annotated[
         str | None, Option("--decimal", metavar="MARK", help="The decimal mark: . or ,")
     ] = None,
+    wide: Annotated[
+        bool, Option("--wide", help="Each row is a run, though it looks like a LIMS export.")
+    ] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Take the proposed roles without asking.")] = False,
 ) -> None:
     """Write a commented campaign file to edit."""
     named = (parameter, maximize, minimize, result, [status] if status else None, extra)
-    if source is None and (sheet or cell or decimal or any(named)):
+    if source is None and (sheet or cell or category or decimal or wide or any(named)):
         raise NextrunError(
             "These options describe a sheet of earlier runs. Give it with --from, or leave them out and "
             "edit the file."
@@ -64,7 +70,10 @@ def init(
         advise(f"Wrote {file}. Edit it for your process, then get the first runs", "suggest", file, "-n", 4)
         return
     roles = [(name, role) for role, names in zip(ROLES, named, strict=True) for name in names or ()]
-    answers = Answers(roles, cell_meanings(cell or ()), sheet=sheet, decimal=decimal)
+    numeric = dict.fromkeys(category or (), False)
+    answers = Answers(
+        roles, cell_meanings(cell or ()), sheet=sheet, decimal=decimal, numeric=numeric, wide=wide
+    )
     if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() and not (yes or parameter):
         survey = confirm(source, answers)
     else:
@@ -76,7 +85,17 @@ def init(
         drafted = draft(survey)
     _create(file, drafted.text)
     say(*drafted.notes)
-    advise(f"Wrote {file}. Check its ranges and goals, then record the earlier runs", "record", file, source)
+    if not survey.parameters:
+        advise(f"Wrote {file}. Add its parameters, then get the first runs", "suggest", file, "-n", 4)
+        return
+    first = ("--sheet", survey.settings_sheet) if survey.settings_sheet else ()
+    advise(
+        f"Wrote {file}. Check its ranges and goals, then record the earlier runs",
+        "record",
+        file,
+        source,
+        *first,
+    )
 
 
 def _create(file: Path, text: str) -> None:

@@ -3,10 +3,12 @@
 from nextrun.drafting.columns import SheetColumn
 from nextrun.drafting.drafts import Draft, draft, template
 from nextrun.drafting.roles import ROLES, Proposal, Role
-from nextrun.drafting.survey import Answers, Survey
-from nextrun.drafting.text import column_names, file_text, in_rule
+from nextrun.drafting.rules import in_rule
+from nextrun.drafting.survey import MOST_ASKED, Answers, Survey
+from nextrun.drafting.text import column_names, file_text, outcome_names
 
 __all__ = [
+    "MOST_ASKED",
     "ROLES",
     "Answers",
     "Draft",
@@ -18,5 +20,6 @@ __all__ = [
     "draft",
     "file_text",
     "in_rule",
+    "outcome_names",
     "template",
 ]

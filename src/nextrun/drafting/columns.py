@@ -9,22 +9,33 @@ from functools import cached_property
 import numpy as np
 
 from nextrun.arrays import Bools, Floats
+from nextrun.drafting.vocabulary import MEASURED, QUANTITIES
+from nextrun.loader.molecules import has_rdkit, is_smiles, means_no_molecule
 from nextrun.sheets import (
     NOT_MEASURED,
     STATUS_WORDS,
     Table,
-    column_numbers,
+    conversion,
     fold,
     is_number,
     is_unit,
     parse_numeral,
     per_cell,
+    same_unit,
     shown,
     split_header,
 )
+from nextrun.sheets.numbers import NumberColumn
+from nextrun.sheets.problems import Problem
 from nextrun.spec.readings import grade_meant, not_detected, split_sign
 
 FEW_LEVELS = 12
+ENOUGH_ROWS = 10  # in fewer, columns go together by chance
+MOST_COMPARED = 40  # columns, beyond which there are too many ways to combine them
+CHANCE = 0.001  # that a search finds a relation among unrelated columns
+_SMILES = re.compile(
+    r"(\[[^\[\]]+\]|Cl|Br|[BCNOPSFIbcnops])(\[[^\[\]]+\]|Cl|Br|[BCNOPSFIbcnops\d%()=#/\\.-])*"
+)
 _VERDICTS = (["no", "yes"], ["fail", "pass"])
 
 
@@ -38,6 +49,10 @@ def name_and_unit(header: str) -> tuple[str, str | None]:
     return (name, unit) if unit and is_unit(unit) else (header, None)
 
 
+def _header_unit(table: Table, j: int) -> str | None:
+    return table.units.get(j) or name_and_unit(table.headers[j])[1]
+
+
 @dataclass(eq=False)
 class SheetColumn:
     """One column, over all the sheets in use."""
@@ -46,32 +61,62 @@ class SheetColumn:
     parts: list[tuple[Table, int | None]]  # its place in each table, if it is there
     decimal: str | None = None
     meanings: dict[str, float | str] = field(default_factory=dict)  # what the user says that cells stand for
+    said_numeric: bool | None = None  # whether it holds numbers, if the user has said
 
     def __post_init__(self) -> None:
         self.name = name_and_unit(self.header)[0]
         self.words = words_of(self.name)
         self.places = [(table, j) for table, j in self.parts if j is not None]
-        self.banner = words_of(" ".join(x for t, j in self.places for x in t.banners[j : j + 1]))
+        self.heading = " ".join(dict.fromkeys(x for t, j in self.places for x in t.banners[j : j + 1] if x))
+        self.banner = words_of(self.heading)
+        # From a long table: the analyte whose readings it has, or whether it is one of the other columns.
+        self.analyte = next((t.analytes[j].name for t, j in self.places if j in t.analytes), None)
+        self.gathered = any(j in t.gathered for t, j in self.places)
 
     @cached_property
-    def texts(self) -> list[str]:
-        texts = [
+    def typed(self) -> list[str]:
+        return [
             x
             for t, j in self.parts
             for x in ([""] * len(t.rows) if j is None else per_cell(t.columns[j], shown))
         ]
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """With what the cells stand for."""
         said = {fold(text): shown(meaning) for text, meaning in self.meanings.items()}
-        return [said.get(fold(text), text) for text in texts] if said else texts
+        return [said.get(fold(text), text) for text in self.typed] if said else self.typed
 
     @cached_property
     def counts(self) -> Counter[str]:
         return Counter(filter(None, self.texts))
 
     @cached_property
+    def spelt(self) -> list[str]:
+        """Each row's text in its commonest spelling."""
+        usual = {self._level(text): text for text, _ in reversed(self.counts.most_common())}
+        return per_cell(self.texts, lambda text: text and usual[self._level(text)])
+
+    @cached_property
     def levels(self) -> list[str]:
-        """The commonest spelling of each different text, in order of appearance."""
-        usual = {fold(text): text for text, _ in reversed(self.counts.most_common())}
-        return list(dict.fromkeys(usual[fold(text)] for text in self.counts))
+        """In order of appearance."""
+        return list(filter(None, dict.fromkeys(self.spelt)))
+
+    def _level(self, text: str) -> str:
+        """Capitals matter only in SMILES, where c1ccccc1 is benzene and C1CCCCC1 is cyclohexane."""
+        return text if self.molecules and not means_no_molecule(text) else fold(text)
+
+    @cached_property
+    def molecules(self) -> bool:
+        """Whether it holds SMILES. Short texts such as CO and NO count only under a header that says so."""
+        texts = [text for text in self.counts if not means_no_molecule(text)]
+        shaped = [text for text in texts if _SMILES.fullmatch(text)]
+        telling = self.words & {"smiles", "smi"} or 2 * sum(len(text) > 4 for text in shaped) >= len(texts)
+        return (
+            bool(shaped and telling)
+            and len(shaped) >= 0.75 * len(texts)
+            and (not has_rdkit() or 2 * sum(map(is_smiles, shaped[:20])) > len(shaped[:20]))
+        )
 
     @cached_property
     def unit(self) -> str | None:
@@ -83,17 +128,38 @@ class SheetColumn:
         return None if unit == "-" else unit
 
     @cached_property
+    def convert(self) -> dict[str, tuple[float, float]]:
+        """The factor and offset from each other common unit that a sheet or a cell has."""
+        texts = (split_sign(text)[1] for text in self.counts if self.unit and not text[-1].isdigit())
+        typed = (numeral.unit for numeral in map(parse_numeral, texts) if numeral)
+        units = dict.fromkeys([*(_header_unit(table, j) for table, j in self.places), *typed])
+        others = (unit for unit in units if unit and self.unit and not same_unit(unit, self.unit))
+        return {unit: scale for unit in others if (scale := conversion(unit, self.unit or ""))}
+
+    def _numbers_in(self, table: Table, j: int | None) -> Floats:
+        if j is None:
+            return np.full(len(table.rows), math.nan)
+        cells, written_in = table.columns[j], _header_unit(table, j)
+        values = NumberColumn(
+            table, cells, self.header, self.unit, self.decimal, written_in, self.convert
+        ).values()
+        return np.array([math.nan if isinstance(value, Problem) else value for value in values], dtype=float)
+
+    @cached_property
     def numbers(self) -> Floats:
         """NaN where a cell is no number."""
-        numbers = np.concatenate(
-            [
-                np.full(len(t.rows), math.nan) if j is None else column_numbers(t, j, self.unit, self.decimal)
-                for t, j in self.parts
-            ]
-        )
-        for meaning in (meaning for meaning in self.meanings.values() if isinstance(meaning, float)):
-            numbers[np.isnan(numbers) & (np.array(self.texts) == shown(meaning))] = meaning
+        numbers = np.concatenate([self._numbers_in(table, j) for table, j in self.parts])
+        typed = np.array(list(map(fold, self.typed)) if self.meanings else [])
+        for text, meaning in self.meanings.items():
+            numbers[typed == fold(text)] = math.nan if isinstance(meaning, str) else meaning
         return numbers
+
+    @cached_property
+    def rounding(self) -> float:
+        """Half of the last digit that its numbers show."""
+        values = self.distinct
+        digits = next((n for n in range(15) if np.allclose(values, values.round(n), 1e-12, 0)), 15)
+        return 0.5 * 10.0**-digits
 
     @cached_property
     def distinct(self) -> Floats:
@@ -103,16 +169,22 @@ class SheetColumn:
     def unread(self) -> list[str]:
         """The different texts that are neither a number nor a word for having none."""
         texts = dict.fromkeys(self.texts[i] for i in np.flatnonzero(np.isnan(self.numbers)))
-        return [text for text in texts if fold(text) not in NOT_MEASURED and fold(text) not in STATUS_WORDS]
+        return [text for text in texts if fold(text) not in NOT_MEASURED]
 
     @cached_property
     def unmeasured(self) -> list[str]:
-        """Those that are no reading of an outcome either, as a bound and n.d. are."""
+        """Those that are no reading of an outcome either, as a bound and "failed" are."""
         return [
             t
             for t in self.unread
-            if not (not_detected(t) or (t != (rest := split_sign(t)[1]) and is_number(rest)))
+            if STATUS_WORDS.get(fold(t), "done") == "done"
+            and not (t != (rest := split_sign(t)[1]) and is_number(rest))
         ]
+
+    @cached_property
+    def odd(self) -> list[str]:
+        """Those that no column of measurements would be expected to hold, as it may hold n.d."""
+        return [text for text in self.unmeasured if not not_detected(text) and fold(text) not in STATUS_WORDS]
 
     @cached_property
     def grades(self) -> list[str] | None:
@@ -132,8 +204,15 @@ class SheetColumn:
     @cached_property
     def numeric(self) -> bool:
         """A word such as rt may stand among numbers, but a level such as 8-1 makes them names."""
-        odd = [text for text in self.unmeasured if text[0] not in "<>≤≥~≈#=" and text not in self.two_ways]
-        enough = 3 * len(odd) if all(map(str.isalpha, odd)) else max(FEW_LEVELS, 3 * len(odd)) + 1
+        if self.said_numeric is not None:
+            return self.said_numeric
+        odd = [text for text in self.odd if text[0] not in "<>≤≥~≈#=" and text not in self.two_ways]
+        worded = all(is_number(text) or not re.search(r"\d", text) for text in odd)
+        worded = worded or bool((self.distinct % 1).any() and len(self.distinct) >= 3 * len(odd))
+        named = self.words & (QUANTITIES | MEASURED) or any(
+            text and not isinstance(meaning, str) for text, meaning in self.meanings.items()
+        )
+        enough = max(FEW_LEVELS, 3 * len(odd)) + 1 if not worded else 0 if named else 3 * len(odd)
         return bool(len(self.distinct) or self.two_ways) and (bool(self.unit) or len(self.distinct) >= enough)
 
     @cached_property
@@ -144,11 +223,7 @@ class SheetColumn:
     @cached_property
     def codes(self) -> Floats:
         """Equal where the values are."""
-        return (
-            self.numbers
-            if self.numeric
-            else np.unique(list(map(fold, self.texts)), return_inverse=True)[1] + 0.0
-        )
+        return self.numbers if self.numeric else np.unique(self.spelt, return_inverse=True)[1] + 0.0
 
     @property
     def variety(self) -> int:

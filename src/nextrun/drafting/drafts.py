@@ -23,13 +23,11 @@ def template() -> str:
 
 def draft(survey: Survey) -> Draft:
     survey.check()
-    text, notes = file_text(survey), []
-    if len(survey.sheets) > 1:
-        notes.append(f"Took {quoted(survey.sheets)} for one study. If they are not, name one with --sheet.")
-    if survey.other_sheets:
-        notes.append(f"Did not read {quoted(survey.other_sheets)}: other columns, or copies of rows.")
+    text, notes = file_text(survey), survey.notes("name one with --sheet", "add --wide")
     if unclear := [column.header for column, cells in survey.unclear.items() if cells]:
         notes.append(f"Some cells under {quoted(unclear)} are unclear. Say under [sheet] what they mean.")
+    if not survey.parameters:
+        return Draft(text, notes)
     spec = parse_spec(text, Path())
     try:
         notes += read_results(survey.source, spec).notes

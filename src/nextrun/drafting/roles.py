@@ -9,18 +9,20 @@ import numpy as np
 
 from nextrun.arrays import Ints
 from nextrun.drafting import vocabulary as words
-from nextrun.drafting.columns import FEW_LEVELS, SheetColumn
+from nextrun.drafting.columns import ENOUGH_ROWS, FEW_LEVELS, SheetColumn
 from nextrun.drafting.relations import derived
+from nextrun.drafting.replicates import Replicates
 from nextrun.sheets import NOT_MEASURED, STATUS_WORDS, fold
 from nextrun.spec import reserved_names
+from nextrun.spec.layout import JOINER
 
 Role = Literal["parameter", "maximize", "minimize", "result", "status", "extra"]
 ROLES: tuple[Role, ...] = get_args(Role)
 GOALS = ("maximize", "minimize")
+OUTCOMES = (*GOALS, "result")
 Verdict = tuple[Role, str]
 
 _TEST = ["fail", "pass"]
-_ENOUGH_ROWS = 10  # in fewer, columns go together by chance
 _DATE = re.compile(
     r"\d\d:\d\d:\d\d|(19|20)\d\d[-/.]\d\d?[-/.]\d\d?(\D.*)?"
     r"|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ](\d\d){1,2}\b.*"
@@ -38,7 +40,7 @@ class Proposal:
 
 
 def propose_roles(
-    columns: Sequence[SheetColumn], named: dict[SheetColumn, Role]
+    columns: Sequence[SheetColumn], named: dict[SheetColumn, Role], replicates: Sequence[Replicates]
 ) -> dict[SheetColumn, Proposal]:
     """Each rule decides only the columns that those before it left open."""
     found: dict[SheetColumn, Verdict] = {column: (role, "") for column, role in named.items()}
@@ -46,33 +48,46 @@ def propose_roles(
     def undecided() -> list[SheetColumn]:
         return [column for column in columns if column not in found]
 
+    found |= {c: ("extra", "is about single readings") for c in undecided() if _about_readings(c)}
     for status in [c for c in undecided() if "status" not in named.values() and status_words(c)][:1]:
         found[status] = "status", "says whether the run worked"
-    found |= {c: ("extra", why) for c in undecided() if (why := bookkeeping(c))}
+    pooled = {column for group in replicates for column in group.columns}
+    found |= {c: ("extra", why) for c in undecided() if c not in pooled and (why := bookkeeping(c))}
     goals = [column for column in named if named[column] in GOALS]
-    for goal in [] if goals else sorted((c for c in undecided() if c.numeric), key=_promise)[-1:]:
+    numeric = [column for column in undecided() if column.numeric]
+    for goal in [] if goals else sorted(numeric, key=lambda c: (*_promise(c), c in pooled))[-1:]:
         found[goal] = "minimize" if goal.words & words.TO_MINIMIZE else "maximize", "is a guess at the goal"
         goals = [goal]
+    for group in replicates:
+        role: Role = next((found[column][0] for column in group.columns if column in found), "result")
+        goals += group.columns if role in GOALS else ()
+        found |= dict.fromkeys(group.readings, (role, f"is a repeated reading of {group.stem}"))
+        found |= {group.mean: (role, "is the mean of repeated readings")} if group.mean else {}
     rows = np.flatnonzero(np.any([~goal.absent for goal in goals], axis=0))
-    found |= {c: verdict for c in undecided() if (verdict := _by_itself(c, rows))}
+    sole_molecule = sum(column.molecules for column in undecided()) == 1
+    found |= {c: verdict for c in undecided() if (verdict := _by_itself(c, rows, sole_molecule))}
     first_goal = min(map(columns.index, goals), default=len(columns))
     found |= _by_place(undecided(), columns[first_goal:], rows)
     if "parameter" in named.values():
         found |= dict.fromkeys(undecided(), ("extra", "was not named as a parameter"))
-    elif len(rows) >= _ENOUGH_ROWS:
-        found |= {
-            c: ("extra", why) for c, why in derived(undecided(), rows[:: 1 + len(rows) // 1000]).items()
-        }
+    else:
+        found |= {c: ("extra", why) for c, why in derived(undecided(), thinned(rows)).items()}
     ours = reserved_names(column.name for column in columns)
     for column, (role, why) in found.items():
         if (
             role == "result"
             and why
-            and (column.unmeasured or not column.numeric or column.name.lower() in ours)
+            and column not in pooled
+            and (column.odd or not column.numeric or column.name.lower() in ours)
             and column.grades != _TEST
         ):
             found[column] = "extra", f"{why}, but is no plain measurement"
     return {column: Proposal(column.header, *found.get(column, ("parameter", ""))) for column in columns}
+
+
+def thinned(rows: Ints) -> Ints:
+    """Enough of them to compare columns in."""
+    return rows[:: 1 + len(rows) // 1000]
 
 
 def status_words(column: SheetColumn, *, surely: bool = False) -> tuple[list[str], list[str]] | None:
@@ -93,7 +108,13 @@ def status_words(column: SheetColumn, *, surely: bool = False) -> tuple[list[str
 def _promise(column: SheetColumn) -> tuple[bool, ...]:
     """How much it looks like the goal."""
     own = column.words
-    hints = (not own & words.SPREADS, own & words.TO_MAXIMIZE, own & words.MEASURED, not own & words.SET)
+    hints = (
+        _is_analysed(column),
+        not own & words.SPREADS,
+        own & words.TO_MAXIMIZE,
+        own & words.MEASURED,
+        not own & words.SET,
+    )
     return *map(bool, hints), column.variety > 2
 
 
@@ -102,34 +123,59 @@ def bookkeeping(column: SheetColumn) -> str | None:
     sample, own, rows = list(column.counts)[:200], column.words, len(column.texts)
     if not sample:
         return "is empty"
+    if any(
+        table.samples is not None and j not in (*table.analytes, *table.gathered)
+        for table, j in column.places
+    ):
+        return "names the samples"
     if own & words.NOTES:
         return "holds notes"
     if own & words.DATES or sum(bool(_DATE.fullmatch(text)) for text in sample) > 0.8 * len(sample):
         return "holds dates"
     named = own & words.LABELS and own <= words.LABELS | words.COUNTERS
     whole = not column.numeric or not (column.distinct % 1).any()
-    many = column.variety >= min(_ENOUGH_ROWS, rows) or own & {"id", "condition"}
+    many = column.variety >= min(ENOUGH_ROWS, rows) or own & {"id", "condition"}
     numbered = whole and many and own & words.COUNTERS and "of" not in own
-    counts_rows = rows >= _ENOUGH_ROWS and (np.diff(column.numbers) == 1).all()
+    counts_rows = rows >= ENOUGH_ROWS and (np.diff(column.numbers) == 1).all()
     label = named or ((numbered or counts_rows) and not own & words.SET)
     return "looks like a label or a count" if label and not column.unit else None
 
 
-def _by_itself(column: SheetColumn, rows: Ints) -> Verdict | None:
+def _about_readings(column: SheetColumn) -> bool:
+    """A setting has one value for a sample. Where its header says that it is one, a few may be mistyped."""
+    several = sum(JOINER in text for text in column.texts) if column.gathered else 0
+    varies = several > (len(column.texts) / 2 if column.unit or column.words & words.SET else 0)
+    return column.gathered and (
+        varies or bool(column.words & words.ABOUT_READINGS and not column.words & words.SET)
+    )
+
+
+def _is_analysed(column: SheetColumn) -> bool:
+    """A long table may list the settings among its analytes."""
+    own = column.words - {"reaction", "set", "setpoint"}
+    return bool(column.analyte) and not (own and own <= words.SET - words.ANALYSED)
+
+
+def _by_itself(column: SheetColumn, rows: Ints, sole_molecule: bool) -> Verdict | None:
     """What its header says, and its cells in the rows with results."""
-    gaps, like_setting = column.absent[rows].sum(), (column.words | column.banner) & words.SET
+    gaps, like_setting = column.absent[rows].sum(), bool((column.words | column.banner) & words.SET)
     if column.grades == _TEST:
         return "result", "holds passes and fails"
+    if _is_analysed(column):
+        return "result", "is an analyte"
     if column.banner & words.RESULTS:
         return "result", "stands under a heading for results"
     if column.numeric and column.words & words.MEASURED and not column.banner & words.INPUTS:
         return "result", "is named like a result"
+    if column.banner & words.CALCULATED and not column.banner & words.INPUTS:
+        return "extra", "stands under a heading for calculations"
     if column.variety == 1 and not (like_setting and gaps):
         return "extra", "never changes"
     if gaps and len(column.places) < len(column.parts):
         return "extra", "is not in every sheet"
     if 2 * gaps > len(rows) and not like_setting:
         return "extra", "is empty in most rows"
+    like_setting = like_setting or (column.molecules and sole_molecule)
     if not (column.numeric or like_setting) and column.variety > max(FEW_LEVELS, min(100, len(rows) / 2)):
         return "extra", "has too many different texts"
     return None
@@ -145,7 +191,7 @@ def _by_place(
         if c in after_goal and columns[0] not in after_goal
     }
     repeats = np.ones(max(len(rows) - 1, 0), dtype=bool)
-    for j, column in enumerate(columns if len(rows) >= _ENOUGH_ROWS else ()):
+    for j, column in enumerate(columns if len(rows) >= ENOUGH_ROWS else ()):
         same = np.diff(np.nan_to_num(column.codes[rows])) == 0
         if j >= 3 and 2 * column.variety > len(rows) and repeats.mean() > 0.3 and same[repeats].mean() < 0.2:
             found = dict.fromkeys(columns[j:], "varies between replicates") | found

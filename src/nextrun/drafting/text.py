@@ -1,23 +1,23 @@
 """The text of a drafted campaign file."""
 
-import keyword
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 
 import numpy as np
 import tomlkit
 
-from nextrun.drafting.columns import SheetColumn
-from nextrun.drafting.relations import fixed_totals
+from nextrun.drafting.columns import SheetColumn, name_and_unit, words_of
+from nextrun.drafting.relations import structures_of
 from nextrun.drafting.roles import GOALS, bookkeeping, status_words
-from nextrun.drafting.survey import Survey
+from nextrun.drafting.rules import drafted_rules, outward
+from nextrun.drafting.survey import MOST_ASKED, Survey
 from nextrun.drafting.vocabulary import YIELDS
-from nextrun.sheets import header_key, meaning_of
+from nextrun.loader.molecules import has_rdkit, is_smiles, means_no_molecule
+from nextrun.sheets import header_key, meaning_of, quoted
 from nextrun.spec import reserved_names
-from nextrun.spec.readings import impossible, not_detected, side_and_number
+from nextrun.spec.readings import impossible, not_detected
+from nextrun.spec.scales import factor_text
 
 _LIST_TRIED, _MOST_SHOWN = 6, 30  # values in a comment
 
@@ -30,21 +30,39 @@ def column_names(survey: Survey) -> dict[SheetColumn, str]:
     return {c: c.header if header_key(c.name) in shared else c.name for c in survey.columns}
 
 
+def outcome_names(survey: Survey) -> dict[SheetColumn, str]:
+    """As `column_names`, but a replicate has the name of the outcome that it is a reading of."""
+    names = column_names(survey)
+    for group in survey.replicates:
+        name = names[group.mean] if group.mean else name_and_unit(group.stem)[0]
+        taken = {*map(header_key, (*names.values(), *reserved_names(())))}
+        name += " mean" if not group.mean and header_key(name) in taken else ""
+        names |= dict.fromkeys(group.columns, name)
+    return names
+
+
 def file_text(survey: Survey) -> str:
     names = column_names(survey)
     rows = sum(len(table.rows) for table in survey.tables)
-    lines = [comment(f"Drafted from the {rows:,} rows of {survey.tables[0].file or 'a table'}.")]
+    what = f"{rows:,} {'samples' if survey.long else 'rows'}"
+    lines = [comment(f"Drafted from the {what} of {survey.tables[0].file or 'a table'}.")]
     lines += ["# These are guesses: check each line. You may edit this file at any time."]
-    if rules := list(_mixture_rules({column: names[column] for column in survey.parameters})):
-        lines += ["\n# These add up so in every row, but for rounding.", entry("rules", rules)]
+    if rules := drafted_rules(survey, names):
+        lines += [
+            "\n# Every row obeys these, and so will suggestions. Remove any that need not hold.\nrules = ["
+        ]
+        lines += [*(f"  {toml(rule)},  {comment(origin)}" for rule, origin in rules.items()), "]"]
     lines += ["\n# What you set. Ranges are those tried so far: widen them to search further.\n[parameters]"]
-    lines += [_parameter_line(names[column], column) for column in survey.parameters]
+    lines += [_parameter_line(names[c], c, survey.having("extra")) for c in survey.parameters]
+    lines += [] if survey.parameters else ["# Add each one, as in: temperature = { range = [50, 150] }"]
     for column in survey.having("extra"):
         lines += [comment(f"Only kept: '{column.header}' {survey.roles[column].reason}".rstrip() + ".")]
-        if not bookkeeping(column) and (len(column.distinct) or column.variety <= _MOST_SHOWN):
+        if not (bookkeeping(column) or column.gathered) and (
+            len(column.distinct) or column.variety <= _MOST_SHOWN
+        ):
             lines += [comment(_parameter_line(names[column], column))]
     lines += ["\n# What you measure. Give any of them a goal, or a limit with min or max.\n[outcomes]"]
-    lines += [_outcome_line(names[column], column, survey.roles[column].role) for column in survey.outcomes]
+    lines += _outcome_lines(survey, names)
     if layout := list(_layout(survey, names)):
         lines += ["\n# How the sheet is read.\n[sheet]", *layout]
     return "\n".join(lines) + "\n"
@@ -52,25 +70,32 @@ def file_text(survey: Survey) -> str:
 
 def _layout(survey: Survey, names: Mapping[SheetColumn, str]) -> Iterator[str]:
     answers, sheets = survey.answers, survey.sheets
-    pattern = ", ".join(re.sub(r"[,;\[\]*]", "?", sheet) for sheet in sheets) if survey.other_sheets else None
-    keys: dict[str, object] = {"decimal": answers.decimal}
+    pattern = (
+        ", ".join(re.sub(r"[,;\[\]*]", "?", sheet) for sheet in sheets)
+        if survey.other_sheets or survey.settings_sheet
+        else None
+    )
+    keys: dict[str, object] = {"id": survey.id}
+    keys |= {"long": survey.long and survey.long.model_dump(exclude_none=True), "decimal": answers.decimal}
     keys["pattern"] = sheets and (pattern or answers.sheet or (len(sheets) > 1 and "*"))
     for status in survey.having("status"):
-        keys["status"] = header_key(status.header) != "status" and status.header
+        keys["status"] = (survey.long or header_key(status.header) != "status") and status.header
         keys["done"], keys["failed"] = status_words(status, surely=True) or ([], [])
-    keys["extras"] = [c.header for c in survey.having("extra") if header_key(c.header) in ("run", "status")]
+    kept = (c.header for c in survey.having("extra") if c.header != survey.id)
+    keys["extras"] = [header for header in kept if header_key(header) in ("run", "status")]
     yield from (entry(key, value) for key, value in keys.items() if value)
     for label in survey.unsure_rows:
         line = "rows." + entry(label, answers.rows.get(label, ...))
-        yield line if label in answers.rows else comment(f'{line}  # "run", or "skip" for a summary')
+        yield line if label in answers.rows else comment(f'{line}  # "run", or "skip" to leave it out')
     if any(survey.unclear.values()):
         yield '# Say what each cell stands for, and remove its #. A result may be "failed", or "" for none.'
     for column, cells in survey.unclear.items():
         key = f"cells.{tomlkit.key(names[column]).as_string()}."
         yield from (key + entry(text, meaning) for text, meaning in column.meanings.items())
-        for text in cells:
+        for text in cells[:MOST_ASKED]:
             offer = meaning_of(text) if column.numeric else "none"
             hint = "" if column.numeric else f"  # add it to the values of {names[column]} too"
+            hint = '  # the detection limit, as in "<0.05"' if column.numeric and not_detected(text) else hint
             yield comment(key + entry(text, ... if offer == "" else offer) + hint)
 
 
@@ -92,21 +117,36 @@ def comment(text: str) -> str:
     return "# " + "".join(letter if letter.isprintable() else " " for letter in text)
 
 
-def _identity(column: SheetColumn) -> dict[str, object]:
-    """Its unit, and the headers that it has on other sheets."""
+def _identity(*columns: SheetColumn) -> dict[str, object]:
+    """The unit of a column or of replicates, their other units, and a column's headers on other sheets."""
+    column = columns[0]
     headers = {header_key(table.headers[j]): table.headers[j] for table, j in column.places}
     others = [header for key, header in headers.items() if key != header_key(column.header)]
-    keys = {"unit": column.numeric and column.unit, "columns": others}
+    scales = {unit: scale for c in columns for unit, scale in c.convert.items() if c.numeric}
+    keys = {
+        "unit": column.numeric and len({c.unit for c in columns}) == 1 and column.unit,
+        "columns": len(columns) == 1 and others,
+        "convert": {unit: _scale(*scale) for unit, scale in scales.items()},
+    }
     return {key: value for key, value in keys.items() if value}
 
 
-def _parameter_line(name: str, column: SheetColumn) -> str:
+def _scale(factor: float, offset: float) -> object:
+    """A number that no decimal gives is written as "1/60"."""
+    both = [text if "/" in (text := factor_text(number)) else number for number in (factor, offset)]
+    return both if offset else both[0]
+
+
+def _parameter_line(name: str, column: SheetColumn, extras: Sequence[SheetColumn] = ()) -> str:
     if not column.numeric:
-        return entry(name, {"values": column.levels} | _identity(column))
+        structures, line = _structures(column, extras), {"values": column.levels} | _identity(column)
+        if isinstance(structures, str):
+            return f"{entry(name, line)}  {comment(structures)}"
+        return entry(name, line | structures)
     tried = column.distinct.tolist()
     if len(tried) < 2 or tried == [0, 1]:
         return entry(name, {"values": tried} | _identity(column))
-    keys: dict[str, object] = {"range": [_rounded(tried, 0, ROUND_FLOOR), _rounded(tried, -1, ROUND_CEILING)]}
+    keys: dict[str, object] = {"range": outward(tried)}
     if all(value.is_integer() for value in tried):
         keys = {"range": [tried[0], tried[-1]], "step": 1}
     if tried[0] > 0 and tried[-1] >= 100 * tried[0] and np.median(tried) < tried[-1] / 5:
@@ -115,44 +155,36 @@ def _parameter_line(name: str, column: SheetColumn) -> str:
     return entry(name, keys | _identity(column)) + hint
 
 
-def _outcome_line(name: str, column: SheetColumn, role: str) -> str:
-    keys: dict[str, object] = {"goal": role[:3]} if role in GOALS else {}
-    hint = ""
-    if column.grades:
-        keys |= {"values": column.grades} | ({"min": "pass"} if "pass" in column.grades and not keys else {})
-    if (
-        column.unit == "%"
-        and column.words & YIELDS
-        and not any(impossible(x, (0, 100)) for x in column.distinct)
-    ):
-        keys["possible"], hint = (
-            [0, 100],
-            "# `possible` says that it cannot truly pass 100. Remove that if it can.\n",
-        )
-    if undetected := next(filter(not_detected, column.unread), None):
-        stated = [number for side, number in map(side_and_number, column.unread) if side < 0]
-        if limit := min(stated or column.distinct[column.distinct > 0].tolist(), default=None):
-            keys["detection_limit"] = limit
-            hint += (
-                comment(
-                    f"'{undetected}' is taken as below the lowest reading. Put in the true detection limit."
-                )
-                + "\n"
-            )
-    return hint + entry(name, keys | _identity(column))
+def _structures(column: SheetColumn, extras: Sequence[SheetColumn]) -> dict[str, object] | str:
+    """The key that makes its levels molecules, or a remark on why it cannot be used yet."""
+    table = structures_of(column, extras)
+    if not (table or column.molecules):
+        return {}
+    if not has_rdkit():
+        return "With RDKit installed, `smiles` lets a run on one molecule teach about its like."
+    texts = table.values() if table else column.levels
+    if bad := quoted((x for x in texts if not (means_no_molecule(x) or is_smiles(x))), most=3):
+        return f"These would be molecules, with `smiles`, but for what is no valid SMILES: {bad}."
+    return {"smiles": table or True}
 
 
-def _rounded(values: Sequence[float], end: int, direction: str) -> float:
-    """An end of the range, moved outward to three digits of the range's width, or of itself if smaller."""
-    size = min(values[-1] - values[0], abs(values[end]) or math.inf)
-    place = Decimal(1).scaleb(math.floor(math.log10(size)) - 2)
-    return float((Decimal(f"{values[end]:.15g}") / place).to_integral_value(direction) * place)
-
-
-def _mixture_rules(names: Mapping[SheetColumn, str]) -> Iterator[str]:
-    for group, total in fixed_totals([column for column, name in names.items() if "`" not in name]):
-        yield f"{' + '.join(in_rule(names[column]) for column in group)} == {toml(float(total))}"
-
-
-def in_rule(name: str) -> str:
-    return name if name.isidentifier() and not keyword.iskeyword(name.lower()) else f"`{name}`"
+def _outcome_lines(survey: Survey, names: Mapping[SheetColumn, str]) -> Iterator[str]:
+    groups, outcomes = {c: g for g in survey.replicates for c in g.columns}, outcome_names(survey)
+    for column in survey.outcomes:
+        role, group = survey.roles[column].role, groups.get(column)
+        if group and column is not group.readings[0]:
+            continue
+        columns, identity = group.columns if group else (column,), _identity(column)
+        if group:
+            identity = {"replicates": [names[c] for c in group.readings]} | _identity(*group.readings)
+            identity |= {"unit": unit} if (unit := name_and_unit(group.stem)[1]) else {}
+        keys: dict[str, object] = {"goal": role[:3]} if role in GOALS else {}
+        if column.grades:
+            keys |= {"values": column.grades}
+            keys |= {"min": "pass"} if "pass" in column.grades and role not in GOALS else {}
+        if identity.get("unit") == "%" and words_of(outcomes[column]) & YIELDS:
+            readings = (x for c in columns for x in (*c.distinct, *(text.rstrip("% ") for text in c.unread)))
+            if not any(impossible(reading, (0, 100)) for reading in readings):
+                keys["possible"] = [0, 100]
+                yield "# `possible` says that it cannot truly pass 100. Remove that if it can."
+        yield entry(outcomes[column], keys | identity)

@@ -6,19 +6,31 @@ def _words(text: str) -> frozenset[str]:
 
 
 YIELDS = _words("yield yld ausbeute rendement")
-TO_MAXIMIZE = YIELDS | _words("pce efficiency strength conductivity titer titre score")
+TO_MAXIMIZE = YIELDS | _words("pce efficiency strength conductivity titer titre score recovery viability")
 TO_MINIMIZE = _words("cost price impurity impurities waste gwp defects error loss roughness degradation")
 SPREADS = _words("std sd stdev predicted margin")
-RESULTS = _words("result results response responses output outputs outcome outcomes objective measured")
-MEASURED = (TO_MAXIMIZE | TO_MINIMIZE | SPREADS | RESULTS) | _words(
-    "conversion selectivity purity ton tof sty ee absorbance mean measurements feasible ic pic peak area "
-    "retention melting"
+MEANS = _words("mean average avg")
+RESULTS = _words(
+    "result results response responses output outputs outcome outcomes objective measured measures "
+    "measurement measurements readings"
+)
+CALCULATED = _words("calculation calculations calculated computed derived intermediate")
+MEASURED = (TO_MAXIMIZE | TO_MINIMIZE | SPREADS | RESULTS | MEANS) | _words(
+    "conversion selectivity purity ton tof sty ee absorbance feasible ic pic peak area retention melting"
 )
 INPUTS = _words("input inputs factor factors setting settings parameter parameters conditions")
-SET = INPUTS | _words(
+QUANTITIES = _words(
     "temp temperature t time duration pressure equiv equivalents eq conc concentration loading dose ratio ph "
-    "flow speed rpm stirring power solvent catalyst ligand base additive"
+    "flow speed rpm stirring power"
 )
+REAGENTS = _words("solvent catalyst ligand base additive")
+SET = INPUTS | QUANTITIES | REAGENTS
+SUBSTANCES = REAGENTS | _words(
+    "precatalyst reagent substrate compound material amine acid salt metal polymer monomer resin surfactant "
+    "dopant nucleophile electrophile oxidant buffer excipient smiles"
+)
+CLASSES = _words("class type family group kind method supplier")
+SEQUENCES = _words("zone stage step layer day week month hour cycle")  # numbered, but no replicates
 NOTES = _words("note notes comment comments remark remarks observation observations description warning")
 DATES = _words("date datum timestamp")
 # Alone or with each other these name a run or who made it, as in "Sample ID"; "sample flow" is a setting.
@@ -28,4 +40,10 @@ LABELS = _words(
     "optimisation project study series round iteration unnamed status mix"
 )
 COUNTERS = _words("id no nr num number # index idx name order code condition label reaction")
+# What a LIMS says about a reading, and the analytes whose names do not make them settings.
+ABOUT_READINGS = _words(
+    "analyst technician reviewer reviewed approved by instrument method status flag qualifier spec "
+    "specification limit limits lod loq dilution injection client lab matrix type verdict pass"
+)
+ANALYSED = _words("ph conc concentration ratio")
 IDENTIFIERS = _words("cas smi smiles inchi inchikey id code")

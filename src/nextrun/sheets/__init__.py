@@ -7,7 +7,7 @@ campaign's names. Files, DataFrames and dicts share the last step.
 from nextrun.sheets.grids import Upload, read_text
 from nextrun.sheets.headers import Matcher, header_key, label_key
 from nextrun.sheets.long import is_long, widen
-from nextrun.sheets.numbers import column_numbers, meaning_of
+from nextrun.sheets.numbers import meaning_of
 from nextrun.sheets.numerals import is_number, parse_number, parse_numeral
 from nextrun.sheets.proposals import long_layout, sample_header
 from nextrun.sheets.results import Results, read_results
@@ -47,7 +47,6 @@ __all__ = [
     "Table",
     "Upload",
     "blank_sheet",
-    "column_numbers",
     "conversion",
     "fold",
     "format_of",

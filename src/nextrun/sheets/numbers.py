@@ -222,12 +222,6 @@ class NumberColumn:
         return Problem(f"'{text}' is not a number", Wording(remedy, on_page))
 
 
-def column_numbers(table: Table, j: int, unit: str | None = None, decimal: str | None = None) -> Floats:
-    """The numbers of a column in this unit, and NaN for each cell that recording would not take as one."""
-    values = NumberColumn(table, table.columns[j], table.headers[j], unit, decimal).values()
-    return np.array([math.nan if isinstance(value, Problem) else value for value in values], dtype=float)
-
-
 def meaning_of(text: str) -> float | str:
     """A meaning to offer for a cell that is no number: 90 for ~90%, and otherwise not measured."""
     bound = re.fullmatch(r"[<>≤≥~≈]=? ?(-?\d+(\.\d+)?) ?%?", text)

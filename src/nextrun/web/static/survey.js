@@ -5,11 +5,11 @@ import { element, onSheet, onSubmit, send, storeKey, tell } from "./common.js";
 
 export const survey = document.forms.survey;
 
-const { pattern, decimal } = survey.elements;
+const { pattern, decimal, wide } = survey.elements;
 const [table, odd] = [".table", ".odd"].map((name) => survey.querySelector(name));
 const [CHOICES, SHEET] = [storeKey("choices"), storeKey("sheet")];
 
-const choices = JSON.parse(sessionStorage.getItem(CHOICES)) ?? { sheet: "", decimal: "", roles: {}, cells: [], rows: {} };
+const choices = { sheet: "", decimal: "", wide: false, roles: {}, numeric: {}, cells: [], rows: {}, ...JSON.parse(sessionStorage.getItem(CHOICES)) };
 let chosen = JSON.parse(sessionStorage.getItem(SHEET));
 let listeners, latest;
 
@@ -40,6 +40,13 @@ export function readSheet() {
   latest = own;
 }
 
+// Whether the parameter or outcome of that name holds numbers. It decides which cells are odd.
+export function chooseKind(name, isNumeric) {
+  const columns = [...table.querySelectorAll("th select")].filter(({ dataset }) => dataset.name === name);
+  for (const { dataset } of columns) choices.numeric[dataset.header] = isNumeric;
+  if (columns.length) readSheet();
+}
+
 function showRefusal({ message, faults = [] }) {
   table.hidden = odd.hidden = true;
   showObstacle({ message, remedies: faults.flatMap(({ remedies }) => remedies) });
@@ -57,7 +64,7 @@ function show({ reading, plan }) {
   showOddities(reading);
   if (reading.obstacle) showObstacle(reading.obstacle);
   else tell(survey, "preview", reading.notes);
-  listeners.onDraft(plan);
+  listeners.onDraft(plan, reading.can_record);
   return Boolean(plan) && !reading.odd_cells.some(({ fault }) => fault);
 }
 
@@ -77,7 +84,10 @@ function arrange(place, wanted, make) {
 function heading({ header }) {
   const select = table.querySelector("template").content.firstElementChild.cloneNode(true);
   select.ariaLabel = `Role of ${header}`;
+  select.dataset.header = header;
   select.onchange = () => {
+    delete choices.numeric[header];
+    delete choices.roles[header]; // the latest choice comes last, since replicates follow it
     choices.roles[header] = select.value;
     listeners.onRole(select.dataset.name);
   };
@@ -109,18 +119,18 @@ function cellField({ column, cell, count, is_result: isResult }) {
 }
 
 function rowField(label) {
-  const kinds = { "": "Choose…", run: "A run", skip: "A summary, to leave out" };
+  const kinds = { "": "Choose…", run: "A run", skip: "No run: leave it out" };
   const select = element("select", {}, ...Object.entries(kinds).map(([value, text]) => element("option", { value }, text)));
   select.value = choices.rows[label] ?? "";
   select.onchange = () => (choices.rows[label] = select.value || undefined);
   return field(`The row “${label}”`, select);
 }
 
-function showOddities({ columns, names, odd_cells: cells, odd_rows: rows }) {
+function showOddities({ odd_cells: cells, odd_rows: rows }) {
   const wanted = [...cells.map((cell) => [JSON.stringify([cell.column, cell.cell]), cell]), ...rows.map((label) => [`row ${label}`, label])];
   const fields = arrange(odd.querySelector(".fields"), wanted, (each) => (typeof each === "string" ? rowField(each) : cellField(each)));
   fields.forEach((each, i) => {
-    each.dataset.name = names[columns.findIndex(({ header }) => header === cells[i]?.column)] ?? "";
+    each.dataset.name = cells[i]?.name ?? "";
     markField(each, cells[i]?.fault);
   });
   odd.hidden = !wanted.length;
@@ -138,9 +148,10 @@ function markField(place, message) {
 }
 
 // Marks what is unanswered in the columns that were refused, and says whether that explains every fault.
-export function markOddCells({ faults = [] }) {
+// `draftedAs` gives the name that a column had before the user typed over it.
+export function markOddCells({ faults = [] }, draftedAs) {
   const unanswered = [...odd.querySelectorAll(".field")].filter((each) => !each.querySelector("input, select").value.trim());
-  const causes = faults.map(({ field, row }) => unanswered.filter((each) => row && each.dataset.name === field));
+  const causes = faults.map(({ field, row }) => unanswered.filter((each) => row && each.dataset.name === draftedAs(field)));
   for (const each of new Set(causes.flat())) markField(each, "Say what it stands for.");
   odd.querySelector("[aria-invalid]")?.focus();
   return causes.length > 0 && causes.every((some) => some.length);
@@ -164,9 +175,9 @@ export function watch(given) {
     }
     listeners.onChosen();
   });
-  [pattern.value, decimal.value] = [choices.sheet, choices.decimal];
+  [pattern.value, decimal.value, wide.checked] = [choices.sheet, choices.decimal, choices.wide];
   survey.addEventListener("change", ({ target }) => {
-    Object.assign(choices, { sheet: pattern.value.trim(), decimal: decimal.value });
+    Object.assign(choices, { sheet: pattern.value.trim(), decimal: decimal.value, wide: wide.checked });
     if (target.type !== "file") readSheet();
   });
   onSubmit(survey, () => {});
