@@ -63,6 +63,12 @@ def test_an_analyte_in_two_units_is_one_outcome():
     assert campaign.runs()["Hardness"].tolist() == [82.5, 91, 70]
 
 
+def test_a_status_is_the_runs_only_if_it_is_named():
+    source = upload(with_forces(LIMS).replace("CD,OK,20", "CD,failed,20"))
+    assert recorded(source).runs()["status"].tolist() == ["done"] * 3
+    assert recorded(source, status=["Status"]).runs()["status"].tolist() == ["done", "done", "failed"]
+
+
 def test_a_rejected_result_is_asked_about():
     source = upload(with_forces(LIMS + "S-1,Impurity,9,%,AB,Rejected\n"))
     assert survey(source).unsure_rows == ["Rejected"]

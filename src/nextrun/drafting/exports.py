@@ -81,6 +81,8 @@ def _widened(table: Table, layout: SheetLayout) -> Table:
     """Its mistakes are left for recording to name, but a row marked Rejected is a question."""
     problems = Problems()
     wide = widen(_in_usual_units(table, layout), layout, problems=problems)
+    own = {f"{header.lower()} (sheet)": header for header in table.headers}  # as a draft has to name them
+    wide.headers = [own.get(header, header) for header in wide.headers]
     try:
         problems.check("")
     except NextrunError as error:
