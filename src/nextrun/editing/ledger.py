@@ -17,8 +17,8 @@ LEDGER = TypeAdapter(list[Lineage])
 
 
 def ledger_text(ledger: list[Lineage]) -> str:
-    """An empty `extras` is left out, so that a ledger from before that field is not taken for an edit."""
-    unused = {i: {"extras"} for i, lineage in enumerate(ledger) if not lineage.extras}
+    """Empty fields that came later are left out, so that a ledger from before is not taken for an edit."""
+    unused = {i: {key for key in ("extras", "curve") if not getattr(x, key)} for i, x in enumerate(ledger)}
     return LEDGER.dump_json(ledger, exclude=unused).decode()
 
 
@@ -122,6 +122,7 @@ def _continued(
         name=column.name,
         names=sorted(set(names)),
         section=_section(column),
+        curve=getattr(column, "curve", None),
         levels=levels,
         eras=eras,
         conversions=conversions,

@@ -40,6 +40,12 @@ class Lineage(BaseModel):
     earlier: tuple[str, Value] | None = None  # an era's key, and the value for runs that have none
     extras: dict[str, str | None] = {}  # the extra columns that held its values, with their units
     detection_limit: float | None = Field(None, exclude=True)  # today's, for an n.d. that was kept as a word
+    curve: str | None = None  # of which it is a point
+
+    @property
+    def entry(self) -> str:
+        """The name of its line in the campaign file."""
+        return self.curve or self.name
 
     @property
     def key(self) -> str:
@@ -86,7 +92,7 @@ class Lineage(BaseModel):
         return self._translate(self._eras[key], stored)
 
     def mistake(self, message: str, *remedies: Remedy) -> NextrunError:
-        return edit_mistake(f"{self.section}.{self.name}.{remedies[0].key}", message, *remedies)
+        return edit_mistake(f"{self.section}.{self.entry}.{remedies[0].key}", message, *remedies)
 
     def _fits(self, value: Any) -> bool:
         side, number = side_and_number(value)
@@ -129,7 +135,7 @@ class Lineage(BaseModel):
     def _scale(self, unit: str) -> Scale:
         if unit not in self.scales:
             remedy = (
-                f'Put the unit back, or add convert = {{ "{unit}" = FACTOR }} to {self.name}, where '
+                f'Put the unit back, or add convert = {{ "{unit}" = FACTOR }} to {self.entry}, where '
                 f"1 {unit} is FACTOR {self.unit}. Write [FACTOR, OFFSET] for a temperature, and 1 if only "
                 "the spelling changed."
                 + "".join(
@@ -139,7 +145,7 @@ class Lineage(BaseModel):
                 )
             )
             raise self.mistake(
-                f"The unit of {self.name} is now {self.unit}, but earlier runs are in {unit}. "
+                f"The unit of {self.entry} is now {self.unit}, but earlier runs are in {unit}. "
                 + Wording(remedy, "Say how they convert."),
                 Remedy("convert", unit),
             )
@@ -164,4 +170,5 @@ def edit_mistake(field: str, message: str, *remedies: Remedy) -> NextrunError:
 
 
 def edit_mistakes(faults: Sequence[Fault]) -> NextrunError:
+    faults = list({fault.message: fault for fault in faults}.values())  # a curve's points all ask the same
     return NextrunError("\n".join(fault.message for fault in faults) + " No run was changed.", faults)

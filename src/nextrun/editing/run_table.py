@@ -224,17 +224,18 @@ class RunTable:
         listed_before = {lineage.name for lineage in stored if lineage.listed}
         outcomes = [lineage for lineage in ledger if lineage.section == "outcomes"]
         new = [x for x in outcomes if x.name not in said_new and keys.isdisjoint(e.key for e in x.eras)]
-        for old in (x for x in outcomes if new and not x.listed and x.name in listed_before):
+        entries = {x.entry for x in outcomes if x.listed}  # a curve may gain and lose places
+        for old in (x for x in outcomes if new and x.entry not in entries and x.name in listed_before):
             if any(old.read(run) is not None for run in self.stored):
                 raise new[0].mistake(
-                    f"The outcome {old.name}, which has results, is gone from the campaign file, and "
-                    f"{new[0].name} is new. "
+                    f"The outcome {old.entry}, which has results, is gone from the campaign file, and "
+                    f"{new[0].entry} is new. "
                     + Wording(
-                        f'If it was renamed, add was = "{old.name}" to its new name. '
-                        f"If {new[0].name} is another measurement, add was = [] to it.",
+                        f'If it was renamed, add was = "{old.entry}" to its new name. '
+                        f"If {new[0].entry} is another measurement, add was = [] to it.",
                         "Is it the same measurement?",
                     ),
-                    *(Remedy("was", name) for name in (old.name, "")),
+                    *(Remedy("was", name) for name in (old.entry, "")),
                 )
 
     def _runs(self, before: "RunTable | None") -> Runs:

@@ -32,12 +32,14 @@ def unit_questions(
         if era.unit != lineage.unit:
             if scale := lineage.scales.get(era.unit or "") or conversion(era.unit or "", lineage.unit):
                 before, now = json.loads(version.document), spec.document
-                entry = before.get(old.section, {}).get(old.name, {})
-                kept = unconverted(entry, now[lineage.section][column.name], scale)
+                entry = before.get(old.section, {}).get(
+                    old.name if column.entry == column.name else column.entry, {}
+                )
+                kept = unconverted(entry, now[lineage.section][column.entry], scale)
                 kept.pop("step", None)  # 1 s may well follow 1 min, and the next suggestion shows it
                 kept |= _earlier_in_older_unit(old, lineage)
                 fault = ask_about_numbers(
-                    before, now, lineage.section, column.name, kept, scale, lineage.unit
+                    before, now, lineage.section, column.entry, kept, scale, lineage.unit
                 )
                 yield from filter(None, [fault])
         elif old.unit is None:

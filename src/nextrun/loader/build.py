@@ -11,6 +11,7 @@ from nextrun.capacity import MAX_PARAMETERS, check_capacity
 from nextrun.errors import NextrunError
 from nextrun.loader.candidates import read_candidates
 from nextrun.loader.checks import check_campaign, check_outcome, check_parameter
+from nextrun.loader.curves import Curves, check_long_curves
 from nextrun.loader.expressions import check_reachable, check_rules, with_expressions
 from nextrun.loader.faults import Faults
 from nextrun.loader.head_starts import costs_by_level, with_head_starts
@@ -59,7 +60,7 @@ def _build(source: Mapping[str, Any], folder: Path, origin: str, try_rules: bool
     faults = Faults(origin)
     libraries = Libraries()
     document, tables = _without_tables(libraries.spelt_out({**source, "related": None}, folder, faults))
-    spec = _read_sections(document, faults)
+    spec = _read_sections(document, folder, faults)
     for key, message in check_campaign(spec, has_candidates=None in tables):
         faults.add(key, message)
     rules = in_full(document).get("rules", ())
@@ -68,6 +69,8 @@ def _build(source: Mapping[str, Any], folder: Path, origin: str, try_rules: bool
     if try_rules and None not in tables:
         check_rules(spec, rules, faults)
     spec = with_head_starts(spec, source.get("related"), folder, faults)
+    for key, message in check_long_curves(spec):
+        faults.add(key, message)
     spec = libraries.added_to(_with_tables(spec, tables, folder, faults), faults)
     faults.raise_any()
     return spec
@@ -88,7 +91,7 @@ def _without_tables(source: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str
     return plain(document), {name: table for name, table in tables.items() if table is not None}
 
 
-def _read_sections(document: dict[str, Any], faults: Faults) -> Spec:
+def _read_sections(document: dict[str, Any], folder: Path, faults: Faults) -> Spec:
     top = validate(TopLevel, in_full(document), "", faults)
     faults.raise_any()
     assert top is not None
@@ -96,7 +99,8 @@ def _read_sections(document: dict[str, Any], faults: Faults) -> Spec:
         with faults.at("storage"):
             check_path(top.storage)
     parameters = _read_columns(Parameter, "parameters", top.parameters, faults)
-    outcomes = _read_columns(Outcome, "outcomes", top.outcomes, faults)
+    curves = Curves(folder, top.sheet.get("decimal"), faults)
+    outcomes = _read_outcomes(top.outcomes, curves, faults)
     method = validate(Method, top.method, "method.", faults)
     sheet = validate(SheetLayout, in_full(top.sheet), "sheet.", faults)
     if not (parameters and outcomes):
@@ -105,6 +109,8 @@ def _read_sections(document: dict[str, Any], faults: Faults) -> Spec:
     return Spec(
         parameters,
         outcomes,
+        curves=curves.found,
+        files=tuple(dict.fromkeys(curves.files)),
         method=method or Method(),
         sheet=sheet or SheetLayout(),
         aim=top.aim,
@@ -113,6 +119,20 @@ def _read_sections(document: dict[str, Any], faults: Faults) -> Spec:
         storage=os.environ.get("NEXTRUN_STORAGE") or top.storage,
         document=json.loads(json.dumps(stored, default=lambda _: "a Python function"), parse_constant=str),
     )
+
+
+def _read_outcomes(entries: dict[str, Any], curves: Curves, faults: Faults) -> tuple[Outcome, ...]:
+    placed = [name for name, entry in entries.items() if isinstance(entry, dict) and "at" in entry]
+    outcomes = [] if entries else list(_read_columns(Outcome, "outcomes", entries, faults))
+    for name, entry in entries.items():
+        if name not in placed:
+            outcomes += _read_columns(Outcome, "outcomes", {name: entry}, faults)
+        elif found := curves.outcomes(name, _spelt_out(Outcome, entry, name, faults), len(placed) == 1):
+            outcomes += found
+        else:
+            faults.unsound.add(name)
+            outcomes.append(Outcome(name=name, **_STAND_INS["outcomes"]))
+    return tuple(outcomes)
 
 
 def _read_columns(
@@ -175,7 +195,7 @@ def _with_tables(spec: Spec, tables: dict[str | None, Any], folder: Path, faults
         parameters=parameters,
         candidates=candidates,
         descriptors=descriptors,
-        files=files,
+        files=(*spec.files, *files),
         notes=tuple(dict.fromkeys(notes)),
     )
 

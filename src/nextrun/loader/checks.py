@@ -254,12 +254,14 @@ def _check_names(spec: Spec) -> Findings:
     earlier_names: dict[str, Column] = {}
     for column in columns:
         name = column.name
-        key = f"{'parameters' if isinstance(column, Parameter) else 'outcomes'}.{name}"
+        key = f"{'parameters' if isinstance(column, Parameter) else 'outcomes'}.{column.entry}"
         if not name or name != name.strip() or not name.replace("\xa0", " ").isprintable():
             yield key, "A name cannot be empty, start or end with a space, or hold a tab or a line break."
         if name.lower() in reserved:
             yield key, f"nextrun's own tables have a column '{name.lower()}'. Choose another name."
-        if headers[name] is not column:
+        if headers[name] is not column and isinstance(column, Outcome):
+            yield key, f"'{name}' is also a column of a curve. Choose another name."
+        elif headers[name] is not column:
             yield key, f"It is both a parameter and an outcome. Call the outcome 'measured_{name}', say."
         for header in column.columns:
             if (other := headers.setdefault(header, column)) is not column:
@@ -284,7 +286,7 @@ def _check_headers(spec: Spec) -> Findings:
     if spec.sheet.long:
         named += [("sheet.long", header, "") for _, header in spec.sheet.long if header is not None]
     for outcome in spec.outcomes:
-        named += [(f"outcomes.{outcome.name}.replicates", header, "") for header in outcome.replicates]
+        named += [(f"outcomes.{outcome.entry}.replicates", header, "") for header in outcome.replicates]
         if isinstance(outcome.noise, str):
             named.append((f"outcomes.{outcome.name}.noise", outcome.noise, f"{outcome.name.lower()}_sd"))
     for key, header, allowed in named:

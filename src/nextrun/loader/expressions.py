@@ -11,9 +11,10 @@ from nextrun.arrays import Floats
 from nextrun.capacity import MAX_RULES, check_capacity
 from nextrun.constraints import Formula, Rule, Variable
 from nextrun.errors import NextrunError, Wording
+from nextrun.loader.curves import formula_of
 from nextrun.loader.faults import Faults
 from nextrun.runs import Runs
-from nextrun.spec import Spec
+from nextrun.spec import CurveScore, Spec
 
 if TYPE_CHECKING:
     from nextrun.space.region import Region
@@ -127,9 +128,11 @@ def _formulas(spec: Spec, faults: Faults) -> tuple[dict[str, Formula], dict[str,
     """Those of the settings alone, and those that take in a measured outcome."""
     variables: list[Variable] = [*spec.parameters]
     variables += [_OutcomeVariable(o.name, o.worded, o.values) for o in spec.outcomes]
-    outcomes, found = {outcome.name: outcome for outcome in spec.outcomes}, {}
+    outcomes, found = {outcome.name: outcome for outcome in spec.outcomes}, dict[str, Formula]()
     for name, outcome in outcomes.items():
-        if outcome.formula is not None and not faults.in_doubt(outcome.formula):
+        if isinstance(outcome, CurveScore):
+            found[name] = formula_of(outcome, spec)
+        elif outcome.formula is not None and not faults.in_doubt(outcome.formula):
             with faults.at(f"outcomes.{name}.formula"):
                 found[name] = Formula(outcome.formula, variables)
                 if not found[name].names:

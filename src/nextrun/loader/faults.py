@@ -23,8 +23,8 @@ class Faults:
         self._found.setdefault(key, message)
 
     def in_doubt(self, expression: object) -> bool:
-        """Whether it may name one of those, and so cannot be judged yet."""
-        words = (rf"(?<!\w){re.escape(name)}(?!\w)" for name in self.unsound)
+        """Whether it may name one of those or a point of it, and so cannot be judged yet."""
+        words = (rf"(?<!\w){re.escape(name)}(_-?\d+)?(?!\w)" for name in self.unsound)
         return any(re.search(word, str(expression)) for word in words)
 
     @contextmanager

@@ -7,6 +7,7 @@ import numpy as np
 from nextrun.arrays import Floats
 from nextrun.readings import Readings
 from nextrun.spec import Spec
+from nextrun.spec.curves import CurveFormula
 
 
 def formula_table(spec: Spec, name: str, points: Floats, parts: Mapping[str, Floats]) -> Floats:
@@ -32,6 +33,9 @@ def formula_values(spec: Spec, name: str, points: Floats, parts: Mapping[str, Fl
 
 def formula_readings(spec: Spec, name: str, points: Floats, parts: Mapping[str, Readings]) -> Readings:
     """A bound among the parts gives an interval. Each replicate of a part gives a replicate."""
+    if isinstance(formula := spec.derived[name], CurveFormula):
+        ends = formula.between(*np.array([parts[point].ends for point in formula.names]).T)
+        return Readings.between(ends[:, 0], ends, ends[:, None])
     value = formula_values(spec, name, points, {part: each.value for part, each in parts.items()})
     means = {part: each.ends for part, each in parts.items()}
     ends = _intervals(spec, name, points, means)

@@ -8,15 +8,17 @@ from functools import lru_cache
 
 from nextrun.sheets.units import is_unit, same_unit, split_header
 from nextrun.sheets.words import fold
-from nextrun.spec import Column
+from nextrun.spec import Column, Point
 
 _NOT_A_MEASUREMENT = re.compile(
     r"(?<![a-z])(std?|st?dev|s\.?d|sem|rsd|cv|err(or)?|var(iance)?|uncertainty|sigma|predicted|pred|prediction"
     r"|expected|target|goal|limit|margin|sheet|earlier)(?![a-z])|±"
 )
 
+_PLACE = re.compile(r"((?<![^\W_])[-−])?\d+([.,]\d+)?")
 
-@lru_cache(maxsize=4096)
+
+@lru_cache(maxsize=16_384)
 def header_key(text: str) -> str:
     """The same for headers that differ only in case, spaces or punctuation. y_1.5 is not y_15."""
     parts = re.split(r"(?<=\d)[.,_](?=\d)", fold(text))
@@ -41,9 +43,26 @@ def unit_of(column: Column) -> str | None:
 def header_unit(header: str, column: Column) -> str | None:
     """The unit that a matched header gives. Words in brackets that belong to the name are none."""
     unit, in_name = split_header(header)[1], split_header(column.name)[1]
+    if unit and isinstance(column, Point) and column.place in (p for _, p, _ in _places_in(unit)):
+        return None  # as in 'released (4 h)'
     if not unit or (header_key(header) == header_key(column.name) and same_unit(unit, in_name or unit)):
         return None
     return unit if is_unit(unit) or header_key(header) not in map(header_key, names_of(column)) else None
+
+
+def _places_in(text: str) -> Iterator[tuple[str, float, str]]:
+    """Each number in it, between the text before and the text after."""
+    for found in _PLACE.finditer(text):
+        yield text[: found.start()], float(found[0].replace(",", ".").replace("−", "-")), text[found.end() :]
+
+
+def _heads_point(point: Point, before: str, after: str) -> bool:
+    """Whether a header with this text around the point's place means it, as 'Released at 4 h' does."""
+    if header_key(before + after) in point.headings:
+        return True
+    unit, _, rest = after.strip(" _)]").partition(" ")
+    fits = same_unit(unit, point.at_unit) if point.at_unit else is_unit(unit)
+    return fits and header_key(before + rest) in point.headings
 
 
 class Matcher:
@@ -51,14 +70,12 @@ class Matcher:
         self.columns = columns
         self.named = {column.name: column for column in columns}
         self._by_key: dict[str, list[Column]] = defaultdict(list)
+        self._by_place: dict[float, list[Point]] = defaultdict(list)
 
     def match(self, headers: Sequence[str]) -> dict[str, list[int]]:
         """For each column found, the headers that fit it best: several only where they fit equally."""
         offers = sorted(
-            (rank, j, column.name)
-            for j, text in enumerate(headers)
-            if text
-            for rank, column in self._fits(text)
+            {(rank, j, c.name) for j, text in enumerate(headers) if text for rank, c in self._fits(text)}
         )
         found: dict[str, list[int]] = {}
         column_rank: dict[str, int] = {}
@@ -84,9 +101,15 @@ class Matcher:
             for column in self._by_key.get(header_key(stem), []):
                 if column not in whole:
                     yield (2 if same_unit(unit, unit_of(column) or "") else 3 if is_unit(unit) else 4), column
+        measured = unit and not _NOT_A_MEASUREMENT.search(fold(unit))
+        for text in ([header, stem] if measured else [header]) if self._by_place and not whole else ():
+            for before, place, after in _places_in(text):
+                yield from ((2, p) for p in self._by_place.get(place, []) if _heads_point(p, before, after))
 
     def _index(self) -> None:
         for column in self.columns:
+            if isinstance(column, Point):
+                self._by_place[column.place].append(column)
             keys = set()
             for name in names_of(column):
                 stem, unit = split_header(name)

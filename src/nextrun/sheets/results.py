@@ -15,6 +15,7 @@ from nextrun.arrays import Bools, Floats, Ints, Objects
 from nextrun.capacity import MAX_LONG_ROWS, MAX_RUNS
 from nextrun.errors import Wording
 from nextrun.sheets.asides import Expected
+from nextrun.sheets.curves import with_curves_spread
 from nextrun.sheets.extras import read_extras
 from nextrun.sheets.grids import check_rows
 from nextrun.sheets.headers import Matcher, header_key, label_key
@@ -91,7 +92,7 @@ def read_results(
     problems = Problems()
     tables = [
         widen(table, spec.sheet, _columns(spec), problems) if is_long(table, spec.sheet) else table
-        for table in _find(source, sheet, spec, matcher, foreign)
+        for table in _find(with_curves_spread(source, spec), sheet, spec, matcher, foreign)
     ]
     check_rows(sum(len(table.rows) for table in tables), MAX_RUNS)
     readers = [Reader(table, matcher, spec.sheet, problems, _set_aside(table, spec)) for table in tables]

@@ -18,6 +18,7 @@ from pydantic import AllowInfNan, BaseModel, ConfigDict
 from nextrun.arrays import Floats
 from nextrun.constraints import Formula, Rule
 from nextrun.runs import Runs
+from nextrun.spec.curves import Curve
 from nextrun.spec.head_starts import Expectation, Fidelity
 from nextrun.spec.layout import SheetLayout
 
@@ -44,6 +45,11 @@ class Column(Section):
     was: tuple[str, ...] = ()  # its earlier names
     convert: dict[str, tuple[float, float]] = {}  # by earlier unit: the factor and offset into today's
     renamed: dict[str, Value] = {}  # today's name for each earlier level or grade
+
+    @property
+    def entry(self) -> str:
+        """The name of its line in the campaign file."""
+        return str(getattr(self, "curve", self.name))
 
     @property
     def label(self) -> str:
@@ -163,6 +169,21 @@ class Part(Outcome):
     is_noise: bool = False
 
 
+class Point(Outcome):
+    """A curve at one place."""
+
+    curve: str
+    place: float
+    at_unit: str | None = None
+    headings: frozenset[str] = frozenset()  # the `header_key`s of what a header may say beside the place
+
+
+class CurveScore(Outcome):
+    """A curve's distance from the wanted one, or from its band. Its formula is a `CurveFormula`."""
+
+    curve: str
+
+
 class Method(Section):
     acquisition: Literal["auto", "ei", "ehvi", "parego", "weighted_sum", "ucb", "ieci"] = "auto"
     search: Literal["auto", "full", "trust_region", "pca", "random_embedding"] = "auto"
@@ -179,6 +200,7 @@ class Spec:
     formulas: dict[str, Formula] = field(default_factory=dict)  # by outcome: those of settings alone
     # Those that take in measured outcomes. Their variables are the parameters and then all the outcomes.
     derived: dict[str, Formula] = field(default_factory=dict)
+    curves: dict[str, Curve] = field(default_factory=dict)  # their points are among the outcomes
     candidates: Floats | None = None  # distinct points; NaN in the columns of context parameters
     descriptors: dict[str, Floats] = field(default_factory=dict)  # by parameter: levels × finite columns
     fidelity: Fidelity | None = None
@@ -242,11 +264,25 @@ class Spec:
         return tuple(column for column in self.entered if not column.replicates)
 
     def outcome(self, name: str) -> Outcome:
-        return next(outcome for outcome in self.outcomes if outcome.name == name)
+        return self.outcomes[self._positions[name]]
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {outcome.name: i for i, outcome in enumerate(self.outcomes)}
+
+    def _among_outcomes(self, names: Iterable[str]) -> list[Outcome]:
+        """In the file's order. A curve may have thousands, so none is looked at but these."""
+        return [self.outcomes[i] for i in sorted(self._positions[n] for n in names if n in self._positions)]
+
+    @cached_property
+    def shown(self) -> tuple[Outcome, ...]:
+        """The outcomes to list for a reader: all but the points of long curves."""
+        long = {name for name, curve in self.curves.items() if curve.long}
+        return tuple(o for o in self.outcomes if not (isinstance(o, Point) and o.curve in long))
 
     def outcomes_in(self, name: str) -> list[str]:
         """The outcomes that a formula of outcomes names."""
-        return [outcome.name for outcome in self.outcomes if outcome.name in self.derived[name].names]
+        return [outcome.name for outcome in self._among_outcomes(self.derived[name].names)]
 
     def names_behind(self, *names: str) -> set[str]:
         """These names, and every outcome and parameter that they are worked out from."""
@@ -257,8 +293,7 @@ class Spec:
 
     def measured_parts(self, *names: str) -> tuple[Outcome, ...]:
         """The measured outcomes that are among these, or that they are worked out from."""
-        behind = self.names_behind(*names)
-        return tuple(outcome for outcome in self.measured if outcome.name in behind)
+        return tuple(o for o in self._among_outcomes(self.names_behind(*names)) if o.formula is None)
 
     def bears_on_safety(self, name: str) -> bool:
         """Whether a measured outcome has a safety limit, or goes into one that has."""
@@ -266,6 +301,8 @@ class Spec:
 
     def takes_words(self, outcome: Outcome) -> bool:
         """An outcome that is only kept and has no unit, such as a colour, need not be a number."""
+        if isinstance(outcome, Point):
+            return False
         used = outcome.replicates or any(outcome.name in formula.names for formula in self.derived.values())
         return not (
             outcome.goal is not None or outcome.limited or outcome.unit or used or type(outcome) is Part

@@ -1,0 +1,108 @@
+"""Whole curves: one in a sheet of its own, and one in a cell of a table from Python."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nextrun.arrays import Floats
+from nextrun.capacity import MAX_CURVE_POINTS
+from nextrun.errors import NextrunError
+from nextrun.sheets.headers import Matcher, header_unit
+from nextrun.sheets.numbers import NumberColumn
+from nextrun.sheets.numerals import is_number
+from nextrun.sheets.problems import Problem, Problems
+from nextrun.sheets.sources import Source, is_frame, read_tables
+from nextrun.sheets.tables import Table
+from nextrun.sheets.units import is_unit, split_header
+from nextrun.sheets.words import is_empty
+from nextrun.spec import Column, Spec
+from nextrun.spec.curves import Curve
+
+
+def read_curve(source: Source, column: Column, at_unit: str | None, decimal: str | None) -> Floats:
+    """Places and values, as 2 × points in order of place.
+
+    The places are the first column. The values are the second, or among several the one that `column` names.
+    """
+    table, problems = read_tables(source, limit=10 * MAX_CURVE_POINTS)[0], Problems()
+    # pandas and R save their row numbers in a first column with no header.
+    filled = [
+        j for j, cells in enumerate(table.columns) if table.headers[j] and not all(map(is_empty, cells))
+    ]
+    named = Matcher([column]).match([table.headers[j] for j in filled[1:]]).get(column.name, [])
+    if len(filled) != 2 and len(named) != 1:
+        raise NextrunError(
+            f"{table.title} needs two columns: the places, and the value at each. "
+            f"Among more columns, head that of the values '{column.name}'."
+        )
+    if is_number(table.headers[filled[0]]):
+        raise NextrunError(f"{table.title} starts with numbers. Add a first row that names its columns.")
+    places = _numbers(table, filled[0], at_unit, decimal, problems)
+    values = _numbers(table, filled[1 + (named[0] if named else 0)], column.unit, decimal, problems)
+    problems.check("The curve cannot be read.")
+    if np.isnan(places).any() or len(np.unique(places)) < len(places):
+        raise NextrunError(f"Each row of {table.title} needs a place of its own in the first column.")
+    return np.array([places, values])[:, places.argsort()]
+
+
+def _numbers(table: Table, j: int, unit: str | None, decimal: Any, problems: Problems) -> Floats:
+    header = table.headers[j]
+    written = table.units.get(j) or header_unit(header, Column(name=split_header(header)[0]))
+    written = written if written and is_unit(written) else None
+    reader = NumberColumn(table, table.columns[j], header, unit, decimal, written)
+    if written and not reader.knows(written):
+        problem = Problem(f"it is in {written}, and the campaign has {unit}", "Convert the column.")
+        problems.add(table, j, header, table.header_row, problem)
+    values = list(reader.values())
+    for row, value in zip(table.rows, values, strict=True):
+        if isinstance(value, Problem):
+            problems.add(table, j, header, row, value)
+    return np.array([np.nan if isinstance(value, Problem) else value for value in values], dtype=float)
+
+
+def with_curves_spread(source: Any, spec: Spec) -> Any:
+    """Rows from Python in which a curve's name holds all its values, with a column for each point instead."""
+    if is_frame(source):
+        whole = [c for name, c in spec.curves.items() if name in source and any(map(_is_list, source[name]))]
+        tables = [pd.DataFrame([_spread(c, cell) for cell in source[c.name]], source.index) for c in whole]
+        return pd.concat([source.drop(columns=[c.name for c in whole]), *tables], axis=1) if whole else source
+    if isinstance(source, Mapping):
+        row = dict(source)
+        for name in (name for name in spec.curves if _is_list(source.get(name))):
+            curve, cell = spec.curves[name], row.pop(name)
+            if any(map(_is_list, cell)):  # a curve for each row
+                row |= pd.DataFrame([_spread(curve, each) for each in cell]).to_dict("list")
+            else:
+                row |= _spread(curve, cell)
+        return row
+    if spec.curves and isinstance(source, list | tuple | Iterator):
+        return (with_curves_spread(row, spec) if isinstance(row, Mapping) else row for row in source)
+    return source
+
+
+def _is_list(cell: object) -> bool:
+    return isinstance(cell, list | tuple | Mapping | np.ndarray | pd.Series)
+
+
+def _spread(curve: Curve, cell: Any) -> dict[str, Any]:
+    """A list has a value for each place. A dict, or a Series with places as its index, may have fewer."""
+    if not _is_list(cell):
+        if not pd.isna(cell):
+            raise NextrunError(f"{curve.name} is a curve, and {cell!r} is one value. Nothing was recorded.")
+        return {}
+    if isinstance(cell, pd.Series) and not cell.index.equals(pd.RangeIndex(len(cell))):
+        cell = cell.to_dict()
+    if isinstance(cell, Mapping):
+        names = dict(zip(curve.at.tolist(), curve.points, strict=True))
+        if strays := [place for place in cell if not is_number(place) or float(place) not in names]:
+            raise NextrunError(f"{strays[0]!r} is not a place of {curve.name}. Nothing was recorded.")
+        return {names[float(place)]: value for place, value in cell.items()}
+    values: Sequence[Any] = list(cell)
+    if len(values) != len(curve):
+        raise NextrunError(
+            f"{curve.name} has {len(curve):,} places, and {len(values):,} values were given. Put None where "
+            "one is missing, or give a dict by place. Nothing was recorded."
+        )
+    return dict(zip(curve.points, values, strict=True))

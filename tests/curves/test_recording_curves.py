@@ -1,0 +1,141 @@
+"""Curves in the campaign file, in sheets and from Python."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from nextrun import Campaign, NextrunError
+
+AT, WANTED = [1, 2, 4, 8], [18, 41, 73, 95]
+POINTS = [f"released_{place}" for place in AT]
+
+
+def campaign(tmp_path=None, sheet=None, more=None, **keys):
+    outcomes = {"released": {"at": AT, "goal": WANTED, "unit": "%"} | keys, **(more or {})}
+    plan = {"parameters": {"x": {"range": [0, 10]}}, "outcomes": outcomes, "sheet": sheet}
+    return Campaign(plan, storage=tmp_path / "runs.db" if tmp_path else ":memory:")
+
+
+def saved(tmp_path, text, name="runs.csv"):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    return tmp_path / name
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        [{"x": 1, **dict(zip(POINTS, [20, 43, 71, 93], strict=True))}],
+        {"x": 1, "released": np.array([20, 43, 71, 93])},
+        [{"x": 1, "released": {8: 93, 4: 71, 2: 43, 1.0: 20}}],
+        [{"x": 1, "released": pd.Series([93, 71, 43, 20], AT[::-1])}],
+        pd.DataFrame({"x": [1], "released": [[20, 43, 71, 93]]}),
+        {"x": [1], "released": np.array([[20, 43, 71, 93]])},
+    ],
+)
+def test_a_curve_from_python_gives_its_points_and_its_distance(given):
+    (lab := campaign()).record(given)
+    assert lab.runs().loc[0, ["released", *POINTS]].tolist() == [2, 20, 43, 71, 93]
+
+
+@pytest.mark.parametrize(
+    ("header", "keys"),
+    [
+        ("Released {} (%)", {}),
+        ("released at {} h", {}),
+        ("Released ({} h)", {"at_unit": "h"}),
+        ("{}.0", {}),
+        ("{}h", {"at_unit": "h"}),
+        ("Dissolved_{}h [%]", {"columns": "Dissolved"}),
+        ("Q{} mean", {"columns": "Q{} mean"}),
+        ("v{}", {"columns": ["v1", "v2", "v4", "v8"]}),
+    ],
+)
+def test_a_wide_sheet_is_read_in_the_labs_headers(tmp_path, header, keys):
+    headers = ",".join(header.format(place) for place in AT)
+    (lab := campaign(**keys)).record(saved(tmp_path, f"x,{headers}\n1,20,43,71,93\n2,1,2,3,4\n"))
+    assert lab.runs().loc[0, POINTS].tolist() == [20, 43, 71, 93]
+
+
+def test_places_in_another_unit_are_not_taken_for_ours(tmp_path):
+    with pytest.raises(NextrunError, match="released 1 min"):
+        campaign(at_unit="h").record(saved(tmp_path, "x,released 1 min,released 2 min\n1,20,43\n"))
+
+
+def test_a_long_sheet_is_read_under_the_labs_name_for_the_curve(tmp_path):
+    sheet = {"id": "Sample", "long": {"name": "Test", "value": "Result", "at": "Hours"}}
+    rows = "".join(f"A,1,Dissolved,{place},{value}\n" for place, value in zip(AT, WANTED, strict=True))
+    lab = campaign(sheet=sheet, columns="Dissolved")
+    lab.record(saved(tmp_path, "Sample,x,Test,Hours,Result\n" + rows))
+    assert lab.runs().loc[0, "released"] == 0
+
+
+def test_a_run_with_only_its_first_point_is_not_best():
+    lab = campaign(at=[1, 2, 3, 4, 5], goal=10)
+    curves = [[10, None, None, None, None], [12, 12, None, 12, 12], [13] * 5]
+    lab.record([{"x": x, "released": curve} for x, curve in enumerate(curves)])
+    assert lab.runs()["released_bound"].tolist() == [">", "", ""]
+    assert lab.best()[["run", "released"]].to_numpy().tolist() == [[2, 2]]
+
+
+@pytest.mark.parametrize("count", [3, 40])
+def test_a_band_is_met_only_where_every_point_is_known_to_be_inside(count):
+    lab = campaign(at=range(count), goal=None, min=[np.nan, *[10] * (count - 1)], max=20)
+    rest = [15] * (count - 2)
+    curves = [[0, 15, *rest], [15, 9, *rest], [15, None, *rest], [21, 15, *rest]]
+    lab.record([{"x": x, "released": curve} for x, curve in enumerate(curves)])
+    assert lab.best()["run"].tolist() == [1]
+
+
+def test_places_and_the_wanted_curve_come_from_steps_or_a_sheet(tmp_path):
+    path = saved(tmp_path, "time (h);wanted (%)\n0;0\n0,3;3\n0,1;2,5\n", "wanted.csv")
+    stepped = campaign(at={"from": 0, "to": 0.3, "step": 0.1}, goal=path).spec.curves["released"]
+    assert stepped.points == ("released_0", "released_0.1", "released_0.2", "released_0.3")
+    assert stepped.wanted == pytest.approx([0, 2.5, 2.75, 3])
+    assert campaign(at=path, goal=path).spec.curves["released"].at.tolist() == [0, 0.1, 0.3]
+    with pytest.raises(NextrunError, match=r"goes from 0 to 0\.3"):
+        campaign(goal=path)
+    with pytest.raises(NextrunError, match="it is in h, and the campaign has min"):
+        campaign(at=path, goal=path, at_unit="min")
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"at": [2, 1, 4, 8]}, r"released\.at: .* rising"),
+        ({"at": {"from": 0, "to": 1e9, "step": 1}}, "more than the limit"),
+        ({"goal": [1, 2]}, "2 numbers, and there are 4 places"),
+        ({"goal": "max"}, "formula released_8"),
+        ({"max": 90}, "At 8: The target, 95"),
+        ({"values": [1, 2]}, "not grades"),
+        ({"more": {"released_4": {}}}, "also a column of a curve"),
+        ({"at": range(40), "goal": 1, "more": {"y": {"formula": "2 * released"}}}, "not all of it"),
+    ],
+)
+def test_mistakes_name_their_cause(keys, message):
+    with pytest.raises(NextrunError, match=message):
+        campaign(**keys)
+
+
+def test_a_list_of_another_length_is_refused():
+    with pytest.raises(NextrunError, match="4 places, and 3 values"):
+        campaign().record([{"x": 1, "released": [1, 2, 3]}])
+
+
+def test_readings_outlive_edits_of_the_curve(tmp_path):
+    campaign(tmp_path).record([{"x": 1, "released": [20, 43, 71, 93]}])
+    (moved := campaign(tmp_path, at=[1, 2, 4, 12])).record([{"x": 2, "released": [1, 2, 3, 4]}])
+    assert moved.runs().loc[0, ["released_4", "released_8"]].tolist() == [71, 93]
+    with pytest.raises(NextrunError, match="The unit of released is now") as refusal:
+        campaign(tmp_path, unit="mg").runs()
+    assert [fault.field for fault in refusal.value.faults] == ["outcomes.released.convert"]
+    with pytest.raises(NextrunError, match="as they were: goal"):
+        campaign(tmp_path, unit="mg", convert={"%": 2}).runs()
+
+    def renamed(**keys):
+        outcomes = {"free": {"at": AT, "goal": WANTED, "unit": "%"} | keys}
+        plan = {"parameters": {"x": {"range": [0, 10]}}, "outcomes": outcomes}
+        return Campaign(plan, storage=tmp_path / "runs.db").runs()
+
+    with pytest.raises(NextrunError, match='add was = "released" to'):
+        renamed()
+    assert renamed(was="released").loc[0, "free"] == 2
