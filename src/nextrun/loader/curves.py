@@ -100,7 +100,7 @@ def _places(given: Any, sheet: Callable[[str], Floats]) -> Floats:
     if not (listed and np.isfinite(given).all() and (np.diff(given) > 0).all()):
         raise NextrunError("It must be " + _PLACES)
     check_capacity(len(given), MAX_CURVE_POINTS, "places", remedy)
-    return np.array(given, dtype=float) + 0.0
+    return np.array(given, dtype=float)
 
 
 def _by_place(given: Any, at: Floats, name: str, sheet: Callable[[str], Floats]) -> Floats:

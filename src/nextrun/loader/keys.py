@@ -112,7 +112,9 @@ def misplaced(key: str) -> str | None:
 
 def _unknown(model: type[BaseModel], key: str) -> str:
     known = [name for name in model.model_fields if name != "name"]
-    known += ["descriptors"] if "range" in known else ["at", "at_unit"] if "goal" in known else []
+    known += ["descriptors"] if "range" in known else ["at"] if "goal" in known else []
+    if key == "at_unit" and "at" in known:
+        return "It is the unit of a curve's places. Add at = […], or remove it."
     if advice := misplaced(key):
         return advice
     meant = next((name for name in known if key.lower() in _ALSO_CALLED.get(name, "").split()), key)
