@@ -1,9 +1,10 @@
 """The functions of rules and formulas, each in floats, with its slopes, and in decimal."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Context, Decimal
+from functools import partial, reduce
 
 import numpy as np
 
@@ -15,9 +16,9 @@ PRECISE = Context(prec=60, traps=[])
 
 @dataclass(frozen=True)
 class Function:
-    """`rough` and `slopes` take an array with a row for each argument; `slopes` takes the result too."""
+    """`rough` and `slopes` take a row for each argument; `slopes` takes the result too."""
 
-    rough: Callable[[Floats], Floats]
+    rough: Callable[[Sequence[Floats] | Floats], Floats]
     slopes: Callable[[Floats, Floats], Floats]
     precise: Callable[..., Decimal]
     singular: bool = False  # undefined at zero, or on one side of it
@@ -49,11 +50,11 @@ def _selected(arguments: Floats, result: Floats) -> Floats:
 
 FUNCTIONS = {
     "*": Function(
-        lambda x: x.prod(axis=0), _product_of_the_others, lambda *x: math.prod(x, start=Decimal(1))
+        partial(reduce, np.multiply), _product_of_the_others, lambda *x: math.prod(x, start=Decimal(1))
     ),
     "/": Function(lambda x: 1 / x[0], lambda x, _: -1 / x**2, lambda x: 1 / x, singular=True),
     "^": Function(
-        lambda x: x[0] ** x[1], _power_slopes, lambda x, y: x**y if y else Decimal(1), singular=True
+        lambda x: np.power(x[0], x[1]), _power_slopes, lambda x, y: x**y if y else Decimal(1), singular=True
     ),
     "exp": Function(lambda x: np.exp(x[0]), lambda _, y: y[None], Decimal.exp),
     "log": Function(lambda x: np.log(x[0]), lambda x, _: 1 / x, Decimal.ln, singular=True),
@@ -62,6 +63,6 @@ FUNCTIONS = {
     ),
     "sqrt": Function(lambda x: np.sqrt(x[0]), lambda _, y: 0.5 / y[None], Decimal.sqrt, singular=True),
     "abs": Function(lambda x: np.abs(x[0]), lambda x, _: np.copysign(1.0, x), abs),
-    "min": Function(lambda x: x.min(axis=0), _selected, lambda *x: min(x), selects=True),
-    "max": Function(lambda x: x.max(axis=0), _selected, lambda *x: max(x), selects=True),
+    "min": Function(partial(reduce, np.minimum), _selected, lambda *x: min(x), selects=True),
+    "max": Function(partial(reduce, np.maximum), _selected, lambda *x: max(x), selects=True),
 }

@@ -69,7 +69,18 @@ class Sum:
         return np.array(self._exact_weights, dtype=float)
 
     def value(self, points: Floats) -> Floats:
-        value: Floats = self._parts(points) @ self._weights + float(self.constant)
+        return np.broadcast_to(self._value(points), len(points))
+
+    def _value(self, points: Floats) -> Floats:
+        """A constant stays one number, which makes x ** 2 a product and not a power."""
+        value: Floats = np.array(float(self.constant))
+        columns, weights = self._linear_columns, self._weights
+        if len(columns) > 1:
+            value = value + points[:, columns] @ weights[: len(columns)]
+        parts = [points[:, columns[0]]] if len(columns) == 1 else []
+        parts += [term.value(points) for _, term in self.terms]
+        for weight, part in zip(weights[len(weights) - len(parts) :], parts, strict=True):
+            value = value + (part if weight == 1 else weight * part)
         return value
 
     def estimate(self, points: Floats) -> Estimate:
@@ -153,7 +164,7 @@ class Call:
         return frozenset[int]().union(*(argument.columns for argument in self.arguments))
 
     def value(self, points: Floats) -> Floats:
-        return FUNCTIONS[self.name].rough(np.array([argument.value(points) for argument in self.arguments]))
+        return FUNCTIONS[self.name].rough([argument._value(points) for argument in self.arguments])
 
     def estimate(self, points: Floats) -> Estimate:
         function = FUNCTIONS[self.name]

@@ -1,0 +1,1 @@
+"""What it is worth to model the parts of a formula: in runs, and in time beside BoTorch."""
