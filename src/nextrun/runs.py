@@ -7,9 +7,24 @@ from typing import Any, Literal
 from numpy.typing import NDArray
 
 from nextrun.arrays import Bools, Floats, Ints
+from nextrun.confirmation_record import ConfirmationRecord
 from nextrun.readings import Readings
 
 Status = Literal["pending", "done", "failed", "cancelled"]
+
+
+@dataclass(frozen=True, eq=False)
+class Confirmation:
+    """One call of `confirm`, under today's names and in today's units."""
+
+    number: int  # from 1
+    date: str  # when it was planned, in UTC
+    who: str
+    document: str  # the campaign file as it stood, as JSON
+    record: ConfirmationRecord
+    rows: Ints  # of its runs
+    dropped: dict[str, Readings]  # in those runs, the readings of outcomes that the file no longer lists
+    once_failed: Bools  # for each of them, whether it ever had the status "failed"
 
 
 @dataclass(frozen=True)
@@ -26,15 +41,14 @@ class Runs:
     dates: Floats | None = None  # in days, from the lab's own column; NaN where a run has none
     blocks: dict[str, NDArray[Any]] = field(default_factory=dict)  # each block's levels as text; "" for none
     words: dict[str, NDArray[Any]] = field(default_factory=dict)  # by outcome: a colour, say, or None
-    confirming: Bools | None = None  # made by `confirm`
-    predicted: dict[str, Floats] = field(
-        default_factory=dict
-    )  # for those: three values a run; NaN for others
+    confirmations: tuple[Confirmation, ...] = ()  # oldest first; a selection of runs has none
 
     def __getitem__(self, rows: Ints) -> "Runs":
         def some(column: Any) -> Any:
             if isinstance(column, dict):
                 return {name: values[rows] for name, values in column.items()}
+            if isinstance(column, tuple):
+                return ()
             return None if column is None else column[rows]
 
         return Runs(**{each.name: some(getattr(self, each.name)) for each in fields(self)})

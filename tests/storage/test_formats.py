@@ -21,7 +21,7 @@ FIXTURES = Path(__file__).parent / "fixtures"
 
 NEXT_FORMAT = """
 from alembic import op
-revision, down_revision = "3", "2"
+revision, down_revision = "4", "3"
 def upgrade():
     op.execute("CREATE TABLE nextrun_later (x INTEGER)")
     op.execute("{}")
@@ -64,17 +64,17 @@ def test_a_migration_happens_whole_or_not_at_all(storage, connect, row, tmp_path
     connect(storage).record([row])
     scripts = shutil.copytree(migrations.SCRIPTS, tmp_path / "100% later")
     monkeypatch.setattr(migrations, "SCRIPTS", scripts)
-    monkeypatch.setattr(schema, "FORMAT", 3)
-    monkeypatch.setattr(schema, "OLDEST_READ", 3)
+    monkeypatch.setattr(schema, "FORMAT", 4)
+    monkeypatch.setattr(schema, "OLDEST_READ", 4)
     monkeypatch.setattr("sys.dont_write_bytecode", True)
-    (scripts / "versions/format_3.py").write_text(NEXT_FORMAT.format("DROP TABLE missing"))
+    (scripts / "versions/format_4.py").write_text(NEXT_FORMAT.format("DROP TABLE missing"))
     with pytest.raises(NextrunError):
         connect(storage)
     assert not sa.inspect(engine_for(storage)).has_table("nextrun_later")
 
-    (scripts / "versions/format_3.py").write_text(NEXT_FORMAT.format("SELECT 1"))
+    (scripts / "versions/format_4.py").write_text(NEXT_FORMAT.format("SELECT 1"))
     assert connect(storage).runs()["y"].tolist() == [2.5]
-    assert sql(storage, "SELECT version_num FROM nextrun_format") == "3"
+    assert sql(storage, "SELECT version_num FROM nextrun_format") == "4"
 
 
 def restore(name, folder):
@@ -142,7 +142,7 @@ def test_format_1_is_read_as_it_is_and_migrated_by_the_first_write(storage, tmp_
         pd.testing.assert_frame_equal(campaign.runs(), runs)
         assert sql(storage, "SELECT version_num FROM nextrun_format") == "1"
         campaign.cancel(9)
-        assert sql(storage, "SELECT version_num FROM nextrun_format") == "2"
+        assert sql(storage, "SELECT version_num FROM nextrun_format") == str(schema.FORMAT)
         pd.testing.assert_frame_equal(campaign.history().iloc[:-1], history)
 
 

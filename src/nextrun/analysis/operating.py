@@ -10,22 +10,20 @@ import pandas as pd
 from nextrun.acquisition.compromise import goal_weights
 from nextrun.acquisition.scatter import tolerances
 from nextrun.analysis.ranking import Ranking
+from nextrun.analysis.verdicts import verdict_sentences
 from nextrun.arrays import Floats, Ints
 from nextrun.errors import NextrunError, Wording
 from nextrun.handover import (
     Window,
-    corner_plan,
     find_window,
     hoped_share,
     rate_text,
-    repeat_plan,
     scatter_notes,
     tuning,
-    verdict,
+    verdicts,
 )
 from nextrun.handover.model_best import model_best
 from nextrun.handover.recommendation import Recommendation
-from nextrun.plan import Plan
 from nextrun.planner import safe_set
 from nextrun.wording import listed, percent, setting_text
 
@@ -105,7 +103,6 @@ class OperatingPoint:
         return facts
 
     def advice(self) -> list[str]:
-        found = verdict(self.surrogates)
         scatter = scatter_notes(self.surrogates, self.set_point) if len(self.set_point) else []
         if scatter:
             scatter = [
@@ -116,7 +113,7 @@ class OperatingPoint:
                     ]
                 )
             ]
-        return [*([found.sentence] if found else []), *scatter]
+        return [*verdict_sentences(self.recommendation()), *scatter]
 
     def window_gain(self) -> tuple[bool, str]:
         """Whether to stop widening the window, and why."""
@@ -128,24 +125,12 @@ class OperatingPoint:
                 f"its ranges are about {percent(share)} as wide as the models expect that they could become"
             )
             return False, f"Keep going, if a wider window is worth it: {size}."
-        if (found := verdict(self.surrogates)) and found.confirmed is False:
+        if (found := verdicts(self.surrogates)) and found[-1].state != "confirmed":
             return False, "More runs would hardly widen the window, but it has yet to be confirmed."
         return (
             True,
             f"You can stop: more runs would hardly widen the window.{'' if found else ' Confirm it.'}",
         )
-
-    def confirmation(self, n: int, row: int | None) -> Plan:
-        """n repeats of the run in this row or of the recommended setting, or the window's corners."""
-        if self.spec.safety_limits:
-            self.surrogates.space.fixed_features(self.ranking.fixed, need_context=True)
-        if row is None and self.spec.aim == "window":
-            planned = corner_plan(self.window, n)
-        else:
-            point, name, row = self.recommended(row)
-            planned = repeat_plan(self.surrogates, point, name, n)
-        planned.notes.extend(self.context_notes() if row is None else [])
-        return planned
 
     def recommended(self, row: int | None = None) -> tuple[Floats, str, int | None]:
         """The setting to repeat, what it is called, and the row of the run that it is taken from."""

@@ -100,13 +100,19 @@ class Campaign:
     ) -> pd.DataFrame:
         """n pending repeats of a run or of the recommended setting, or a window's riskiest corners.
 
-        Once they are recorded, `status` compares them with what is predicted now.
+        The set-point, window, predictions and limits are stored with them. `confirmations` has the verdict.
         """
         from nextrun.campaign.suggesting import confirm_runs
 
         self._view()
         request = request_digest(request_id, "confirm", n, run, fixed)
         return _logged(frames.suggested(*confirm_runs(self._state, n, run, fixed, request))).frame()
+
+    def confirmations(self) -> pd.DataFrame:
+        """Each confirmation's verdict and set-point. `attrs["notes"]` has the grounds of each."""
+        from nextrun.analysis.verdicts import confirmation_table
+
+        return confirmation_table(self.surrogates())
 
     def record(
         self,
@@ -223,6 +229,23 @@ class Campaign:
         title = title or (self.path.stem if self.path else "Campaign")
         return write_report(path, self.surrogates(), title, fixed, _runs_of(beside))
 
+    def handover(self, path: PathLike, confirmation: int | None = None) -> Path:
+        """Write the document to sign for that confirmation, or the latest, as one offline HTML file."""
+        from nextrun.report.page import write_page
+
+        return write_page(path, self.handover_html(confirmation), "document")
+
+    def handover_html(self, confirmation: int | None = None) -> str:
+        """As `handover`, as text."""
+        from nextrun.analysis import Ranking
+        from nextrun.handover.verdict import verdict_on
+        from nextrun.report.handover import Subject, render_handover
+
+        surrogates = self._state.surrogates(view := self._view())
+        tables = frames.runs_frame(view, surrogates), frames.history_frame(view, None)
+        subject = Subject(verdict_on(surrogates, confirmation), Ranking(surrogates), *tables)
+        return render_handover(subject, self.path.stem if self.path else "Campaign")
+
     def run(
         self,
         function: Callable[[dict[str, Any]], Any],
@@ -250,9 +273,15 @@ class Campaign:
 
     def holds_unrecorded(self, path: PathLike) -> bool:
         """Whether replacing this file could lose something that the campaign does not have."""
+        from nextrun.analysis.verdicts import confirmation_columns
         from nextrun.handover import WINDOW_COLUMNS
 
-        digests = frames.SUMMARY_COLUMNS, frames.HISTORY_COLUMNS, WINDOW_COLUMNS
+        digests = (
+            frames.SUMMARY_COLUMNS,
+            frames.HISTORY_COLUMNS,
+            WINDOW_COLUMNS,
+            confirmation_columns(self.spec),
+        )
         return holds_unrecorded(self._view(), Path(path), set(self._sheet_ids().values()), digests)
 
     def copy_to(self, storage: PathLike) -> int:

@@ -24,7 +24,6 @@ from nextrun.surrogates import Surrogates, findings
 Progress = Callable[[int, int], None]
 # Told the numbers that the planned runs would get, inside the transaction. Returns how many to store.
 Claim = Callable[[Transaction, RunTable, range], int]
-Forecasts = list[dict[str, list[float]]]
 
 NEAR = 0.01  # of each parameter's range
 
@@ -56,20 +55,14 @@ def suggest_runs(
 def confirm_runs(
     state: CampaignState, n: int, run: int | None, fixed: Fixed, request: str
 ) -> tuple[list[StoredRun], Plan]:
-    """Likewise for confirmation runs, each stored with what is predicted for it now."""
-    from nextrun.analysis import Ranking
-    from nextrun.analysis.operating import OperatingPoint
-    from nextrun.handover import forecasts
+    """Likewise for confirmation runs, which are stored with the record of what they are to confirm."""
+    from nextrun.analysis.confirming import plan_confirmation
 
     if isinstance(n, bool) or not isinstance(n, Integral) or n < 1:
         raise NextrunError(f"The number of confirmation runs must be a whole number from 1 up, not {n!r}.")
     check_capacity(n, MAX_BATCH, "runs in one batch", "Ask for fewer.")
     row = None if run is None else state.view().run(run).number - 1
-
-    def planner(surrogates: Surrogates) -> Plan:
-        return OperatingPoint(Ranking(surrogates, fixed)).confirmation(n, row)
-
-    return _stored_plan(state, planner, None, request, forecasts)
+    return _stored_plan(state, partial(plan_confirmation, n=n, row=row, fixed=fixed), None, request)
 
 
 def _stored_plan(
@@ -77,7 +70,6 @@ def _stored_plan(
     planner: Callable[[Surrogates], Plan],
     claim: Claim | None,
     request: str,
-    forecast: Callable[[Surrogates, Plan], Forecasts] | None = None,
 ) -> tuple[list[StoredRun], Plan]:
     patient = claim is None  # a closed loop does its own waiting
     replay, none = partial(replayed, request=request), list[tuple[StoredRun, Event]]()
@@ -90,8 +82,7 @@ def _stored_plan(
         planned = planner(surrogates)
         if not len(planned):
             return [], planned
-        predicted = forecast(surrogates, planned) if forecast else []
-        store = partial(_store, state, surrogates, planned, predicted, claim, request)
+        store = partial(_store, state, surrogates, planned, claim, request)
         stored = state.store.write(store, patient)
         if stored is not None:
             return stored, planned
@@ -109,7 +100,6 @@ def _store(
     state: CampaignState,
     surrogates: Surrogates,
     planned: Plan,
-    predicted: Forecasts,
     claim: Claim | None,
     request: str,
     transaction: Transaction,
@@ -123,10 +113,9 @@ def _store(
     rows = [
         dict(zip(planned.settings, row, strict=True)) for row in zip(*planned.settings.values(), strict=True)
     ]
+    record = planned.confirmation.model_dump() if planned.confirmation else None
     runs = [
-        stamp.new_run(
-            "pending", view.data(row), {}, batch, predicted=view.data(predicted[i]) if predicted else None
-        )
+        stamp.new_run("pending", view.data(row), {}, batch, None if i else record)
         for i, row in enumerate(rows[:count])
     ]
     if runs:

@@ -52,6 +52,8 @@ for command in (
     inspect.status,
     handover.window,
     handover.confirm,
+    handover.confirmations,
+    handover.handover,
     inspect.history,
     inspect.predict,
     inspect.report,

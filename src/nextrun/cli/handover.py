@@ -1,5 +1,6 @@
-"""The commands that hand a process over: its operating window, and runs that confirm it."""
+"""The commands that hand a process over: its operating window, runs that confirm it, and the document."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -50,8 +51,8 @@ def confirm(
 ) -> None:
     """Suggest runs that confirm the answer.
 
-    They repeat the recommended setting or, with aim = "window", test the window's riskiest corners. Once
-    they are recorded, status compares them with what was predicted.
+    They repeat the recommended setting or, with aim = "window", test the window's riskiest corners. The
+    set-point, window, predictions and limits are stored with them.
     """
     from nextrun.cli.output import check_sheet
 
@@ -61,4 +62,38 @@ def confirm(
         with Working("Planning"):
             runs = campaign.confirm(n, run, fixed=fixed_settings(fix, campaign))
         hand_out(campaign, file, runs, format, out)
-    advise("Then get the verdict", "status", file, *repeat_fix(fix))
+    advise("Then get the verdict", "confirmations", file)
+
+
+def confirmations(file: CampaignFile, format: FormatOption = None, out: OutOption = None) -> None:
+    """Show each confirmation's verdict and set-point."""
+    from nextrun.cli.output import Output
+
+    with open_campaign(file) as campaign:
+        output, table = Output(campaign, format, out), campaign.confirmations()
+        output.show(table)
+    if table.empty:
+        advise("There is no confirmation yet. To plan one", "confirm", file)
+    elif table["verdict"].iloc[-1] == "confirmed":
+        advise("To write the document to sign", "handover", file)
+
+
+def handover(
+    file: CampaignFile,
+    confirmation: Annotated[
+        int | None, Option("--confirmation", metavar="N", help="Which one; the default is the latest.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option("--out", "-o", metavar="FILE", help="Where to write it. mix.toml gives mix-handover.html."),
+    ] = None,
+) -> None:
+    """Write a confirmation's document, to print and sign."""
+    from nextrun.cli.output import announce_report, check_report
+
+    with open_campaign(file) as campaign:
+        path = out or file.with_name(f"{file.stem}-handover.html")
+        check_report(campaign, path, "hand-over document")
+        with Working("Writing the document"):
+            campaign.handover(path, confirmation)
+    announce_report(path, "hand-over document")

@@ -22,7 +22,10 @@ from nextrun.spec import Spec
 from nextrun.wording import counted
 
 PAGE_ENDINGS = ("html", "htm")
-_REPORT_MARK = b"""content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline';"""
+_MARKS = {
+    "report": b"""content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline';""",
+    "hand-over document": b'content="nextrun handover"',
+}
 
 
 class Output:
@@ -73,8 +76,8 @@ def print_facts(rows: list[tuple[str, str]]) -> None:
     print(flush=True)
 
 
-def announce_report(path: Path) -> None:
-    say(f"Wrote the report to {path}. Open it in a browser:", f"  {path.resolve().as_uri()}")
+def announce_report(path: Path, kind: str = "report") -> None:
+    say(f"Wrote the {kind} to {path}. Open it in a browser:", f"  {path.resolve().as_uri()}")
 
 
 def _text(table: Columns, spec: Spec, format: Format | None, width: int | None, rounded: bool) -> str:
@@ -142,14 +145,15 @@ def _check_nothing_is_lost(campaign: Campaign, path: Path) -> None:
     )
 
 
-def check_report(campaign: Campaign, path: Path) -> None:
+def check_report(campaign: Campaign, path: Path, kind: str = "report") -> None:
+    """A page may replace only an earlier one of its own kind."""
     check_file(campaign, path, PAGE_ENDINGS)
     if path.is_file() and path.stat().st_size:
         with path.open("rb") as file:
-            if _REPORT_MARK not in file.read(2000):
+            if _MARKS[kind] not in file.read(2000):
                 raise NextrunError(
-                    f"'{path}' is not a report of nextrun's, so it was left as it is. "
-                    "Choose another name for the report."
+                    f"'{path}' is not a {kind} of nextrun's, so it was left as it is. "
+                    f"Choose another name for the {kind}."
                 )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import compress, count
 from operator import is_not
@@ -12,7 +13,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic_core import to_json
 
-from nextrun.arrays import Bools, Floats
+from nextrun.arrays import Bools
+from nextrun.editing.confirmations import read_confirmations
 from nextrun.editing.ledger import LEDGER, carry_over, ledger_text
 from nextrun.editing.lineage import Lineage, edit_mistakes
 from nextrun.editing.meanings import (
@@ -67,6 +69,7 @@ class RunTable:
             str, NDArray[Any]
         ] = {}  # by name: settings and labels as stored, and `outcome_table`s
         self._applies: dict[str, Bools] = {}
+        self._confirming: Bools  # for each run, whether its first event holds what `confirm` stored
         self.runs: Runs = self._runs(before)
         if before is None:
             self._check_units()
@@ -270,10 +273,12 @@ class RunTable:
         alike = {run.history: run for run in changed}  # the runs of one sheet share theirs
         histories = {history: run.events() for history, run in alike.items()}
         events = [histories[run.history] for run in changed]
-        confirming = patched(
-            last.confirming if last else None, [e[0].predicted is not None for e in events], bool
+        self._confirming = patched(
+            before._confirming if before else None,
+            [first.confirmation is not None or first.predicted is not None for first, *_ in events],
+            bool,
         )
-        return Runs(
+        runs = Runs(
             number=np.arange(1, size + 1),
             status=status,
             batch=batch,
@@ -291,9 +296,11 @@ class RunTable:
                 if spec.takes_words(o) and not o.values
             },
             recorded=patched(last.recorded if last else None, list(map(_recorded, events)), int),
-            confirming=confirming,
-            predicted=self._predicted(confirming),
         )
+        rows = np.flatnonzero(self._confirming).tolist()
+        if not rows:
+            return runs
+        return replace(runs, confirmations=read_confirmations(self.snapshot, runs, self._by_key, rows))
 
     def _settings(self) -> dict[str, NDArray[Any]]:
         """Empty where a parameter does not apply. What is stored there comes back if the condition goes."""
@@ -306,16 +313,6 @@ class RunTable:
             gap: Any = None if column.dtype == object else np.nan
             settings[name] = np.where(applies, column, gap)
         return settings
-
-    def _predicted(self, confirming: Bools) -> dict[str, Floats]:
-        found: dict[str, Floats] = {}
-        for i in np.flatnonzero(confirming).tolist():
-            for key, values in (self.stored[i].events()[0].predicted or {}).items():
-                if (lineage := self._by_key[key]).listed and not lineage.levels:
-                    if lineage.name not in found:
-                        found[lineage.name] = np.full((len(confirming), len(values)), np.nan)
-                    found[lineage.name][i] = [lineage.translate(key, value) for value in values]
-        return found
 
     def _read(self, runs: Sequence[StoredRun]) -> dict[str, list[Value | None]]:
         """Every column's values, or else every column's question at once."""

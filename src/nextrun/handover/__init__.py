@@ -1,8 +1,8 @@
 """What is handed over to production: a set-point, an operating window, and runs that confirm them."""
 
-from nextrun.handover.confirmation import corner_plan, forecasts, repeat_plan
+from nextrun.handover.confirmation import corner_plan, repeat_plan
 from nextrun.handover.set_point import rate_text, scatter_notes
-from nextrun.handover.verdict import Verdict, verdict
+from nextrun.handover.verdict import Verdict, verdicts
 from nextrun.handover.window import WINDOW_COLUMNS, Window, find_window, hoped_share
 
 __all__ = [
@@ -11,10 +11,9 @@ __all__ = [
     "Window",
     "corner_plan",
     "find_window",
-    "forecasts",
     "hoped_share",
     "rate_text",
     "repeat_plan",
     "scatter_notes",
-    "verdict",
+    "verdicts",
 ]

@@ -1,11 +1,10 @@
-"""Confirmation runs, and what is predicted for them before they are made."""
+"""Confirmation runs: repeats of a set-point, or the corners of a window."""
 
 import numpy as np
 
 from nextrun.arrays import Bools, Floats
 from nextrun.errors import NextrunError, Wording
 from nextrun.handover.risk import Risk
-from nextrun.handover.tuning import WIDENING
 from nextrun.handover.window import MOST_CORNERS, Window
 from nextrun.models import one_blas_thread
 from nextrun.plan import Plan
@@ -13,7 +12,6 @@ from nextrun.safety import safety_test
 from nextrun.search.regions import after_last_run, permitted_region, within_reach
 from nextrun.space.region import Region
 from nextrun.surrogates import Surrogates
-from nextrun.transfer.levels import level_of
 from nextrun.wording import percent
 
 
@@ -62,23 +60,6 @@ def corner_plan(window: Window, n: int) -> Plan:
         f"At the worst of them, the chance of that is {percent(min(max(risks[chosen].max(), 0.001), 0.999))}."
     )
     return _plan(surrogates, corners[chosen], [note])
-
-
-def forecasts(surrogates: Surrogates, planned: Plan) -> list[dict[str, list[float]]]:
-    """For each run and measured outcome: the mean, the mean plus its σ, and the mean plus that of the noise.
-
-    All three are values of the outcome, so that they follow it through a change of unit. The σ is
-    widened as for a window, since a setting that was chosen for its prediction is likelier to miss it.
-    """
-    points = surrogates.space.points(planned.settings)
-    surrogates = surrogates.at_level(level_of(surrogates.spec, points[0]))
-    columns, predicted = {}, surrogates.predict(points)
-    for outcome in surrogates.spec.measured:
-        if not outcome.values and surrogates.model(outcome.name):
-            mean, sd = surrogates.outcome(outcome.name, points)
-            noise = np.sqrt(np.maximum(predicted[f"{outcome.name}_sd"] ** 2 - sd**2, 0))
-            columns[outcome.name] = np.column_stack([mean, mean + WIDENING * sd, mean + noise]).tolist()
-    return [{name: rows[i] for name, rows in columns.items()} for i in range(len(points))]
 
 
 def _reach(surrogates: Surrogates, fixed_features: Floats) -> Region:

@@ -20,6 +20,7 @@ from nextrun.space.space import Fixed
 from nextrun.surrogates import Surrogates
 
 STATIC = Path(__file__).with_name("static")
+TEMPLATES = Environment(loader=FileSystemLoader(STATIC), autoescape=True, undefined=StrictUndefined)
 MOST_OUTCOMES = 4  # that get their own copy of a figure
 MOST_SLICES = 6
 STRETCHY = {"progress", "limits", "batch_spread", "importance", "slice"}
@@ -49,8 +50,7 @@ def render_report(
         for name, entries in groupby(figures.catalogue(), lambda entry: entry.section)
     }
     operating, window_panels = figures.scene.operating, sections.pop(WINDOW, [])
-    templates = Environment(loader=FileSystemLoader(STATIC), autoescape=True, undefined=StrictUndefined)
-    return templates.get_template("report.html").render(
+    return TEMPLATES.get_template("report.html").render(
         title=title,
         today=date.today().isoformat(),
         summary=summary,
@@ -74,10 +74,14 @@ def write_report(
     fixed: Fixed = None,
     comparisons: Comparisons = None,
 ) -> Path:
+    return write_page(path, render_report(surrogates, title, fixed, comparisons), "report")
+
+
+def write_page(path: str | PathLike[str], text: str, kind: str) -> Path:
     file = Path(path)
     if file.exists() and file.suffix.lower() not in (".html", ".htm"):
-        raise NextrunError(f"The report would replace {file}. Give it a name that ends in .html.")
-    write_bytes(file, render_report(surrogates, title, fixed, comparisons).encode())
+        raise NextrunError(f"The {kind} would replace {file}. Give it a name that ends in .html.")
+    write_bytes(file, text.encode())
     return file
 
 

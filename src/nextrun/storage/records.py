@@ -28,7 +28,8 @@ class Event(NamedTuple):
     old_status: Status | None
     status: Status
     changes: Sequence[Change]
-    predicted: Predicted | None = None  # in the first event of a run that is to confirm them
+    predicted: Predicted | None = None  # only format 2 wrote this, in the first event of a confirmation run
+    confirmation: dict[str, Any] | None = None  # a ConfirmationRecord, in the first event of its first run
 
 
 class StoredRun(NamedTuple):
@@ -70,6 +71,11 @@ class Snapshot:
     token: str = ""
     runs: Sequence[StoredRun] = ()  # run n is at index n - 1
     version: Version | None = None
+    versions: Sequence[tuple[int, Version]] = ()  # each with the revision that stored it, oldest first
+
+    def version_at(self, revision: int) -> Version:
+        """The campaign file under which that write was made."""
+        return next(version for stored, version in reversed(self.versions) if stored <= revision)
 
 
 class Stamp:
@@ -89,12 +95,12 @@ class Stamp:
         data: dict[str, Value],
         extras: dict[str, Any],
         batch: int = 0,
-        predicted: Predicted | None = None,
+        confirmation: dict[str, Any] | None = None,
     ) -> StoredRun:
         self._last_number += 1
-        if predicted is not None or (history := self._histories.get(status)) is None:
-            history = as_json([self._event(None, status, ())._replace(predicted=predicted)])
-            if predicted is None:
+        if confirmation is not None or (history := self._histories.get(status)) is None:
+            history = as_json([self._event(None, status, ())._replace(confirmation=confirmation)])
+            if confirmation is None:
                 self._histories[status] = history
         return StoredRun(
             self._last_number, data, extras, status, batch, self._date, self._who, self.revision, history

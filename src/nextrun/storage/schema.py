@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, Double, Integer, MetaData, PrimaryKeyConstraint, String, Table, Text
 
-FORMAT = 2
+FORMAT = 3
 OLDEST_READ = 1  # from this format on, a database is read as it is, and migrated by the first write
 
 metadata = MetaData()

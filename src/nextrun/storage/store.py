@@ -26,7 +26,7 @@ _HEAD = select(_revisions).order_by(_revisions.c.revision.desc()).limit(1)
 _TOKEN = select(_revisions.c.token).where(_revisions.c.revision == bindparam("revision"))
 _APPLIED = select(_revisions.c.revision).where(_revisions.c.token.endswith(bindparam("ending")))
 _RUNS_SINCE = select(_runs).where(_runs.c.revision > bindparam("revision"))
-_VERSION = select(*_versions.c[Version._fields]).order_by(_versions.c.revision.desc()).limit(1)
+_VERSIONS_SINCE = select(_versions).where(_versions.c.revision > bindparam("revision")).order_by("revision")
 _ADD_REVISION, _ADD_VERSION, _ADD_RUN = _revisions.insert(), _versions.insert(), _runs.insert()
 _CHANGE_RUN = _runs.update().where(_runs.c.number == bindparam("wanted"))
 
@@ -47,7 +47,9 @@ class Transaction:
         before, execute = self.snapshot, self._connection.execute
         revision, token = before.revision + 1, secrets.token_hex(8) + (request and f":{request}")
         execute(_ADD_REVISION, {"revision": revision, "token": token})
+        versions = before.versions
         if version != before.version:
+            versions = [*versions, (revision, version)]
             execute(_ADD_VERSION, {"revision": revision, **version._asdict()})
         for start in range(0, len(runs), ROWS_AT_ONCE):
             rows = [_encode(run) for run in runs[start : start + ROWS_AT_ONCE]]
@@ -58,7 +60,7 @@ class Transaction:
             for statement, some in ((_ADD_RUN, added), (_CHANGE_RUN, changed)):
                 if some:
                     execute(statement, some)
-        self.snapshot = Snapshot(revision, token, _merged(before.runs, runs), version)
+        self.snapshot = Snapshot(revision, token, _merged(before.runs, runs), version, versions)
 
     def applied(self, request: str) -> int | None:
         """The revision that this request made, if it came before."""
@@ -174,8 +176,9 @@ class Store:
             runs = _merged(known.runs, changed)
         except (ValueError, TypeError) as error:
             raise damaged(str(self.location), str(error)) from None
-        version = connection.execute(_VERSION).first()
-        return Snapshot(revision, token, runs, Version(*version) if version else None)
+        rows = connection.execute(_VERSIONS_SINCE, {"revision": known.revision})
+        versions = [*known.versions, *((stored, Version(*version)) for stored, *version in rows)]
+        return Snapshot(revision, token, runs, versions[-1][1] if versions else None, versions)
 
 
 def _holds(connection: Connection, snapshot: Snapshot) -> bool:

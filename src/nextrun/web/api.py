@@ -248,6 +248,12 @@ def window(workspace: Open, fixed: FixedQuery, run: int | None = None) -> Table:
     return _table(workspace.answer(Campaign.window, fixed, run=run))
 
 
+@router.get("/confirmations", tags=[ANSWERS])
+def confirmations(campaign: OpenCampaign) -> Table:
+    """Each confirmation's verdict and set-point. `notes` has the grounds of each."""
+    return _table(campaign.confirmations())
+
+
 @router.get("/status", tags=[ANSWERS])
 def status(workspace: Open, fixed: FixedQuery) -> dict[str, Any]:
     """The summary: `headline`, `facts`, `advice`, `counts`, `hypervolume`, `spent`, and whether to `stop`."""
@@ -288,6 +294,12 @@ def download_report(campaign: OpenCampaign, workspace: Open, fixed: FixedQuery) 
     """The report: one HTML file that opens offline."""
     title = workspace.path.stem
     return _download(render_report(campaign.surrogates(), title, fixed).encode(), f"{title}-report.html")
+
+
+@router.get("/download/handover.html", tags=[DOWNLOADS])
+def download_handover(campaign: OpenCampaign, workspace: Open, confirmation: int | None = None) -> Response:
+    """The document to sign, for that confirmation or the latest."""
+    return _download(campaign.handover_html(confirmation).encode(), f"{workspace.path.stem}-handover.html")
 
 
 @router.get("/download/{table}.{format}", tags=[DOWNLOADS])

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import pandas as pd
 from fastapi import APIRouter, Depends, Request, Response
+from pydantic import BeforeValidator
 
 from nextrun.analysis.best import doubts
 from nextrun.analysis.checks import trust_sentences
@@ -11,13 +12,12 @@ from nextrun.analysis.failures import failure_sentences
 from nextrun.analysis.findings import grounds, shift_text
 from nextrun.analysis.head_start import label_of
 from nextrun.analysis.mixtures import mixture_parts, with_totals
-from nextrun.analysis.ranking import Ranking
 from nextrun.analysis.typos import typo_sentences
-from nextrun.arrays import Ints
 from nextrun.campaign import Campaign
 from nextrun.capacity import MAX_BATCH
-from nextrun.handover import verdict
+from nextrun.handover import verdicts
 from nextrun.report import KINDS, Entry, Figures, window_ranges
+from nextrun.report.confirmation_tables import comparison_table, settings_table
 from nextrun.safety import safety_warnings
 from nextrun.spec import Parameter
 from nextrun.surrogates import OddReading, Shift, with_words
@@ -37,6 +37,7 @@ def _figures(workspace: Open, fixed: FixedQuery) -> Figures:
 
 
 FiguresAtFixed = Annotated[Figures, Depends(_figures)]
+ChosenRun = Annotated[int | None, BeforeValidator(lambda text: text or None)]  # a form sends "" for no choice
 
 
 @router.get("/pending")
@@ -46,7 +47,8 @@ def pending(request: Request, campaign: OpenCampaign, page: int = 1) -> Response
     shown = page_of(runs.assign(status="pending"), page, _PLATE)
     # Not predict(), which refuses a level that the file has since dropped.
     points = surrogates.points[shown.frame["run"].to_numpy() - 1]
-    found, batches = verdict(surrogates), surrogates.runs.batch
+    batches = surrogates.runs.batch
+    latest = (each for each in verdicts(surrogates) if each.runs.batch[0] == batches.max())
     return render(
         request,
         "parts/pending.html",
@@ -59,7 +61,7 @@ def pending(request: Request, campaign: OpenCampaign, page: int = 1) -> Response
         else None,
         warnings=[*safety_warnings(surrogates), *runs.attrs["notes"]],
         blocks={name: sorted(set(levels.tolist()) - {""}) for name, levels in surrogates.runs.blocks.items()},
-        verdict=found if found and batches[found.rows[0]] == batches.max() else None,
+        verdict=next(latest, None),
     )
 
 
@@ -77,27 +79,27 @@ def all_figures(request: Request, figures: FiguresAtFixed, fixed: FixedQuery) ->
 
 
 @router.get("/handover")
-def handover(request: Request, figures: FiguresAtFixed, run: int | None = None) -> Response:
+def handover(request: Request, figures: FiguresAtFixed, run: ChosenRun = None) -> Response:
     operating, ranking = figures.scene.operating, figures.scene.ranking
     front, run = _entries(figures, "front"), chosen_run(operating, run)
-    found = verdict(ranking.surrogates)
     return render(
         request,
         "parts/handover.html",
         spec=ranking.spec,
-        verdict=found,
-        confirmations=_runs_at(ranking, found.rows) if found else None,
+        confirmations=[
+            (each, comparison_table(each), settings_table(each))
+            for each in verdicts(ranking.surrogates)[::-1]
+        ],
         front=front.get("front"),
         trade_offs=trade_offs(ranking, run) if front else {},
         run=run,
         needs_choice=needs_choice(operating),
-        numbers=ranking.runs.number,
         most_runs=MAX_BATCH,
     )
 
 
 @router.get("/set-point")
-def chosen_setting(request: Request, figures: FiguresAtFixed, run: int | None = None) -> Response:
+def chosen_setting(request: Request, figures: FiguresAtFixed, run: ChosenRun = None) -> Response:
     operating, ranking = figures.scene.operating, figures.scene.ranking
     return render(
         request,
@@ -186,10 +188,3 @@ def _dialled(parameter: Parameter, text: Any) -> Any:
 
 def _entries(figures: Figures, *names: str) -> dict[str, Entry]:
     return {entry.name: entry for entry in figures.catalogue(names)}
-
-
-def _runs_at(ranking: Ranking, rows: Ints) -> pd.DataFrame:
-    surrogates = ranking.surrogates
-    return pd.DataFrame(
-        {"run": ranking.runs.number[rows], **surrogates.space.settings(surrogates.points[rows])}
-    )

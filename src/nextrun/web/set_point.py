@@ -10,9 +10,10 @@ from nextrun.analysis.operating import OperatingPoint
 from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Floats
 from nextrun.errors import NextrunError
-from nextrun.handover import scatter_notes, verdict
+from nextrun.handover import Verdict, scatter_notes, verdicts
 from nextrun.report.scene import MOST_DRAWN
 from nextrun.surrogates import Surrogates, with_words
+from nextrun.wording import ESTIMATE_DIGITS, listed, number
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,11 @@ class SetPoint:
     name: str  # such as "the compromise"
     run: int | None  # that has these settings
     settings: dict[str, Any]
+    instead_of: dict[str, Any]  # what that run had, where a setting is fixed at another value
     measured: dict[str, str]  # in that run and its replicates
     predicted: pd.DataFrame
     notes: list[str]
+    verdicts: list[Verdict]  # of the confirmations of these very settings
 
 
 def trade_offs(ranking: Ranking, chosen: int | None = None) -> dict[int, str]:
@@ -45,10 +48,10 @@ def chosen_run(operating: OperatingPoint, asked: int | None) -> int | None:
         if not 1 <= asked <= len(ranking.runs):
             raise NextrunError(f"There is no run {asked}.")
         return asked
-    if not needs_choice(operating) or (found := verdict(ranking.surrogates)) is None:
+    if not needs_choice(operating) or not (found := verdicts(ranking.surrogates)):
         return None
     keys = ranking.surrogates.space.keys(ranking.surrogates.points)
-    same = ranking.runs.number[ranking.leads & (keys == keys[found.rows[0]])]
+    same = ranking.runs.number[ranking.leads & (keys == keys[found[-1].confirmation.rows[0]])]
     return int(same[0]) if len(same) else None
 
 
@@ -59,23 +62,20 @@ def needs_choice(operating: OperatingPoint) -> bool:
 def set_point(operating: OperatingPoint, run: int | None) -> SetPoint | None:
     """That run's settings, or the recommended ones. None while nothing can be recommended."""
     ranking, surrogates = operating.ranking, operating.surrogates
-    if run is None and operating.spec.aim == "window":
-        if not operating.window.box:
-            return None
-        point, name, row = operating.window.set_point, "the middle of the operating window", None
-    else:
-        try:
-            point, name, row = operating.recommended(None if run is None else run - 1)
-        except NextrunError:
-            return None
-    at_run = row is not None and (point == surrogates.points[[row]]).all()
+    if not (recommended := operating.recommendation(None if run is None else run - 1)):
+        return None
+    point, row, settings = recommended.point, recommended.row, settings_at(surrogates, recommended.point)
+    had = {} if row is None else settings_at(surrogates, surrogates.points[[row]])
+    held = [p.name for p in ranking.spec.parameters if had and settings.get(p.name) != had.get(p.name)]
     return SetPoint(
-        name,
+        recommended.name + (f", but with another {listed(held)}" if held else ""),
         None if row is None else row + 1,
-        settings_at(surrogates, point),
-        _measured(ranking, row) if row is not None and at_run else {},
+        settings,
+        {name: had.get(name) for name in held},
+        _measured(ranking, row) if row is not None and not held else {},
         pd.DataFrame(with_words(ranking.spec, surrogates.predict(point))),
         scatter_notes(surrogates, point) if ranking.informed else [],
+        [each for each in verdicts(surrogates) if each.is_for(settings)],
     )
 
 
@@ -85,9 +85,16 @@ def settings_at(surrogates: Surrogates, point: Floats) -> dict[str, Any]:
 
 
 def _measured(ranking: Ranking, row: int) -> dict[str, str]:
+    """A mean of repeats has no more digits than an estimate."""
+    keys = ranking.surrogates.space.keys(ranking.surrogates.points)
+    repeated = (ranking.runs.done & (keys == keys[row])).sum() > 1
     words = {name: texts[row] for name, texts in ranking.runs.words.items() if texts[row]}
     return words | {
-        outcome.name: value_text(value, outcome, ranking.readings[outcome.name].side[ranking.leader[row]])
+        outcome.name: value_text(
+            float(number(value, ESTIMATE_DIGITS)) if repeated or outcome.replicates else value,
+            outcome,
+            ranking.readings[outcome.name].side[ranking.leader[row]],
+        )
         for outcome in ranking.spec.outcomes
         if pd.notna(value := ranking.values[outcome.name][row])
     }

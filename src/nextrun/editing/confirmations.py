@@ -1,0 +1,204 @@
+"""Stored confirmations, under today's names and in today's units. Their limits stay as they stood."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+
+from nextrun.confirmation_record import ConfirmationRecord, PlannedSetting, Prediction, Range, Specification
+from nextrun.editing.amounts import NAME_IN_RULE
+from nextrun.editing.ledger import LEDGER
+from nextrun.editing.lineage import Lineage
+from nextrun.editing.meanings import outcome_table, readings_of
+from nextrun.editing.old_confirmations import record_of_format_2
+from nextrun.errors import NextrunError
+from nextrun.readings import Readings
+from nextrun.runs import Confirmation, Runs
+from nextrun.spec import Outcome, Value
+from nextrun.spec.scales import UNCHANGED, inverse
+from nextrun.storage import Snapshot, StoredRun
+
+_TOKEN = re.compile(rf""""[^"]*"|'[^']*'|(?<![\w.])(?:{NAME_IN_RULE})(?![\w(])""")
+
+
+def read_confirmations(
+    snapshot: Snapshot, runs: Runs, lineages: Mapping[str, Lineage], rows: Sequence[int]
+) -> tuple[Confirmation, ...]:
+    """`rows` are the runs whose first event holds a record or a prediction. `lineages` are by key."""
+    batches: dict[int, list[StoredRun]] = {}
+    for row in rows:
+        batches.setdefault(snapshot.runs[row].batch, []).append(snapshot.runs[row])
+    found = []
+    for number, batch in enumerate(batches.values(), start=1):
+        event, first = batch[0].events()[0], batch[0].number - 1
+        version = snapshot.version_at(event.revision)
+        keys = {
+            lineage.name: lineage.key for lineage in LEDGER.validate_json(version.ledger) if lineage.listed
+        }
+        if event.confirmation is not None:
+            record = ConfirmationRecord.model_validate(event.confirmation)
+        else:
+            record = record_of_format_2(batch, snapshot.runs[:first], version)
+        record = _Translation(record, keys, lineages, batch[0]).record()
+        stored = snapshot.runs[first : first + record.run_count]
+        own = np.arange(first, first + len(stored))
+        by_name = {lineage.name: lineage for lineage in lineages.values()}
+        dropped = {
+            name: _dropped(name, each, by_name, stored)
+            for name, each in record.outcomes.items()
+            if each.formula is None and name not in runs.readings
+        }
+        failed = np.array([run.once_was("failed") for run in stored])
+        found.append(
+            Confirmation(number, event.date, event.who, version.document, record, own, dropped, failed)
+        )
+    return tuple(found)
+
+
+def _dropped(
+    name: str, specified: Specification, lineages: Mapping[str, Lineage], stored: Sequence[StoredRun]
+) -> Readings:
+    """The readings of an outcome that the campaign file no longer lists."""
+    outcome = Outcome(name=name, values=specified.values, replicates=specified.replicates)
+    read = {part: [lineages[part].read(run) for run in stored] for part in outcome.reading_names}
+    return readings_of(outcome, {part.name: outcome_table(part, read) for part in (outcome, *outcome.parts)})
+
+
+class _Translation:
+    """`keys` has the key under which each column was stored then, by its name then."""
+
+    def __init__(
+        self,
+        record: ConfirmationRecord,
+        keys: Mapping[str, str],
+        lineages: Mapping[str, Lineage],
+        run: StoredRun,
+    ) -> None:
+        self._record, self._keys, self._run = record, keys, run
+        self._lineages = {name: lineages[key] for name, key in keys.items()}
+        self._eras = {n: next(e for e in x.eras if e.key == keys[n]) for n, x in self._lineages.items()}
+        self._parameters = {x.name: x for x in lineages.values() if x.listed and x.section == "parameters"}
+        self._names = {name: lineage.name for name, lineage in self._lineages.items()}
+        taken = {*self._names.values(), *self._parameters}
+        for name in record.outcomes.keys() - keys.keys():  # formulas, which keep their names and units
+            self._names[name] = f"{name} (earlier)" if name in taken else name
+
+    def record(self) -> ConfirmationRecord:
+        old = self._record
+        return old.model_copy(
+            update={
+                "set_point": old.set_point and self._planned(old.set_point),
+                "corners": tuple(map(self._planned, old.corners)),
+                "outcomes": {self._names[n]: self._specified(n, each) for n, each in old.outcomes.items()},
+                "window": {
+                    self._names[n]: self._range(n, each) for n, each in old.window.items() if self._ranged(n)
+                },
+            }
+        )
+
+    def _ranged(self, name: str) -> bool:
+        """Whether a parameter is still listed, and still a number."""
+        return self._names[name] in self._parameters and not self._lineages[name].levels
+
+    def _number(self, name: str, number: float) -> float:
+        if (lineage := self._lineages.get(name)) is None:
+            # A curve's score is a distance in the unit of its points.
+            point = next(iter(self._record.outcomes[name].curve), None)
+            return number * abs(self._number(point, 1) - self._number(point, 0)) if point else number
+        then = self._record.outcomes[name].values if name in self._record.outcomes else None
+        worded = then is not None and isinstance(then[0], str)
+        value: Value = then[min(round(number), len(then) - 1)] if then and worded else number
+        with suppress(NextrunError, ValueError):  # a grade that no run had may be gone
+            value = lineage.translate(self._keys[name], value)
+            return float(lineage.levels.index(str(value)) if lineage.levels else value)
+        return number
+
+    def _reversed(self, name: str) -> bool:
+        """Whether today's unit runs the other way, as a depth does beside a height."""
+        return self._number(name, 1) < self._number(name, 0)
+
+    def _pair(self, name: str, pair: tuple[float, float]) -> tuple[float, float]:
+        low, high = sorted(self._number(name, end) for end in pair)
+        return low, high
+
+    def _range(self, name: str, old: Range) -> Range:
+        low, high = self._pair(name, (old.low, old.high))
+        return Range(low=low, high=high, stops=old.stops[:: -1 if self._reversed(name) else 1])
+
+    def _planned(self, old: PlannedSetting) -> PlannedSetting:
+        run = self._run._replace(data={self._keys[n]: value for n, value in old.settings.items()}, extras={})
+        settings = {}
+        for name, lineage in self._parameters.items():
+            with suppress(NextrunError):  # a level that only the record has needs no `renamed`
+                if (value := lineage.read(run)) is not None:
+                    settings[name] = value
+        return PlannedSetting(
+            settings=settings,
+            places=old.places,
+            nearby={self._names[n]: self._pair(n, ends) for n, ends in old.nearby.items() if self._ranged(n)},
+            predictions={self._names[n]: self._prediction(n, each) for n, each in old.predictions.items()},
+        )
+
+    def _prediction(self, name: str, old: Prediction) -> Prediction:
+        today = partial(self._number, name)
+        nearby = {
+            self._names[parameter]: (today(b), today(a))
+            if self._reversed(parameter)
+            else (today(a), today(b))
+            for parameter, (a, b) in old.nearby.items()
+            if self._ranged(parameter)
+        }
+        return Prediction(
+            expected=today(old.expected),
+            plus_sd=today(old.plus_sd),
+            quantiles=tuple(sorted(map(today, old.quantiles))),
+            noise_share=old.noise_share,
+            nearby=nearby,
+        )
+
+    def _specified(self, name: str, old: Specification) -> Specification:
+        if old.curve:
+            curve = {self._names[point]: self._aims(point, *aims) for point, aims in old.curve.items()}
+            unit, seen = self._lineages[next(iter(old.curve))].unit, old.seen and self._pair(name, old.seen)
+            return old.model_copy(update={"curve": curve, "unit": unit, "seen": seen})
+        if old.formula is not None:
+            return old.model_copy(update={"formula": _TOKEN.sub(self._term, old.formula)})
+        lineage, target = self._lineages[name], old.goal if isinstance(old.goal, float) else None
+        target, low, high = self._aims(name, target, old.min, old.max)
+        goal = {"min": "max", "max": "min"}.get(str(old.goal)) if self._reversed(name) else old.goal
+        numbered = [self._number(name, x) for x in old.values or () if not isinstance(x, str)]
+        return old.model_copy(
+            update={
+                "unit": lineage.unit,
+                "goal": goal if target is None else target,
+                "min": low,
+                "max": high,
+                "values": tuple(lineage.levels or sorted(numbered)) or None,
+                "replicates": tuple(self._names[part] for part in old.replicates),
+                "seen": old.seen and self._pair(name, old.seen),
+            }
+        )
+
+    def _aims(self, name: str, *aims: float | None) -> tuple[float | None, float | None, float | None]:
+        """A target, a minimum and a maximum."""
+        target, low, high = (None if aim is None else self._number(name, aim) for aim in aims)
+        return (target, high, low) if self._reversed(name) else (target, low, high)
+
+    def _term(self, match: re.Match[str]) -> str:
+        """A name or a level in a formula, written so that it has the value that it had then."""
+        token, name = match[0], match[0].strip("`")
+        eras = self._eras
+        if token[0] in "\"'":
+            renamed = (era.levels[token[1:-1]] for era in eras.values() if token[1:-1] in era.levels)
+            return f"{token[0]}{next(renamed, token[1:-1])}{token[0]}"
+        if (today := self._names.get(name, name)) != name:
+            token = today if today.isidentifier() else f"`{today}`"
+        scale = (
+            self._lineages[name].scales.get(eras[name].unit or "", UNCHANGED) if name in eras else UNCHANGED
+        )
+        if scale == UNCHANGED:
+            return token
+        factor, offset = inverse(scale)
+        return f"({token} * {factor!r} + {offset!r})" if offset else f"({token} * {factor!r})"

@@ -1,0 +1,131 @@
+"""One outcome's readings at one setting, beside what was predicted for them beforehand."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from nextrun.arrays import Floats, Ints
+from nextrun.confirmation_record import SCORES, PlannedSetting, Prediction, Specification
+from nextrun.readings import Readings
+from nextrun.records import band, cost_of, margin
+from nextrun.spec import Outcome
+
+Finding = Literal["agrees", "remark", "short", "unproven", "scattered", "off", "unreliable", "wide"]
+
+NEGLIGIBLE = 0.02  # of the span of the earlier readings: a smaller difference from the prediction is none
+WIDEST = 0.5  # of that span: a wider interval says little that the earlier readings did not
+
+
+def setting_effect(planned: PlannedSetting, name: str, settings: Mapping[str, Any]) -> float:
+    """How much more was expected of an outcome at settings near the planned ones."""
+    prediction = planned.predictions[name]
+    return sum(
+        float(
+            np.interp(
+                settings[parameter],
+                [
+                    planned.nearby[parameter][0],
+                    float(planned.settings[parameter]),
+                    planned.nearby[parameter][1],
+                ],
+                [low, prediction.expected, high],
+            )
+        )
+        - prediction.expected
+        for parameter, (low, high) in prediction.nearby.items()
+        if settings.get(parameter) is not None
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    outcome: Outcome
+    specified: Specification
+    prediction: Prediction
+    numbers: Ints  # of the runs
+    readings: Readings  # none is missing
+    effects: Floats  # for each run, its `setting_effect`
+    sigmas: float  # the reach of an interval
+
+    @cached_property
+    def measured(self) -> Readings:
+        """The mean, as one row."""
+        return self.readings.pooled(np.zeros(len(self.numbers), dtype=int))[np.arange(1)]
+
+    @cached_property
+    def interval(self) -> Floats:
+        """For the mean. Repeats share the model's error, so only their noise averages out."""
+        share = self.prediction.noise_share
+        ends = self._ends(self.sigmas * np.sqrt(1 - share + share / len(self.numbers)))
+        return np.asarray(ends + self.effects.mean())
+
+    @cached_property
+    def single(self) -> Floats:
+        """For one reading at the planned setting."""
+        return self._ends(self.sigmas)
+
+    @cached_property
+    def finding(self) -> Finding:
+        (low, high), (least, most) = self.interval, self.measured.ends[0]
+        outside = max(low - most, least - high)
+        if self._scatter > max(float(np.ptp(self.single)), self._room) and not self._each_short:
+            return "scattered"
+        if doubt := self._doubt():
+            return doubt
+        if self.outcome.goal is not None:
+            worst = cost_of(self.outcome, self.interval).max()
+            if outside > 0 and cost_of(self.outcome, self.measured.ends[0]).min() > worst:
+                return "short"
+            if least < most and not self.measured.proven_cost(self.outcome.goal)[0] <= worst:
+                return "unproven"
+        if outside <= 0:
+            return "agrees"
+        spare = self.measured.margin(*band(self.outcome))[0]
+        slight = outside <= max(high - low, bool(self.outcome.values))
+        return "remark" if slight and not spare < outside + (high - low) / 2 else "off"
+
+    def _doubt(self) -> Finding | None:
+        """Why the prediction means too little, if it does."""
+        only_limited = self.outcome.goal is None
+        if only_limited and (self.outcome.values or self.specified.always_met):
+            return None
+        if not self.specified.reliable:
+            return "unreliable"
+        inside = only_limited and (margin(self.outcome, self.interval) >= 0).all()
+        narrow = np.ptp(self.interval) <= max(WIDEST * self._span, bool(self.outcome.values))
+        return None if inside or narrow else "wide"
+
+    def _ends(self, score: float) -> Floats:
+        low, high = np.interp([-score, score], SCORES, self.prediction.quantiles)
+        if (grades := self.outcome.grades) is not None:
+            return np.array(
+                [grades[grades <= low].max(initial=grades[0]), grades[grades >= high].min(initial=grades[-1])]
+            )
+        slack = NEGLIGIBLE * self._span + 1e-9 * abs(self.prediction.expected)
+        return np.array([low - slack, high + slack])
+
+    @property
+    def _span(self) -> float:
+        return float(np.ptp(self.specified.seen or 0.0))
+
+    @property
+    def _scatter(self) -> float:
+        """How far apart the repeats are proven to lie."""
+        lows, highs = self.readings.ends.T - self.effects
+        return float(lows.max() - highs.min()) - bool(self.outcome.values)
+
+    @property
+    def _room(self) -> float:
+        """Scatter does not matter where there is no goal, and the limits are further off than that."""
+        spare = self.readings.margin(*band(self.outcome)).min()
+        return float(spare) if self.outcome.goal is None and spare > 0 else 0.0
+
+    @property
+    def _each_short(self) -> bool:
+        if self.outcome.goal is None:
+            return False
+        costs = cost_of(self.outcome, self.readings.ends - self.effects[:, None]).min(axis=1)
+        return bool((costs > cost_of(self.outcome, self.single).max()).all())
