@@ -26,10 +26,13 @@ INDUCING_RUNS = 600
 FEWEST_TROUBLED = 8  # among fewer readings, none can be told from the outcome's own shape
 SUSPECT_SIGMAS = 2.8  # from what the other runs predict, for a reading to be judged without it
 MISTYPED_SIGMAS, SLIP_GAP = 1.8, 0.25  # enough for one that may be mistyped, so far beyond the others' range
+WILD_GAP = 5.0  # a reading so many times the others' range beyond them is always asked about
 LATER_SLIP_SIGMAS = 4.0  # the same in a long campaign, among the readings that the fit did not see
 SLIP_SHARE = 0.12  # of the others' range: a smaller error is not worth a question
-SLIP_COST = 3.0  # the log odds that a mistake must have over a true reading
-SURPRISE_FREEDOM = 8.0  # of the Student's t that true readings follow, for that test
+SLIP_COST = 2.7  # the log odds that a mistake must have over a true reading
+MISTYPED_SHARE = 0.6  # of the mistakes that land well beyond the other readings
+FREEDOM = (2.5, 8.0)  # of the Student's t that true readings follow; the least is also for distinct choices
+READINGS_PER_FREEDOM = 4
 MOST_SLIPS = 0.25  # of the readings
 PLACEHOLDER_SIZE = 30.0  # a value so many times the largest, and the same each time, is no measurement
 SUSPECT_REACH = 0.25  # of the doubt around a suspected reading, in standard deviations of the settings
@@ -41,10 +44,8 @@ EFFECT_PRIOR = (-2.0, 1.8)  # of its log variance
 WANDERING = 0.3  # the variance of drift's random walk, beside that of its steady slope
 LASTING_RUNS = 6  # for each level of a block, on average, for the latest to be today's
 FEWEST_SHIFTED = 3  # readings on each side of a step
-SUSPECTED_ODDS, ESTABLISHED_ODDS = (
-    3.0,
-    2.0,
-)  # the log odds for an effect to be asked about, or used if identified
+SUSPECTED_ODDS = 2.5  # the log odds for an effect to be asked about
+ESTABLISHED_ODDS = 4.0  # and to be corrected for, if the runs identify it
 LEAST_EFFECT = 0.02  # of the readings' range: a smaller one does not matter
 MOST_REPEATS, REPEATS_AMONG = 3, 12  # that test a suspected effect, among so many of the latest runs
 REFERENCE_DOUBT = 0.25  # the variance of the best run today, over that of a reading, that earns a repeat

@@ -27,7 +27,7 @@ class Share(NamedTuple):
 
     @property
     def identified(self) -> bool:
-        return not self.refuted and self.seen >= tuning.IDENTIFIED_SIGMAS * self.error
+        return not self.refuted and min(self.seen, 1) >= tuning.IDENTIFIED_SIGMAS * self.error
 
 
 def share_of(claimed: Floats, residuals: Floats, covariance: Floats, x: Floats, layout: Layout) -> Share:

@@ -32,19 +32,32 @@ class Outlier(NamedTuple):
 
 
 def with_other_slips(current: Hypothesis, residuals: Residuals, cleared: Bools) -> Hypothesis | None:
-    """A rival with other readings left out, if there is one."""
+    """A rival with other readings left out, if there is one. Readings that stand apart can hide each other."""
     task = current.task
-    suspects = current.slips | stand_apart(task.observations.y, ~current.slips)
-    if (suspects == current.slips).all():
-        suspects[np.flatnonzero(task.fitted & ~suspects)[_surprising(current, residuals)]] = True
-    suspects &= task.observations.exact & ~cleared
-    if (suspects == current.slips).all() or suspects.mean() > tuning.MOST_SLIPS:
+    if rival := judged(current, stand_apart(task.observations.y, ~current.slips) & ~cleared):
+        return rival
+    surprising = np.zeros_like(cleared)
+    surprising[np.flatnonzero(task.fitted & ~current.slips)[_surprising(current, residuals)]] = True
+    return judged(current, surprising & ~cleared)
+
+
+def judged(current: Hypothesis, new: Bools) -> Hypothesis | None:
+    """The hypothesis without those of its slips and some new suspects that are contradicted, if it is another."""
+    task = current.task
+    suspects = current.slips | (new & task.observations.exact)
+    if (suspects == current.slips).all() or suspects.sum() > _most(len(suspects)):
         return None
     witness = suppose(task, suspects, current.effects)
     slips = contradicted(witness)
     if (slips == current.slips).all():
         return None
     return witness if (slips == suspects).all() else suppose(task, slips, current.effects)
+
+
+def wild(hypothesis: Hypothesis) -> Bools:
+    """Readings so far beyond all others that they are worth a question, whatever a model makes of them."""
+    y = hypothesis.task.observations.y
+    return stand_apart(hypothesis.scale.to_latent(y) if hypothesis.task.log else y, np.isfinite(y), tuning.WILD_GAP)
 
 
 def log_chance_of_slips(hypothesis: Hypothesis) -> float:
@@ -64,7 +77,7 @@ def contradicted(witness: Hypothesis) -> Bools:
     odds = _log_density_of_mistakes(witness, mean, sd) - _log_density(witness, y[slips], mean, sd)
     large = np.abs(y[slips] - witness.scale.from_latent(mean)) > tuning.SLIP_SHARE * np.ptp(y[~slips])
     found = slips.copy()
-    found[slips] = large & (odds > tuning.SLIP_COST)
+    found[slips] = (large & (odds > tuning.SLIP_COST)) | wild(witness)[slips]
     for index, share in zip(np.flatnonzero(found), _shares(witness, mean, found), strict=True):
         found[index] = not share.refuted
     return found | (slips & placeholders(y, slips))
@@ -96,19 +109,19 @@ def placeholders(y: Floats, odd: Bools) -> Bools:
     """Among odd readings, those such as 9999 or -1 for no result: the same each time, and no real amount."""
     usual = y[~odd]
     _, value, counts = np.unique(y, return_inverse=True, return_counts=True)
-    wild = np.abs(y) > tuning.PLACEHOLDER_SIZE * np.abs(usual).max()
-    wild |= ((y < 0) & (usual.min() > 0)) | ((y > 0) & (usual.max() < 0))
-    return np.asarray(odd & wild & (counts[value] > 1))
+    unreal = np.abs(y) > tuning.PLACEHOLDER_SIZE * np.abs(usual).max()
+    unreal |= ((y < 0) & (usual.min() > 0)) | ((y > 0) & (usual.max() < 0))
+    return np.asarray(odd & unreal & (counts[value] > 1))
 
 
-def stand_apart(y: Floats, among: Bools) -> Bools:
-    """The few readings, at either end, that a gap wider than all the others' range parts from them."""
+def stand_apart(y: Floats, among: Bools, gaps: float = 1.0) -> Bools:
+    """The few readings, at either end, that a gap of so many times the others' range parts from them."""
     ordered, apart = np.sort(y[among]), np.zeros(len(y), dtype=bool)
-    most = int(tuning.MOST_SLIPS * len(ordered))
+    most = max(_most(len(ordered)), 1)
     for side, values in ((1, ordered), (-1, -ordered[::-1])):
         inner, outer = values[-most - 1 : -1], values[len(values) - most :]
         extent = inner - values[most // 2]
-        if len(wide := np.flatnonzero((outer - inner > extent) & (extent > 0))):
+        if len(wide := np.flatnonzero((outer - inner > gaps * extent) & (extent > 0))):
             apart |= among & (side * y >= outer[wide[0]])
     return apart
 
@@ -124,9 +137,18 @@ def expected_readings(hypothesis: Hypothesis) -> tuple[Floats, Floats]:
     return mean, inflation(len(kept)) * np.sqrt(np.maximum(variance - np.vecdot(explained, explained), 1e-14))
 
 
+def _most(count: int) -> int:
+    """How many of so many readings may be left out. The rest of a few would agree by chance."""
+    return int(tuning.MOST_SLIPS * (count - tuning.FEWEST_TROUBLED)) + 1
+
+
 def _log_density(witness: Hypothesis, y: Floats, mean: Floats, sd: Floats) -> Floats:
-    """Of true readings, in the outcome's units. Real processes surprise more often than a normal allows."""
-    freedom, z = tuning.SURPRISE_FREEDOM, (witness.scale.to_latent(y) - mean) / sd
+    """Of true readings, in the outcome's units. Real processes surprise more often than a normal allows,
+    and more so with few runs to go by, or among distinct choices.
+    """
+    experience = 0 if witness.task.layout.listed else np.count_nonzero(~witness.slips)
+    freedom = float(np.clip(experience / tuning.READINGS_PER_FREEDOM, *tuning.FREEDOM))
+    z = (witness.scale.to_latent(y) - mean) / sd
     constant = math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2) - math.log(freedom * math.pi) / 2
     return np.asarray(
         constant - (freedom + 1) / 2 * np.log1p(z**2 / freedom) + np.log(witness.scale.slope(y) / sd)
@@ -140,9 +162,8 @@ def _log_density_of_mistakes(witness: Hypothesis, mean: Floats, sd: Floats) -> F
     anything = -math.log(math.pi * width) - 2 * np.log(np.hypot(1, (y - np.median(others)) / width))
     meant = _log_density(witness, FACTORS[:, None] * y, mean, sd)
     mistyped = np.logaddexp.reduce(meant + np.log(FACTOR_SHARES * np.abs(FACTORS))[:, None], axis=0)
-    return np.asarray(
-        np.logaddexp(anything, np.where(_may_be_mistyped(y, others), mistyped, -np.inf)) - math.log(2)
-    )
+    mistyped = np.where(_may_be_mistyped(y, others), mistyped + math.log(tuning.MISTYPED_SHARE), -np.inf)
+    return np.asarray(np.logaddexp(anything + math.log1p(-tuning.MISTYPED_SHARE), mistyped))
 
 
 def _may_be_mistyped(y: Floats, others: Floats) -> Bools:
@@ -182,18 +203,18 @@ def _surprising(hypothesis: Hypothesis, residuals: Residuals) -> list[int]:
     precision, weights, found = residuals.precision.copy(), residuals.weights.copy(), list[int]()
     total = left = max(float(latent @ weights), 1e-12)
     least = tuning.SLIP_SHARE * float(np.ptp(y)) / 2
-    for end in (int(y.argmin()), int(y.argmax())):
-        odd = weights[end] ** 2 > tuning.MISTYPED_SIGMAS**2 * precision[end, end]
-        if odd and _may_be_mistyped(y[[end]], np.delete(y, end))[0]:
-            return [end]
-    while len(found) < tuning.MOST_SLIPS * len(y):
+    needed = np.full(len(y), tuning.SUSPECT_SIGMAS**2)
+    for end in (y.argmin(), y.argmax()):
+        if _may_be_mistyped(y[[end]], np.delete(y, end))[0]:
+            needed[end] = tuning.MISTYPED_SIGMAS**2
+    while len(found) < _most(len(y)):
         diagonal = np.maximum(precision.diagonal(), 1e-12)
         large = np.abs(y - hypothesis.scale.from_latent(latent - weights / diagonal)) > least
         surprise = large * weights**2 / diagonal
         surprise[found] = 0
-        i = int(surprise.argmax())
+        i = int((surprise / needed).argmax())
         left -= surprise[i]
-        if surprise[i] <= tuning.SUSPECT_SIGMAS**2 * max(left / total, 0.2):
+        if surprise[i] <= needed[i] * max(left / total, 0.2):
             break
         found.append(i)
         column = precision[i] / diagonal[i]

@@ -15,7 +15,7 @@ from nextrun.arrays import Bools
 from nextrun.models.effects import Drift, Effect, LocalDrift, Step, blocks_of
 from nextrun.models.hypotheses import Hypothesis, Task, suppose
 from nextrun.models.kernels import Kernel
-from nextrun.models.outliers import contradicted, log_chance_of_slips, with_other_slips
+from nextrun.models.outliers import contradicted, judged, log_chance_of_slips, stand_apart, wild, with_other_slips
 from nextrun.models.residuals import Residuals
 from nextrun.models.scaling import spans_decades
 
@@ -30,7 +30,8 @@ def likeliest(task: Task) -> tuple[Hypothesis, dict[Effect, float]]:
     task = first.task
     if len(task.observations) < tuning.FEWEST_TROUBLED or not np.ptp(task.observations.y):
         return first, {}
-    best, odds = _improved(first, cleared=first.slips)
+    start = judged(first, wild(first)) if task.slips else None
+    best, odds = _improved(start or first, cleared=first.slips)
     # A shift can make a reading look like a slip. Once the shift is known, that reading is cleared.
     if best.effects and best.slips.any() and (cleared := best.slips & ~contradicted(best)).any():
         return _improved(suppose(task, best.slips & ~cleared), cleared)
@@ -54,11 +55,13 @@ def with_drift(task: Task) -> tuple[Hypothesis, float]:
 
 
 def _on_the_likelier_scale(task: Task) -> Hypothesis:
-    if task.log is not None:
+    """Readings that stand apart have no say, or one mistake would make a logarithm seem right."""
+    y = task.observations.y
+    if task.log is not None or not spans_decades(y):
         return suppose(task)
-    choices = (False, True) if spans_decades(task.observations.y) else ()
-    rivals = [suppose(replace(task, log=log)) for log in choices] or [suppose(task)]
-    return max(rivals, key=lambda rival: rival.evidence)
+    apart = stand_apart(y, np.isfinite(y))
+    best = max((suppose(replace(task, log=log), apart) for log in (False, True)), key=lambda h: h.evidence)
+    return suppose(best.task) if apart.any() else best
 
 
 def _improved(best: Hypothesis, cleared: Bools) -> tuple[Hypothesis, dict[Effect, float]]:
@@ -80,7 +83,7 @@ def _log_probability(hypothesis: Hypothesis) -> float:
 
 
 def _cost(effect: Effect) -> float:
-    return tuning.STEP_COST if isinstance(effect, Step | LocalDrift) else tuning.EFFECT_COST
+    return tuning.STEP_COST if isinstance(effect, Step) else tuning.EFFECT_COST
 
 
 def _rivals(current: Hypothesis, cleared: Bools) -> Iterator[Hypothesis]:

@@ -120,7 +120,7 @@ def _most_changed(surrogates: Surrogates, shift: Shift) -> Ints:
     usable &= surrogates.readings(shift.outcome.name).side[shift.measured] == 0
     sizes = np.rint(3 * np.abs(shift.offsets) / np.abs(shift.offsets).max())
     order = np.lexsort((surrogates.rank[shift.measured], -sizes))
-    return shift.measured[order[(usable & (sizes > 0))[order]]]
+    return np.compress((usable & (sizes > 0))[order], shift.measured[order])
 
 
 def _reference(surrogates: Surrogates, objective: Outcome) -> Ints:
