@@ -20,6 +20,7 @@ class Response:
     link: Callable[[float], float]
     noise: float
     reported: tuple[float, float] = (-math.inf, math.inf)  # a reading beyond these is written as a bound
+    roughness: Callable[[Setting], float] = lambda setting: 1.0  # a factor on the noise
 
 
 @dataclass
@@ -64,6 +65,7 @@ class Case:
     mixture: tuple[str, ...] = ()  # parameters that add up to 100
     responses: dict[str, Response] = field(default_factory=dict)
     formulas: dict[str, Formula] = field(default_factory=dict)
+    scatters: dict[str, str] = field(default_factory=dict)  # for each outcome that is sd(NAME), the name
     fails: Callable[[Setting], bool] = lambda setting: False
     disturbances: list[Disturbance] = field(default_factory=list)
     labels: dict[str, Callable[[int], str]] = field(default_factory=dict)  # lots and dates, by day
@@ -85,7 +87,9 @@ class Case:
 
     def parts(self, outcome: str) -> tuple[str, ...]:
         """The measured outcomes that it rests on."""
-        return self.formulas[outcome].parts if outcome in self.formulas else (outcome,)
+        if outcome in self.formulas:
+            return self.formulas[outcome].parts
+        return (self.scatters.get(outcome, outcome),)
 
     def number(self, outcome: str, value: Any) -> float:
         """A grade in words counts as its place among the grades."""
@@ -100,6 +104,8 @@ class Case:
         """The lowest and highest value that there can be."""
         if outcome in self.formulas:
             return self.formulas[outcome].extent
+        if outcome in self.scatters:
+            return 0.0, math.inf
         return tuple(self.outcomes[outcome].get("possible", (-math.inf, math.inf)))
 
     def cost(self, outcome: str, value: float) -> float:
@@ -161,6 +167,9 @@ class Case:
         """The true value on that day. With an `error` on the scale of its shape, a reading of it."""
         if formula := self.formulas.get(outcome):
             return formula.value(setting | {part: self.truth(part, setting, day) for part in formula.parts})
+        if name := self.scatters.get(outcome):
+            noise = self.responses[name].noise * self.responses[name].roughness(setting)
+            return abs(self.truth(name, setting, day, noise) - self.truth(name, setting, day))
         response = self.responses[outcome]
         level = response.shape(setting) + sum(
             d.offset(day) for d in self.disturbances if d.outcome == outcome
@@ -185,7 +194,7 @@ class Case:
             run.status = "failed"
             return run
         for name, response in self.responses.items():
-            given, noise = self.outcomes[name], response.noise
+            given, noise = self.outcomes[name], response.noise * response.roughness(setting)
             has_own_noise = isinstance(given.get("noise"), str)
             if has_own_noise:
                 noise *= self.rng.choice([0.5, 1, 3])

@@ -53,12 +53,14 @@ class Twin:
 
     def _expression(self, text: str) -> str:
         def replace(match: re.Match[str]) -> str:
-            quote, word = match.groups()
+            scattered, quote, word = match.groups()
+            if scattered:
+                return f"(sd(`{self._renamed(scattered)}`) / {self.factors.get(scattered, 1)})"
             if word in self.names:
                 return quote + self.names[word] if quote else f"`{self.names[word]}`"
             return f"({word} / {self.factors[word]})" if word in self.factors else match[0]
 
-        return re.sub(r"('?)(\w+)", replace, text)
+        return re.sub(r"sd\((\w+)\)|('?)(\w+)", replace, text)
 
     def _scaled(self, name: str, value: Any) -> Any:
         if isinstance(value, list):

@@ -13,6 +13,7 @@ import pandas as pd
 
 from nextrun.analysis.transfer_diagnostics import Constant, Help, constants_of, helps
 from nextrun.models.transfer.tuning import STARTING_RUNS
+from nextrun.records.scatter import scatter_readings
 from nextrun.runs import Runs
 from nextrun.space.space import Fixed
 from nextrun.spec import Spec
@@ -143,7 +144,8 @@ def _gaps(spec: Spec, runs: Runs, some: Sequence[Help]) -> Iterator[str]:
     """What may be a slip in a name or a unit."""
     if not len(runs):
         return
-    columns = {**runs.settings, **{o.name: runs.readings[o.name].value for o in spec.modelled}}
+    readings = runs.readings | {each.name: scatter_readings(runs.readings[each.of]) for each in spec.scatters}
+    columns = {**runs.settings, **{o.name: readings[o.name].value for o in spec.modelled}}
     if lacking := [name for name, column in columns.items() if pd.isna(column).all()]:
         yield f"it lacks {listed(lacking)}"
     if guarded := [o.name for o in spec.modelled if o.name not in lacking and spec.bears_on_safety(o.name)]:

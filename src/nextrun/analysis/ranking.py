@@ -92,7 +92,7 @@ class Ranking:
     @cached_property
     def readings(self) -> dict[str, Readings]:
         """By outcome, pooled over the runs at one setting. Those that are set aside are left out."""
-        table = {outcome.name: self.surrogates.readings(outcome.name) for outcome in self.spec.outcomes}
+        table = {outcome.name: self.surrogates.readings(outcome.name) for outcome in self.spec.operands}
         for outcome in (*self.spec.steering, *self.spec.modelled):
             table[outcome.name] = table[outcome.name].without(self.surrogates.set_aside(outcome.name))
         return {name: readings.pooled(self.leader) for name, readings in table.items()}

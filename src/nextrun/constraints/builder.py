@@ -13,14 +13,15 @@ import numpy as np
 from nextrun.capacity import MAX_RULE_DEPTH
 from nextrun.constraints.conditions import Compare, Condition, Indicator, Junction, Member, Relation
 from nextrun.constraints.functions import FUNCTIONS, PRECISE
+from nextrun.constraints.properties import Lookup, as_member
 from nextrun.constraints.sums import Call, Count, Sum, Term
 from nextrun.constraints.syntax import NO_OPERATOR, TOO_DEEP, Source, Token
-from nextrun.constraints.variables import Variable
+from nextrun.constraints.variables import Variable, scatter_name
 from nextrun.errors import NextrunError, did_you_mean
 
 Built = TypeVar("Built")
 
-FUNCTION_NAMES = ("exp", "log", "ln", "log10", "sqrt", "abs", "min", "max", "nonzero")
+FUNCTION_NAMES = ("exp", "log", "ln", "log10", "sqrt", "abs", "min", "max", "nonzero", "sd")
 _RELATIONS: dict[type[ast.cmpop], tuple[int, Relation]] = {
     ast.LtE: (1, "<="), ast.Lt: (1, "<"), ast.GtE: (-1, "<="), ast.Gt: (-1, "<"),
     ast.Eq: (1, "=="), ast.NotEq: (1, "!="),
@@ -85,11 +86,24 @@ class ExpressionBuilder:
             case ast.UnaryOp(ast.Not(), operand):
                 return self._nested(self._condition, operand).negated()
             case ast.Compare(first, relations, others):
-                return Junction.of(map(self._comparison, [first, *others], relations, others), every=True)
+                each = map(self._comparison, [first, *others], relations, others)
+                return Junction.of(map(self._by_levels, each), every=True)
         self._number(node)  # which may have a mistake of its own
         raise self._mistake(node, "This is not true or false. Compare it with something, as in a <= 5.")
 
+    def _by_levels(self, condition: Condition) -> Condition:
+        """What is said of one category's properties alone picks some levels, which is quicker to meet."""
+        if isinstance(condition, Member) or len(condition.columns) != 1:
+            return condition
+        (j,) = condition.columns
+        by_property = self._variables[j].categorical and self._variables[j].properties
+        return as_member(condition, j, len(self._levels(j))) if by_property else condition
+
     def _comparison(self, left: ast.expr, operator: ast.cmpop, right: ast.expr) -> Condition:
+        if words := self._words(left):
+            return self._among_words(left, words, operator, right)
+        if words := self._words(right):
+            return self._among_words(right, words, operator, left)
         if isinstance(operator, ast.In | ast.NotIn):
             among = self._among(left, self._items(right))
             return among if isinstance(operator, ast.In) else among.negated()
@@ -102,6 +116,26 @@ class ExpressionBuilder:
             )
         same = self._among(left, [right]) if self._category(right) is None else self._among(right, [left])
         return same if relation == "==" else same.negated()
+
+    def _among_words(
+        self, node: ast.expr, words: list[str], operator: ast.cmpop, other: ast.expr
+    ) -> Condition:
+        """A property that is words, as in ligand.family == 'phosphine'."""
+        token, wanted = self._source.token(node), set()
+        if not isinstance(operator, ast.Eq | ast.NotEq | ast.In | ast.NotIn):
+            raise self._mistake(node, _holds_words(token, words))
+        for item in self._items(other) if isinstance(operator, ast.In | ast.NotIn) else [other]:
+            if not isinstance(item, ast.Name) or (text := self._source.token(item)).kind != "text":
+                raise self._mistake(item, _holds_words(token, words))
+            if (index := _index(text.text, words)) is None:
+                hint = did_you_mean(text.text, words)
+                raise self._mistake(item, f"No {token.text} has '{text.text}' as its {token.property}.{hint}")
+            wanted.add(words[index].casefold())
+        j = self._column(token)
+        if not self._variables[j].categorical:
+            raise self._mistake(node, f"Only a category has words as a property. Use {token.text} itself.")
+        among = Member(j, tuple(i for i, word in enumerate(words) if word.casefold() in wanted))
+        return among if isinstance(operator, ast.Eq | ast.In) else among.negated()
 
     def _items(self, node: ast.expr) -> list[ast.expr]:
         if isinstance(node, ast.List | ast.Tuple):
@@ -155,6 +189,11 @@ class ExpressionBuilder:
             message = f"'{token.text}' is text, and a number belongs here. A name goes in `backticks`."
             raise self._mistake(token.start, message)
         j = self._column(token)
+        if token.property:
+            values = self._property(token)
+            if not (numbers := [value for value in values if isinstance(value, float)]):
+                raise self._mistake(token.start, _holds_words(token, values))
+            return _alone(Lookup.of(j, self._variables[j], numbers))
         if levels := self._levels(j):
             name = self._variables[j].name
             message = (
@@ -162,6 +201,30 @@ class ExpressionBuilder:
             )
             raise self._mistake(token.start, message)
         return Sum(linear={j: Decimal(1)})
+
+    def _property(self, token: Token) -> tuple[float | str, ...]:
+        lacking = f"'{token.text}' has no levels, so it has no '{token.property}'."
+        found = self._variables[self._column(token)].properties.get(token.property, lacking)
+        if isinstance(found, str):
+            raise self._mistake(token.start, found)
+        return found
+
+    def _words(self, node: ast.expr) -> list[str]:
+        """For each level, if the node is a property that is words."""
+        if not (isinstance(node, ast.Name) and (token := self._source.token(node)).property):
+            return []
+        return [value for value in self._property(token) if isinstance(value, str)]
+
+    def _scatter(self, arguments: list[ast.expr]) -> Sum:
+        token = self._source.token(arguments[0])
+        alone = len(arguments) == 1 and isinstance(arguments[0], ast.Name) and not token.property
+        names = list(self._columns)
+        if alone and (j := _index(scatter_name(token.text), names)) is not None:
+            self._mentioned.add(j)
+            return Sum(linear={j: Decimal(1)})
+        example = next((f", as in {scatter_name(n)}" for n in names if scatter_name(n) in self._columns), "")
+        message = f"In an outcome's formula, sd takes the name of one outcome that has replicates{example}."
+        raise self._mistake(arguments[0], message)
 
     def _product(self, node: ast.expr) -> Sum:
         factors = [
@@ -181,6 +244,8 @@ class ExpressionBuilder:
             raise self._mistake(
                 function, f"'{token.text}' is not a function. There are {', '.join(FUNCTION_NAMES)}."
             )
+        if name == "sd":
+            return self._scatter(arguments)
         if not any(map(_is_condition, arguments)):
             self._source.check_commas(arguments)
         if name == "nonzero":
@@ -230,7 +295,8 @@ class ExpressionBuilder:
     def _category(self, node: ast.expr) -> int | None:
         """The column, if the node is the name of a category."""
         token = self._source.token(node)
-        j = self._column(token) if isinstance(node, ast.Name) and token.kind in ("word", "name") else None
+        named = isinstance(node, ast.Name) and token.kind in ("word", "name") and not token.property
+        j = self._column(token) if named else None
         return j if j is not None and self._variables[j].categorical else None
 
     def _levels(self, column: int) -> list[str]:
@@ -261,6 +327,11 @@ class ExpressionBuilder:
         if not pairs:
             raise self._mistake(node, "These two categories share no level, so they are never equal.")
         return Junction.of(pairs, every=False)
+
+
+def _holds_words(token: Token, words: Sequence[object]) -> str:
+    name = f"{token.text}.{token.property}"
+    return f"{name} holds words, and no numbers. Compare it with one, as in {name} == '{words[0]}'."
 
 
 def _is_condition(node: ast.expr) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 
 from nextrun.arrays import Bools, Floats
 from nextrun.constraints.conditions import Compare, Condition, Indicator, Member
+from nextrun.constraints.properties import Lookup
 from nextrun.constraints.sums import Call, Sum, Term
 
 
@@ -32,6 +33,8 @@ def sum_interval(total: Sum, points: Interval) -> Interval:
 def _term(term: Term, points: Interval) -> Interval:
     if isinstance(term, Call):
         return _FUNCTIONS[term.name](*(sum_interval(argument, points) for argument in term.arguments))
+    if isinstance(term, Lookup):
+        return Interval(*term.ends(*points))
     if isinstance(term, Indicator):
         surely, possibly = _truth(term.condition, points)
         return Interval(1.0 * surely, 1.0 * possibly)

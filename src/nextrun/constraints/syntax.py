@@ -13,10 +13,10 @@ from typing import NamedTuple
 from nextrun.capacity import MAX_RULE_CHARACTERS, MAX_RULE_DEPTH, check_capacity
 from nextrun.errors import NextrunError
 
+_WORD = r"[^\W\d][\w\u0300-\u036f]*"
 _TOKEN = re.compile(
-    r"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
-      | (?P<word>[^\W\d][\w\u0300-\u036f]*)
-      | `(?P<name>[^`]+)`
+    rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+      | (?: (?P<word>{_WORD}) | `(?P<name>[^`]+)` ) (?: \. (?P<property>{_WORD}|`[^`]+`) )?
       | (?P<text>'[^']*'|"[^"]*"|[‘‚][^‘’]*[‘’]|[“„][^“”]*[“”])
       | (?P<symbol>\*\*|[<>=!]=|<>|\S)""",
     re.VERBOSE,
@@ -53,6 +53,7 @@ class Token(NamedTuple):
     kind: str  # one of _OPERANDS, "unknown", or the keyword or symbol in Python's spelling
     text: str
     start: int
+    property: str = ""  # what follows a name and a point, as in ligand.price
 
 
 class Source:
@@ -123,6 +124,8 @@ class Source:
 
 def _token(match: re.Match[str], names: Container[str]) -> Token:
     """Keywords may be in capitals, unless that spelling is a name, as `In` is for indium."""
+    if match["property"]:
+        return Token("name", match["word"] or match["name"], match.start(), match["property"].strip("`"))
     kind = str(match.lastgroup)
     text = match[kind]
     if kind == "symbol":
@@ -132,6 +135,12 @@ def _token(match: re.Match[str], names: Container[str]) -> Token:
     elif kind == "word" and text.lower() in _KEYWORDS and (text.islower() or text not in names):
         kind = text.lower()
     return Token(kind, text, match.start())
+
+
+def properties_named(text: str) -> set[tuple[str, str]]:
+    """Each name that has a property after it, with that property."""
+    tokens = (_token(match, ()) for match in _TOKEN.finditer(text[:MAX_RULE_CHARACTERS]))
+    return {(token.text, token.property) for token in tokens if token.property}
 
 
 def decimal_comma(written: str) -> int | None:

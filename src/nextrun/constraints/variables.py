@@ -1,7 +1,10 @@
 """What an expression needs to know of the things that it names."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
+
+# By name, a number or a word for each level; or the reason why it could not be read.
+Properties = Mapping[str, tuple[float | str, ...] | str]
 
 
 class Variable(Protocol):
@@ -19,3 +22,11 @@ class Variable(Protocol):
 
     @property
     def bounds(self) -> tuple[float, float]: ...
+
+    @property
+    def properties(self) -> Properties: ...
+
+
+def scatter_name(outcome: str) -> str:
+    """Of the variable that holds the standard deviation of an outcome's replicates."""
+    return f"sd({outcome})"

@@ -19,6 +19,7 @@ from nextrun.loader.keys import TopLevel, misplaced, validate
 from nextrun.loader.libraries import Libraries
 from nextrun.loader.normalize import in_full, plain, with_grades_numbered, without_units
 from nextrun.loader.paths import check_path, table_source
+from nextrun.loader.properties import with_properties
 from nextrun.loader.toml_text import parse_toml
 from nextrun.sheets import read_descriptors, read_text
 from nextrun.spec import Method, Outcome, Parameter, Spec
@@ -64,6 +65,7 @@ def _build(source: Mapping[str, Any], folder: Path, origin: str, try_rules: bool
     for key, message in check_campaign(spec, has_candidates=None in tables):
         faults.add(key, message)
     rules = in_full(document).get("rules", ())
+    spec = with_properties(spec, rules, libraries.found, tables, folder)
     spec = with_expressions(spec, rules, faults)
     check_reachable(spec, faults)
     if try_rules and None not in tables:
@@ -202,7 +204,8 @@ def _with_tables(spec: Spec, tables: dict[str | None, Any], folder: Path, faults
 
 def _without_step(parameter: Parameter) -> Parameter:
     """Candidates are never rounded. A copy would keep what the parameter has cached."""
-    return Parameter(**{key: getattr(parameter, key) for key in parameter.model_fields_set - {"step"}})
+    keys = {key: getattr(parameter, key) for key in parameter.model_fields_set - {"step"}}
+    return Parameter(**keys).with_properties(parameter.properties)
 
 
 def _note_path(section: dict[str, Any], key: str, table: object) -> None:

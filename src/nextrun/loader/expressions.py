@@ -1,7 +1,7 @@
 """A campaign's rules, conditions and formulas, each built after those that it names."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ import numpy as np
 from nextrun.arrays import Floats
 from nextrun.capacity import MAX_RULES, check_capacity
 from nextrun.constraints import Formula, Rule, Variable
+from nextrun.constraints.variables import Properties
 from nextrun.errors import NextrunError, Wording
 from nextrun.loader.curves import formula_of
 from nextrun.loader.faults import Faults
@@ -33,7 +34,9 @@ def with_expressions(spec: Spec, texts: tuple[str, ...], faults: Faults) -> Spec
                 rules.append(_rule(text, spec))
     formulas, derived = _formulas(spec, faults)
     conditions = _conditions(spec, faults)
-    return replace(spec, rules=tuple(rules), formulas=formulas, derived=derived, conditions=conditions)
+    spec = replace(spec, rules=tuple(rules), formulas=formulas, derived=derived, conditions=conditions)
+    _check_scatters(spec, faults)
+    return spec
 
 
 def _rule(text: str, spec: Spec) -> Rule:
@@ -95,6 +98,7 @@ class _OutcomeVariable:
     categorical: bool
     values: Sequence[object] | None
     bounds: tuple[float, float] = (-np.inf, np.inf)  # a reading may lie beyond what is possible
+    properties: Properties = field(default_factory=dict)
 
 
 class _Composed(Formula):
@@ -127,14 +131,14 @@ class _Composed(Formula):
 def _formulas(spec: Spec, faults: Faults) -> tuple[dict[str, Formula], dict[str, Formula]]:
     """Those of the settings alone, and those that take in a measured outcome."""
     variables: list[Variable] = [*spec.parameters]
-    variables += [_OutcomeVariable(o.name, o.worded, o.values) for o in spec.outcomes]
-    outcomes, found = {outcome.name: outcome for outcome in spec.outcomes}, dict[str, Formula]()
+    variables += [_OutcomeVariable(o.name, o.worded, o.values) for o in spec.operands]
+    outcomes, found = {outcome.name: outcome for outcome in spec.operands}, dict[str, Formula]()
     for name, outcome in outcomes.items():
         if isinstance(outcome, CurveScore):
             found[name] = formula_of(outcome, spec)
         elif outcome.formula is not None and not faults.in_doubt(outcome.formula):
             with faults.at(f"outcomes.{name}.formula"):
-                found[name] = Formula(outcome.formula, variables)
+                found[name] = _formula(outcome.formula, variables, spec)
                 if not found[name].names:
                     raise NextrunError(f"'{outcome.formula}' {_CONSTANT}")
     known: dict[str, Formula] = {}
@@ -147,6 +151,31 @@ def _formulas(spec: Spec, faults: Faults) -> tuple[dict[str, Formula], dict[str,
                 remedy = Wording("Remove safety, and write the limit under rules.", "Make the limit a rule.")
                 faults.add(f"outcomes.{name}.safety", f"{reason} " + remedy)
     return known, {name: formula for name, formula in found.items() if name not in known}
+
+
+def _formula(text: str, variables: Sequence[Variable], spec: Spec) -> Formula:
+    try:
+        return Formula(text, variables)
+    except NextrunError as error:
+        said, _, place = str(error).partition("\n")
+        for scatter in spec.scatters:
+            for header in spec.outcome(scatter.of).replicates:
+                if said.startswith(f"'{header}' is not a parameter"):
+                    raise NextrunError(
+                        f"'{header}' is one of several replicates. Write {scatter.of} for their mean, or "
+                        f"{scatter.name} for their standard deviation.\n{place}"
+                    ) from None
+        raise
+
+
+def _check_scatters(spec: Spec, faults: Faults) -> None:
+    for outcome in spec.safety_limits:
+        if named := [each for each in spec.scatters if each.name in spec.names_behind(outcome.name)]:
+            faults.add(
+                f"outcomes.{outcome.name}.safety",
+                f"A few replicates show {named[0].name} too roughly to keep runs safe by it. Make this a "
+                f"plain limit, or give {named[0].of} the safety limit, which each replicate must then meet.",
+            )
 
 
 def _in_order(expressions: Mapping[str, Rule | Formula], key: str, faults: Faults) -> Iterable[str]:

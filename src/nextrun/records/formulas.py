@@ -15,7 +15,7 @@ def formula_table(spec: Spec, name: str, points: Floats, parts: Mapping[str, Flo
 
     Parts may have a leading axis, of samples say. The table then has the rows of each sample in turn.
     """
-    columns = [column.name for column in (*spec.parameters, *spec.outcomes)]
+    columns = [column.name for column in (*spec.parameters, *spec.operands)]
     given = dict(zip(columns, points.T, strict=False)) | dict(parts)
     table = np.zeros((len(columns), *np.broadcast_shapes(*(part.shape for part in parts.values()))))
     for named in spec.derived[name].names:

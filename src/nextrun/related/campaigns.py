@@ -13,12 +13,13 @@ import pandas as pd
 from nextrun.editing import Lineage, RunTable
 from nextrun.errors import NextrunError
 from nextrun.loader import load_spec, parse_toml
+from nextrun.readings import Readings
 from nextrun.runs import Runs
 from nextrun.sheets import Matcher, fold, is_unit, read_text, same_unit, split_header
 from nextrun.sheets.headers import unit_of
 from nextrun.spec import Column, Outcome, Spec
 from nextrun.spec.readings import as_reading, side_and_number
-from nextrun.spec.scales import Scale, converted, inverse
+from nextrun.spec.scales import UNCHANGED, Scale, converted, inverse
 from nextrun.storage import Location, Snapshot, ownership
 
 
@@ -52,7 +53,20 @@ def campaign_table(theirs: Spec, snapshot: Snapshot, ours: Spec) -> pd.DataFrame
         elif (unit := _shared_unit(lineage, own)) != lineage.stored_unit:
             values = _converted(values, inverse(lineage.scales[unit or ""]))
         table[_with_unit(header, unit)] = values
+        if own and any(scatter.of == own.name for scatter in ours.named_scatters) and name in runs.readings:
+            scale = inverse(lineage.scales[unit or ""]) if unit != lineage.stored_unit else UNCHANGED
+            for single, read in _replicates(runs.readings[name], ours.outcome(own.name)).items():
+                table[_with_unit(single, unit)] = _converted(read, scale)
     return pd.DataFrame(table)
+
+
+def _replicates(readings: Readings, own: Outcome) -> dict[str, list[Any]]:
+    """Under our headers, for `sd`. A run with one reading, or too many, gives only its mean."""
+    low, high = readings.replicates.T
+    sides, numbers = 1 * np.isinf(high) - np.isinf(low), np.where(np.isinf(low), high, low)
+    numbers[:, (readings.count < 2) | ~np.isnan(low[len(own.replicates) :]).all(axis=0)] = np.nan
+    singles = zip(own.replicates, sides.tolist(), numbers.tolist(), strict=False)
+    return {header: list(map(as_reading, side, number)) for header, side, number in singles}
 
 
 def _with_unit(name: str, unit: str | None) -> str:

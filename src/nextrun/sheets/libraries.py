@@ -32,6 +32,7 @@ class Library:
     smiles: list[str] | None
     places: list[str]  # of each level, for messages
     notes: list[str]
+    table: Table
 
 
 def read_library(source: Source, parameter: Column, smiles: str | bool, decimal: str | None) -> Library:
@@ -70,7 +71,9 @@ def read_library(source: Source, parameter: Column, smiles: str | bool, decimal:
         f"{table.title}, row {row}" + ("" if structures in (None, first) else f" ({level})")
         for level, row in zip(levels, table.rows, strict=True)
     ]
-    return Library(table.title if table.file else "", header, levels, numbers, texts, places, table.notes)
+    return Library(
+        table.title if table.file else "", header, levels, numbers, texts, places, table.notes, table
+    )
 
 
 def _column_of_levels(table: Table, places: Sequence[int], parameter: Column, smiles: str | bool) -> int:

@@ -63,6 +63,23 @@ def read_descriptors(
     source: Source, parameter: Parameter, *, layout: SheetLayout = _NO_LAYOUT, notes: list[str] | None = None
 ) -> Floats:
     """A row for each level, and the columns that have a number for every level and tell some apart."""
+    (table, key, places), problems = table_of_levels(source, parameter), Problems()
+    others = (j for j in range(len(table.columns)) if j != key and (j > key or table.headers[j]))
+    columns = [_descriptor(table, j, places, layout, problems) for j in others]
+    problems.check(f"The descriptors of {parameter.name} cannot be read.")
+    useful = [c for c in columns if np.isfinite(c).all() and (len(places) == 1 or c.min() < c.max())]
+    if not useful:
+        raise NextrunError(
+            f"No column of {table.title} has a number for each level of {parameter.name} and differs "
+            "between them. Add one, or remove `descriptors`."
+        )
+    if notes is not None:
+        notes += table.notes
+    return np.column_stack(useful)
+
+
+def table_of_levels(source: Source, parameter: Parameter) -> tuple[Table, int, list[int]]:
+    """The sheet of its descriptors, the column that names the levels, and the place of each level's row."""
     if is_frame(source) and not pd.api.types.is_numeric_dtype(source.index):
         source = source.reset_index(allow_duplicates=True)
     names = [str(level) for level in parameter.values or ()]
@@ -81,19 +98,7 @@ def read_descriptors(
         if len(places) > 1:
             where = rows_text([table.rows[i] for i in places])
             raise NextrunError(f"'{name}' is in {where} of {table.title}. Keep one row for each level.")
-    places, problems = [rows[name][0] for name in names], Problems()
-    others = (j for j in range(len(table.columns)) if j != key and (j > key or table.headers[j]))
-    columns = [_descriptor(table, j, places, layout, problems) for j in others]
-    problems.check(f"The descriptors of {parameter.name} cannot be read.")
-    useful = [c for c in columns if np.isfinite(c).all() and (len(names) == 1 or c.min() < c.max())]
-    if not useful:
-        raise NextrunError(
-            f"No column of {table.title} has a number for each level of {parameter.name} and differs "
-            "between them. Add one, or remove `descriptors`."
-        )
-    if notes is not None:
-        notes += table.notes
-    return np.column_stack(useful)
+    return table, key, [rows[name][0] for name in names]
 
 
 def _rows_by_level(cells: Cells, levels: Levels) -> dict[str, list[int]]:

@@ -10,13 +10,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AllowInfNan, BaseModel, ConfigDict
+from pydantic import AllowInfNan, BaseModel, ConfigDict, PrivateAttr
 
 from nextrun.arrays import Floats
 from nextrun.constraints import Formula, Rule
+from nextrun.constraints.variables import Properties, scatter_name
 from nextrun.runs import Runs
 from nextrun.spec.curves import Curve
 from nextrun.spec.head_starts import Expectation, Fidelity
@@ -71,6 +72,17 @@ class Parameter(Column):
     earlier: Value | None = None  # what runs from before it was added had
     only_if: str | None = None  # the condition under which it applies; elsewhere it has no value
     tolerance: float | None = None  # its scatter in production, as a standard deviation
+    _properties: Properties = PrivateAttr({})
+
+    @property
+    def properties(self) -> Properties:
+        """Those of its levels that rules and formulas name."""
+        return self._properties
+
+    def with_properties(self, properties: Properties) -> Self:
+        described = self.model_copy()
+        described._properties = properties
+        return described
 
     @cached_property
     def categorical(self) -> bool:
@@ -184,6 +196,12 @@ class CurveScore(Outcome):
     curve: str
 
 
+class Scatter(Outcome):
+    """The standard deviation of an outcome's replicates. It has a model, and only formulas show it."""
+
+    of: str
+
+
 class Method(Section):
     acquisition: Literal["auto", "ei", "ehvi", "parego", "weighted_sum", "ucb", "ieci"] = "auto"
     search: Literal["auto", "full", "trust_region", "pca", "random_embedding"] = "auto"
@@ -198,7 +216,7 @@ class Spec:
     outcomes: tuple[Outcome, ...]
     rules: tuple[Rule, ...] = ()
     formulas: dict[str, Formula] = field(default_factory=dict)  # by outcome: those of settings alone
-    # Those that take in measured outcomes. Their variables are the parameters and then all the outcomes.
+    # Those that take in measured outcomes. Their variables are the parameters and then `operands`.
     derived: dict[str, Formula] = field(default_factory=dict)
     curves: dict[str, Curve] = field(default_factory=dict)  # their points are among the outcomes
     candidates: Floats | None = None  # distinct points; NaN in the columns of context parameters
@@ -263,16 +281,33 @@ class Spec:
         """Those that a form or a blank sheet has room for. A mean of replicates is worked out."""
         return tuple(column for column in self.entered if not column.replicates)
 
+    @cached_property
+    def scatters(self) -> tuple[Scatter, ...]:
+        """One for each outcome that has replicates, whether or not a formula names it."""
+        replicated = (outcome for outcome in self.measured if len(outcome.replicates) > 1)
+        return tuple(Scatter(name=scatter_name(o.name), of=o.name, unit=o.unit, log=True) for o in replicated)
+
+    @cached_property
+    def named_scatters(self) -> tuple[Scatter, ...]:
+        return tuple(
+            each for each in self.scatters if any(each.name in f.names for f in self.derived.values())
+        )
+
+    @cached_property
+    def operands(self) -> tuple[Outcome, ...]:
+        """All that a formula may name besides the parameters."""
+        return (*self.outcomes, *self.scatters)
+
     def outcome(self, name: str) -> Outcome:
-        return self.outcomes[self._positions[name]]
+        return self.operands[self._positions[name]]
 
     @cached_property
     def _positions(self) -> dict[str, int]:
-        return {outcome.name: i for i, outcome in enumerate(self.outcomes)}
+        return {outcome.name: i for i, outcome in enumerate(self.operands)}
 
     def _among_outcomes(self, names: Iterable[str]) -> list[Outcome]:
         """In the file's order. A curve may have thousands, so none is looked at but these."""
-        return [self.outcomes[i] for i in sorted(self._positions[n] for n in names if n in self._positions)]
+        return [self.operands[i] for i in sorted(self._positions[n] for n in names if n in self._positions)]
 
     @cached_property
     def shown(self) -> tuple[Outcome, ...]:

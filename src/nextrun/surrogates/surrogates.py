@@ -24,10 +24,12 @@ from nextrun.records import Records, margin, marks
 from nextrun.runs import Runs
 from nextrun.space.space import Fixed, Space
 from nextrun.spec import Outcome, Spec
+from nextrun.spec.model import Scatter
 from nextrun.surrogates.formulas import formula_model, from_latent, scores_of, worked_out
 from nextrun.surrogates.observations import observe
 from nextrun.surrogates.predictive import Predictive
 from nextrun.surrogates.safety_prior import SAFETY_PRIOR
+from nextrun.surrogates.scatter import ReplicateNoise, observe_scatter, with_sampling_error
 from nextrun.transfer.head_starts import HeadStarts
 from nextrun.transfer.levels import Focus, level_of, levels_among
 from nextrun.transfer.sources import columns_of
@@ -108,7 +110,20 @@ class Surrogates(Records):
         return formula_model(self, self.spec.outcome(name), models) if len(models) == len(parts) else None
 
     def _fitted(self, name: str) -> OutcomeModel | None:
-        return model_outcome(self.task(name)) if len(self.measured(name)) else None
+        if not len(self.measured(name)):
+            return None
+        model, outcome = model_outcome(self.task(name)), self.spec.outcome(name)
+        if isinstance(outcome, Scatter):
+            return with_sampling_error(self, outcome, model)
+        return noise.of_new_readings(model) if (noise := self._replicate_noise(outcome)) else model
+
+    def _replicate_noise(self, outcome: Outcome) -> ReplicateNoise | None:
+        """Where its scatter has a model anyway, and no noise is stated. Safe mode keeps to one noise."""
+        if outcome.noise is not None or self.spec.bears_on_safety(outcome.name):
+            return None
+        scatter = next((each for each in self.spec.named_scatters if each.of == outcome.name), None)
+        model = scatter and self.model(scatter.name)
+        return ReplicateNoise(self, outcome, model) if model else None
 
     def task(self, name: str) -> Task:
         """How a measured outcome is to be modelled.
@@ -118,6 +133,12 @@ class Surrogates(Records):
         """
         outcome = self.spec.outcome(name)
         observations = observe(self, outcome)
+        if isinstance(outcome, Scatter):
+            observations = observe_scatter(self, outcome, observations)
+            stances = self.head_starts.stances(outcome, observations, warped=True)
+            return Task(self.layout, observations, stances=stances, log=True)
+        if noise := self._replicate_noise(outcome):
+            observations = noise.of_runs(observations)
         possible = (-math.inf, math.inf) if outcome.values else outcome.extent
         warped = not (outcome.safety or outcome.values or isinstance(outcome.goal, int | float))
         task = Task(self.layout, observations, warped, marks(outcome), log=outcome.log, possible=possible)

@@ -96,7 +96,7 @@ class Focus:
                 "level",
                 whole.space.features(np.where(self.held, self.level, whole.points[some])),
                 np.zeros((len(some), len(self.level)), dtype=object),
-                {outcome.name: whole.values(outcome.name)[some] for outcome in whole.spec.outcomes},
+                {outcome.name: whole.values(outcome.name)[some] for outcome in whole.spec.operands},
                 whole.runs.failed[some],
             )
             for name, some in parts.items()

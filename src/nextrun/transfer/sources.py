@@ -54,7 +54,7 @@ def related_source(space: Space, name: str, runs: Runs) -> Source:
     x = records.x.clip(-FURTHEST, FURTHEST)
     for j in np.flatnonzero((foreign != 0).any(axis=0)).tolist():
         x[np.ix_(foreign[:, j] != 0, columns_of(space, np.arange(len(middle)) == j))] = 0
-    values = {outcome.name: records.values(outcome.name) for outcome in spec.outcomes}
+    values = {outcome.name: records.values(outcome.name) for outcome in spec.operands}
     return Source(name, "related", x, foreign, values, runs.failed)
 
 
