@@ -1,6 +1,7 @@
 """What should hold about as often as nextrun says. Each function yields claims, and whether each is true."""
 
 from collections.abc import Iterator
+from statistics import fmean, stdev
 
 from benchmarks.audit.invariants.windows import corners
 from benchmarks.audit.player import Answers, Play
@@ -26,10 +27,15 @@ def _setting(case: Case, row: dict) -> Setting:
 
 def _new_readings(case: Case, setting: Setting, day: int) -> dict[str, float]:
     """One of each outcome, as the instrument would give it if it reported no bounds."""
-    read = {
-        name: case.truth(name, setting, day, case.rng.gauss(0, response.noise))
-        for name, response in case.responses.items()
-    }
+
+    def one(name: str) -> float:
+        response = case.responses[name]
+        return case.truth(name, setting, day, case.rng.gauss(0, response.noise * response.roughness(setting)))
+
+    read = {name: one(name) for name in case.responses}
+    for name, of in case.scatters.items():
+        singles = [one(of) for _ in case.outcomes[of]["replicates"]]
+        read |= {name: stdev(singles), of: fmean(singles)}
     return read | {name: formula.value(setting | read) for name, formula in case.formulas.items()}
 
 

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Sequence
 
-from benchmarks.audit import named_features  # noqa: F401 - it adds to the table
 from benchmarks.audit.features import FEATURES, measure
 from benchmarks.audit.truth import Case
 from benchmarks.audit.twins import TWINS

@@ -22,7 +22,7 @@ def with_properties(
     folder: Path,
 ) -> Spec:
     """They are read from the file of a parameter's `values`, or else from its `descriptors`."""
-    texts = [*rules, *(p.only_if for p in spec.parameters)]
+    texts: list[object] = [*rules, *(p.only_if for p in spec.parameters)]
     texts += [text for outcome in spec.outcomes for text in (outcome.formula, outcome.expect)]
     named = {pair for text in texts if isinstance(text, str) for pair in properties_named(text)}
 

@@ -54,9 +54,9 @@ def campaign_table(theirs: Spec, snapshot: Snapshot, ours: Spec) -> pd.DataFrame
             values = _converted(values, inverse(lineage.scales[unit or ""]))
         table[_with_unit(header, unit)] = values
         if own and any(scatter.of == own.name for scatter in ours.named_scatters) and name in runs.readings:
-            scale = inverse(lineage.scales[unit or ""]) if unit != lineage.stored_unit else UNCHANGED
+            back = inverse(lineage.scales[unit or ""]) if unit != lineage.stored_unit else UNCHANGED
             for single, read in _replicates(runs.readings[name], ours.outcome(own.name)).items():
-                table[_with_unit(single, unit)] = _converted(read, scale)
+                table[_with_unit(single, unit)] = _converted(read, back)
     return pd.DataFrame(table)
 
 
