@@ -169,4 +169,11 @@ def profit(width: int, rng: np.random.Generator) -> tuple[dict[str, Response], s
     return _made_and_waste(width, rng), f"5 * ({_cost(width, rng)}) + 0.5 * waste - made"
 
 
-FAMILIES = {"curve": curve, "targets": targets, "ratio": ratio, "profit": profit}
+def selectivity(width: int, rng: np.random.Generator) -> tuple[dict[str, Response], str]:
+    """Yield for a cost that is mostly that of the waste, which can be anything from none to all."""
+    made, waste = rng.choice([peak, consecutive])(width, rng), smooth(width, rng)
+    parts = {"made": made, "waste": lambda x: 100 * expit(2 * waste(x) - 1)}
+    return parts, f"-made / (1 + {_cost(width, rng)} + {rng.choice([0.04, 0.1, 0.3])} * waste)"
+
+
+FAMILIES = {"curve": curve, "targets": targets, "ratio": ratio, "profit": profit, "selectivity": selectivity}

@@ -80,6 +80,7 @@ LEARNED_RUNS = 150  # the best ones, which it is told of
 # One objective
 AUGMENTED_EI = True
 IECI_REFERENCES = 96
+MOST_SAMPLED_RUNS = 12  # planned runs whose results are sampled, for a formula
 
 # Several objectives
 MOST_BOXED_OBJECTIVES = 5  # beyond these, ParEGO takes over from EHVI

@@ -84,9 +84,12 @@ class AcquisitionContext:
     def fantasize(self, points: Floats) -> "AcquisitionContext":
         """As if runs at these points had given what is expected of them."""
         x = self.features(points)
-        surer = replace(
-            self, quantities=tuple(q.fantasize(x, self.relative and q.objective) for q in self.quantities)
-        )
-        forecast = surer.forecast(points)
-        inside = [(q.low <= m) & (m <= q.high) for q, m in zip(self.quantities, forecast.mean, strict=True)]
-        return surer.reaching(self.costs(forecast).T[np.all(inside, axis=0)])
+        means = [quantity.mean(points, x) for quantity in self.quantities]
+        inside = np.ones(len(x), dtype=bool)
+        for quantity, mean in zip(self.quantities, means, strict=True):
+            inside &= (quantity.low <= mean) & (mean <= quantity.high)
+        surer = tuple(q.planning(x, inside, self.relative and q.objective) for q in self.quantities)
+        costs = [
+            objective.cost(mean[inside]) for objective, mean in zip(self.objectives, means, strict=False)
+        ]
+        return replace(self, quantities=surer).reaching(np.transpose(costs))

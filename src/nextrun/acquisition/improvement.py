@@ -23,8 +23,9 @@ def expected_improvement(
 
     def log_gain(forecast: Forecast) -> Floats:
         gain = objective.log_improvement(best, forecast.marginals[0])
-        if tuning.AUGMENTED_EI and (surrogate := objective.modelled):
-            gain += np.log(1 - (1 + forecast.sd[0] ** 2 / surrogate.noise) ** -0.5 + 1e-12)
+        if tuning.AUGMENTED_EI and objective.modelled:
+            noise = objective.noise(forecast.marginals[0])
+            gain += np.log(1 - (1 + forecast.sd[0] ** 2 / noise) ** -0.5 + 1e-12)
         return gain
 
     return feasible_gain(context, log_gain, bonus, correction)

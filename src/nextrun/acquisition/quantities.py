@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from nextrun.arrays import Floats
-from nextrun.models import Marginal, NormalMarginal, Surrogate, Warp
+from nextrun.arrays import Bools, Floats
+from nextrun.models import Marginal, NormalMarginal, SampledMarginal, Surrogate, Warp
 
 KNOWN_SD = 1e-7
 
@@ -35,6 +35,14 @@ class Quantity(ABC):
 
     def fantasize(self, x: Floats, exactly: bool = False) -> Self:
         return self
+
+    def planning(self, x: Floats, feasible: Bools, exactly: bool) -> Self:
+        """Once runs are planned at x, some of which are expected to meet the limits."""
+        return self.fantasize(x, exactly)
+
+    def noise(self, marginal: Marginal) -> Floats | float:
+        """The variance of a new reading at the points of this marginal."""
+        return self.modelled.noise if self.modelled else 0.0
 
     @property
     def objective(self) -> bool:
@@ -66,7 +74,7 @@ class Measured(Quantity):
     def predict(self, points: Floats, x: Floats) -> Marginal:
         marginal = self.surrogate.marginal(x)
         if self.warp is None:
-            return marginal
+            return marginal.trimmed(self.sign) if isinstance(marginal, SampledMarginal) else marginal
         middle, better = self.warp.inverse(marginal.quantile(np.array([[0.0], [-self.sign]])))
         return NormalMarginal(
             middle, np.maximum(np.abs(better - middle), 1e-9)

@@ -11,26 +11,34 @@ import numpy as np
 from scipy.special import ndtri
 
 from nextrun.arrays import Floats, Ints
-from nextrun.models.linalg import inverse_cholesky
+from nextrun.models.linalg import add_to_diagonal, inverse_cholesky
 from nextrun.models.marginals import Marginal, SampledMarginal
 from nextrun.models.surrogate import Surrogate
 
-SAMPLES = 256
-BLOCK_ENTRIES = 1_000_000
+SAMPLES, FEW_SAMPLES = 256, 64
+BLOCK_ENTRIES = 100_000  # samples are made in blocks that fit the processor's cache
 NOISE_RUNS = 50
+JITTER = 1e-8
 UNDEFINED = 1e6  # stands for the value where no sample has one
 
 
 @cache
 def normal_scores(width: int) -> Floats:
-    """Standard normal samples, as width × SAMPLES: a mirrored Latin hypercube with little correlation."""
-    half, rng = SAMPLES // 2, np.random.default_rng(0)
-    sizes, scores = ndtri(0.5 + (np.arange(half) + 0.5) / SAMPLES), rng.standard_normal((width, half))
-    for _ in range(8):
-        if 2 * width < half:
-            scores = inverse_cholesky(scores @ scores.T) @ scores
-        scores = np.sign(scores) * sizes[np.abs(scores).argsort(axis=1).argsort(axis=1)]
-    return np.hstack([scores, -scores])
+    """Standard normal samples, as width × SAMPLES: a mirrored Latin hypercube with little correlation.
+
+    The first FEW_SAMPLES are such a sample by themselves.
+    """
+    half, rng = FEW_SAMPLES // 2, np.random.default_rng(0)
+    sizes = ndtri(0.5 + (np.arange(SAMPLES // 2) + 0.5) / SAMPLES).reshape(half, -1).T
+    blocks = []
+    for own in np.roll(sizes, len(sizes) // 2, axis=0):
+        scores = rng.standard_normal((width, half))
+        for _ in range(8):
+            if width < half:
+                scores = inverse_cholesky(add_to_diagonal(scores @ scores.T, JITTER)) @ scores
+            scores = np.sign(scores) * own[np.abs(scores).argsort(axis=1).argsort(axis=1)]
+        blocks += [scores, -scores]
+    return np.hstack(blocks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,10 +102,57 @@ class ComposedSurrogate(Surrogate):
         """From each part's means and standard deviations, as parts × 2 × points."""
         scores = np.pad(self.scores, ((0, 0), (1, 0)))[:, :, None]  # the first sample is the means
         found = []
-        for rows in np.array_split(np.arange(len(x)), 1 + len(x) * scores.size // BLOCK_ENTRIES):
+        for rows in _blocks(len(x), scores.size):
             values = self.function(x[rows], list(moments[:, :1, rows] + scores * moments[:, 1:, rows]))
             values[:, np.isnan(values).all(axis=0)] = self.undefined
             found.append(SampledMarginal.of(values[0], values[1:]))
-        return SampledMarginal(
-            *(np.hstack([getattr(each, name) for each in found]) for name in ("mean", "sd", "quantiles"))
+        return SampledMarginal.joined(found)
+
+
+class JointSamples:
+    """A few samples of a formula at some fixed points, and samples anywhere else that are joint with them."""
+
+    def __init__(self, surrogate: ComposedSurrogate, x: Floats) -> None:
+        self._surrogate, self._x = surrogate, x
+        own = surrogate.scores[:, :FEW_SAMPLES]
+        orders = [np.random.default_rng(k).permutation(FEW_SAMPLES) for k in range(len(x))]
+        # Parts × samples × the fixed points and one more. The first sample is the means.
+        self._scores = np.pad(
+            np.stack([*(own[:, order] for order in orders), own], -1), ((0, 0), (1, 0), (0, 0))
         )
+        self._covariances = [part.covariance(x, x) for part in surrogate.parts if len(x)]
+        self._roots = [inverse_cholesky(add_to_diagonal(each.copy(), JITTER)) for each in self._covariances]
+
+    @cached_property
+    def values(self) -> Floats:
+        """At the fixed points, as samples × points, after a row for the function of the parts' means."""
+        terms = zip(self._surrogate.parts, self._scores, self._roots, self._covariances, strict=True)
+        latents = [part.mean(self._x) + scores[:, :-1] @ root @ each for part, scores, root, each in terms]
+        return self._surrogate.function(self._x, latents)
+
+    def marginal(self, x: Floats, shift: Floats | float) -> SampledMarginal:
+        """Of the formula plus a shift for each sample."""
+        surrogate, found = self._surrogate, []
+        means, sds = np.swapaxes([part.predict(x) for part in surrogate.parts], 0, 1)
+        shared = np.zeros((len(means), len(self._x), len(x)))
+        for i, root in enumerate(self._roots):
+            shared[i] = root @ surrogate.parts[i].covariance(self._x, x)
+        own = np.sqrt(np.maximum(sds**2 - (shared**2).sum(axis=1), 0))
+        loadings = np.concatenate([shared, own[:, None]], axis=1)
+        noises = np.array([[part.noise] for part in surrogate.parts]) / sds**2
+        for rows in _blocks(len(x), self._scores[..., 0].size):
+            values = surrogate.function(
+                x[rows], list(means[:, None, rows] + self._scores @ loadings[..., rows])
+            )
+            values[:, np.isnan(values).all(axis=0)] = surrogate.undefined
+            marginal = SampledMarginal.of(values[0], values[1:] + shift)
+            # Each part's noise counts as much as its doubt moves the formula there.
+            shares = (self._scores[:, 1:, -1] @ np.nan_to_num(values[1:] - values[0])) ** 2 + 1e-30
+            noise = marginal.sd**2 * (shares * noises[:, rows]).sum(axis=0) / shares.sum(axis=0)
+            found.append(replace(marginal, noise=noise))
+        return SampledMarginal.joined(found)
+
+
+def _blocks(count: int, entries_each: int) -> list[slice]:
+    size = max(BLOCK_ENTRIES // entries_each, 64)
+    return [slice(start, start + size) for start in range(0, max(count, 1), size)]

@@ -5,7 +5,7 @@ Chances and expectations are in logarithms, so that far tails keep their order.
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,7 @@ from nextrun.models.normal import log_difference, log_h
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
 KNOTS = np.array([-2.4, -1.8, -1.4, -1.0, -0.6, -0.3, 0.0, 0.3, 0.6, 1.0, 1.4, 1.8, 2.4])  # normal scores
+_H_AT_KNOTS = np.exp(log_h(KNOTS[1:-1]))[:, None]
 _FINE = np.linspace(-4, 4, 65)
 FLATTEST = 1e-9
 
@@ -95,6 +96,9 @@ class SampledMarginal(Marginal):
     """
 
     quantiles: Floats  # knots × points
+    noise: Floats | None = (
+        None  # the variance of a new reading around the true value, where it was worked out
+    )
 
     @classmethod
     def of(cls, mean: Floats, samples: Floats) -> "SampledMarginal":
@@ -105,6 +109,26 @@ class SampledMarginal(Marginal):
         quantiles = below + places % 1 * (above - below) + FLATTEST * KNOTS[:, None]
         sd = np.maximum(np.subtract(*quantiles[KNOTS.searchsorted([1.0, -1.0])]) / 2, FLATTEST)
         return cls(np.where(np.isnan(mean), quantiles[len(KNOTS) // 2], mean), sd, quantiles)
+
+    @classmethod
+    def joined(cls, blocks: "list[SampledMarginal]") -> "SampledMarginal":
+        """Of the points of one block after another."""
+        if len(blocks) == 1:
+            return blocks[0]
+        names = ["mean", "sd", "quantiles", "noise"][: 3 if blocks[0].noise is None else 4]
+        return cls(*(np.hstack([getattr(block, name) for block in blocks]) for name in names))
+
+    def trimmed(self, sign: float) -> "SampledMarginal":
+        """With the tail of low costs, sign × y, no longer than the other one.
+
+        A long tail comes from dividing by something unsure, or from carrying a warp on beyond the readings.
+        It is longest where least is known, so the expected improvement would send every run to a corner.
+        """
+        if not sign:
+            return self
+        costs, middle = (sign * self.quantiles)[:: int(sign)], len(KNOTS) // 2
+        costs[:middle] = np.maximum(costs[:middle], 2 * costs[middle] - costs[:middle:-1])
+        return replace(self, quantiles=sign * costs[:: int(sign)])
 
     def quantile(self, score: Floats | float) -> Floats:
         piece = np.asarray(KNOTS[1:-1].searchsorted(score))
@@ -118,8 +142,7 @@ class SampledMarginal(Marginal):
     def log_below(self, edges: Floats | float) -> Floats:
         """It is the integral of the quantile's slope times Φ, which is h on each straight piece."""
         piece, score = self._located(edges)
-        at_knots = np.exp(log_h(KNOTS[1:-1]))[:, None]
-        bends = np.cumsum(np.vstack([0 * self.sd, -np.diff(self._slopes, axis=0) * at_knots]), axis=0)
+        bends = np.cumsum(np.vstack([0 * self.sd, -np.diff(self._slopes, axis=0) * _H_AT_KNOTS]), axis=0)
         last = np.log(self._at(self._slopes, piece)) + log_h(score)
         return np.where(piece == 0, last, _log(np.exp(last) + self._at(bends, piece)))
 
@@ -138,7 +161,7 @@ class SampledMarginal(Marginal):
 
     def _located(self, value: Floats | float) -> tuple[Ints, Floats]:
         """The straight piece that each value lies on, and its normal score."""
-        piece = np.sum([knot < value for knot in self.quantiles[1:-1]], axis=0)
+        piece = sum((knot < value for knot in self.quantiles[1:-1]), np.zeros(len(self.sd), dtype=int))
         return piece, KNOTS[piece] + (value - self._at(self.quantiles, piece)) / self._at(self._slopes, piece)
 
     @staticmethod

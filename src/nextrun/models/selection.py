@@ -15,7 +15,14 @@ from nextrun.arrays import Bools
 from nextrun.models.effects import Drift, Effect, LocalDrift, Step, blocks_of
 from nextrun.models.hypotheses import Hypothesis, Task, suppose
 from nextrun.models.kernels import Kernel
-from nextrun.models.outliers import contradicted, judged, log_chance_of_slips, stand_apart, wild, with_other_slips
+from nextrun.models.outliers import (
+    contradicted,
+    judged,
+    log_chance_of_slips,
+    stand_apart,
+    wild,
+    with_other_slips,
+)
 from nextrun.models.residuals import Residuals
 from nextrun.models.scaling import spans_decades
 

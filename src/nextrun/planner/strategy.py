@@ -21,6 +21,7 @@ from nextrun.acquisition import (
     spread,
     swept_weights,
 )
+from nextrun.acquisition.composite import sampling_planned_runs
 from nextrun.acquisition.compromise import Compromise, expected_compromise
 from nextrun.acquisition.from_surrogates import context_of
 from nextrun.arrays import Floats, Score
@@ -190,7 +191,7 @@ def model_based(
     batches = surrogates.runs.batch[finished]
     in_batches = len(set(batches[-2:])) == 1
     return ModelBased(
-        context,
+        sampling_planned_runs(context) if method.acquisition in ("auto", "ei", "ehvi") else context,
         method,
         int(finished.sum()),
         tried,
