@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from nextrun import Campaign
-from nextrun.analysis.transfer_diagnostics import constants_of, helps
+from nextrun.analysis.transfer_diagnostics import constants_of, diagnostics
 from nextrun.surrogates import Surrogates
 
 BEST = {"a": 0.8, "b": 0.2, "c": 0.75}
@@ -39,7 +39,7 @@ def surrogates(ours) -> Surrogates:
 
 
 def verdicts(ours):
-    return {each.name: each.verdict for each in helps(surrogates(ours))}
+    return {each.name: each.verdict for each in diagnostics(surrogates(ours))}
 
 
 @pytest.mark.parametrize("factor, offset", [(1, 0), (0.001, 5), (1e4, -3e5)])

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nextrun.analysis.transfer_diagnostics import Constant, Help, constants_of, helps
+from nextrun.analysis.transfer_diagnostics import Constant, Diagnostic, constants_of, diagnostics
 from nextrun.models.transfer.tuning import STARTING_RUNS
 from nextrun.records.scatter import scatter_readings
 from nextrun.runs import Runs
@@ -51,8 +51,8 @@ class HeadStartSummary:
         self._whole, self._focused, self._spec = whole, focused, whole.spec
 
     @cached_property
-    def helps(self) -> list[Help]:
-        return helps(self._focused)
+    def diagnostics(self) -> list[Diagnostic]:
+        return diagnostics(self._focused)
 
     @cached_property
     def constants(self) -> dict[str, list[Constant]]:
@@ -66,15 +66,15 @@ class HeadStartSummary:
             return None
         return float(scale.cost(self._whole.points[self._whole.runs.finished, scale.column]).sum())
 
-    def help_table(self) -> pd.DataFrame:
-        return pd.DataFrame(self.helps, columns=list(Help._fields))
+    def diagnostic_table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.diagnostics, columns=list(Diagnostic._fields))
 
     def constant_table(self) -> pd.DataFrame:
         rows = [(outcome, *constant) for outcome, some in self.constants.items() for constant in some]
         return pd.DataFrame(rows, columns=["outcome", *Constant._fields])
 
     def facts(self) -> list[Fact]:
-        return [*self._spending(), *self._helping(), *self._constants()]
+        return [*self._spending(), *self._standings(), *self._constants()]
 
     def _spending(self) -> Iterator[Fact]:
         if (scale := self._spec.fidelity) is None:
@@ -90,9 +90,9 @@ class HeadStartSummary:
         ahead = f"; the pending runs will add {pending:,.10g}" if pending else ""
         yield "Spent", f"{self.spent:,.10g}, on {listed(parts)}{ahead}"
 
-    def _helping(self) -> Iterator[Fact]:
-        by_label: dict[str, list[Help]] = defaultdict(list)
-        for each in self.helps:
+    def _standings(self) -> Iterator[Fact]:
+        by_label: dict[str, list[Diagnostic]] = defaultdict(list)
+        for each in self.diagnostics:
             by_label[label_of(each)].append(each)
         for name in self._spec.sources:
             label, runs = f"Related: {name}", self._spec.related.get(name)
@@ -118,12 +118,16 @@ class HeadStartSummary:
                 yield f"Constant {name}{owner}", text
 
 
-def label_of(help: Help) -> str:
-    labels = {"related": f"Related: {help.name}", "level": f"Runs at {help.name}", "guess": "Your guess"}
-    return labels.get(help.kind, "Your formula")
+def label_of(diagnostic: Diagnostic) -> str:
+    labels = {
+        "related": f"Related: {diagnostic.name}",
+        "level": f"Runs at {diagnostic.name}",
+        "guess": "Your guess",
+    }
+    return labels.get(diagnostic.kind, "Your formula")
 
 
-def _verdicts(some: Sequence[Help]) -> list[str]:
+def _verdicts(some: Sequence[Diagnostic]) -> list[str]:
     outcomes: dict[str, list[str]] = defaultdict(list)
     for each in some:
         tested = each.verdict != "untested" and not math.isnan(each.agreement)
@@ -140,7 +144,7 @@ def _size(runs: Runs) -> str:
     return counted(len(runs), "run") + failed
 
 
-def _gaps(spec: Spec, runs: Runs, some: Sequence[Help]) -> Iterator[str]:
+def _gaps(spec: Spec, runs: Runs, some: Sequence[Diagnostic]) -> Iterator[str]:
     """What may be a slip in a name or a unit."""
     if not len(runs):
         return

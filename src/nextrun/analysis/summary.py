@@ -92,7 +92,7 @@ def summary_of(ranking: Ranking, others: Mapping[str, Ranking]) -> Summary:
         gain=gain,
         facts=tuple(rows),
         findings=finding_table(ranking.surrogates, ranking.findings),
-        head_starts=ranking.head_starts.help_table(),
+        head_starts=ranking.head_starts.diagnostic_table(),
         constants=ranking.head_starts.constant_table(),
         spent=ranking.head_starts.spent,
     )

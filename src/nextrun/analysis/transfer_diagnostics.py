@@ -13,24 +13,26 @@ from nextrun.models.hypotheses import suppose
 from nextrun.models.linalg import inverse_cholesky
 from nextrun.models.transfer import tuning
 from nextrun.models.transfer.curves import fit_constants
-from nextrun.models.transfer.sources import Borrowed
+from nextrun.models.transfer.multi_task import SourceModel
 from nextrun.surrogates import Surrogates
 from nextrun.surrogates.predictive import Z90
 from nextrun.transfer.expected import constants_at, expected_values
 from nextrun.transfer.head_starts import Offer
 
 Kind = Literal["related", "level", "guess", "formula"]
-Verdict = Literal["untested", "followed", "reversed", "ignored"]
+Standing = Literal["untested", "followed", "reversed", "ignored"]
 
 LEAST_AGREEMENT = 0.3
 
 
-class Help(NamedTuple):
+class Diagnostic(NamedTuple):
+    """What the runs have made of one head start, for one outcome."""
+
     outcome: str
     name: str
     kind: Kind
     runs: int  # its readings of the outcome
-    verdict: Verdict
+    verdict: Standing
     agreement: float  # the correlation of what it would read with our forecasts; NaN before any
 
 
@@ -41,7 +43,7 @@ class Constant(NamedTuple):
     high: float
 
 
-def helps(surrogates: Surrogates) -> list[Help]:
+def diagnostics(surrogates: Surrogates) -> list[Diagnostic]:
     """One for each outcome with a goal or a limit, and each head start that bears on it."""
     found, starts = [], surrogates.head_starts
     with one_blas_thread():
@@ -53,7 +55,7 @@ def helps(surrogates: Surrogates) -> list[Help]:
                 for name, kind, runs, shape, clarity in _shapes(offer, starts.anywhere):
                     agreement = math.nan if ours is None else clarity * _correlation(shape, ours)
                     verdict = _verdict(model, offer, agreement)
-                    found.append(Help(outcome.name, name, kind, runs, verdict, agreement))
+                    found.append(Diagnostic(outcome.name, name, kind, runs, verdict, agreement))
     return found
 
 
@@ -61,7 +63,7 @@ def _shapes(offer: Offer, x: Floats) -> Iterator[tuple[str, Kind, int, Floats, f
     if offer.kind != "sources":
         yield offer.kind, offer.kind, 0, offer.head_start.shape(x), 1.0
         return
-    assert isinstance(offer.head_start, Borrowed)
+    assert isinstance(offer.head_start, SourceModel)
     shapes, noises = offer.head_start.shapes(x).T, offer.head_start.noises
     for (source, runs), shape, noise in zip(offer.sources, shapes, noises, strict=True):
         # Mere noise is fitted as a faint copy of what the others share, so its faintness must count.
@@ -72,7 +74,7 @@ def _correlation(a: Floats, b: Floats) -> float:
     return float(np.corrcoef(a, b)[0, 1]) if np.ptp(a) and np.ptp(b) else 0.0
 
 
-def _verdict(model: OutcomeModel | None, offer: Offer, agreement: float) -> Verdict:
+def _verdict(model: OutcomeModel | None, offer: Offer, agreement: float) -> Standing:
     if model is None:
         return "untested"
     used = offer.head_start in model.head_starts

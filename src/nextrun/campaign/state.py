@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 from nextrun.editing import RunTable
 from nextrun.errors import NextrunError
 from nextrun.loader import load_spec
-from nextrun.related import RelatedSources
 from nextrun.spec import Spec
 from nextrun.storage import Location, Snapshot, Store, ownership
 from nextrun.storage.location import STORAGE_VARIABLE
+from nextrun.transfer.related import RelatedSources
 
 if TYPE_CHECKING:
     from nextrun.surrogates import Surrogates

@@ -15,11 +15,11 @@ from nextrun.errors import NextrunError
 from nextrun.plan import Plan
 from nextrun.planner import plan
 from nextrun.recording import check_room
-from nextrun.related import require_readable
 from nextrun.safety import safety_warnings
 from nextrun.space.space import Fixed
 from nextrun.storage import Event, Stamp, StoredRun, Transaction
 from nextrun.surrogates import Surrogates, findings
+from nextrun.transfer.related import require_readable
 
 Progress = Callable[[int, int], None]
 # Told the numbers that the planned runs would get, inside the transaction. Returns how many to store.

@@ -18,7 +18,7 @@ from nextrun.models.observations import Observations
 from nextrun.models.prior import Prior, fitted_prior
 from nextrun.models.scaling import Scale, Warp, log_scale, plain_scale
 from nextrun.models.settings_kernel import Layout, SettingsKernel
-from nextrun.models.transfer.head_start import InformedKernel, Stance, informed_parts
+from nextrun.models.transfer.head_start import InformedKernel, SignedStart, informed_parts
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Task:
     slips: bool = False  # whether readings may be set aside
     effects: bool = False  # whether readings may share errors
     prior: Prior = field(default_factory=fitted_prior)
-    stances: tuple[Stance, ...] = ()  # the head starts on offer
+    signed_starts: tuple[SignedStart, ...] = ()  # the head starts on offer
     log: bool | None = False  # whether to model the logarithm; None leaves that to the readings
     possible: tuple[float, float] = (-math.inf, math.inf)
     feared: tuple[float, ...] = ()  # where it bears on safety: 1 if a rise is dangerous, and -1 if a fall is
@@ -140,8 +140,8 @@ def _fit(
 def parts_of(task: Task, x: Floats, warped: bool) -> tuple[Kernel, Mean, dict[str, Normal]]:
     """With their hyperprior, for readings at x."""
     kernel = SettingsKernel(task.layout, np.ones(len(task.layout.levels)), constant=tuning.CONSTANT_VARIANCE)
-    if task.stances:
-        return informed_parts(task.stances, kernel, task.prior.of(task.layout, None, warped), x)
+    if task.signed_starts:
+        return informed_parts(task.signed_starts, kernel, task.prior.of(task.layout, None, warped), x)
     return kernel, ZeroMean(), task.prior.of(task.layout, x, warped)
 
 

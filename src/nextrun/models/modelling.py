@@ -97,7 +97,7 @@ def _model(hypothesis: Hypothesis, account: Hypothesis | None = None) -> Outcome
 def _head_start_weights(hypothesis: Hypothesis) -> dict[HeadStart, float]:
     if not isinstance(kernel := hypothesis.fit.kernel, InformedKernel):
         return {}
-    starts = (stance.head_start for stance in kernel.weights.stances)
+    starts = (signed.head_start for signed in kernel.weights.signed_starts)
     return dict(zip(starts, kernel.weights.expected.tolist(), strict=True))
 
 
@@ -109,7 +109,7 @@ def _posterior(hypothesis: Hypothesis, latent: Observations) -> GaussianProcess:
         today = replace(latent, y=latent.y - sum(offsets_of(hypothesis, latent, latent).values()))
         inducing = latent.representative(tuning.INDUCING_RUNS, 0.4)
         posterior = sparse_posterior(today, kernel, mean, likelihood, inducing)
-    experience = len(latent) + sum(start.experience for start, _ in hypothesis.task.stances)
+    experience = len(latent) + sum(start.experience for start, _ in hypothesis.task.signed_starts)
     return replace(posterior, inflation=inflation(experience))
 
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from nextrun.arrays import Bools, Floats
 from nextrun.models.transfer import tuning
-from nextrun.models.transfer.sources import Borrowed
-from nextrun.planner.opening import promise_odds
+from nextrun.models.transfer.multi_task import SourceModel
+from nextrun.planner.warm_start import promise_odds
 from nextrun.search.regions import formula_limits, other_than
 from nextrun.space.region import Test
 from nextrun.space.space import Fixed
@@ -67,15 +67,15 @@ def _cheap_options(
     def own_campaign(level: float) -> Option:
         return _at(whole, _moved(fidelity, final.fixed_features, level)), level
 
-    opening = [
+    warm_start = [
         own_campaign(level)
         for level, share in cheap
         if (made == level).sum() + n / 2
-        < min(max(tuning.OPENING_COST / len(cheap) / share, tuning.FEWEST_READINGS + 1, n), max(most, n))
+        < min(max(tuning.WARM_START_COST / len(cheap) / share, tuning.FEWEST_READINGS + 1, n), max(most, n))
         and share <= 0.5
     ]
-    if opening or not len(finals):
-        return opening
+    if warm_start or not len(finals):
+        return warm_start
     since = made[finals[-1] + 1 :]
     spent = fidelity.cost(since).sum() / fidelity.final_cost
     if spent >= tuning.BETWEEN_COST * n - 1e-9 or len(since) >= max(most, n):
@@ -105,7 +105,7 @@ def _settled(final: Levelled, points: Floats, level: float) -> float:
             next(iter(model.head_starts.items())),
         )
         names = [source.name for source, _ in offer.sources]
-        if isinstance(start, Borrowed) and name in names and model.head_start_odds > 0:
+        if isinstance(start, SourceModel) and name in names and model.head_start_odds > 0:
             removed = weight**2 * start.settled(x, names.index(name))
             shares[-1] = float(np.mean(np.minimum(removed / model.surrogate.predict(x)[1] ** 2, 1)))
     return float(np.mean(shares))

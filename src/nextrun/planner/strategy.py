@@ -27,7 +27,7 @@ from nextrun.acquisition.from_surrogates import context_of
 from nextrun.arrays import Floats, Score
 from nextrun.handover.widening import Widening, widening
 from nextrun.planner.meta_features import meta_features_of
-from nextrun.planner.opening import Opening, opening_of, starting_runs
+from nextrun.planner.warm_start import WarmStart, starting_runs, warm_start_of
 from nextrun.safety import method_for
 from nextrun.spec import Method
 from nextrun.surrogates import Surrogates
@@ -46,10 +46,10 @@ class InitialDesign:
 
     surrogates: Surrogates
     placed: Floats
-    opening: Opening | None = None  # a head start chooses most of them
+    warm_start: WarmStart | None = None  # a head start chooses most of them
 
     def step(self, pool: Floats) -> Step:
-        if self.opening and (score := self.opening.score(self.placed)):
+        if self.warm_start and (score := self.warm_start.score(self.placed)):
             return Step(score)
         every = self.surrogates.space.features.undescribed  # or typical levels would always go first
         count = min(tuning.DESIGN_SAMPLE, 1 + len(pool) // 3)
@@ -58,7 +58,7 @@ class InitialDesign:
         free = np.ptp(every(pool), axis=0) > 0
         free |= not free.any()
         region, placed = every(pool[sample])[:, free], every(self.placed[-tuning.MOST_FANTASIES :])[:, free]
-        shunned = self.opening.shunned if self.opening else lambda _: 0.0
+        shunned = self.warm_start.shunned if self.warm_start else lambda _: 0.0
         return Step(lambda points: spread(every(points)[:, free], region, placed) + shunned(points), effort=0)
 
     def fantasize(self, points: Floats) -> "InitialDesign":
@@ -162,11 +162,11 @@ def strategy_for(surrogates: Surrogates, fixed_features: Floats) -> tuple[Strate
     """The strategy, with pending runs accounted for, and the best runs' points to search near."""
     runs = surrogates.runs
     if not _can_learn(surrogates):
-        placed, opening = (
+        placed, warm_start = (
             surrogates.points[runs.finished | runs.pending],
-            opening_of(surrogates, fixed_features),
+            warm_start_of(surrogates, fixed_features),
         )
-        return InitialDesign(surrogates, placed, opening), opening.seeds if opening else placed[:0]
+        return InitialDesign(surrogates, placed, warm_start), warm_start.seeds if warm_start else placed[:0]
     context, seeds = context_of(surrogates, fixed_features)
     strategy = model_based(surrogates, context, fixed_features, surrogates.spec.method)
     if strategy.widening:

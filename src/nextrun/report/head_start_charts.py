@@ -3,7 +3,7 @@
 import math
 
 from nextrun.analysis.head_start import label_of
-from nextrun.analysis.transfer_diagnostics import Help
+from nextrun.analysis.transfer_diagnostics import Diagnostic
 from nextrun.report.scene import Scene
 from nextrun.report.style import BLUE, GREY, INK, SKY, VERMILION, Chart, axis, chart, named_ticks
 
@@ -16,29 +16,31 @@ _LOOKS = {
 }
 
 
-def compared_helps(scene: Scene) -> list[Help]:
-    return [each for each in scene.ranking.head_starts.helps if not math.isnan(each.agreement)]
+def compared_starts(scene: Scene) -> list[Diagnostic]:
+    return [each for each in scene.ranking.head_starts.diagnostics if not math.isnan(each.agreement)]
 
 
 def helped_outcomes(scene: Scene) -> list[str]:
-    return list(dict.fromkeys(each.outcome for each in compared_helps(scene)))
+    return list(dict.fromkeys(each.outcome for each in compared_starts(scene)))
 
 
 def head_start_chart(scene: Scene, outcome: str) -> Chart:
-    helps = sorted((h for h in compared_helps(scene) if h.outcome == outcome), key=lambda h: -h.agreement)
+    diagnostics = sorted(
+        (h for h in compared_starts(scene) if h.outcome == outcome), key=lambda h: -h.agreement
+    )
     bars = [
         {
             "type": "bar",
             "orientation": "h",
             "name": verdict,
-            "x": [helps[i].agreement for i in places],
+            "x": [diagnostics[i].agreement for i in places],
             "y": places,
             "marker": {"color": colour, "pattern": {"shape": pattern}},
             "hovertemplate": "%{x:.2f}",
         }
         for verdict, (colour, pattern) in _LOOKS.items()
-        if (places := [i for i, each in enumerate(helps) if each.verdict == verdict])
+        if (places := [i for i, each in enumerate(diagnostics) if each.verdict == verdict])
     ]
     across = axis("agreement with this campaign", range=[-1, 1], zeroline=True, zerolinecolor=INK)
-    up = axis("", **named_ticks(list(map(label_of, helps)), 32), autorange="reversed", showgrid=False)
+    up = axis("", **named_ticks(list(map(label_of, diagnostics)), 32), autorange="reversed", showgrid=False)
     return chart(bars, across, up, bargap=0.35, barmode="overlay")

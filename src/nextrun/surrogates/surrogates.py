@@ -32,7 +32,7 @@ from nextrun.surrogates.safety_prior import SAFETY_PRIOR
 from nextrun.surrogates.scatter import ReplicateNoise, observe_scatter, with_sampling_error
 from nextrun.transfer.head_starts import HeadStarts
 from nextrun.transfer.levels import Focus, level_of, levels_among
-from nextrun.transfer.sources import columns_of
+from nextrun.transfer.source_runs import columns_of
 
 BLOCK = 1_000
 
@@ -135,8 +135,8 @@ class Surrogates(Records):
         observations = observe(self, outcome)
         if isinstance(outcome, Scatter):
             observations = observe_scatter(self, outcome, observations)
-            stances = self.head_starts.stances(outcome, observations, warped=True)
-            return Task(self.layout, observations, stances=stances, log=True)
+            signed_starts = self.head_starts.signed_starts(outcome, observations, warped=True)
+            return Task(self.layout, observations, signed_starts=signed_starts, log=True)
         if noise := self._replicate_noise(outcome):
             observations = noise.of_runs(observations)
         possible = (-math.inf, math.inf) if outcome.values else outcome.extent
@@ -144,9 +144,9 @@ class Surrogates(Records):
         task = Task(self.layout, observations, warped, marks(outcome), log=outcome.log, possible=possible)
         if self.spec.bears_on_safety(name):
             return replace(task, prior=SAFETY_PRIOR, feared=self._feared(outcome))
-        stances = self.head_starts.stances(outcome, observations, warped)
+        signed_starts = self.head_starts.signed_starts(outcome, observations, warped)
         log = outcome.log or (False if outcome.values else None)
-        return replace(task, slips=True, effects=True, stances=stances, log=log)
+        return replace(task, slips=True, effects=True, signed_starts=signed_starts, log=log)
 
     def _feared(self, outcome: Outcome) -> tuple[float, ...]:
         """Which way a part moves a formula is not known, so then both are."""

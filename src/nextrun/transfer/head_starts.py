@@ -14,14 +14,14 @@ from nextrun.models import Layout, LogProbability, Observations, gp_classifier
 from nextrun.models.outliers import placeholders, stand_apart
 from nextrun.models.transfer import tuning
 from nextrun.models.transfer.curves import Curve, FittedCurve, peak
-from nextrun.models.transfer.head_start import HeadStart, Stance
-from nextrun.models.transfer.sources import Readings, borrowed
+from nextrun.models.transfer.head_start import HeadStart, SignedStart
+from nextrun.models.transfer.multi_task import SourceReadings, source_model
 from nextrun.records import sign_of
 from nextrun.space.region import Region
 from nextrun.space.space import Space
 from nextrun.spec import Outcome
 from nextrun.transfer.expected import formula_curve
-from nextrun.transfer.sources import Source, columns_of, related_source, stacked
+from nextrun.transfer.source_runs import Source, columns_of, related_source, stacked
 
 SAMPLE = 256
 
@@ -37,15 +37,17 @@ class HeadStarts:
         self._space, self._layout, spec = space, layout, space.spec
         self.sources = [related_source(space, name, runs) for name, runs in spec.related.items()] + levels
         self.guessed = np.array([parameter.guess is not None for parameter in spec.parameters])
-        self.offers: dict[str, list[Offer]] = {}  # by outcome, once its stances have been asked for
+        self.offers: dict[str, list[Offer]] = {}  # by outcome, once they have been asked for
 
     def __bool__(self) -> bool:
         return bool(self.sources or self.guessed.any() or self._space.spec.expectations)
 
-    def stances(self, outcome: Outcome, observations: Observations, warped: bool) -> tuple[Stance, ...]:
+    def signed_starts(
+        self, outcome: Outcome, observations: Observations, warped: bool
+    ) -> tuple[SignedStart, ...]:
         if outcome.name not in self.offers:
             self.offers[outcome.name] = list(self._offered(outcome, observations, warped)) if self else []
-        return tuple(Stance(offer.head_start) for offer in self.offers[outcome.name])
+        return tuple(SignedStart(offer.head_start) for offer in self.offers[outcome.name])
 
     @cached_property
     def guess(self) -> Floats:
@@ -95,9 +97,9 @@ class HeadStarts:
             y, counts = [s.values[outcome.name][rows] for s, rows in parts], [int(r.sum()) for _, r in parts]
             if layout.variance.any():
                 source = np.repeat(np.arange(len(parts)), counts)
-                readings = Readings(layout, x, np.concatenate(y), source, self.anywhere, sign, warped)
+                readings = SourceReadings(layout, x, np.concatenate(y), source, self.anywhere, sign, warped)
                 yield Offer(
-                    "sources", borrowed(readings), tuple(zip((s for s, _ in parts), counts, strict=True))
+                    "sources", source_model(readings), tuple(zip((s for s, _ in parts), counts, strict=True))
                 )
         some = observations[observations.representative(tuning.FITTED_RUNS, 0.2)]
         some = some[_usable(some.y)]

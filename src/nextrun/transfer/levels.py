@@ -15,7 +15,7 @@ from nextrun.models.transfer import tuning
 from nextrun.records import Records
 from nextrun.runs import Runs
 from nextrun.spec import Spec
-from nextrun.transfer.sources import Source, columns_of
+from nextrun.transfer.source_runs import Source, columns_of
 
 OTHERS = "other levels"
 

@@ -141,7 +141,7 @@ def checks(request: Request, figures: FiguresAtFixed) -> Response:
         shifts=[shift_text(surrogates, each) for each in found if isinstance(each, Shift)],
         failures=failure_sentences(ranking),
         trust=trust_sentences(ranking.checks),
-        helps=[(label_of(each), each) for each in ranking.head_starts.helps],
+        diagnostics=[(label_of(each), each) for each in ranking.head_starts.diagnostics],
         head_starts=ranking.head_starts.facts(),
         entries=_entries(figures, "shifts", "runs", "head_starts", "leave_one_out"),
     )

@@ -7,10 +7,10 @@ from nextrun.campaign import Campaign
 from nextrun.campaign.state import check_edit
 from nextrun.errors import NextrunError
 from nextrun.loader import parse_spec, parse_toml
-from nextrun.related import RelatedSources, require_readable
 from nextrun.sheets import Upload, write_bytes
 from nextrun.spec import Spec
 from nextrun.storage import ownership, refuse_leftover
+from nextrun.transfer.related import RelatedSources, require_readable
 from nextrun.web.campaign_file import Stale, accept_edit, check_seen, hide_secrets, written_paths
 from nextrun.web.workspace import Workspace
 

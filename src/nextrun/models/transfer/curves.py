@@ -12,7 +12,7 @@ from nextrun.arrays import Floats, Ints
 from nextrun.models.scaling import Scale, plain_scale
 from nextrun.models.settings_kernel import Layout
 from nextrun.models.transfer import tuning
-from nextrun.models.transfer.head_start import HeadStart, Lent
+from nextrun.models.transfer.head_start import HeadStart, PriorTerms
 
 # From x and rows of constants, as standard scores of their prior, to a row of values for each.
 Curve = Callable[[Floats, Floats], Floats]
@@ -45,14 +45,14 @@ class FittedCurve(HeadStart):
     def shape(self, x: Floats) -> Floats:
         return self._standardized(x, self._scores[None]).ravel()
 
-    def lend(self, x: Floats) -> Lent:
+    def prior_terms(self, x: Floats) -> PriorTerms:
         steps = SECANT_STEP * np.eye(len(self._scores) + 1)[:, 1:]
         values = self._standardized(x, self._scores + steps)
         shape, envelope = values[0], np.ones(len(x))
         if self.scale:
             centre = self.scale.centre / self.scale.spread
             envelope += tuning.FORMULA_ENVELOPE * (np.abs(shape + centre) / np.hypot(1, centre) - 1)
-        return Lent(shape, np.empty((len(x), 0)), (values[1:] - shape).T / SECANT_STEP, envelope)
+        return PriorTerms(shape, np.empty((len(x), 0)), (values[1:] - shape).T / SECANT_STEP, envelope)
 
     def _standardized(self, x: Floats, scores: Floats) -> Floats:
         blocks = [self._curve(x[i : i + BLOCK], scores) for i in range(0, len(x), BLOCK)]

@@ -23,16 +23,18 @@ from nextrun.models.transfer import tuning
 VARIANCES = ("matern", "linear", "quadratic", "curved")
 
 
-class Lent(NamedTuple):
+class PriorTerms(NamedTuple):
     """What a head start says of some points. Arrays have a row for each."""
 
     shape: Floats
     particular: Floats  # other shapes, each with a weight of its own around zero
-    unsure: Any  # for `doubt`
+    unsure: Any  # for `error_covariance`
     envelope: Floats | float = 1.0  # a factor on what is ours alone
 
 
 class HeadStart(ABC):
+    """What is known of an outcome before the campaign's own runs: a shape, and its uncertainty."""
+
     own: float  # the log variance to expect of what it misses, beside its shape's
     odds: float  # the log odds that it is worth following
     scale: Scale | None = None  # of its shape, where it tells values and not only where the good ones are
@@ -46,13 +48,13 @@ class HeadStart(ABC):
         """What it expects, with a variance of about 1 over the space."""
 
     @abstractmethod
-    def lend(self, x: Floats) -> Lent: ...
+    def prior_terms(self, x: Floats) -> PriorTerms: ...
 
-    def doubt(self, a: Any, b: Any) -> Floats:
+    def error_covariance(self, a: Any, b: Any) -> Floats:
         """The covariances of its shape's errors. By default `unsure` holds basis functions."""
         return np.asarray(a @ b.T)
 
-    def doubt_variance(self, a: Any) -> Floats:
+    def error_variance(self, a: Any) -> Floats:
         return squares(a)
 
     def height_odds(self, x: Floats, y: Floats, sign: float = 1.0) -> float:
@@ -64,7 +66,9 @@ class HeadStart(ABC):
         return prior
 
 
-class Stance(NamedTuple):
+class SignedStart(NamedTuple):
+    """A head start, and which way up a model takes it."""
+
     head_start: HeadStart
     sign: float = 1.0  # -1 takes it upside down
 
@@ -73,21 +77,23 @@ class Stance(NamedTuple):
 class Weights:
     """Shared by the kernel and the mean. Like the readings, shapes are centred on the runs."""
 
-    stances: tuple[Stance, ...]
+    signed_starts: tuple[SignedStart, ...]
     centres: Floats
     size: float
-    variances: Floats  # the square of each stance's expected weight
+    variances: Floats  # the square of each head start's expected weight
     particular: Floats
 
     def at(self, values: Values) -> "Weights":
         particular = np.exp(values.get("particular", np.empty(0)))
         return Weights(
-            self.stances, self.centres, math.exp(values["size"]), np.exp(values["weights"]), particular
+            self.signed_starts, self.centres, math.exp(values["size"]), np.exp(values["weights"]), particular
         )
 
     @property
     def expected(self) -> Floats:
-        return np.asarray(np.sqrt(self.size * self.variances) * [stance.sign for stance in self.stances])
+        return np.asarray(
+            np.sqrt(self.size * self.variances) * [signed.sign for signed in self.signed_starts]
+        )
 
 
 class Embedded(NamedTuple):
@@ -109,13 +115,13 @@ class InformedKernel(Kernel):
         return InformedKernel(self.own.at(values), self.weights.at(values), self.constant, self._fitting)
 
     def embed(self, x: Floats) -> Embedded:
-        lent = [stance.head_start.lend(x) for stance in self.weights.stances]
+        terms = [signed.head_start.prior_terms(x) for signed in self.weights.signed_starts]
         return Embedded(
             self.own.embed(x),
-            np.prod([np.broadcast_to(each.envelope, len(x)) for each in lent], axis=0),
-            np.column_stack([each.shape for each in lent]) - self.weights.centres,
-            np.column_stack([each.particular for each in lent]),
-            [each.unsure for each in lent],
+            np.prod([np.broadcast_to(each.envelope, len(x)) for each in terms], axis=0),
+            np.column_stack([each.shape for each in terms]) - self.weights.centres,
+            np.column_stack([each.particular for each in terms]),
+            [each.unsure for each in terms],
         )
 
     def between(self, a: Embedded, b: Embedded) -> Floats:
@@ -128,9 +134,9 @@ class InformedKernel(Kernel):
     def variance(self, a: Embedded) -> Floats:
         weights = self.weights
         total = self.own.variance(a.own) * a.envelope**2 + a.particular**2 @ weights.particular
-        total += (tuning.WEIGHT_DOUBT * a.shapes) ** 2 @ weights.variances
-        for stance, variance, unsure in zip(weights.stances, weights.variances, a.unsure, strict=True):
-            total += variance * stance.head_start.doubt_variance(unsure)
+        total += (tuning.RELATIVE_WEIGHT_SD * a.shapes) ** 2 @ weights.variances
+        for signed, variance, unsure in zip(weights.signed_starts, weights.variances, a.unsure, strict=True):
+            total += variance * signed.head_start.error_variance(unsure)
         return weights.size * (total + self.constant)
 
     def differentiated(self, x: Floats) -> tuple[Floats, Pullback]:
@@ -155,9 +161,9 @@ class InformedKernel(Kernel):
 
     def _terms(self, a: Embedded, b: Embedded) -> list[Floats]:
         return [
-            tuning.WEIGHT_DOUBT**2 * np.outer(a.shapes[:, k], b.shapes[:, k])
-            + stance.head_start.doubt(a.unsure[k], b.unsure[k])
-            for k, stance in enumerate(self.weights.stances)
+            tuning.RELATIVE_WEIGHT_SD**2 * np.outer(a.shapes[:, k], b.shapes[:, k])
+            + signed.head_start.error_covariance(a.unsure[k], b.unsure[k])
+            for k, signed in enumerate(self.weights.signed_starts)
         ]
 
 
@@ -184,15 +190,15 @@ class InformedMean(Mean):
         return shapes @ expected, pullback
 
     def _shapes(self, x: Floats) -> Floats:
-        shapes = [stance.head_start.shape(x) for stance in self.weights.stances]
+        shapes = [signed.head_start.shape(x) for signed in self.weights.signed_starts]
         return np.asarray(np.column_stack(shapes) - self.weights.centres)
 
 
 def informed_parts(
-    stances: tuple[Stance, ...], kernel: SettingsKernel, prior: dict[str, Normal], x: Floats
+    signed_starts: tuple[SignedStart, ...], kernel: SettingsKernel, prior: dict[str, Normal], x: Floats
 ) -> tuple[InformedKernel, InformedMean, dict[str, Normal]]:
     """The parts and their hyperprior for standardized readings at x, from those with no head start."""
-    starts, count = [stance.head_start for stance in stances], len(stances)
+    starts, count = [signed.head_start for signed in signed_starts], len(signed_starts)
     for head_start in starts:
         prior = head_start.informing(prior)
     own = min(head_start.own for head_start in starts)
@@ -205,7 +211,7 @@ def informed_parts(
 
     centres = np.array([head_start.shape(x).mean() if len(x) else 0.0 for head_start in starts])
     values = {name: normal.centre for name, normal in prior.items()}
-    weights = Weights(stances, centres, 1.0, np.ones(count), np.ones(particulars)).at(values)
+    weights = Weights(signed_starts, centres, 1.0, np.ones(count), np.ones(particulars)).at(values)
     informed = InformedKernel(replace(kernel, constant=0.0).at(values), weights, kernel.constant)
     mean = InformedMean(weights)
     if len(x) > 1:

@@ -7,7 +7,7 @@ A pair is the mean and standard deviation of a normal prior. Variances are given
 SOURCES_ODDS, GUESS_ODDS, FORMULA_ODDS = 1.5, 0.0, 0.5  # the log odds of following each, before any run
 REVERSE_ODDS = -2.5
 TOLD_ODDS = 1.5  # the log odds beyond which the runs have tested it
-WEIGHT_DOUBT = 0.4  # the standard deviation of its weight, as a share of that weight
+RELATIVE_WEIGHT_SD = 0.4  # the standard deviation of its weight, as a share of that weight
 WEIGHT_SD, SIZE_SD = 0.7, 0.8  # of the variance that it explains, and of the outcome's whole variance
 
 # How high the readings are, in a source's standard deviations above its typical run
@@ -20,7 +20,11 @@ PROMISE_ODDS = 0.3  # the log odds beyond which the first readings have kept or 
 FEWEST_READINGS = 3
 MOST_SOURCES = 12  # the smallest levels beyond these count as one
 FITTED_RUNS, EXACT_RUNS = 240, 600
-LIKENESS, LIKENESS_SD, SHARED_LIKENESS_SD = 1.3, 0.7, 0.3  # artanh of a source's correlation with the rest
+CORRELATION, CORRELATION_SD, SHARED_CORRELATION_SD = (
+    1.3,
+    0.7,
+    0.3,
+)  # artanh of a source's correlation with the rest
 AMPLITUDE_SD = 0.4
 OWN = -0.9  # the variance of what is ours alone, beside that of what is shared
 OWN_FROM_SOURCES = 0.6  # how far it moves toward that among the sources
@@ -47,7 +51,7 @@ FAILURE_ODDS = 2.5  # the log odds that ours fail where theirs did
 SHUNNING = 0.1  # the distance that a spread-out run gives up for each e-fold in the chance of a result
 
 # Cheap runs
-OPENING_COST = 1.5  # in final runs: what is spent on cheap ones before the first
+WARM_START_COST = 1.5  # in final runs: what is spent on cheap ones before the first
 BETWEEN_COST = 1.5  # and at most between two
 RUNS_PER_PARAMETER = 4  # at most, in either stretch
 CHEAP_WORTH = 1.0  # a cheap run must settle this times its share of the cost, of a final run's doubt

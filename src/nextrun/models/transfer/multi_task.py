@@ -25,13 +25,13 @@ from nextrun.models.prior import fitted_prior
 from nextrun.models.scaling import Scale, Warp, plain_scale
 from nextrun.models.settings_kernel import Embedded, Layout, SettingsKernel
 from nextrun.models.transfer import tuning
-from nextrun.models.transfer.head_start import VARIANCES, HeadStart, Lent
+from nextrun.models.transfer.head_start import VARIANCES, HeadStart, PriorTerms
 
 BLOCK = 1_000
 
 
 @dataclass(frozen=True)
-class Readings:
+class SourceReadings:
     """Of one outcome in all the sources. Equal readings give equal fits, so this is a key for a cache."""
 
     layout: Layout = field(compare=False)  # our own columns, then those for levels that only they have
@@ -53,19 +53,19 @@ class SourcesKernel(Kernel):
     """Intrinsic coregionalization: a kernel of the settings times a covariance between sources."""
 
     settings: SettingsKernel
-    likeness: Floats  # each source's correlation with what they share
+    task_correlation: Floats  # each source's correlation with what they share
     amplitude: Floats
 
     def at(self, values: Values) -> "SourcesKernel":
-        if len(self.likeness) == 1:
+        if len(self.task_correlation) == 1:
             return replace(self, settings=self.settings.at(values))
         return SourcesKernel(
-            self.settings.at(values), np.tanh(values["likeness"]), np.exp(values["amplitude"])
+            self.settings.at(values), np.tanh(values["task_correlation"]), np.exp(values["amplitude"])
         )
 
     @cached_property
     def loadings(self) -> Floats:
-        return self.amplitude * self.likeness
+        return self.amplitude * self.task_correlation
 
     @cached_property
     def among(self) -> Floats:
@@ -82,7 +82,7 @@ class SourcesKernel(Kernel):
         return self.settings.variance(a[0]) * self.amplitude[a[1]] ** 2 + general.CONSTANT_VARIANCE
 
     def differentiated(self, x: Floats) -> tuple[Floats, Pullback]:
-        member = np.eye(len(self.likeness))[x[:, -1].astype(int)]
+        member = np.eye(len(self.task_correlation))[x[:, -1].astype(int)]
         shapes, by_settings = self.settings.differentiated(x[:, :-1])
         factor = member @ self.among @ member.T
 
@@ -90,7 +90,7 @@ class SourcesKernel(Kernel):
             pairs = member.T @ (slope * shapes) @ member
             by_loadings = 2 * (pairs @ self.loadings - pairs.diagonal() * self.loadings)
             return by_settings(slope * factor) | {
-                "likeness": by_loadings * self.amplitude * (1 - self.likeness**2),
+                "task_correlation": by_loadings * self.amplitude * (1 - self.task_correlation**2),
                 "amplitude": 2 * (pairs * self.among).sum(axis=1),
             }
 
@@ -115,12 +115,12 @@ class SourcesNoise(Gaussian):
         return lambda slope: {"noise": self.noises * np.bincount(source, slope.diagonal(), len(self.noises))}
 
 
-class Borrowed(HeadStart):
-    """Its shape is what the sources share."""
+class SourceModel(HeadStart):
+    """The multi-task GP of the sources (Bonilla et al. 2008). The head start's shape is what they share."""
 
     reversible = True
 
-    def __init__(self, readings: Readings) -> None:
+    def __init__(self, readings: SourceReadings) -> None:
         count, layout = int(readings.source.max()) + 1, readings.layout
         scales = [plain_scale(readings.y[readings.source == s], ()) for s in range(count)]
         centres, spreads = np.array([(scale.centre, scale.spread) for scale in scales]).T
@@ -161,7 +161,7 @@ class Borrowed(HeadStart):
         self._typical, self._sign = self.shapes(readings.anywhere).mean(axis=0), readings.sign
         self.own, self.experience = tuning.OWN, tuning.EXPERIENCE * len(y)
         if count > 1:
-            shared = float(np.average(kernel.likeness**2, weights=kernel.amplitude**2))
+            shared = float(np.average(kernel.task_correlation**2, weights=kernel.amplitude**2))
             self.own += tuning.OWN_FROM_SOURCES * (math.log((1.01 - shared) / (shared + 0.01)) - self.own)
 
     def shape(self, x: Floats) -> Floats:
@@ -188,7 +188,7 @@ class Borrowed(HeadStart):
 
     def settled(self, x: Floats, source: int) -> Floats:
         """By how much one more run of a source at each point would lower the shape's variance there."""
-        kernel, (embedded, shared) = self._kernel, self.lend(x).unsure
+        kernel, (embedded, shared) = self._kernel, self.prior_terms(x).unsure
         cross = kernel.between((embedded, np.full(len(x), source)), (self._basis, self._source))
         explained, prior = cross @ self._root.T, kernel.settings.variance(embedded)
         together = kernel.loadings[source] * prior - np.vecdot(shared, explained)
@@ -198,16 +198,18 @@ class Borrowed(HeadStart):
             together = variance
         return np.asarray(together**2 / (variance + self.noises[source]))
 
-    def lend(self, x: Floats) -> Lent:
+    def prior_terms(self, x: Floats) -> PriorTerms:
         embedded = self._embed(x)
         cross = self._kernel.settings.between(embedded, self._basis)
         particular = cross @ self._particular[:, : self.particulars]
-        return Lent(cross @ self._shared + self._level, particular, (embedded, cross @ self._shared_root.T))
+        return PriorTerms(
+            cross @ self._shared + self._level, particular, (embedded, cross @ self._shared_root.T)
+        )
 
-    def doubt(self, a: Any, b: Any) -> Floats:
+    def error_covariance(self, a: Any, b: Any) -> Floats:
         return np.asarray(self._kernel.settings.between(a[0], b[0]) - a[1] @ b[1].T)
 
-    def doubt_variance(self, a: Any) -> Floats:
+    def error_variance(self, a: Any) -> Floats:
         return self._kernel.settings.variance(a[0]) - squares(a[1])
 
     def informing(self, prior: dict[str, Normal]) -> dict[str, Normal]:
@@ -236,8 +238,8 @@ class Borrowed(HeadStart):
 
 
 @lru_cache(maxsize=8)  # sources seldom change between batches
-def borrowed(readings: Readings) -> Borrowed:
-    return Borrowed(readings)
+def source_model(readings: SourceReadings) -> SourceModel:
+    return SourceModel(readings)
 
 
 def _density(errors: Floats, variances: Floats) -> float:
@@ -258,8 +260,8 @@ def _hyperprior(layout: Layout, count: int, warped: bool) -> dict[str, Normal]:
     noise, noise_sd = prior["noise"]
     prior["noise"] = _exchangeable(float(noise), 0.5 * float(noise_sd), 0.85 * float(noise_sd), count)
     if count > 1:
-        prior["likeness"] = _exchangeable(
-            tuning.LIKENESS, tuning.LIKENESS_SD, tuning.SHARED_LIKENESS_SD, count
+        prior["task_correlation"] = _exchangeable(
+            tuning.CORRELATION, tuning.CORRELATION_SD, tuning.SHARED_CORRELATION_SD, count
         )
         prior["amplitude"] = _exchangeable(0.0, tuning.AMPLITUDE_SD, 0.0, count)
     return prior

@@ -13,12 +13,12 @@ import numpy as np
 
 from nextrun.editing import RunTable
 from nextrun.errors import Fault, NextrunError, in_both
-from nextrun.related.campaigns import campaign_table, open_campaign
-from nextrun.related.tables import read_runs
 from nextrun.runs import Runs
 from nextrun.spec import Outcome, Parameter, Spec
 from nextrun.spec.layout import SheetLayout
 from nextrun.storage import Location, Snapshot, Store, hide_passwords
+from nextrun.transfer.related.campaigns import campaign_table, open_campaign
+from nextrun.transfer.related.tables import read_runs
 
 Kind = TypeVar("Kind", Parameter, Outcome)
 

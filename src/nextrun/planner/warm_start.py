@@ -1,4 +1,4 @@
-"""The first runs of a campaign that has a head start: most go where it expects the best."""
+"""The warm-start design: most of a campaign's first runs go where its head start expects the best."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -28,11 +28,11 @@ class _BeforeRuns(Surrogates):
     """The models that the head starts alone give. None of the runs is finished."""
 
     def _fitted(self, name: str) -> OutcomeModel | None:
-        return model_before_runs(task) if (task := self.task(name)).stances else None
+        return model_before_runs(task) if (task := self.task(name)).signed_starts else None
 
 
 @dataclass(frozen=True, eq=False)
-class Opening:
+class WarmStart:
     surrogates: Surrogates
     context: AcquisitionContext
     seeds: Floats  # points to search near
@@ -100,7 +100,7 @@ def _plain_improvement(context: AcquisitionContext, points: Floats) -> Floats:
     return gain + context.log_feasible(forecast, objectives=False)
 
 
-def opening_of(surrogates: Surrogates, fixed_features: Floats) -> Opening | None:
+def warm_start_of(surrogates: Surrogates, fixed_features: Floats) -> WarmStart | None:
     """None with no head start, and once there are readings enough to have found it wanting."""
     starts, spec, runs = surrogates.head_starts, surrogates.spec, surrogates.runs
     if not starts or (_testable(surrogates) and not _followed(surrogates)):
@@ -125,7 +125,7 @@ def opening_of(surrogates: Surrogates, fixed_features: Floats) -> Opening | None
     if context.objectives:
         typical = np.median(context.costs(context.forecast(starts.sample)), axis=1)
         context = replace(context, typical=typical).reaching(typical[None] + POOR * (len(typical) == 1))
-    return Opening(surrogates, context, seeds)
+    return WarmStart(surrogates, context, seeds)
 
 
 def _unscaled(before: Surrogates, name: str) -> bool:
