@@ -27,6 +27,10 @@ def without_luck(surrogates: Surrogates, outcome: Outcome) -> Floats | None:
         return None
     if surrogates.model(outcome.name) is None:
         return None
+    if outcome.formula and outcome.entry in surrogates.curves:
+        return np.where(
+            np.isnan(as_of_today(surrogates, outcome)), np.nan, _without_luck(surrogates, outcome, False)
+        )
     measured = {part.name: _without_luck(surrogates, part, outcome.formula is not None) for part in parts}
     values = worked_out(surrogates.spec, outcome.name, surrogates.points, measured)
     today = as_of_today(surrogates, outcome)

@@ -10,7 +10,7 @@ from nextrun.arrays import Floats, Ints
 from nextrun.models import ComposedSurrogate, DriftForecast, OutcomeModel, Scale, normal_scores, plain_scale
 from nextrun.models.composed import UNDEFINED
 from nextrun.records import Records, formula_table, grade_of, marks, sign_of
-from nextrun.spec import Outcome, Spec
+from nextrun.spec import CurveScore, Outcome, Spec
 
 SCALE_RUNS = 500
 
@@ -37,12 +37,15 @@ def worked_out(spec: Spec, name: str, points: Floats, measured: Mapping[str, Flo
 
 def scores_of(spec: Spec, parts: Sequence[Outcome]) -> Floats:
     """Standard normal samples for each of these parts, the same whichever formula asks."""
-    every = [part.name for part in spec.measured_parts(*spec.derived)]
+    formulas = (name for name in spec.derived if not isinstance(spec.outcome(name), CurveScore))
+    every = [part.name for part in spec.measured_parts(*formulas, *(part.name for part in parts))]
     return normal_scores(len(every))[[every.index(part.name) for part in parts]]
 
 
-def formula_model(records: Records, outcome: Outcome, models: Mapping[str, OutcomeModel]) -> OutcomeModel:
-    """`models` has one for each measured outcome that goes into it."""
+def formula_model(
+    records: Records, outcome: Outcome, models: Mapping[str, OutcomeModel], scores: Floats
+) -> OutcomeModel:
+    """`models` has one for each measured outcome that goes into it, and `scores` a row of samples."""
     spec, rows, parts = (
         records.spec,
         records.measured(outcome.name),
@@ -69,7 +72,7 @@ def formula_model(records: Records, outcome: Outcome, models: Mapping[str, Outco
     surrogate = ComposedSurrogate(
         tuple(model.surrogate for model in ordered),
         lambda x, latents: scale.to_latent(values(x, latents)),
-        scores_of(spec, parts),
+        scores,
         records.x[rows[kept]],
         tuple(model.kept.cumsum()[place[kept]] - 1 for model, place in zip(ordered, places, strict=True)),
         UNDEFINED * (sign_of(outcome) or (-1 if outcome.max is None else 1)),

@@ -23,8 +23,9 @@ from nextrun.models import (
 from nextrun.records import Records, margin, marks
 from nextrun.runs import Runs
 from nextrun.space.space import Fixed, Space
-from nextrun.spec import Outcome, Spec
+from nextrun.spec import CurveScore, Outcome, Point, Spec
 from nextrun.spec.model import Scatter
+from nextrun.surrogates.curves import CurvePosterior
 from nextrun.surrogates.formulas import formula_model, from_latent, scores_of, worked_out
 from nextrun.surrogates.observations import observe
 from nextrun.surrogates.predictive import Predictive
@@ -71,6 +72,13 @@ class Surrogates(Records):
     def head_starts(self) -> HeadStarts:
         return HeadStarts(self.space, self.layout, self.focus.sources if self.focus else [])
 
+    @cached_property
+    def curves(self) -> dict[str, CurvePosterior]:
+        """Those whose points share a model. Safety and head starts need a model for each point."""
+        guarded = {o.entry for o in self.spec.measured_parts(*(o.name for o in self.spec.safety_limits))}
+        shared = (c for name, c in self.spec.curves.items() if name not in guarded and not self.head_starts)
+        return {curve.name: CurvePosterior(self, curve, self.layout) for curve in shared}
+
     def kept(self, name: str) -> Ints:
         """The rows of the readings that an outcome's model was fitted to."""
         model = self.model(name)
@@ -103,11 +111,21 @@ class Surrogates(Records):
     def _modelled(self, name: str) -> OutcomeModel | None:
         if name in self.spec.formulas:
             return None
+        if curve := self.curves.get((outcome := self.spec.outcome(name)).entry):
+            return curve.point(name) if isinstance(outcome, Point) else curve.score(outcome)
         if name not in self.spec.derived:
             return self._fitted(name)
         parts = self.spec.measured_parts(name)
         models = {part.name: model for part in parts if (model := self.model(part.name))}
-        return formula_model(self, self.spec.outcome(name), models) if len(models) == len(parts) else None
+        return formula_model(self, outcome, models, self.scores(parts)) if len(models) == len(parts) else None
+
+    def scores(self, parts: Sequence[Outcome]) -> Floats:
+        """Standard normal samples for each of these measured outcomes. Those of one curve are correlated."""
+        scores = scores_of(self.spec, parts)
+        for name, curve in self.curves.items():
+            if len(rows := [i for i, part in enumerate(parts) if part.entry == name]) > 1:
+                scores[rows] = curve.correlated([parts[i].name for i in rows], scores[rows])
+        return scores
 
     def _fitted(self, name: str) -> OutcomeModel | None:
         if not len(self.measured(name)):
@@ -199,8 +217,14 @@ class Surrogates(Records):
         self, names: Sequence[str], points: Floats, count: int, rng: np.random.Generator
     ) -> dict[str, Floats]:
         """Samples of the true values, as count × points. They are joint across points and outcomes."""
-        x, measured = self.space.features(points), {}
-        for part in self.spec.measured_parts(*names):
+        x, measured = self.space.features(points), dict[str, Floats]()
+        scores = [o for o in map(self.spec.outcome, names) if o.entry in self.curves and o.formula]
+        needed = [*scores, *self.spec.measured_parts(*set(names) - {o.name for o in scores})]
+        for name, curve in self.curves.items():
+            if len(curve.rows) and (own := [part.name for part in needed if part.entry == name]):
+                with one_blas_thread():
+                    measured |= curve.draws(own, x, count, rng)
+        for part in (part for part in needed if part.name not in measured):
             measured[part.name] = np.full((count, len(x)), np.nan)
             if model := self.model(part.name):
                 with one_blas_thread():
@@ -231,16 +255,17 @@ class Surrogates(Records):
         return np.exp(np.minimum(total + self._log_dependence(points, noisy), least))
 
     def _log_dependence(self, points: Floats, noisy: bool) -> Floats | float:
-        """Chances multiply, except for limits that share a measured part. Joint samples correct that."""
-        parts = {o.name: self.spec.measured_parts(o.name) for o in self.spec.limits}
-        uses = Counter(part.name for each in parts.values() for part in each)
-        tied = [o for o in self.spec.limits if any(uses[part.name] > 1 for part in parts[o.name])]
+        """Chances multiply, except for limits that share a part or a curve. Joint samples correct that."""
+        limits = [o for o in self.spec.limits if not isinstance(o, CurveScore)]
+        parts = {o.name: {part.entry for part in self.spec.measured_parts(o.name)} for o in limits}
+        uses = Counter(part for each in parts.values() for part in each)
+        tied = [o for o in limits if any(uses[part] > 1 for part in parts[o.name])]
         if not tied or self.unmeasured:
             return 0.0
         shared, found = self.spec.measured_parts(*(o.name for o in tied)), []
         for block in np.array_split(points, 1 + len(points) // BLOCK):
             measured = {}
-            for part, scores in zip(shared, scores_of(self.spec, shared), strict=True):
+            for part, scores in zip(shared, self.scores(shared), strict=True):
                 predictive = self.predictive(part.name, block)
                 assert predictive is not None
                 latent = predictive.marginal(noisy).quantile(scores[:, None])

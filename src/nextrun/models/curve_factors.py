@@ -1,0 +1,152 @@
+"""Writes curves as a few shapes, and how much of each shape each run has.
+
+The shapes are principal components. Where runs stop early, the places fall into stages, and each later stage
+has the components of what a regression on the earlier ones leaves. Each component is then read by just the
+runs that reached its stage, as in the autoregressive model of Kennedy and O'Hagan (2000).
+
+z is runs × places, standardized at each place, with NaN where a point was not read.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextrun.arrays import Bools, Floats, Ints
+from nextrun.models import curve_tuning as tuning
+
+PENALTIES = np.logspace(-5, 1, 13)  # of the largest squared singular value
+TRAINING_RUNS = 200
+HELD_OUT_RUNS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Component:
+    rows: Ints  # the runs that reached its stage
+    scores: Floats  # for each of them
+    weights: Floats  # for each place: what its reading adds to a score
+    doubt: Floats  # the variance of each score that comes from gaps
+    # With the earlier scores less their `centres` as t, the regression adds |t @ leverage|² of its variance.
+    centres: Floats
+    leverage: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """z is `level` + scores @ `loadings`, but for a rest whose variance at each place is `leftover`."""
+
+    components: list[Component]
+    level: Floats
+    loadings: Floats  # components × places
+    leftover: Floats
+    filled: Floats  # z with its gaps filled in
+
+
+def factored(at: Floats, z: Floats, low: Floats, high: Floats) -> Factors:
+    """`low` and `high` are the ends of each reading, which differ for a bound. Every place has a reading."""
+    last = z.shape[1] - 1 - (~np.isnan(z))[:, ::-1].argmax(axis=1)
+    ends = _stage_ends(last)
+    filled, doubt = _filled(at, z, low, high, ends[ends.searchsorted(last)])
+    components: list[Component] = []
+    level, leftover, loadings = np.zeros(len(at)), np.zeros(len(at)), np.empty((0, len(at)))
+    scores = np.empty((len(z), 0))
+    for first, end in zip([0, *(ends[:-1] + 1)], ends + 1, strict=True):
+        rows, places = np.flatnonzero(last >= first), slice(first, end)
+        centres, mean = scores[rows].mean(axis=0), filled[rows, places].mean(axis=0)
+        earlier, rest = scores[rows] - centres, filled[rows, places] - mean
+        slopes, leverage, _ = _ridge(earlier, rest)
+        rest = rest - earlier @ slopes
+        shapes, leftover[places] = _principal(rest)
+        level[places], loadings[:, places] = mean - centres @ slopes, slopes
+        weights, own = np.zeros((len(shapes), len(at))), np.zeros((len(z), len(shapes)))
+        weights[:, places], own[rows] = shapes, rest @ shapes.T
+        loadings, scores = np.vstack([loadings, weights]), np.hstack([scores, own])
+        if components:
+            weights -= shapes @ slopes.T @ np.array([each.weights for each in components])
+        components += [
+            Component(rows, score[rows], weight, doubt[rows] @ weight**2, centres, leverage)
+            for score, weight in zip(own.T, weights, strict=True)
+        ]
+    return Factors(components, level, loadings, leftover, filled)
+
+
+def _stage_ends(last: Ints) -> Ints:
+    """The places at which most runs stop, and the last."""
+    places, counts = np.unique(last, return_counts=True)
+    usual = np.argsort(-counts[:-1], kind="stable")[: tuning.MOST_STAGES - 1]
+    return np.append(np.sort(places[usual]), places[-1])
+
+
+def _principal(rest: Floats) -> tuple[Floats, Floats]:
+    """The leading components, and at each place the variance that they leave of an unseen curve."""
+    rest = rest[:: 1 + len(rest) // TRAINING_RUNS]
+    left, sizes, shapes = np.linalg.svd(rest, full_matrices=False)
+    floor = tuning.LEAST_COMPONENT * sizes[0]
+    if len(sizes) > 2 * tuning.MOST_COMPONENTS:  # most of so many are noise
+        floor = max(floor, tuning.ABOVE_NOISE * np.median(sizes))
+    count = int(np.clip(np.count_nonzero(sizes > floor), 1, tuning.MOST_COMPONENTS))
+    coordinates, errors = left * sizes, []
+    if len(rest) < 3:
+        return shapes[:count], np.ones(rest.shape[1])
+    for i in range(0, len(rest), 1 + len(rest) // HELD_OUT_RUNS):
+        others = np.delete(coordinates, i, axis=0)
+        seen = np.linalg.svd(others - others.mean(axis=0), full_matrices=False)[2][
+            : min(count, len(rest) - 2)
+        ]
+        own = coordinates[i] - others.mean(axis=0)
+        errors.append(own - own @ seen.T @ seen)
+    return shapes[:count], np.mean((np.array(errors) @ shapes) ** 2, axis=0)
+
+
+def _ridge(a: Floats, b: Floats, centred: bool = True) -> tuple[Floats, Floats, Floats]:
+    """The slopes of b on a, a root of their covariance for errors of variance 1, and leave-one-out errors.
+
+    The penalty is the one with the least such errors. `centred` says that the columns' means were taken off.
+    """
+    if not a.shape[1] or len(a) < 2 + centred or not a.any():
+        return np.zeros((a.shape[1], b.shape[1])), np.zeros((a.shape[1], 0)), b
+    left, sizes, right = np.linalg.svd(a, full_matrices=False)
+    along, penalties = left.T @ b, PENALTIES * sizes[0] ** 2
+
+    def errors(penalty: float) -> Floats:
+        kept = sizes**2 / (sizes**2 + penalty)
+        pull = left**2 @ kept + centred / len(a)
+        return np.asarray((b - left * kept @ along) / np.maximum(1 - pull, 1e-9)[:, None])
+
+    best = min(penalties.tolist(), key=lambda penalty: float(np.sum(errors(penalty) ** 2)))
+    return right.T * (sizes / (sizes**2 + best)) @ along, right.T / np.sqrt(sizes**2 + best), errors(best)
+
+
+def _filled(at: Floats, z: Floats, low: Floats, high: Floats, ends: Ints) -> tuple[Floats, Floats]:
+    """With a value for each gap and bound up to a run's end, and the variance of that value.
+
+    It is read off the line between its neighbours, and corrected by what the other runs show of that line.
+    """
+    read, exact = ~np.isnan(z), low == high
+    drawn, doubt = z.copy(), np.zeros(z.shape)
+    for i in np.flatnonzero(~read.all(axis=1)):
+        drawn[i] = np.interp(at, at[read[i]], z[i, read[i]])
+    filled, gaps = drawn.copy(), ~exact & (np.arange(len(at)) <= ends[:, None])
+    alike: dict[bytes, list[int]] = {}
+    for i in np.flatnonzero(gaps.any(axis=1) & exact.any(axis=1)).tolist():
+        alike.setdefault(gaps[i].tobytes() + exact[i].tobytes(), []).append(i)
+    for rows in alike.values():
+        wanted, given = gaps[rows[0]], exact[rows[0]]
+        others = _teachers(read[:, wanted], rows)
+        lines = np.array(
+            [np.interp(at[wanted], at[given], curve[given]) for curve in drawn[[*others, *rows]]]
+        )
+        slopes, _, errors = _ridge(
+            drawn[others][:, given], drawn[others][:, wanted] - lines[: len(others)], False
+        )
+        cells, count = np.ix_(rows, wanted), max(len(others), 1)
+        filled[cells] = lines[len(others) :] + drawn[rows][:, given] @ slopes
+        doubt[cells] = np.sum(errors**2, axis=0) / count + 1 / count**2
+    return np.fmin(np.fmax(filled, low), high), doubt
+
+
+def _teachers(read: Bools, without: list[int]) -> Ints:
+    """The other runs that have most of some places."""
+    counts = read.sum(axis=1)
+    counts[without] = 0
+    rows = np.flatnonzero((counts > 0) & (counts >= 0.75 * counts.max()))
+    return rows[:: 1 + len(rows) // TRAINING_RUNS]

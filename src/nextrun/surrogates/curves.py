@@ -1,0 +1,148 @@
+"""The posterior of a curve. Its points, its distance and its band are all views of one model."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from nextrun.arrays import Floats, Ints
+from nextrun.models import (
+    ComposedSurrogate,
+    Layout,
+    Observations,
+    OutcomeModel,
+    Task,
+    normal_scores,
+    plain_scale,
+)
+from nextrun.models.curve import CurveModel, model_curve
+from nextrun.records import Records, marks
+from nextrun.spec import Outcome
+from nextrun.spec.curves import Curve, CurveFormula, Excess
+
+SAMPLED_PLACES = 48  # of a long curve, where a sample of all would be too slow
+
+Function = Callable[[Sequence[Floats]], Floats]  # of an array for each component
+
+
+class CurvePosterior:
+    def __init__(self, records: Records, curve: Curve, layout: Layout) -> None:
+        self._records, self._layout, self.curve = records, layout, curve
+        self._first = records.spec.outcome(curve.points[0])
+        self._readings = [records.readings(name) for name in curve.points]
+        self._values = np.column_stack([each.value for each in self._readings])
+        read = ~np.isnan(self._values) & records.runs.finished[:, None]
+        self.rows, self._places = np.flatnonzero(read.any(axis=1)), np.flatnonzero(read.any(axis=0))
+        # A place that no run has read has no model.
+        self.columns = {curve.points[place]: j for j, place in enumerate(self._places.tolist())}
+
+    @cached_property
+    def model(self) -> CurveModel:
+        records, rows, cells = self._records, self.rows, np.ix_(self.rows, self._places)
+        zeros, timeline = np.zeros(len(rows)), records.timeline
+        where = Observations(
+            records.x[rows], *[zeros] * 5, timeline.age[rows], timeline.blocks[rows], records.rank[rows]
+        )
+        stated, noise = self._first.noise_sd, None
+        if stated is not None:
+            noise = stated / np.sqrt(np.column_stack([each.count for each in self._readings])[cells].clip(1))
+        task = Task(self._layout, where, slips=True, effects=True, log=self._first.log or None)
+        sides = np.column_stack([each.side for each in self._readings])[cells]
+        return model_curve(task, self.curve.at[self._places], self._values[cells], sides, noise)
+
+    def point(self, name: str) -> OutcomeModel | None:
+        return self.model.point(self.columns[name]) if name in self.columns else None
+
+    def score(self, outcome: Outcome) -> OutcomeModel | None:
+        """Of its distance or its band. None while one of their places has no reading."""
+        formula = self._records.spec.derived[outcome.name]
+        assert isinstance(formula, CurveFormula)
+        if not self.columns.keys() >= set(formula.names):
+            return None
+        model, function = self.model, self._function(formula)
+        usual = function([part.mean(model.x[:: 1 + len(model.x) // 500]) for part in model.parts.surrogates])
+        scale, complete = plain_scale(usual, marks(outcome)), model.fitted.all(axis=0)
+        own = np.isin(self.rows, self._records.measured(outcome.name))
+        surrogate = ComposedSurrogate(
+            model.parts.surrogates,
+            lambda _, parts: scale.to_latent(function(parts)),
+            normal_scores(len(model.models)),
+            model.x[complete & own],
+            tuple(fitted.cumsum()[complete & own] - 1 for fitted in model.fitted),
+        )
+        places = self._places_of(formula)
+        today = formula.of(model.values(model.today[own][:, places], places))
+        y, kept = scale.to_latent(today), complete[own]
+        return OutcomeModel(scale, surrogate, model.smoothness, kept, y, corrected=model.corrected)
+
+    def draws(
+        self, names: Sequence[str], x: Floats, count: int, rng: np.random.Generator
+    ) -> dict[str, Floats]:
+        """Joint samples of some points and scores, as count × settings. Those with no model are left out."""
+        model, found = self.model, {}
+        parts = [part.sample(x, count, rng) for part in model.parts.surrogates]
+        for name in names:
+            formula = self._records.spec.derived.get(name)
+            if name in self.columns:
+                found[name] = self._at(parts, np.array([self.columns[name]]))[..., 0]
+            elif isinstance(formula, CurveFormula) and self.columns.keys() >= set(formula.names):
+                found[name] = self._function(formula)(parts)
+        return found
+
+    def correlated(self, names: Sequence[str], scores: Floats) -> Floats:
+        """Independent normal samples, a row for each of these points, given the posterior's correlation."""
+        model, columns = self.model, [self.columns[name] for name in names]
+        loadings = model.loadings[:, columns]
+        covariance = loadings.T * self._usual_variances @ loadings + np.diag(model.factors.leftover[columns])
+        sds = np.sqrt(covariance.diagonal()) + 1e-12
+        sizes, ways = np.linalg.eigh(covariance / sds / sds[:, None])
+        return np.asarray(ways * np.sqrt(sizes.clip(0)) @ ways.T @ scores)
+
+    @cached_property
+    def _usual_variances(self) -> Floats:
+        """Of each component, at a setting among the runs that is not one of them."""
+        parts, x = self.model.parts, self.model.x[:: 1 + len(self.model.x) // 100]
+        return np.asarray(np.mean(parts.predict((x + np.roll(x, 1, axis=0)) / 2)[1] ** 2, axis=1))
+
+    def _places_of(self, formula: CurveFormula) -> Ints:
+        return np.array([self.columns[name] for name in formula.names])
+
+    def _at(self, parts: Sequence[Floats], places: Ints) -> Floats:
+        return self.model.values(self.model.latent(parts, places), places).clip(*self._first.extent)
+
+    def _function(self, formula: CurveFormula) -> Function:
+        """What the components leave out adds to a distance, as it does to that of a run."""
+        model, places = self.model, self._places_of(formula)
+        if isinstance(formula, Excess):
+            return self._worst(formula, places)
+        wanted, level = self.curve.wanted[formula.places], model.level[places]
+        middle = model.values(level, places)
+        rest = np.mean((model.values(level + np.sqrt(model.factors.leftover[places]), places) - middle) ** 2)
+        if len(places) > SAMPLED_PLACES and not any(scale.warp for scale in model.scales):
+            # The sum of squares is a quadratic form in the components, whatever the number of places.
+            shapes = model.values(level + model.loadings[:, places], places) - middle
+            root = np.linalg.qr(np.vstack([middle - wanted, shapes]).T, mode="r").T / np.sqrt(len(places))
+            return lambda parts: np.sqrt(np.sum((root[0] + np.stack(parts, -1) @ root[1:]) ** 2, -1) + rest)
+        some = np.arange(0, len(places), 1 + (len(places) - 1) // SAMPLED_PLACES)
+        return lambda parts: np.sqrt(np.mean((self._at(parts, places[some]) - wanted[some]) ** 2, -1) + rest)
+
+    def _worst(self, formula: Excess, places: Ints) -> Function:
+        """Among many places, it looks at those that are the worst in some curves like the runs'."""
+        model, some = self.model, np.arange(len(places))
+        if len(places) > SAMPLED_PLACES:
+            means = model.parts.predict(model.x)[0]
+            inside = formula.of(self._at(list(means), places)).argsort()[:8]
+            spread = normal_scores(len(means))[:, None] * np.array([0.1, 0.5])[:, None]
+            near = (np.tile(means[:, inside], 256)[:, None, : spread.shape[2]] + spread).reshape(
+                len(means), -1
+            )
+            worst = formula.at_each(self._at(list(np.hstack([means, near])), places)).argmax(axis=1)
+            some = np.unique(worst)
+            some = np.union1d(some[:: 1 + len(some) // SAMPLED_PLACES], worst[inside])
+        low, high = self.curve.low[formula.places[some]], self.curve.high[formula.places[some]]
+
+        def worst_of(parts: Sequence[Floats]) -> Floats:
+            values = self._at(parts, places[some])
+            return np.asarray(np.fmax(low - values, values - high).max(axis=-1))
+
+        return worst_of
