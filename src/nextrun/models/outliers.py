@@ -57,7 +57,9 @@ def judged(current: Hypothesis, new: Bools) -> Hypothesis | None:
 def wild(hypothesis: Hypothesis) -> Bools:
     """Readings so far beyond all others that they are worth a question, whatever a model makes of them."""
     y = hypothesis.task.observations.y
-    return stand_apart(hypothesis.scale.to_latent(y) if hypothesis.task.log else y, np.isfinite(y), tuning.WILD_GAP)
+    return stand_apart(
+        hypothesis.scale.to_latent(y) if hypothesis.task.log else y, np.isfinite(y), tuning.WILD_GAP
+    )
 
 
 def log_chance_of_slips(hypothesis: Hypothesis) -> float:

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from nextrun.arrays import Floats, Ints
+from nextrun.arrays import Floats
 from nextrun.models import Observations
+from nextrun.readings import Readings
 from nextrun.records import Records, grade_edges, grade_of
 from nextrun.spec import Outcome
 
@@ -21,7 +22,7 @@ def observe(records: Records, outcome: Outcome) -> Observations:
     return Observations(
         records.x[rows],
         readings.value,
-        *_intervals(outcome, readings.value, readings.side),
+        *_intervals(outcome, readings),
         known_sd=np.where(learnt, 0, stated),
         learnt_share=learnt * counts.max(initial=1) / counts,
         age=records.timeline.age[rows],
@@ -30,11 +31,9 @@ def observe(records: Records, outcome: Outcome) -> Observations:
     )
 
 
-def _intervals(outcome: Outcome, y: Floats, sides: Ints) -> tuple[Floats, Floats]:
-    low, high = y, y
-    if outcome.grades is not None:
-        grade = grade_of(outcome, y)
-        low, high = grade_edges(outcome)[grade], grade_edges(outcome)[grade + 1]
-    if sides.any():
-        low, high = np.where(sides < 0, -math.inf, low), np.where(sides > 0, math.inf, high)
-    return low, high
+def _intervals(outcome: Outcome, readings: Readings) -> tuple[Floats, Floats]:
+    if outcome.grades is None:
+        return readings.ends[:, 0], readings.ends[:, 1]
+    grade, edges = grade_of(outcome, readings.value), grade_edges(outcome)
+    low, high = edges[grade], edges[grade + 1]
+    return np.where(readings.side < 0, -math.inf, low), np.where(readings.side > 0, math.inf, high)
