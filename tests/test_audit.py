@@ -16,7 +16,7 @@ from benchmarks.audit.generator import generate
 from benchmarks.audit.invariants import INVARIANTS, broken
 from benchmarks.audit.player import Error, play, run_numbers
 
-KNOWN_TO_BREAK = ["confirmed_runs_prove_the_limits", "the_window_holds_no_run_that_broke_a_limit"]
+KNOWN_TO_BREAK = ["the_window_holds_no_run_that_broke_a_limit"]
 
 # Each of these has broken an invariant that the first seeds leave whole.
 TELLING_SEEDS = [61, 85, 89, 93, 97, 99, 148, 227, 252, 463]

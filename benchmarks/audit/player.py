@@ -16,7 +16,7 @@ from benchmarks.audit.twins import TWINS
 from nextrun import Campaign, NextrunError
 
 PROBES = 6
-SECOND_BATCH_EVERY, FIGURES_EVERY = 5, 20  # campaigns
+SECOND_BATCH_EVERY, FIGURES_EVERY, DOCUMENT_EVERY = 5, 20, 3  # campaigns
 
 
 class Table(list[dict[str, Any]]):
@@ -50,6 +50,7 @@ class Answers:
     window: Table = field(default_factory=Table)
     again: dict[str, Table] = field(default_factory=dict)  # `predict` at the settings that others gave
     confirming: list[Run] = field(default_factory=list)
+    confirmations: Table = field(default_factory=Table)
 
     @property
     def says_stop(self) -> bool:
@@ -57,7 +58,7 @@ class Answers:
 
     @property
     def confirmed(self) -> bool:
-        return any(line.startswith("Confirmed") for line in self.status.advice)
+        return any(row["verdict"] == "confirmed" for row in self.confirmations)
 
     @property
     def today(self) -> int:
@@ -99,6 +100,7 @@ class Play:
     batches: list[Batch] = field(default_factory=list)
     twin: Answers | None = None  # after the history, in the case's own names and units
     chances: dict[str, list[float]] = field(default_factory=dict)  # at the probes, with one limit alone
+    confirmed_later: list[Table] = field(default_factory=list)  # `confirmations`, before and after more runs
     errors: list[Error] = field(default_factory=list)
 
 
@@ -150,11 +152,22 @@ class _Player:
             record.answers.append(self.ask(campaign))
             if case.seed % FIGURES_EVERY == 1:
                 self.attempt("figures", _draw, campaign)
+            if record.answers[-1].confirmations:
+                self.attempt("confirmations", self.go_on_after_confirming, campaign)
+
+    def go_on_after_confirming(self, campaign: Campaign) -> None:
+        if self.case.seed % DOCUMENT_EVERY == 0:
+            campaign.handover_html()
+        self.record.confirmed_later.append(Table(campaign.confirmations()))
+        campaign.record([self.case.make(setting, len(self.made)).row() for setting in self.probes], new=True)
+        campaign.cancel(1)
+        self.record.confirmed_later.append(Table(campaign.confirmations()))
 
     def ask(self, campaign: Campaign) -> Answers:
         runs, best, status = Table(campaign.runs()), Table(campaign.best()), campaign.status()
         answers = Answers(dict(self.made), runs, best, status, self.predict(campaign, self.probes))
         answers.confirming = [run for b in self.record.batches if b.verb == "confirm" for run in b.made]
+        answers.confirmations = Table(campaign.confirmations())
         answers.again["best"] = self.predict(campaign, best)
         return answers
 

@@ -152,6 +152,41 @@ def test_format_2_keeps_its_bounds_grades_and_replicates(tmp_path):
         assert campaign.runs().loc[0, columns].tolist() == [42, 43, 0.02, "<", "pass", "A"]
 
 
+def test_the_confirmations_of_version_0_2_0_open_whole_and_go_on(storage, tmp_path):
+    """The limit on impurity and the unit of time were changed before the fourth, which tests a window."""
+    with restore("format_2_confirmed", tmp_path) as source:
+        for verb in ("runs", "history"):
+            then = pd.read_csv(FIXTURES / f"format_2_confirmed_{verb}.csv")
+            now = pd.read_csv(StringIO(getattr(source, verb)().to_csv()))
+            pd.testing.assert_frame_equal(now[then.columns], then)
+        old = source.confirmations()
+        assert old.verdict.tolist() == ["inconclusive", "confirmed", "inconclusive", "pending"]
+        assert old.duration.tolist()[:3] == [3600, 3600, 3000]
+        assert "cancelled run 16 missed the limit" in old.attrs["notes"][0]
+        assert "run 21 was made at duration = 4200 s" in old.attrs["notes"][2]
+        assert "at most 3<" in source.handover(tmp_path / "2.html", 2).read_text(encoding="utf-8")
+        source.copy_to(storage)
+    sql(storage, "UPDATE nextrun_format SET version_num = '2'")
+    with Campaign(tmp_path / "format_2_confirmed.toml", storage) as campaign:
+        campaign.record([{"run": 23, "yield": 49, "impurity": 2.6}])
+        campaign.record(campaign.confirm(2, run=6).assign(**{"yield": 90, "impurity": 1.51}))
+    with Campaign(tmp_path / "format_2_confirmed.toml", storage) as campaign:
+        new = campaign.confirmations()
+        assert new.attrs["notes"][:3] == old.attrs["notes"][:3]
+        assert new.verdict.tolist()[3:] == ["not confirmed", "confirmed"]
+        assert "measured at the corners" in campaign.handover_html(4)
+
+
+def test_format_3_keeps_its_confirmation_through_a_copy(storage, tmp_path):
+    with restore("format_3", tmp_path) as source:
+        document = source.handover_html()
+        source.copy_to(storage)
+    with Campaign(tmp_path / "format_3.toml", storage) as campaign:
+        assert campaign.handover_html() == document
+        campaign.record([{"run": run, "hardness": 50, "monomer": 0.6} for run in (10, 11)])
+        assert campaign.confirmations()[["verdict", "cure"]].to_numpy().tolist() == [["confirmed", 80]]
+
+
 def test_a_newer_format_is_refused_also_by_a_campaign_already_open(storage, connect, row):
     campaign = connect(storage)
     campaign.record([row])

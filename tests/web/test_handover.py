@@ -36,3 +36,35 @@ def test_the_pages_show_the_window_and_ask_for_its_confirmation(surveyed, page, 
     expect(page.get_by_role("region", name="The operating window")).to_contain_text("the limit on y")
     page.locator("[data-figure=window]").scroll_into_view_if_needed()
     expect(page.locator("[data-figure=window] .legend")).to_contain_text("set-point")
+
+
+def test_each_verdict_stands_beside_its_own_settings_and_leads_to_its_document(
+    surveyed, robot, page, server, accessible
+):
+    for run, y in ((2, 1.5), (7, 0.5)):
+        (planned,) = robot.post("/api/confirm", json={"n": 1, "run": run}).json()["rows"]
+        robot.post("/api/record", json={"rows": [planned | {"y": y}]})
+    assert [row["verdict"] for row in robot.get("/api/confirmations").json()["rows"]] == [
+        "not confirmed",
+        "confirmed",
+    ]
+    page.goto(server.link)
+    page.get_by_role("link", name="Set-point", exact=True).click()
+    expect(page.locator("#chosen")).to_contain_text("No confirmation is for exactly this set-point")
+    expect(page.locator("#confirmation-1 .verdict.error")).to_contain_text("at a = 0 and b = 0.25")
+    expect(page.locator("#confirmation-2 .verdict.success")).to_contain_text("at a = 0.25 and b = 0.25")
+    accessible(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="document of confirmation 1").click()
+    document = download.value.path().read_text(encoding="utf-8")
+    assert "Do not hand this set-point over" in document
+    page.set_content(document)
+    accessible(page)
+
+
+def test_the_set_point_of_no_choice_and_of_a_run_with_a_fixed_value(surveyed, robot):
+    for part in ("handover", "set-point", "window"):
+        assert robot.get(f"/parts/{part}?run=").text == robot.get(f"/parts/{part}").text
+    text = robot.get("/parts/set-point?run=2&fix.a=0.1").text
+    assert "settings of run 2, but with another a" in text
+    assert "run 2 had 0<" in text

@@ -1,12 +1,22 @@
 """What must always hold. An invariant is a function that yields a line for each time that it does not."""
 
-from benchmarks.audit.invariants import batches, findings, predictions, runs, symmetry, verbs, windows
+from benchmarks.audit.invariants import (
+    batches,
+    confirmations,
+    findings,
+    predictions,
+    runs,
+    symmetry,
+    verbs,
+    windows,
+)
 from benchmarks.audit.invariants.table import INVARIANTS, broken
 
 __all__ = [
     "INVARIANTS",
     "batches",
     "broken",
+    "confirmations",
     "findings",
     "predictions",
     "runs",

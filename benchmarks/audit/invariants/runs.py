@@ -180,16 +180,3 @@ def status_does_not_deny_its_feasible_runs(case: Case, answers: Answers) -> Brea
     if answers.best:
         denials = (line for line in answers.status.advice if line.startswith("No run is feasible yet"))
         yield from (f"run {answers.best[0]['run']} is best, beside: {line}" for line in denials)
-
-
-@of_answers
-def confirmed_runs_prove_the_limits(case: Case, answers: Answers) -> Breaks:
-    """A window's corners may miss a limit, so they are left out."""
-    if not answers.confirmed or case.spec.get("aim") == "window":
-        return
-    for name in case.having("min", "max"):
-        value = mean(reading(case, run, name) for run in answers.confirming)
-        if not (value and value.within(*case.limits(name))):
-            yield f"confirmed with {name} in {value}, against {case.limits(name)}"
-    if not all(run.status == "done" and is_safe(case, run) for run in answers.confirming):
-        yield "confirmed, though a run failed or is not known to be safe"
