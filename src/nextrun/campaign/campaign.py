@@ -18,9 +18,9 @@ from nextrun.campaign import frames
 from nextrun.campaign.state import CampaignState, PathLike
 from nextrun.campaign.writing import Seen, commit, request_digest, seen_by_run
 from nextrun.editing import RunTable
-from nextrun.recording import ID_COLUMN, Intent, Receipt, holds_unrecorded, reconcile
+from nextrun.recording import ID_COLUMN, Receipt, RecordOptions, holds_unrecorded, reconcile
 from nextrun.runs import Runs, Status
-from nextrun.sheets import Source, read_results
+from nextrun.sheets import TableSource, read_results
 from nextrun.space.space import Fixed
 from nextrun.spec import Spec
 from nextrun.storage import Location, Transaction
@@ -116,7 +116,7 @@ class Campaign:
 
     def record(
         self,
-        results: Source,
+        results: TableSource,
         *,
         sheet: str | None = None,
         dry_run: bool = False,
@@ -141,8 +141,10 @@ class Campaign:
         view.version_with(table.units)  # refuses a second unit before its values are compared
         ids = set(self._sheet_ids().values()) if ID_COLUMN in map(str.casefold, table.extras) else ()
         erase = {view.run(n).number: [c] if isinstance(c, str) else c for n, c in (erase or {}).items()}
-        intent = Intent(correct, new, dry_run, confirm, seen_by_run(view, seen), erase, ids, skip_unknown)
-        decide = partial(reconcile, results=table, intent=intent)
+        options = RecordOptions(
+            correct, new, dry_run, confirm, seen_by_run(view, seen), erase, ids, skip_unknown
+        )
+        decide = partial(reconcile, results=table, options=options)
         if dry_run:
             return decide(view)[1]
         return commit(self._state, view, decide, request_digest(request_id, table, erase, new), table.units)
@@ -181,7 +183,9 @@ class Campaign:
         """Who did what and when, oldest first, with every value that was replaced."""
         return frames.history_frame(self._view(), run)
 
-    def predict(self, settings: Source, fixed: Fixed = None, *, sheet: str | None = None) -> pd.DataFrame:
+    def predict(
+        self, settings: TableSource, fixed: Fixed = None, *, sheet: str | None = None
+    ) -> pd.DataFrame:
         """The settings with NAME_predicted and NAME_sd for each outcome, and p_feasible."""
         return _logged(frames.prediction_frame(self.surrogates(), settings, fixed, sheet))
 

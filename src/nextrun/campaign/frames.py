@@ -15,7 +15,7 @@ from nextrun.arrays import Floats, Ints
 from nextrun.editing import NUMBER, SIDE, RunTable
 from nextrun.errors import NextrunError, Wording
 from nextrun.recording import ID_COLUMN, WARNING_COLUMN
-from nextrun.sheets import Source, blank_sheet, read_settings
+from nextrun.sheets import TableSource, blank_sheet, read_settings
 from nextrun.space.space import Fixed, Space
 from nextrun.spec import Spec
 from nextrun.spec.readings import SIGNS, as_reading
@@ -116,7 +116,7 @@ def sheet_frame(view: RunTable, runs: pd.DataFrame, ids: Mapping[int, str], blan
         for name in ("note", *view.spec.sheet.labels):
             sheet[name] = [view.extras(run).get(name) for run in stored]
     if ID_COLUMN not in sheet:
-        units = "".join(lineage.unit_mark for lineage in view.columns.values())
+        units = "".join(history.unit_mark for history in view.columns.values())
         sheet[ID_COLUMN] = [ids[run.events()[0].revision] + units for run in stored]
     if blank and (reasons := breaches(view)).keys() & {run.number for run in stored}:
         warnings = {number: f"Not allowed by the campaign file: {why}" for number, why in reasons.items()}
@@ -201,7 +201,7 @@ def _deeds(view: RunTable, event: Event) -> Iterator[tuple[str, str, Any, Any]]:
 
 
 def prediction_frame(
-    surrogates: Surrogates, settings: Source, fixed: Fixed, sheet: str | None
+    surrogates: Surrogates, settings: TableSource, fixed: Fixed, sheet: str | None
 ) -> pd.DataFrame:
 
     from nextrun.analysis.support import unknown_notes

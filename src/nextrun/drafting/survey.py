@@ -14,7 +14,7 @@ from nextrun.drafting.roles import GOALS, OUTCOMES, Role, propose_roles, thinned
 from nextrun.drafting.vocabulary import NOTES
 from nextrun.drafting.workbook import gather
 from nextrun.errors import Fault, NextrunError, Remedy, Wording
-from nextrun.sheets import Matcher, Source, fold, quoted, read_tables
+from nextrun.sheets import Matcher, TableSource, fold, quoted, read_tables
 from nextrun.sheets.grids import check_rows
 from nextrun.spec import Column
 from nextrun.spec.layout import SheetLayout
@@ -35,7 +35,7 @@ class Answers:
 
 
 class Survey:
-    def __init__(self, source: Source, answers: Answers) -> None:
+    def __init__(self, source: TableSource, answers: Answers) -> None:
         self.source, self.answers = source, answers
         runs = [label for label, kind in answers.rows.items() if kind == "run"]
         levels = {fold(label).rstrip(":") for label in runs}

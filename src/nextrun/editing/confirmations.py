@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 
 from nextrun.confirmation_record import ConfirmationRecord, PlannedSetting, Prediction, Range, Specification
-from nextrun.editing.amounts import NAME_IN_RULE
-from nextrun.editing.ledger import LEDGER
-from nextrun.editing.lineage import Lineage
-from nextrun.editing.meanings import outcome_table, readings_of
+from nextrun.editing.column_history import ColumnHistory
+from nextrun.editing.column_matching import COLUMN_HISTORIES
+from nextrun.editing.model_inputs import outcome_table, readings_of
 from nextrun.editing.old_confirmations import record_of_format_2
+from nextrun.editing.unconverted_numbers import NAME_IN_RULE
 from nextrun.errors import NextrunError
 from nextrun.readings import Readings
 from nextrun.runs import Confirmation, Runs
@@ -24,9 +24,9 @@ _TOKEN = re.compile(rf""""[^"]*"|'[^']*'|(?<![\w.])(?:{NAME_IN_RULE})(?![\w(])""
 
 
 def read_confirmations(
-    snapshot: Snapshot, runs: Runs, lineages: Mapping[str, Lineage], rows: Sequence[int]
+    snapshot: Snapshot, runs: Runs, histories: Mapping[str, ColumnHistory], rows: Sequence[int]
 ) -> tuple[Confirmation, ...]:
-    """`rows` are the runs whose first event holds a record or a prediction. `lineages` are by key."""
+    """`rows` are the runs whose first event holds a record or a prediction. `histories` are by key."""
     batches: dict[int, list[StoredRun]] = {}
     for row in rows:
         batches.setdefault(snapshot.runs[row].batch, []).append(snapshot.runs[row])
@@ -35,16 +35,18 @@ def read_confirmations(
         event, first = batch[0].events()[0], batch[0].number - 1
         version = snapshot.version_at(event.revision)
         keys = {
-            lineage.name: lineage.key for lineage in LEDGER.validate_json(version.ledger) if lineage.listed
+            history.name: history.key
+            for history in COLUMN_HISTORIES.validate_json(version.ledger)
+            if history.listed
         }
         if event.confirmation is not None:
             record = ConfirmationRecord.model_validate(event.confirmation)
         else:
             record = record_of_format_2(batch, snapshot.runs[:first], version)
-        record = _Translation(record, keys, lineages, batch[0]).record()
+        record = _Translation(record, keys, histories, batch[0]).record()
         stored = snapshot.runs[first : first + record.run_count]
         own = np.arange(first, first + len(stored))
-        by_name = {lineage.name: lineage for lineage in lineages.values()}
+        by_name = {history.name: history for history in histories.values()}
         dropped = {
             name: _dropped(name, each, by_name, stored)
             for name, each in record.outcomes.items()
@@ -58,11 +60,11 @@ def read_confirmations(
 
 
 def _dropped(
-    name: str, specified: Specification, lineages: Mapping[str, Lineage], stored: Sequence[StoredRun]
+    name: str, specified: Specification, histories: Mapping[str, ColumnHistory], stored: Sequence[StoredRun]
 ) -> Readings:
     """The readings of an outcome that the campaign file no longer lists."""
     outcome = Outcome(name=name, values=specified.values, replicates=specified.replicates)
-    read = {part: [lineages[part].read(run) for run in stored] for part in outcome.reading_names}
+    read = {part: [histories[part].read(run) for run in stored] for part in outcome.reading_names}
     return readings_of(outcome, {part.name: outcome_table(part, read) for part in (outcome, *outcome.parts)})
 
 
@@ -73,14 +75,16 @@ class _Translation:
         self,
         record: ConfirmationRecord,
         keys: Mapping[str, str],
-        lineages: Mapping[str, Lineage],
+        histories: Mapping[str, ColumnHistory],
         run: StoredRun,
     ) -> None:
         self._record, self._keys, self._run = record, keys, run
-        self._lineages = {name: lineages[key] for name, key in keys.items()}
-        self._eras = {n: next(e for e in x.eras if e.key == keys[n]) for n, x in self._lineages.items()}
-        self._parameters = {x.name: x for x in lineages.values() if x.listed and x.section == "parameters"}
-        self._names = {name: lineage.name for name, lineage in self._lineages.items()}
+        self._histories = {name: histories[key] for name, key in keys.items()}
+        self._versions = {
+            n: next(e for e in x.versions if e.key == keys[n]) for n, x in self._histories.items()
+        }
+        self._parameters = {x.name: x for x in histories.values() if x.listed and x.section == "parameters"}
+        self._names = {name: history.name for name, history in self._histories.items()}
         taken = {*self._names.values(), *self._parameters}
         for name in record.outcomes.keys() - keys.keys():  # formulas, which keep their names and units
             self._names[name] = f"{name} (earlier)" if name in taken else name
@@ -100,10 +104,10 @@ class _Translation:
 
     def _ranged(self, name: str) -> bool:
         """Whether a parameter is still listed, and still a number."""
-        return self._names[name] in self._parameters and not self._lineages[name].levels
+        return self._names[name] in self._parameters and not self._histories[name].levels
 
     def _number(self, name: str, number: float) -> float:
-        if (lineage := self._lineages.get(name)) is None:
+        if (history := self._histories.get(name)) is None:
             # A curve's score is a distance in the unit of its points.
             point = next(iter(self._record.outcomes[name].curve), None)
             return number * abs(self._number(point, 1) - self._number(point, 0)) if point else number
@@ -111,8 +115,8 @@ class _Translation:
         worded = then is not None and isinstance(then[0], str)
         value: Value = then[min(round(number), len(then) - 1)] if then and worded else number
         with suppress(NextrunError, ValueError):  # a grade that no run had may be gone
-            value = lineage.translate(self._keys[name], value)
-            return float(lineage.levels.index(str(value)) if lineage.levels else value)
+            value = history.translate(self._keys[name], value)
+            return float(history.levels.index(str(value)) if history.levels else value)
         return number
 
     def _reversed(self, name: str) -> bool:
@@ -130,9 +134,9 @@ class _Translation:
     def _planned(self, old: PlannedSetting) -> PlannedSetting:
         run = self._run._replace(data={self._keys[n]: value for n, value in old.settings.items()}, extras={})
         settings = {}
-        for name, lineage in self._parameters.items():
+        for name, history in self._parameters.items():
             with suppress(NextrunError):  # a level that only the record has needs no `renamed`
-                if (value := lineage.read(run)) is not None:
+                if (value := history.read(run)) is not None:
                     settings[name] = value
         return PlannedSetting(
             settings=settings,
@@ -161,21 +165,21 @@ class _Translation:
     def _specified(self, name: str, old: Specification) -> Specification:
         if old.curve:
             curve = {self._names[point]: self._aims(point, *aims) for point, aims in old.curve.items()}
-            unit, seen = self._lineages[next(iter(old.curve))].unit, old.seen and self._pair(name, old.seen)
+            unit, seen = self._histories[next(iter(old.curve))].unit, old.seen and self._pair(name, old.seen)
             return old.model_copy(update={"curve": curve, "unit": unit, "seen": seen})
         if old.formula is not None:
             return old.model_copy(update={"formula": _TOKEN.sub(self._term, old.formula)})
-        lineage, target = self._lineages[name], old.goal if isinstance(old.goal, float) else None
+        history, target = self._histories[name], old.goal if isinstance(old.goal, float) else None
         target, low, high = self._aims(name, target, old.min, old.max)
         goal = {"min": "max", "max": "min"}.get(str(old.goal)) if self._reversed(name) else old.goal
         numbered = [self._number(name, x) for x in old.values or () if not isinstance(x, str)]
         return old.model_copy(
             update={
-                "unit": lineage.unit,
+                "unit": history.unit,
                 "goal": goal if target is None else target,
                 "min": low,
                 "max": high,
-                "values": tuple(lineage.levels or sorted(numbered)) or None,
+                "values": tuple(history.levels or sorted(numbered)) or None,
                 "replicates": tuple(self._names[part] for part in old.replicates),
                 "seen": old.seen and self._pair(name, old.seen),
             }
@@ -189,14 +193,18 @@ class _Translation:
     def _term(self, match: re.Match[str]) -> str:
         """A name or a level in a formula, written so that it has the value that it had then."""
         token, name = match[0], match[0].strip("`")
-        eras = self._eras
+        versions = self._versions
         if token[0] in "\"'":
-            renamed = (era.levels[token[1:-1]] for era in eras.values() if token[1:-1] in era.levels)
+            renamed = (
+                version.levels[token[1:-1]] for version in versions.values() if token[1:-1] in version.levels
+            )
             return f"{token[0]}{next(renamed, token[1:-1])}{token[0]}"
         if (today := self._names.get(name, name)) != name:
             token = today if today.isidentifier() else f"`{today}`"
         scale = (
-            self._lineages[name].scales.get(eras[name].unit or "", UNCHANGED) if name in eras else UNCHANGED
+            self._histories[name].scales.get(versions[name].unit or "", UNCHANGED)
+            if name in versions
+            else UNCHANGED
         )
         if scale == UNCHANGED:
             return token

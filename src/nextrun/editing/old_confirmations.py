@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from nextrun.confirmation_record import SCORES, ConfirmationRecord, PlannedSetting, Prediction, Specification
-from nextrun.editing.ledger import LEDGER
-from nextrun.editing.lineage import Lineage
+from nextrun.editing.column_history import ColumnHistory
+from nextrun.editing.column_matching import COLUMN_HISTORIES
 from nextrun.loader.normalize import in_full, plain, with_grades_numbered, without_units
 from nextrun.spec import Value
 from nextrun.spec.readings import lies_outside, mean_of, side_and_number
@@ -24,7 +24,7 @@ def record_of_format_2(
 ) -> ConfirmationRecord:
     """The limits come from the campaign file as it was stored then, and the settings from the history."""
     document, revision = plain(json.loads(version.document)), batch[0].events()[0].revision
-    columns = {x.name: x for x in LEDGER.validate_json(version.ledger) if x.listed}
+    columns = {x.name: x for x in COLUMN_HISTORIES.validate_json(version.ledger) if x.listed}
     before = [_as_of(run, revision) for run in earlier]
     places: dict[tuple[tuple[str, Value], ...], list[int]] = {}
     for place, run in enumerate(batch):
@@ -58,17 +58,17 @@ def _as_of(run: StoredRun, revision: int) -> StoredRun:
     return run._replace(data={key: x for key, x in data.items() if x is not None}, status=status)
 
 
-def _settings(run: StoredRun, columns: Mapping[str, Lineage]) -> tuple[tuple[str, Value], ...]:
+def _settings(run: StoredRun, columns: Mapping[str, ColumnHistory]) -> tuple[tuple[str, Value], ...]:
     read = ((name, x.read(run)) for name, x in columns.items() if x.section == "parameters")
     return tuple((name, value) for name, value in read if value is not None)
 
 
-def _predictions(run: StoredRun, columns: Mapping[str, Lineage]) -> dict[str, Prediction]:
+def _predictions(run: StoredRun, columns: Mapping[str, ColumnHistory]) -> dict[str, Prediction]:
     """From the mean, the mean plus its widened standard deviation, and the mean plus that of the noise."""
     stored, found = run.events()[0].predicted or {}, {}
-    for name, lineage in columns.items():
-        if lineage.key in stored and all(x is not None and math.isfinite(x) for x in stored[lineage.key]):
-            mean, *above = stored[lineage.key]
+    for name, history in columns.items():
+        if history.key in stored and all(x is not None and math.isfinite(x) for x in stored[history.key]):
+            mean, *above = stored[history.key]
             error, noise = (value - mean for value in above)
             sd = math.hypot(error, noise)
             found[name] = Prediction(
@@ -81,7 +81,7 @@ def _predictions(run: StoredRun, columns: Mapping[str, Lineage]) -> dict[str, Pr
 
 
 def _specified(
-    name: str, written: Mapping[str, Any], columns: Mapping[str, Lineage], finished: Sequence[StoredRun]
+    name: str, written: Mapping[str, Any], columns: Mapping[str, ColumnHistory], finished: Sequence[StoredRun]
 ) -> Specification:
     """The model's check was not stored, so enough readings stand in for it."""
     entry = with_grades_numbered(without_units(in_full(written)), lambda *_: None)

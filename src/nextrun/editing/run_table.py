@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from nextrun.arrays import Bools
+from nextrun.editing.column_history import ColumnHistory, edit_mistakes
+from nextrun.editing.column_matching import COLUMN_HISTORIES, carry_over, histories_json
 from nextrun.editing.confirmations import read_confirmations
-from nextrun.editing.ledger import LEDGER, carry_over, ledger_text
-from nextrun.editing.lineage import Lineage, edit_mistakes
-from nextrun.editing.meanings import (
+from nextrun.editing.model_inputs import (
     NUMBER,
     block_levels,
     days_of,
@@ -55,15 +55,15 @@ class RunTable:
         self.stored: Sequence[StoredRun] = snapshot.runs
         if before is not None and not before._leads_to(spec, snapshot):
             before = None
-        self._ledger: list[Lineage] = before._ledger if before else self._carried_over()
+        self._histories: list[ColumnHistory] = before._histories if before else self._carried_over()
         self.version: Version = before.version if before else self._version(file)
-        self.columns = {lineage.name: lineage for lineage in self._ledger if lineage.listed}
-        self._removed = [lineage for lineage in self._ledger if not lineage.listed]
+        self.columns = {history.name: history for history in self._histories if history.listed}
+        self._removed = [history for history in self._histories if not history.listed]
         self._labels = {label_key(name): name for name in spec.sheet.labels}
-        self._keys = {name: lineage.key for name, lineage in self.columns.items()}
+        self._keys = {name: history.key for name, history in self.columns.items()}
         self._unedited = all(
-            x.listed and len(x.eras) == 1 and x.key == x.name and x.detection_limit is None
-            for x in self._ledger
+            x.listed and len(x.versions) == 1 and x.key == x.name and x.detection_limit is None
+            for x in self._histories
         )
         self.arrays: dict[
             str, NDArray[Any]
@@ -78,7 +78,9 @@ class RunTable:
         """The version to store with a sheet that gives these units, to columns that the file gives none."""
         if not units:
             return self.version
-        return self.version._replace(ledger=ledger_text(with_sheet_units(self._ledger, self.spec, units)))
+        return self.version._replace(
+            ledger=histories_json(with_sheet_units(self._histories, self.spec, units))
+        )
 
     @cached_property
     def unstated_units(self) -> dict[str, str]:
@@ -101,16 +103,16 @@ class RunTable:
         if self._unedited and len(run.data) == len(self.columns) and not self.spec.conditions:
             return run.data
         found = {}
-        for name, lineage in self.columns.items():
-            value = run.data.get(lineage.key) if lineage.detection_limit is None else None
-            if value is not None or (value := lineage.read(run)) is not None:
+        for name, history in self.columns.items():
+            value = run.data.get(history.key) if history.detection_limit is None else None
+            if value is not None or (value := history.read(run)) is not None:
                 found[name] = value
         for name, applies in self._applies.items():
             if not applies[run.number - 1]:
                 found.pop(name, None)
         return found
 
-    def idle(self, rows: Sequence[Mapping[str, Any]]) -> list[frozenset[str]]:
+    def inactive(self, rows: Sequence[Mapping[str, Any]]) -> list[frozenset[str]]:
         """For each of these settings, the parameters whose `only_if` does not hold."""
         if not self.spec.conditions:
             return [frozenset()] * len(rows)
@@ -121,10 +123,10 @@ class RunTable:
     def extras(self, run: StoredRun) -> dict[str, Any]:
         """What else is kept with it: extra columns, and columns that the file no longer lists."""
         extras = dict(run.extras)
-        for lineage in self._removed:
-            if lineage.name not in extras and (value := lineage.read(run)) is not None:
-                extras[lineage.name] = value
-        adopted = {lineage.adopted_extra(run) for lineage in self._adopting} if run.extras else set()
+        for history in self._removed:
+            if history.name not in extras and (value := history.read(run)) is not None:
+                extras[history.name] = value
+        adopted = {history.adopted_extra(run) for history in self._adopting} if run.extras else set()
         shown: dict[str, Any] = {}
         for name, value in extras.items():
             if name in adopted:
@@ -152,10 +154,10 @@ class RunTable:
         field, key, old, new = change
         if field == "extras":
             return key, old, new
-        lineage = self._by_key[key]
+        history = self._by_key[key]
         with suppress(NextrunError):  # a level that only the history has needs no `renamed`
-            old, new = (None if value is None else lineage.translate(key, value) for value in (old, new))
-        return lineage.name, old, new
+            old, new = (None if value is None else history.translate(key, value) for value in (old, new))
+        return history.name, old, new
 
     def data(self, values: dict[str, T]) -> dict[str, T]:
         """Today's values under the keys to store them by."""
@@ -182,37 +184,37 @@ class RunTable:
         return sorted({name for run in self.stored for name in run.extras})
 
     @cached_property
-    def _adopting(self) -> list[Lineage]:
+    def _adopting(self) -> list[ColumnHistory]:
         """The columns that may have values among the extra columns."""
         return [
-            lineage
-            for lineage in self.columns.values()
-            if lineage.extras or any(name.casefold() in self.extra_names for name in lineage.names)
+            history
+            for history in self.columns.values()
+            if history.extras or any(name.casefold() in self.extra_names for name in history.names)
         ]
 
     @cached_property
-    def _by_key(self) -> dict[str, Lineage]:
-        return {era.key: lineage for lineage in self._ledger for era in lineage.eras}
+    def _by_key(self) -> dict[str, ColumnHistory]:
+        return {version.key: history for history in self._histories for version in history.versions}
 
     @cached_property
     def _taken(self) -> set[str]:
         outcomes = [outcome.name for outcome in self.spec.outcomes]
-        own = {name.casefold() for lineage in self.columns.values() for name in lineage.names}
+        own = {name.casefold() for history in self.columns.values() for name in history.names}
         return own | {name.casefold() for name in outcomes} | set(reserved_names(outcomes)) - {"note"}
 
     def _leads_to(self, spec: Spec, snapshot: Snapshot) -> bool:
         same_meaning = spec is self.spec and snapshot.version in (self.snapshot.version, self.version)
         return same_meaning and len(snapshot.runs) >= len(self.stored)
 
-    def _carried_over(self) -> list[Lineage]:
+    def _carried_over(self) -> list[ColumnHistory]:
         version = self.snapshot.version
-        stored = LEDGER.validate_json(version.ledger) if version else []
-        ledger = carry_over(stored, self.spec, lambda: self._extra_headers)
-        self._refuse_bare_rename(stored, ledger)
-        return ledger
+        stored = COLUMN_HISTORIES.validate_json(version.ledger) if version else []
+        histories = carry_over(stored, self.spec, lambda: self._extra_headers)
+        self._refuse_bare_rename(stored, histories)
+        return histories
 
     def _version(self, file: str) -> Version:
-        return Version(file, to_json(self.spec.document).decode(), ledger_text(self._ledger))
+        return Version(file, to_json(self.spec.document).decode(), histories_json(self._histories))
 
     def _check_units(self) -> None:
         if (version := self.snapshot.version) and version.ledger != self.version.ledger:
@@ -220,13 +222,15 @@ class RunTable:
             if questions := list(unit_questions(version, self.spec, self.columns, numbers)):
                 raise edit_mistakes(questions)
 
-    def _refuse_bare_rename(self, stored: Sequence[Lineage], ledger: Sequence[Lineage]) -> None:
+    def _refuse_bare_rename(
+        self, stored: Sequence[ColumnHistory], histories: Sequence[ColumnHistory]
+    ) -> None:
         """One outcome gone and another new would quietly start again with no data, if it was a rename."""
-        keys = {lineage.key for lineage in stored}
+        keys = {history.key for history in stored}
         said_new = {o.name for o in self.spec.entered if "was" in o.model_fields_set and not o.was}
-        listed_before = {lineage.name for lineage in stored if lineage.listed}
-        outcomes = [lineage for lineage in ledger if lineage.section == "outcomes"]
-        new = [x for x in outcomes if x.name not in said_new and keys.isdisjoint(e.key for e in x.eras)]
+        listed_before = {history.name for history in stored if history.listed}
+        outcomes = [history for history in histories if history.section == "outcomes"]
+        new = [x for x in outcomes if x.name not in said_new and keys.isdisjoint(e.key for e in x.versions)]
         entries = {x.entry for x in outcomes if x.listed}  # a curve may gain and lose places
         for old in (x for x in outcomes if new and x.entry not in entries and x.name in listed_before):
             if any(old.read(run) is not None for run in self.stored):
@@ -318,24 +322,24 @@ class RunTable:
         """Every column's values, or else every column's question at once."""
         always = {parameter.name for parameter in self.spec.parameters if parameter.only_if is None}
         read, questions = {}, list[Fault]()
-        for name, lineage in self.columns.items():
+        for name, history in self.columns.items():
             try:
-                read[name] = self._column(lineage, runs)
+                read[name] = self._column(history, runs)
                 if name in always and (lacking := read[name].count(None)):
-                    raise self._ask_for_earlier(lineage, lacking)
+                    raise self._ask_for_earlier(history, lacking)
             except NextrunError as error:
                 questions += error.faults
         if questions:
             raise edit_mistakes(questions)
         return read
 
-    def _column(self, lineage: Lineage, runs: Sequence[StoredRun]) -> list[Value | None]:
-        key = lineage.key if lineage.detection_limit is None else None
-        return [run.data[key] if key in run.data else lineage.read(run) for run in runs]
+    def _column(self, history: ColumnHistory, runs: Sequence[StoredRun]) -> list[Value | None]:
+        key = history.key if history.detection_limit is None else None
+        return [run.data[key] if key in run.data else history.read(run) for run in runs]
 
-    def _ask_for_earlier(self, lineage: Lineage, lacking: int) -> NextrunError:
-        name, example = lineage.name, f'"{lineage.levels[0]}"' if lineage.levels else "..."
-        cause = "applies to more runs" if any(lineage.key in run.data for run in self.stored) else "is new"
+    def _ask_for_earlier(self, history: ColumnHistory, lacking: int) -> NextrunError:
+        name, example = history.name, f'"{history.levels[0]}"' if history.levels else "..."
+        cause = "applies to more runs" if any(history.key in run.data for run in self.stored) else "is new"
         message = (
             f"The parameter {name} {cause}: "
             f"{lacking:,} stored {'run has' if lacking == 1 else 'runs have'} "
@@ -344,7 +348,7 @@ class RunTable:
         if gone := [old.name for old in self._removed if old.section == "parameters"]:
             known = f" If it is {' or '.join(gone[:5])} under a new name, "
             message += known + Wording(f'add was = "{gone[0]}" instead.', "say so instead.")
-        return lineage.mistake(message, Remedy("earlier"), *(Remedy("was", old) for old in gone))
+        return history.mistake(message, Remedy("earlier"), *(Remedy("was", old) for old in gone))
 
     def _just_cancelled(self, cancelled: Bools, batch: NDArray[Any]) -> Bools:
         if cancelled.any() and batch.any():

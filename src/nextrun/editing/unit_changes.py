@@ -6,10 +6,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from nextrun.editing.amounts import ask_about_numbers, far_outside, unconverted
+from nextrun.editing.column_history import ColumnHistory
+from nextrun.editing.column_matching import COLUMN_HISTORIES
 from nextrun.editing.conversions import same
-from nextrun.editing.ledger import LEDGER
-from nextrun.editing.lineage import Lineage
+from nextrun.editing.unconverted_numbers import ask_about_numbers, far_outside, unconverted
 from nextrun.errors import Fault, NextrunError, Remedy, Wording, joined
 from nextrun.sheets import conversion
 from nextrun.spec import Outcome, Parameter, Spec
@@ -18,57 +18,68 @@ from nextrun.storage import Version
 
 
 def unit_questions(
-    version: Version, spec: Spec, columns: Mapping[str, Lineage], numbers: Mapping[str, NDArray[Any]]
+    before_edit: Version,
+    spec: Spec,
+    columns: Mapping[str, ColumnHistory],
+    numbers: Mapping[str, NDArray[Any]],
 ) -> Iterator[Fault]:
     """What the units that have changed since the stored version leave open. `numbers` has the runs' own."""
-    stored = {lineage.key: lineage for lineage in LEDGER.validate_json(version.ledger) if lineage.listed}
+    stored = {
+        history.key: history
+        for history in COLUMN_HISTORIES.validate_json(before_edit.ledger)
+        if history.listed
+    }
     listed: list[Parameter | Outcome] = [*spec.parameters, *spec.measured]
     for column in listed:
-        lineage = columns[column.name]
-        era = next((era for era in lineage.eras if era.key in stored), None)
-        if era is None or lineage.unit is None or lineage.levels or stored[era.key].levels:
+        history = columns[column.name]
+        version = next((version for version in history.versions if version.key in stored), None)
+        if version is None or history.unit is None or history.levels or stored[version.key].levels:
             continue
-        old = stored[era.key]
-        if era.unit != lineage.unit:
-            if scale := lineage.scales.get(era.unit or "") or conversion(era.unit or "", lineage.unit):
-                before, now = json.loads(version.document), spec.document
+        old = stored[version.key]
+        if version.unit != history.unit:
+            if scale := history.scales.get(version.unit or "") or conversion(
+                version.unit or "", history.unit
+            ):
+                before, now = json.loads(before_edit.document), spec.document
                 entry = before.get(old.section, {}).get(
                     old.name if column.entry == column.name else column.entry, {}
                 )
-                kept = unconverted(entry, now[lineage.section][column.entry], scale)
+                kept = unconverted(entry, now[history.section][column.entry], scale)
                 kept.pop("step", None)  # 1 s may well follow 1 min, and the next suggestion shows it
-                kept |= _earlier_in_older_unit(old, lineage)
+                kept |= _earlier_in_older_unit(old, history)
                 fault = ask_about_numbers(
-                    before, now, lineage.section, column.entry, kept, scale, lineage.unit
+                    before, now, history.section, column.entry, kept, scale, history.unit
                 )
                 yield from filter(None, [fault])
         elif old.unit is None:
             low, high = column.bounds if isinstance(column, Parameter) else column.extent
             if far_outside(numbers[column.name], low, high):
-                yield _ask_about_first_unit(lineage, low, high)
+                yield _ask_about_first_unit(history, low, high)
 
 
-def _earlier_in_older_unit(old: Lineage, lineage: Lineage) -> dict[str, Any]:
+def _earlier_in_older_unit(old: ColumnHistory, history: ColumnHistory) -> dict[str, Any]:
     """A store of version 0.2 may hold an `earlier` that the file still has in the unit before last."""
-    if not (old.earlier and lineage.earlier) or old.translate(*old.earlier) == old.earlier[1]:
+    if not (old.earlier and history.earlier) or old.translate(*old.earlier) == old.earlier[1]:
         return {}
-    value = lineage.translate(*old.earlier)
-    return {} if value == lineage.earlier[1] else {"earlier": value}
+    value = history.translate(*old.earlier)
+    return {} if value == history.earlier[1] else {"earlier": value}
 
 
-def _ask_about_first_unit(lineage: Lineage, low: float, high: float) -> Fault:
-    name, unit = lineage.name, lineage.unit
+def _ask_about_first_unit(history: ColumnHistory, low: float, high: float) -> Fault:
+    name, unit = history.name, history.unit
     message = (
         f"{name} had no unit, and in {unit} every earlier run would lie far outside {low:g} to {high:g}. "
         f"Say what to multiply them by to get {unit}"
     ) + Wording(f': add convert = {{ "" = FACTOR }} to {name}.', ".")
     message += f" If they are in {unit} already, that is 1."
-    return Fault(message, f"{lineage.section}.{name}.convert", remedies=(Remedy("convert"),))
+    return Fault(message, f"{history.section}.{name}.convert", remedies=(Remedy("convert"),))
 
 
-def with_sheet_units(ledger: Sequence[Lineage], spec: Spec, units: Mapping[str, str]) -> list[Lineage]:
+def with_sheet_units(
+    histories: Sequence[ColumnHistory], spec: Spec, units: Mapping[str, str]
+) -> list[ColumnHistory]:
     """Where the file gives a column no unit, the first sheet that has one sets it. Another is refused."""
-    listed = {lineage.name: lineage for lineage in ledger if lineage.listed}
+    listed = {history.name: history for history in histories if history.listed}
     families = [[p.name] for p in spec.parameters]
     families += [[outcome.name, *(part.name for part in outcome.parts)] for outcome in spec.measured]
     faults, settled = list[Fault](), dict[str, str]()
@@ -81,7 +92,7 @@ def with_sheet_units(ledger: Sequence[Lineage], spec: Spec, units: Mapping[str, 
         ]
     if faults:
         raise NextrunError(joined("\n", ["Nothing was recorded.", *(f.message for f in faults)]), faults)
-    return [x.in_unit(settled[x.name]) if x.listed and x.name in settled else x for x in ledger]
+    return [x.in_unit(settled[x.name]) if x.listed and x.name in settled else x for x in histories]
 
 
 def _other_unit(owner: str, name: str, unit: str, other: str) -> Fault:

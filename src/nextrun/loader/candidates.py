@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from nextrun.arrays import Bools, Floats
 from nextrun.errors import NextrunError
 from nextrun.loader.head_starts import read_candidate_settings
-from nextrun.sheets import Source
+from nextrun.sheets import TableSource
 from nextrun.space.conditions import NO_LEVEL, where_applies
 from nextrun.spec import Parameter, Spec
 
 
-def read_candidates(source: Source, spec: Spec, notes: list[str]) -> Floats:
+def read_candidates(source: TableSource, spec: Spec, notes: list[str]) -> Floats:
     """The distinct rows as points. Those outside today's ranges and values are left out."""
     chosen = {j: parameter for j, parameter in enumerate(spec.parameters) if not parameter.context}
     context = {parameter.name for parameter in spec.parameters if parameter.context}

@@ -15,7 +15,7 @@ from nextrun.errors import NextrunError, Wording, did_you_mean
 from nextrun.loader.expectations import expectation_of
 from nextrun.loader.faults import Faults
 from nextrun.loader.paths import table_source
-from nextrun.sheets import Source, read_settings
+from nextrun.sheets import TableSource, read_settings
 from nextrun.spec import Outcome, Parameter, Spec, Value
 from nextrun.spec.head_starts import Fidelity
 
@@ -55,7 +55,7 @@ def with_head_starts(spec: Spec, related: object, folder: Path, faults: Faults) 
 
 
 def read_candidate_settings(
-    source: Source, parameters: Sequence[Parameter], spec: Spec, notes: list[str]
+    source: TableSource, parameters: Sequence[Parameter], spec: Spec, notes: list[str]
 ) -> dict[str, NDArray[Any]]:
     """Each candidate can be run at any level of cost, so the table needs no column for that."""
     varied = [parameter for parameter in parameters if parameter.final is None]

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from nextrun.errors import NextrunError
-from nextrun.sheets import Source
+from nextrun.sheets import TableSource
 
 
 def check_path(written: str) -> None:
@@ -17,7 +17,7 @@ def check_path(written: str) -> None:
         raise NextrunError("This is not a file's name. Write / in a path, or put it in single quotes.")
 
 
-def table_source(table: Any, folder: Path) -> Source:
+def table_source(table: Any, folder: Path) -> TableSource:
     """A path is relative to the campaign file, and may have been written on Windows."""
     if isinstance(table, str | PathLike):
         check_path(fspath(table))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from nextrun.editing import RunTable
 from nextrun.errors import Fault, NextrunError, did_you_mean
 from nextrun.recording.conflict import CORRECT, refusal
-from nextrun.recording.rows import Intent, Row, same
+from nextrun.recording.rows import RecordOptions, Row, same
 from nextrun.runs import Status
 from nextrun.sheets import fold, label_key
 from nextrun.spec import Value
@@ -81,19 +81,19 @@ def merge(view: RunTable, row: Row, run: StoredRun, erase: Collection[str] = ())
         else:  # a suggestion is not a record: the lab's real settings replace it without a question
             corrects = not (pending and run.batch and name in view.runs.settings and name not in replaced)
         found.differences.append(Difference(name, old, new, corrects))
-        if (lineage := view.columns.get(name)) is None:
+        if (history := view.columns.get(name)) is None:
             spellings = [
                 h for h in run.extras if name in view.spec.sheet.labels and label_key(h) == label_key(name)
             ]
             found.changes += [("extras", header, old, new) for header in spellings or [name]]
             continue
         if new is None:  # also from under its earlier units and names
-            found.data |= dict.fromkeys(era.key for era in lineage.eras)
-            if (header := lineage.adopted_extra(run)) is not None:
+            found.data |= dict.fromkeys(version.key for version in history.versions)
+            if (header := history.adopted_extra(run)) is not None:
                 found.changes.append(("extras", header, run.extras[header], None))
-        found.data[lineage.key] = new
+        found.data[history.key] = new
         if not pending or old is not None or replaced:
-            found.changes.append(("data", lineage.key, old, new))
+            found.changes.append(("data", history.key, old, new))
     return found
 
 
@@ -138,7 +138,7 @@ def _displaced(
 def _check_erasable(view: RunTable, row: Row, names: Collection[str]) -> None:
     for name in names:
         erasable = [*view.columns, "note", *view.spec.sheet.labels, *view.extra_names.values()]
-        if name in view.runs.settings and name not in row.idle:
+        if name in view.runs.settings and name not in row.inactive:
             reason = "every run needs its settings. Give the right value, or cancel the run."
         elif name not in erasable:
             reason = f"it is not a measured outcome or an extra column.{did_you_mean(str(name), erasable)}"
@@ -165,10 +165,10 @@ def _status(view: RunTable, row: Row, run: StoredRun, stored: Mapping[str, Value
     return "done"
 
 
-def open_questions(view: RunTable, merges: Sequence[Merge], intent: Intent) -> Iterator[Fault]:
+def open_questions(view: RunTable, merges: Sequence[Merge], options: RecordOptions) -> Iterator[Fault]:
     """Each change that would replace something which its author has not seen."""
     for m in merges:
-        seen = with_signs((intent.seen or {}).get(m.run.number, {}))
+        seen = with_signs((options.seen or {}).get(m.run.number, {}))
         stale_status = seen.get("status", m.run.status) != m.run.status
         if m.differences and stale_status and m.status == m.run.status:
             message = f"run {m.run.number} was {seen['status']} when you saw it, but is {m.run.status} now."
@@ -230,13 +230,13 @@ def _text(value: object) -> str:
 def _refuse_old_units(view: RunTable, merges: Sequence[Merge]) -> None:
     """A sheet written before a unit changed has the old numbers, perhaps with no unit in its header."""
     faults = [
-        m.row.fault(f"{name} = {text_of(value)} may be in {old[0].unit}, not {lineage.unit}.", name)
-        for name, lineage in view.columns.items()
-        if (old := [era for era in lineage.eras if era.unit and era.unit != lineage.unit])
+        m.row.fault(f"{name} = {text_of(value)} may be in {old[0].unit}, not {history.unit}.", name)
+        for name, history in view.columns.items()
+        if (old := [version for version in history.versions if version.unit and version.unit != history.unit])
         for m in merges
-        if (value := m.data.get(lineage.key)) is not None and name not in m.row.results.unit_stated
-        if any(same(value, m.run.data.get(era.key)) for era in old)
-        or (m.row.sheet_id and lineage.unit_mark not in m.row.sheet_id)
+        if (value := m.data.get(history.key)) is not None and name not in m.row.results.unit_stated
+        if any(same(value, m.run.data.get(version.key)) for version in old)
+        or (m.row.sheet_id and history.unit_mark not in m.row.sheet_id)
     ]
     if faults:
         remedy = "Put the column's unit in its header, in brackets after the name, and it is converted."

@@ -21,7 +21,7 @@ from nextrun.editing import RunTable
 from nextrun.errors import Fault, Wording
 from nextrun.recording.conflict import NEW
 from nextrun.recording.receipt import named, rows_have
-from nextrun.recording.rows import OWN_NUMBER, REMARK, Intent, Row, key_of, same, sample_names
+from nextrun.recording.rows import OWN_NUMBER, REMARK, RecordOptions, Row, key_of, same, sample_names
 from nextrun.storage import StoredRun
 
 Key = Callable[[Mapping[str, Any], Mapping[str, Any]], Hashable]  # of a row's values and extras
@@ -70,7 +70,7 @@ class _Overlap:
         )
 
 
-def recognize(view: RunTable, rows: Sequence[Row], intent: Intent) -> Recognition:
+def recognize(view: RunTable, rows: Sequence[Row], options: RecordOptions) -> Recognition:
     found = Recognition()
     if all(row.number is not None for row in rows) or not rows[0].results.from_file:
         return found
@@ -85,15 +85,15 @@ def recognize(view: RunTable, rows: Sequence[Row], intent: Intent) -> Recognitio
         pairer = _Pairer(view, own, numbers)
         for age, key in enumerate([key for key in sheets if _same_name(key[1], _name(title))]):
             overlap = pairer.overlap(sheets[key], found.runs)
-            if _is_same_sheet(overlap, len(own), age == 0, intent.new):
+            if _is_same_sheet(overlap, len(own), age == 0, options.new):
                 found.runs |= overlap.pairs
                 found.continued[title] = sheets.pop(key)[0].sheet
                 break
-    if intent.new and found.runs:
+    if options.new and found.runs:
         found.notes.append(
             "To record rows of this very sheet once more, copy them to a file of another name."
         )
-    elif sheets and not intent.new:
+    elif sheets and not options.new:
         _find_copies(_Pairer(view, rows, numbers), list(sheets.values()), found)
     return found
 

@@ -16,7 +16,7 @@ from nextrun.recording.merging import Merge, merge, open_questions, refuse_old_s
 from nextrun.recording.receipt import Receipt, named, tally
 from nextrun.recording.recognition import Recognition, recognize, title_of
 from nextrun.recording.replicates import place_replicates
-from nextrun.recording.rows import REMARK, UNUSED, Intent, Row, key_of, rows_of, same
+from nextrun.recording.rows import REMARK, UNUSED, RecordOptions, Row, key_of, rows_of, same
 from nextrun.recording.run_numbers import AS_NEW, FAR_CAUSE, settle_numbers
 from nextrun.recording.samples import tells_of_sample, without_unknown
 from nextrun.sheets import Results
@@ -25,28 +25,28 @@ from nextrun.storage import Stamp, StoredRun
 from nextrun.wording import text_of
 
 
-def reconcile(view: RunTable, results: Results, intent: Intent) -> tuple[list[StoredRun], Receipt]:
+def reconcile(view: RunTable, results: Results, options: RecordOptions) -> tuple[list[StoredRun], Receipt]:
     """The runs to store, new or changed, and the receipt for them."""
-    every_row = rows_of(view, results, intent)
+    every_row = rows_of(view, results, options)
     rows = [row for row in every_row if row.has_result or row.typed or _is_worth_keeping(view, row)]
     empty = len(every_row) - len(rows)
     try:
-        notes, far = settle_numbers(view, rows, intent)
-        if unnamed := intent.erase.keys() - {row.number for row in rows}:
+        notes, far = settle_numbers(view, rows, options)
+        if unnamed := options.erase.keys() - {row.number for row in rows}:
             raise NextrunError(f"Nothing was changed. `erase` names run {min(unnamed)}, but no row does.")
-        rows, left_out = without_unknown(view, rows, intent)
-        known = recognize(view, rows, intent)
+        rows, left_out = without_unknown(view, rows, options)
+        known = recognize(view, rows, options)
         targets = known.runs | {row: view.run(row.number) for row in rows if row.number is not None}
         _refuse_missing_settings(view, rows, targets)
-        targets |= _pending_twins(view, rows, targets)
-        notes += [*left_out, *place_replicates(view, targets, intent)]
+        targets |= _matching_pending_runs(view, rows, targets)
+        notes += [*left_out, *place_replicates(view, targets, options)]
         merges = [
-            merge(view, r, targets[r], intent.erase.get(r.number or 0, ())) for r in rows if r in targets
+            merge(view, r, targets[r], options.erase.get(r.number or 0, ())) for r in rows if r in targets
         ]
         fresh = [row for row in rows if row not in targets]
-        _ask(view, merges, far, known, intent, refuse_old_sheet(view, merges, bool(fresh)))
+        _ask(view, merges, far, known, options, refuse_old_sheet(view, merges, bool(fresh)))
     except Conflict as conflict:
-        conflict.rows = _as_read(rows, {}) if intent.dry_run else ()
+        conflict.rows = _as_read(rows, {}) if options.dry_run else ()
         raise
     if fresh:
         check_room(view, len(fresh))
@@ -66,8 +66,8 @@ def reconcile(view: RunTable, results: Results, intent: Intent) -> tuple[list[St
         unchanged=len(merges) - len(changed),
         empty=empty,
         notes=(*results.notes, *notes, *known.notes, *_remarks(view, saved, merges)),
-        dry_run=intent.dry_run,
-        rows=_as_read(rows, targets | saved) if intent.dry_run else (),
+        dry_run=options.dry_run,
+        rows=_as_read(rows, targets | saved) if options.dry_run else (),
     )
     return list(saved.values()), receipt
 
@@ -77,21 +77,21 @@ def _ask(
     merges: Sequence[Merge],
     far: Sequence[Fault],
     known: Recognition,
-    intent: Intent,
+    options: RecordOptions,
     old: bool,
 ) -> None:
     """One question holds everything that its answer would allow."""
-    faults = [*known.doubts, *far, *open_questions(view, merges, intent)]
-    if not faults or (intent.correct and intent.seen is None and intent.confirm is None):
+    faults = [*known.doubts, *far, *open_questions(view, merges, options)]
+    if not faults or (options.correct and options.seen is None and options.confirm is None):
         return
     corrections = [(m, difference) for m in merges for difference in m.corrections]
     cause = FAR_CAUSE if len(far) == len(faults) else "These values differ from the stored ones:"
     remedy = "To replace the stored values, " + ADD + CORRECT + ". The history keeps the old ones."
-    options: list[Option] = ["correct"]
+    answers: list[Option] = ["correct"]
     if known.doubts:
         cause = "These rows repeat an earlier sheet, but this is not a plain copy:"
         remedy = "If they are the same experiments, " + ADD + CORRECT + ", and none is recorded twice."
-    if intent.seen is not None:
+    if options.seen is not None:
         remedy = "If yours are right, confirm them. The history keeps the old ones."
     elif old:
         remedy = "The sheet is older than those changes. To undo them all the same, " + ADD + CORRECT + "."
@@ -101,19 +101,19 @@ def _ask(
         or any(m.row.results.from_file and d.column in view.runs.settings for m, d in corrections)
     ):
         remedy += " " + AS_NEW if far else " If the rows are other experiments, " + ADD + NEW + " instead."
-        options.append("new")
+        answers.append("new")
     if any((d.column, d.old) == ("status", "failed") and not m.row.stated for m, d in corrections):
         remedy += " To add measurements to a run that stays failed, give its status as failed."
-    if intent.confirm is not None:
-        if intent.confirm == Conflict("", faults, options).confirm:
+    if options.confirm is not None:
+        if options.confirm == Conflict("", faults, answers).confirm:
             return
         cause = f"The rows or the runs have changed since you were asked. {cause}"
-    raise refusal(cause, faults, remedy, *options)
+    raise refusal(cause, faults, remedy, *answers)
 
 
 def complete_run(view: RunTable, results: Results) -> list[StoredRun]:
     """The run that the one row names, with its result, if it is still pending."""
-    (row,) = rows_of(view, results, Intent())
+    (row,) = rows_of(view, results, RecordOptions())
     run = view.run(row.number)
     if run.status != "pending" or row.status == "pending":
         return []
@@ -143,7 +143,7 @@ def _is_worth_keeping(view: RunTable, row: Row) -> bool:
     was_run = row.results.explained[row.index] and not view.has(row.number)
     return bool(was_run or (remarks and unexplained)) and view.runs.settings.keys() <= {
         *row.values,
-        *row.idle,
+        *row.inactive,
     }
 
 
@@ -163,7 +163,7 @@ def _refuse_missing_settings(view: RunTable, rows: Sequence[Row], targets: Mappi
         for row in rows
         if not names <= row.values.keys()
         for name in (view.spec.conditions if row in targets else names)
-        if name not in row.values and name not in row.idle
+        if name not in row.values and name not in row.inactive
         if row not in targets or name not in view.values(targets[row])
     ]
     if (
@@ -177,7 +177,7 @@ def _refuse_missing_settings(view: RunTable, rows: Sequence[Row], targets: Mappi
         raise refusal("A row with no run number needs every setting:", faults, remedy)
 
 
-def _pending_twins(
+def _matching_pending_runs(
     view: RunTable, rows: Sequence[Row], targets: dict[Row, StoredRun]
 ) -> dict[Row, StoredRun]:
     """The pending runs that rows with no number complete, the oldest first."""

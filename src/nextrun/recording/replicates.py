@@ -5,16 +5,18 @@ from collections.abc import Iterator, Mapping
 from nextrun.editing import RunTable
 from nextrun.recording.conflict import ADD, NEW
 from nextrun.recording.receipt import named
-from nextrun.recording.rows import Intent, Row, same
+from nextrun.recording.rows import RecordOptions, Row, same
 from nextrun.spec import Outcome, Value
 from nextrun.storage import StoredRun
 
 
-def place_replicates(view: RunTable, targets: Mapping[Row, StoredRun], intent: Intent) -> Iterator[str]:
+def place_replicates(
+    view: RunTable, targets: Mapping[Row, StoredRun], options: RecordOptions
+) -> Iterator[str]:
     """Moves each row's readings to their columns, and yields what the user should hear of that."""
     for outcome in view.spec.measured:
         rows = [row for row in targets if outcome.name in row.results.unnumbered]
-        fates = [(_place(view, outcome, row, targets[row], intent.new), targets[row].number) for row in rows]
+        fates = [(_place(view, outcome, row, targets[row], options.new), targets[row].number) for row in rows]
         if numbers := [number for fate, number in fates if fate == "further"]:
             yield f"The readings of {outcome.name} were added to the earlier ones of {named(numbers)}."
         if numbers := [number for fate, number in fates if fate == "known"]:

@@ -32,7 +32,7 @@ REMARK = re.compile(r"(note|comment|remark)s?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Intent:
+class RecordOptions:
     """What comes with the rows: see `Campaign.record`."""
 
     correct: bool = False
@@ -57,7 +57,7 @@ class Row:
     typed: bool  # an edit of a named run, and not a line of a table that may be only partly filled in
     foreign: bool  # from a sheet that another campaign wrote
     sheet_id: str  # empty unless nextrun wrote the sheet
-    idle: frozenset[str] = frozenset()  # the parameters that do not apply to its run
+    inactive: frozenset[str] = frozenset()  # the parameters that do not apply to its run
     sample: str = ""  # the lab's own name for it
     by_name: bool = False  # its number is that of the run with this name, and was not in the row
     gathered: Collection[str] = ()  # the extras that add to the stored entries, and never replace them
@@ -78,10 +78,10 @@ class Row:
         return Fault(f"{self.place}: {message}", field, int(self.results.row[self.index]))
 
 
-def rows_of(view: RunTable, results: Results, intent: Intent) -> list[Row]:
+def rows_of(view: RunTable, results: Results, options: RecordOptions) -> list[Row]:
     extras = {_extra_name(view, name, results): column for name, column in results.extras.items()}
     extras.pop(WARNING_COLUMN, None)
-    edits = not results.from_file and (not results.outcomes or intent.seen is not None)
+    edits = not results.from_file and (not results.outcomes or options.seen is not None)
     rows, averaged = [], [outcome for outcome in view.spec.measured if outcome.replicates]
     unread = defaultdict(list)
     # A campaign's first sheet holds its earlier runs, which may be from before a parameter was thought of.
@@ -99,30 +99,41 @@ def rows_of(view: RunTable, results: Results, intent: Intent) -> list[Row]:
         values |= earlier
         measured = not view.spec.readings.isdisjoint(values)
         run = None if math.isnan(number) else int(number)
-        typed = run is not None and (edits or run in intent.erase)
+        typed = run is not None and (edits or run in options.erase)
         # People leave "pending" standing as they fill in a row, and write "done" before they measure.
-        if status == "pending" and measured and typed and _saw_finished(intent, run):
+        if status == "pending" and measured and typed and _saw_finished(options, run):
             raise NextrunError(
                 f"Run {run} cannot both go back to pending and get a result. Do one at a time."
             )
         premature = status == "done" and not measured and _needs_outcome(view, results, run)
-        idle = premature or (status == "pending" and (measured or not typed))
+        ignored = premature or (status == "pending" and (measured or not typed))
         if premature and typed and view.has(run):
-            if intent.seen is not None:
+            if options.seen is not None:
                 fault = Fault(
                     f"run {run} has no result, so it cannot be done.", "status", int(results.row[i])
                 )
                 raise refusal("A run that is done needs a result:", [fault], "Give one, or choose failed.")
-            typed = bool(values or others) or run in intent.erase  # or else it is just an empty row
+            typed = bool(values or others) or run in options.erase  # or else it is just an empty row
         ours = str(others.get(ID_COLUMN)).startswith("nr-")  # and not a lab's column of that name
         sheet_id = others.pop(ID_COLUMN) if ours else ""
-        foreign = ours and sheet_id.partition("+")[0] not in intent.ids
+        foreign = ours and sheet_id.partition("+")[0] not in options.ids
         for outcome in averaged:  # a mean beside its single readings is worked out from them
             singles = [values[name] for name in outcome.replicates if name in values]
             if singles and mean_disagrees(values.pop(outcome.name, None), singles):
                 unread[outcome.name].append(int(results.row[i]))
         rows.append(
-            Row(results, i, run, None if idle else status, values, others, measured, typed, foreign, sheet_id)
+            Row(
+                results,
+                i,
+                run,
+                None if ignored else status,
+                values,
+                others,
+                measured,
+                typed,
+                foreign,
+                sheet_id,
+            )
         )
     for name, places in unread.items():
         note = (
@@ -136,7 +147,7 @@ def rows_of(view: RunTable, results: Results, intent: Intent) -> list[Row]:
     gathered = {_extra_name(view, name, results) for name in results.gathered}
     for row in rows if gathered else ():
         row.gathered = gathered
-    _set_idle_aside(view, rows)
+    _move_inactive_to_extras(view, rows)
     return rows
 
 
@@ -167,20 +178,20 @@ def find_samples(view: RunTable, rows: list[Row]) -> None:
             row.extras[label] = stored[row.number - 1]
 
 
-def _set_idle_aside(view: RunTable, rows: list[Row]) -> None:
+def _move_inactive_to_extras(view: RunTable, rows: list[Row]) -> None:
     """A value where its parameter does not apply is no setting. Unless it is 0, it is kept as an extra."""
     if view.spec.conditions:
         stored = [view.values(view.run(row.number)) if view.has(row.number) else {} for row in rows]
         settings = [{**old, **row.values} for old, row in zip(stored, rows, strict=True)]
-        for row, idle in zip(rows, view.idle(settings), strict=True):
-            row.idle = idle
+        for row, inactive in zip(rows, view.inactive(settings), strict=True):
+            row.inactive = inactive
             row.extras |= {
-                name + UNUSED: value for name in sorted(idle) if (value := row.values.pop(name, 0))
+                name + UNUSED: value for name in sorted(inactive) if (value := row.values.pop(name, 0))
             }
 
 
-def _saw_finished(intent: Intent, run: int | None) -> bool:
-    return bool((intent.seen or {}).get(run or 0, {}).get("status", "pending") != "pending")
+def _saw_finished(options: RecordOptions, run: int | None) -> bool:
+    return bool((options.seen or {}).get(run or 0, {}).get("status", "pending") != "pending")
 
 
 def _extra_name(view: RunTable, header: str, results: Results) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from nextrun.editing import RunTable
 from nextrun.errors import Fault
 from nextrun.recording.conflict import ADD, NEW, refusal
-from nextrun.recording.rows import ID_COLUMN, OWN_NUMBER, Intent, Row, find_samples, same
+from nextrun.recording.rows import ID_COLUMN, OWN_NUMBER, RecordOptions, Row, find_samples, same
 from nextrun.spec import Parameter, Value
 from nextrun.storage import StoredRun
 from nextrun.wording import text_of
@@ -21,7 +21,9 @@ AS_NEW = (
 )
 
 
-def settle_numbers(view: RunTable, rows: Sequence[Row], intent: Intent) -> tuple[list[str], list[Fault]]:
+def settle_numbers(
+    view: RunTable, rows: Sequence[Row], options: RecordOptions
+) -> tuple[list[str], list[Fault]]:
     """Make the lab's own numbers an extra column, and refuse numbers that cannot be ours.
 
     Returns notes, and the settings that are so far from their run's that the number may be wrong.
@@ -32,14 +34,14 @@ def settle_numbers(view: RunTable, rows: Sequence[Row], intent: Intent) -> tuple
     foreign = [row for row in rows if row.foreign]
     fits = len(known) == len(numbered) and not far and not foreign
     # Beside rows with no number, `new` may be meant for those, so numbers that fit are still ours.
-    said_so = intent.new and (not fits or len(numbered) == len(rows))
+    said_so = options.new and (not fits or len(numbered) == len(rows))
     if numbered and (said_so or (not fits and _surely_their_own(view, numbered, known))):
         for row in numbered:
             row.extras[OWN_NUMBER], row.number = row.number, None
         find_samples(view, numbered)
         note = f"The run column was taken as the lab's own numbering, and is kept as '{OWN_NUMBER}'."
         return [note], _check_samples(view, rows)
-    if foreign and view.stored and not intent.new:
+    if foreign and view.stored and not options.new:
         faults = [row.fault(f"its {ID_COLUMN} is not this campaign's.", ID_COLUMN) for row in foreign]
         remedy = "Record it in the campaign that it came from. To copy its rows here as new runs, "
         remedy += ADD + NEW + "."
@@ -52,14 +54,14 @@ def settle_numbers(view: RunTable, rows: Sequence[Row], intent: Intent) -> tuple
         )
         faults = [row.fault(f"there is no run {row.number}.", "run") for row in unknown]
         remedy = "Check the number, or leave it out and give the settings to add a new run."
-        if view.runs.settings.keys() <= {*unknown[0].values, *unknown[0].idle}:
+        if view.runs.settings.keys() <= {*unknown[0].values, *unknown[0].inactive}:
             raise refusal(span, faults, f"{remedy} " + AS_NEW, "new")
         raise refusal(span, faults, remedy)
     far_samples = _check_samples(view, rows)
     # Whoever has seen a run means that run, and confirms a far setting only while it is a suggestion.
-    far = {row: far[row] for row in far if intent.seen is None or view.run(row.number).status == "pending"}
+    far = {row: far[row] for row in far if options.seen is None or view.run(row.number).status == "pending"}
     faults = [_far_fault(view, row, _beyond(gaps, OFF)) for row, gaps in far.items()]
-    if intent.seen is None and _other_experiments(view, far, len(numbered)):
+    if options.seen is None and _other_experiments(view, far, len(numbered)):
         really = "If the runs were really made so, correct one setting of one run at a time."
         raise refusal(FAR_CAUSE, faults, AS_NEW + f" {really}", "new")
     return [], faults + far_samples
@@ -107,7 +109,7 @@ def _is_far(gaps: dict[str, float]) -> bool:
 
 def _once_had(view: RunTable, run: StoredRun, name: str, value: Value) -> bool:
     """A stale sheet of ours has such settings, or settings in a unit that has changed since."""
-    stored = [run.data[era.key] for era in view.columns[name].eras if era.key in run.data]
+    stored = [run.data[version.key] for version in view.columns[name].versions if version.key in run.data]
     return any(same(value, old) for old in [*stored, *view.replaced(run).get(name, ())])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nextrun.editing import RunTable
 from nextrun.errors import Wording, did_you_mean
 from nextrun.recording.conflict import ADD, SHOWN, SKIP, refusal
-from nextrun.recording.rows import Intent, Row, runs_by_sample, sample_names
+from nextrun.recording.rows import RecordOptions, Row, runs_by_sample, sample_names
 from nextrun.sheets import quoted, sample_key
 from nextrun.wording import listed, runs_named
 
@@ -23,23 +23,25 @@ def tells_of_sample(view: RunTable, row: Row) -> bool:
     return row.results.long or row.extras[label] not in known
 
 
-def without_unknown(view: RunTable, rows: Sequence[Row], intent: Intent) -> tuple[list[Row], list[str]]:
+def without_unknown(
+    view: RunTable, rows: Sequence[Row], options: RecordOptions
+) -> tuple[list[Row], list[str]]:
     """Refuses samples that are neither a run nor described by settings, or leaves them out with a note."""
     if not any(row.sample for row in rows):
         return list(rows), []
     runs, needed = runs_by_sample(view), view.runs.settings.keys()
     _refuse_shared_names(view, rows, runs)
-    unknown = [r for r in rows if r.sample and r.number is None and not needed <= {*r.values, *r.idle}]
+    unknown = [r for r in rows if r.sample and r.number is None and not needed <= {*r.values, *r.inactive}]
     if not unknown:
         return list(rows), []
-    if intent.skip_unknown:
+    if options.skip_unknown:
         left_out = set(unknown)
         note = f"Left out, since no run has such a name: {quoted(row.sample for row in unknown)}."
         return [row for row in rows if row not in left_out], [note]
     label, recent = view.spec.sheet.id_label, list(filter(None, sample_names(view)))[-1000:]
     faults = []
     for k, row in enumerate(unknown):
-        lacking = [name for name in needed if name not in row.values and name not in row.idle]
+        lacking = [name for name in needed if name not in row.values and name not in row.inactive]
         why = f", and it has no value for {listed(lacking)}." if needed & row.values.keys() else "."
         hint = did_you_mean(row.sample, recent) if k < SHOWN else ""
         faults.append(row.fault(f"no run is named '{row.sample}'{why}{hint}", label))

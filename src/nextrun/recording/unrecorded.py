@@ -14,7 +14,7 @@ from nextrun.editing import RunTable
 from nextrun.errors import NextrunError
 from nextrun.recording.receipt import Receipt
 from nextrun.recording.reconcile import reconcile
-from nextrun.recording.rows import Intent, Row, rows_of, same
+from nextrun.recording.rows import RecordOptions, Row, rows_of, same
 from nextrun.sheets import read_results, read_tables, read_text
 from nextrun.storage import StoredRun
 
@@ -40,15 +40,15 @@ def holds_unrecorded(
             return True
         if table.headers in digests:
             return table.headers[0] == "item" and "Summary" not in table.columns[0][:1]
-        results, intent = read_results(path, view.spec, known_levels=view.levels), Intent(ids=ids)
+        results, options = read_results(path, view.spec, known_levels=view.levels), RecordOptions(ids=ids)
         predicted = any(header.endswith("_predicted") for header in table.headers)
-        rows = rows_of(view, results, intent)
+        rows = rows_of(view, results, options)
         others = [row for row in rows if not _came_from_us(view, row, predicted)]
         if len(rows) < len(table.rows) or any(
             not row.has_result and (row.number is not None or not row.extras) for row in others
         ):
             return True  # a row that is no run, or settings or a note that wait for a result
-        receipt = reconcile(view, results, intent)[1] if others else Receipt()
+        receipt = reconcile(view, results, options)[1] if others else Receipt()
         return receipt.changed or receipt.empty > sum(not row.has_result for row in {*rows} - {*others})
     except (NextrunError, csv.Error, ValueError, zipfile.BadZipFile):
         return True

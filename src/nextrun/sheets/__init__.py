@@ -4,18 +4,7 @@ A source becomes grids of cells, a grid becomes a table, and a reader gives the 
 campaign's names. Files, DataFrames and dicts share the last step.
 """
 
-from nextrun.sheets.grids import Upload, read_text
-from nextrun.sheets.headers import Matcher, header_key, label_key
-from nextrun.sheets.long import is_long, widen
-from nextrun.sheets.numbers import meaning_of
-from nextrun.sheets.numerals import is_number, parse_number, parse_numeral
-from nextrun.sheets.proposals import long_layout, sample_header
-from nextrun.sheets.results import Results, read_results
-from nextrun.sheets.settings import read_descriptors, read_settings
-from nextrun.sheets.sources import Source, is_frame, read_tables
-from nextrun.sheets.tables import Table
-from nextrun.sheets.units import conversion, is_unit, same_unit, split_header
-from nextrun.sheets.words import (
+from nextrun.sheets.cells import (
     NOT_MEASURED,
     STATUS_WORDS,
     fold,
@@ -25,6 +14,17 @@ from nextrun.sheets.words import (
     sample_key,
     shown,
 )
+from nextrun.sheets.grids import Upload, read_text
+from nextrun.sheets.headers import Matcher, header_key, label_key
+from nextrun.sheets.long import is_long, widen
+from nextrun.sheets.numbers import meaning_of
+from nextrun.sheets.numerals import is_number, parse_number, parse_numeral
+from nextrun.sheets.proposals import long_layout, sample_header
+from nextrun.sheets.results import Results, read_results
+from nextrun.sheets.settings import read_descriptors, read_settings
+from nextrun.sheets.table_search import TableSource, is_frame, read_tables
+from nextrun.sheets.tables import Table
+from nextrun.sheets.units import conversion, is_unit, same_unit, split_header
 from nextrun.sheets.writing import (
     FORMATS,
     Columns,
@@ -43,8 +43,8 @@ __all__ = [
     "Columns",
     "Matcher",
     "Results",
-    "Source",
     "Table",
+    "TableSource",
     "Upload",
     "blank_sheet",
     "conversion",

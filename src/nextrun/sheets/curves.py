@@ -9,19 +9,19 @@ import pandas as pd
 from nextrun.arrays import Floats
 from nextrun.capacity import MAX_CURVE_POINTS
 from nextrun.errors import NextrunError
+from nextrun.sheets.cells import is_empty
 from nextrun.sheets.headers import Matcher, header_unit
 from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.numerals import is_number
 from nextrun.sheets.problems import Problem, Problems
-from nextrun.sheets.sources import Source, is_frame, read_tables
+from nextrun.sheets.table_search import TableSource, is_frame, read_tables
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_unit, split_header
-from nextrun.sheets.words import is_empty
 from nextrun.spec import Column, Spec
 from nextrun.spec.curves import Curve
 
 
-def read_curve(source: Source, column: Column, at_unit: str | None, decimal: str | None) -> Floats:
+def read_curve(source: TableSource, column: Column, at_unit: str | None, decimal: str | None) -> Floats:
     """Places and values, as 2 × points in order of place.
 
     The places are the first column. The values are the second, or among several the one that `column` names.

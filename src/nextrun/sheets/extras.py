@@ -9,11 +9,11 @@ import numpy as np
 
 from nextrun.arrays import Objects
 from nextrun.dates import DAY_FIRST_ADVICE, date_text, possible_dates
+from nextrun.sheets.cells import NOT_MEASURED, Cell, Cells, fold, letters, per_cell, sample_key, scalar, shown
 from nextrun.sheets.headers import header_key, label_key
 from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.problems import Problem
 from nextrun.sheets.reader import Reader
-from nextrun.sheets.words import NOT_MEASURED, Cell, Cells, fold, letters, per_cell, sample_key, scalar, shown
 from nextrun.spec import Value
 
 _SAFE_AS_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]\d\d?)?")  # not 007, nor well 2E5

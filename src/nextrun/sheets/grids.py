@@ -12,7 +12,7 @@ from pathlib import Path
 
 from nextrun.capacity import MAX_SHEET_BYTES, check_capacity
 from nextrun.errors import NextrunError
-from nextrun.sheets.words import Cells, quoted
+from nextrun.sheets.cells import Cells, quoted
 
 _SPARE_ROWS = 1_000  # for titles, headers and totals
 # Lines of digits, plain letters and units' signs tell of no alphabet, and would drown the few that do.
@@ -30,7 +30,7 @@ class Upload:
 
 
 @dataclass
-class Grid:
+class CellGrid:
     file: str
     sheet: str = ""  # empty for a text file
     chosen: bool = False  # by a pattern
@@ -41,7 +41,7 @@ class Grid:
     sums: dict[int, dict[int, str]] = field(default_factory=dict)  # formulas over their column, by row number
     hidden: set[int] = field(default_factory=set)  # the numbers of rows that a spreadsheet does not show
 
-    def fill(self, rows: Iterable[tuple[int, Cells]], limit: int) -> "Grid":
+    def fill(self, rows: Iterable[tuple[int, Cells]], limit: int) -> "CellGrid":
         """Rows far beyond the limit are only counted, so that refusing them takes no memory."""
         count = 0
         for number, row in rows:
@@ -105,7 +105,7 @@ def _encoding(data: bytes) -> str:
     return str(detect(telling, encoding_era=era, prefer_superset=True)["encoding"])
 
 
-def text_grid(name: str, text: str, code_page: str, limit: int) -> Grid:
+def text_grid(name: str, text: str, code_page: str, limit: int) -> CellGrid:
     from clevercsv import Detector
 
     if re.match(r"\s*<(!doctype|html|table|\?xml)", text, re.IGNORECASE):
@@ -124,7 +124,7 @@ def text_grid(name: str, text: str, code_page: str, limit: int) -> Grid:
     if "'" in text:
         rows = ([cell[1:] if _GUARDED.match(cell) else cell for cell in row] for row in reader)
     try:
-        return Grid(name, separator=separator, code_page=code_page).fill(enumerate(rows, 1), limit)
+        return CellGrid(name, separator=separator, code_page=code_page).fill(enumerate(rows, 1), limit)
     except csv.Error as error:
         raise NextrunError(
             f"Cannot read {name} at line {reader.line_num}: {error}. Look for a quotation mark that is "

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 
+from nextrun.sheets.cells import fold
 from nextrun.sheets.units import is_unit, same_unit, split_header
-from nextrun.sheets.words import fold
 from nextrun.spec import Column, Point
 
 _NOT_A_MEASUREMENT = re.compile(

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextrun.errors import NextrunError, did_you_mean
+from nextrun.sheets.cells import Cell, Cells, fold, is_empty, quoted, shown
 from nextrun.sheets.headers import Matcher, resembles
 from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.numerals import parse_numeral
 from nextrun.sheets.problems import Problem, Problems
-from nextrun.sheets.sources import Source, read_tables
+from nextrun.sheets.table_search import TableSource, read_tables
 from nextrun.sheets.tables import Table
-from nextrun.sheets.words import Cell, Cells, fold, is_empty, quoted, shown
 from nextrun.spec import Column
 
 MAX_LEVELS = 100_000
@@ -35,7 +35,7 @@ class Library:
     table: Table
 
 
-def read_library(source: Source, parameter: Column, smiles: str | bool, decimal: str | None) -> Library:
+def read_library(source: TableSource, parameter: Column, smiles: str | bool, decimal: str | None) -> Library:
     """`smiles` is their header, or whether the levels themselves are SMILES."""
     name, own_column = parameter.name, smiles if isinstance(smiles, str) else None
     table, structures = _with_column(read_tables(source, limit=MAX_LEVELS), own_column)

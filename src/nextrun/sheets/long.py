@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 
 from nextrun.capacity import MAX_CELLS, check_capacity
 from nextrun.errors import Wording
+from nextrun.sheets.cells import NOT_MEASURED, STATUS_WORDS, Cell, Cells, fold, per_cell, shown
 from nextrun.sheets.headers import Matcher, header_key, header_unit
 from nextrun.sheets.long_rows import LongRows, place_of
 from nextrun.sheets.numerals import marks_shown, parse_numeral, texts_of
 from nextrun.sheets.problems import ON_THE_FORM, Problem, Problems, literal
 from nextrun.sheets.tables import Analyte, Table, rows_text
 from nextrun.sheets.units import is_unit, same_unit, split_header
-from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, Cell, Cells, fold, per_cell, shown
 from nextrun.spec import Column, Outcome
 from nextrun.spec.layout import JOINER, SheetLayout
 

@@ -6,13 +6,13 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from nextrun.errors import NextrunError, Wording
+from nextrun.sheets.cells import NOT_MEASURED, Cell, fold, per_cell, quoted, sample_key, shown
 from nextrun.sheets.headers import Matcher, header_key
 from nextrun.sheets.numerals import is_number, parse_numeral, unmistakable
 from nextrun.sheets.problems import ON_THE_FORM, Problem, Problems, literal
 from nextrun.sheets.proposals import unit_header
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_unit, split_header
-from nextrun.sheets.words import NOT_MEASURED, Cell, fold, per_cell, quoted, sample_key, shown
 from nextrun.spec import Column
 from nextrun.spec.layout import SheetLayout
 from nextrun.spec.readings import not_detected, split_sign

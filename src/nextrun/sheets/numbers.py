@@ -13,11 +13,7 @@ import numpy as np
 
 from nextrun.arrays import Floats
 from nextrun.errors import Remedy, Wording
-from nextrun.sheets.numerals import OTHER_MARK, TWO_WAYS, Numeral, marks_shown, parse_numeral, texts_of
-from nextrun.sheets.problems import ON_THE_FORM, Problem, literal
-from nextrun.sheets.tables import Table
-from nextrun.sheets.units import is_percentage, is_unit, same_unit
-from nextrun.sheets.words import (
+from nextrun.sheets.cells import (
     NOT_MEASURED,
     Cell,
     Cells,
@@ -29,6 +25,10 @@ from nextrun.sheets.words import (
     scalar,
     shown,
 )
+from nextrun.sheets.numerals import OTHER_MARK, TWO_WAYS, Numeral, marks_shown, parse_numeral, texts_of
+from nextrun.sheets.problems import ON_THE_FORM, Problem, literal
+from nextrun.sheets.tables import Table
+from nextrun.sheets.units import is_percentage, is_unit, same_unit
 from nextrun.spec.readings import as_reading, not_detected, split_sign
 from nextrun.spec.scales import converted
 

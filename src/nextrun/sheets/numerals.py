@@ -7,8 +7,8 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from nextrun.errors import NextrunError
+from nextrun.sheets.cells import Cell, Cells, Percent, is_empty, scalar, shown, tidy
 from nextrun.sheets.units import is_unit
-from nextrun.sheets.words import Cell, Cells, Percent, is_empty, scalar, shown, tidy
 from nextrun.wording import text_of
 
 # Compatibility normalization would turn 10² into 102, so only these look-alikes are replaced.

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from nextrun.errors import NextrunError, did_you_mean
+from nextrun.sheets.cells import is_empty, quoted, shown
 from nextrun.sheets.headers import Matcher
 from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.numerals import parse_numeral
 from nextrun.sheets.problems import Problem, Problems
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import split_header
-from nextrun.sheets.words import is_empty, quoted, shown
 from nextrun.spec import Column
 
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Sequence
 
 from nextrun.errors import Fault, NextrunError, Remedy, Wording
+from nextrun.sheets.cells import fold, shown
 from nextrun.sheets.headers import Matcher, header_key
 from nextrun.sheets.numerals import is_number
 from nextrun.sheets.problems import literal
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import split_header
-from nextrun.sheets.words import fold, shown
 from nextrun.spec import Column
 from nextrun.spec.layout import LongLayout, SheetLayout
 from nextrun.spec.readings import split_sign

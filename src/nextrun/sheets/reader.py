@@ -12,14 +12,7 @@ from numpy.typing import NDArray
 
 from nextrun.arrays import Bools, Objects
 from nextrun.errors import Remedy, Wording, did_you_mean
-from nextrun.sheets.headers import Matcher, header_key, header_unit, resembles, unit_of
-from nextrun.sheets.levels import Levels
-from nextrun.sheets.numbers import NumberColumn
-from nextrun.sheets.numerals import is_number, unmistakable
-from nextrun.sheets.problems import ON_THE_FORM, UNDER_COLUMNS, Problem, Problems, literal
-from nextrun.sheets.tables import Table
-from nextrun.sheets.units import is_unit, same_unit
-from nextrun.sheets.words import (
+from nextrun.sheets.cells import (
     NOT_MEASURED,
     STATUS_WORDS,
     Cell,
@@ -32,6 +25,13 @@ from nextrun.sheets.words import (
     scalar,
     shown,
 )
+from nextrun.sheets.headers import Matcher, header_key, header_unit, resembles, unit_of
+from nextrun.sheets.level_matching import Levels
+from nextrun.sheets.numbers import NumberColumn
+from nextrun.sheets.numerals import is_number, unmistakable
+from nextrun.sheets.problems import ON_THE_FORM, UNDER_COLUMNS, Problem, Problems, literal
+from nextrun.sheets.tables import Table
+from nextrun.sheets.units import is_unit, same_unit
 from nextrun.spec import Column, Outcome, Parameter, Part, Value
 from nextrun.spec.layout import SheetLayout
 from nextrun.spec.readings import grade_meant, impossible, split_sign
@@ -59,11 +59,11 @@ class Reader:
         matcher: Matcher,
         layout: SheetLayout,
         problems: Problems,
-        aside: Collection[int] = (),
+        unmatched: Collection[int] = (),
     ) -> None:
-        """The columns in `aside` are matched to nothing."""
+        """The columns in `unmatched` are matched to nothing."""
         self.table, self.layout, self.problems = table, layout, problems
-        matches = matcher.match(["" if j in aside else header for j, header in enumerate(table.headers)])
+        matches = matcher.match(["" if j in unmatched else header for j, header in enumerate(table.headers)])
         self.found = {name: self._one_of(name, places) for name, places in matches.items()}
         used = {j for places in matches.values() for j in places}
         self.said: dict[int, str] = {}  # by row: the status that a word under an outcome gives
@@ -79,7 +79,7 @@ class Reader:
         used |= {*self.signs.values()}
         self.unit_stated: set[str] = set()
         self.others = [j for j in range(len(table.headers)) if j not in used]
-        self.strangers = [j for j in self.others if j not in aside]  # nothing is known of these
+        self.unknown = [j for j in self.others if j not in unmatched]  # nothing is known of these
         worded = [column.name for column in matcher.columns if getattr(column, "categorical", False)]
         table.labels = {*self.others, *(self.found[name] for name in worded if name in self.found)}
         for row, label in table.unsure.items():
@@ -215,7 +215,7 @@ class Reader:
 
     def look_alike(self, column: Column, *, loosely: bool = False, gaps: Bools | None = None) -> bool:
         """Notes an unknown column that seems meant for this one, and has numbers in its `gaps` if given."""
-        for j in self.strangers:
+        for j in self.unknown:
             header, cells = self.table.headers[j], self.table.columns[j]
             twin = header_key(header) == header_key(column.name)
             alike = twin or ((loosely or gaps is None) and resembles(header, column, loosely=loosely))
@@ -235,7 +235,7 @@ class Reader:
 
     def missing(self, column: Column, hint: str = "") -> None:
         if not self.look_alike(column, loosely=True):
-            unused = quoted(filter(None, (self.table.headers[j] for j in self.strangers)))
+            unused = quoted(filter(None, (self.table.headers[j] for j in self.unknown)))
             remedy = "Add the column, or list the sheet's header " + UNDER_COLUMNS
             remedy += f" Headers not in use: {unused}." + (" " + hint if hint else "") if unused else ""
             self.complain(None, Problem(f"there is no column for '{column.name}'", remedy), column.name)

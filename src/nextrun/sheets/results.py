@@ -14,21 +14,21 @@ from numpy.typing import NDArray
 from nextrun.arrays import Bools, Floats, Ints, Objects
 from nextrun.capacity import MAX_LONG_ROWS, MAX_RUNS
 from nextrun.errors import Wording
-from nextrun.sheets.asides import Expected
+from nextrun.sheets.cells import fold, quoted, shown
 from nextrun.sheets.curves import with_curves_spread
 from nextrun.sheets.extras import read_extras
 from nextrun.sheets.grids import check_rows
 from nextrun.sheets.headers import Matcher, header_key, label_key
 from nextrun.sheets.long import is_long, widen
+from nextrun.sheets.non_data_rows import RowHints
 from nextrun.sheets.numerals import is_number
 from nextrun.sheets.problems import ON_THE_FORM, Problem, Problems, literal
 from nextrun.sheets.proposals import long_layout, proposal, sample_header
 from nextrun.sheets.reader import KnownLevels, Reader, level_words
-from nextrun.sheets.sources import Source, find_tables
 from nextrun.sheets.statuses import read_run_numbers, read_statuses
+from nextrun.sheets.table_search import TableSource, find_tables
 from nextrun.sheets.tables import Table, title_of
 from nextrun.sheets.units import same_unit
-from nextrun.sheets.words import fold, quoted, shown
 from nextrun.spec import Column, Spec
 from nextrun.spec.layout import SheetLayout
 
@@ -76,7 +76,7 @@ class Results:
 
 
 def read_results(
-    source: Source,
+    source: TableSource,
     spec: Spec,
     *,
     sheet: str | None = None,
@@ -95,7 +95,9 @@ def read_results(
         for table in _find(with_curves_spread(source, spec), sheet, spec, matcher, foreign)
     ]
     check_rows(sum(len(table.rows) for table in tables), MAX_RUNS)
-    readers = [Reader(table, matcher, spec.sheet, problems, _set_aside(table, spec)) for table in tables]
+    readers = [
+        Reader(table, matcher, spec.sheet, problems, _unmatched_columns(table, spec)) for table in tables
+    ]
     gathered: set[str] = set()
     own, settings, outcomes, extras = zip(
         *(_read(r, spec, known_levels, foreign, gathered) for r in readers), strict=True
@@ -122,13 +124,13 @@ def read_results(
     )
 
 
-def _find(source: Source, sheet: str | None, spec: Spec, matcher: Matcher, foreign: bool) -> list[Table]:
+def _find(source: TableSource, sheet: str | None, spec: Spec, matcher: Matcher, foreign: bool) -> list[Table]:
     """The tables of results as they stand, wide or long."""
     layout, long = spec.sheet, spec.sheet.long
     sample = [Column(name=layout.id_label, columns=(layout.id,))] if layout.id and layout.id_label else []
     own = [*sample, *(Column(name=header) for header in ((long.name, long.value) if long else ()))]
     keys = [[p.name] for p in spec.parameters] if foreign else [["run"], _needed(spec)]
-    expected = Expected(
+    hints = RowHints(
         level_words([*spec.parameters, *spec.measured]),
         layout.rows,
         [*keys, *([column.name] for column in sample)],
@@ -138,7 +140,7 @@ def _find(source: Source, sheet: str | None, spec: Spec, matcher: Matcher, forei
     )
     propose = partial(_propose_keys, spec=spec, matcher=matcher)
     limit = MAX_LONG_ROWS if long else MAX_RUNS
-    tables = find_tables(source, sheet, limit, Matcher([*matcher.columns, *own]), expected, propose)
+    tables = find_tables(source, sheet, limit, Matcher([*matcher.columns, *own]), hints, propose)
     for table in () if foreign else tables:
         propose(table)
     return tables
@@ -181,7 +183,7 @@ def _needed(spec: Spec) -> list[str]:
     return [p.name for p in spec.parameters if not p.context and p.earlier is None and not p.only_if]
 
 
-def _set_aside(table: Table, spec: Spec) -> set[int]:
+def _unmatched_columns(table: Table, spec: Spec) -> set[int]:
     """In our own sheets `run` and `status` are the campaign's, even if the lab has such columns too."""
     headers = table.headers
     kept = set(map(header_key, (*spec.sheet.extras, *spec.sheet.labels, spec.sheet.id or ""))) - {""}
@@ -245,14 +247,14 @@ def _check_outcomes(reader: Reader, spec: Spec, outcomes: dict[str, NDArray[Any]
     """No result may end up among the extras without a word."""
     table, hint = reader.table, _status_hint(reader)
     absent = [outcome for outcome in spec.asked if outcome.name not in outcomes]
-    unused = absent and any(is_number(cell) for j in reader.strangers for cell in table.columns[j])
+    unused = absent and any(is_number(cell) for j in reader.unknown for cell in table.columns[j])
     typed_in, suspected = bool(table.file) and table.headers[:4] != _EXPORTED, False
     for outcome in spec.asked:
         gaps = pd.isna(outcomes.get(outcome.name, np.full(len(table.rows), None)))
         loosely = outcome in absent or bool(typed_in and gaps.all())
         suspected |= reader.look_alike(outcome, loosely=loosely, gaps=gaps)
     if table.samples is not None:  # its results come in parts
-        if unknown := dict.fromkeys(table.analytes[j].name for j in reader.strangers if j in table.analytes):
+        if unknown := dict.fromkeys(table.analytes[j].name for j in reader.unknown if j in table.analytes):
             table.notes.append(
                 f"Kept with the runs, though the campaign has no such outcome: {quoted(unknown)}."
             )
@@ -267,7 +269,7 @@ def _check_outcomes(reader: Reader, spec: Spec, outcomes: dict[str, NDArray[Any]
 def _status_hint(reader: Reader) -> str:
     if "status" in reader.found or reader.look_alike(_STATUS):
         return ""
-    headers = (reader.table.headers[j] for j in reader.strangers)
+    headers = (reader.table.headers[j] for j in reader.unknown)
     header = next((header for header in headers if re.search("success|fail", fold(header))), "")
     remedy = f"add status = {literal(header)} under [sheet] in the campaign file"
     return (

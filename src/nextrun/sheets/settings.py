@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 from nextrun.arrays import Floats
 from nextrun.capacity import MAX_CANDIDATES
 from nextrun.errors import NextrunError
-from nextrun.sheets.asides import Expected
+from nextrun.sheets.cells import NOT_MEASURED, Cells, fold, per_cell, quoted, shown
 from nextrun.sheets.headers import Matcher
-from nextrun.sheets.levels import Levels
+from nextrun.sheets.level_matching import Levels
+from nextrun.sheets.non_data_rows import RowHints
 from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.numerals import parse_numeral
 from nextrun.sheets.problems import Problem, Problems
 from nextrun.sheets.reader import Reader, level_words
-from nextrun.sheets.sources import Source, find_tables, is_frame, read_tables
+from nextrun.sheets.table_search import TableSource, find_tables, is_frame, read_tables
 from nextrun.sheets.tables import Table, rows_text
-from nextrun.sheets.words import NOT_MEASURED, Cells, fold, per_cell, quoted, shown
 from nextrun.spec import Parameter
 from nextrun.spec.layout import SheetLayout
 
@@ -27,7 +27,7 @@ _NO_LAYOUT = SheetLayout()
 
 
 def read_settings(
-    source: Source,
+    source: TableSource,
     parameters: Sequence[Parameter],
     *,
     sheet: str | None = None,
@@ -38,8 +38,8 @@ def read_settings(
     matcher, problems = Matcher(parameters), Problems()
     needed = {parameter.name for parameter in parameters if not (parameter.context or parameter.only_if)}
     gaps = {p.name: object if p.categorical else float for p in parameters if p.only_if}
-    expected = Expected(level_words(parameters), layout.rows, [needed], [p.name for p in parameters])
-    tables = find_tables(source, sheet, MAX_CANDIDATES, matcher, expected)
+    hints = RowHints(level_words(parameters), layout.rows, [needed], [p.name for p in parameters])
+    tables = find_tables(source, sheet, MAX_CANDIDATES, matcher, hints)
     if not any(table.rows or table.unsure for table in tables):
         raise NextrunError(f"There are no rows in {tables[0].title}. It needs a row for each setting.")
     readers = [Reader(table, matcher, layout, problems) for table in tables]
@@ -60,7 +60,11 @@ def read_settings(
 
 
 def read_descriptors(
-    source: Source, parameter: Parameter, *, layout: SheetLayout = _NO_LAYOUT, notes: list[str] | None = None
+    source: TableSource,
+    parameter: Parameter,
+    *,
+    layout: SheetLayout = _NO_LAYOUT,
+    notes: list[str] | None = None,
 ) -> Floats:
     """A row for each level, and the columns that have a number for every level and tell some apart."""
     (table, key, places), problems = table_of_levels(source, parameter), Problems()
@@ -78,7 +82,7 @@ def read_descriptors(
     return np.column_stack(useful)
 
 
-def table_of_levels(source: Source, parameter: Parameter) -> tuple[Table, int, list[int]]:
+def table_of_levels(source: TableSource, parameter: Parameter) -> tuple[Table, int, list[int]]:
     """The sheet of its descriptors, the column that names the levels, and the place of each level's row."""
     if is_frame(source) and not pd.api.types.is_numeric_dtype(source.index):
         source = source.reset_index(allow_duplicates=True)

@@ -7,9 +7,9 @@ import numpy as np
 
 from nextrun.arrays import Floats, Objects
 from nextrun.errors import Wording
+from nextrun.sheets.cells import NOT_MEASURED, STATUS_WORDS, Cell, fold, per_cell, shown
 from nextrun.sheets.problems import ON_THE_FORM, Problem, literal
 from nextrun.sheets.reader import Reader
-from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, Cell, fold, per_cell, shown
 
 _DONE_OR_NOT = Problem(
     "the run is marked done, but an outcome says otherwise",

@@ -7,10 +7,10 @@ from functools import cached_property
 from itertools import compress, islice, repeat, takewhile, zip_longest
 
 from nextrun.errors import Fault, NextrunError
-from nextrun.sheets.asides import Expected, subheadings, summaries_and_remarks, units_in
-from nextrun.sheets.grids import Grid
+from nextrun.sheets.cells import Cells, fold, is_empty, letters, shown
+from nextrun.sheets.grids import CellGrid
+from nextrun.sheets.non_data_rows import RowHints, subheadings, summaries_and_remarks, units_in
 from nextrun.sheets.numerals import is_number, marks_shown, texts_of
-from nextrun.sheets.words import Cells, fold, is_empty, letters, shown
 
 _TITLE_ROWS = 25
 
@@ -81,7 +81,7 @@ def rows_text(rows: Sequence[int], most: int = 500) -> str:
     return ("row " if len(rows) == 1 else "rows ") + ", ".join(map(str, rows[:most])) + more
 
 
-def likely_header(grid: Grid, levels: Collection[str] = ()) -> int:
+def likely_header(grid: CellGrid, levels: Collection[str] = ()) -> int:
     """The first row with nearly as many different words as any, above those that start with a level."""
     below = takewhile(lambda row: fold(shown(row[0])) not in levels, grid.rows[1:_TITLE_ROWS])
     counts = [
@@ -91,14 +91,14 @@ def likely_header(grid: Grid, levels: Collection[str] = ()) -> int:
     return next(i for i, count in enumerate(counts) if count >= 0.7 * max(counts))
 
 
-def cut_table(grid: Grid, top: int, expected: Expected, found: Mapping[str, list[int]]) -> Table:
+def cut_table(grid: CellGrid, top: int, hints: RowHints, found: Mapping[str, list[int]]) -> Table:
     """The table whose header is the grid's row `top`. `found` has the places of the campaign's columns."""
     header, rows, numbers = grid.rows[top], grid.rows[top + 1 :], grid.numbers[top + 1 :]
     headers = [" ".join(shown(cell).split()) for cell in header]
     table = Table(grid.file, grid.sheet, headers, [], [], grid.numbers[top], chosen=grid.chosen)
     table.separator, table.code_page = grid.separator, grid.code_page
     table.notes += [grid.code_page] if grid.code_page else []
-    telling = [found[name][0] for name in expected.telling if found.keys() >= set(expected.telling)]
+    telling = [found[name][0] for name in hints.telling if found.keys() >= set(hints.telling)]
 
     def is_data(row: Cells) -> bool:
         return bool(telling) and all(j < len(row) and row[j] not in (None, "") for j in telling)
@@ -107,13 +107,13 @@ def cut_table(grid: Grid, top: int, expected: Expected, found: Mapping[str, list
     table.units = {j: unit for row in headings for j, unit in units_in(header, row).items()}
     keep = [row not in headings for row in rows]
     rows, numbers = list(compress(rows, keep)), list(compress(numbers, keep))
-    keys = [[found[name][0] for name in key] for key in expected.keys if found.keys() >= set(key)]
+    keys = [[found[name][0] for name in key] for key in hints.keys if found.keys() >= set(key)]
     sums = list(map(grid.sums.get, numbers, repeat({})))
-    asides = summaries_and_remarks(rows, sums, len(header), keys or [[]], expected, is_data)
-    table.unsure = {numbers[i]: label for i, label in asides.items() if label}
-    if left_out := sorted(numbers[i] for i, label in asides.items() if not label):
+    non_data = summaries_and_remarks(rows, sums, len(header), keys or [[]], hints, is_data)
+    table.unsure = {numbers[i]: label for i, label in non_data.items() if label}
+    if left_out := sorted(numbers[i] for i, label in non_data.items() if not label):
         table.notes.append(f"Left out {rows_text(left_out)} of {table.title}: totals or remarks, not runs.")
-    keep = [i not in asides for i in range(len(rows))]
+    keep = [i not in non_data for i in range(len(rows))]
     table.rows, rows = list(compress(numbers, keep)), list(compress(rows, keep))
     if hidden := sorted(grid.hidden.intersection(table.rows)):
         table.notes.append(

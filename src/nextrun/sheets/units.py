@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cache, lru_cache
 from typing import Any
 
-from nextrun.sheets.words import plain
+from nextrun.sheets.cells import plain
 from nextrun.spec.scales import UNCHANGED, Scale
 
 _SPELLINGS = """°C degc celsius degreec degreesc oc c; °F degf fahrenheit degreef degreesf; K kelvin °k degk;

@@ -4,8 +4,8 @@ from nextrun.storage.backends import StorageUnavailable
 from nextrun.storage.lease_table import Lease
 from nextrun.storage.location import Location, hide_passwords
 from nextrun.storage.ownership import refuse_leftover
-from nextrun.storage.records import Change, Event, Snapshot, Stamp, StoredRun, Version, local_time
 from nextrun.storage.store import Store, Transaction
+from nextrun.storage.stored_runs import Change, Event, Snapshot, Stamp, StoredRun, Version, local_time
 
 __all__ = [
     "Change",

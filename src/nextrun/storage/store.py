@@ -15,7 +15,7 @@ from nextrun.storage.backends import damaged
 from nextrun.storage.database import Database
 from nextrun.storage.lease_table import LeaseTable
 from nextrun.storage.location import Location
-from nextrun.storage.records import Snapshot, StoredRun, Version, as_json
+from nextrun.storage.stored_runs import Snapshot, StoredRun, Version, as_json
 
 T = TypeVar("T")
 

@@ -4,6 +4,6 @@ calamine reads the values. It does not give number formats, formulas or hidden r
 file format looks those up.
 """
 
-from nextrun.sheets.workbooks.reading import workbook_grids
+from nextrun.sheets.workbooks.values import workbook_grids
 
 __all__ = ["workbook_grids"]

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from nextrun.sheets.words import Cell, letters
+from nextrun.sheets.cells import Cell, letters
 
 Place = tuple[int, int]
 Positions = list[tuple[range, list[range]]]  # for each row in the file: its rows, and each cell's columns

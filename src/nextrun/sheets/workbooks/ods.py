@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from nextrun.capacity import MAX_CELLS, check_capacity
-from nextrun.sheets.words import Unusable
+from nextrun.sheets.cells import Unusable
 from nextrun.sheets.workbooks.archives import Archive
 from nextrun.sheets.workbooks.markup import Markup, Place, sums_column
 

@@ -7,7 +7,7 @@ from struct import unpack_from
 import xlrd
 from xlrd.compdoc import CompDoc
 
-from nextrun.sheets.words import Unusable
+from nextrun.sheets.cells import Unusable
 from nextrun.sheets.workbooks.markup import Markup, Place
 
 _FORMULA, _START, _WORKSHEET = 0x0006, 0x0809, 0x0010

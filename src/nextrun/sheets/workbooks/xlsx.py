@@ -6,7 +6,7 @@ from functools import lru_cache
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from nextrun.sheets.words import Unusable
+from nextrun.sheets.cells import Unusable
 from nextrun.sheets.workbooks.archives import Archive
 from nextrun.sheets.workbooks.markup import (
     PERCENT_FORMATS,

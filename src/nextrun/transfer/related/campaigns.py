@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nextrun.editing import Lineage, RunTable
+from nextrun.editing import ColumnHistory, RunTable
 from nextrun.errors import NextrunError
 from nextrun.loader import load_spec, parse_toml
 from nextrun.readings import Readings
@@ -39,22 +39,22 @@ def campaign_table(theirs: Spec, snapshot: Snapshot, ours: Spec) -> pd.DataFrame
     taken = matcher.match(list(cells)).keys()
     table: dict[str, Any] = {"status": runs.status.copy()}
     for name, values in cells.items():
-        lineage = view.columns[name]
+        history = view.columns[name]
         # A name that it had earlier serves where only that is known to us.
-        earlier = (old for old in lineage.names if matcher.match([old]).keys() - taken)
+        earlier = (old for old in history.names if matcher.match([old]).keys() - taken)
         header = name if matcher.match([name]) else next(earlier, name)
         own = next((matcher.named[found] for found in matcher.match([header])), None)
-        unit = lineage.stored_unit
+        unit = history.stored_unit
         if own is None:
             if (scale := theirs.fidelity) and scale.name == name:
                 table["status"][runs.settings[name] != theirs.parameters[scale.column].final] = "cancelled"
-        elif lineage.levels:
-            values = _with_our_levels(values, lineage, own)
-        elif (unit := _shared_unit(lineage, own)) != lineage.stored_unit:
-            values = _converted(values, inverse(lineage.scales[unit or ""]))
+        elif history.levels:
+            values = _with_our_levels(values, history, own)
+        elif (unit := _shared_unit(history, own)) != history.stored_unit:
+            values = _converted(values, inverse(history.scales[unit or ""]))
         table[_with_unit(header, unit)] = values
         if own and any(scatter.of == own.name for scatter in ours.named_scatters) and name in runs.readings:
-            back = inverse(lineage.scales[unit or ""]) if unit != lineage.stored_unit else UNCHANGED
+            back = inverse(history.scales[unit or ""]) if unit != history.stored_unit else UNCHANGED
             for single, read in _replicates(runs.readings[name], ours.outcome(own.name)).items():
                 table[_with_unit(single, unit)] = _converted(read, back)
     return pd.DataFrame(table)
@@ -74,32 +74,32 @@ def _with_unit(name: str, unit: str | None) -> str:
     return f"{stem if in_name and is_unit(in_name) else name} ({unit})" if unit else name
 
 
-def _shared_unit(lineage: Lineage, own: Column) -> str | None:
+def _shared_unit(history: ColumnHistory, own: Column) -> str | None:
     """Today's unit of their column or, where we know only that, one that it had earlier."""
     if unit := unit_of(own):
         known = (
-            old for old in lineage.scales if old and any(same_unit(old, x) for x in (unit, *own.convert))
+            old for old in history.scales if old and any(same_unit(old, x) for x in (unit, *own.convert))
         )
-        return next(known, lineage.stored_unit)
-    units = list(dict.fromkeys(era.unit for era in lineage.eras))
+        return next(known, history.stored_unit)
+    units = list(dict.fromkeys(version.unit for version in history.versions))
     if len(units) > 1 and "" not in units:
         raise NextrunError(
-            f"Its {lineage.name} has been in {' and '.join(map(str, units))}. "
+            f"Its {history.name} has been in {' and '.join(map(str, units))}. "
             f"Give your {own.name} the unit that you mean."
         )
-    return "" if "" in units else lineage.stored_unit
+    return "" if "" in units else history.stored_unit
 
 
 def _converted(cells: list[Any], scale: Scale) -> list[Any]:
     return [None if np.isnan(x) else converted(side, x, scale) for side, x in map(side_and_number, cells)]
 
 
-def _with_our_levels(cells: list[Any], lineage: Lineage, own: Column) -> list[Any]:
+def _with_our_levels(cells: list[Any], history: ColumnHistory, own: Column) -> list[Any]:
     """A level that they have renamed gets its old name back, where we know only that."""
     known = {fold(str(level)) for level in (*(getattr(own, "values", None) or ()), *own.renamed)}
     olds = defaultdict(set)
-    for old, now in (pair for era in lineage.eras for pair in era.levels.items()):
-        if fold(old) in known and fold(str(now)) not in known and old not in (lineage.levels or ()):
+    for old, now in (pair for version in history.versions for pair in version.levels.items()):
+        if fold(old) in known and fold(str(now)) not in known and old not in (history.levels or ()):
             olds[now].add(old)
     back = {now: names.pop() for now, names in olds.items() if len(names) == 1}
     return [back.get(cell, cell) for cell in cells]

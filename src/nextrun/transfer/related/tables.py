@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from nextrun.editing import RunTable
 from nextrun.errors import NextrunError, Wording
-from nextrun.recording.rows import Intent, rows_of
+from nextrun.recording.rows import RecordOptions, rows_of
 from nextrun.runs import Runs
-from nextrun.sheets import Results, Source, quoted, read_results
+from nextrun.sheets import Results, TableSource, quoted, read_results
 from nextrun.spec import Parameter, Spec
 from nextrun.storage import Snapshot, Stamp
 
 
-def read_runs(source: Source, spec: Spec, notes: list[str]) -> Runs:
+def read_runs(source: TableSource, spec: Spec, notes: list[str]) -> Runs:
     """The finished runs. A setting that the table lacks is NaN or None, and an unlisted level is kept."""
     # Its lots and days are not ours.
     spec = replace(spec, sheet=spec.sheet.model_copy(update={"blocks": (), "date": None}))
@@ -58,6 +58,6 @@ def _as_recorded(results: Results, spec: Spec) -> Runs:
     """The outcomes as a campaign would hold them, so that bounds, replicates and grades mean the same."""
     spec, stamp = replace(spec, parameters=(), conditions={}), Stamp(Snapshot())
     empty = RunTable(spec, Snapshot())
-    rows = rows_of(empty, replace(results, settings={}, extras={}), Intent())
+    rows = rows_of(empty, replace(results, settings={}, extras={}), RecordOptions())
     stored = [stamp.new_run(row.status, empty.data(row.values), {}) for row in rows]
     return RunTable(spec, Snapshot(runs=stored, version=empty.version)).runs

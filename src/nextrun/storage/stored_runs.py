@@ -15,7 +15,7 @@ from nextrun.runs import Status
 from nextrun.spec import Value
 
 Change = tuple[str, str, Any, Any]  # the StoredRun field ("data" or "extras"), a key in it, old, new
-Predicted = dict[str, list[float]]  # values of outcomes, by the ledger's keys
+Predicted = dict[str, list[float]]  # values of outcomes, by the keys of their `ColumnVersion`s
 
 
 class Event(NamedTuple):
@@ -34,7 +34,7 @@ class Event(NamedTuple):
 
 class StoredRun(NamedTuple):
     number: int
-    data: dict[str, Value]  # settings and outcomes as they were entered, by the ledger's keys
+    data: dict[str, Value]  # settings and outcomes as they were entered, by `ColumnVersion.key`
     extras: dict[str, Any]
     status: Status
     batch: int
@@ -62,7 +62,7 @@ class Version(NamedTuple):
 
     file: str
     document: str
-    ledger: str
+    ledger: str  # JSON: a `ColumnHistory` for each parameter and outcome. The SQL column has this name
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from nextrun.sheets.cells import NOT_MEASURED, STATUS_WORDS, Cell, Cells, TextWithUnit, fold, is_empty, shown
 from nextrun.sheets.numerals import is_number, parse_numeral
 from nextrun.sheets.units import is_unit
-from nextrun.sheets.words import NOT_MEASURED, STATUS_WORDS, Cell, Cells, Heading, fold, is_empty, shown
 from nextrun.spec.readings import not_detected
 
 _NEARBY = 20  # rows that show what a column usually holds
@@ -23,7 +23,7 @@ _SUMMARY = re.compile(
 
 
 @dataclass(frozen=True)
-class Expected:
+class RowHints:
     """What the campaign says of its rows."""
 
     levels: Collection[str] = ()  # folded words that are surely data
@@ -45,7 +45,7 @@ def subheadings(header: Cells, rows: list[Cells]) -> Iterator[Cells]:
 def units_in(header: Cells, row: Cells) -> dict[int, str]:
     cells = enumerate(zip(header, row, strict=False))
     texts = {j: re.sub(r"^[(\[](.*)[)\]]$", r"\1", shown(cell)) for j, (name, cell) in cells if cell != name}
-    own = {j: cell.unit for j, cell in enumerate(row) if isinstance(cell, Heading)}
+    own = {j: cell.unit for j, cell in enumerate(row) if isinstance(cell, TextWithUnit)}
     return own | {j: text for j, text in texts.items() if fold(text) not in _NO_UNITS}
 
 
@@ -66,11 +66,11 @@ def summaries_and_remarks(
     sums: list[dict[int, str]],
     width: int,
     keys: list[list[int]],
-    expected: Expected,
+    hints: RowHints,
     is_data: Callable[[Cells], bool],
 ) -> dict[int, str | None]:
     """By index, the rows that are no runs, with the label of each that could be a run after all."""
-    answers = {fold(label).rstrip(":"): answer for label, answer in expected.answers.items()}
+    answers = {fold(label).rstrip(":"): answer for label, answer in hints.answers.items()}
     found: dict[int, str | None] = {}
     suspects: dict[int, tuple[int, str, re.Match[str] | None]] = {}
     for i, row in enumerate(rows):
@@ -83,7 +83,7 @@ def summaries_and_remarks(
             continue
         label = shown(first) if worded or not sums[i] else next(iter(sums[i].values()))
         word = fold(label).rstrip(":")
-        if word in expected.levels or word in STATUS_WORDS:
+        if word in hints.levels or word in STATUS_WORDS:
             label = word = next(iter(sums[i].values()), "")  # a level is no label
         if answer := answers.get(fold(word)):
             found |= {i: None} if answer == "skip" else {}

@@ -9,7 +9,7 @@ import numpy as np
 
 from nextrun.arrays import Floats, Objects
 from nextrun.dates import DAY_FIRST_ADVICE, date_text, possible_dates
-from nextrun.editing.lineage import edit_mistake
+from nextrun.editing.column_history import edit_mistake
 from nextrun.errors import Remedy, Wording
 from nextrun.readings import Readings
 from nextrun.sheets import NOT_MEASURED, fold, quoted, shown

@@ -8,14 +8,14 @@ from typing import Any
 
 from nextrun.capacity import MAX_CELLS, check_capacity
 from nextrun.errors import NextrunError
-from nextrun.sheets.grids import Grid, Upload
-from nextrun.sheets.words import Cell, Heading, Percent, Unusable, fold
+from nextrun.sheets.cells import Cell, Percent, TextWithUnit, Unusable, fold
+from nextrun.sheets.grids import CellGrid, Upload
 from nextrun.sheets.workbooks.markup import Markup, Place, Positions
 
 Rows = dict[int, list[Cell]]  # from 0, each up to its last value
 
 
-def workbook_grids(file: Upload, pattern: str | None, limit: int) -> list[Grid]:
+def workbook_grids(file: Upload, pattern: str | None, limit: int) -> list[CellGrid]:
     """The sheets that the pattern names or, if it names none, the visible ones."""
     try:
         return _grids(file, pattern, limit)
@@ -28,7 +28,7 @@ def workbook_grids(file: Upload, pattern: str | None, limit: int) -> list[Grid]:
         ) from error
 
 
-def _grids(file: Upload, pattern: str | None, limit: int) -> list[Grid]:
+def _grids(file: Upload, pattern: str | None, limit: int) -> list[CellGrid]:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     book, markup_of = _open(file)
@@ -41,7 +41,7 @@ def _grids(file: Upload, pattern: str | None, limit: int) -> list[Grid]:
     grids = []
     for name in named or visible:
         markup = markup_of(name)
-        grid = Grid(file.name, name, bool(named), hidden={i + 1 for i in markup.hidden})
+        grid = CellGrid(file.name, name, bool(named), hidden={i + 1 for i in markup.hidden})
         for (i, j), formula in markup.sums.items():
             grid.sums.setdefault(i + 1, {})[j] = formula
         rows = _rows(_load(markup.copy) if markup.copy else book, name, markup)
@@ -89,7 +89,7 @@ def _rows(book: Any, name: str, markup: Markup) -> Rows:
             cells[place] = Percent(number)
     for place, unit in markup.units.items():
         if type(text := cells[place]) is str:
-            cells[place] = Heading(text, unit)
+            cells[place] = TextWithUnit(text, unit)
     for (top, j), (bottom, _) in sheet.merged_cell_ranges if markup.merged is None else markup.merged:
         for i in filter(cells.rows.get, range(top + 1, bottom + 1)):  # it holds for each of its rows
             cells[i, j] = cells[top, j]

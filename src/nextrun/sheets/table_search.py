@@ -12,16 +12,16 @@ import pandas as pd
 
 from nextrun.capacity import MAX_RUNS
 from nextrun.errors import Fault, NextrunError, Remedy, Wording
-from nextrun.sheets.asides import Expected
-from nextrun.sheets.grids import Grid, Upload, check_rows, load, read_text, text_grid
+from nextrun.sheets.cells import Cells, quoted, scalar, shown
+from nextrun.sheets.grids import CellGrid, Upload, check_rows, load, read_text, text_grid
 from nextrun.sheets.headers import Matcher
+from nextrun.sheets.non_data_rows import RowHints
 from nextrun.sheets.problems import UNDER_COLUMNS
 from nextrun.sheets.tables import Table, cut_table, likely_header, title_of
-from nextrun.sheets.words import Cells, quoted, scalar, shown
 from nextrun.sheets.workbooks import workbook_grids
 
 Row = Mapping[str, Any]
-Source: TypeAlias = "str | PathLike[str] | Upload | pd.DataFrame | Sequence[Row] | Row"
+TableSource: TypeAlias = "str | PathLike[str] | Upload | pd.DataFrame | Sequence[Row] | Row"
 
 _HEADER_WITHIN = 100  # rows from the top
 _EXPLAINED = 2_000  # rows that show what kind of table it is
@@ -33,7 +33,9 @@ def is_frame(value: object) -> TypeGuard["pd.DataFrame"]:
     return hasattr(value, "iloc") and isinstance(value, pd.DataFrame)
 
 
-def _open(source: Source, limit: int, sheet: str | None, usual: str | None = None) -> list[Grid] | Table:
+def _open(
+    source: TableSource, limit: int, sheet: str | None, usual: str | None = None
+) -> list[CellGrid] | Table:
     """The pattern `sheet` has to name a sheet of a workbook; the `usual` pattern need not."""
     if not isinstance(source, str | PathLike | Upload):
         return _python_table(source, limit)
@@ -58,34 +60,34 @@ def _open(source: Source, limit: int, sheet: str | None, usual: str | None = Non
 
 
 def read_tables(
-    source: Source, *, sheet: str | None = None, limit: int = MAX_RUNS, levels: Collection[str] = ()
+    source: TableSource, *, sheet: str | None = None, limit: int = MAX_RUNS, levels: Collection[str] = ()
 ) -> list[Table]:
     """A table for each sheet that holds anything, for when there are no names to look for."""
     if isinstance(grids := _open(source, limit, sheet), Table):
         return [grids]
-    tables = [cut_table(grid, likely_header(grid, levels), Expected(levels), {}) for grid in grids]
+    tables = [cut_table(grid, likely_header(grid, levels), RowHints(levels), {}) for grid in grids]
     check_rows(max(len(table.rows) for table in tables), limit)
     return tables
 
 
 def find_tables(
-    source: Source,
+    source: TableSource,
     sheet: str | None,
     limit: int,
     matcher: Matcher,
-    expected: Expected,
+    hints: RowHints,
     explain: Callable[[Table], None] = lambda _: None,
 ) -> list[Table]:
     """The table that has the wanted columns, or all that do among the sheets that a pattern chose.
 
     Where none has all that a row needs, `explain` sees each table and may raise a more helpful error.
     """
-    if isinstance(grids := _open(source, limit, sheet, expected.pattern), Table):
+    if isinstance(grids := _open(source, limit, sheet, hints.pattern), Table):
         return [grids]
     file, chosen = grids[0].file, grids[0].chosen
     heads = [max(_heads(grid, matcher), key=lambda head: len(head.names)) for grid in grids]
     related = [head for head in heads if head.names]
-    whole = [head for head in related if any(head.names.keys() >= set(key) for key in expected.keys)]
+    whole = [head for head in related if any(head.names.keys() >= set(key) for key in hints.keys)]
     for table in () if whole else filter(None, map(_opening, grids)):
         explain(table)
     if not related:
@@ -97,7 +99,7 @@ def find_tables(
             + UNDER_COLUMNS
             + f" {grid.code_page}".rstrip()
         )
-    taken = related if chosen else [head for head in whole if head.names.keys() & expected.any_of]
+    taken = related if chosen else [head for head in whole if head.names.keys() & hints.any_of]
     taken = [head for head in taken if head.has_rows] or [max(taken or related, key=lambda h: len(h.names))]
     if len(taken) > 1 and not chosen:
         message = (
@@ -107,7 +109,7 @@ def find_tables(
             + ' or, if they hold runs of one study, several with a pattern such as "*" or "Week*".'
         )
         raise NextrunError(message, [Fault(message, remedies=(Remedy("sheet"),))])
-    tables = [cut_table(head.grid, head.top, expected, head.names) for head in taken]
+    tables = [cut_table(head.grid, head.top, hints, head.names) for head in taken]
     check_rows(sum(len(table.rows) for table in tables), limit)
     most = max(len(head.names) for head in taken)
     near = [head for head in heads if chosen or (head.has_rows and 2 * len(head.names) > most)]
@@ -116,23 +118,23 @@ def find_tables(
     return tables
 
 
-def _opening(grid: Grid) -> Table | None:
+def _opening(grid: CellGrid) -> Table | None:
     """The first rows under what looks like the header, if they make a table."""
     first = replace(grid, rows=grid.rows[:_EXPLAINED], numbers=grid.numbers[:_EXPLAINED])
     try:
-        return cut_table(first, likely_header(grid), Expected(), {})
+        return cut_table(first, likely_header(grid), RowHints(), {})
     except NextrunError:
         return None
 
 
 class _Head(NamedTuple):
-    grid: Grid
+    grid: CellGrid
     top: int
     names: dict[str, list[int]]
     has_rows: bool
 
 
-def _heads(grid: Grid, matcher: Matcher) -> Iterator[_Head]:
+def _heads(grid: CellGrid, matcher: Matcher) -> Iterator[_Head]:
     """Each row that may be the header, with the wanted names that it has."""
     for top, row in enumerate(grid.rows[:_HEADER_WITHIN]):
         words = [shown(cell) if isinstance(cell, str) and cell.strip("0123456789.,-") else "" for cell in row]

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from datetime import date, time, timedelta
 
+from nextrun.sheets.cells import Cell, fold, plain, shown
 from nextrun.sheets.numerals import parse_numeral
-from nextrun.sheets.words import Cell, fold, plain, shown
 from nextrun.spec import Value
 
 _MONTHS = {name: i for i, name in enumerate(re.findall("...", "janfebmaraprmayjunjulaugsepoctnovdec"), 1)}

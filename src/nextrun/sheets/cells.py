@@ -45,12 +45,12 @@ class Unusable(str):
     """A cell that has no value, such as #DIV/0!."""
 
 
-class Heading(str):
+class TextWithUnit(str):
     """A text that its workbook shows with a unit after it."""
 
     unit: str
 
-    def __new__(cls, text: str, unit: str) -> "Heading":
+    def __new__(cls, text: str, unit: str) -> "TextWithUnit":
         heading = super().__new__(cls, text)
         heading.unit = unit
         return heading

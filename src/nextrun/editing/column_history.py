@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 from zlib import crc32
 
-from pydantic import BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field
 
 from nextrun.editing.conversions import Conversion, scales_into
 from nextrun.errors import Fault, NextrunError, Remedy, Wording
@@ -18,7 +18,7 @@ from nextrun.storage import StoredRun
 from nextrun.wording import text_of
 
 
-class Era(BaseModel):
+class ColumnVersion(BaseModel):
     """A time in which the column's values meant one thing. They are stored under its key."""
 
     key: str
@@ -26,7 +26,7 @@ class Era(BaseModel):
     levels: dict[str, Value] = {}  # today's value for each level that was renamed since
 
 
-class Lineage(BaseModel):
+class ColumnHistory(BaseModel):
     """These fields are part of the stored format."""
 
     name: str
@@ -34,10 +34,12 @@ class Lineage(BaseModel):
     section: Literal["parameters", "outcomes"]
     listed: bool = True  # in today's file
     levels: list[str] | None = None  # None for numbers
-    eras: list[Era]  # newest first
+    versions: list[ColumnVersion] = Field(
+        validation_alias=AliasChoices("eras", "versions"), serialization_alias="eras"
+    )  # newest first
     conversions: list[Conversion] = []  # newest first
     renamed: dict[str, Value] = {}  # as the file last said, so that each renaming is applied once
-    earlier: tuple[str, Value] | None = None  # an era's key, and the value for runs that have none
+    earlier: tuple[str, Value] | None = None  # an version's key, and the value for runs that have none
     extras: dict[str, str | None] = {}  # the extra columns that held its values, with their units
     detection_limit: float | None = Field(None, exclude=True)  # today's, for an n.d. that was kept as a word
     curve: str | None = None  # of which it is a point
@@ -49,35 +51,40 @@ class Lineage(BaseModel):
 
     @property
     def key(self) -> str:
-        return self.eras[0].key
+        return self.versions[0].key
 
     @property
     def unit(self) -> str | None:
-        return self.eras[0].unit
+        return self.versions[0].unit
 
     @property
     def stored_unit(self) -> str | None:
         """Its unit or, failing that, the one in the header of an extra column that held its values."""
         return self.unit or next(filter(None, self.extras.values()), None)
 
-    def in_unit(self, unit: str) -> "Lineage":
+    def in_unit(self, unit: str) -> "ColumnHistory":
         """With this unit for the values that had none."""
-        eras = [era.model_copy(update={"unit": unit}) if era.unit is None else era for era in self.eras]
-        return Lineage(**{**{name: getattr(self, name) for name in Lineage.model_fields}, "eras": eras})
+        versions = [
+            version.model_copy(update={"unit": unit}) if version.unit is None else version
+            for version in self.versions
+        ]
+        return ColumnHistory(
+            **{**{name: getattr(self, name) for name in ColumnHistory.model_fields}, "versions": versions}
+        )
 
     @property
     def unit_mark(self) -> str:
         """Once its unit has changed: what a sheet's id ends in, to show that it was written in today's."""
-        changed = any(era.unit and era.unit != self.unit for era in self.eras)
-        return f"+{crc32(f'{self.eras[-1].key} {self.unit}'.encode()) % 65536:04x}" if changed else ""
+        changed = any(version.unit and version.unit != self.unit for version in self.versions)
+        return f"+{crc32(f'{self.versions[-1].key} {self.unit}'.encode()) % 65536:04x}" if changed else ""
 
     def read(self, run: StoredRun) -> Value | None:
         """The run's value in today's terms."""
-        for era in self.eras:
-            if era.key in run.data:
-                return self.translate(era.key, run.data[era.key])
+        for version in self.versions:
+            if version.key in run.data:
+                return self.translate(version.key, run.data[version.key])
         if (header := self.adopted_extra(run)) is not None:
-            return self._translate(self._adopted_era(header), self._bare(header, run.extras[header]))
+            return self._translate(self._adopted_version(header), self._bare(header, run.extras[header]))
         return self.translate(*self.earlier) if self.earlier and self.listed else None
 
     def adopted_extra(self, run: StoredRun) -> str | None:
@@ -89,7 +96,7 @@ class Lineage(BaseModel):
         return None
 
     def translate(self, key: str, stored: Any) -> Value:
-        return self._translate(self._eras[key], stored)
+        return self._translate(self._versions[key], stored)
 
     def mistake(self, message: str, *remedies: Remedy) -> NextrunError:
         return edit_mistake(f"{self.section}.{self.entry}.{remedies[0].key}", message, *remedies)
@@ -105,17 +112,17 @@ class Lineage(BaseModel):
     def _undetected(self, value: Any) -> bool:
         return self.detection_limit is not None and isinstance(value, str) and not_detected(value)
 
-    def _adopted_era(self, header: str) -> Era:
-        unit, oldest = self.extras.get(header), self.eras[-1]
-        return Era(key=header, unit=unit, levels=oldest.levels) if unit and self.unit else oldest
+    def _adopted_version(self, header: str) -> ColumnVersion:
+        unit, oldest = self.extras.get(header), self.versions[-1]
+        return ColumnVersion(key=header, unit=unit, levels=oldest.levels) if unit and self.unit else oldest
 
     def _bare(self, header: str, value: Any) -> Any:
         """An extra column keeps a cell such as 85% as text."""
-        unit = self._adopted_era(header).unit or self.extras.get(header)
+        unit = self._adopted_version(header).unit or self.extras.get(header)
         return value.removesuffix(unit) if unit and isinstance(value, str) and not self.levels else value
 
-    def _translate(self, era: Era, stored: Any) -> Value:
-        value: Value = era.levels.get(text_of(stored), stored) if era.levels else stored
+    def _translate(self, version: ColumnVersion, stored: Any) -> Value:
+        value: Value = version.levels.get(text_of(stored), stored) if version.levels else stored
         outcome = self.section == "outcomes"
         if self.levels:
             return (outcome and grade_meant(text_of(value), self.levels)) or text_of(value)
@@ -128,9 +135,9 @@ class Lineage(BaseModel):
                 + Wording(f': add renamed = {{ "{value}" = ... }} to {self.name}.', "."),
                 Remedy("renamed", text_of(value)),
             )
-        if era.unit == self.unit:
+        if version.unit == self.unit:
             return as_reading(side, number)
-        return converted(side, number, self._scale(era.unit or ""))
+        return converted(side, number, self._scale(version.unit or ""))
 
     def _scale(self, unit: str) -> Scale:
         if unit not in self.scales:
@@ -157,8 +164,8 @@ class Lineage(BaseModel):
         return scales_into(self.unit or "", self.conversions)
 
     @cached_property
-    def _eras(self) -> dict[str, Era]:
-        return {era.key: era for era in self.eras}
+    def _versions(self) -> dict[str, ColumnVersion]:
+        return {version.key: version for version in self.versions}
 
     @cached_property
     def _headers(self) -> set[str]:
