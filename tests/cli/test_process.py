@@ -27,33 +27,9 @@ def test_suggest_loads_only_what_it_uses(reactor):
     assert not loaded & {"alembic", "fastapi", "plotly", "scipy.stats", "sklearn", "xlsxwriter", "jinja2"}
 
 
-def test_the_daily_round_leaves_the_large_packages_unloaded(cli, reactor):
-    for i in range(10):
-        cli("record", reactor, f"temperature={62 + i}", f"loading={1 + i % 3}", "solvent=THF", f"yield={i}")
-    loaded = imported_by("suggest", reactor)
-    # An annotation such as pd.DataFrame loads pandas too, without `from __future__ import annotations`.
-    assert not loaded & {"pandas.core", "scipy.optimize._linprog", "scipy.spatial.transform"}
-    assert not imported_by("record", reactor, "--run", "17", "yield=5") & {"pandas.core", "nextrun.planner"}
-
-
-def test_a_postponed_package_gives_all_of_its_names():
-    code = """
-from nextrun.cli.startup import postpone, prepare_process
-postpone("json", ["a_module_that_has_gone"])
-prepare_process("suggest")
-import json, pandas as pd, scipy.spatial, nextrun.planner
-from scipy.optimize import fmin_l_bfgs_b as early
-import scipy.stats, sklearn.ensemble, scipy.integrate
-from scipy.optimize import fmin_l_bfgs_b, milp
-from scipy.spatial.distance import cdist
-from scipy.special import logsumexp, ndtr
-from pandas.api.types import is_scalar
-assert early is fmin_l_bfgs_b and milp([1], bounds=(2, 3)).x == 2
-assert scipy.spatial.KDTree([[0]]).query([3])[0] == cdist([[0]], [[3]]) == 3
-assert ndtr(logsumexp([0])) == scipy.stats.norm.cdf(0) == 0.5
-assert is_scalar(pd.Series([1]).sum()) and json.loads("1") == 1
-"""
-    subprocess.run([sys.executable, "-c", code], check=True)
+def test_recording_does_not_load_the_planner(cli, reactor):
+    cli("suggest", reactor)
+    assert "nextrun.planner" not in imported_by("record", reactor, "--run", "7", "yield=5")
 
 
 def test_a_console_that_is_not_utf_8(cli, reactor, monkeypatch):

@@ -1,4 +1,4 @@
-"""Safe mode's guards overlap, so one can be lost unnoticed. Each has a case here in which it alone refuses."""
+"""Safe mode's guards overlap, so one can be lost unnoticed. Each has a case where it alone refuses."""
 
 import numpy as np
 import pandas as pd
@@ -47,7 +47,7 @@ def foot_of_a_runaway():
 
 
 def coarse_levels():
-    rows = pd.DataFrame({"x": [0, 0.2, 0.4, 0.6], "y": [0, 1, 2, 3], "wall": [30, 30, 30, 40]})
+    rows = pd.DataFrame({"x": [0, 0.2, 0.4, 0.6], "y": [0, 1, 2, 3], "wall": [10, 14, 22, 38]})
     outcomes = WALL | {"wall": WALL["wall"] | {"noise": 0.2}}
     return campaign({"x": UNIT | {"step": 0.2}}, outcomes, rows), LINE[::200]
 
@@ -102,7 +102,7 @@ GUARDS = {
     "the cautious model": (close_to_the_limit, Bound, "holds", own_model_alone),
     "a reserve": (close_to_the_limit, tuning, "RESERVE", 0.0),
     "a steepening hazard": (foot_of_a_runaway, Steepening, "__call__", no_steepening),
-    "a steepening from level to level": (coarse_levels, Steepening, "_next_level_cost", lambda *_: 0.0),
+    "a steepening from level to level": (coarse_levels, tuning, "MOST_GROWTH", 0.0),
     "the outcome's own model": (wandering_feed, Forecast, "margin", no_own_model),
     "drift still to come": (fouling, safe_set, "runs_ahead", lambda surrogates, size: 0),
     "room for tomorrow's context": (wandering_feed, tuning, "CONTEXT_SIGMAS", 1e-9),

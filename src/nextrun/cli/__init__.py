@@ -3,7 +3,9 @@
 Modules here import the rest of nextrun inside their functions, so that `--help` loads no NumPy.
 """
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -15,7 +17,6 @@ from typer.core import TyperArgument, TyperCommand
 
 from nextrun.cli import demo, experiments, handover, init, inspect, serve
 from nextrun.cli.console import library_warnings, say
-from nextrun.cli.startup import prepare_process
 from nextrun.errors import NextrunError
 
 USER_MISTAKE = 2
@@ -29,8 +30,9 @@ class _Command(TyperCommand):
         return [first, "[OPTIONS]", *rest]
 
     def invoke(self, ctx: Any) -> Any:
-        if ctx.obj:  # the process is ours
-            prepare_process(ctx.info_name)
+        if ctx.obj:  # the process is ours, and searching its libraries for garbage only takes time
+            gc.set_threshold(50_000)
+            atexit.register(gc.freeze)
         return super().invoke(ctx)
 
 

@@ -32,7 +32,7 @@ class Outlier(NamedTuple):
 
 
 def with_other_slips(current: Hypothesis, residuals: Residuals, cleared: Bools) -> Hypothesis | None:
-    """A rival with other readings left out, if there is one. Readings that stand apart can hide each other."""
+    """A rival with other readings left out, or None. Readings that stand apart can hide each other."""
     task = current.task
     if rival := judged(current, stand_apart(task.observations.y, ~current.slips) & ~cleared):
         return rival
@@ -42,7 +42,7 @@ def with_other_slips(current: Hypothesis, residuals: Residuals, cleared: Bools) 
 
 
 def judged(current: Hypothesis, new: Bools) -> Hypothesis | None:
-    """The hypothesis without those of its slips and some new suspects that are contradicted, if it is another."""
+    """The fit without the contradicted ones among its slips and `new`, or None if those are its slips."""
     task = current.task
     suspects = current.slips | (new & task.observations.exact)
     if (suspects == current.slips).all() or suspects.sum() > _most(len(suspects)):

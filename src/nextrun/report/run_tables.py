@@ -197,6 +197,7 @@ def goal_text(outcome: Outcome) -> str:
 
 def _outcome_text(outcome: Outcome) -> str:
     details = {
+        "on a log scale": outcome.log,
         "graded {}": outcome.values and listed(map(setting_text, outcome.values), 30),
         "possible from {}": outcome.possible and " to ".join(map(setting_text, outcome.possible)),
         "noise {}": outcome.noise,

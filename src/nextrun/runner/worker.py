@@ -1,4 +1,8 @@
-"""A process that does one run at a time, so that a crash or a time-out touches no other run."""
+"""A process that does one run at a time, so that a crash or a time-out touches no other run.
+
+No library's pool will do. loky's can only kill every worker, and Pebble's kills one outright on Windows,
+where a run must still get to close its valves.
+"""
 
 import math
 import multiprocessing

@@ -256,12 +256,13 @@ def confirmations(campaign: OpenCampaign) -> Table:
 
 @router.get("/status", tags=[ANSWERS])
 def status(workspace: Open, fixed: FixedQuery) -> dict[str, Any]:
-    """The summary: `headline`, `facts`, `advice`, `counts`, `hypervolume`, `spent`, and whether to `stop`."""
+    """The summary: `headline`, `facts`, `advice`, `findings`, `counts`, `hypervolume`, `spent`, `stop`."""
     summary = workspace.answer(Campaign.status, fixed)
     return {
         "headline": summary.headline,
         "facts": dict(summary.rows()),
         "advice": summary.advice,
+        "findings": summary.findings.to_dict("records"),
         "counts": summary.counts,
         "hypervolume": summary.hypervolume,
         "spent": summary.spent,

@@ -84,6 +84,7 @@ class OutcomeRow(ColumnRow):
     noise: str = ""
     replicates: str = ""
     detection_limit: str = ""
+    log: bool = False
     expect: str = ""
     constants: list[Constant] = []
 

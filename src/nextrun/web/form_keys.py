@@ -141,7 +141,7 @@ def _outcome(row: OutcomeRow, place: Place) -> tuple[Keys, bool]:
         return keys | {"formula": row.formula}, numeric
     if row.kind == "number":
         keys |= place.values(row, "noise", numeric=None) | place.values(row, "detection_limit")
-        keys |= stated(replicates=lines_of(row.replicates))
+        keys |= stated(log=row.log, replicates=lines_of(row.replicates))
     constants = {
         each.symbol: [place.number("constants", each.lowest), place.number("constants", each.highest)]
         for each in row.constants

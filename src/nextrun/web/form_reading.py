@@ -114,6 +114,7 @@ def _outcome(entry: Entry) -> dict[str, Any]:
         "goal": "target" if is_target else goal or "none",
         "target": _text(goal) if is_target else "",
         "safety": entry.get("safety", False),
+        "log": entry.get("log", False),
         "lowest": "" if lowest == -math.inf else _text(lowest),
         "highest": "" if highest == math.inf else _text(highest),
         "constants": [
