@@ -163,3 +163,34 @@ def test_replicates_share_one_unit(lab):
     with pytest.raises(NextrunError, match="B is in mg, but the other values of mass are in g"):
         record(lab, time=1, **{"A (g)": 1, "B (mg)": 1000})
     assert lab.campaign.runs().empty
+
+
+def test_a_unit_that_nextrun_does_not_know_is_remembered_too(lab):
+    lab.edit(outcomes={"hardness": "min = 1"})
+    record(lab, time=1, **{"hardness (kp)": 8})
+    with pytest.raises(NextrunError, match="hardness is in N, but the other values of hardness are in kp"):
+        record(lab, time=2, **{"hardness (N)": 80})
+
+
+def test_a_curves_points_share_one_unit(lab):
+    lab.edit(outcomes={"released": "at = [1, 2]"})
+    with pytest.raises(NextrunError, match="released_2 is in mg, but the other values of released are in %"):
+        record(lab, time=1, **{"released_1 (%)": 8, "released_2 (mg)": 80})
+
+
+def test_a_prediction_is_asked_for_in_the_unit_of_the_runs(lab):
+    lab.edit(BARE)
+    for time in (10, 30, 50, 70, 90):
+        record(lab, y=time, **{"time (min)": time})
+    assert lab.campaign.predict([{"time (minutes)": 60, "solvent": "THF"}])["time"].tolist() == [60]
+    with pytest.raises(NextrunError, match="the unit is h, but time is in min"):
+        lab.campaign.predict([{"time (h)": 1, "solvent": "THF"}])
+
+
+def test_the_closed_loop_stops_at_a_second_unit_and_keeps_the_result(lab):
+    lab.edit(outcomes={"mass": "min = 1"})
+    record(lab, time=1, **{"mass (g)": 2})
+    with pytest.raises(NextrunError, match="mass is in mg, but the other values of mass are in g"):
+        lab.campaign.run(lambda _: {"y": 1, "mass (mg)": 2000}, runs=2)
+    assert lab.campaign.runs()["mass"].dropna().tolist() == [2]
+    assert "2000" in next(lab.path.parent.glob("*-unsaved-*.csv")).read_text()

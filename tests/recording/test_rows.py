@@ -181,3 +181,9 @@ def test_text_that_is_not_unicode_is_refused(campaign):
     with pytest.raises(NextrunError, match="not valid Unicode"):
         campaign.record([{**ROW, "y": 1, "note": "\ud800"}])
     assert campaign.runs().empty
+
+
+def test_settings_with_only_a_note_become_a_pending_run_from_python_too(campaign):
+    receipt = campaign.record([{"t": 5, "p": 1, "solvent": "A", "note": "tube blocked"}])
+    assert receipt.added == (1,) and "Did such a run fail?" in str(receipt)
+    assert campaign.pending()["note"].tolist() == ["tube blocked"]

@@ -137,7 +137,9 @@ class Campaign:
         and the same rows are applied once.
         """
         view = self._view()
-        table = read_results(results, view.spec, sheet=sheet, known_levels=view.levels)
+        table = read_results(
+            results, view.spec, sheet=sheet, known_levels=view.levels, known_samples=view.runs_by_sample
+        )
         view.version_with(table.units)  # refuses a second unit before its values are compared
         ids = set(self._sheet_ids().values()) if ID_COLUMN in map(str.casefold, table.extras) else ()
         erase = {view.run(n).number: [c] if isinstance(c, str) else c for n, c in (erase or {}).items()}
@@ -187,7 +189,7 @@ class Campaign:
         self, settings: TableSource, fixed: Fixed = None, *, sheet: str | None = None
     ) -> pd.DataFrame:
         """The settings with NAME_predicted and NAME_sd for each outcome, and p_feasible."""
-        return _logged(frames.prediction_frame(self.surrogates(), settings, fixed, sheet))
+        return _logged(frames.prediction_frame(self._view(), self.surrogates(), settings, fixed, sheet))
 
     def best(self, fixed: Fixed = None, model: bool = False) -> pd.DataFrame:
         """The best run or the Pareto front, within all limits. With `model`, tried or not."""

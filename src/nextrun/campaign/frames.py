@@ -201,9 +201,9 @@ def _deeds(view: RunTable, event: Event) -> Iterator[tuple[str, str, Any, Any]]:
 
 
 def prediction_frame(
-    surrogates: Surrogates, settings: TableSource, fixed: Fixed, sheet: str | None
+    view: RunTable, surrogates: Surrogates, settings: TableSource, fixed: Fixed, sheet: str | None
 ) -> pd.DataFrame:
-
+    """The settings, each with its predictions. A header's unit must be that of the stored runs."""
     from nextrun.analysis.support import unknown_notes
     from nextrun.surrogates import with_words
 
@@ -217,7 +217,8 @@ def prediction_frame(
         free = [p for p in free if p.final is None] + [
             spec.parameters[scale.column].model_copy(update={"context": True})
         ]
-    notes: list[str] = []
+    units, notes = view.unstated_units, list[str]()
+    free = [p.model_copy(update={"unit": units[p.name]}) if p.name in units else p for p in free]
     columns = read_settings(settings, free, sheet=sheet, layout=spec.sheet, notes=notes) if free else {}
     count = max(map(len, columns.values()), default=1)
     pinned = space.values(np.tile(np.nan_to_num(fixed_features), (count, 1)))

@@ -8,9 +8,10 @@ from pydantic import TypeAdapter
 
 from nextrun.editing.column_history import ColumnHistory, ColumnVersion, edit_mistake
 from nextrun.editing.conversions import same, with_stated
-from nextrun.errors import NextrunError
+from nextrun.errors import NextrunError, Remedy, Wording
 from nextrun.sheets import header_key, is_unit, split_header
 from nextrun.spec import Column, Outcome, Parameter, Spec, Value
+from nextrun.storage import StoredRun
 from nextrun.wording import text_of
 
 COLUMN_HISTORIES = TypeAdapter(list[ColumnHistory])
@@ -41,6 +42,30 @@ def carry_over(
         extras = {header: unit for header, unit in extras.items() if header_key(header) not in only_kept}
         listed.append(_continued(past, column, keys, extras))
     return listed + [history.model_copy(update={"listed": False}) for history in unclaimed]
+
+
+def refuse_bare_rename(
+    stored: Sequence[ColumnHistory], histories: Sequence[ColumnHistory], spec: Spec, runs: Sequence[StoredRun]
+) -> None:
+    """One outcome gone and another new would quietly start again with no data, if it was a rename."""
+    keys = {history.key for history in stored}
+    said_new = {o.name for o in spec.entered if "was" in o.model_fields_set and not o.was}
+    listed_before = {history.name for history in stored if history.listed}
+    outcomes = [history for history in histories if history.section == "outcomes"]
+    new = [x for x in outcomes if x.name not in said_new and keys.isdisjoint(e.key for e in x.versions)]
+    entries = {x.entry for x in outcomes if x.listed}  # a curve may gain and lose places
+    for old in (x for x in outcomes if new and x.entry not in entries and x.name in listed_before):
+        if any(old.read(run) is not None for run in runs):
+            raise new[0].mistake(
+                f"The outcome {old.entry}, which has results, is gone from the campaign file, and "
+                f"{new[0].entry} is new. "
+                + Wording(
+                    f'If it was renamed, add was = "{old.entry}" to its new name. '
+                    f"If {new[0].entry} is another measurement, add was = [] to it.",
+                    "Is it the same measurement?",
+                ),
+                *(Remedy("was", name) for name in (old.entry, "")),
+            )
 
 
 def _claims(

@@ -1,5 +1,6 @@
 """A snapshot's runs under today's names and in today's units."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,7 +16,7 @@ from pydantic_core import to_json
 
 from nextrun.arrays import Bools
 from nextrun.editing.column_history import ColumnHistory, edit_mistakes
-from nextrun.editing.column_matching import COLUMN_HISTORIES, carry_over, histories_json
+from nextrun.editing.column_matching import COLUMN_HISTORIES, carry_over, histories_json, refuse_bare_rename
 from nextrun.editing.confirmations import read_confirmations
 from nextrun.editing.model_inputs import (
     NUMBER,
@@ -29,7 +30,7 @@ from nextrun.editing.model_inputs import (
 from nextrun.editing.unit_changes import unit_questions, with_sheet_units
 from nextrun.errors import Fault, NextrunError, Remedy, Wording
 from nextrun.runs import Runs
-from nextrun.sheets import label_key
+from nextrun.sheets import label_key, sample_key
 from nextrun.sheets.headers import unit_of
 from nextrun.space.conditions import where_applies
 from nextrun.spec import Spec, Value, reserved_names
@@ -175,6 +176,15 @@ class RunTable:
         return set(self.runs.settings[name].tolist()) - {None}
 
     @cached_property
+    def runs_by_sample(self) -> dict[str, list[int]]:
+        """The numbers of the runs that have each of the lab's own names, by its `sample_key`."""
+        label, runs = self.spec.sheet.id_label, defaultdict(list)
+        for number, name in enumerate(self.arrays[label].tolist() if label else (), 1):
+            if name:
+                runs[sample_key(name)].append(number)
+        return dict(runs)
+
+    @cached_property
     def extra_names(self) -> dict[str, str]:
         """The stored extra columns, by their names in lower case."""
         return {name.casefold(): name for name in self._extra_headers}
@@ -210,7 +220,7 @@ class RunTable:
         version = self.snapshot.version
         stored = COLUMN_HISTORIES.validate_json(version.ledger) if version else []
         histories = carry_over(stored, self.spec, lambda: self._extra_headers)
-        self._refuse_bare_rename(stored, histories)
+        refuse_bare_rename(stored, histories, self.spec, self.stored)
         return histories
 
     def _version(self, file: str) -> Version:
@@ -221,29 +231,6 @@ class RunTable:
             numbers = {name: a[:, NUMBER] if a.ndim > 1 else a for name, a in self.arrays.items()}
             if questions := list(unit_questions(version, self.spec, self.columns, numbers)):
                 raise edit_mistakes(questions)
-
-    def _refuse_bare_rename(
-        self, stored: Sequence[ColumnHistory], histories: Sequence[ColumnHistory]
-    ) -> None:
-        """One outcome gone and another new would quietly start again with no data, if it was a rename."""
-        keys = {history.key for history in stored}
-        said_new = {o.name for o in self.spec.entered if "was" in o.model_fields_set and not o.was}
-        listed_before = {history.name for history in stored if history.listed}
-        outcomes = [history for history in histories if history.section == "outcomes"]
-        new = [x for x in outcomes if x.name not in said_new and keys.isdisjoint(e.key for e in x.versions)]
-        entries = {x.entry for x in outcomes if x.listed}  # a curve may gain and lose places
-        for old in (x for x in outcomes if new and x.entry not in entries and x.name in listed_before):
-            if any(old.read(run) is not None for run in self.stored):
-                raise new[0].mistake(
-                    f"The outcome {old.entry}, which has results, is gone from the campaign file, and "
-                    f"{new[0].entry} is new. "
-                    + Wording(
-                        f'If it was renamed, add was = "{old.entry}" to its new name. '
-                        f"If {new[0].entry} is another measurement, add was = [] to it.",
-                        "Is it the same measurement?",
-                    ),
-                    *(Remedy("was", name) for name in (old.entry, "")),
-                )
 
     def _runs(self, before: "RunTable | None") -> Runs:
         known = before.stored if before else ()

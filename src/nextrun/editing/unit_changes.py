@@ -11,7 +11,8 @@ from nextrun.editing.column_matching import COLUMN_HISTORIES
 from nextrun.editing.conversions import same
 from nextrun.editing.unconverted_numbers import ask_about_numbers, far_outside, unconverted
 from nextrun.errors import Fault, NextrunError, Remedy, Wording, joined
-from nextrun.sheets import conversion
+from nextrun.sheets import conversion, is_unit
+from nextrun.sheets.problems import UNDER_COLUMNS
 from nextrun.spec import Outcome, Parameter, Spec
 from nextrun.spec.scales import as_written
 from nextrun.storage import Version
@@ -80,15 +81,18 @@ def with_sheet_units(
 ) -> list[ColumnHistory]:
     """Where the file gives a column no unit, the first sheet that has one sets it. Another is refused."""
     listed = {history.name: history for history in histories if history.listed}
-    families = [[p.name] for p in spec.parameters]
-    families += [[outcome.name, *(part.name for part in outcome.parts)] for outcome in spec.measured]
+    families = {p.name: [p.name] for p in spec.parameters}  # the columns that share a unit
+    for outcome in spec.measured:
+        families.setdefault(outcome.entry, []).extend([outcome.name, *(part.name for part in outcome.parts)])
     faults, settled = list[Fault](), dict[str, str]()
-    for family in (family for family in families if not units.keys().isdisjoint(family)):
+    for owner, family in families.items():
+        if units.keys().isdisjoint(family):
+            continue
         known = [*(listed[name].stored_unit for name in family), *map(units.get, family)]
         unit = next(filter(None, known))
         settled |= dict.fromkeys(family, unit)
         faults += [
-            _other_unit(family[0], n, unit, units[n]) for n in family if not same(units.get(n, unit), unit)
+            _other_unit(owner, n, unit, units[n]) for n in family if not same(units.get(n, unit), unit)
         ]
     if faults:
         raise NextrunError(joined("\n", ["Nothing was recorded.", *(f.message for f in faults)]), faults)
@@ -97,9 +101,14 @@ def with_sheet_units(
 
 def _other_unit(owner: str, name: str, unit: str, other: str) -> Fault:
     how = json.dumps(as_written(scale)) if (scale := conversion(other, unit)) else "FACTOR"
-    remedy = Wording(
+    remedy: str = Wording(
         f'give {owner} unit = "{unit}" and convert = {{ "{other}" = {how} }} in the campaign file.',
         f"in the plan give {owner} the unit {unit}, and the factor from {other} under “Other units”.",
     )
+    if not (is_unit(unit) and is_unit(other)):
+        remedy += (
+            f" If a header's brackets hold no unit, give {owner} its unit and list that header "
+            + UNDER_COLUMNS
+        )
     cause = f"Here {name} is in {other}, but the other values of {owner} are in {unit}. Convert them, or "
     return Fault(cause + remedy, name)

@@ -15,7 +15,7 @@ from nextrun.recording.conflict import ADD, CORRECT, NEW, Conflict, Option, refu
 from nextrun.recording.merging import Merge, merge, open_questions, refuse_old_sheet
 from nextrun.recording.receipt import Receipt, named, tally
 from nextrun.recording.recognition import Recognition, recognize, title_of
-from nextrun.recording.replicates import place_replicates
+from nextrun.recording.replicates import Placement, place_replicates
 from nextrun.recording.rows import REMARK, UNUSED, RecordOptions, Row, key_of, rows_of, same
 from nextrun.recording.run_numbers import AS_NEW, FAR_CAUSE, settle_numbers
 from nextrun.recording.samples import tells_of_sample, without_unknown
@@ -39,12 +39,13 @@ def reconcile(view: RunTable, results: Results, options: RecordOptions) -> tuple
         targets = known.runs | {row: view.run(row.number) for row in rows if row.number is not None}
         _refuse_missing_settings(view, rows, targets)
         targets |= _matching_pending_runs(view, rows, targets)
-        notes += [*left_out, *place_replicates(view, targets, options)]
+        placement = place_replicates(view, targets, options)
+        notes += [*left_out, *placement.notes]
         merges = [
             merge(view, r, targets[r], options.erase.get(r.number or 0, ())) for r in rows if r in targets
         ]
         fresh = [row for row in rows if row not in targets]
-        _ask(view, merges, far, known, options, refuse_old_sheet(view, merges, bool(fresh)))
+        _ask(view, merges, far, known, placement, options, refuse_old_sheet(view, merges, bool(fresh)))
     except Conflict as conflict:
         conflict.rows = _as_read(rows, {}) if options.dry_run else ()
         raise
@@ -77,11 +78,12 @@ def _ask(
     merges: Sequence[Merge],
     far: Sequence[Fault],
     known: Recognition,
+    placement: Placement,
     options: RecordOptions,
     old: bool,
 ) -> None:
     """One question holds everything that its answer would allow."""
-    faults = [*known.doubts, *far, *open_questions(view, merges, options)]
+    faults = [*known.doubts, *placement.doubts, *far, *open_questions(view, merges, options)]
     if not faults or (options.correct and options.seen is None and options.confirm is None):
         return
     corrections = [(m, difference) for m in merges for difference in m.corrections]
@@ -91,6 +93,9 @@ def _ask(
     if known.doubts:
         cause = "These rows repeat an earlier sheet, but this is not a plain copy:"
         remedy = "If they are the same experiments, " + ADD + CORRECT + ", and none is recorded twice."
+    elif placement.doubts and len(placement.doubts) == len(faults):
+        cause = "These readings equal stored ones, but have another date:"
+        remedy = "If they are the same readings, " + ADD + CORRECT + "."
     if options.seen is not None:
         remedy = "If yours are right, confirm them. The history keeps the old ones."
     elif old:
@@ -101,6 +106,9 @@ def _ask(
         or any(m.row.results.from_file and d.column in view.runs.settings for m, d in corrections)
     ):
         remedy += " " + AS_NEW if far else " If the rows are other experiments, " + ADD + NEW + " instead."
+        answers.append("new")
+    elif placement.may_be_further:
+        remedy += " If they are further replicates, " + ADD + NEW + " instead."
         answers.append("new")
     if any((d.column, d.old) == ("status", "failed") and not m.row.stated for m, d in corrections):
         remedy += " To add measurements to a run that stays failed, give its status as failed."
@@ -139,7 +147,7 @@ def _is_worth_keeping(view: RunTable, row: Row) -> bool:
         return any(
             text not in (run.extras.get(name), *earlier.get(name, ())) for name, text in remarks.items()
         )
-    unexplained = row.results.from_file and row.results.status[row.index] != "done"
+    unexplained = row.results.status[row.index] != "done"
     was_run = row.results.explained[row.index] and not view.has(row.number)
     return bool(was_run or (remarks and unexplained)) and view.runs.settings.keys() <= {
         *row.values,

@@ -151,15 +151,6 @@ def rows_of(view: RunTable, results: Results, options: RecordOptions) -> list[Ro
     return rows
 
 
-def runs_by_sample(view: RunTable) -> dict[str, list[int]]:
-    """The numbers of the runs that have each name, by its `sample_key`."""
-    runs = defaultdict(list)
-    for number, name in enumerate(sample_names(view).tolist(), 1):
-        if name:
-            runs[sample_key(name)].append(number)
-    return dict(runs)
-
-
 def sample_names(view: RunTable) -> NDArray[Any]:
     """Of all the runs; "" for one that has none."""
     return view.arrays[view.spec.sheet.id_label or ""]
@@ -169,7 +160,7 @@ def find_samples(view: RunTable, rows: list[Row]) -> None:
     """Gives each row that has a known sample and no run number the number of that sample's run."""
     if not (named := [row for row in rows if row.sample]):
         return
-    label, stored, runs = view.spec.sheet.id_label or "", sample_names(view), runs_by_sample(view)
+    label, stored, runs = view.spec.sheet.id_label or "", sample_names(view), view.runs_by_sample
     for row in named:
         numbers = runs.get(sample_key(row.sample), [])
         if row.number is None and len(numbers) == 1:

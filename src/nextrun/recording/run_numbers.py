@@ -35,6 +35,8 @@ def settle_numbers(
     fits = len(known) == len(numbered) and not far and not foreign
     # Beside rows with no number, `new` may be meant for those, so numbers that fit are still ours.
     said_so = options.new and (not fits or len(numbered) == len(rows))
+    # Readings with nothing else to place them by cannot be new runs: `new` makes them further replicates.
+    said_so = said_so and any(row.results.settings or row.sample or not row.results.long for row in numbered)
     if numbered and (said_so or (not fits and _surely_their_own(view, numbered, known))):
         for row in numbered:
             row.extras[OWN_NUMBER], row.number = row.number, None

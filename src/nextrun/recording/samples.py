@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nextrun.editing import RunTable
 from nextrun.errors import Wording, did_you_mean
 from nextrun.recording.conflict import ADD, SHOWN, SKIP, refusal
-from nextrun.recording.rows import RecordOptions, Row, runs_by_sample, sample_names
+from nextrun.recording.rows import RecordOptions, Row, sample_names
 from nextrun.sheets import quoted, sample_key
 from nextrun.wording import listed, runs_named
 
@@ -14,6 +14,8 @@ def tells_of_sample(view: RunTable, row: Row) -> bool:
     """Whether a row with no result still has news: a run's name, or something about a named sample."""
     if not row.sample:
         return row.results.long and bool(row.extras)
+    if row.sample in row.results.unknown_samples:
+        return True
     if row.number is None or row.by_name:
         return bool(row.values) or len(row.extras) > 1
     if not view.has(row.number):
@@ -29,9 +31,14 @@ def without_unknown(
     """Refuses samples that are neither a run nor described by settings, or leaves them out with a note."""
     if not any(row.sample for row in rows):
         return list(rows), []
-    runs, needed = runs_by_sample(view), view.runs.settings.keys()
+    runs, needed = view.runs_by_sample, view.runs.settings.keys()
     _refuse_shared_names(view, rows, runs)
-    unknown = [r for r in rows if r.sample and r.number is None and not needed <= {*r.values, *r.inactive}]
+    unknown = [
+        row
+        for row in rows
+        if row.sample in row.results.unknown_samples  # also if a run got the name since the sheet was read
+        or (row.sample and row.number is None and not needed <= {*row.values, *row.inactive})
+    ]
     if not unknown:
         return list(rows), []
     if options.skip_unknown:

@@ -104,7 +104,7 @@ class Leases:
         def complete(transaction: Transaction) -> bool:
             view = self._state.last_good_view(transaction.snapshot)
             if runs := complete_run(view, results):
-                transaction.save(runs, view.version)
+                transaction.save(runs, view.version_with(results.units))
                 # Should it ever go back to pending, it is then free for any driver.
                 transaction.leases.assign([run.number for run in runs], "", -self._seconds)
             return bool(runs)

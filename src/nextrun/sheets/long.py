@@ -2,19 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from nextrun.capacity import MAX_CELLS, check_capacity
 from nextrun.errors import Wording
-from nextrun.sheets.cells import NOT_MEASURED, STATUS_WORDS, Cell, Cells, fold, per_cell, shown
-from nextrun.sheets.headers import Matcher, header_key, header_unit
+from nextrun.sheets.cells import NOT_MEASURED, STATUS_WORDS, Cell, Cells, fold, per_cell, quoted, shown
+from nextrun.sheets.headers import Matcher, header_key, header_unit, unit_of
 from nextrun.sheets.long_rows import LongRows, place_of
 from nextrun.sheets.numerals import marks_shown, parse_numeral, texts_of
 from nextrun.sheets.problems import ON_THE_FORM, Problem, Problems, literal
 from nextrun.sheets.tables import Analyte, Table, rows_text
 from nextrun.sheets.units import is_unit, same_unit, split_header
-from nextrun.spec import Column, Outcome
+from nextrun.spec import Column, Outcome, Parameter, Point
 from nextrun.spec.layout import JOINER, SheetLayout
 
 _NUMBER = re.compile(r"-?\d[\d.e+-]*")
@@ -28,19 +28,36 @@ def is_long(table: Table, layout: SheetLayout) -> bool:
 
 
 def widen(
-    table: Table, layout: SheetLayout, columns: Sequence[Column] = (), problems: Problems | None = None
+    table: Table,
+    layout: SheetLayout,
+    columns: Sequence[Column] = (),
+    problems: Problems | None = None,
+    known_samples: Container[str] | None = None,
 ) -> Table:
     """A row for each sample: first the table's other columns, and then a column for each analyte.
 
     An analyte that is one of the campaign's `columns` gets that column's name, or those of its replicates.
     Any other is headed `NAME (UNIT)`, and its repeats `NAME 2 (UNIT)` and so on. Without `columns`, as for a
     draft, the first of several is `NAME 1 (UNIT)`. Mistakes are raised, unless `problems` gathers them.
+
+    `known_samples` are the `sample_key`s of the stored runs. Any other sample keeps only its name, unless the
+    table has run numbers or settings to place it by.
     """
     found = problems or Problems()
-    wide = _Widener(LongRows(table, layout, found), layout, Matcher(columns), found).table()
+    by_name = known_samples is not None and not _places_samples(table, layout, columns)
+    rows = LongRows(table, layout, found, known_samples if by_name else None)
+    wide = _Widener(rows, layout, Matcher(columns), found).table()
     if problems is None:
         found.check("The sheet cannot be read.")
     return wide
+
+
+def _places_samples(table: Table, layout: SheetLayout, columns: Sequence[Column]) -> bool:
+    """Whether the table has run numbers, or any parameter as a column or as an analyte."""
+    j = place_of(table, layout.long.name) if layout.long else None
+    analytes = set() if j is None else set(per_cell(table.columns[j], shown))
+    parameters = Matcher([column for column in columns if isinstance(column, Parameter)])
+    return "run" in table.headers or bool(parameters.match([*table.headers, *analytes]))
 
 
 @dataclass
@@ -59,19 +76,22 @@ class _Widener:
         self.long = long = rows.table
         self.gap = "" if long.separator else None
         self.units = list(rows.units)
+        numbering = (j for j in rows.others if _REPLICATE_NUMBER.fullmatch(header_key(long.headers[j])))
+        self.numbering = [per_cell(long.columns[j], shown) for j in numbering]
         self.kept = set(map(header_key, layout.extras))
         points = (column.name.rpartition("_") for column in matcher.columns if isinstance(column, Outcome))
         self.curves = {header_key(name) for name, _, place in points if _NUMBER.fullmatch(place)} - self.kept
         self.wide = replace(long, headers=[], columns=[], units={}, banners=[], analytes={}, titles={})
         self.wide.rows = [long.rows[own[0]] for own in rows.samples]
         self.wide.samples = [rows.names[own[0]] for own in rows.samples]
+        self.wide.unnumbered, self.wide.unknown_samples = {}, rows.unknown_samples
 
     def table(self) -> Table:
         settled: list[Cells] = [self.rows.values]
         analytes = list(self._analytes())
         for j in self.rows.others:
             if self._describes_sample(j):
-                settled.append(self._add_sample_column(j, self._rows_for(j, analytes)))
+                settled.append(self._add_sample_column(j, self._readings_beside(j, analytes)))
             else:
                 self._add_gathered_column(j)
         for readings in analytes:
@@ -96,31 +116,37 @@ class _Widener:
         known = stated or header == "run" or bool(self.matcher.match([header]))
         return j == self.rows.id or (known and key not in self.kept)
 
-    def _rows_for(self, j: int, analytes: list[_Readings]) -> list[list[int]]:
-        """Each sample's rows that count in this column. A standard deviation stands beside its own result."""
+    def _readings_beside(self, j: int, analytes: list[_Readings]) -> _Readings | None:
+        """For a column of standard deviations, the readings that they belong to. None for any other."""
         names = self.matcher.match([self.long.headers[j]])
         for outcome in (c for c in self.matcher.columns if isinstance(c, Outcome) and c.noise in names):
-            rows = next((each.by_sample for each in analytes if each.column is outcome), {})
-            return [rows.get(sample, []) for sample in range(len(self.rows.samples))]
-        return self.rows.samples
+            return next((each for each in analytes if each.column is outcome), _Readings("", outcome, ""))
+        return None
 
-    def _add_sample_column(self, j: int, samples: list[list[int]]) -> Cells:
+    def _add_sample_column(self, j: int, beside: _Readings | None) -> Cells:
+        """A column with one value for a sample. One that is `beside` readings has their rows and units."""
         header, cells = self.long.headers[j], self.long.columns[j]
         texts = [""] * len(cells) if j == self.rows.id else per_cell(cells, _comparable)
         remedy = "Give a sample one value there. If the column is about single readings, " + Wording(
             f"add extras = [{literal(header)}] under [sheet] in the campaign file.",
             f"list it as only kept {ON_THE_FORM}.",
         )
-        column = []
-        for own in samples:
+        column, chosen = [], {}
+        for sample, every in enumerate(self.rows.samples):
+            own = beside.by_sample.get(sample, []) if beside else every
             first, *rest = [i for i in own if texts[i]] or own[:1] or [-1]
             column.append(cells[first] if own else self.gap)
+            if beside and own and texts[first]:
+                chosen[sample] = first
             for i in (i for i in rest if texts[i] != texts[first]):
                 cause = f"sample '{self.rows.names[i]}' has '{shown(cells[i])}' here, "
                 cause += f"but '{shown(cells[first])}' in row {self.long.rows[first]}"
                 self.problems.add(self.long, j, header, self.long.rows[i], Problem(cause, remedy))
         k = self._add(header, column, self.long.column_label(j))
-        self.wide.units |= {k: self.long.units[j]} if j in self.long.units else {}
+        if j in self.long.units:
+            self.wide.units[k] = self.long.units[j]
+        elif chosen and not split_header(header)[1]:
+            self._add_rows_and_units(k, header, chosen, units=True)
         return column
 
     def _add_gathered_column(self, j: int) -> None:
@@ -140,14 +166,17 @@ class _Widener:
 
     def _analytes(self) -> Iterator[_Readings]:
         rows, found = self.rows, dict[object, _Readings]()
-        spellings: dict[tuple[str, str, str], tuple[_Readings, str]] = {}
+        spellings: dict[tuple[str, str, str, str], tuple[_Readings, str]] = {}
         for sample, own in enumerate(rows.samples):
             for i in own:
                 if not rows.analytes[i]:
                     continue
-                if (spelling := (rows.analytes[i], rows.places[i], rows.units[i])) not in spellings:
-                    name, column, unit = self._meaning(*spelling)
+                spelling = rows.analytes[i], rows.places[i], rows.units[i], rows.place_units[i]
+                if spelling not in spellings:
+                    name, column, unit = self._meaning(*spelling[:3])
                     (self._check_unit if column else self._check_place)(i)
+                    if isinstance(column, Point):
+                        self._check_unit_of_place(i, column)
                     key = column.name if column else (fold(name), unit)
                     spellings[spelling] = found.setdefault(key, _Readings(name, column, unit)), unit
                 readings, self.units[i] = spellings[spelling]
@@ -159,6 +188,13 @@ class _Widener:
         if in_name and unit and is_unit(in_name) and not same_unit(in_name, unit):
             problem = Problem(f"the analyte says {in_name}, but the unit is {unit}", "Make the two agree.")
             self.problems.add(self.long, None, self.rows.analytes[i], self.long.rows[i], problem)
+
+    def _check_unit_of_place(self, i: int, point: Point) -> None:
+        unit, analyte = self.rows.place_units[i], self.rows.analytes[i]
+        if unit and point.at_unit and not same_unit(unit, point.at_unit):
+            cause = f"the place is in {unit}, but those of {point.curve} are in {point.at_unit}"
+            problem = Problem(cause, f"Give the places in {point.at_unit}.")
+            self.problems.add(self.long, None, analyte, self.long.rows[i], problem)
 
     def _check_place(self, i: int) -> None:
         """A point of one of the campaign's curves must not be kept aside for want of its place."""
@@ -186,8 +222,9 @@ class _Widener:
                     column = self.matcher.named[names[0]]
                     if (bracketed := header_unit(header, column)) in (None, unit):
                         return name, column, unit
-                    if is_unit(bracketed or ""):
-                        return name, column, unit or bracketed or ""
+                    known = filter(None, [unit_of(column), *column.convert])
+                    if bracketed and (is_unit(bracketed) or any(same_unit(bracketed, x) for x in known)):
+                        return name, column, unit or bracketed
         return placed, None, unit
 
     def _add_analyte(self, readings: _Readings) -> None:
@@ -209,43 +246,65 @@ class _Widener:
         else:
             headers = list(replicates or [column.name])
             self._refuse_surplus(readings, column, by_sample, len(headers), most)
-        slots = self._numbered(by_sample, len(headers)) if replicates else None
-        if column and replicates and slots is None:
-            self.wide.unnumbered = {*self.wide.unnumbered, column.name}
-        for k, header in enumerate(headers):
-            if slots is None:
-                chosen = {sample: own[k] for sample, own in by_sample.items() if k < len(own)}
-            else:
-                chosen = {sample: i for sample, own in by_sample.items() for i in own if slots[i] == k}
+        if column and replicates and not isinstance(column, Point):
+            self._refuse_several_places(readings, column, by_sample)
+        slots: list[dict[int, int]] = [{} for _ in headers]
+        unnumbered = set()
+        for sample, own in by_sample.items():
+            numbers = self._replicate_numbers(own, len(headers)) if replicates else None
+            unnumbered.add(None if numbers else sample)
+            for k, i in zip(numbers or range(len(headers)), own, strict=False):
+                slots[k][sample] = i
+        for header, chosen in zip(headers, slots, strict=True):
             if chosen:
                 self._add_readings(header, readings, chosen)
+            if chosen and replicates:
+                self.wide.unnumbered[header] = [
+                    self.rows.dates(chosen[s]) if s in chosen and s in unnumbered else None
+                    for s in range(len(self.rows.samples))
+                ]
 
     def _add_readings(self, header: str, readings: _Readings, chosen: dict[int, int]) -> None:
         """`chosen` has the row of the long table for each sample that has one."""
-        size, values = len(self.rows.samples), self.rows.values
-        cells, analyte = [self.gap] * size, Analyte(readings.name, [0] * size)
+        cells = [self.gap] * len(self.rows.samples)
         for sample, i in chosen.items():
-            cells[sample], analyte.rows[sample] = values[i], self.long.rows[i]
+            cells[sample] = self.rows.values[i]
         name = readings.column.name if readings.column else readings.name
         j = self._add(header, cells, f"{self.long.column_label(self.rows.value)} for '{name}'")
-        self.wide.analytes[j] = analyte
-        if readings.column:
-            units = dict.fromkeys(self.units[i] for i in chosen.values())
-            if len(units) > 1:
-                analyte.units = [self.units[chosen[s]] if s in chosen else "" for s in range(size)]
-            if unit := next(filter(None, units), ""):
-                self.wide.units[j] = unit
+        self._add_rows_and_units(j, readings.name, chosen, units=readings.column is not None)
+        if readings.column is None and self.matcher.match([header]):
+            self.wide.look_alikes = {*self.wide.look_alikes, j}
 
-    def _numbered(self, by_sample: dict[int, list[int]], count: int) -> dict[int, int] | None:
-        """Which replicate each row is, from 0, if the table has a column that says so."""
-        numbers = {str(k + 1): k for k in range(count)}
-        for j in self.rows.others:
-            if _REPLICATE_NUMBER.fullmatch(header_key(self.long.headers[j])):
-                cells = self.long.columns[j]
-                slots = {i: numbers.get(shown(cells[i]), -1) for own in by_sample.values() for i in own}
-                if all(len({slots[i] for i in own} - {-1}) == len(own) for own in by_sample.values()):
-                    return slots
+    def _add_rows_and_units(self, j: int, name: str, chosen: dict[int, int], units: bool) -> None:
+        size = len(self.rows.samples)
+        self.wide.analytes[j] = analyte = Analyte(name, [0] * size)
+        for sample, i in chosen.items():
+            analyte.rows[sample] = self.long.rows[i]
+        used = dict.fromkeys(self.units[i] for i in chosen.values()) if units else {}
+        if len(used) > 1:
+            analyte.units = [self.units[chosen[s]] if s in chosen else "" for s in range(size)]
+        if unit := next(filter(None, used), ""):
+            self.wide.units[j] = unit
+
+    def _replicate_numbers(self, own: list[int], count: int) -> list[int] | None:
+        """Which of `count` replicates each of a sample's rows is, from 0, if a column tells them apart."""
+        for texts in self.numbering:
+            numbers = [int(texts[i]) - 1 for i in own if texts[i].isdecimal() and len(texts[i]) < 5]
+            if len(set(numbers)) == len(own) and all(0 <= number < count for number in numbers):
+                return numbers
         return None
+
+    def _refuse_several_places(
+        self, readings: _Readings, column: Column, by_sample: dict[int, list[int]]
+    ) -> None:
+        """Readings after 0 and after 6 months are no replicates."""
+        remedy = f"Make {column.name} a curve with those places. If they are replicates, empty the places."
+        for own in by_sample.values():
+            if len(places := dict.fromkeys(self.rows.places[i] for i in own if self.rows.places[i])) > 1:
+                cause = f"sample '{self.rows.names[own[0]]}' has '{readings.name}' at {quoted(places)}"
+                self.problems.add(
+                    self.long, None, column.name, self.long.rows[own[1]], Problem(cause, remedy)
+                )
 
     def _refuse_surplus(
         self, readings: _Readings, column: Column, by_sample: dict[int, list[int]], room: int, most: int
@@ -272,7 +331,7 @@ def _with_unit(name: str, unit: str) -> str:
 
 def _is_gap(cell: Cell) -> bool:
     word = fold(shown(cell))
-    return word in NOT_MEASURED or STATUS_WORDS.get(word) == "pending"
+    return word in NOT_MEASURED or STATUS_WORDS.get(word) in ("pending", "cancelled")
 
 
 def _comparable(cell: Cell) -> object:

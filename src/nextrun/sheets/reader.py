@@ -63,7 +63,8 @@ class Reader:
     ) -> None:
         """The columns in `unmatched` are matched to nothing."""
         self.table, self.layout, self.problems = table, layout, problems
-        matches = matcher.match(["" if j in unmatched else header for j, header in enumerate(table.headers)])
+        hidden = {*unmatched, *table.look_alikes}
+        matches = matcher.match(["" if j in hidden else header for j, header in enumerate(table.headers)])
         self.found = {name: self._one_of(name, places) for name, places in matches.items()}
         used = {j for places in matches.values() for j in places}
         self.said: dict[int, str] = {}  # by row: the status that a word under an outcome gives
@@ -263,7 +264,7 @@ class Reader:
         unit = in_row or in_header
         self.unit_stated |= {column.name} if unit else set()
         if unit and not unit_of(column):
-            self.units |= {column.name: unit} if in_row or is_unit(unit) else {}
+            self.units[column.name] = unit
             header = self.table.headers[j] + (f" ({in_row})" if in_row else "")
             self.table.notes.append(
                 f"Read '{header}' as {column.name}, which has no unit in the campaign file."

@@ -1,7 +1,7 @@
 """Results to be recorded, read from a file, a DataFrame or dicts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
@@ -56,7 +56,9 @@ class Results:
     # Only for a long table, whose rows here are its samples:
     samples: list[str] | None = None
     gathered: set[str] = field(default_factory=set)  # the extras about single readings, such as the analyst
-    unnumbered: set[str] = field(default_factory=set)  # outcomes whose replicates are in the order of rows
+    # By replicate column: for each reading that is there only by the order of rows, the dates in its row.
+    unnumbered: dict[str, list[tuple[str, ...] | None]] = field(default_factory=dict)
+    unknown_samples: set[str] = field(default_factory=set)  # no run has these names, so they have no results
 
     def __len__(self) -> int:
         return len(self.row)
@@ -81,9 +83,13 @@ def read_results(
     *,
     sheet: str | None = None,
     known_levels: KnownLevels | None = None,
+    known_samples: Container[str] | None = None,
     foreign: bool = False,
 ) -> Results:
-    """`known_levels` gives the levels that a parameter's stored runs have, listed today or not.
+    """The rows of a file, a DataFrame or dicts, under the campaign's names and in its units.
+
+    `known_levels` gives the levels that a parameter's stored runs have, listed today or not, and
+    `known_samples` are the `sample_key`s of those runs.
 
     A `foreign` table is of another study: it may lack parameters and have any level, and numbers no run.
     """
@@ -91,7 +97,9 @@ def read_results(
     matcher = Matcher([*(() if foreign else [_RUN]), status, *_columns(spec)])
     problems = Problems()
     tables = [
-        widen(table, spec.sheet, _columns(spec), problems) if is_long(table, spec.sheet) else table
+        widen(table, spec.sheet, _columns(spec), problems, known_samples)
+        if is_long(table, spec.sheet)
+        else table
         for table in _find(with_curves_spread(source, spec), sheet, spec, matcher, foreign)
     ]
     check_rows(sum(len(table.rows) for table in tables), MAX_RUNS)
@@ -120,7 +128,11 @@ def read_results(
         units={name: unit for reader in readers for name, unit in reader.units.items()},
         samples=[name for t in tables for name in t.samples or [""] * len(t.rows)] if long else None,
         gathered=gathered | ({"sheet"} if long else set()),
-        unnumbered={name for table in tables for name in table.unnumbered},
+        unnumbered={
+            name: [dates for t in tables for dates in t.unnumbered.get(name, [None] * len(t.rows))]
+            for name in {name for table in tables for name in table.unnumbered}
+        },
+        unknown_samples={name for table in tables for name in table.unknown_samples},
     )
 
 

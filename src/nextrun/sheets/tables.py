@@ -45,7 +45,12 @@ class Table:
     analytes: dict[int, Analyte] = field(default_factory=dict)  # by column
     titles: dict[int, str] = field(default_factory=dict)  # by column: where the long table has it
     gathered: Collection[int] = ()  # the columns about single readings, with all a sample's entries
-    unnumbered: Collection[str] = ()  # the outcomes whose replicates are just in the order of their rows
+    look_alikes: Collection[
+        int
+    ] = ()  # analytes that the campaign lacks, though their headers fit its columns
+    # By replicate column: for each reading that is there only by the order of rows, the dates in its row.
+    unnumbered: dict[str, list[tuple[str, ...] | None]] = field(default_factory=dict)
+    unknown_samples: Collection[str] = ()  # no run has these names, so their results were not read
 
     @property
     def title(self) -> str:

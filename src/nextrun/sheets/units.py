@@ -12,6 +12,7 @@ from nextrun.spec.scales import UNCHANGED, Scale
 _SPELLINGS = """°C degc celsius degreec degreesc oc c; °F degf fahrenheit degreef degreesf; K kelvin °k degk;
 ° deg degree degrees; % percent pct; s sec secs second seconds; min min mins minute minutes; d day days;
 h hr hrs hour hours; L l liter litre liters litres; g gram grams; mol mol; μm micron microns; in inch inches;
+week weeks wk wks; month months; year years yr yrs;
 equiv eq equivs equivalent equivalents; bar bars; € eur euro; $ usd; £ gbp;
 rev revs revolution revolutions; rad radian radians; - 1 fraction none unitless dimensionless"""
 _USUAL = {other: usual for usual, *others in map(str.split, _SPELLINGS.split(";")) for other in others}
