@@ -205,7 +205,12 @@ class Change:
             gone = quoted(key for key in keys if key not in left)
             message = f"You have removed {gone}. Do the other parts still add up to {total}?"
             place.fault("total", f"{message} If not, give their total.", Remedy("parts"))
-        return None if len(parts) < 2 or isinstance(total, str) else f"{' + '.join(parts)} == {total}"
+        within = place.number("within", mixture.within.removeprefix("±").strip()) if mixture.within else 0
+        if not isinstance(within, str) and within < 0:
+            place.fault("within", "Give it without a minus sign.")
+        if len(parts) < 2 or isinstance(total, str) or isinstance(within, str):
+            return None
+        return f"{' + '.join(parts)} == {total}" + (f" ± {abs(within)}" if within else "")
 
     def _sheet(self) -> Keys:
         sheet = _merged(

@@ -92,6 +92,7 @@ class OutcomeRow(ColumnRow):
 class Mixture(Typed):
     parts: str = ""  # the `key` of each
     total: str = ""
+    within: str = ""  # by how much a recorded run may miss the total
 
 
 class Source(Typed):

@@ -11,7 +11,11 @@ from nextrun.web.form_fields import NOT_MEASURED, PASS_OR_FAIL, Mixture, SetupFo
 
 Entry = Mapping[str, Any]
 
-_MIXTURE = re.compile(rf"((?:{NAME_IN_RULE})(?: ?\+ ?(?:{NAME_IN_RULE}))+) ?== ?(\d+(?:\.\d+)?)")
+_NUMBER = r"\d+(?:\.\d+)?(?:e-?\d+)?"
+_MIXTURE = re.compile(
+    rf"(?P<parts>(?:{NAME_IN_RULE})(?: ?\+ ?(?:{NAME_IN_RULE}))+) ?== ?(?P<total>{_NUMBER})"
+    rf"(?: ?(?:±|\+/-) ?(?P<within>{_NUMBER}))?"
+)
 
 
 def form_of(document: Entry) -> SetupForm:
@@ -29,11 +33,11 @@ def rule_texts(document: Entry) -> list[str]:
 def mixture_in(rule: str, names: Collection[str]) -> Mixture | None:
     if not (found := _MIXTURE.fullmatch(rule)):
         return None
-    parts = [part.strip("`") for part in re.findall(NAME_IN_RULE, found[1])]
-    sound = len(set(parts)) == len(parts) and all(part in names for part in parts)
-    return (
-        Mixture(parts="\n".join(name for name in names if name in parts), total=found[2]) if sound else None
-    )
+    parts = [part.strip("`") for part in re.findall(NAME_IN_RULE, found["parts"])]
+    if len(set(parts)) < len(parts) or not all(part in names for part in parts):
+        return None
+    ticked = "\n".join(name for name in names if name in parts)
+    return Mixture(parts=ticked, total=found["total"], within=found["within"] or "")
 
 
 def listed(value: Any) -> list[Any]:
