@@ -242,3 +242,51 @@ def test_smiles_are_proposed_as_molecules(need, with_names):
 def test_formulas_and_elements_are_no_smiles():
     spec, _ = drafted(upload("gas,dopant,y\nCO,B,1\nNO,N,4\nCO2,P,2\nNO,S,7\n"))
     assert not any(parameter.smiles for parameter in spec.parameters)
+
+
+@pytest.mark.parametrize("gap", ["", "0", "-"])
+def test_the_dose_of_no_additive_does_not_apply(gap):
+    rows = f"LiCl,1,20,30\nnone,{gap},40,10\nTBAB,0.5,60,45\nLiCl,2,0,50\nnone,{gap},60,15\n"
+    campaign = recorded(upload("Additive,Dose (equiv),Temp,Yield\n" + rows))
+    assert campaign.spec.parameters[1].range == (0.5, 2)
+    assert campaign.runs()["Dose"].isna().tolist() == [False, True, False, False, True]
+    runs = campaign.suggest(4)
+    assert (runs["Dose"].isna() == (runs["Additive"] == "none")).all()
+
+
+def test_a_setting_that_many_rows_have_at_only_some_levels_applies_only_there():
+    frame, results = uniform(30, gravel=(500, 1200), water=(100, 200))
+    kind = np.resize(["mortar", "concrete", "grout"], 30)
+    frame = frame.assign(kind=kind, gravel=frame["gravel"] * (kind == "concrete"), Strength=results)
+    text = draft(survey(upload(frame.to_csv(index=False)))).text
+    assert tomllib.loads(text)["parameters"]["gravel"]["only_if"] == "kind not in ['mortar', 'grout']"
+
+
+@pytest.mark.parametrize("header", ["Water (equiv)", "Temp (°C)"])
+def test_a_zero_beside_a_control_is_no_condition(header):
+    rows = "XPhos,1,30\nnone,0,10\nSPhos,5,45\nXPhos,2,50\nSPhos,2,15\n"
+    assert "only_if" not in draft(survey(upload(f"Ligand,{header},Yield\n{rows}"))).text
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "role"),
+    [
+        ("Versuch", "V01 V02 V03 V04 V05", "extra"),
+        ("Blend", "1 2 3 4 5", "extra"),
+        ("Ligand", "L1 L2 L3 L4 L5", "parameter"),
+        ("Passes", "1 2 3 2 1", "parameter"),
+        ("CenterPt", "1 1 1 1 0", "extra"),
+        ("Std", "3 1 5 2 4", "extra"),
+        ("Pattern", "-- -+ +- ++ 00", "extra"),
+        ("Pattern", "grid lines grid gyroid lines", "parameter"),
+        ("Block", "1 1 2 2 2", "extra"),
+        ("Conv. (%)", "99 80 45 5 100", "result"),
+        ("Conv. speed", "9 8 4 5 10", "parameter"),
+        ("Byproduct", "<0.1 0.4 2.5 1.1 0.3", "result"),
+        ("dr", "95:5 90:10 >20:1 1:1 3:1", "extra"),
+    ],
+)
+def test_labels_and_measurements_before_the_settings_are_no_settings(header, cells, role):
+    frame, results = uniform(5, x=(1, 9), z=(20, 80))
+    frame.insert(0, header, cells.split())
+    assert roles(upload(frame.assign(Yield=results).to_csv(index=False)))[header] == role

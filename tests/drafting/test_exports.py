@@ -46,6 +46,20 @@ def test_settings_may_be_columns_or_analytes(text):
     assert campaign.runs()[[name, "Hardness"]].values.tolist() == [[10, 82.5], [15, 91], [20, 70]]
 
 
+def test_a_bound_in_another_unit_is_converted_too():
+    text = "Sample,T,Analyte,Result,Units\n" + "".join(
+        f"S{i},{20 * i},Yield,{30 + i},%\nS{i},{20 * i},Water,{water}\n"
+        for i, water in enumerate(["1250,ppm", "980,ppm", "<0.1,%"], 1)
+    )
+    assert recorded(upload(text)).runs()["Water"].tolist() == [1250, 980, 1000]
+
+
+def test_rows_that_each_have_a_yield_are_runs():
+    rows = "A,NaCl,1,40\nA,KCl,2,50\nB,NaCl,3,45\nB,KCl,1,60\nC,NaCl,2,48\nC,KCl,4,66\n"
+    campaign = recorded(upload("Sample,Component,Amount (g),Yield (%)\n" + rows))
+    assert campaign.runs()["Yield"].tolist() == [40, 50, 45, 60, 48, 66]
+
+
 def test_settings_may_stand_on_another_sheet():
     settings = pd.DataFrame({"Sample ID": ["S-4", "S-3", "S-2", "S-1"], "Force (kN)": [25, 20, 15, 10]})
     source = workbook(Runs=settings, Results=pd.read_csv(io.StringIO(LIMS)))

@@ -62,6 +62,7 @@ class SheetColumn:
     decimal: str | None = None
     meanings: dict[str, float | str] = field(default_factory=dict)  # what the user says that cells stand for
     said_numeric: bool | None = None  # whether it holds numbers, if the user has said
+    gaps_are_zero: bool = False  # in `numbers`, as for a part that was left out
 
     def __post_init__(self) -> None:
         self.name = name_and_unit(self.header)[0]
@@ -153,6 +154,10 @@ class SheetColumn:
         for text, meaning in self.meanings.items():
             numbers[typed == fold(text)] = math.nan if isinstance(meaning, str) else meaning
         return numbers
+
+    def count_gaps_as_zero(self) -> None:
+        self.numbers, self.gaps_are_zero = np.where(self.absent, 0, self.numbers), True
+        self.distinct = np.unique(self.numbers[~np.isnan(self.numbers)])
 
     @cached_property
     def rounding(self) -> float:

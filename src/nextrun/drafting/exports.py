@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nextrun.drafting.columns import SheetColumn
+from nextrun.drafting.columns import SheetColumn, words_of
+from nextrun.drafting.vocabulary import YIELDS
 from nextrun.errors import NextrunError
 from nextrun.sheets import (
     Table,
@@ -23,13 +24,14 @@ from nextrun.sheets.long_rows import place_of
 from nextrun.sheets.numerals import unmistakable
 from nextrun.sheets.problems import Problems
 from nextrun.spec.layout import SheetLayout
+from nextrun.spec.readings import split_sign
 
 _MARKED = re.compile(r"the result is marked '(.*)'\.")
 
 
 def by_sample(tables: Sequence[Table], stated: SheetLayout) -> tuple[list[Table], SheetLayout]:
     """The tables, with those that have a row for each reading made wide, and the keys that do that."""
-    found = next(filter(None, map(long_layout, sorted(tables, key=lambda table: -len(table.rows)))), None)
+    found = next(filter(None, map(_as_export, sorted(tables, key=lambda table: -len(table.rows)))), None)
     if found is None:
         return list(tables), stated
     layout = stated.model_copy(update={"id": found.id or "run", "long": found.long})
@@ -77,6 +79,21 @@ def sample_column(columns: Sequence[SheetColumn], has_settings: bool) -> SheetCo
     return None
 
 
+def _as_export(table: Table) -> SheetLayout | None:
+    """Its `id` and `long`, unless each row has a yield of its own, and so is a run."""
+    if not ((layout := long_layout(table)) and layout.long):
+        return None
+    samples = table.columns[table.headers.index(layout.id or "run")]
+    for j, header in enumerate(table.headers):
+        if header != layout.long.value and words_of(header) & YIELDS:
+            results = {
+                (shown(a), shown(b)) for a, b in zip(samples, table.columns[j], strict=True) if is_number(b)
+            }
+            if len(results) > len(dict(results)):
+                return None
+    return layout
+
+
 def _widened(table: Table, layout: SheetLayout) -> Table:
     """Its mistakes are left for recording to name, but a row marked Rejected is a question."""
     problems = Problems()
@@ -110,6 +127,9 @@ def _in_usual_units(table: Table, layout: SheetLayout) -> Table:
     values, units = list(columns[value]), list(columns[unit])
     for i, pair in ((i, pair) for i, pair in enumerate(pairs) if pair in usual):
         text = values[i] if isinstance(values[i], str) else unmistakable(values[i])
-        values[i], units[i] = f"{text} {pair[1]}" if is_number(values[i]) else values[i], usual[pair]
+        values[i], units[i] = (
+            f"{text} {pair[1]}" if is_number(split_sign(text)[1]) else values[i],
+            usual[pair],
+        )
     columns[value], columns[unit] = values, units
     return replace(table, columns=columns)

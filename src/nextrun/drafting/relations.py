@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from nextrun.arrays import Floats, Ints
+from nextrun.arrays import Bools, Floats, Ints
 from nextrun.drafting.columns import CHANCE, ENOUGH_ROWS, MOST_COMPARED, SheetColumn
 from nextrun.drafting.formulas import Relation, worked_out
 from nextrun.drafting.totals import fixed_totals
-from nextrun.drafting.vocabulary import CLASSES, IDENTIFIERS, SUBSTANCES
+from nextrun.drafting.vocabulary import AMOUNTS, CLASSES, IDENTIFIERS, SCALES, SUBSTANCES
 from nextrun.loader.molecules import means_no_molecule
+from nextrun.sheets import conversion
 
 
 def derived(columns: Sequence[SheetColumn], rows: Ints) -> dict[SheetColumn, str]:
@@ -42,6 +43,36 @@ def fixed_by_levels(columns: Sequence[SheetColumn], rows: Ints) -> dict[SheetCol
         for key in columns
         if not key.numeric
     }
+
+
+def conditions(
+    columns: Sequence[SheetColumn], rows: Ints
+) -> Iterator[tuple[SheetColumn, tuple[SheetColumn, list[str]]]]:
+    """Each setting that is empty or 0 at just some levels of a category, with that category and those levels.
+
+    The dose of "none" needs no more proof. Otherwise gaps and levels must agree in too many rows for chance.
+    """
+    keys = [c for c in columns if not (c.numeric or c.absent[rows].any() or "`" in c.header)]
+    for column in columns if keys and len(columns) <= MOST_COMPARED else ():
+        idle = unused(column)[rows]
+        for key in keys if idle.any() and not idle.all() else ():
+            levels = np.array(key.spelt)[rows]
+            off = [str(level) for level in dict.fromkeys(levels[idle])]
+            if np.isin(levels[~idle], off).any() or any("'" in x and '"' in x for x in off):
+                continue
+            some = np.unique(np.nan_to_num([idle, *(c.codes[rows] for c in (key, *columns))]), axis=1)
+            its_amount = column.words & key.words or column.words <= AMOUNTS
+            if (its_amount and all(map(means_no_molecule, off))) or _fixes(some[1], some[0], len(keys)):
+                yield column, (key, off)
+                break
+
+
+def unused(column: SheetColumn) -> Bools:
+    """Where it is empty, or is an amount of 0. A temperature of 0 is a setting like any other."""
+    scale = column.words & SCALES or (column.unit and conversion(column.unit, "K"))
+    if not column.numeric or scale or (column.distinct < 0).any():
+        return column.absent
+    return np.asarray(column.absent | (column.numbers == 0))
 
 
 def _copies(columns: Sequence[SheetColumn], rows: Ints) -> dict[SheetColumn, str]:

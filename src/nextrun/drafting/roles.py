@@ -12,9 +12,10 @@ from nextrun.drafting import vocabulary as words
 from nextrun.drafting.columns import ENOUGH_ROWS, FEW_LEVELS, SheetColumn
 from nextrun.drafting.relations import derived
 from nextrun.drafting.replicates import Replicates
-from nextrun.sheets import NOT_MEASURED, STATUS_WORDS, fold
+from nextrun.sheets import NOT_MEASURED, STATUS_WORDS, fold, header_key
 from nextrun.spec import reserved_names
 from nextrun.spec.layout import JOINER
+from nextrun.spec.readings import split_sign
 
 Role = Literal["parameter", "maximize", "minimize", "result", "status", "extra"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -27,6 +28,9 @@ _DATE = re.compile(
     r"\d\d:\d\d:\d\d|(19|20)\d\d[-/.]\d\d?[-/.]\d\d?(\D.*)?"
     r"|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ](\d\d){1,2}\b.*"
 )
+_RATIO = re.compile(r"[<>≤≥]? ?[\d.,]+ ?: ?[\d.,]+")
+# Headers that describe a design only with such cells: a run's signs, as in +-0, and its block's number.
+_DESIGN_CELLS = {"pattern": re.compile(r"[-−+0aA]+"), "block": re.compile(r"(block|day)? ?\d", re.IGNORECASE)}
 _YES_AND_NO = (("1", "0"), ("yes", "no"), ("y", "n"), ("true", "false"), ("pass", "fail"), ("good", "bad"))
 _WORKED = re.compile(r"(?<!un)success|succeed|\bpass(ed)?\b|\bok\b|worked|status|(?<!^p )\bfeasible")
 _FAILED = re.compile(r"fail|crash|infeasible|unsuccess")
@@ -53,6 +57,8 @@ def propose_roles(
         found[status] = "status", "says whether the run worked"
     pooled = {column for group in replicates for column in group.columns}
     found |= {c: ("extra", why) for c in undecided() if c not in pooled and (why := bookkeeping(c))}
+    if len(undecided()) > 2 and columns[0] in undecided() and _numbers_the_rows(columns[0]):
+        found[columns[0]] = "extra", "numbers the rows"
     goals = [column for column in named if named[column] in GOALS]
     numeric = [column for column in undecided() if column.numeric]
     for goal in [] if goals else sorted(numeric, key=lambda c: (*_promise(c), c in pooled))[-1:]:
@@ -112,7 +118,7 @@ def _promise(column: SheetColumn) -> tuple[bool, ...]:
         _is_analysed(column),
         not own & words.SPREADS,
         own & words.TO_MAXIMIZE,
-        own & words.MEASURED,
+        _named_like_result(column),
         not own & words.SET,
     )
     return *map(bool, hints), column.variety > 2
@@ -132,6 +138,8 @@ def bookkeeping(column: SheetColumn) -> str | None:
         return "holds notes"
     if own & words.DATES or sum(bool(_DATE.fullmatch(text)) for text in sample) > 0.8 * len(sample):
         return "holds dates"
+    if _describes_design(column):
+        return "describes the design"
     named = own & words.LABELS and own <= words.LABELS | words.COUNTERS
     whole = not column.numeric or not (column.distinct % 1).any()
     many = column.variety >= min(ENOUGH_ROWS, rows) or own & {"id", "condition"}
@@ -139,6 +147,28 @@ def bookkeeping(column: SheetColumn) -> str | None:
     counts_rows = rows >= ENOUGH_ROWS and (np.diff(column.numbers) == 1).all()
     label = named or ((numbered or counts_rows) and not own & words.SET)
     return "looks like a label or a count" if label and not column.unit else None
+
+
+def _describes_design(column: SheetColumn) -> bool:
+    key = header_key(column.header)
+    return (
+        key in words.DESIGN_HEADERS
+        or (key in _DESIGN_CELLS and all(map(_DESIGN_CELLS[key].fullmatch, column.counts)))
+        or (key == "std" and sorted(column.numbers) == list(range(1, len(column.texts) + 1)))
+    )
+
+
+def _numbers_the_rows(column: SheetColumn) -> bool:
+    """Whether it reads 1, 2, 3, 4 or V1, V2, V3, V4, under a header that names no setting."""
+    parts = [re.fullmatch(r"(\D*)0*(\d+)", text) for text in column.texts]
+    counted = [(parts[0] and parts[0][1], str(i)) for i in range(1, len(parts) + 1)]
+    named = column.unit or column.words & (words.SET | words.SUBSTANCES | words.SEQUENCES)
+    return len(parts) > 3 and not named and [part and part.groups() for part in parts] == counted
+
+
+def _named_like_result(column: SheetColumn) -> bool:
+    own = column.words
+    return bool(own & words.MEASURED or (own & words.PROPERTIES and not own & words.SET))
 
 
 def _about_readings(column: SheetColumn) -> bool:
@@ -158,15 +188,19 @@ def _is_analysed(column: SheetColumn) -> bool:
 
 def _by_itself(column: SheetColumn, rows: Ints, sole_molecule: bool) -> Verdict | None:
     """What its header says, and its cells in the rows with results."""
-    gaps, like_setting = column.absent[rows].sum(), bool((column.words | column.banner) & words.SET)
+    gaps = 0 if column.gaps_are_zero else column.absent[rows].sum()
+    like_setting = bool((column.words | column.banner) & words.SET)
+    measured = column.numeric or all(map(_RATIO.fullmatch, column.counts))
     if column.grades == _TEST:
         return "result", "holds passes and fails"
     if _is_analysed(column):
         return "result", "is an analyte"
     if column.banner & words.RESULTS:
         return "result", "stands under a heading for results"
-    if column.numeric and column.words & words.MEASURED and not column.banner & words.INPUTS:
+    if measured and _named_like_result(column) and not column.banner & words.INPUTS:
         return "result", "is named like a result"
+    if column.numeric and not like_setting and any(split_sign(text)[0] for text in column.unread):
+        return "result", "holds bounds, as measurements do"
     if column.banner & words.CALCULATED and not column.banner & words.INPUTS:
         return "extra", "stands under a heading for calculations"
     if column.variety == 1 and not (like_setting and gaps):

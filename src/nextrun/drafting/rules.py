@@ -16,11 +16,10 @@ from nextrun.drafting.formulas import Relation, sum_of, worked_out
 from nextrun.drafting.relations import fixed_by_levels
 from nextrun.drafting.roles import bookkeeping
 from nextrun.drafting.survey import Survey
-from nextrun.drafting.totals import fixed_totals, nearly_constant
+from nextrun.drafting.totals import MOST_PARTS, by_unit, fixed_totals, nearly_constant, subsets, usual_totals
 from nextrun.spec import Parameter
 
 _DRAWS = 4000  # settings made by drawing each column's value from a row of its own
-_MOST_PARTS = 12  # columns whose every combination is tried as a sum
 _NARROW, _TIGHT = 0.5, 0.1  # the shares of the draws that a range lets through, to be a rule and a total
 
 
@@ -32,6 +31,7 @@ def drafted_rules(survey: Survey, names: Mapping[SheetColumn, str]) -> dict[str,
 def _on_levels(survey: Survey, names: Mapping[SheetColumn, str]) -> Iterator[tuple[str, str]]:
     """Where each level of one category comes with only one level of another."""
     columns = [c for c in survey.parameters if "`" not in names[c] and not survey.unclear[c]]
+    columns = [column for column in columns if column not in survey.conditions]
     tied = fixed_by_levels(columns if len(columns) <= MOST_COMPARED else (), survey.compared_rows)
     for key, other in ((a, b) for a in tied for b in tied[a] if not b.numeric):
         pairs = dict.fromkeys(pair for pair in zip(other.spelt, key.spelt, strict=True) if all(pair))
@@ -47,6 +47,14 @@ def _on_levels(survey: Survey, names: Mapping[SheetColumn, str]) -> Iterator[tup
             yield rule, "the levels that go together"
 
 
+def only_if(column: SheetColumn, survey: Survey, names: Mapping[SheetColumn, str]) -> str:
+    """The condition under which one of the survey's `conditions` applies."""
+    key, levels = survey.conditions[column]
+    if len(levels) == 1:
+        return f"{in_rule(names[key])} != {_level(levels[0])}"
+    return f"{in_rule(names[key])} not in [{', '.join(map(_level, levels))}]"
+
+
 def _level(text: str) -> str:
     return f'"{text}"' if "'" in text else f"'{text}'"
 
@@ -58,6 +66,10 @@ def _on_numbers(survey: Survey, names: Mapping[SheetColumn, str]) -> dict[str, s
     rows = _Rows({column: names[column] for column in columns})
     totals = list(fixed_totals(columns))
     rules = {rows.total(rows.written(sum_of(group))): "the total of every row" for group in totals}
+    for group, strays in usual_totals([c for c in columns if not any(c in group for group in totals)]):
+        totals.append(group)
+        remark = f"the total of all but {strays} of the rows: check for a typing mistake"
+        rules[rows.total(rows.written(sum_of(group)), usual=True)] = remark
     # A cell that is still unexplained may turn out to lie anywhere.
     known = [column for column in columns if not survey.unclear[column]]
     for extra, text in _kept_columns(survey, known, rows):
@@ -117,10 +129,14 @@ class _Rows:
         low, high = outward([values.min(), values.max()])
         return f"{low:.15g} <= {text} <= {high:.15g}"
 
-    def total(self, text: str) -> str:
-        """The rule that holds a quantity at the roundest value that fits, with the rows' tolerance."""
-        low, middle, high = np.quantile(self.values(text), [0, 0.5, 1])
-        total = next((t for n in range(15) if low <= (t := float(f"{middle:.{n}e}")) <= high), middle)
+    def total(self, text: str, *, usual: bool = False) -> str:
+        """The rule that holds a quantity at the roundest value that fits, with the rows' tolerance.
+
+        With `usual`, the value has to fit the middle half of the rows.
+        """
+        low, lower, middle, upper, high = np.quantile(self.values(text), [0, 0.25, 0.5, 0.75, 1])
+        least, most = (0.998 * lower, 1.002 * upper) if usual else (low, high)
+        total = next((t for n in range(15) if least <= (t := float(f"{middle:.{n}e}")) <= most), middle)
         total_text = f"{total:.15g}"
         stray = max(abs(Decimal(f"{end:.15g}") - Decimal(total_text)) for end in (low, high))
         if stray <= 1e-12 * abs(total):
@@ -190,18 +206,16 @@ def _is_narrow(relation: Relation, share: float, draws: int, tried: int) -> bool
 def _steadiest_sums(columns: Sequence[SheetColumn]) -> tuple[list[Relation], int]:
     """For each unit, the sum of all and that whose parts best offset each other; and how many were tried."""
     found, tried = [], 0
-    for unit in dict.fromkeys(column.unit for column in columns):
-        alike = [column for column in columns if column.unit == unit]
+    for alike in by_unit(columns):
         x = np.array([column.numbers for column in alike])
         x = x[:, ~np.isnan(x).any(axis=0)]
         if len(alike) < 2 or x.shape[1] < 3 or not np.ptp(x, axis=1).all():
             continue
-        tied = np.sort(np.argsort(-np.abs(np.linalg.eigh(np.corrcoef(x))[1][:, 0]))[:_MOST_PARTS])
-        sets = (np.arange(2 ** len(tied))[:, None] >> np.arange(len(tied))) % 2
-        sets, covariance = sets[sets.sum(axis=1) > 1], np.cov(x[tied])
+        tied = np.sort(np.argsort(-np.abs(np.linalg.eigh(np.corrcoef(x))[1][:, 0]))[:MOST_PARTS])
+        sets, covariance = subsets(len(tied)), np.cov(x[tied])
         steadiness = ((sets @ covariance) * sets).sum(axis=1) / (sets @ covariance.diagonal())
         best = sets[np.argmin((steadiness + 1e-12) * 1.2 ** sets.sum(axis=1))]  # each part has to help
         found.append(sum_of([alike[j] for j in tied[best > 0]]))
-        found += [sum_of(alike)] if unit and best.sum() < len(alike) else []
+        found += [sum_of(alike)] if alike[0].unit and best.sum() < len(alike) else []
         tried += len(sets)
     return found, tried

@@ -9,8 +9,10 @@ import numpy as np
 from nextrun.capacity import MAX_LONG_ROWS, MAX_RUNS
 from nextrun.drafting.columns import SheetColumn
 from nextrun.drafting.exports import by_sample, sample_column, with_settings
+from nextrun.drafting.relations import conditions
 from nextrun.drafting.replicates import Replicates, find_replicates, numbered_headers
-from nextrun.drafting.roles import GOALS, OUTCOMES, Role, propose_roles, thinned
+from nextrun.drafting.roles import GOALS, OUTCOMES, Role, bookkeeping, propose_roles, thinned
+from nextrun.drafting.totals import left_out_parts
 from nextrun.drafting.vocabulary import NOTES
 from nextrun.drafting.workbook import gather
 from nextrun.errors import Fault, NextrunError, Remedy, Wording
@@ -56,6 +58,9 @@ class Survey:
         named = self._take_answers()
         groups = (_agreeing(group, named) for group in find_replicates(self.columns, self._vouched))
         self.replicates = [group for group in groups if len(group.readings) > 1]
+        settings = [c for c in self.columns if named.get(c, "parameter") == "parameter" and not c.analyte]
+        for column in left_out_parts([c for c in settings if not bookkeeping(c)]):
+            column.count_gaps_as_zero()
         self.roles = propose_roles(self.columns, named, self.replicates)
         self.parameters, self.outcomes = self.having("parameter"), self.having(*OUTCOMES)
         sample = sample_column(self.having("extra"), bool(self.parameters))
@@ -68,10 +73,13 @@ class Survey:
         told += [~c.absent | (np.array(c.typed) != np.array(c.texts)) for c in self.outcomes]
         recorded = np.flatnonzero(np.any(told, axis=0))
         self.compared_rows = thinned(recorded)
+        self.conditions = dict(conditions(self.parameters, recorded))
+        for column in (column for column in self.conditions if column.numeric):
+            column.count_gaps_as_zero()  # as a rule does
         # The cells that are not numbers and, for a parameter, the gaps in rows that would be recorded.
         self.unclear = {c: c.unread * c.numeric for c in self.parameters}
         self.unclear |= {c: c.unmeasured * c.numeric for c in self.outcomes}
-        for column in self.parameters:
+        for column in (column for column in self.parameters if column not in self.conditions):
             self.unclear[column][:0] = sorted({column.texts[i] for i in recorded[column.absent[recorded]]})
 
     def having(self, *roles: str) -> list[SheetColumn]:

@@ -8,9 +8,9 @@ import numpy as np
 import tomlkit
 
 from nextrun.drafting.columns import SheetColumn, name_and_unit, words_of
-from nextrun.drafting.relations import structures_of
+from nextrun.drafting.relations import structures_of, unused
 from nextrun.drafting.roles import GOALS, bookkeeping, status_words
-from nextrun.drafting.rules import drafted_rules, outward
+from nextrun.drafting.rules import drafted_rules, only_if, outward
 from nextrun.drafting.survey import MOST_ASKED, Survey
 from nextrun.drafting.vocabulary import YIELDS
 from nextrun.loader.molecules import has_rdkit, is_smiles, means_no_molecule
@@ -53,7 +53,9 @@ def file_text(survey: Survey) -> str:
         ]
         lines += [*(f"  {toml(rule)},  {comment(origin)}" for rule, origin in rules.items()), "]"]
     lines += ["\n# What you set. Ranges are those tried so far: widen them to search further.\n[parameters]"]
-    lines += [_parameter_line(names[c], c, survey.having("extra")) for c in survey.parameters]
+    for column in survey.parameters:
+        condition = only_if(column, survey, names) if column in survey.conditions else ""
+        lines += [_parameter_line(names[column], column, survey.having("extra"), condition)]
     lines += [] if survey.parameters else ["# Add each one, as in: temperature = { range = [50, 150] }"]
     for column in survey.having("extra"):
         lines += [comment(f"Only kept: '{column.header}' {survey.roles[column].reason}".rstrip() + ".")]
@@ -95,6 +97,10 @@ def _layout(survey: Survey, names: Mapping[SheetColumn, str]) -> Iterator[str]:
         for text in cells[:MOST_ASKED]:
             offer = meaning_of(text) if column.numeric else "none"
             hint = "" if column.numeric else f"  # add it to the values of {names[column]} too"
+            if column.numeric and column in survey.parameters:
+                hint = f"  # widen the range of {names[column]} to take it in"
+            if column.gaps_are_zero and text not in column.unread:
+                offer, hint = 0, "  # with 0, every row has the same total"
             hint = '  # the detection limit, as in "<0.05"' if column.numeric and not_detected(text) else hint
             yield comment(key + entry(text, ... if offer == "" else offer) + hint)
 
@@ -137,22 +143,29 @@ def _scale(factor: float, offset: float) -> object:
     return both if offset else both[0]
 
 
-def _parameter_line(name: str, column: SheetColumn, extras: Sequence[SheetColumn] = ()) -> str:
+def _parameter_line(
+    name: str, column: SheetColumn, extras: Sequence[SheetColumn] = (), condition: str = ""
+) -> str:
+    rest = _identity(column) | ({"only_if": condition} if condition else {})
     if not column.numeric:
-        structures, line = _structures(column, extras), {"values": column.levels} | _identity(column)
+        structures, line = _structures(column, extras), {"values": column.levels} | rest
         if isinstance(structures, str):
             return f"{entry(name, line)}  {comment(structures)}"
         return entry(name, line | structures)
-    tried = column.distinct.tolist()
+    tried = (
+        np.unique(column.numbers[~unused(column) & ~np.isnan(column.numbers)])
+        if condition
+        else column.distinct
+    ).tolist()
     if len(tried) < 2 or tried == [0, 1]:
-        return entry(name, {"values": tried} | _identity(column))
+        return entry(name, {"values": tried} | rest)
     keys: dict[str, object] = {"range": outward(tried)}
     if all(value.is_integer() for value in tried):
         keys = {"range": [tried[0], tried[-1]], "step": 1}
     if tried[0] > 0 and tried[-1] >= 100 * tried[0] and np.median(tried) < tried[-1] / 5:
         keys["log"] = True
     hint = f"  # if only those tried will do: values = {toml(tried)}" if len(tried) <= _LIST_TRIED else ""
-    return entry(name, keys | _identity(column)) + hint
+    return entry(name, keys | rest) + hint
 
 
 def _structures(column: SheetColumn, extras: Sequence[SheetColumn]) -> dict[str, object] | str:
