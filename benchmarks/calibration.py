@@ -25,9 +25,9 @@ from benchmarks.training.generator import generate
 from benchmarks.training.problem import Problem
 from benchmarks.workers import mapped
 from nextrun import Campaign
-from nextrun.analysis import remaining_gain
+from nextrun.analysis import Ranking, remaining_gain
 from nextrun.analysis.checks import FEWEST_READINGS
-from nextrun.handover.model_best import model_best
+from nextrun.analysis.operating import OperatingPoint
 from nextrun.planner import sample
 from nextrun.surrogates import Z90, Surrogates
 
@@ -80,7 +80,7 @@ def training_problem(holdout: bool, index: int) -> dict:
 
 
 def _chances(problem: Problem, surrogates: Surrogates) -> Iterator[tuple[float, float]]:
-    if len(points := model_best(surrogates)):
+    if len(points := OperatingPoint(Ranking(surrogates)).model_settings()[0]):
         true = problem.truth(points)
         readings = true + problem.noise_sd * np.random.default_rng(0).standard_normal((200, *true.shape))
         met = ~np.isnan(problem.costs(np.concatenate(readings))[:, 0])

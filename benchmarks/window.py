@@ -1,19 +1,23 @@
 """Operating windows and robust set-points, on generated processes.
 
     python -m benchmarks.window windows [--count 24] [--training]
+    python -m benchmarks.window campaigns [--count 100] [--training]
     python -m benchmarks.window scatter [--count 24] [--training]
     python -m benchmarks.window peaks [--count 24] [--training]
 
-A window holds if the true outcomes meet every limit in 99% of its volume. Its width is the geometric mean of
-its ranges, as a share of the widest that holds; one that does not hold, or none, has width 0. `peaks` sets a
-narrow peak against a broad, lower one, under a scatter that favours each in turn.
+A window holds if the true outcomes meet every limit all over it, at its corners too. In `windows` the runs
+are planned for it. Its width is the geometric mean of its ranges, as a share of the widest that holds; one
+that does not hold, or none, has width 0. `campaigns` adds goals, tolerances and categories, with runs planned
+for the best setting or the window, or imported from a narrow history. `peaks` sets a narrow peak against a
+broad, lower one, under a scatter that favours each in turn.
 """
 
 import argparse
 import itertools
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -28,6 +32,8 @@ USED = (
     *("ridge", "fermentation", "slope", "peaks", "waves", "threshold"),
 )
 BATCH = 4
+ORIGINS = ("best", "window", "narrow history", "best", "narrow history")
+LEVELS = ["A", "B", "C"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,26 @@ class Case:
     limits: dict[str, dict]
     noise: np.ndarray  # for each response
     budget: int
+    shifts: np.ndarray | None = None  # by which each of `LEVELS` moves the process, in shares of the ranges
+
+    def at(self, level: str | None) -> "Case":
+        if self.shifts is None:
+            return self
+        process, shift = self.process, self.shifts[LEVELS.index(level)]
+
+        def respond(points: np.ndarray) -> np.ndarray:
+            unit = process.to_unit(points)
+            return process.respond(process.from_unit(unit + 4 * shift * unit * (1 - unit)))
+
+        return replace(self, process=replace(process, respond=respond), shifts=None)
+
+    def measured(self, runs: pd.DataFrame, outcomes: list[str], rng: np.random.Generator) -> pd.DataFrame:
+        points, levels = runs[list(self.parameters)].to_numpy(float), runs.get("supplier", [None] * len(runs))
+        true = pd.concat(
+            [self.at(level).truth(point[None]) for level, point in zip(levels, points, strict=True)],
+            ignore_index=True,
+        )
+        return runs.join((true + self.noise * rng.normal(size=true.shape))[outcomes])
 
     def within(self, unit: np.ndarray) -> np.ndarray:
         values, within = self.truth(self.process.from_unit(unit)), np.ones(len(unit), dtype=bool)
@@ -50,11 +76,7 @@ class Case:
     def played(self, document: dict, seed: int) -> Campaign:
         campaign, rng = Campaign(document | {"seed": seed}, storage=":memory:"), np.random.default_rng(seed)
         for _ in range(self.budget // BATCH):
-            runs = campaign.suggest(BATCH)
-            true = self.truth(runs[list(document["parameters"])].to_numpy(float))
-            campaign.record(
-                runs.join((true + self.noise * rng.normal(size=true.shape))[list(document["outcomes"])])
-            )
+            campaign.record(self.measured(campaign.suggest(BATCH), list(document["outcomes"]), rng))
         return campaign
 
     @property
@@ -88,10 +110,18 @@ def cases(training: bool, with_goal: bool = False) -> Iterator[Case]:
                 break
 
 
+@cache
+def probes(size: int) -> np.ndarray:
+    """In the unit cube: its corners, the middles of its edges and faces, and 1,024 places spread over it."""
+    return np.vstack(
+        [list(itertools.product((0, 0.5, 1), repeat=size)), qmc.Sobol(size, seed=2).random(1024)]
+    )
+
+
 def true_widths(case: Case) -> np.ndarray:
     """Of the widest box that holds, by random steps from a few feasible settings."""
     size, rng = len(case.process.parameters), np.random.default_rng(0)
-    inside, pool = qmc.Sobol(size, seed=0).random(512), qmc.Sobol(size, seed=1).random(2048)
+    inside, pool = probes(size)[:-896], qmc.Sobol(size, seed=1).random(2048)
     good = case.within(pool)
     depth = ((pool[good][:, None] - pool[~good][:512]) ** 2).sum(axis=2).min(axis=1)
     best = np.array([-0.002, 0.002])[:, None] + pool[good][depth.argmax()]
@@ -100,23 +130,74 @@ def true_widths(case: Case) -> np.ndarray:
         tried = (best + 0.25 * np.ptp(best, axis=0) * step).clip(0, 1)
         widths = tried[1] - tried[0]
         larger = widths.min() > 0 and widths.prod() > np.ptp(best, axis=0).prod()
-        if larger and case.within(tried[0] + inside * widths).mean() >= 0.99:
+        if larger and case.within(tried[0] + inside * widths).all():
             best = tried
     return np.ptp(best, axis=0)
 
 
+def holds(case: Case, window: pd.DataFrame) -> bool:
+    low, high = case.process.to_unit(window[["low", "high"]].to_numpy(float).T)
+    return bool(case.within(low + probes(len(low)) * (high - low)).all())
+
+
 def judged(case: Case, window: pd.DataFrame, widest: np.ndarray) -> dict:
     if window.empty:
-        return {"found": False, "held": False, "width": 0.0}
-    low, high = case.process.to_unit(window[["low", "high"]].to_numpy(float).T)
-    outside = 1 - case.within(low + qmc.Sobol(len(low), seed=2).random(4096) * (high - low)).mean()
-    width = ((high - low) / widest).prod() ** (1 / len(low))
-    return {"found": True, "held": outside <= 0.01, "width": width * (outside <= 0.01), "outside": outside}
+        return {"found": False, "width": 0.0}
+    widths = np.ptp(case.process.to_unit(window[["low", "high"]].to_numpy(float).T), axis=0)
+    held = holds(case, window)
+    return {"found": True, "held": float(held), "width": held * (widths / widest).prod() ** (1 / len(widths))}
 
 
 def window_trial(case: Case, seed: int) -> dict:
     campaign = case.played({"aim": "window", "parameters": case.parameters, "outcomes": case.limits}, seed)
     return judged(case, campaign.window(), true_widths(case))
+
+
+def combined(case: Case, seed: int) -> tuple[Case, Campaign]:
+    """A campaign with a goal, and as the seed has it with tolerances, a category and one of `ORIGINS`."""
+    rng, (name, goal) = np.random.default_rng(seed), next(iter(case.process.goals.items()))
+    parameters, origin = case.parameters, ORIGINS[seed % len(ORIGINS)]
+    for entry in parameters.values() if rng.random() < 0.5 else ():
+        entry["tolerance"] = rng.uniform(0.003, 0.02) * np.ptp(entry["range"])
+    if rng.random() < 0.5:
+        case = replace(case, shifts=rng.normal(0, 0.08, (len(LEVELS), len(parameters))))
+        parameters = parameters | {"supplier": {"values": LEVELS}}
+    document = {"parameters": parameters, "outcomes": {name: {"goal": goal}, **case.limits}}
+    if origin != "narrow history":
+        return case, case.played(document | {"aim": origin}, seed)
+    # Around a setting that works, over a part of each range, with settings that tended to move together.
+    size = len(case.parameters)
+    pool = rng.random((2048, size))
+    steps = rng.uniform(-1, 1, (case.budget, size)) + rng.uniform(-1, 1, (case.budget, 1)) * rng.normal(
+        size=size
+    )
+    unit = (pool[case.within(pool).argmax()] + rng.uniform(0.03, 0.2, size) * steps).clip(0, 1)
+    runs = pd.DataFrame(case.process.from_unit(unit), columns=list(case.parameters))
+    if case.shifts is not None:
+        runs["supplier"] = rng.choice(LEVELS, len(runs))
+    campaign = Campaign(document | {"seed": seed}, storage=":memory:")
+    campaign.record(case.measured(runs, list(document["outcomes"]), rng))
+    return case, campaign
+
+
+def hand_over(case: Case, campaign: Campaign) -> dict:
+    """Whether there is a window, whether it holds, and whether the model's best is its set-point."""
+    window = campaign.window().set_index("parameter")
+    if window.empty:
+        return {"found": False}
+    best, ranges = campaign.best(model=True).iloc[0][window.index], window.loc[list(case.parameters)]
+    inside = (ranges.low <= ranges.set_point) & (ranges.set_point <= ranges.high)
+    widths = np.ptp(case.process.to_unit(ranges[["low", "high"]].to_numpy(float).T), axis=0)
+    return {
+        "found": True,
+        "held": float(holds(case.at(window.set_point.get("supplier")), ranges)),
+        "one set-point, inside": float(inside.all() and (best == window.set_point).all()),
+        "share of the ranges": widths.prod() ** (1 / len(widths)),
+    }
+
+
+def campaign_trial(case: Case, seed: int) -> dict:
+    return {"runs from": ORIGINS[seed % len(ORIGINS)], **hand_over(*combined(case, seed))}
 
 
 def scatter_trial(case: Case, seed: int) -> dict:
@@ -169,16 +250,16 @@ def peaks_trial(seed: int, training: bool) -> dict:
 
 
 def process_table(what: str, count: int, training: bool) -> pd.DataFrame:
-    trial = window_trial if what == "windows" else scatter_trial
+    trial = {"windows": window_trial, "campaigns": campaign_trial, "scatter": scatter_trial}[what]
     return pd.DataFrame(
         {"family": case.family, "parameters": len(case.parameters), "runs": case.budget, **trial(case, seed)}
-        for seed, case in enumerate(itertools.islice(cases(training, trial is scatter_trial), count))
+        for seed, case in enumerate(itertools.islice(cases(training, what != "windows"), count))
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["windows", "scatter", "peaks"])
+    parser.add_argument("what", choices=["windows", "campaigns", "scatter", "peaks"])
     parser.add_argument("--count", type=int, default=24)
     parser.add_argument("--training", action="store_true", help="the processes that the constants came from")
     arguments = parser.parse_args()

@@ -55,6 +55,7 @@ FEATURES = {
     "cheap-runs-2k": (Workload(2_000, SCALES), suggesting(4)),
     "safe-small": (Workload(40, limit=SAFE), suggesting(4)),
     "window-small": (SPECIFIED, WINDOW),
+    "window-12": (replace(SPECIFIED, parameters=cube(12), objectives=1, specifications=2), WINDOW),
     "window-2k": (replace(SPECIFIED, runs=2_000), WINDOW),
     "window-aim-small": (replace(SPECIFIED, aim="window"), suggesting(4)),
     "set-point-small": (Workload(40, SCATTERED, limit={"max": 1}), BEST),

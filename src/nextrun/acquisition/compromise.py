@@ -28,6 +28,11 @@ def goal_weights(spec: Spec) -> Floats | None:
     return np.asarray(weights / weights.sum())
 
 
+def needs_choice(spec: Spec) -> bool:
+    """Whether there are several goals, and nothing says how to trade one for another."""
+    return len(spec.objectives) > 1 and goal_weights(spec) is None
+
+
 @dataclass(frozen=True, eq=False)
 class Compromise:
     weights: Floats

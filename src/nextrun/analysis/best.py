@@ -11,10 +11,10 @@ import pandas as pd
 from nextrun.analysis.checks import trust_sentences
 from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import SAME, Ranking
+from nextrun.analysis.reliance import unreliable
 from nextrun.analysis.support import extrapolation_notes, unknown_notes
 from nextrun.arrays import Bools, Ints
 from nextrun.errors import Wording
-from nextrun.handover.model_best import model_best
 from nextrun.records import band
 from nextrun.space.space import Fixed
 from nextrun.spec import Outcome, Spec
@@ -149,14 +149,10 @@ def settings_text(settings: dict[str, Any]) -> str:
 def _model_table(ranking: Ranking) -> pd.DataFrame:
     surrogates = ranking.at_held.surrogates
     known = ranking.informed and all(surrogates.known(o.name) for o in ranking.spec.objectives)
-    points = model_best(surrogates, ranking.held) if known else surrogates.points[:0]
+    points, notes = operating_point(ranking).model_settings() if known else (surrogates.points[:0], [])
     if len(points):
-        notes = ["These are the model's estimates, not measurements. Run a setting to confirm it."]
-        notes += (
-            extrapolation_notes(surrogates, points)
-            + doubts(ranking)
-            + operating_point(ranking).model_notes(points[:1])
-        )
+        estimates = "These are the model's estimates, not measurements. Run a setting to confirm it."
+        notes = [estimates, *extrapolation_notes(surrogates, points), *doubts(ranking), *notes]
     elif ranking.informed and not known:
         notes = unknown_notes(surrogates)
     elif ranking.informed and ranking.spec.safety_limits:
@@ -174,9 +170,8 @@ def _model_table(ranking: Ranking) -> pd.DataFrame:
 
 
 def doubts(ranking: Ranking) -> list[str]:
-    """Why a setting that the models recommend may be no better than another. Goals decide, or else limits."""
-    deciding = [check for check in ranking.checks if check.outcome.goal is not None] or ranking.checks
-    return trust_sentences([check for check in deciding if check.verdict not in ("good", "rough")])
+    """Why a setting that the models recommend may be no better than another."""
+    return trust_sentences(unreliable(ranking))
 
 
 def _noted(spec: Spec, columns: dict[str, Any], notes: list[str]) -> pd.DataFrame:

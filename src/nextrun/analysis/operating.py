@@ -1,4 +1,4 @@
-"""The operating point, as a campaign's verbs and its summary give it."""
+"""The set-point and its window, as every verb, page and report gives them."""
 
 from __future__ import annotations
 
@@ -7,27 +7,25 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
-from nextrun.acquisition.compromise import goal_weights
+from nextrun import tuning as planner_tuning
+from nextrun.acquisition.compromise import goal_weights, needs_choice
 from nextrun.acquisition.scatter import tolerances
 from nextrun.analysis.ranking import Ranking
+from nextrun.analysis.reliance import NOT_YET, what_is_needed
 from nextrun.analysis.verdicts import verdict_sentences
-from nextrun.arrays import Floats, Ints
-from nextrun.errors import NextrunError, Wording
-from nextrun.handover import (
-    Window,
-    find_window,
-    hoped_share,
-    rate_text,
-    scatter_notes,
-    tuning,
-    verdicts,
-)
-from nextrun.handover.model_best import model_best
-from nextrun.handover.recommendation import Recommendation
-from nextrun.planner import safe_set
+from nextrun.arrays import Floats
+from nextrun.errors import Wording
+from nextrun.handover import Window, hoped_share, scatter_notes, tuning, verdicts
+from nextrun.handover.bad_runs import only_failed, uncleared
+from nextrun.handover.model_best import ModelBest
+from nextrun.handover.recommendation import SETTINGS_SHOWN, Recommendation
+from nextrun.handover.requirements import Requirements
+from nextrun.handover.stepping_back import stepped_back
+from nextrun.handover.window import obstacle, widest_window, window_around
+from nextrun.models import one_blas_thread
+from nextrun.records import margin
+from nextrun.search.regions import other_than
 from nextrun.wording import listed, percent, setting_text
-
-SETTINGS_SHOWN = 20
 
 
 class OperatingPoint:
@@ -38,52 +36,136 @@ class OperatingPoint:
         self.fixed_features = self.surrogates.space.fixed_features(ranking.held)
         self.weighted = goal_weights(self.spec) is not None
         self.robust = bool(tolerances(self.spec).any())
-        self._name = "compromise" if self.weighted else "robust set-point"
-
-    @cached_property
-    def window(self) -> Window:
-        return find_window(self.surrogates, self.fixed_features)
-
-    @cached_property
-    def set_point(self) -> Floats:
-        """The robust set-point or the compromise, as one row. No row where there is neither."""
-        single = self.weighted or (self.robust and len(self.spec.objectives) < 2)
-        if not (single and self.ranking.informed):
-            return self.surrogates.points[:0]
-        return model_best(self.surrogates, self.ranking.held, front=False)
+        self._windows: dict[bytes, Window] = {}
 
     def recommendation(self, row: int | None = None) -> Recommendation:
         """The one set-point, or the settings of the run in `row`, which the user chose."""
-        if row is None and self.spec.aim == "window":
-            if not self.window.box:
-                return Recommendation.none(self.surrogates, self.window.reason)
-            return Recommendation(self.surrogates, self.window.set_point, "the set-point")
-        try:
-            return Recommendation(self.surrogates, *self.recommended(row))
-        except NextrunError as error:
-            return Recommendation.none(self.surrogates, str(error))
+        return self._recommended if row is None else self._chosen(row)
 
     def window_around(self, recommendation: Recommendation) -> Window:
         """The ranges around it within which every limit holds."""
-        return self.window
+        surrogates, point = self.surrogates, recommendation.point
+        if not recommendation:
+            return Window(surrogates, reason=self._obstacle or recommendation.reason)
+        if recommendation.row is None and not self.spec.objectives:
+            return self._widest
+        if (key := point.tobytes()) not in self._windows:
+            # A chosen run keeps its own context, unless one was given.
+            held = np.where(np.isnan(self.fixed_features), np.nan, point[0])
+            self._windows[key] = window_around(surrogates, held, point, recommendation.name)
+        return self._windows[key]
+
+    @property
+    def window(self) -> Window:
+        """Around the one set-point."""
+        if self._obstacle:
+            return Window(self.surrogates, reason=self._obstacle)
+        return self.window_around(self.recommendation())
 
     def window_table(self, row: int | None = None) -> pd.DataFrame:
-        table = self.window_around(self.recommendation(row)).table()
-        table.attrs["notes"] += self.context_notes() if len(table) else []
+        window = self.window if row is None else self.window_around(self.recommendation(row))
+        table = window.table()
+        if len(table) and row is None:
+            table.attrs["notes"] += [*self.recommendation().notes, *self.context_notes()]
         return table
+
+    def model_settings(self) -> tuple[Floats, list[str]]:
+        """The set-point, then any front, with notes. With no set-point they are the models' guess."""
+        recommendation, front = self.recommendation(), self._model_best.front
+        if needs_choice(self.spec):
+            robust = ["Each is robust: it has the best means under the scatter, and room to the limits."]
+            return front, [recommendation.reason, *robust * self.robust]
+        first = recommendation.point if recommendation else self._model_best.best
+        if not len(first):
+            return first, []
+        notes = (
+            [*recommendation.notes] if recommendation else [f"{recommendation.reason} This is only a guess."]
+        )
+        notes += [
+            "The first row is the compromise for your weights. The others are the front."
+        ] * self.weighted
+        points = np.concatenate([first, front[other_than(self.surrogates.space, first)(front)]])
+        return points, notes + scatter_notes(self.surrogates, first)
+
+    @cached_property
+    def _model_best(self) -> ModelBest:
+        return ModelBest(self.surrogates, self.fixed_features)
+
+    @cached_property
+    def _obstacle(self) -> str:
+        return obstacle(self.surrogates, self.fixed_features)
+
+    @cached_property
+    def _widest(self) -> Window:
+        return widest_window(self.surrogates, self.fixed_features)
+
+    @cached_property
+    def _recommended(self) -> Recommendation:
+        surrogates, spec = self.surrogates, self.spec
+        if not (spec.objectives or spec.limits):
+            return Recommendation.none(
+                surrogates, "A set-point needs a goal or a limit. Give an outcome one."
+            )
+        if needs_choice(spec):
+            remedy = Wording(", or name a run with --run N (run=N).", ", or choose a trade-off.")
+            return Recommendation.none(
+                surrogates, "With several goals no one setting is best. Give the goals a weight" + remedy
+            )
+        if needed := what_is_needed(self.ranking):
+            return Recommendation.none(surrogates, needed)
+        if not spec.objectives and self._widest.box:
+            return Recommendation(surrogates, self._widest.set_point, "the set-point")
+        point, notes = self._model_best.best, list[str]()
+        if len(point) and spec.objectives and not self._obstacle:
+            with one_blas_thread():
+                point, notes = stepped_back(self._model_best, Requirements(surrogates, self.fixed_features))
+        if not len(point) or self._expected_to_miss(point):
+            allowed = "that safe mode vouches for" if spec.safety_limits else "that is allowed"
+            return Recommendation.none(
+                surrogates,
+                f"{NOT_YET}: none {allowed} is likely to give a result within every limit. "
+                "Make more runs, check the limits, or widen the ranges.",
+            )
+        name = (
+            "the compromise" if self.weighted else "the robust set-point" if self.robust else "the set-point"
+        )
+        return Recommendation(surrogates, point, name, notes=tuple(notes))
+
+    def _chosen(self, row: int) -> Recommendation:
+        surrogates, fixed_features, run = (
+            self.surrogates,
+            self.ranking.fixed_features,
+            self.ranking.runs.number[row],
+        )
+        made = surrogates.points[[row]]
+        point = surrogates.space.conditions.canonical(
+            np.where(np.isnan(fixed_features), made, fixed_features)
+        )
+        broken = [o.name for o in self.spec.limits if (point == made).all() and uncleared(surrogates, o)[row]]
+        if not other_than(surrogates.space, only_failed(surrogates))(point)[0]:
+            fault = "it failed"
+        elif broken:
+            fault = f"it broke the limit on {listed(broken)}"
+        elif missed := self._expected_to_miss(point):
+            fault = f"a repeat is expected to miss the limit on {listed(missed)}"
+        else:
+            return Recommendation(surrogates, point, f"the settings of run {run}", row)
+        return Recommendation.none(surrogates, f"Run {run} cannot be the set-point: {fault}. Choose another.")
+
+    def _expected_to_miss(self, point: Floats) -> list[str]:
+        """The outcomes whose true values probably miss their limits there."""
+        missed = []
+        for outcome in self.spec.limits:
+            if predictive := self.surrogates.predictive(outcome.name, point):
+                unlikely = np.exp(predictive.log_within_limits(noisy=False)[0]) < planner_tuning.LEAST_CHANCE
+                missed += [outcome.name] * bool(unlikely and self.surrogates.known(outcome.name))
+            elif margin(outcome, self.surrogates.outcome(outcome.name, point)[0])[0] < 0:
+                missed.append(outcome.name)
+        return missed
 
     def context_notes(self) -> list[str]:
         assumed = listed(f"{name} = {setting_text(value)}" for name, value in self.ranking.assumed.items())
         return [f"No context was given, so this is for {assumed}, as in the latest run."] if assumed else []
-
-    def model_notes(self, first: Floats) -> list[str]:
-        """On the first of the model's best settings."""
-        notes = [
-            "The first row is the compromise for your weights. The others are the front."
-        ] * self.weighted
-        if self.robust and len(self.spec.objectives) > 1 and not self.weighted:
-            return ["Each is robust: it has the best means under the scatter, and room to the limits."]
-        return notes + scatter_notes(self.surrogates, first)
 
     def headline(self) -> str:
         """Empty unless the aim is a window, and there is one."""
@@ -92,28 +174,22 @@ class OperatingPoint:
         return f"The operating window is {listed(self.window.range_texts())}."
 
     def facts(self) -> list[tuple[str, str]]:
-        facts = []
-        if len(self.set_point):
-            settings = self.surrogates.space.settings(self.set_point).items()
-            texts = (f"{name} = {setting_text(value)}" for name, (value,) in settings if value is not None)
-            facts.append((self._name.capitalize(), listed(texts, SETTINGS_SHOWN)))
+        facts = [("Set-point", recommendation.text())] if (recommendation := self.recommendation()) else []
         if self.spec.aim == "window" and self.window.box:
             facts.append(("Window", listed(self.window.range_texts(), SETTINGS_SHOWN)))
-            facts.append(("Out of specification", f"{rate_text(self.window.rate)} of the window"))
         return facts
 
     def advice(self) -> list[str]:
-        scatter = scatter_notes(self.surrogates, self.set_point) if len(self.set_point) else []
-        if scatter:
-            scatter = [
-                " ".join(
-                    [
-                        f"Hand over the {self._name}, not the best run.",
-                        *scatter,
-                    ]
-                )
-            ]
-        return [*verdict_sentences(self.recommendation()), *scatter]
+        return [*verdict_sentences(self.recommendation()), *self._set_point_advice()]
+
+    def _set_point_advice(self) -> list[str]:
+        recommendation = self.recommendation()
+        if not recommendation:
+            wanted = (self.weighted or self.robust) and self.spec.aim != "window"
+            return [recommendation.reason] * wanted
+        if scatter := scatter_notes(self.surrogates, recommendation.point):
+            scatter = [" ".join([f"Hand over {recommendation.name}, not the best run.", *scatter])]
+        return [*recommendation.notes, *scatter]
 
     def window_gain(self) -> tuple[bool, str]:
         """Whether to stop widening the window, and why."""
@@ -131,39 +207,6 @@ class OperatingPoint:
             True,
             f"You can stop: more runs would hardly widen the window.{'' if found else ' Confirm it.'}",
         )
-
-    def recommended(self, row: int | None = None) -> tuple[Floats, str, int | None]:
-        """The setting to repeat, what it is called, and the row of the run that it is taken from."""
-        if row is None and (self.weighted or self.robust) and len(self.set_point):
-            return self.set_point, f"the {self._name}", None
-        remark = ""
-        if row is None:
-            row = self._recommended_row(self.ranking.at_held.best)
-            if self.spec.safety_limits and len(safe := self._repeatable()) and row not in safe:
-                row = self._recommended_row(self.ranking.at_held.best_among(safe))
-                remark = ", the best that safe mode can vouch for repeating"
-        name = f"the settings of run {self.ranking.runs.number[row]}{remark}"
-        return self._repeats(np.array([row]), self.ranking.fixed_features), name, row
-
-    def _repeats(self, rows: Ints, fixed_features: Floats) -> Floats:
-        points = np.where(np.isnan(fixed_features), self.surrogates.points[rows], fixed_features)
-        return self.surrogates.space.conditions.canonical(points)
-
-    def _repeatable(self) -> Ints:
-        """The ranked runs that safe mode would allow again. The best may have read too near the limit."""
-        ranking = self.ranking.at_held
-        rows = np.flatnonzero(ranking.ranked & ~ranking.unsafe_now)
-        return rows[safe_set(self.surrogates, self._repeats(rows, self.fixed_features))]
-
-    def _recommended_row(self, best: Ints) -> int:
-        remedy = Wording(", or name a run with --run N (run=N).", ".")
-        if len(self.spec.objectives) > 1 and not self.weighted:
-            raise NextrunError("With several goals no one setting is best. Give the goals a weight" + remedy)
-        if not len(best) or self.weighted or self.robust:
-            raise NextrunError("No setting can be recommended yet. Record more results" + remedy)
-        if self.spec.objectives:
-            return int(best[0])
-        return int(best[self.surrogates.feasibility(self.surrogates.points[best]).argmax()])
 
 
 @lru_cache(maxsize=1)

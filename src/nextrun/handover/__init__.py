@@ -3,14 +3,13 @@
 from nextrun.handover.confirmation import corner_plan, repeat_plan
 from nextrun.handover.set_point import rate_text, scatter_notes
 from nextrun.handover.verdict import Verdict, verdicts
-from nextrun.handover.window import WINDOW_COLUMNS, Window, find_window, hoped_share
+from nextrun.handover.window import WINDOW_COLUMNS, Window, hoped_share
 
 __all__ = [
     "WINDOW_COLUMNS",
     "Verdict",
     "Window",
     "corner_plan",
-    "find_window",
     "hoped_share",
     "rate_text",
     "repeat_plan",

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,59 +12,100 @@ from nextrun.acquisition import AcquisitionContext, swept_weights
 from nextrun.acquisition.compromise import expected_compromise
 from nextrun.acquisition.from_surrogates import context_of
 from nextrun.acquisition.scatter import tolerances
-from nextrun.arrays import Floats, Score
+from nextrun.arrays import Bools, Floats, Score
+from nextrun.handover.bad_runs import Breaches, Failures, only_failed
+from nextrun.handover.coverage import Coverage
 from nextrun.models import one_blas_thread
 from nextrun.pareto import pareto_mask
 from nextrun.safety import safety_test
 from nextrun.search.regions import other_than, permitted_region, within_runs
 from nextrun.search.search import Search
 from nextrun.space.region import Region
-from nextrun.space.space import Fixed
 from nextrun.surrogates import Surrogates
 
 Loss = Callable[[Floats], Floats]  # of costs with a row for each objective
 
 
-def model_best(surrogates: Surrogates, fixed: Fixed = None, front: bool = True) -> Floats:
-    """The settings with the best predicted outcomes that probably meet the limits, tried or not.
+class ModelBest:
+    """The settings with the best predicted outcomes that probably meet the limits.
 
-    They lie within the span of the runs, unless nothing there will do. Where the goals have weights, the
-    compromise comes first, and without `front` alone.
+    They keep away from runs that failed or broke a limit. They lie within the span of the runs at their own
+    levels, unless nothing there will do.
     """
-    fixed_features = surrogates.space.fixed_features(fixed, need_context=True)
-    with one_blas_thread():
-        region = permitted_region(surrogates, fixed_features).passing(safety_test(surrogates))
-    points = _best_in(surrogates, within_runs(surrogates, region), fixed_features, front)
-    return points if len(points) else _best_in(surrogates, region, fixed_features, front)
 
+    def __init__(self, surrogates: Surrogates, fixed_features: Floats) -> None:
+        self.surrogates, self.fixed_features = surrogates, fixed_features
+        self.robust = bool(tolerances(surrogates.spec).any())
+        self.wanted_chance = tuning.ROBUST_CHANCE if self.robust else tuning.WANTED_CHANCE
+        with one_blas_thread():
+            context, self.seeds = context_of(surrogates, fixed_features)
+            self.compromise = expected_compromise(surrogates, context, fixed_features)
+        # A plan shuns failures by degrees, to spare runs. Here they only rule settings out.
+        self.context = replace(context, log_success=None)
 
-def _best_in(surrogates: Surrogates, region: Region, fixed_features: Floats, front: bool) -> Floats:
-    with one_blas_thread():
-        (context, seeds), rng = context_of(surrogates, fixed_features), np.random.default_rng(0)
-        search = Search.start(region, seeds, rng)
-        count = len(context.objectives)
-        if not len(search.pool) or count < len(surrogates.spec.objectives) or not context.quantities:
-            return surrogates.points[:0]
-        robust = tolerances(surrogates.spec).any()
-        wanted, effort = (tuning.ROBUST_CHANCE, 2) if robust else (tuning.WANTED_CHANCE, 1)
+    @cached_property
+    def score(self) -> Score:
+        """Of the one answer. With several goals and no weights, it is that of the first goal."""
+        weights = _sweep(len(self.context.objectives))[0]
+        loss = self.compromise.loss if self.compromise else _largest_cost(self.context, weights)
+        return _expected(self.context, loss, self.wanted_chance)
 
-        def likely_best(losses: list[Loss], effort: float) -> Floats:
-            found = [search.best(_expected(context, loss, wanted), rng, effort=effort) for loss in losses]
+    @property
+    def region(self) -> Region:
+        """In which the best was found."""
+        return self._found[0].region
+
+    @property
+    def best(self) -> Floats:
+        """One row, or none."""
+        return self._found[1]
+
+    @cached_property
+    def front(self) -> Floats:
+        """Of several goals."""
+        context, search, rng = self.context, self._found[0], np.random.default_rng(0)
+        if len(context.objectives) < 2 or not len(self.best):
+            return self.best[:0]
+        with one_blas_thread():
+            losses = (_largest_cost(context, weights) for weights in _sweep(len(context.objectives)))
+            found = [search.best(_expected(context, loss, self.wanted_chance), rng) for loss in losses]
             points = np.unique(np.concatenate(found), axis=0)
-            forecast = context.forecast(points)
-            likely = context.log_feasible(forecast) >= math.log(tuning.LEAST_CHANCE)
-            if robust and len(losses) == 1:  # with too little room anywhere, the nearest miss still helps
-                likely |= surrogates.feasibility(points, noisy=False) >= tuning.LEAST_CHANCE
-            return points[likely][pareto_mask(context.costs(forecast).T[likely])] if count else points[likely]
+            points = points[self._likely(points)]
+            return points[pareto_mask(context.costs(context.forecast(points)).T)] if len(points) else points
 
-        compromise = expected_compromise(surrogates, context, fixed_features)
-        first = likely_best([compromise.loss], 2) if compromise else surrogates.points[:0]
-        if compromise and not front:
-            return first
-        rest = likely_best(
-            [_largest_cost(context, weights) for weights in _sweep(count)], effort if count < 2 else 1
-        )
-        return np.concatenate([first, rest[other_than(surrogates.space, first)(rest)]])
+    @cached_property
+    def _found(self) -> tuple[Search, Floats]:
+        surrogates, context = self.surrogates, self.context
+        predicted = context.quantities and len(context.objectives) == len(surrogates.spec.objectives)
+        with one_blas_thread():
+            for region in self._regions():
+                search = Search.start(region, self.seeds, rng := np.random.default_rng(0))
+                if predicted and len(search.pool):
+                    point = search.best(self.score, rng, effort=2 if self.robust or self.compromise else 1)
+                    if self._likely(point)[0]:
+                        return search, point
+        return search, surrogates.points[:0]
+
+    def _regions(self) -> list[Region]:
+        """The narrowest first."""
+        surrogates = self.surrogates
+        region = permitted_region(surrogates, self.fixed_features)
+        if surrogates.log_success:
+            failures = Failures(surrogates)
+            region = region.passing(other_than(surrogates.space, only_failed(surrogates)))
+            region = region.passing(lambda points: failures.margin(points) >= 0)
+        if len((breaches := Breaches.of(surrogates)).rows):
+            region = region.passing(lambda points: breaches.margin(points) >= 0)
+        region = region.passing(safety_test(surrogates))
+        coverage = Coverage(surrogates, [o.name for o in surrogates.spec.modelled], self.fixed_features)
+        return [(near := within_runs(surrogates, region)).passing(coverage.within_spans), near, region]
+
+    def _likely(self, points: Floats) -> Bools:
+        """With too little room for the scatter anywhere, the nearest miss still helps."""
+        likely = self.context.log_feasible(self.context.forecast(points)) >= math.log(tuning.LEAST_CHANCE)
+        if self.robust:
+            likely |= self.surrogates.feasibility(points, noisy=False) >= tuning.LEAST_CHANCE
+        return np.asarray(likely)
 
 
 def _sweep(count: int) -> list[Floats]:

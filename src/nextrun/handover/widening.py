@@ -6,10 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from nextrun.acquisition import AcquisitionContext
-from nextrun.arrays import Floats
+from nextrun.acquisition.compromise import needs_choice
+from nextrun.arrays import Bools, Floats, Ints
 from nextrun.handover import tuning
-from nextrun.handover.boxes import widest_box
-from nextrun.handover.risk import Limit, Risk, weighted_sample
+from nextrun.handover.box_search import BoxSearch, widest_shape
+from nextrun.handover.boxes import OUTWARD, Box, Frame, probe_places
+from nextrun.handover.model_best import ModelBest
+from nextrun.handover.requirements import Requirements, all_met, of_frame
+from nextrun.handover.risk import Limit, modelled_limits
+from nextrun.handover.stepping_back import stepped_back
 from nextrun.models import squared_distances
 from nextrun.safety import safety_test
 from nextrun.surrogates import Surrogates
@@ -20,7 +25,8 @@ MOST_BLIND_RUNS = 200
 @dataclass(frozen=True, eq=False)
 class Widening:
     """Scores a run by the share of their variance that it takes from reference points whose side of a limit
-    is in doubt (a targeted integrated variance reduction).
+    is in doubt (a targeted integrated variance reduction), and by how much of the box it brings within the
+    span of the runs.
     """
 
     context: AcquisitionContext
@@ -29,10 +35,13 @@ class Widening:
     weights: Floats
     unreached: Floats  # features of the box's points that safe mode does not vouch for yet
     wanted: Floats  # how much each of those is still worth a visit
+    box: Box
+    covered: Floats  # the faces of the part of the box that lies within the span of the runs
 
     def score(self, points: Floats) -> Floats:
         x, gain = self.context.features(points), np.full(len(points), 1e-300)
         gain += self._nearness(x) @ self.wanted
+        gain += tuning.SPAN_WORTH * self._all_doubt * self._extension(points)
         for limit, worth in zip(self.limits, self._worth, strict=True):
             surrogate = limit.surrogate
             gain += (
@@ -45,7 +54,25 @@ class Widening:
     def fantasize(self, points: Floats) -> "Widening":
         x = self.context.features(points)
         wanted = self.wanted * (1 - self._nearness(x)).prod(axis=0)
-        return replace(self, limits=[limit.fantasize(x) for limit in self.limits], wanted=wanted)
+        unit = self.box.frame.unit(points[self._at_its_levels(points)]).clip(*self.box.faces)
+        reached = np.concatenate([self.covered, unit])
+        covered = np.array([reached.min(axis=0), reached.max(axis=0)])
+        return replace(
+            self, limits=[limit.fantasize(x) for limit in self.limits], wanted=wanted, covered=covered
+        )
+
+    def _at_its_levels(self, points: Floats) -> Bools:
+        frame = self.box.frame
+        return np.asarray((points == frame.origin)[:, frame.space.axes.categorical].all(axis=1))
+
+    def _extension(self, points: Floats) -> Floats:
+        unit = self.box.frame.unit(points).clip(*self.box.faces)
+        beyond = np.abs(unit - unit.clip(*self.covered)) / np.maximum(self.box.widths, 1e-3)
+        return np.asarray(beyond.sum(axis=1) * self._at_its_levels(points))
+
+    @cached_property
+    def _all_doubt(self) -> float:
+        return float(sum(self.weights @ _doubt(limit, self._x) for limit in self.limits))
 
     def _nearness(self, x: Floats) -> Floats:
         reach = tuning.VOUCHING_REACH**2 * x.shape[1]
@@ -66,23 +93,46 @@ class Widening:
 
 def widening(surrogates: Surrogates, context: AcquisitionContext, fixed_features: Floats) -> Widening | None:
     """None while no window can be hoped for: a feasible setting has to be found first."""
-    risk = Risk(surrogates, tuning.SOFTNESS, tuning.OPTIMISM, tuning.HOPED_SUCCESS)
     ranges = (np.isnan(fixed_features) & ~surrogates.space.axes.categorical).sum()
-    if not risk.limits or ranges > tuning.MOST_RANGES:
+    if not (limits := modelled_limits(surrogates)) or ranges > tuning.MOST_RANGES:
         return None
-    if (box := widest_box(surrogates, fixed_features, risk, {}, fine=False)) is None:
+    if (box := _hoped_box(surrogates, fixed_features)) is None:
         return None
-    around = box.moved(tuning.SURROUNDINGS * (box.faces[1] - box.faces[0]) + 0.01 + box.frame.gap / 2)
-    points = around.inside(8 * tuning.REFERENCES)
-    points = np.concatenate([points[box.allows(points)], box.frame.origin[None]])
+    steps = tuning.SURROUNDINGS * box.widths + 0.005 + box.frame.gap / 2
+    around = Box(box.frame, (box.faces + OUTWARD * steps).clip(0, 1))
+    points = around.at(probe_places(4 * tuning.REFERENCES, len(steps)))
+    points = np.concatenate([points[all_met(of_frame(box.frame), points)], box.frame.origin[None]])
     # A failed run lowers σ though it measured nothing, or the search would return there.
     blind = surrogates.x[surrogates.runs.failed][-MOST_BLIND_RUNS:]
-    limits = [limit.fantasize(blind) if len(blind) else limit for limit in risk.limits]
+    limits = [limit.fantasize(blind) if len(blind) else limit for limit in limits]
     x = context.features(points)
-    rows, weights = weighted_sample(np.sum([_doubt(limit, x) for limit in limits], axis=0), tuning.REFERENCES)
+    rows, weights = _weighted_sample(
+        np.sum([_doubt(limit, x) for limit in limits], axis=0), tuning.REFERENCES
+    )
     unreached = x[~safety_test(surrogates)(points)]
     wanted = 1 - np.max([_doubt(limit, unreached) for limit in limits], axis=0)
-    return Widening(context, limits, points[rows], weights, unreached, wanted)
+    covered = Requirements(surrogates, fixed_features).outer(box.frame).clip(*box.faces)
+    return Widening(context, limits, points[rows], weights, unreached, wanted, box, covered)
+
+
+def _hoped_box(surrogates: Surrogates, fixed_features: Floats) -> Box | None:
+    """Around the set-point that the models expect or, where the goals give none, the widest."""
+    hopes = Requirements(surrogates, fixed_features, -tuning.OPTIMISM, hoped=True)
+    if not surrogates.spec.objectives or needs_choice(surrogates.spec):
+        return widest_shape(hopes)
+    if not len((best := ModelBest(surrogates, fixed_features)).best):
+        return None
+    frame = Frame.around(surrogates.space, stepped_back(best, hopes)[0][0], fixed_features)
+    return BoxSearch(hopes, Box.point(frame)).shaped(tuning.ROUGH)
+
+
+def _weighted_sample(sizes: Floats, count: int) -> tuple[Ints, Floats]:
+    """Up to `count` rows, taken in proportion to their sizes, and how many rows each stands for."""
+    running = np.cumsum(sizes)
+    rows, times = np.unique(
+        running.searchsorted((np.arange(count) + 0.5) / count * running[-1]), return_counts=True
+    )
+    return rows, times * running[-1] / (count * sizes[rows])
 
 
 def _doubt(limit: Limit, x: Floats) -> Floats:

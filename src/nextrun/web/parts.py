@@ -6,6 +6,7 @@ import pandas as pd
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BeforeValidator
 
+from nextrun.acquisition.compromise import needs_choice
 from nextrun.analysis.best import doubts
 from nextrun.analysis.checks import trust_sentences
 from nextrun.analysis.failures import failure_sentences
@@ -24,7 +25,7 @@ from nextrun.surrogates import OddReading, Shift, with_words
 from nextrun.web.inputs import FixedQuery
 from nextrun.web.paging import page_of
 from nextrun.web.rendering import render
-from nextrun.web.set_point import chosen_run, needs_choice, set_point, settings_at, trade_offs
+from nextrun.web.set_point import chosen_run, set_point, settings_at, trade_offs
 from nextrun.web.workspace import Open, OpenCampaign
 
 router = APIRouter(prefix="/parts")
@@ -93,7 +94,7 @@ def handover(request: Request, figures: FiguresAtFixed, run: ChosenRun = None) -
         front=front.get("front"),
         trade_offs=trade_offs(ranking, run) if front else {},
         run=run,
-        needs_choice=needs_choice(operating),
+        needs_choice=needs_choice(operating.spec),
         most_runs=MAX_BATCH,
     )
 
@@ -106,7 +107,7 @@ def chosen_setting(request: Request, figures: FiguresAtFixed, run: ChosenRun = N
         "parts/set-point.html",
         spec=ranking.spec,
         point=set_point(operating, chosen_run(operating, run)),
-        needs_choice=needs_choice(operating) and len(ranking.best) > 0,
+        needs_choice=needs_choice(operating.spec) and len(ranking.best) > 0,
         doubts=doubts(ranking),
         notes=operating.context_notes(),
     )

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from nextrun.acquisition.compromise import needs_choice
 from nextrun.analysis.best import value_text
 from nextrun.analysis.operating import OperatingPoint
 from nextrun.analysis.ranking import Ranking, thinned
@@ -48,15 +49,11 @@ def chosen_run(operating: OperatingPoint, asked: int | None) -> int | None:
         if not 1 <= asked <= len(ranking.runs):
             raise NextrunError(f"There is no run {asked}.")
         return asked
-    if not needs_choice(operating) or not (found := verdicts(ranking.surrogates)):
+    if not needs_choice(operating.spec) or not (found := verdicts(ranking.surrogates)):
         return None
     keys = ranking.surrogates.space.keys(ranking.surrogates.points)
     same = ranking.runs.number[ranking.leads & (keys == keys[found[-1].confirmation.rows[0]])]
     return int(same[0]) if len(same) else None
-
-
-def needs_choice(operating: OperatingPoint) -> bool:
-    return len(operating.spec.objectives) > 1 and not operating.weighted and operating.spec.aim != "window"
 
 
 def set_point(operating: OperatingPoint, run: int | None) -> SetPoint | None:
