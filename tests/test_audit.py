@@ -16,8 +16,6 @@ from benchmarks.audit.generator import generate
 from benchmarks.audit.invariants import INVARIANTS, broken
 from benchmarks.audit.player import Error, play, run_numbers
 
-KNOWN_TO_BREAK = ["the_window_holds_no_run_that_broke_a_limit"]
-
 # Each of these has broken an invariant that the first seeds leave whole.
 TELLING_SEEDS = [61, 85, 89, 93, 97, 99, 148, 227, 252, 463]
 
@@ -57,11 +55,7 @@ def breaks(plays):
     return found
 
 
-def _marks(name):
-    return [pytest.mark.xfail(strict=False, reason="known to break")] if name in KNOWN_TO_BREAK else []
-
-
-@pytest.mark.parametrize("name", [pytest.param(name, marks=_marks(name)) for name in INVARIANTS])
+@pytest.mark.parametrize("name", INVARIANTS)
 def test_invariant(breaks, name):
     assert not breaks[name], "\n".join(
         ["python -m benchmarks.audit --replay SEED shows more:", *breaks[name]]
@@ -163,9 +157,11 @@ SPOILERS = {
     "no_gain_goes_beyond_what_is_possible": lambda p: _with_status(
         p, gain=SimpleNamespace(at_most={"output": 99.0})
     ),
-    "status_gives_the_models_set_point": lambda p: _with_status(
-        p, rows=lambda: [("Robust set-point", "heat = 49")]
-    ),
+    "status_gives_the_models_set_point": lambda p: _with_status(p, rows=lambda: [("Set-point", "heat = 49")]),
+    "the_set_point_lies_inside_its_window": lambda p: _set(p.answers[0].window, set_point=-1),
+    "the_window_is_around_the_models_best": lambda p: _set(p.answers[0].model_best, heat=49),
+    "confirm_repeats_the_set_point": lambda p: _set(p.batches[-1].rows, heat=49),
+    "the_window_stays_within_the_runs": lambda p: _set(p.answers[0].window, high=1e6),
     "units_change_nothing": lambda p: _raise_a_prediction(p.twin.probes[0]),
 }
 

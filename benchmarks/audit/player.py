@@ -84,6 +84,7 @@ class Batch:
     fixed: Setting
     rows: Table
     predicted: Table
+    model_best: Table  # just before a confirmation
     made: list[Run] = field(default_factory=list)
 
 
@@ -207,9 +208,10 @@ class _Player:
         case = self.case
         fixed = {name: latest(self.made.values()).setting[name] for name in case.having("context")}
         size = case.rng.randint(1, 3)
+        best = self.attempt("best(model=True)", campaign.best, fixed, True) if verb == "confirm" else None
         if not (rows := Table(self.attempt(verb, lambda: getattr(campaign, verb)(size, fixed=fixed)))):
             return
-        batch = Batch(verb, dict(self.made), advice, fixed, rows, self.predict(campaign, rows))
+        batch = Batch(verb, dict(self.made), advice, fixed, rows, self.predict(campaign, rows), Table(best))
         self.record.batches.append(batch)
         for row in rows:
             setting, day = {name: row[name] for name in case.parameters}, len(self.made)

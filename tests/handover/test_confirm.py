@@ -15,10 +15,10 @@ def bowl(x):
     return {"y": 1 - (x.a - 0.4) ** 2 - (x.b - 0.5) ** 2, "z": x.a + x.b}
 
 
-def test_repeats_of_the_best_run_get_a_verdict_once_they_are_recorded(lab):
+def test_repeats_of_the_set_point_get_a_verdict_once_they_are_recorded(lab):
     played = lab(BOWL, bowl).survey(20)
     assert "onfirmed" not in played.advice()
-    best, runs = played.campaign.best(), played.campaign.confirm()
+    best, runs = played.campaign.best(model=True), played.campaign.confirm()
     assert runs.to_numpy().tolist() == [[n, best.a[0], best.b[0]] for n in (21, 22, 23)]
     assert played.campaign.pending().run.tolist() == [21, 22, 23]
     assert "Waiting for the results of runs 22 and 23" in played.record(runs[:1]).advice()
@@ -39,7 +39,7 @@ def test_a_failed_run_or_a_missed_limit_confirms_nothing(lab):
     played.campaign.record(played.campaign.confirm(1).assign(status="failed"))
     assert "Not confirmed: run 21 failed" in played.advice()
     played = lab(BOWL, bowl).survey(20)
-    played.record(played.campaign.confirm(2, run=played.campaign.runs().z.idxmax() + 1))
+    played.record(played.campaign.confirm(2), z=2)
     assert "Not confirmed: runs 21 and 22 missed the limit on z" in played.advice()
 
 
@@ -90,7 +90,7 @@ def test_a_repeated_request_makes_its_runs_once(lab):
             {"outcomes": {"y": {"goal": "max"}, "z": {"max": 0.01, "safety": True}}},
             8,
             {"run": 1},
-            "Safe mode",
+            "it broke the limit on z",
         ),
         (WINDOW, 4, {}, "no window to confirm"),
     ],
@@ -126,10 +126,9 @@ def test_in_safe_mode_a_best_run_too_near_the_limit_gives_way_to_one_that_can_be
         "outcomes": {"y": {"goal": "max"}, "z": {"max": 1, "safety": True}},
     }
     played = lab(document, lambda x: {"y": x.a, "z": 2 * x.a}, noise=0.002)
-    played.record(pd.DataFrame({"a": [0.1, 0.2, 0.25, 0.3, 0.35, 0.4, 0.495]}))
+    played.record(pd.DataFrame({"a": [0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.495]}))
     assert played.campaign.best().a[0] == 0.495
     runs = played.campaign.confirm(2)
-    assert runs.a.tolist() == [0.4, 0.4]
-    assert "run 6, the best that safe mode can vouch for repeating" in runs.attrs["notes"][0]
-    with pytest.raises(NextrunError, match="does not vouch for the settings of run 7"):
-        played.campaign.confirm(run=7)
+    assert runs.a.between(0.4, 0.49).all()
+    with pytest.raises(NextrunError, match="does not vouch for the settings of run 8"):
+        played.campaign.confirm(run=8)

@@ -38,8 +38,7 @@ def test_the_set_point_leaves_room_for_the_scatter_and_names_the_dearest(lab):
         re.search(r"scatter of b costs most: it makes (\d+)% of the variation in z", text)[1]
     ) == pytest.approx(94, abs=2)
     assert (
-        dict(played.campaign.status().rows())["Robust set-point"]
-        == f"a = {best.a.item()} and b = {best.b.item()}"
+        dict(played.campaign.status().rows())["Set-point"] == f"a = {best.a.item()} and b = {best.b.item()}"
     )
     assert (
         played.campaign.confirm(2)[["a", "b"]].to_numpy().tolist() == 2 * best[["a", "b"]].to_numpy().tolist()

@@ -29,20 +29,21 @@ def notes(table):
 
 
 def test_the_window_under_a_plane_is_the_square_that_geometry_gives(lab):
-    """A square of side s from the origin has (2s - 1)² / 2s² of its area beyond a + b = 1: 1% at 0.538."""
-    table = lab(SUM, added).survey(20).campaign.window()
+    """The widest box below a + b = 1 is a square, from the lowest runs to about 0.5."""
+    campaign = lab(SUM, added).survey(20).campaign
+    table = campaign.window()
     assert list(table.columns) == ["parameter", "low", "set_point", "high"]
-    assert table.low.tolist() == [0, 0]
-    assert 0.5 < table.high.prod() ** 0.5 < 0.538
-    assert table.set_point.tolist() == pytest.approx(table.high / 2, abs=0.001)
-    assert "a is stopped below by the end of its range, and above by the limit on y." in notes(table)
-    assert "corners probably miss the limit on y" in notes(table)
+    assert table.low.tolist() == campaign.runs()[["a", "b"]].min().tolist()
+    assert table.high.tolist() == pytest.approx([0.5, 0.5], abs=0.03)
+    assert 0.98 < table.high.sum() <= 1
+    assert table.set_point.tolist() == pytest.approx((table.low + table.high) / 2, abs=0.001)
+    assert "a is stopped below by too few runs there, and above by the limit on y." in notes(table)
 
 
 def test_noise_narrows_the_window_and_it_still_holds(lab):
     sure, unsure = (lab(SUM, added, noise).survey(20).window() for noise in (0.005, 0.1))
     assert (unsure.high - unsure.low).prod() < 0.9 * (sure.high - sure.low).prod()
-    assert (added(inside(unsure))["y"] > 1).mean() <= 0.01
+    assert added(corners(unsure))["y"].max() <= 1
 
 
 def test_runs_that_aim_for_a_window_find_most_of_it(lab):
@@ -52,8 +53,8 @@ def test_runs_that_aim_for_a_window_find_most_of_it(lab):
     document = {"parameters": dict.fromkeys("abc", UNIT), "outcomes": {"y": {"min": np.exp(-0.36)}}}
     played = lab(document | {"aim": "window"}, ball, 0.01).play(8)
     window = played.window()
-    assert (ball(inside(window))["y"] < np.exp(-0.36)).mean() <= 0.01
-    assert (window.high - window.low).prod() ** (1 / 3) > 2 * 0.3 / 3**0.5  # the cube within the ball
+    assert ball(corners(window))["y"].min() >= np.exp(-0.36)
+    assert (window.high - window.low).prod() ** (1 / 3) > 0.9 * 2 * 0.3 / 3**0.5  # the cube within the ball
     assert played.campaign.status().headline.startswith("The operating window is a 0.")
 
 
@@ -95,7 +96,7 @@ def test_a_window_does_not_span_a_forbidden_middle(lab):
     document = SUM | {"rules": ["not (0.3 < a < 0.34)"], "outcomes": {"y": {"max": 5}}}
     window = lab(document, added).survey(20).window()
     assert 0.34 <= window.low["a"] < 0.36
-    assert window.high["a"] == 1
+    assert window.high["a"] > 0.95
 
 
 def test_a_mixture_keeps_its_total(lab):
@@ -116,7 +117,7 @@ def test_a_mixture_keeps_its_total(lab):
     assert window.low.min() >= 0
     mixtures = inside(window).assign(c=lambda x: 100 - x.a - x.b)
     mixtures = mixtures[mixtures.c.between(window.low["c"], window.high["c"])]
-    assert (blend(mixtures)["y"].abs() > 0.3).mean() <= 0.01
+    assert blend(mixtures)["y"].abs().max() <= 0.3
     assert played.campaign.confirm()[["a", "b", "c"]].sum(axis=1).tolist() == pytest.approx([100] * 3)
 
 
@@ -212,8 +213,7 @@ def test_the_figure_and_the_report_show_the_window(lab, tmp_path):
     assert (max(outline["x"]), max(outline["y"])) == tuple(window.high)
     page = campaign.report(tmp_path / "report.html").read_text(encoding="utf-8")
     assert (
-        f'<td class="number">{window.high[0]}</td><td>the end of its range</td><td>the limit on y</td>'
-        in page
+        f'<td class="number">{window.high[0]}</td><td>too few runs there</td><td>the limit on y</td>' in page
     )
     with pytest.raises(NextrunError, match="needs a window"):
         lab(SUM, added).survey(4).campaign.figures().window()

@@ -6,7 +6,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from nextrun import NextrunError
-from nextrun.handover.model_best import model_best
+from nextrun.handover.model_best import ModelBest
 from nextrun.planner import acquisition_values
 from tests.planner.labs import MAX, MIN, UNIT, campaign, cube, hill, measured, play, rows_of, scattered
 
@@ -175,7 +175,7 @@ def test_blas_threads_are_left_as_they_were():
 def test_the_models_best_and_the_acquisition_agree_with_the_truth():
     outcomes = {"y": MAX | {"noise": 0.02}, "z": {"max": 0.5}}  # exact results leave ieci nothing to learn
     surrogates = campaign(cube(2), outcomes, EARLIER.assign(z=EARLIER.x0)).surrogates()
-    assert model_best(surrogates)[0] == pytest.approx([0.48, 0.3], abs=0.07)
+    assert ModelBest(surrogates, np.full(2, np.nan)).best[0] == pytest.approx([0.48, 0.3], abs=0.07)
     for name in ("ei", "ieci"):
         good, bad = acquisition_values(surrogates, np.array([[0.47, 0.3], [0.05, 0.9]]), acquisition=name)
         assert good > bad >= 0

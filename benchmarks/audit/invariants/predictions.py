@@ -46,12 +46,11 @@ def every_verb_predicts_the_same(case: Case, answers: Answers) -> Breaks:
 
 @of_answers
 def status_gives_the_models_set_point(case: Case, answers: Answers) -> Breaks:
-    for label, text in answers.status.rows():
-        if label in ("Robust set-point", "Compromise") and answers.model_best:
-            for name, value in re.findall(rf"(\w+) = ({NUMBER}|\w+)", text):
-                theirs = answers.model_best[0][name]
-                if not (value == theirs or math.isclose(_number(value), theirs, rel_tol=1e-3)):
-                    yield f"status has {name} = {value}, and best(model=True) has {theirs}"
+    if (text := dict(answers.status.rows()).get("Set-point")) and answers.model_best:
+        for name, value in re.findall(rf"(\w+) = ({NUMBER}|\w+)", text):
+            theirs = answers.model_best[0][name]
+            if not (value == theirs or math.isclose(_number(value), theirs, rel_tol=1e-3)):
+                yield f"status has {name} = {value}, and best(model=True) has {theirs}"
 
 
 @of_answers

@@ -5,9 +5,9 @@ from typing import Any
 
 from benchmarks.audit.invariants.batches import faults
 from benchmarks.audit.invariants.runs import BEYOND_DOUBT, is_corrected, set_aside
-from benchmarks.audit.invariants.table import Breaks, of_answers
-from benchmarks.audit.player import Answers, Table
-from benchmarks.audit.readings import noise, reading
+from benchmarks.audit.invariants.table import Breaks, of_answers, of_play
+from benchmarks.audit.player import Answers, Play, Table
+from benchmarks.audit.readings import noise, reading, same_setting
 from benchmarks.audit.truth import Case, Setting
 
 
@@ -21,6 +21,10 @@ def corners(case: Case, window: Table) -> list[Setting]:
     return [case.balanced(corner, widest) for corner in found]
 
 
+def _set_point(window: Table) -> Setting:
+    return {row["parameter"]: row["set_point"] for row in window}
+
+
 def _holds(window: Table, setting: Setting) -> bool:
     def is_inside(low: Any, value: Any, high: Any) -> bool:
         return value == low or (None not in (low, value) and low <= value <= high)
@@ -31,11 +35,42 @@ def _holds(window: Table, setting: Setting) -> bool:
 @of_answers
 def the_window_is_allowed(case: Case, answers: Answers) -> Breaks:
     if answers.window:
-        set_point = {row["parameter"]: row["set_point"] for row in answers.window}
-        if not _holds(answers.window, set_point):
-            yield f"the set-point lies outside: {answers.window}"
-        for setting in (set_point, *corners(case, answers.window)):
+        for setting in (_set_point(answers.window), *corners(case, answers.window)):
             yield from faults(case, setting)
+
+
+@of_answers
+def the_set_point_lies_inside_its_window(case: Case, answers: Answers) -> Breaks:
+    if answers.window and not _holds(answers.window, _set_point(answers.window)):
+        yield f"it lies outside: {answers.window}"
+
+
+@of_answers
+def the_window_is_around_the_models_best(case: Case, answers: Answers) -> Breaks:
+    if answers.window:
+        best, set_point = answers.model_best[:1], _set_point(answers.window)
+        if not (best and same_setting(best[0], set_point, case.parameters)):
+            yield f"the window is around {set_point}, and best(model=True) gives {best}"
+        if "Set-point" not in dict(answers.status.rows()):
+            yield "status gives no set-point"
+
+
+@of_play
+def confirm_repeats_the_set_point(play: Play) -> Breaks:
+    for batch in play.batches if play.case.spec.get("aim") != "window" else ():
+        for row in batch.rows if batch.verb == "confirm" else ():
+            if not (batch.model_best and same_setting(batch.model_best[0], row, play.case.parameters)):
+                yield f"it plans {row}, and best(model=True) gives {batch.model_best[:1]}"
+
+
+@of_answers
+def the_window_stays_within_the_runs(case: Case, answers: Answers) -> Breaks:
+    done = [run.setting for run in answers.made.values() if run.status == "done"]
+    for row in (row for row in answers.window if row["low"] != row["high"]):
+        tried = [value for setting in done if (value := setting[row["parameter"]]) is not None]
+        slack = 1e-9 * (max(tried) - min(tried))
+        if row["low"] < min(tried) - slack or row["high"] > max(tried) + slack:
+            yield f"{row} reaches beyond the runs, from {min(tried)} to {max(tried)}"
 
 
 @of_answers

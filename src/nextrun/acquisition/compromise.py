@@ -20,8 +20,12 @@ LEAST_SPAN = 0.1  # in standard deviations of the readings: goals that hardly co
 
 
 def goal_weights(spec: Spec) -> Floats | None:
-    """Their sum is 1. None where there is no compromise to make."""
-    if len(spec.objectives) < 2 or all(objective.weight is None for objective in spec.objectives):
+    """Their sum is 1. None where there is no compromise to make.
+
+    Runs cannot aim for a window without a set-point, so then goals with no weights count equally.
+    """
+    weighted = spec.aim == "window" or any(objective.weight is not None for objective in spec.objectives)
+    if len(spec.objectives) < 2 or not weighted:
         return None
     weights = np.array([objective.weight or 1.0 for objective in spec.objectives])
     weights /= weights.max()

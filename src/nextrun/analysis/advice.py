@@ -1,11 +1,12 @@
 """What to do next, in plain sentences, the most urgent first."""
 
-from nextrun.analysis.best import passed_over, settings_text
+from nextrun.analysis.best import passed_over
 from nextrun.analysis.checks import trust_sentences
 from nextrun.analysis.failures import failure_sentences
 from nextrun.analysis.findings import finding_sentences
 from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import Ranking
+from nextrun.analysis.reliance import settings_text
 from nextrun.analysis.stopping import Gain
 from nextrun.analysis.typos import typo_sentences
 from nextrun.safety import safety_warnings

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nextrun.acquisition.compromise import needs_choice
 from nextrun.analysis.checks import trust_sentences
 from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import SAME, Ranking
-from nextrun.analysis.reliance import unreliable
+from nextrun.analysis.reliance import none_likely, settings_text, today_text, unreliable
 from nextrun.analysis.support import extrapolation_notes, unknown_notes
 from nextrun.arrays import Bools, Ints
 from nextrun.errors import Wording
@@ -19,7 +20,7 @@ from nextrun.records import band
 from nextrun.space.space import Fixed
 from nextrun.spec import Outcome, Spec
 from nextrun.surrogates import Surrogates, with_words
-from nextrun.wording import MEASURED_DIGITS, amount, counted, listed, percent, runs_named, setting_text
+from nextrun.wording import MEASURED_DIGITS, amount, counted, listed, percent, runs_named
 
 SIGNS = np.array(["", ">", "<"], dtype=object)  # by the side of a bound
 OUTSIDE = 0.01  # of a range: a lab that overshoots its end by less has not left it
@@ -108,7 +109,7 @@ def no_best_reason(ranking: Ranking) -> str:
     if not (ranking.leads & ranking.complete).any():
         return f"No run{where_text(ranking)} has a result for every goal and limit yet{_obstacles(ranking)}"
     if ranking.unsafe_now.any():
-        return f"No run that was within the limits is still safe {_today(ranking)}. Ask for a suggestion."
+        return f"No run that was within the limits is still safe {today_text(ranking)}. Ask for a suggestion."
     rules = " and rules" if ranking.spec.rules else ""
     return f"No run{where_text(ranking)} is within all the limits{rules} yet{_obstacles(ranking)}"
 
@@ -136,16 +137,6 @@ def _obstacles(ranking: Ranking) -> str:
     return f": {listed(texts, 4)}." if texts else "."
 
 
-def _today(ranking: Ranking) -> str:
-    numbers = (p.name for p in ranking.spec.parameters if p.context and not p.categorical)
-    given = {name: ranking.held[name] for name in numbers} | ranking.fixed
-    return f"today at {settings_text(given)}" if given else "today"
-
-
-def settings_text(settings: dict[str, Any]) -> str:
-    return listed(f"{name} = {setting_text(value)}" for name, value in settings.items())
-
-
 def _model_table(ranking: Ranking) -> pd.DataFrame:
     surrogates = ranking.at_held.surrogates
     known = ranking.informed and all(surrogates.known(o.name) for o in ranking.spec.objectives)
@@ -155,13 +146,8 @@ def _model_table(ranking: Ranking) -> pd.DataFrame:
         notes = [estimates, *extrapolation_notes(surrogates, points), *doubts(ranking), *notes]
     elif ranking.informed and not known:
         notes = unknown_notes(surrogates)
-    elif ranking.informed and ranking.spec.safety_limits:
-        notes = [
-            f"Safe mode can vouch for no setting {_today(ranking)} that is likely to be feasible. "
-            "Ask for a suggestion."
-        ]
     elif ranking.informed:
-        notes = ["The model knows of no allowed setting that is likely to be feasible."]
+        notes = [none_likely(ranking)] if needs_choice(ranking.spec) else notes
     else:
         notes = ["The model needs a result for every goal and limit before it can name its best settings."]
     if ranking.assumed and len(points):
@@ -203,7 +189,7 @@ def _left_out(ranking: Ranking) -> list[str]:
         aside[ranking.surrogates.set_aside(outcome.name)] = True
     reasons: dict[str, Bools] = {
         "for a reading that is set aside": obeys & ~ranking.complete & aside,
-        f"as no longer safe {_today(ranking)}": ranking.unsafe_now,
+        f"as no longer safe {today_text(ranking)}": ranking.unsafe_now,
         "for breaking a rule": ~obeys,
         "because a bound does not show how good it was, or that it met the limits": obeys & ranking.unproven,
         "until every goal and limit is measured": obeys & ~ranking.complete & ~aside,

@@ -11,7 +11,7 @@ from nextrun import tuning as planner_tuning
 from nextrun.acquisition.compromise import goal_weights, needs_choice
 from nextrun.acquisition.scatter import tolerances
 from nextrun.analysis.ranking import Ranking
-from nextrun.analysis.reliance import NOT_YET, what_is_needed
+from nextrun.analysis.reliance import none_likely, untested_gains, what_is_needed
 from nextrun.analysis.verdicts import verdict_sentences
 from nextrun.arrays import Floats
 from nextrun.errors import Wording
@@ -55,37 +55,31 @@ class OperatingPoint:
             self._windows[key] = window_around(surrogates, held, point, recommendation.name)
         return self._windows[key]
 
-    @property
-    def window(self) -> Window:
-        """Around the one set-point."""
+    def window(self, row: int | None = None) -> Window:
+        """Around the one set-point, or around the run in `row`."""
         if self._obstacle:
             return Window(self.surrogates, reason=self._obstacle)
-        return self.window_around(self.recommendation())
+        return self.window_around(self.recommendation(row))
 
     def window_table(self, row: int | None = None) -> pd.DataFrame:
-        window = self.window if row is None else self.window_around(self.recommendation(row))
-        table = window.table()
-        if len(table) and row is None:
-            table.attrs["notes"] += [*self.recommendation().notes, *self.context_notes()]
+        table = self.window(row).table()
+        if len(table):
+            table.attrs["notes"] += [*self.recommendation(row).notes, *self.context_notes(row)]
         return table
 
     def model_settings(self) -> tuple[Floats, list[str]]:
-        """The set-point, then any front, with notes. With no set-point they are the models' guess."""
-        recommendation, front = self.recommendation(), self._model_best.front
-        if needs_choice(self.spec):
+        """The set-point, then any front, with notes. With no rows, the note says what is needed."""
+        recommendation = self.recommendation()
+        if not recommendation:
+            if not needs_choice(self.spec):
+                return recommendation.point, [recommendation.reason]
             robust = ["Each is robust: it has the best means under the scatter, and room to the limits."]
-            return front, [recommendation.reason, *robust * self.robust]
-        first = recommendation.point if recommendation else self._model_best.best
-        if not len(first):
-            return first, []
-        notes = (
-            [*recommendation.notes] if recommendation else [f"{recommendation.reason} This is only a guess."]
-        )
-        notes += [
-            "The first row is the compromise for your weights. The others are the front."
-        ] * self.weighted
-        points = np.concatenate([first, front[other_than(self.surrogates.space, first)(front)]])
-        return points, notes + scatter_notes(self.surrogates, first)
+            return self._model_best.front, [recommendation.reason, *robust * self.robust]
+        first, front = recommendation.point, self._model_best.front
+        others = front[other_than(self.surrogates.space, first)(front)]
+        notes = [f"The first row is {recommendation.name}. The others are the front."] * bool(len(others))
+        notes += [*recommendation.notes, *scatter_notes(self.surrogates, first)]
+        return np.concatenate([first, others]), notes
 
     @cached_property
     def _model_best(self) -> ModelBest:
@@ -107,12 +101,15 @@ class OperatingPoint:
                 surrogates, "A set-point needs a goal or a limit. Give an outcome one."
             )
         if needs_choice(spec):
+            if (row := self._last_choice()) is not None:
+                return self._chosen(row)
             remedy = Wording(", or name a run with --run N (run=N).", ", or choose a trade-off.")
             return Recommendation.none(
                 surrogates, "With several goals no one setting is best. Give the goals a weight" + remedy
             )
         if needed := what_is_needed(self.ranking):
-            return Recommendation.none(surrogates, needed)
+            instead = Wording(" Or take a run as it is, with --run N (run=N).", "")
+            return Recommendation.none(surrogates, needed + instead if len(self.ranking.best) else needed)
         if not spec.objectives and self._widest.box:
             return Recommendation(surrogates, self._widest.set_point, "the set-point")
         point, notes = self._model_best.best, list[str]()
@@ -120,16 +117,21 @@ class OperatingPoint:
             with one_blas_thread():
                 point, notes = stepped_back(self._model_best, Requirements(surrogates, self.fixed_features))
         if not len(point) or self._expected_to_miss(point):
-            allowed = "that safe mode vouches for" if spec.safety_limits else "that is allowed"
-            return Recommendation.none(
-                surrogates,
-                f"{NOT_YET}: none {allowed} is likely to give a result within every limit. "
-                "Make more runs, check the limits, or widen the ranges.",
-            )
+            return Recommendation.none(surrogates, none_likely(self.ranking))
         name = (
             "the compromise" if self.weighted else "the robust set-point" if self.robust else "the set-point"
         )
-        return Recommendation(surrogates, point, name, notes=tuple(notes))
+        if self.weighted and all(goal.weight is None for goal in spec.objectives):
+            notes.append("The goals count equally. Give one a weight to favour it.")
+        return Recommendation(surrogates, point, name, notes=(*notes, *untested_gains(self.ranking, point)))
+
+    def _last_choice(self) -> int | None:
+        """The row of the trade-off that was last sent for confirmation. It stays chosen."""
+        if not (found := verdicts(self.surrogates)):
+            return None
+        keys = self.surrogates.space.keys(self.surrogates.points)
+        same = np.flatnonzero(self.ranking.leads & (keys == keys[found[-1].confirmation.rows[0]]))
+        return int(same[0]) if len(same) else None
 
     def _chosen(self, row: int) -> Recommendation:
         surrogates, fixed_features, run = (
@@ -163,20 +165,23 @@ class OperatingPoint:
                 missed.append(outcome.name)
         return missed
 
-    def context_notes(self) -> list[str]:
+    def context_notes(self, row: int | None = None) -> list[str]:
+        """A chosen run keeps its own context, and so has none."""
+        if not self.ranking.assumed or self.recommendation(row).row is not None:
+            return []
         assumed = listed(f"{name} = {setting_text(value)}" for name, value in self.ranking.assumed.items())
-        return [f"No context was given, so this is for {assumed}, as in the latest run."] if assumed else []
+        return [f"No context was given, so this is for {assumed}, as in the latest run."]
 
     def headline(self) -> str:
         """Empty unless the aim is a window, and there is one."""
-        if self.spec.aim != "window" or not self.window.box:
+        if self.spec.aim != "window" or not self.window().box:
             return ""
-        return f"The operating window is {listed(self.window.range_texts())}."
+        return f"The operating window is {listed(self.window().range_texts())}."
 
     def facts(self) -> list[tuple[str, str]]:
         facts = [("Set-point", recommendation.text())] if (recommendation := self.recommendation()) else []
-        if self.spec.aim == "window" and self.window.box:
-            facts.append(("Window", listed(self.window.range_texts(), SETTINGS_SHOWN)))
+        if self.spec.aim == "window" and self.window().box:
+            facts.append(("Window", listed(self.window().range_texts(), SETTINGS_SHOWN)))
         return facts
 
     def advice(self) -> list[str]:
@@ -193,9 +198,9 @@ class OperatingPoint:
 
     def window_gain(self) -> tuple[bool, str]:
         """Whether to stop widening the window, and why."""
-        if not self.window.box:
-            return False, self.window.reason
-        share = hoped_share(self.window)
+        if not self.window().box:
+            return False, self.window().reason
+        share = hoped_share(self.window())
         if share < tuning.NEARLY_ALL:
             size = (
                 f"its ranges are about {percent(share)} as wide as the models expect that they could become"

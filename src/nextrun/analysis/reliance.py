@@ -1,10 +1,13 @@
 """When the runs are too few, or the models too poor, for a set-point to be recommended."""
 
+from typing import Any
+
 import numpy as np
 
 from nextrun.analysis.checks import FEWEST_READINGS, Check
 from nextrun.analysis.ranking import Ranking
-from nextrun.wording import counted, listed, setting_text
+from nextrun.arrays import Floats
+from nextrun.wording import amount, counted, listed, setting_text
 
 NOT_YET = "No setting can be recommended yet"
 
@@ -30,8 +33,7 @@ def what_is_needed(ranking: Ranking) -> str:
     if not (ranking.runs.done.any() and ranking.informed):
         return f"{NOT_YET}: it takes results for every goal and limit. Record more results."
     if ranking.fixed and not (ranking.in_view & ranking.runs.done).any():
-        fixed = listed(f"{name} = {setting_text(value)}" for name, value in ranking.fixed.items())
-        return f"{NOT_YET}: no run is near {fixed}. Make runs there."
+        return f"{NOT_YET}: no run is near {settings_text(ranking.fixed)}. Make runs there."
     if not (checks := unreliable(ranking)):
         return ""
     name = checks[0].outcome.name
@@ -43,6 +45,50 @@ def what_is_needed(ranking: Ranking) -> str:
     else:
         cause = f"the model of {name} does not predict runs that it has not seen"
     return f"{NOT_YET}: {cause}. Make more runs."
+
+
+def none_likely(ranking: Ranking) -> str:
+    """Why there is no set-point, where the models are good enough to name one."""
+    surrogates = ranking.surrogates
+    if ranking.spec.safety_limits:
+        return (
+            f"Safe mode can vouch for no setting {today_text(ranking)} that is likely to be feasible. "
+            "Ask for a suggestion."
+        )
+    met = (surrogates.runs.done & surrogates.within_limits).any()
+    cause = "none is likely to give a result within every limit" if met else "no run has met every limit"
+    return f"{NOT_YET}: {cause}. Make more runs, check the limits, or widen the ranges."
+
+
+def today_text(ranking: Ranking) -> str:
+    """The word "today", with the context and the fixed settings."""
+    numbers = (p.name for p in ranking.spec.parameters if p.context and not p.categorical)
+    given = {name: ranking.held[name] for name in numbers} | ranking.fixed
+    return f"today at {settings_text(given)}" if given else "today"
+
+
+def settings_text(settings: dict[str, Any]) -> str:
+    return listed(f"{name} = {setting_text(value)}" for name, value in settings.items())
+
+
+def untested_gains(ranking: Ranking, point: Floats) -> list[str]:
+    """A sentence for each goal that is expected to be better at this setting than any feasible run read."""
+    surrogates, notes = ranking.surrogates, []
+    goals, feasible = surrogates.spec.objectives, surrogates.runs.done & surrogates.within_limits
+    read = {goal.name: surrogates.values(goal.name)[feasible] for goal in goals}
+    expected = {goal.name: surrogates.outcome(goal.name, point)[0] for goal in goals}
+    for goal, costs, cost in zip(goals, surrogates.costs(read).T, surrogates.costs(expected)[0], strict=True):
+        if goal.name in surrogates.spec.formulas or goal.values or not np.isfinite(costs).any():
+            continue
+        hoped, best = (
+            amount(x, goal) for x in (expected[goal.name][0], read[goal.name][np.nanargmin(costs)])
+        )
+        if cost < np.nanmin(costs) and hoped != best:
+            notes.append(
+                f"No run has read {goal.name} as good as the {hoped} expected at the set-point: "
+                f"the best within the limits is {best}. Do not count on it until it is confirmed."
+            )
+    return notes
 
 
 def _setting_count(ranking: Ranking) -> float:

@@ -215,11 +215,13 @@ class Campaign:
 
         return summarize(self.surrogates(), fixed, _runs_of(beside))
 
-    def figures(self, fixed: Fixed = None) -> Figures:
-        """An object with a method for each figure."""
+    def figures(self, fixed: Fixed = None, *, run: int | None = None) -> Figures:
+        """An object with a method for each figure. With `run`, the window is the one around that run."""
         from nextrun.report import Figures
 
-        return Figures(self.surrogates(), fixed)
+        return Figures(
+            self.surrogates(), fixed, row=None if run is None else self._view().run(run).number - 1
+        )
 
     def report(
         self,

@@ -15,6 +15,7 @@ from nextrun.acquisition.scatter import tolerances
 from nextrun.arrays import Bools, Floats, Score
 from nextrun.handover.bad_runs import Breaches, Failures, only_failed
 from nextrun.handover.coverage import Coverage
+from nextrun.handover.supported_gains import supported_gains
 from nextrun.models import one_blas_thread
 from nextrun.pareto import pareto_mask
 from nextrun.safety import safety_test
@@ -30,7 +31,7 @@ class ModelBest:
     """The settings with the best predicted outcomes that probably meet the limits.
 
     They keep away from runs that failed or broke a limit. They lie within the span of the runs at their own
-    levels, unless nothing there will do.
+    levels, and promise a gain only where the runs support it, unless nothing there will do.
     """
 
     def __init__(self, surrogates: Surrogates, fixed_features: Floats) -> None:
@@ -97,8 +98,13 @@ class ModelBest:
         if len((breaches := Breaches.of(surrogates)).rows):
             region = region.passing(lambda points: breaches.margin(points) >= 0)
         region = region.passing(safety_test(surrogates))
+        near = within_runs(surrogates, region)
         coverage = Coverage(surrogates, [o.name for o in surrogates.spec.modelled], self.fixed_features)
-        return [(near := within_runs(surrogates, region)).passing(coverage.within_spans), near, region]
+        supported = near.passing(coverage.within_spans)
+        for goal in surrogates.spec.objectives:
+            if test := supported_gains(surrogates, goal, self.fixed_features):
+                supported = supported.passing(test)
+        return [supported, near, region]
 
     def _likely(self, points: Floats) -> Bools:
         """With too little room for the scatter anywhere, the nearest miss still helps."""

@@ -66,23 +66,12 @@ class Requirements:
     @cached_property
     def of_outcomes(self) -> list[Requirement]:
         """The limits, and what the runs rule out or leave unknown. A set-point keeps some room to these."""
-        surrogates, spec = self.surrogates, self.surrogates.spec
+        surrogates = self.surrogates
         found = [
             Requirement(f"the limit on {limit.name}", partial(self._within, limit), limit=limit)
             for limit in modelled_limits(surrogates)
         ]
-        for outcome in spec.limits:
-            if formula := spec.formulas.get(outcome.name):
-                values = surrogates.values(outcome.name)
-                spread = (
-                    float(np.append(values[np.isfinite(values)], outcome.max or outcome.min or 0).std())
-                    or 1.0
-                )
-                found.append(
-                    Requirement(
-                        f"the limit on {outcome.name}", partial(_formula_margin, outcome, formula, spread)
-                    )
-                )
+        found += of_formulas(surrogates)
         if surrogates.log_success:
             least = tuning.HOPED_SUCCESS if self.hoped else tuning.LEAST_SUCCESS
             found.append(Requirement(FAILURES, Failures(surrogates, least).margin))
@@ -125,6 +114,18 @@ class Requirements:
 
     def _within(self, limit: Limit, points: Floats) -> Floats:
         return limit.margins(self.surrogates.space.features(points), self.sigmas)
+
+
+def of_formulas(surrogates: Surrogates) -> list[Requirement]:
+    """The limits on formulas of the settings alone. Margins are in standard deviations over the runs."""
+    found = []
+    for outcome in surrogates.spec.limits:
+        if formula := surrogates.spec.formulas.get(outcome.name):
+            values = surrogates.values(outcome.name)
+            spread = float(np.append(values[np.isfinite(values)], outcome.max or outcome.min or 0).std())
+            within = partial(_formula_margin, outcome, formula, spread or 1.0)
+            found.append(Requirement(f"the limit on {outcome.name}", within))
+    return found
 
 
 def of_frame(frame: Frame) -> list[Requirement]:

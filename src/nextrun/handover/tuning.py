@@ -13,6 +13,7 @@ WIDEST_HOLE = 0.07  # of a range, in the safe set
 MOST_RANGES = 30
 
 # The set-point
+BEST_RUNS = 5  # that say how much doubt a forecast of a gain may have
 ROOMS = (0.025, 0.006)  # of each range, on both sides of it: what is wanted, and what will do
 DEAREST_STEP_BACK = 1.0  # in standard deviations of a goal's readings
 

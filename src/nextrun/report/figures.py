@@ -23,8 +23,14 @@ Name = str | None  # of a parameter or an outcome; None takes the one that matte
 class Figures:
     """Each method returns a Plotly figure, which a notebook shows as it is."""
 
-    def __init__(self, surrogates: Surrogates, fixed: Fixed = None, comparisons: Comparisons = None) -> None:
-        self.scene = Scene(Ranking(surrogates, fixed), compared(surrogates, fixed, comparisons))
+    def __init__(
+        self,
+        surrogates: Surrogates,
+        fixed: Fixed = None,
+        comparisons: Comparisons = None,
+        row: int | None = None,
+    ) -> None:
+        self.scene = Scene(Ranking(surrogates, fixed), compared(surrogates, fixed, comparisons), row)
 
     def __repr__(self) -> str:
         return (

@@ -49,7 +49,7 @@ def render_report(
         name: _section(figures, list(entries))
         for name, entries in groupby(figures.catalogue(), lambda entry: entry.section)
     }
-    operating, window_panels = figures.scene.operating, sections.pop(WINDOW, [])
+    window, window_panels = figures.scene.window, sections.pop(WINDOW, [])
     return TEMPLATES.get_template("report.html").render(
         title=title,
         today=date.today().isoformat(),
@@ -59,8 +59,8 @@ def render_report(
         batches=run_tables.best_of_batches(summary.batches, spec),
         definition=run_tables.definition(spec),
         sections=sections,
-        window=run_tables.window_ranges(operating.window) if operating.window.box else None,
-        window_notes=operating.context_notes(),
+        window=run_tables.window_ranges(window) if window.box else None,
+        window_notes=figures.scene.operating.context_notes(),
         window_panels=window_panels,
         window_first=spec.aim == "window",
         plotly=plotly_script().read_text(encoding="utf-8") if sections or window_panels else "",

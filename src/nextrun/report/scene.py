@@ -11,6 +11,7 @@ from nextrun.analysis.importance import importance, importance_to
 from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Bools, Floats, Ints
+from nextrun.handover import Window
 from nextrun.report.style import BLUE, GREY, INK, ORANGE, PINK, RUG, VERMILION, Part, dots, plain
 from nextrun.space.conditions import is_gap
 from nextrun.spec import Column, Outcome, Parameter
@@ -33,8 +34,8 @@ MARKERS: dict[str, Part] = {
 
 
 class Scene:
-    def __init__(self, ranking: Ranking, others: Mapping[str, Ranking]) -> None:
-        self.ranking, self.others = ranking, others
+    def __init__(self, ranking: Ranking, others: Mapping[str, Ranking], row: int | None = None) -> None:
+        self.ranking, self.others, self.row = ranking, others, row
         self.surrogates, self.spec, self.runs = ranking.surrogates, ranking.spec, ranking.runs
         self.index = {parameter.name: j for j, parameter in enumerate(self.spec.parameters)}
         self.parameters = {parameter.name: parameter for parameter in self.spec.parameters}
@@ -42,6 +43,11 @@ class Scene:
         self.columns: dict[str, Column] = {**self.parameters, **self.outcomes}
         self.operating = operating_point(ranking)
         self._hovers: dict[int, str] = {}
+
+    @property
+    def window(self) -> Window:
+        """Around the set-point, or around the run in `row`."""
+        return self.operating.window(self.row)
 
     @cached_property
     def shown(self) -> Ints:

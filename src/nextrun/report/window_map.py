@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nextrun.handover.requirements import all_met, of_formulas, of_frame
 from nextrun.report.cuts import Cut, grid_points, grid_values
 from nextrun.report.maps import FINE_GRID_SIZE, probability_map
 from nextrun.report.scene import Scene
@@ -10,26 +11,24 @@ from nextrun.report.style import GREEN, Chart, dots, line
 
 def ranged(scene: Scene) -> list[str]:
     """The parameters that have a range of their own in the window."""
-    box = scene.operating.window.box
+    box = scene.window.box
     return [name for name, j in scene.index.items() if box and box.frame.ranged[j]]
 
 
 def narrowest(scene: Scene) -> list[str]:
     """Those, with the narrowest range first."""
-    box, names = scene.operating.window.box, ranged(scene)
+    box, names = scene.window.box, ranged(scene)
     assert box is not None
     return [names[i] for i in np.argsort(box.faces[1] - box.faces[0], kind="stable")]
 
 
 def window_map(scene: Scene, x: str, y: str) -> Chart:
-    window, varied = scene.operating.window, [scene.index[x], scene.index[y]]
+    window, varied = scene.window, [scene.index[x], scene.index[y]]
     assert window.box is not None
     frame, centre = window.box.frame, window.set_point[0]
     ticks = [grid_values(scene, scene.parameters[name], FINE_GRID_SIZE) for name in (x, y)]
     points = frame.balanced(grid_points(centre, varied, ticks))
-    allowed = np.all(
-        [np.ones(len(points), bool), *(test(points) for test in frame.barriers.values())], axis=0
-    )
+    allowed = all_met([*of_frame(frame), *of_formulas(scene.surrogates)], points)
     note = "Others at their set-points; only runs within their ranges" if len(scene.index) > 2 else ""
     cut = Cut(ticks, points, allowed, note, centre)
     across, up = window.ends[:, varied].T

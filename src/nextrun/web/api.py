@@ -283,10 +283,13 @@ def list_figures(workspace: Open, fixed: FixedQuery) -> list[dict[str, Any]]:
 
 
 @router.get("/figures/{name}", tags=[ANSWERS])
-def get_figure(workspace: Open, fixed: FixedQuery, options: OptionQuery, name: str) -> Response:
+def get_figure(
+    workspace: Open, fixed: FixedQuery, options: OptionQuery, name: str, run: int | None = None
+) -> Response:
     """One figure as Plotly JSON. Its options go in the query."""
     return Response(
-        workspace.answer(Campaign.figures, fixed).json(name, **options), media_type="application/json"
+        workspace.answer(Campaign.figures, fixed, run=run).json(name, **options),
+        media_type="application/json",
     )
 
 

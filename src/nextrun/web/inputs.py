@@ -85,7 +85,8 @@ def _fixed(campaign: OpenCampaign, typed: TypedQuery) -> dict[str, Any]:
 
 
 async def _options(request: Request) -> dict[str, str]:
-    return {key: value for key, value in request.query_params.items() if not key.startswith("fix.")}
+    given = request.query_params.items()
+    return {key: value for key, value in given if key != "run" and not key.startswith("fix.")}
 
 
 Sheet = Annotated[Upload, Depends(_upload)]

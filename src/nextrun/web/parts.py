@@ -25,7 +25,7 @@ from nextrun.surrogates import OddReading, Shift, with_words
 from nextrun.web.inputs import FixedQuery
 from nextrun.web.paging import page_of
 from nextrun.web.rendering import render
-from nextrun.web.set_point import chosen_run, set_point, settings_at, trade_offs
+from nextrun.web.set_point import chosen_row, set_point, settings_at, trade_offs
 from nextrun.web.workspace import Open, OpenCampaign
 
 router = APIRouter(prefix="/parts")
@@ -34,7 +34,7 @@ _PLATE = 384  # rows on a page, so that a whole plate's results can be pasted at
 
 
 def _figures(workspace: Open, fixed: FixedQuery) -> Figures:
-    return workspace.answer(Campaign.figures, fixed)
+    return workspace.answer(Campaign.figures, fixed, run=None)
 
 
 FiguresAtFixed = Annotated[Figures, Depends(_figures)]
@@ -82,7 +82,10 @@ def all_figures(request: Request, figures: FiguresAtFixed, fixed: FixedQuery) ->
 @router.get("/handover")
 def handover(request: Request, figures: FiguresAtFixed, run: ChosenRun = None) -> Response:
     operating, ranking = figures.scene.operating, figures.scene.ranking
-    front, run = _entries(figures, "front"), chosen_run(operating, run)
+    front = _entries(figures, "front")
+    if run is None and needs_choice(ranking.spec) and (row := operating.recommendation().row) is not None:
+        run = row + 1
+    chosen_row(ranking, run)
     return render(
         request,
         "parts/handover.html",
@@ -102,27 +105,30 @@ def handover(request: Request, figures: FiguresAtFixed, run: ChosenRun = None) -
 @router.get("/set-point")
 def chosen_setting(request: Request, figures: FiguresAtFixed, run: ChosenRun = None) -> Response:
     operating, ranking = figures.scene.operating, figures.scene.ranking
+    recommended = operating.recommendation(row := chosen_row(ranking, run))
     return render(
         request,
         "parts/set-point.html",
         spec=ranking.spec,
-        point=set_point(operating, chosen_run(operating, run)),
-        needs_choice=needs_choice(operating.spec) and len(ranking.best) > 0,
+        point=set_point(ranking, recommended),
+        reason=recommended.reason,
+        needs_choice=run is None and needs_choice(operating.spec) and len(ranking.best) > 0,
         doubts=doubts(ranking),
-        notes=operating.context_notes(),
+        notes=operating.context_notes(row),
     )
 
 
 @router.get("/window")
-def window(request: Request, figures: FiguresAtFixed) -> Response:
-    operating = figures.scene.operating
+def window(request: Request, workspace: Open, fixed: FixedQuery, run: ChosenRun = None) -> Response:
+    figures = workspace.answer(Campaign.figures, fixed, run=run)
+    scene = figures.scene
     return render(
         request,
         "parts/window.html",
-        spec=operating.spec,
-        window=operating.window,
-        ranges=window_ranges(operating.window) if operating.window.box else None,
-        notes=operating.context_notes(),
+        window=scene.window,
+        run=run,
+        ranges=window_ranges(scene.window) if scene.window.box else None,
+        notes=scene.operating.context_notes(scene.row),
         entries=_entries(figures, "window"),
     )
 

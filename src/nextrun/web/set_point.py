@@ -5,13 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from nextrun.acquisition.compromise import needs_choice
 from nextrun.analysis.best import value_text
-from nextrun.analysis.operating import OperatingPoint
 from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Floats
 from nextrun.errors import NextrunError
 from nextrun.handover import Verdict, scatter_notes, verdicts
+from nextrun.handover.recommendation import Recommendation
 from nextrun.report.scene import MOST_DRAWN
 from nextrun.surrogates import Surrogates, with_words
 from nextrun.wording import ESTIMATE_DIGITS, listed, number
@@ -42,24 +41,16 @@ def trade_offs(ranking: Ranking, chosen: int | None = None) -> dict[int, str]:
     return texts
 
 
-def chosen_run(operating: OperatingPoint, asked: int | None) -> int | None:
-    """Among trade-offs, the one that was last sent for confirmation stays chosen."""
-    ranking = operating.ranking
-    if asked is not None:
-        if not 1 <= asked <= len(ranking.runs):
-            raise NextrunError(f"There is no run {asked}.")
-        return asked
-    if not needs_choice(operating.spec) or not (found := verdicts(ranking.surrogates)):
-        return None
-    keys = ranking.surrogates.space.keys(ranking.surrogates.points)
-    same = ranking.runs.number[ranking.leads & (keys == keys[found[-1].confirmation.rows[0]])]
-    return int(same[0]) if len(same) else None
+def chosen_row(ranking: Ranking, run: int | None) -> int | None:
+    if run is not None and not 1 <= run <= len(ranking.runs):
+        raise NextrunError(f"There is no run {run}.")
+    return None if run is None else run - 1
 
 
-def set_point(operating: OperatingPoint, run: int | None) -> SetPoint | None:
-    """That run's settings, or the recommended ones. None while nothing can be recommended."""
-    ranking, surrogates = operating.ranking, operating.surrogates
-    if not (recommended := operating.recommendation(None if run is None else run - 1)):
+def set_point(ranking: Ranking, recommended: Recommendation) -> SetPoint | None:
+    """None while nothing can be recommended."""
+    surrogates = ranking.surrogates
+    if not recommended:
         return None
     point, row, settings = recommended.point, recommended.row, settings_at(surrogates, recommended.point)
     had = {} if row is None else settings_at(surrogates, surrogates.points[[row]])
@@ -71,7 +62,7 @@ def set_point(operating: OperatingPoint, run: int | None) -> SetPoint | None:
         {name: had.get(name) for name in held},
         _measured(ranking, row) if row is not None and not held else {},
         pd.DataFrame(with_words(ranking.spec, surrogates.predict(point))),
-        scatter_notes(surrogates, point) if ranking.informed else [],
+        [*recommended.notes, *(scatter_notes(surrogates, point) if ranking.informed else [])],
         [each for each in verdicts(surrogates) if each.is_for(settings)],
     )
 

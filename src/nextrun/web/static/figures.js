@@ -9,6 +9,8 @@ async function draw(figure) {
   const plot = figure.querySelector(".plot");
   const query = new URLSearchParams(fixedInAddress());
   for (const [name, select] of named(figure.querySelector(".options"))) query.set(name, select.value);
+  const run = figure.closest("[data-around]")?.dataset.around;
+  if (run) query.set("run", run);
   try {
     const answer = await latest(plot, `api/figures/${figure.dataset.figure}?${query}`);
     if (answer === undefined) return;

@@ -25,6 +25,7 @@ function watchChoice(chosen, form, select) {
     const query = new URLSearchParams([...fixedInAddress(), ...(select.value ? [["run", select.value]] : [])]);
     history.replaceState(null, "", `?${query}`);
     show();
+    if (operatingWindow) loadFigures(operatingWindow);
   });
   // While another choice is on its way, it is not clear which is meant.
   onSubmit(form, () => chosen.ariaBusy || attempt(form, confirm, { locate: ({ field }) => named(document.forms.view, "fix.").get(field) }));
