@@ -223,3 +223,56 @@ def test_the_demo_ends_with_a_confirmed_window(cli):
     printed = cli("demo", "granulation", "--format", "json")
     assert [row["parameter"] for row in json.loads(printed.out)] == ["water", "kneading", "drying"]
     assert "Confirmed: runs 25, 26, 27 and 28" in printed.err
+
+
+def test_the_window_stays_within_a_narrow_history(lab):
+    played = lab({"parameters": {"a": UNIT}, "outcomes": {"y": {"max": 3}}}, lambda x: {"y": 1 + 9 * x.a**6})
+    table = played.record(pd.DataFrame({"a": np.linspace(0, 0.25, 11)})).campaign.window()
+    assert (table.low[0], table.high[0]) == (0, 0.25)
+    assert "a is stopped below by the end of its range, and above by too few runs there" in notes(table)
+
+
+def test_no_corner_is_far_from_runs_whose_settings_moved_together(lab):
+    a = np.linspace(0.1, 0.9, 20).round(3)
+    played = lab(SUM | {"outcomes": {"y": {"max": 5}}}, added)
+    window = played.record(pd.DataFrame({"a": a, "b": a + 0.03 * (-1) ** np.arange(20)})).window()
+    assert corners(window).eval("abs(a - b)").max() < 0.25
+
+
+def test_a_reading_beyond_a_limit_is_kept_out_until_repeats_clear_it(lab):
+    played, odd = lab(SUM | {"outcomes": {"y": {"max": 3}}}, added).survey(24), {"a": [0.5], "b": [0.5]}
+
+    def covers():
+        window = played.window()
+        return ((window.low <= 0.5) & (window.high >= 0.5)).all()
+
+    assert covers()
+    played.record(pd.DataFrame(odd), y=7)
+    assert not covers()
+    assert "run 25" in notes(played.campaign.window())
+    for _ in range(3):
+        played.record(pd.DataFrame(odd))
+    assert covers()
+
+
+def test_the_window_is_at_the_level_that_serves_the_goal(lab):
+    def process(x):
+        active = x.kind == "active"
+        return {"g": np.where(active, 1 - (x.a - 0.3) ** 2, 0.03), "y": np.where(active, 2, 0.1) * x.a}
+
+    document = {
+        "parameters": {"a": UNIT, "kind": {"values": ["dead", "active"]}},
+        "outcomes": {"g": {"goal": "max"}, "y": {"max": 1}},
+    }
+    runs = pd.DataFrame(itertools.product(np.linspace(0, 1, 9), ["dead", "active"]), columns=["a", "kind"])
+    window = lab(document, process).record(runs).window()
+    assert window.set_point["kind"] == "active"
+    assert window.set_point["a"] == pytest.approx(0.3, abs=0.06)
+    assert 0.45 < window.high["a"] <= 0.5
+
+
+def test_a_parameter_with_no_effect_is_not_blamed(lab):
+    played = lab(SUM | {"parameters": dict.fromkeys("abcd", UNIT)}, added, noise=0.03).survey(30)
+    stops = played.campaign.figures().scene.window.stops
+    assert stops["a"][1] == stops["b"][1] == "the limit on y"
+    assert {*stops["c"], *stops["d"]} == {"too few runs there"}

@@ -204,7 +204,7 @@ def test_what_if_keeps_boxes_sliders_and_prediction_together(campaign, page, ser
 def test_nothing_is_recommended_after_one_run_or_on_noise(campaign, page, server, runs):
     campaign(PLANE + MAXIMIZED, a=A[:runs], b=B[:runs], y=np.random.default_rng(2).normal(size=runs))
     visit(page, server, "/what-if")
-    said = "y is not known yet" if runs == 1 else "Do not rely on predictions of y"
+    said = "y is not known yet" if runs == 1 else "the model of y does not predict runs"
     expect(page.locator("#model-best")).to_contain_text(said)
     expect(page.get_by_role("button", name="Use")).to_be_hidden()
     expect(page.locator("#prediction")).to_contain_text("rely on it")

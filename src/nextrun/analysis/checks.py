@@ -37,6 +37,7 @@ class Check:
     measured: Floats
     predicted: Floats
     sd: Floats
+    stated: Floats  # each reading's own standard deviation, or 0
 
     @cached_property
     def errors(self) -> Floats:
@@ -44,7 +45,10 @@ class Check:
 
     @cached_property
     def explained(self) -> float:
-        return float(1 - np.mean(self.errors**2) / np.var(self.measured))
+        """The share of the variance. A reading with a wide error bar of its own counts for less."""
+        weights = 1 / (1 + (self.stated / np.median(self.sd).clip(1e-100)) ** 2)
+        spread = self.measured - np.average(self.measured, weights=weights)
+        return float(1 - (weights @ self.errors**2) / (weights @ spread**2))
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -61,7 +65,9 @@ def check_model(surrogates: Surrogates, outcome: Outcome) -> Check:
     rows, predicted, sd = surrogates.leave_one_out(outcome.name)
     readings = surrogates.readings(outcome.name)[rows]
     values, agrees = readings.value, readings.side * (predicted - readings.value) > 0  # with a bound
-    return Check(outcome, rows, values, np.where(agrees, values, predicted), sd)
+    return Check(
+        outcome, rows, values, np.where(agrees, values, predicted), sd, np.nan_to_num(readings.noise)
+    )
 
 
 def without_replicates(surrogates: Surrogates, check: Check) -> Check:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -11,17 +12,17 @@ from nextrun import tuning as planner_tuning
 from nextrun.acquisition.compromise import goal_weights, needs_choice
 from nextrun.acquisition.scatter import tolerances
 from nextrun.analysis.ranking import Ranking
-from nextrun.analysis.reliance import none_likely, untested_gains, what_is_needed
+from nextrun.analysis.reliance import borrows_enough, none_likely, untested_gains, what_is_needed
 from nextrun.analysis.verdicts import verdict_sentences
 from nextrun.arrays import Floats
-from nextrun.errors import Wording
+from nextrun.errors import NextrunError, Wording
 from nextrun.handover import Window, hoped_share, scatter_notes, tuning, verdicts
 from nextrun.handover.bad_runs import only_failed, uncleared
 from nextrun.handover.model_best import ModelBest
 from nextrun.handover.recommendation import SETTINGS_SHOWN, Recommendation
 from nextrun.handover.requirements import Requirements
 from nextrun.handover.stepping_back import stepped_back
-from nextrun.handover.window import obstacle, widest_window, window_around
+from nextrun.handover.window import no_room, obstacle, widest_window, window_around
 from nextrun.models import one_blas_thread
 from nextrun.records import margin
 from nextrun.search.regions import other_than
@@ -72,6 +73,14 @@ class OperatingPoint:
         recommendation = self.recommendation()
         if not recommendation:
             if not needs_choice(self.spec):
+                if (
+                    what_is_needed(self.ranking)
+                    and borrows_enough(self.ranking)
+                    and len(self._model_best.best)
+                ):
+                    return self._model_best.best, [
+                        f"{recommendation.reason} This is only a guess from other runs."
+                    ]
                 return recommendation.point, [recommendation.reason]
             robust = ["Each is robust: it has the best means under the scatter, and room to the limits."]
             return self._model_best.front, [recommendation.reason, *robust * self.robust]
@@ -91,7 +100,28 @@ class OperatingPoint:
 
     @cached_property
     def _widest(self) -> Window:
-        return widest_window(self.surrogates, self.fixed_features)
+        return widest_window(self.surrogates, self.fixed_features).centred_on(self._under_confirmation)
+
+    @cached_property
+    def _under_confirmation(self) -> Floats:
+        """One row or none: the set-point of the latest confirmation, unless that failed."""
+        space, found = self.surrogates.space, verdicts(self.surrogates)
+        if found and found[-1].state != "not confirmed" and (planned := found[-1].record.set_point):
+            with suppress(NextrunError):  # an edit has dropped its level
+                point = space.points({p.name: [planned.settings.get(p.name)] for p in self.spec.parameters})
+                held = np.isnan(self.fixed_features) | (point == self.fixed_features)
+                return point[held.all(axis=1) & space.allows(point, self.fixed_features)]
+        return self.surrogates.points[:0]
+
+    def _serves_as_well(self, kept: Floats, point: Floats) -> bool:
+        """A set-point that moved with every result could never be the one that was confirmed."""
+        if not (self.spec.objectives and self._model_best.as_good(kept, point)):
+            return False
+        if self._obstacle:
+            return True
+        requirements = Requirements(self.surrogates, self.fixed_features)
+        with one_blas_thread():
+            return not no_room(requirements, kept, "") or bool(no_room(requirements, point, ""))
 
     @cached_property
     def _recommended(self) -> Recommendation:
@@ -118,6 +148,8 @@ class OperatingPoint:
                 point, notes = stepped_back(self._model_best, Requirements(surrogates, self.fixed_features))
         if not len(point) or self._expected_to_miss(point):
             return Recommendation.none(surrogates, none_likely(self.ranking))
+        if len(kept := self._under_confirmation) and self._serves_as_well(kept, point):
+            point, notes = kept, []
         name = (
             "the compromise" if self.weighted else "the robust set-point" if self.robust else "the set-point"
         )

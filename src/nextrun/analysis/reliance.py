@@ -47,6 +47,15 @@ def what_is_needed(ranking: Ranking) -> str:
     return f"{NOT_YET}: {cause}. Make more runs."
 
 
+def borrows_enough(ranking: Ranking) -> bool:
+    """Whether runs at other fixed values or levels allow a guess, and no check speaks against it."""
+    whole, keys = ranking.whole, ranking.whole.space.keys
+    counts = [len(np.unique(keys(whole.points[whole.measured(o.name)]))) for o in ranking.spec.steering]
+    return min(counts, default=0) >= FEWEST_READINGS and all(
+        c.verdict == "early" for c in unreliable(ranking)
+    )
+
+
 def none_likely(ranking: Ranking) -> str:
     """Why there is no set-point, where the models are good enough to name one."""
     surrogates = ranking.surrogates
@@ -86,7 +95,7 @@ def untested_gains(ranking: Ranking, point: Floats) -> list[str]:
         if cost < np.nanmin(costs) and hoped != best:
             notes.append(
                 f"No run has read {goal.name} as good as the {hoped} expected at the set-point: "
-                f"the best within the limits is {best}. Do not count on it until it is confirmed."
+                f"the best within the limits is {best}. Confirm it before you count on it."
             )
     return notes
 

@@ -25,6 +25,7 @@ from nextrun.space.region import Region
 from nextrun.surrogates import Surrogates
 
 Loss = Callable[[Floats], Floats]  # of costs with a row for each objective
+NEGLIGIBLE = 0.02  # of the standard deviation of a goal's readings
 
 
 class ModelBest:
@@ -74,6 +75,18 @@ class ModelBest:
             points = points[self._likely(points)]
             return points[pareto_mask(context.costs(context.forecast(points)).T)] if len(points) else points
 
+    def as_good(self, other: Floats, point: Floats) -> bool:
+        """Whether `other` is as sure a choice as `point`, and no goal is worse by more than its noise."""
+        context, surrogates = self.context, self.surrogates
+        with one_blas_thread():
+            forecast = context.forecast(np.concatenate([other, point]))
+            chances, costs = np.exp(context.log_feasible(forecast)), context.costs(forecast)
+            allowed = self._allowed.contains(other)[0]
+        models = [surrogates.model(goal.name) for goal in surrogates.spec.objectives]
+        noise = np.sqrt([model.surrogate.noise if model else 0 for model in models])
+        close = costs[:, 0] - costs[:, 1] <= np.maximum(noise, NEGLIGIBLE)
+        return bool(allowed and close.all() and chances[0] >= min(chances[1], tuning.WANTED_CHANCE))
+
     @cached_property
     def _found(self) -> tuple[Search, Floats]:
         surrogates, context = self.surrogates, self.context
@@ -87,8 +100,8 @@ class ModelBest:
                         return search, point
         return search, surrogates.points[:0]
 
-    def _regions(self) -> list[Region]:
-        """The narrowest first."""
+    @cached_property
+    def _allowed(self) -> Region:
         surrogates = self.surrogates
         region = permitted_region(surrogates, self.fixed_features)
         if surrogates.log_success:
@@ -97,7 +110,11 @@ class ModelBest:
             region = region.passing(lambda points: failures.margin(points) >= 0)
         if len((breaches := Breaches.of(surrogates)).rows):
             region = region.passing(lambda points: breaches.margin(points) >= 0)
-        region = region.passing(safety_test(surrogates))
+        return region.passing(safety_test(surrogates))
+
+    def _regions(self) -> list[Region]:
+        """The narrowest first."""
+        surrogates, region = self.surrogates, self._allowed
         near = within_runs(surrogates, region)
         coverage = Coverage(surrogates, [o.name for o in surrogates.spec.modelled], self.fixed_features)
         supported = near.passing(coverage.within_spans)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +42,16 @@ class Window:
         """One row."""
         assert self.box is not None
         return self.box.frame.origin[None]
+
+    def centred_on(self, point: Floats) -> Window:
+        """With this row as its set-point, if there is one and it lies in the middle half of every range."""
+        if self.box is None or not len(point):
+            return self
+        box, frame = self.box, self.box.frame
+        central = (np.abs(frame.unit(point) - box.faces.mean(axis=0)) <= box.widths / 4).all()
+        if not (central and (point == frame.origin)[:, frame.held].all()):
+            return self
+        return replace(self, box=replace(box, frame=replace(frame, origin=point[0])))
 
     @cached_property
     def ends(self) -> Floats:
@@ -100,14 +110,18 @@ class Window:
         return notes
 
     def _stop_notes(self) -> list[str]:
-        return [
-            f"{name} is stopped on both sides by {low}."
-            if low == high != OWN_RANGE
-            else f"{name} may be anywhere in its range."
-            if low == high
-            else f"{name} is stopped below by {low}, and above by {high}."
-            for name, (low, high) in self.stops.items()
-        ]
+        """Parameters that are stopped alike share a sentence."""
+        notes = []
+        for low, high in dict.fromkeys(map(tuple, self.stops.values())):
+            names = [name for name, ends in self.stops.items() if ends == [low, high]]
+            subject, verb = listed(names, len(names)), "is" if len(names) == 1 else "are"
+            if low != high:
+                notes.append(f"{subject} {verb} stopped below by {low}, and above by {high}.")
+            elif low != OWN_RANGE:
+                notes.append(f"{subject} {verb} stopped on both sides by {low}.")
+            else:
+                notes.append(f"{subject} may take any allowed value.")
+        return notes
 
     def _names(self, which: Bools) -> list[str]:
         return [self.surrogates.spec.parameters[j].name for j in np.flatnonzero(which)]
@@ -150,7 +164,7 @@ def window_around(surrogates: Surrogates, fixed_features: Floats, point: Floats,
         return Window(surrogates, reason=reason)
     requirements, axes = Requirements(surrogates, fixed_features), surrogates.space.axes
     with one_blas_thread():
-        if doubt := _doubt(requirements, point, name):
+        if doubt := no_room(requirements, point, name):
             return Window(surrogates, reason=f"{NOT_YET}: {doubt}. {_more_runs(surrogates, ' near it')}")
         scattered = point + 2 * TOLERANCES * np.array([[-1], [1]]) * tolerances(surrogates.spec)
         room = np.abs(axes.to_unit(scattered.clip(axes.low, axes.high)) - axes.to_unit(point))
@@ -158,7 +172,7 @@ def window_around(surrogates: Surrogates, fixed_features: Floats, point: Floats,
     return Window(surrogates, box, fixed_features=fixed_features)
 
 
-def _doubt(requirements: Requirements, point: Floats, name: str) -> str:
+def no_room(requirements: Requirements, point: Floats, name: str) -> str:
     """Why the set-point itself could not be in a window. Empty where it can."""
     frame = Frame.around(requirements.surrogates.space, point[0], requirements.fixed_features)
     unmet = [each for each in requirements.around(frame) if (each.rows(point) < 0).any()]
