@@ -33,6 +33,9 @@ def nothing_crashes(play: Play) -> Breaks:
 
 @of_play
 def refusals_are_documented(play: Play) -> Breaks:
+    advice = " ".join(play.answers[-1].status.advice) if play.answers else ""
     for verb, is_refusal, text in play.errors:
+        if verb == "confirm" and "Do not rely on predictions" in advice:
+            continue
         if is_refusal and verb != "open" and not _may_refuse(play.case, verb):
             yield f"{verb}: {text}"

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nextrun.acquisition.compromise import needs_choice
 from nextrun.analysis.checks import trust_sentences
 from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import SAME, Ranking
-from nextrun.analysis.reliance import none_likely, settings_text, today_text, unreliable
+from nextrun.analysis.reliance import settings_text, today_text, unreliable
 from nextrun.analysis.support import extrapolation_notes, unknown_notes
 from nextrun.arrays import Bools, Ints
 from nextrun.errors import Wording
@@ -146,9 +145,7 @@ def _model_table(ranking: Ranking) -> pd.DataFrame:
         notes = [estimates, *extrapolation_notes(surrogates, points), *doubts(ranking), *notes]
     elif ranking.informed and not known:
         notes = unknown_notes(surrogates)
-    elif ranking.informed:
-        notes = [none_likely(ranking)] if needs_choice(ranking.spec) else notes
-    else:
+    elif not ranking.informed:
         notes = ["The model needs a result for every goal and limit before it can name its best settings."]
     if ranking.assumed and len(points):
         notes.append(f"No context was given, so they are for {settings_text(ranking.assumed)}.")

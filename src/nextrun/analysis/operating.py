@@ -71,19 +71,20 @@ class OperatingPoint:
     def model_settings(self) -> tuple[Floats, list[str]]:
         """The set-point, then any front, with notes. With no rows, the note says what is needed."""
         recommendation = self.recommendation()
-        if not recommendation:
-            if not needs_choice(self.spec):
-                if (
-                    what_is_needed(self.ranking)
-                    and borrows_enough(self.ranking)
-                    and len(self._model_best.best)
-                ):
-                    return self._model_best.best, [
-                        f"{recommendation.reason} This is only a guess from other runs."
-                    ]
-                return recommendation.point, [recommendation.reason]
+        if not recommendation and needs_choice(self.spec):
             robust = ["Each is robust: it has the best means under the scatter, and room to the limits."]
-            return self._model_best.front, [recommendation.reason, *robust * self.robust]
+            front = self._model_best.front
+            return front, [recommendation.reason, *robust * self.robust] if len(front) else [
+                none_likely(self.ranking)
+            ]
+        if not recommendation and what_is_needed(self.ranking) and borrows_enough(self.ranking):
+            guess, note = (
+                self._model_best.best,
+                f"{recommendation.reason} This is only a guess from other runs.",
+            )
+            return guess, [note if len(guess) else none_likely(self.ranking)]
+        if not recommendation:
+            return recommendation.point, [recommendation.reason]
         first, front = recommendation.point, self._model_best.front
         others = front[other_than(self.surrogates.space, first)(front)]
         notes = [f"The first row is {recommendation.name}. The others are the front."] * bool(len(others))
