@@ -1,25 +1,13 @@
-"""The docs' examples run, their links lead somewhere, and no command or option is left out.
-
-Each page runs from top to bottom in a folder of its own. A block with `title="NAME"` is written to that
-file, a `python` block is executed, and the lines of an `sh` block that start with `nextrun` must succeed.
-`<!-- not run -->` on the line before a block exempts it.
-"""
+"""The docs' examples run, their links lead somewhere, and the generated reference is current."""
 
 import os
 import re
-import shlex
 import sys
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
-from nextrun.cli import app
-
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-BLOCK = re.compile(r"^(<!-- not run -->\n)?```(\w*)(?: title=\"([^\"]+)\")?\n(.*?)^```$", re.M | re.S)
-COMMANDS = get_command(app).commands
+from docs.refresh import BLOCK, PAGES, ROOT, with_output, with_reference
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 
@@ -29,21 +17,18 @@ def prose(page):
 
 
 @each_page
-def test_examples_run(page, cli, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch):
+    """The numbers that they print may differ a little from one machine to another."""
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)  # for `-- python ...`
     monkeypatch.syspath_prepend(tmp_path)
-    names = {"__name__": "__main__"}
-    for exempt, language, title, code in BLOCK.findall(page.read_text(encoding="utf-8")):
-        if exempt:
-            continue
-        if title:
-            Path(title).write_text(code, encoding="utf-8")
-        elif language == "python":
-            exec(compile(code, str(page), "exec"), names)
-        elif language == "sh":
-            for line in code.replace("\\\n", " ").splitlines():
-                if line.startswith("nextrun"):
-                    cli(*shlex.split(line, comments=True)[1:])
+    monkeypatch.chdir(tmp_path)
+    assert "```text output\n\n```" not in with_output(page.read_text(encoding="utf-8"))
+
+
+@each_page
+def test_the_reference_is_what_the_code_says(page):
+    text = page.read_text(encoding="utf-8")
+    assert with_reference(text) == text, "Run: python -m docs.refresh"
 
 
 @each_page
@@ -65,13 +50,3 @@ def anchors(page):
 def test_the_readme_lists_every_page():
     readme = prose(ROOT / "README.md")
     assert [page.name for page in (ROOT / "docs").glob("*.md") if f"(docs/{page.name})" not in readme] == []
-
-
-@pytest.mark.parametrize("name", COMMANDS)
-def test_the_reference_gives_each_command_exactly_its_options(name):
-    sections = dict(
-        re.findall(r"^## (.+?)\n(.*?)(?=^## |\Z)", prose(ROOT / "docs/command-line.md"), re.M | re.S)
-    )
-    documented = set(re.findall(r"`(--[a-z-]+)", sections[name]))
-    offered = {flag for option in COMMANDS[name].params for flag in option.opts if flag.startswith("--")}
-    assert documented == offered

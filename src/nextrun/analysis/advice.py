@@ -35,9 +35,21 @@ def advice(ranking: Ranking, gain: Gain) -> list[str]:
     return sentences
 
 
+def next_step(ranking: Ranking, gain: Gain) -> str:
+    """The one thing to do now. A warning about safety comes before all else."""
+    if not ranking.whole.runs.finished.any():
+        return _first_step(ranking)
+    return next(iter(safety_warnings(ranking.surrogates)), "") or _pending_step(ranking) or gain.sentence
+
+
+def _pending_step(ranking: Ranking) -> str:
+    pending = int(ranking.whole.runs.pending.sum())
+    return f"Do the {counted(pending, 'pending run')} and record the results." if pending else ""
+
+
 def _first_step(ranking: Ranking) -> str:
-    if pending := int(ranking.whole.runs.pending.sum()):
-        return f"Do the {counted(pending, 'pending run')} and record the results."
+    if step := _pending_step(ranking):
+        return step
     if ranking.spec.safety_limits:
         return "Record at least one run that is known to be safe, then ask for suggestions."
     if ranking.spec.related:

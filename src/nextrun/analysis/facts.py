@@ -112,8 +112,9 @@ def size_facts(
         corner = listed(map(_cost_text, objectives, reference), 4)
         facts.append(("Hypervolume", f"{about}{number(hypervolume)}, measured from {corner}"))
     if shares:
-        parts = (f"{percent(share)} with probability {chance}" for chance, share in shares.items())
-        facts.append(("Feasible space", ", ".join(parts)))
+        likely, sure = (percent(max(shares[chance], 0.001)) for chance in (0.5, 0.99))  # it is only a sample
+        text = f"{likely} of the allowed settings are likely to be feasible"
+        facts.append(("Feasible space", f"{text}, and {sure} nearly sure to be" if shares[0.5] else text))
     return facts
 
 

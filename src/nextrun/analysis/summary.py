@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nextrun.analysis import facts
-from nextrun.analysis.advice import advice
+from nextrun.analysis.advice import advice, next_step
 from nextrun.analysis.best import measured_table
 from nextrun.analysis.findings import finding_table
 from nextrun.analysis.operating import operating_point
@@ -29,6 +29,7 @@ CHANCES = (0.5, 0.9, 0.99)
 @dataclass(frozen=True, eq=False, repr=False)
 class Summary:
     headline: str
+    next_step: str
     advice: list[str]
     best: pd.DataFrame
     ends: pd.DataFrame  # the rows of `best` that lead in an objective
@@ -47,10 +48,15 @@ class Summary:
         """The facts, as a label and a value each."""
         return list(self.facts)
 
+    @property
+    def other_advice(self) -> list[str]:
+        return [sentence for sentence in self.advice if sentence != self.next_step]
+
     def __repr__(self) -> str:
         width = max(len(label) for label, _ in self.facts)
         lines = [f"{label:<{width}}  {value}" for label, value in self.facts]
-        return "\n".join([self.headline, "", *lines, "", *(f"- {sentence}" for sentence in self.advice)])
+        rest = [f"- {sentence}" for sentence in self.other_advice]
+        return "\n".join([self.headline, self.next_step, "", *lines, "", *rest]).rstrip()
 
 
 def summarize(surrogates: Surrogates, fixed: Fixed = None, comparisons: Comparisons = None) -> Summary:
@@ -82,6 +88,7 @@ def summary_of(ranking: Ranking, others: Mapping[str, Ranking]) -> Summary:
     ]
     return Summary(
         headline=operating_point(ranking).headline() or facts.headline(ranking),
+        next_step=next_step(ranking, gain),
         advice=advice(ranking, gain),
         best=best,
         ends=best[best["run"].isin(ranking.runs.number[ranking.ends])],

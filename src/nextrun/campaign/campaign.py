@@ -297,6 +297,7 @@ class Campaign:
         return self._state.store.copy_to(Location.parse(storage))
 
     def close(self) -> None:
+        """Let go of the storage. `with Campaign(...) as campaign:` does it for you."""
         self._state.store.close()
 
     def __enter__(self) -> Self:

@@ -92,7 +92,7 @@ def status(
 def _print_summary(summary: "Summary", spec: "Spec") -> None:
     from nextrun.cli.output import print_facts, print_table
 
-    print_facts([("", summary.headline)])
+    print_facts([("", summary.headline), ("", summary.next_step)])
     print_facts(summary.rows())
     if len(summary.ends) > 1:
         print("The ends of the front:")
@@ -103,7 +103,8 @@ def _print_summary(summary: "Summary", spec: "Spec") -> None:
         print(f"The best of {which}:")
         print_table(summary.batches.tail(BATCHES_SHOWN), spec, Format.table, rounded=True)
         print()
-    print_facts([("-", sentence) for sentence in summary.advice])
+    if summary.other_advice:
+        print_facts([("-", sentence) for sentence in summary.other_advice])
 
 
 def _estimates(spec: "Spec") -> list[str]:

@@ -23,7 +23,7 @@ class Format(StrEnum):
 
 CampaignFile = Annotated[Path, Argument(metavar="CAMPAIGN.toml", hidden=True)]
 FormatOption = Annotated[
-    Format | None, Option("--format", help="table (the default) is for people; json is a list of rows.")
+    Format | None, Option("--format", help="table (the default), csv, or json, which is a list of rows.")
 ]
 OutOption = Annotated[
     Path | None, Option("--out", "-o", metavar="FILE", help="Write an .xlsx, .csv, .tsv, .json or .txt file.")

@@ -1,7 +1,7 @@
 """What is expected of an outcome that bears on safety, before any run.
 
 It is stated here and not fitted. The ordinary prior is refitted to find good settings quickly, and safe
-mode's caution was measured with these numbers: after a change, run the benchmarks of docs/safety.md again.
+mode's caution was measured with these numbers: after a change, run its benchmarks again.
 """
 
 from nextrun.models.prior import Prior

@@ -256,10 +256,11 @@ def confirmations(campaign: OpenCampaign) -> Table:
 
 @router.get("/status", tags=[ANSWERS])
 def status(workspace: Open, fixed: FixedQuery) -> dict[str, Any]:
-    """The summary: `headline`, `facts`, `advice`, `findings`, `counts`, `hypervolume`, `spent`, `stop`."""
+    """The answer so far, the next step, facts, advice, findings, and whether to stop."""
     summary = workspace.answer(Campaign.status, fixed)
     return {
         "headline": summary.headline,
+        "next_step": summary.next_step,
         "facts": dict(summary.rows()),
         "advice": summary.advice,
         "findings": summary.findings.to_dict("records"),
