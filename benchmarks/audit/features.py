@@ -294,6 +294,18 @@ def formula_goal(case: Case) -> None:
     )
 
 
+@feature("target decades log_outcome formula_goal limits_only")
+def matching_goal(case: Case) -> None:
+    """The distance of two readings from what is wanted of them."""
+    del case.outcomes["output"]["goal"]
+    measure(case, "gloss", lambda level: 10 + 80 * level)
+    output, gloss = (case.quantile(name, 0.6) for name in ("output", "gloss"))
+    formula = Formula(
+        ("output", "gloss"), lambda v: math.hypot(v["output"] - output, v["gloss"] - gloss), (0, math.inf)
+    )
+    _compute(case, "miss", f"sqrt((output - {output}) ** 2 + (gloss - {gloss}) ** 2)", formula, goal="min")
+
+
 @feature(weight=1.5)
 def formula_limit(case: Case) -> None:
     measure(case, "monomer", lambda level: 0.5 + 2 * level)
@@ -478,6 +490,19 @@ def missing_readings(case: Case) -> None:
     def edit(history: list[Run]) -> None:
         for run in _done(history)[::3]:
             del run.cells["moisture"]
+
+    case.edits.append(edit)
+
+
+@feature()
+def late_limit(case: Case) -> None:
+    """None of the earlier runs has its result yet, or only the first two."""
+    keys, first = measure(case, "decay", lambda level: 1 + 5 * level), case.rng.choice([0, 0, 2])
+    keys["max"] = case.quantile("decay", 0.8)
+
+    def edit(history: list[Run]) -> None:
+        for run in _done(history)[first:]:
+            del run.cells["decay"]
 
     case.edits.append(edit)
 

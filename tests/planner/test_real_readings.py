@@ -193,12 +193,6 @@ def test_rare_failures_are_remembered_in_a_long_campaign():
     assert chances[1] > 0.95
 
 
-def test_until_a_limit_has_a_result_runs_are_spread_and_the_note_says_so():
-    runs = campaign(cube(2), YIELD | {"impurity": {"max": 0.5}}, readings(8)).suggest(8)
-    assert "no result yet for impurity" in notes(runs)
-    assert min(np.ptp(runs.x0), np.ptp(runs.x1)) > 0.6
-
-
 def test_a_moved_decimal_point_is_found_among_few_runs_and_other_low_readings():
     runs = scattered(cube(5), 24)
     y = (80 - 25 * (runs.x0 - 0.6) ** 2 - 15 * runs.x1) / (1 + np.exp((runs.x2 - 0.9) / 0.03))

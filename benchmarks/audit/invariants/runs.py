@@ -1,10 +1,11 @@
 """What is said of the runs agrees with their readings."""
 
 import math
+import re
 from collections import Counter
 
 from benchmarks.audit.invariants.table import Breaks, of_answers
-from benchmarks.audit.player import Answers, Table
+from benchmarks.audit.player import Answers, Table, run_numbers
 from benchmarks.audit.readings import (
     Interval,
     image,
@@ -180,3 +181,15 @@ def status_does_not_deny_its_feasible_runs(case: Case, answers: Answers) -> Brea
     if answers.best:
         denials = (line for line in answers.status.advice if line.startswith("No run is feasible yet"))
         yield from (f"run {answers.best[0]['run']} is best, beside: {line}" for line in denials)
+
+
+@of_answers
+def the_answer_waits_only_for_what_is_missing(case: Case, answers: Answers) -> Breaks:
+    for line in (*answers.status.advice, *answers.best.notes):
+        found = re.match(r"The answer waits for (.+) in runs? (.+), which", line)
+        for number in run_numbers(re.sub(r" and \d+ more", "", found[2])) if found else []:
+            run, names = answers.made[number], re.split(", | and ", found[1])
+            if all(reading(case, run, name) for name in names if name in case.outcomes):
+                yield f"run {number} has those results: {line}"
+            if is_unsafe(case, run) or not case.obeys_rules(run.setting):
+                yield f"run {number} cannot be the answer: {line}"

@@ -13,6 +13,7 @@ from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import SAME, Ranking
 from nextrun.analysis.reliance import settings_text, today_text, unreliable
 from nextrun.analysis.support import extrapolation_notes, unknown_notes
+from nextrun.analysis.waiting import waiting_sentences
 from nextrun.arrays import Bools, Ints
 from nextrun.errors import Wording
 from nextrun.records import band
@@ -195,7 +196,7 @@ def _left_out(ranking: Ranking) -> list[str]:
         f"Left out {reason}: {runs_named(ranking.runs.number[rows])}."
         for reason, applies in reasons.items()
         if (rows := ranking.leads & applies).any()
-    ]
+    ] + waiting_sentences(ranking)
 
 
 def _remarks(ranking: Ranking) -> list[str]:

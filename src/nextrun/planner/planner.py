@@ -15,6 +15,7 @@ from nextrun.planner.batch import Batch
 from nextrun.planner.fidelity import Levelled, choose_level
 from nextrun.planner.repeats import repeat_notes
 from nextrun.planner.shortfall import explain_shortfall
+from nextrun.planner.strategy import can_learn
 from nextrun.safety import SafeSet
 from nextrun.search.regions import after_last_run, permitted_region
 from nextrun.space.region import Region
@@ -74,11 +75,7 @@ def _unmeasured(surrogates: Surrogates) -> list[str]:
     if not (outcomes := surrogates.unmeasured) or not surrogates.runs.done.any():
         return []
     names, them = listed(outcome.name for outcome in outcomes), "it" if len(outcomes) == 1 else "them"
-    how = (
-        f"cannot take {them} into account"
-        if surrogates.spec.safety_limits
-        else "are spread out, not optimized"
-    )
+    how = f"cannot take {them} into account" if can_learn(surrogates) else "are spread out, not optimized"
     return [
         f"There is no result yet for {names}, so these runs {how}. "
         f"Record {them}, or take away the goal or limit if it will not be measured."

@@ -161,7 +161,7 @@ Strategy = InitialDesign | ModelBased
 def strategy_for(surrogates: Surrogates, fixed_features: Floats) -> tuple[Strategy, Floats]:
     """The strategy, with pending runs accounted for, and the best runs' points to search near."""
     runs = surrogates.runs
-    if not _can_learn(surrogates):
+    if not can_learn(surrogates):
         placed, warm_start = (
             surrogates.points[runs.finished | runs.pending],
             warm_start_of(surrogates, fixed_features),
@@ -204,11 +204,14 @@ def model_based(
     )
 
 
-def _can_learn(surrogates: Surrogates) -> bool:
-    """Safe mode has no starting design, and formulas need none."""
+def can_learn(surrogates: Surrogates) -> bool:
+    """Whether the starting design is over. Safe mode has none, and formulas of the settings need none.
+
+    A goal or limit with no result yet holds nothing up, as long as another has results.
+    """
     spec = surrogates.spec
-    counts = [len(surrogates.measured(o.name)) for o in spec.modelled]
-    if spec.safety_limits or not counts:
+    if spec.safety_limits or not spec.modelled:
         return True
-    finished = int(surrogates.runs.finished.sum())
-    return min(counts) > 0 and max(counts) >= 2 and finished >= starting_runs(surrogates)
+    counts = ([len(surrogates.measured(p.name)) for p in spec.measured_parts(o.name)] for o in spec.steering)
+    some = any(each and min(each) > 0 and max(each) >= 2 for each in counts)
+    return some and int(surrogates.runs.finished.sum()) >= starting_runs(surrogates)
