@@ -38,8 +38,11 @@ class Composite(Quantity):
         return self.surrogate
 
     def noise(self, marginal: Marginal) -> Floats | float:
-        assert isinstance(marginal, SampledMarginal) and marginal.noise is not None
-        return marginal.noise
+        return np.array([part.noise for part in self.surrogate.parts]) @ _squared_slopes(marginal)
+
+    def log_reachable(self, lead: Floats, marginal: Marginal) -> Floats | float:
+        """It falls by 1 for each standard deviation of their readings that the parts would have to move."""
+        return np.asarray(np.minimum(lead, 0) / np.sqrt(_squared_slopes(marginal).sum(axis=0)))
 
     def fantasize(self, x: Floats, exactly: bool = False) -> Self:
         return replace(self, surrogate=self.surrogate.fantasize(x, exactly)) if len(x) else self
@@ -63,6 +66,11 @@ class Composite(Quantity):
         return np.asarray(self.sign * (best[0] - best[1:, None]))
 
 
+def _squared_slopes(marginal: Marginal) -> Floats:
+    assert isinstance(marginal, SampledMarginal) and marginal.squared_slopes is not None
+    return marginal.squared_slopes
+
+
 def sampling_planned_runs(context: AcquisitionContext) -> AcquisitionContext:
     """The same context, unless its only objective is such a formula and has a run to beat."""
     if len(context.objectives) != 1 or not len(context.front):
@@ -70,7 +78,7 @@ def sampling_planned_runs(context: AcquisitionContext) -> AcquisitionContext:
     goal, *limits = context.quantities
     if not (isinstance(goal, Measured) and isinstance(goal.surrogate, ComposedSurrogate) and goal.sign):
         return context
-    composite = Composite(
-        goal.surrogate, float(context.front[0, 0]), sign=goal.sign, low=goal.low, high=goal.high
-    )
+    # Each part's σ adds to a distance, so with all of it the runs would creep along beside the known ones.
+    bolder = replace(goal.surrogate, scores=tuning.FORMULA_SD * goal.surrogate.scores)
+    composite = Composite(bolder, float(context.front[0, 0]), sign=goal.sign, low=goal.low, high=goal.high)
     return replace(context, quantities=(composite, *limits))

@@ -139,17 +139,16 @@ class JointSamples:
             shared[i] = root @ surrogate.parts[i].covariance(self._x, x)
         own = np.sqrt(np.maximum(sds**2 - (shared**2).sum(axis=1), 0))
         loadings = np.concatenate([shared, own[:, None]], axis=1)
-        noises = np.array([[part.noise] for part in surrogate.parts]) / sds**2
         for rows in _blocks(len(x), self._scores[..., 0].size):
             values = surrogate.function(
                 x[rows], list(means[:, None, rows] + self._scores @ loadings[..., rows])
             )
             values[:, np.isnan(values).all(axis=0)] = surrogate.undefined
             marginal = SampledMarginal.of(values[0], values[1:] + shift)
-            # Each part's noise counts as much as its doubt moves the formula there.
+            # The formula's variance is shared out by how closely its samples follow those of each part.
             shares = (self._scores[:, 1:, -1] @ np.nan_to_num(values[1:] - values[0])) ** 2 + 1e-30
-            noise = marginal.sd**2 * (shares * noises[:, rows]).sum(axis=0) / shares.sum(axis=0)
-            found.append(replace(marginal, noise=noise))
+            squared = shares / shares.sum(axis=0) * (marginal.sd / sds[:, rows]) ** 2
+            found.append(replace(marginal, squared_slopes=squared))
         return SampledMarginal.joined(found)
 
 

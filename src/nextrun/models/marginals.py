@@ -96,9 +96,7 @@ class SampledMarginal(Marginal):
     """
 
     quantiles: Floats  # knots × points
-    noise: Floats | None = (
-        None  # the variance of a new reading around the true value, where it was worked out
-    )
+    squared_slopes: Floats | None = None  # of a formula by each of its parts, as parts × points
 
     @classmethod
     def of(cls, mean: Floats, samples: Floats) -> "SampledMarginal":
@@ -115,7 +113,7 @@ class SampledMarginal(Marginal):
         """Of the points of one block after another."""
         if len(blocks) == 1:
             return blocks[0]
-        names = ["mean", "sd", "quantiles", "noise"][: 3 if blocks[0].noise is None else 4]
+        names = ["mean", "sd", "quantiles", "squared_slopes"][: 3 if blocks[0].squared_slopes is None else 4]
         return cls(*(np.hstack([getattr(block, name) for block in blocks]) for name in names))
 
     def trimmed(self, sign: float) -> "SampledMarginal":

@@ -21,7 +21,7 @@ from nextrun.acquisition import (
     spread,
     swept_weights,
 )
-from nextrun.acquisition.composite import sampling_planned_runs
+from nextrun.acquisition.composite import Composite, sampling_planned_runs
 from nextrun.acquisition.compromise import Compromise, expected_compromise
 from nextrun.acquisition.from_surrogates import context_of
 from nextrun.arrays import Floats, Score
@@ -150,7 +150,10 @@ class ModelBased:
 
         def bonus(forecast: Forecast) -> Floats:
             behind = np.minimum(context.lead(forecast), 0) if focus else 0
-            return log_size + log_novelty(forecast.x, tried) + focus * behind
+            total = log_size + log_novelty(forecast.x, tried) + focus * behind
+            if isinstance(goal := context.objectives[0], Composite):  # a surprise can only be in its parts
+                total += goal.log_reachable(context.lead(forecast), forecast.marginals[0])
+            return total
 
         return bonus
 
