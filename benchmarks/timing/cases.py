@@ -29,6 +29,7 @@ MESSY = Workload(60, messy=True)
 SCALES = cube(4) | {"scale": {"values": ["bench", "pilot"], "final": "pilot", "run_cost": [1, 10]}}
 FORMULA = {"expect": "a + (x0 - b) ** 2", "constants": {"a": [0, 2], "b": [0, 1]}}
 SPECIFIED = Workload(60, cube(8), objectives=0, specifications=4)
+SPECTRA = Workload(60, points=2000)
 SCATTERED = {name: keys | {"tolerance": 0.02} for name, keys in cube(6).items()}
 
 STATUS = Verb(methodcaller("status"), ["status"], "/api/status")
@@ -53,6 +54,11 @@ FEATURES = {
     "formula-small": (Workload(12, expect=FORMULA), suggesting(4)),
     "cheap-runs-small": (Workload(40, SCALES), suggesting(4)),
     "cheap-runs-2k": (Workload(2_000, SCALES), suggesting(4)),
+    "curve-small": (replace(SPECTRA, points=8), suggesting(4)),
+    "curve-2000": (SPECTRA, suggesting(4)),
+    "curve-2000-record": (replace(SPECTRA, recorded=False), recording("runs.csv")),
+    "curve-2000-status": (SPECTRA, STATUS),
+    "curve-2000-report": (SPECTRA, REPORT),
     "safe-small": (Workload(40, limit=SAFE), suggesting(4)),
     "window-small": (SPECIFIED, WINDOW),
     "window-12": (replace(SPECIFIED, parameters=cube(12), objectives=1, specifications=2), WINDOW),

@@ -40,6 +40,7 @@ class Workload:
     molecules: int = 0  # levels of one more parameter, each with a SMILES
     messy: bool = False  # slips, lots, dates, a drift, readings under a detection limit, and pass or fail
     expect: dict = field(default_factory=dict)  # more keys of the first objective
+    points: int = 0  # the objective is a spectrum of so many, to be matched
     aim: str = "best"
     seed: int = 0  # of the settings
     recorded: bool = True  # otherwise the runs are only in runs.csv
@@ -52,6 +53,9 @@ class Workload:
         outcomes |= {f"z{i}": {"max": 1.3} for i in range(self.specifications)}
         measured = list(outcomes)
         outcomes |= {"y0": outcomes["y0"] | self.expect} if self.expect else {}
+        if self.points:
+            wanted = _spectra(np.full((1, 6), 0.4), self.points)[0].round(4).tolist()
+            outcomes["y0"] = {"at": {"from": 1, "to": self.points, "step": 1}, "goal": wanted}
         parameters = dict(self.parameters)
         document = {"seed": 0, "aim": self.aim, "rules": list(self.rules), "method": self.method}
         if self.messy:
@@ -83,6 +87,9 @@ class Workload:
         if self.seed or self.related:  # related campaigns share their optimum
             rng = np.random.default_rng(0)
         runs = _measured(settings, measured, rng)
+        if self.points:
+            spectra = rng.normal(_spectra(settings.to_numpy(float), self.points), 0.003).round(4)
+            runs = runs.drop(columns="y0").join(pd.DataFrame(spectra).rename(columns=lambda j: f"y0_{j + 1}"))
         runs = _messy(runs, rng) if self.messy else runs
         runs.to_csv(folder / "runs.csv", index=False)
         if self.workbook:
@@ -114,6 +121,15 @@ def _measured(settings: pd.DataFrame, outcomes: list[str], rng: np.random.Genera
     x = settings.iloc[:, :6].rank(pct=True).to_numpy(float)
     bowls = {name: ((x - rng.random(x.shape[1])) ** 2).sum(axis=1) for name in outcomes}
     return settings.assign(**{name: rng.normal(y, 0.01).round(4) for name, y in bowls.items()})
+
+
+def _spectra(x: np.ndarray, points: int) -> np.ndarray:
+    """What three bands let through. Six parameters set their heights and shift them."""
+    places = np.linspace(0, 1, points)
+    bands = (
+        x[:, [j]] * np.exp(-(((places - 0.2 - 0.25 * j - 0.1 * x[:, [j + 3]]) / 0.1) ** 2)) for j in range(3)
+    )
+    return np.exp(-sum(bands))
 
 
 def _messy(runs: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:

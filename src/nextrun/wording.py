@@ -90,6 +90,11 @@ def signed(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
+def readable(frame: pd.DataFrame, spec: Spec) -> pd.DataFrame:
+    """A table to read: signed, and with only the ends of a long curve."""
+    return signed(frame.loc[:, ~frame.columns.isin(spec.hidden)] if spec.hidden else frame)
+
+
 def cell_text(column: str, value: Any, spec: Spec) -> str:
     """One cell of a table of runs: a setting exactly, an outcome or an estimate rounded."""
     if not isinstance(value, float):

@@ -17,7 +17,7 @@ def surrogates_of(parameters, outcomes, rows=(), **more):
     """Rows are a list of dicts or a dict of columns. They are done unless they have a status."""
     spec = load_spec({"parameters": parameters, "outcomes": outcomes, **more})
     table = pd.DataFrame(rows)
-    table = table.reindex(columns=[*parameters, *outcomes, "status", "batch"])
+    table = table.reindex(columns=[*parameters, *(o.name for o in spec.outcomes), "status", "batch"])
     runs = Runs(
         number=np.arange(1, len(table) + 1),
         status=table["status"].astype(object).fillna("done").to_numpy(object),

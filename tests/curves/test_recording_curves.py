@@ -139,3 +139,40 @@ def test_readings_outlive_edits_of_the_curve(tmp_path):
     with pytest.raises(NextrunError, match='add was = "released" to'):
         renamed()
     assert renamed(was="released").loc[0, "free"] == 2
+
+
+def test_a_sheet_with_a_row_for_each_place_is_read_once_its_keys_are_given(tmp_path):
+    rows = "".join(f"M1,1,{place},{value}\n" for place, value in zip(AT, WANTED, strict=True))
+    path = saved(tmp_path, "Mix,x,Time,Released (%)\n" + rows + "M2,2,1,30\n")
+    with pytest.raises(NextrunError, match=r'id = "Mix"\n  long = \{ value = "Released \(%\)", at = "Time"'):
+        campaign().record(path)
+    lab = campaign(sheet={"id": "Mix", "long": {"value": "Released (%)", "at": "Time"}})
+    lab.record(path)
+    assert lab.runs()[["x", *POINTS]].fillna(0).to_numpy().tolist() == [[1, *WANTED], [2, 30, 0, 0, 0]]
+    with pytest.raises(NextrunError, match="It needs name"):
+        campaign(sheet={"id": "Mix", "long": {"value": "Released (%)"}})
+
+
+def test_a_place_that_the_curve_lacks_is_kept_and_named(tmp_path):
+    lab = campaign(sheet={"id": "Mix", "long": {"name": "Test", "value": "Result", "at": "h"}})
+    receipt = lab.record(saved(tmp_path, "Mix,x,Test,h,Result\nM1,1,released,1,20\nM1,1,released,3,55\n"))
+    assert "released_3" in " ".join(receipt.notes)
+    assert lab.runs().loc[0, ["released_1", "released_3"]].tolist() == [20, 55]
+
+
+def test_replicate_curves_are_averaged_and_a_curve_is_erased_by_its_name():
+    lab = campaign(replicates=["A", "B"], more={"mass": {}})
+    lab.record({"x": 1, "A": [10, 40, 70, 90], "B": [20, 42, 72, 92], "mass": 3})
+    assert lab.runs().loc[0, POINTS].tolist() == [15, 41, 71, 91]
+    lab.erase(1, "released")
+    assert lab.runs().loc[0, POINTS].isna().all()
+
+
+def test_the_terminal_takes_a_long_curve_as_one_word_and_shows_its_ends(cli, tmp_path):
+    plan = "parameters.x.range = [0, 10]\noutcomes.y = { at = { from = 1, to = 20, step = 1 }, goal = 1 }"
+    file = saved(tmp_path, plan, "plan.toml")
+    assert "y=...;..." in cli("suggest", file).err
+    cli("record", file, "--run", 1, "y=" + ";".join(["", *map(str, range(2, 21))]))
+    assert "y_20" in (table := cli("runs", file).out)
+    assert "y_19" not in table
+    assert ",2,3,4," in cli("runs", file, "--format", "csv").out

@@ -24,7 +24,8 @@ def test_every_figure_has_a_method_whose_result_plotly_accepts():
     shapes = ("three objectives", "log, list and category", "rule", "safety", "pca")
     guessed = {"x0": {"range": [0, 1], "guess": 0.5}}
     others = (surrogates_of(parameters, {"y": MAX}, shifted) for parameters in (cube(1), guessed))
-    for surrogates in (*(SHAPES[shape]() for shape in shapes), *others):
+    curved = surrogates_of(cube(1), {"y": {"at": [1, 2], "goal": 1}}, {"x0": x, "y_1": x, "y_2": x**2})
+    for surrogates in (*(SHAPES[shape]() for shape in shapes), *others, curved):
         figures = Figures(surrogates)
         for name in {entry.name for entry in figures.catalogue()} - seen:
             assert getattr(figures, name)().data

@@ -6,7 +6,7 @@ from nextrun.analysis.best import no_best_reason, value_text, where_text
 from nextrun.analysis.progress import EXACT_OBJECTIVES, volume
 from nextrun.analysis.ranking import Ranking
 from nextrun.arrays import Floats
-from nextrun.spec import Outcome
+from nextrun.spec import CurveScore, Outcome
 from nextrun.wording import (
     amount,
     counted,
@@ -47,11 +47,15 @@ def _span(ranking: Ranking, outcome: Outcome) -> str:
 
 def _results(ranking: Ranking, row: int) -> str:
     outcomes = ranking.spec.objectives or ranking.spec.limits
-    text = listed(
-        f"{o.name} = {value_text(ranking.values[o.name][row], o, ranking.readings[o.name].side[row])}"
-        for o in outcomes
-    )
+    text = listed(_result(ranking, outcome, row) for outcome in outcomes)
     return text if ranking.replicates[row] == 1 else f"{text} (the mean of {ranking.replicates[row]:,} runs)"
+
+
+def _result(ranking: Ranking, outcome: Outcome, row: int) -> str:
+    name, readings = outcome.name, ranking.readings[outcome.name]
+    if isinstance(outcome, CurveScore) and outcome.goal:
+        return f"{name} at a distance of {amount(readings.value[row], outcome, 3)} from the wanted curve"
+    return f"{name} = {value_text(readings.value[row], outcome, readings.side[row])}"
 
 
 def _settings(ranking: Ranking, row: int) -> str:

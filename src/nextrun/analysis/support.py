@@ -13,7 +13,7 @@ FAR_SD = 0.5  # of the readings' own standard deviation
 def unknown_notes(surrogates: Surrogates) -> list[str]:
     """For each outcome that has readings and no prediction yet."""
     notes = []
-    for outcome in surrogates.spec.outcomes:
+    for outcome in surrogates.spec.shown:
         if surrogates.known(outcome.name) or not surrogates.model(outcome.name):
             continue
         readings = surrogates.readings(outcome.name)[surrogates.measured(outcome.name)]

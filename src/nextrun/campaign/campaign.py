@@ -143,6 +143,7 @@ class Campaign:
         view.version_with(table.units)  # refuses a second unit before its values are compared
         ids = set(self._sheet_ids().values()) if ID_COLUMN in map(str.casefold, table.extras) else ()
         erase = {view.run(n).number: [c] if isinstance(c, str) else c for n, c in (erase or {}).items()}
+        erase = {number: view.spec.with_points(names) for number, names in erase.items()}
         options = RecordOptions(
             correct, new, dry_run, confirm, seen_by_run(view, seen), erase, ids, skip_unknown
         )

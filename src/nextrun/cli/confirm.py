@@ -9,13 +9,16 @@ from nextrun.cli.console import printable, say
 from nextrun.drafting import MOST_ASKED, ROLES, Answers, Proposal, Survey
 from nextrun.errors import NextrunError
 from nextrun.sheets import fold, is_number, parse_number, quoted
+from nextrun.spec.curves import FEW_POINTS
 
 
 def show_roles(survey: Survey) -> None:
     columns = survey.roles.values()
     width = min(40, max(len(column.header) for column in columns))
-    for number, column in enumerate(columns, 1):
-        say(f"{number:>3}  {column.header:<{width}}  {column.role:<9}  {column.reason}".rstrip())
+    inner = {c for curve in survey.curves if len(curve.readings) > FEW_POINTS for c in curve.columns[2:-1]}
+    for number, (column, each) in enumerate(survey.roles.items(), 1):
+        if column not in inner or each.role != "result":
+            say(f"{number:>3}  {each.header:<{width}}  {each.role:<9}  {each.reason}".rstrip())
 
 
 def cell_meanings(words: Iterable[str]) -> dict[tuple[str, str], float | str]:

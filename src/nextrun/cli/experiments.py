@@ -88,7 +88,10 @@ def hand_out(
     if out is not None:
         advise("Fill in the results, save the sheet, then record it", "record", file, out)
     else:
-        blanks = (f"{outcome.name}=..." for outcome in spec.asked)
+        together = {c: name for name, columns in spec.long_curve_columns.items() for c in columns}
+        blanks = dict.fromkeys(
+            f"{together[o.name]}=...;..." if o.name in together else f"{o.name}=..." for o in spec.asked
+        )
         advise("Record each result", "record", file, "--run", numbers[0], *blanks)
         advise("Or get a sheet to fill in", "pending", file, "--out", "runs.xlsx")
 

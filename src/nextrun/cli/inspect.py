@@ -148,7 +148,11 @@ def predict(
         with Working("Fitting the models"):
             table = campaign.predict(given, fixed=fixed_settings(fix, campaign), sheet=sheet)
         output.show(table)
-        unknown = [o.name for o in campaign.spec.measured if table[f"{o.name}_predicted"].isna().any()]
+        unknown = [
+            o.name
+            for o in campaign.spec.measured
+            if o.name not in campaign.spec.hidden and table[f"{o.name}_predicted"].isna().any()
+        ]
     if unknown:
         say(f"There is no prediction for {', '.join(unknown)} until a result is recorded.")
 

@@ -9,9 +9,10 @@ from rich.cells import cell_len
 from nextrun.cli.console import printable
 from nextrun.sheets import Columns, is_empty
 from nextrun.spec import Spec
-from nextrun.wording import cell_text, estimate_text, signed, text_of
+from nextrun.wording import cell_text, estimate_text, readable, text_of
 
 GAP = "  "
+ONLY_ENDS = "Only the ends of a long curve are shown. For every point, add --format csv."
 _WHOLE_PART = re.compile(r"\D*\d+")
 
 
@@ -27,14 +28,19 @@ class _Column:
 
 def layout(table: Columns, spec: Spec, width: int | None, rounded: bool = False) -> str:
     """The table as text. Stored values are exact; `rounded` is for outcomes that may be means."""
-    units, table = _units(spec), table if isinstance(table, dict) else signed(table)
+    units, whole = _units(spec), table
+    if isinstance(table, dict):
+        table = {name: column for name, column in table.items() if name not in spec.hidden}
+    else:
+        table = readable(table, spec)
     has_units = any(name in units for name in table)
     columns = []
     for name, cells in _cells(table, spec, rounded).items():
         heading = [name, units.get(name, "")] if has_units else [name]
         numeric = table[name].dtype.kind in "biuf"
         columns.append(_aligned(heading, _on_the_point(cells) if numeric else cells, right=numeric))
-    return "\n\n".join(map(_joined, _blocks(columns, width)))
+    note = [] if spec.hidden.isdisjoint(whole) else [ONLY_ENDS]
+    return "\n\n".join([*map(_joined, _blocks(columns, width)), *note])
 
 
 def _units(spec: Spec) -> dict[str, str]:

@@ -20,6 +20,12 @@ class Demo:
     batch: int = 1
     earlier: Sequence[Mapping[str, float]] = ()  # settings measured before the first suggestion
 
+    def unit_of(self, column: str) -> str | None:
+        """Of an outcome, or of a curve's point."""
+        outcomes = self.document["outcomes"]
+        unit: str | None = outcomes[column if column in outcomes else column.rpartition("_")[0]].get("unit")
+        return unit
+
     def using(self, **method: str) -> "Demo":
         """The same demo with these keys under [method]."""
         return replace(self, document={**self.document, "method": method})
@@ -145,6 +151,31 @@ _ALL = [
         processes.granulation,
         noise={"size": 6, "moisture": 0.08, "dissolved": 0.7},
         runs=24,
+        batch=4,
+    ),
+    Demo(
+        "dissolution",
+        "A tablet that must match a dissolution profile",
+        {
+            "parameters": {
+                "polymer": {"range": [10, 45], "step": 0.5, "unit": "%"},
+                "lactose": {"range": [0, 40], "step": 0.5, "unit": "%"},
+                "coat": {"range": [0, 6], "step": 0.1, "unit": "%"},
+                "hardness": {"range": [60, 180], "step": 5, "unit": "N"},
+            },
+            "outcomes": {
+                "released": {
+                    "at": processes.HOURS,
+                    "at_unit": "h",
+                    "goal": [8, 25, 54, 73, 85, 95],
+                    "unit": "%",
+                    "possible": [0, 100],
+                }
+            },
+        },
+        processes.dissolution,
+        noise={f"released_{hours}": 0.5 for hours in processes.HOURS},
+        runs=20,
         batch=4,
     ),
     Demo(

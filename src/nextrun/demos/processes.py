@@ -65,6 +65,20 @@ def granulation(settings: Columns) -> Columns:
     }
 
 
+HOURS = [1, 2, 4, 6, 8, 12]
+
+
+def dissolution(settings: Columns) -> Columns:
+    """A coat delays a tablet's release, polymer slows it, and lactose steepens it. It is made up."""
+    polymer, lactose, coat = settings["polymer"], settings["lactose"], settings["coat"]
+    slowness = 1.5 * np.exp(0.055 * polymer - 0.012 * lactose) * (settings["hardness"] / 100) ** 0.5
+    curve = {}
+    for hours in HOURS:
+        wet = np.logaddexp(0, 3 * (hours - 0.3 * coat)) / 3
+        curve[f"released_{hours}"] = -100 * np.expm1(-((wet / slowness) ** (0.7 + 0.015 * lactose)))
+    return curve
+
+
 def three_wells(settings: Columns) -> Columns:
     x = settings["x"]
     density = np.exp(-0.5 * ((x - 1.6) / 0.45) ** 2) / (0.45 * np.sqrt(2 * np.pi))

@@ -115,7 +115,7 @@ def _measure(demo: Demo, settings: pd.DataFrame, rng: np.random.Generator) -> pd
     for name, noise in demo.noise.items():
         decimals = 1 - math.floor(math.log10(noise))  # an instrument shows one digit past its noise
         readings[name] = (readings[name] + rng.normal(0, noise, len(readings))).round(decimals)
-        if demo.document["outcomes"][name].get("unit") == "%":
+        if demo.unit_of(name) == "%":
             readings[name] = readings[name].clip(0, 100)
     readings["status"] = np.where(readings.isna().all(axis=1), "failed", "done")
     return settings.join(readings)

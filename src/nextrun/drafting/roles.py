@@ -1,7 +1,7 @@
 """A role for each column of old data, proposed by a few rules for the user to confirm."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -44,9 +44,12 @@ class Proposal:
 
 
 def propose_roles(
-    columns: Sequence[SheetColumn], named: dict[SheetColumn, Role], replicates: Sequence[Replicates]
+    columns: Sequence[SheetColumn],
+    named: dict[SheetColumn, Role],
+    replicates: Sequence[Replicates],
+    points: Mapping[SheetColumn, str],
 ) -> dict[SheetColumn, Proposal]:
-    """Each rule decides only the columns that those before it left open."""
+    """Each rule decides only the columns that those before it left open. `points` has their curves' names."""
     found: dict[SheetColumn, Verdict] = {column: (role, "") for column, role in named.items()}
 
     def undecided() -> list[SheetColumn]:
@@ -55,7 +58,7 @@ def propose_roles(
     found |= {c: ("extra", "is about single readings") for c in undecided() if _about_readings(c)}
     for status in [c for c in undecided() if "status" not in named.values() and status_words(c)][:1]:
         found[status] = "status", "says whether the run worked"
-    pooled = {column for group in replicates for column in group.columns}
+    pooled = {column for group in replicates for column in group.columns} | points.keys()
     found |= {c: ("extra", why) for c in undecided() if c not in pooled and (why := bookkeeping(c))}
     if len(undecided()) > 2 and columns[0] in undecided() and _numbers_the_rows(columns[0]):
         found[columns[0]] = "extra", "numbers the rows"
@@ -64,6 +67,7 @@ def propose_roles(
     for goal in [] if goals else sorted(numeric, key=lambda c: (*_promise(c), c in pooled))[-1:]:
         found[goal] = "minimize" if goal.words & words.TO_MINIMIZE else "maximize", "is a guess at the goal"
         goals = [goal]
+    found |= {c: ("result", f"is a point of the curve {points[c]}") for c in undecided() if c in points}
     for group in replicates:
         role: Role = next((found[column][0] for column in group.columns if column in found), "result")
         goals += group.columns if role in GOALS else ()

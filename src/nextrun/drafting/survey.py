@@ -8,6 +8,7 @@ import numpy as np
 
 from nextrun.capacity import MAX_LONG_ROWS, MAX_RUNS
 from nextrun.drafting.columns import SheetColumn
+from nextrun.drafting.curves import find_curves
 from nextrun.drafting.exports import by_sample, sample_column, with_settings
 from nextrun.drafting.relations import conditions
 from nextrun.drafting.replicates import Replicates, find_replicates, numbered_headers
@@ -56,12 +57,15 @@ class Survey:
         )
         self._vouched = list(answers.replicates)
         named = self._take_answers()
-        groups = (_agreeing(group, named) for group in find_replicates(self.columns, self._vouched))
+        self.curves = find_curves(self.columns, {c for c, role in named.items() if role not in OUTCOMES})
+        points = {column: curve.name for curve in self.curves for column in curve.columns}
+        rest = [column for column in self.columns if column not in points]
+        groups = (_agreeing(group, named) for group in find_replicates(rest, self._vouched))
         self.replicates = [group for group in groups if len(group.readings) > 1]
-        settings = [c for c in self.columns if named.get(c, "parameter") == "parameter" and not c.analyte]
+        settings = [c for c in rest if named.get(c, "parameter") == "parameter" and not c.analyte]
         for column in left_out_parts([c for c in settings if not bookkeeping(c)]):
             column.count_gaps_as_zero()
-        self.roles = propose_roles(self.columns, named, self.replicates)
+        self.roles = propose_roles(self.columns, named, self.replicates, points)
         self.parameters, self.outcomes = self.having("parameter"), self.having(*OUTCOMES)
         sample = sample_column(self.having("extra"), bool(self.parameters))
         self.id = (

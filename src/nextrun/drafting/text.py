@@ -8,14 +8,16 @@ import numpy as np
 import tomlkit
 
 from nextrun.drafting.columns import SheetColumn, name_and_unit, words_of
+from nextrun.drafting.curves import SheetCurve
 from nextrun.drafting.relations import structures_of, unused
 from nextrun.drafting.roles import GOALS, bookkeeping, status_words
-from nextrun.drafting.rules import drafted_rules, only_if, outward
+from nextrun.drafting.rules import drafted_rules, in_rule, only_if, outward
 from nextrun.drafting.survey import MOST_ASKED, Survey
 from nextrun.drafting.vocabulary import YIELDS
 from nextrun.loader.molecules import has_rdkit, is_smiles, means_no_molecule
 from nextrun.sheets import header_key, meaning_of, quoted
 from nextrun.spec import reserved_names
+from nextrun.spec.curves import FEW_POINTS
 from nextrun.spec.readings import impossible, not_detected
 from nextrun.spec.scales import factor_text
 
@@ -27,7 +29,8 @@ def column_names(survey: Survey) -> dict[SheetColumn, str]:
     used = (*survey.parameters, *survey.outcomes)
     shared = {key for key, count in Counter(header_key(column.name) for column in used).items() if count > 1}
     shared |= set(map(header_key, reserved_names(column.name for column in survey.outcomes)))
-    return {c: c.header if header_key(c.name) in shared else c.name for c in survey.columns}
+    names = {c: c.header if header_key(c.name) in shared else c.name for c in survey.columns}
+    return names | {column: point for curve in survey.curves for column, point in curve.points.items()}
 
 
 def outcome_names(survey: Survey) -> dict[SheetColumn, str]:
@@ -181,11 +184,39 @@ def _structures(column: SheetColumn, extras: Sequence[SheetColumn]) -> dict[str,
     return {"smiles": table or True}
 
 
+def _curve_lines(survey: Survey, curve: SheetCurve) -> Iterator[str]:
+    """A point that has a goal becomes a formula, since a curve's own goal is a curve to match."""
+    at, name = list(curve.readings), curve.name
+    steps = np.unique(np.diff(at).round(9)).tolist()
+    even = len(at) > FEW_POINTS and len(steps) == 1
+    keys: dict[str, object] = {"at": {"from": at[0], "to": at[-1], "step": steps[0]} if even else at}
+    repeats = max(map(len, curve.readings.values()))
+    plain = header_key(curve.pattern.replace("{}", "")) == header_key(name)
+    more = {
+        "at_unit": curve.at_unit,
+        "columns": not plain and curve.pattern,
+        "replicates": repeats > 1 and [f"{name} rep{i + 1}" for i in range(repeats)],
+    }
+    keys |= _identity(*curve.columns) | {key: value for key, value in more.items() if value}
+    yield "# A curve. To match one, add goal = [...] with a number for each place. A band has min and max."
+    yield entry(name, keys)
+    points = curve.points
+    for place, columns in curve.readings.items():
+        if goals := [role for c in columns if (role := survey.roles[c].role) in GOALS]:
+            aim = {"formula": in_rule(points[columns[0]]), "goal": goals[0][:3], "unit": columns[0].unit}
+            label = f"{'highest' if goals[0] == 'maximize' else 'lowest'} {name} at {toml(place)}"
+            yield entry(label, {key: value for key, value in aim.items() if value})
+
+
 def _outcome_lines(survey: Survey, names: Mapping[SheetColumn, str]) -> Iterator[str]:
     groups, outcomes = {c: g for g in survey.replicates for c in g.columns}, outcome_names(survey)
+    curves = {column: curve for curve in survey.curves for column in curve.columns}
+    firsts = {curve.columns[0] for curve in survey.curves}
     for column in survey.outcomes:
         role, group = survey.roles[column].role, groups.get(column)
-        if group and column is not group.readings[0]:
+        if column in firsts:
+            yield from _curve_lines(survey, curves[column])
+        if column in curves or (group and column is not group.readings[0]):
             continue
         columns, identity = group.columns if group else (column,), _identity(column)
         if group:

@@ -283,6 +283,11 @@ def _check_headers(spec: Spec) -> Findings:
     named += [] if spec.sheet.date is None else [("sheet.date", spec.sheet.date, "date")]
     if (sample := spec.sheet.id) is not None:
         named.append(("sheet.id", sample, "run" if sample.lower() == "run" else "batch"))
+    if spec.sheet.long and not spec.sheet.long.key:
+        yield (
+            "sheet.long",
+            "It needs name, the header of the analytes. Only the points of one curve do with at.",
+        )
     if spec.sheet.long:
         named += [("sheet.long", header, "") for _, header in spec.sheet.long if header is not None]
     for outcome in spec.outcomes:

@@ -73,14 +73,14 @@ class Curves:
         if len(found) <= len(_BY_PLACE):
             return None
         at, wanted, low, high = found.values()
-        return Curve(whole.name, at, wanted, low, high, whole.unit, entry.get("at_unit"))
+        return Curve(whole.name, at, wanted, low, high, whole.unit, entry.get("at_unit"), whole.replicates)
 
 
 def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _is_sheet(value: object) -> bool:
+def names_sheet(value: object) -> bool:
     return isinstance(value, str) and value.lower().endswith(TABLE_SUFFIXES)
 
 
@@ -94,7 +94,7 @@ def _places(given: Any, sheet: Callable[[str], Floats]) -> Floats:
         if last > first and (last - first) % step:
             raise NextrunError(f"Steps of {step} from {first} do not end at {last}. Correct one of them.")
         given = tuple(float(first + i * step) for i in range(max(int((last - first) / step) + 1, 0)))
-    elif _is_sheet(given):
+    elif names_sheet(given):
         given = tuple(sheet(given)[0].tolist())
     listed = isinstance(given, tuple) and len(given) > 1 and all(map(_is_number, given))
     if not (listed and np.isfinite(given).all() and (np.diff(given) > 0).all()):
@@ -106,7 +106,7 @@ def _places(given: Any, sheet: Callable[[str], Floats]) -> Floats:
 def _by_place(given: Any, at: Floats, name: str, sheet: Callable[[str], Floats]) -> Floats:
     if given is None or _is_number(given):
         given = (given,) * len(at)
-    elif _is_sheet(given):
+    elif names_sheet(given):
         places, values = sheet(given)
         if at[0] < places[0] or at[-1] > places[-1]:
             raise NextrunError(

@@ -14,6 +14,7 @@ from tomlkit.items import Array, Float, InlineTable, Integer, Item, String
 
 from nextrun.errors import NextrunError
 from nextrun.loader.statements import KEY, KEY_PART, KeyPath, Statement, statements
+from nextrun.loader.toml_text import toml_loads
 
 _LONG_LIST = 90  # characters
 
@@ -25,8 +26,8 @@ def rewritten(text: str, document: Mapping[str, Any], names: Mapping[KeyPath, st
     renamed = "".join(_renamed(statement, names or {}) for statement in statements(ended))
     file = _File(renamed)
     try:
-        file.change((), tomllib.loads(renamed), document)
-        if tomllib.loads(file.text) == document:
+        file.change((), toml_loads(renamed), document)
+        if toml_loads(file.text) == document:
             return file.text.replace("\n", newline)
     except tomllib.TOMLDecodeError:
         pass

@@ -1,5 +1,6 @@
 """TOML as the standard parser reads it, with advice on the mistakes that people make."""
 
+import math
 import re
 import tomllib
 from typing import Any
@@ -42,6 +43,11 @@ _ADVICE = (
 )
 
 
+def toml_loads(text: str) -> dict[str, Any]:
+    """Every nan is the one object, so that lists which hold it can be compared."""
+    return tomllib.loads(text, parse_float=lambda number: math.nan if "nan" in number else float(number))
+
+
 def parse_toml(text: str, origin: str) -> dict[str, Any]:
     lines = text.rstrip().split("\n")
 
@@ -51,7 +57,7 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
         return NextrunError(f"In {origin}, line {line}: {message}{quoted}", [Fault(message, row=line)])
 
     try:
-        document = tomllib.loads(text)
+        document = toml_loads(text)
     except RecursionError:
         raise NextrunError(
             f"In {origin}, brackets are nested too deeply. A list holds numbers or text."

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from nextrun.report import front_charts, head_start_charts, maps, model_charts, run_charts, window_map
+from nextrun.report.curve_chart import curve_chart, run_choices
 from nextrun.report.scene import Scene
 from nextrun.report.style import Chart
 from nextrun.spec import Outcome
@@ -93,12 +94,19 @@ def _shifted(scene: Scene) -> list[str]:
     return [outcome.name for outcome in scene.spec.measured if shifts_of(scene.surrogates, outcome)]
 
 
+def _curves(scene: Scene) -> list[str]:
+    measured = scene.surrogates.measured
+    return [name for name, curve in scene.spec.curves.items() if any(len(measured(p)) for p in curve.points)]
+
+
 def _limited(scene: Scene) -> list[str]:
     return [outcome.name for outcome in scene.spec.limits if len(scene.surrogates.measured(outcome.name))]
 
 
 def _any_axes(scene: Scene) -> list[Option]:
-    outcomes = sorted(scene.outcomes, key=lambda name: scene.outcomes[name].goal is None)
+    outcomes = [
+        outcome.name for outcome in sorted(scene.spec.shown, key=lambda outcome: outcome.goal is None)
+    ]
     axes = _axes(scene, [*scene.index, *outcomes], scene.leading)
     return axes + _choice("colour", "Colour by", ["state", "batch"])
 
@@ -123,6 +131,15 @@ KINDS = {
         window_map.window_map,
         (Need("a window with two or more ranges", lambda scene: len(window_map.ranged(scene)) > 1),),
         _window_plane,
+    ),
+    "curves": Kind(
+        "Curves",
+        "The measured curves, and the one that is predicted for a run's settings. "
+        "About 9 in 10 readings there should lie in the band.",
+        RESULTS,
+        curve_chart,
+        (Need("a measured curve", _curves),),
+        lambda scene: _choice("outcome", "Curve", _curves(scene)) + _choice("run", "Run", run_choices(scene)),
     ),
     "front": Kind(
         "The trade-off",

@@ -59,6 +59,10 @@ class Figures:
         """The operating window and its set-point, over the probability of meeting the limits."""
         return self._figure("window", x=x, y=y)
 
+    def curves(self, outcome: Name = None, run: int | None = None) -> Figure:
+        """The measured curves, the wanted one, and the prediction for a run: by default, the best."""
+        return self._figure("curves", outcome=outcome, run=None if run is None else str(run))
+
     def front(self) -> Figure:
         """The Pareto front among all runs; parallel coordinates beyond three objectives."""
         return self._figure("front")

@@ -20,7 +20,7 @@ from nextrun.report import confirmation_tables as tables
 from nextrun.report.page import TEMPLATES
 from nextrun.report.run_tables import Table
 from nextrun.storage import local_time
-from nextrun.wording import cell_text, change_text, percent, runs_named, signed, text_of
+from nextrun.wording import cell_text, change_text, percent, readable, runs_named, text_of
 
 ROLES = ("Prepared by", "Reviewed by", "Approved by")
 CHANGES = ("adjusted", "corrected", "removed", "cancelled", "reopened")
@@ -148,7 +148,7 @@ def _set_aside(subject: Subject) -> Blocks:
 
 def _every_run(subject: Subject) -> Blocks:
     spec, surrogates = subject.ranking.spec, subject.ranking.surrogates
-    runs = signed(subject.runs).drop(columns="batch")
+    runs = readable(subject.runs, spec).drop(columns="batch")
     runs = runs.reindex(columns=[name for name in subject.runs if name in runs])
     runs["date"] = runs["date"].str[:10]
     columns = {
@@ -156,7 +156,9 @@ def _every_run(subject: Subject) -> Blocks:
         for name in runs
     }
     marked = {
-        o.name: surrogates.set_aside(o.name) for o in spec.measured if len(surrogates.set_aside(o.name))
+        o.name: surrogates.set_aside(o.name)
+        for o in spec.measured
+        if o.name in runs and len(surrogates.set_aside(o.name))
     }
     for name, rows in marked.items():
         for row in rows.tolist():

@@ -54,7 +54,7 @@ def slice_chart(scene: Scene, outcome: str, parameter: str) -> Chart:
     )
     low, high = predictive.interval() if predictive else (mean, mean)
     traces = [
-        *(_intervals if discrete else _band)(along, mean, low, high),
+        *(_intervals if discrete else band)(along, mean, low, high),
         *_runs_on_slice(scene, outcome, parameter, cut.anchor),
     ]
     for name, (values, colour, dash, symbol) in _worth(scene, cut).items():
@@ -80,7 +80,8 @@ def slice_chart(scene: Scene, outcome: str, parameter: str) -> Chart:
     )
 
 
-def _band(along: Floats, mean: Floats, low: Floats, high: Floats) -> list[Part]:
+def band(along: Floats, mean: Floats, low: Floats, high: Floats) -> list[Part]:
+    """A predicted line in its shaded interval."""
     outline = np.concatenate([along, along[::-1]]), np.concatenate([high, low[::-1]])
     return [
         line(*outline, "90% interval", {"width": 0}, fill="toself", fillcolor=BAND, hoverinfo="skip"),

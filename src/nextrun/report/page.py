@@ -23,7 +23,7 @@ STATIC = Path(__file__).with_name("static")
 TEMPLATES = Environment(loader=FileSystemLoader(STATIC), autoescape=True, undefined=StrictUndefined)
 MOST_OUTCOMES = 4  # that get their own copy of a figure
 MOST_SLICES = 6
-STRETCHY = {"progress", "limits", "batch_spread", "importance", "slice"}
+STRETCHY = {"curves", "progress", "limits", "batch_spread", "importance", "slice"}
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ import pandas as pd
 from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.handover import Window
 from nextrun.space.conditions import is_gap
-from nextrun.spec import Outcome, Parameter, Spec
+from nextrun.spec import CurveScore, Outcome, Parameter, Spec
+from nextrun.spec.curves import Curve
 from nextrun.wording import cell_text, estimate_text, listed, setting_text
 
 MOST_BEST, MOST_BATCHES, MOST_PENDING = 200, 30, 96
@@ -56,11 +57,11 @@ class Table:
 
 def best_runs(best: pd.DataFrame, spec: Spec) -> Table:
     """Each outcome's estimate shares a cell with its standard deviation."""
-    width = 1 + len(spec.parameters) + len(spec.outcomes) + len(spec.measured)
+    width = 1 + len(spec.parameters) + 2 * len(spec.shown)
     chosen = best.iloc[thinned(np.arange(len(best)), min(MOST_BEST, MOST_CELLS // width))]
     columns = [("run", _texts(chosen, "run", spec))]
     columns += [(p.label, _texts(chosen, p.name, spec)) for p in spec.parameters]
-    for outcome in spec.outcomes:
+    for outcome in spec.shown:
         signs = chosen.get(f"{outcome.name}_bound", [""] * len(chosen))
         columns.append((outcome.label, list(map(add, signs, _texts(chosen, outcome.name, spec)))))
         if outcome.values:
@@ -115,7 +116,8 @@ def definition(spec: Spec) -> list[tuple[str, str]]:
     """The campaign file in words. It is built from the parts, so a storage address cannot slip in."""
     alike = groupby(spec.parameters, _allowed)
     rows = [(", ".join(parameter.label for parameter in group), allowed) for allowed, group in alike]
-    rows += [(outcome.label, _outcome_text(outcome)) for outcome in spec.outcomes]
+    rows += [(outcome.label, _outcome_text(outcome)) for outcome in spec.typed]
+    rows += [(curve.label, _curve_text(curve)) for curve in spec.curves.values()]
     rows += [("Rule", rule.text) for rule in spec.rules]
     if spec.aim == "window":
         rows.append(("Aim", "a wide operating window"))
@@ -179,6 +181,9 @@ def _allowed(parameter: Parameter) -> str:
 
 def goal_text(outcome: Outcome) -> str:
     """Its goal and limits. Empty for an outcome that is only recorded."""
+    if isinstance(outcome, CurveScore):
+        aim = "as close as possible to the wanted curve" if outcome.goal else "no point outside the band"
+        return ", ".join([aim, *_phrases({"weight {}": outcome.weight})])
 
     def shown(mark: float | None) -> float | str | None:
         return outcome.word(mark) if outcome.worded and mark is not None else mark
@@ -193,6 +198,15 @@ def goal_text(outcome: Outcome) -> str:
         "a safety limit": outcome.safety,
     }
     return ", ".join(_phrases(details))
+
+
+def _curve_text(curve: Curve) -> str:
+    ends = " to ".join(map(setting_text, curve.at[[0, -1]]))
+    text = f"a curve of {len(curve):,} points, from {ends} {curve.at_unit or ''}".rstrip()
+    if curve.long or np.isnan(curve.wanted).all():
+        return text
+    wanted = ("any" if np.isnan(value) else setting_text(value) for value in curve.wanted)
+    return f"{text}; wanted: {listed(wanted, len(curve))}"
 
 
 def _outcome_text(outcome: Outcome) -> str:

@@ -214,8 +214,8 @@ class Scene:
     @cached_property
     def _hover_values(self) -> dict[str, tuple[Floats, Ints, set[int]]]:
         """Each outcome's values, the sides of its bounds, and the rows that are set aside."""
-        aside = {o.name: set(self.surrogates.set_aside(o.name).tolist()) for o in self.spec.outcomes}
-        names = list(self.outcomes)[:MOST_HOVER]
+        names = [outcome.name for outcome in self.spec.shown[:MOST_HOVER]]
+        aside = {name: set(self.surrogates.set_aside(name).tolist()) for name in names}
         return {
             name: (self.places(name), self.surrogates.readings(name).side, aside.get(name, set()))
             for name in names

@@ -20,6 +20,8 @@ from nextrun.sheets.units import is_unit, split_header
 from nextrun.spec import Column, Spec
 from nextrun.spec.curves import Curve
 
+SEPARATOR = ";"  # between the readings of a curve that is typed as one text
+
 
 def read_curve(source: TableSource, column: Column, at_unit: str | None, decimal: str | None) -> Floats:
     """Places and values, as 2 × points in order of place.
@@ -64,29 +66,41 @@ def _numbers(table: Table, j: int, unit: str | None, decimal: Any, problems: Pro
 
 def with_curves_spread(source: Any, spec: Spec) -> Any:
     """Rows from Python in which a curve's name holds all its values, with a column for each point instead."""
+    curves = {
+        name: (curve, columns)
+        for curve in spec.curves.values()
+        for name, columns in ({curve.name: curve.points} | curve.entered).items()
+    }
     if is_frame(source):
-        whole = [c for name, c in spec.curves.items() if name in source and any(map(_is_list, source[name]))]
-        tables = [pd.DataFrame([_spread(c, cell) for cell in source[c.name]], source.index) for c in whole]
-        return pd.concat([source.drop(columns=[c.name for c in whole]), *tables], axis=1) if whole else source
+        whole = [name for name in curves if name in source and any(map(_is_list, source[name]))]
+        tables = [
+            pd.DataFrame([_spread(*curves[n], cell) for cell in source[n]], source.index) for n in whole
+        ]
+        return pd.concat([source.drop(columns=whole), *tables], axis=1) if whole else source
     if isinstance(source, Mapping):
         row = dict(source)
-        for name in (name for name in spec.curves if _is_list(source.get(name))):
-            curve, cell = spec.curves[name], row.pop(name)
-            if any(map(_is_list, cell)):  # a curve for each row
-                row |= pd.DataFrame([_spread(curve, each) for each in cell]).to_dict("list")
-            else:
-                row |= _spread(curve, cell)
+        for name in curves:
+            if isinstance(cell := row.get(name), str) and SEPARATOR in cell:
+                row |= _spread(*curves[name], split_readings(row.pop(name)))
+            elif _is_list(cell) and any(map(_is_list, row[name])):  # a curve for each row
+                row |= pd.DataFrame([_spread(*curves[name], each) for each in row.pop(name)]).to_dict("list")
+            elif _is_list(cell):
+                row |= _spread(*curves[name], row.pop(name))
         return row
     if spec.curves and isinstance(source, list | tuple | Iterator):
         return (with_curves_spread(row, spec) if isinstance(row, Mapping) else row for row in source)
     return source
 
 
+def split_readings(text: str) -> list[str]:
+    return [reading.strip() for reading in text.split(SEPARATOR)]
+
+
 def _is_list(cell: object) -> bool:
     return isinstance(cell, list | tuple | Mapping | np.ndarray | pd.Series)
 
 
-def _spread(curve: Curve, cell: Any) -> dict[str, Any]:
+def _spread(curve: Curve, columns: Sequence[str], cell: Any) -> dict[str, Any]:
     """A list has a value for each place. A dict, or a Series with places as its index, may have fewer."""
     if not _is_list(cell):
         if not pd.isna(cell):
@@ -95,14 +109,14 @@ def _spread(curve: Curve, cell: Any) -> dict[str, Any]:
     if isinstance(cell, pd.Series) and not cell.index.equals(pd.RangeIndex(len(cell))):
         cell = cell.to_dict()
     if isinstance(cell, Mapping):
-        names = dict(zip(curve.at.tolist(), curve.points, strict=True))
+        names = dict(zip(curve.at.tolist(), columns, strict=True))
         if strays := [place for place in cell if not is_number(place) or float(place) not in names]:
             raise NextrunError(f"{strays[0]!r} is not a place of {curve.name}. Nothing was recorded.")
         return {names[float(place)]: value for place, value in cell.items()}
     values: Sequence[Any] = list(cell)
     if len(values) != len(curve):
         raise NextrunError(
-            f"{curve.name} has {len(curve):,} places, and {len(values):,} values were given. Put None where "
-            "one is missing, or give a dict by place. Nothing was recorded."
+            f"{curve.name} has {len(curve):,} places, and {len(values):,} values were given. "
+            "Leave a gap, or None, where one is missing. Nothing was recorded."
         )
-    return dict(zip(curve.points, values, strict=True))
+    return dict(zip(columns, values, strict=True))

@@ -43,14 +43,14 @@ def unit_of(column: Column) -> str | None:
 def header_unit(header: str, column: Column) -> str | None:
     """The unit that a matched header gives. Words in brackets that belong to the name are none."""
     unit, in_name = split_header(header)[1], split_header(column.name)[1]
-    if unit and isinstance(column, Point) and column.place in (p for _, p, _ in _places_in(unit)):
+    if unit and isinstance(column, Point) and column.place in (p for _, p, _ in places_in(unit)):
         return None  # as in 'released (4 h)'
     if not unit or (header_key(header) == header_key(column.name) and same_unit(unit, in_name or unit)):
         return None
     return unit if is_unit(unit) or header_key(header) not in map(header_key, names_of(column)) else None
 
 
-def _places_in(text: str) -> Iterator[tuple[str, float, str]]:
+def places_in(text: str) -> Iterator[tuple[str, float, str]]:
     """Each number in it, between the text before and the text after."""
     for found in _PLACE.finditer(text):
         yield text[: found.start()], float(found[0].replace(",", ".").replace("−", "-")), text[found.end() :]
@@ -103,7 +103,7 @@ class Matcher:
                     yield (2 if same_unit(unit, unit_of(column) or "") else 3 if is_unit(unit) else 4), column
         measured = unit and not _NOT_A_MEASUREMENT.search(fold(unit))
         for text in ([header, stem] if measured else [header]) if self._by_place and not whole else ():
-            for before, place, after in _places_in(text):
+            for before, place, after in places_in(text):
                 yield from ((2, p) for p in self._by_place.get(place, []) if _heads_point(p, before, after))
 
     def _index(self) -> None:

@@ -14,7 +14,7 @@ from nextrun.sheets.numerals import marks_shown, parse_numeral, texts_of
 from nextrun.sheets.problems import ON_THE_FORM, Problem, Problems, literal
 from nextrun.sheets.tables import Analyte, Table, rows_text
 from nextrun.sheets.units import is_unit, same_unit, split_header
-from nextrun.spec import Column, Outcome, Parameter, Point
+from nextrun.spec import Column, CurveScore, Outcome, Parameter, Point
 from nextrun.spec.layout import JOINER, SheetLayout
 
 _NUMBER = re.compile(r"-?\d[\d.e+-]*")
@@ -24,7 +24,7 @@ _REPLICATE_NUMBER = re.compile(r"(rep|repl|replicate|repeat|inj|injection)(no|nr
 def is_long(table: Table, layout: SheetLayout) -> bool:
     """Whether the table has the two columns that `long` names. A campaign still takes wide tables."""
     long = layout.long
-    return long is not None and None not in (place_of(table, long.name), place_of(table, long.value))
+    return long is not None and None not in (place_of(table, long.key), place_of(table, long.value))
 
 
 def widen(
@@ -54,7 +54,7 @@ def widen(
 
 def _places_samples(table: Table, layout: SheetLayout, columns: Sequence[Column]) -> bool:
     """Whether the table has run numbers, or any parameter as a column or as an analyte."""
-    j = place_of(table, layout.long.name) if layout.long else None
+    j = place_of(table, layout.long.key) if layout.long else None
     analytes = set() if j is None else set(per_cell(table.columns[j], shown))
     parameters = Matcher([column for column in columns if isinstance(column, Parameter)])
     return "run" in table.headers or bool(parameters.match([*table.headers, *analytes]))
@@ -213,13 +213,14 @@ class _Widener:
         stem, in_name = split_header(analyte)
         if in_name and is_unit(in_name) and not unit:
             analyte, unit = stem, in_name
-        placed = f"{analyte}_{place}" if place else analyte
+        placed = f"{stem if in_name and is_unit(in_name) else analyte}_{place}" if place else analyte
         for name in dict.fromkeys([placed, analyte]):
             if name not in self.matcher.named and header_key(name) in self.kept:
                 break
             for header in dict.fromkeys([name, _with_unit(name, unit)]):
                 if len(names := list(self.matcher.match([header]))) == 1:
-                    column = self.matcher.named[names[0]]
+                    if isinstance(column := self.matcher.named[names[0]], CurveScore) and place:
+                        continue  # a place that the curve does not have
                     if (bracketed := header_unit(header, column)) in (None, unit):
                         return name, column, unit
                     known = filter(None, [unit_of(column), *column.convert])

@@ -55,11 +55,14 @@ class LongRows:
         long = layout.long
         by_run = layout.id is None or (place_of(table, layout.id) is None and "run" in table.headers)
         self.id = self._needed("run" if by_run else layout.id or "", "id")
-        self._name, self.value = self._needed(long.name, "long.name"), self._needed(long.value, "long.value")
+        self._name = self._needed(long.key, "long.name" if long.name else "long.at")
+        self.value = self._needed(long.value, "long.value")
         unit = self._unit_column(long.unit) if long.unit else None
         at = place_of(table, long.at) if long.at else None  # only some exports have curves
         self.others = [j for j in range(len(table.headers)) if j not in (self._name, self.value, unit, at)]
         self.names, self.analytes = self._texts(self.id), self._texts(self._name)
+        if not long.name:
+            self.analytes = [table.headers[self.value]] * len(table.rows)
         self.places, self.place_units = self._places(at)
         shared = self._unit_in_header(self.value)
         self.units = per_cell(self._texts(unit), lambda text: shared if fold(text) in _NO_UNIT else text)

@@ -10,7 +10,7 @@ from nextrun.sheets.numerals import is_number
 from nextrun.sheets.problems import literal
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import split_header
-from nextrun.spec import Column
+from nextrun.spec import Column, Point, Spec
 from nextrun.spec.layout import LongLayout, SheetLayout
 from nextrun.spec.readings import split_sign
 
@@ -64,17 +64,35 @@ def long_layout(table: Table, outcomes: Sequence[Column] = ()) -> SheetLayout | 
     if value is None or sample is None:
         return None
     pairs = list(zip(texts[sample], texts[name], strict=True))
+    at = _headed(table, _PLACE, [j for j in free if j != sample and j in numeric])
+    readings = set(pairs) if at is None else set(zip(pairs, texts[at], strict=True))
     if not sure:
         # A screen of compounds may have such headers too, but has neither units nor samples in its rows.
         telling = _headed(table, _ANALYTE[:2], [name]), _headed(table, _SAMPLE[:2], [sample]), unit
-        if telling == (None, None, None) or len(set(pairs)) < 1.5 * len(set(texts[sample])):
+        if telling == (None, None, None) or len(readings) < 1.5 * len(set(texts[sample])):
             return None
-    at = _headed(table, _PLACE, [j for j in free if j != sample and j in numeric])
-    if at is not None and len(set(zip(pairs, texts[at], strict=True))) == len(set(pairs)):
+    if len(readings) == len(set(pairs)):
         at = None
     places = {"name": name, "value": value, "unit": unit, "at": at}
     long = LongLayout(**{key: table.headers[j] for key, j in places.items() if j is not None})
     return SheetLayout(id=None if table.headers[sample] == "run" else table.headers[sample], long=long)
+
+
+def curve_layout(table: Table, spec: Spec, taken: Collection[int]) -> SheetLayout | None:
+    """The `id` and `long` of a table with a row for each point of one curve. `taken` columns are known."""
+    free = [j for j, header in enumerate(table.headers) if header and j not in taken]
+    curves = (spec.outcome(curve.points[0]) for curve in spec.curves.values())
+    headings = {key for first in curves if isinstance(first, Point) for key in first.headings if key}
+    keys = ({header_key(header), header_key(split_header(header)[0])} for header in table.headers)
+    value, at = next((j for j, own in enumerate(keys) if own & headings), None), _headed(table, _PLACE, free)
+    sample = _headed(table, _SAMPLE, free)
+    sample = next((j for j in free if j not in (value, at)), None) if sample is None else sample
+    if value is None or at is None or (sample is None and "run" not in table.headers):
+        return None
+    long = LongLayout(value=table.headers[value], at=table.headers[at])
+    return SheetLayout(
+        id=None if sample is None or "run" in table.headers else table.headers[sample], long=long
+    )
 
 
 def sample_header(table: Table) -> str | None:
@@ -98,7 +116,8 @@ def proposal(table: Table, layout: SheetLayout) -> NextrunError:
     roles = {"name": "analytes", "value": "results", "unit": "units", "at": "places on a curve"}
     parts = [f"the samples under '{layout.id}'"] if layout.id else []
     parts += [f"the {roles[key]} under '{header}'" for key, header in long.items()]
-    shape = "a row for each sample and analyte" if long else "the names of samples, and no settings"
+    each = "analyte" if "name" in long else "place"
+    shape = f"a row for each sample and {each}" if long else "the names of samples, and no settings"
     message = f"Nothing was recorded: {table.title} seems to have {shape}. " + Wording(
         "To read it, add under [sheet] in the campaign file:\n  " + "\n  ".join(lines),
         f"The plan has to say so, with {', '.join(parts)}.",

@@ -23,7 +23,7 @@ from nextrun.sheets.long import is_long, widen
 from nextrun.sheets.non_data_rows import RowHints
 from nextrun.sheets.numerals import is_number
 from nextrun.sheets.problems import ON_THE_FORM, Problem, Problems, literal
-from nextrun.sheets.proposals import long_layout, proposal, sample_header
+from nextrun.sheets.proposals import curve_layout, long_layout, proposal, sample_header
 from nextrun.sheets.reader import KnownLevels, Reader, level_words
 from nextrun.sheets.statuses import read_run_numbers, read_statuses
 from nextrun.sheets.table_search import TableSource, find_tables
@@ -140,7 +140,7 @@ def _find(source: TableSource, sheet: str | None, spec: Spec, matcher: Matcher, 
     """The tables of results as they stand, wide or long."""
     layout, long = spec.sheet, spec.sheet.long
     sample = [Column(name=layout.id_label, columns=(layout.id,))] if layout.id and layout.id_label else []
-    own = [*sample, *(Column(name=header) for header in ((long.name, long.value) if long else ()))]
+    own = [*sample, *(Column(name=header) for header in ((long.key, long.value) if long else ()))]
     keys = [[p.name] for p in spec.parameters] if foreign else [["run"], _needed(spec)]
     hints = RowHints(
         level_words([*spec.parameters, *spec.measured]),
@@ -148,7 +148,7 @@ def _find(source: TableSource, sheet: str | None, spec: Spec, matcher: Matcher, 
         [*keys, *([column.name] for column in sample)],
         ["status", *(column.name for column in (*spec.entered, *own))],
         layout.pattern,
-        [layout.id_label or "run", long.name] if long else (),
+        [layout.id_label or "run", long.key] if long else (),
     )
     propose = partial(_propose_keys, spec=spec, matcher=matcher)
     limit = MAX_LONG_ROWS if long else MAX_RUNS
@@ -169,6 +169,8 @@ def _propose_keys(table: Table, spec: Spec, matcher: Matcher) -> None:
         taken = {j for name in found - {"run"} for j in matches[name]}
         free = ["" if j in taken or header == "note" else header for j, header in enumerate(table.headers)]
         if layout := long_layout(replace(table, headers=free), spec.entered):
+            raise proposal(table, layout)
+        if layout := curve_layout(table, spec, taken):
             raise proposal(table, layout)
     unplaced = not spec.sheet.id and found.isdisjoint(["run", *(p.name for p in spec.parameters)])
     if unplaced and found and (header := sample_header(table)):

@@ -29,6 +29,7 @@ class Curve:
     high: Floats
     unit: str | None = None
     at_unit: str | None = None
+    replicates: tuple[str, ...] = ()  # the names of several curves that are read in one run
 
     def __len__(self) -> int:
         return len(self.at)
@@ -36,6 +37,18 @@ class Curve:
     @cached_property
     def points(self) -> tuple[str, ...]:
         return tuple(point_name(self.name, place) for place in self.at.tolist())
+
+    @cached_property
+    def entered(self) -> dict[str, tuple[str, ...]]:
+        """The columns that take its readings: under its name, or under that of each replicate."""
+        names = self.replicates or [self.name]
+        return {name: tuple(point_name(name, place) for place in self.at.tolist()) for name in names}
+
+    @property
+    def hidden(self) -> list[str]:
+        """The columns that tables for a reader leave out. A long curve shows only its two ends."""
+        inner = (name for own in (self.points, *self.entered.values()) if self.long for name in own[1:-1])
+        return [name + ending for name in inner for ending in ("", "_predicted", "_sd", "_bound")]
 
     @property
     def label(self) -> str:

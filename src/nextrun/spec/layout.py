@@ -12,10 +12,15 @@ class LongLayout(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    name: str  # what was measured: the analyte
+    name: str | None = None  # what was measured: the analyte. Without it, all rows are points of one curve
     value: str
     unit: str | None = None
     at: str | None = None  # the place on a curve
+
+    @property
+    def key(self) -> str:
+        """The header of what tells a sample's rows apart."""
+        return self.name or self.at or ""
 
 
 class SheetLayout(BaseModel):

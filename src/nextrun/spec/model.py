@@ -309,11 +309,31 @@ class Spec:
         """In the file's order. A curve may have thousands, so none is looked at but these."""
         return [self.operands[i] for i in sorted(self._positions[n] for n in names if n in self._positions)]
 
+    def with_points(self, names: Iterable[str]) -> list[str]:
+        """With each curve's points in place of its name."""
+        return [p for name in names for p in (self.curves[name].points if name in self.curves else [name])]
+
+    @cached_property
+    def long_curve_columns(self) -> dict[str, tuple[str, ...]]:
+        """The columns that are entered together: by the name of each long curve, or of its replicates."""
+        return {
+            name: own for curve in self.curves.values() if curve.long for name, own in curve.entered.items()
+        }
+
+    @cached_property
+    def hidden(self) -> frozenset[str]:
+        """The columns that tables for a reader leave out: those of a long curve, but for its two ends."""
+        return frozenset(name for curve in self.curves.values() for name in curve.hidden)
+
     @cached_property
     def shown(self) -> tuple[Outcome, ...]:
-        """The outcomes to list for a reader: all but the points of long curves."""
-        long = {name for name, curve in self.curves.items() if curve.long}
-        return tuple(o for o in self.outcomes if not (isinstance(o, Point) and o.curve in long))
+        """The outcomes to list for a reader."""
+        return tuple(outcome for outcome in self.outcomes if outcome.name not in self.hidden)
+
+    @cached_property
+    def typed(self) -> tuple[Outcome, ...]:
+        """The outcomes that have a field of their own on a page: all but the points of long curves."""
+        return tuple(o for o in self.shown if not (isinstance(o, Point) and self.curves[o.curve].long))
 
     def outcomes_in(self, name: str) -> list[str]:
         """The outcomes that a formula of outcomes names."""

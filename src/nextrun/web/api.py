@@ -17,6 +17,7 @@ from nextrun.recording.conflict import NEW as NEW_OPTION
 from nextrun.report import render_report
 from nextrun.runs import Status
 from nextrun.sheets import table_bytes, table_text
+from nextrun.web.curve_fields import spread_fields
 from nextrun.web.inputs import (
     SHEET_BODY,
     FixedQuery,
@@ -118,6 +119,7 @@ def _recorded(request: Request, campaign: Campaign, receipt: Receipt) -> Recorde
     answer.options = ["new"] * any(NEW_OPTION in note for note in receipt.notes)
     if "nextrun-page" in request.headers:
         answer.messages, answer.notes = (list(map(on_page, x)) for x in (receipt.messages, receipt.notes))
+        answer.rows = [{k: v for k, v in row.items() if k not in campaign.spec.hidden} for row in answer.rows]
     if campaign.spec.safety_limits and not receipt.dry_run:
         unsafe = campaign.surrogates().unsafe
         answer.unsafe = sorted(n for n in answer.added + answer.completed + answer.updated if unsafe[n - 1])
@@ -173,7 +175,10 @@ def record(request: Request, campaign: OpenCampaign, results: Results, key: Requ
                 f"Nothing was recorded. The unit of {column.name} is now {column.unit or 'none'}, not "
                 f"{meant or 'none'}. Load the runs again, and check the values."
             )
-    rows = typed_rows(campaign.spec, results.rows) if "nextrun-page" in request.headers else results.rows
+    rows = results.rows
+    if "nextrun-page" in request.headers:
+        rows, results.erase = spread_fields(campaign.spec, rows, results.erase)
+        rows = typed_rows(campaign.spec, rows)
     receipt = campaign.record(rows, request_id=key, **results.model_dump(exclude={"rows", "units"}))
     return _recorded(request, campaign, receipt)
 

@@ -15,6 +15,7 @@ from typing import Any
 
 from nextrun.errors import Fault, NextrunError, Remedy, Wording
 from nextrun.loader import parse_toml, table_source
+from nextrun.loader.curves import names_sheet
 
 _SECRET_LINES = re.compile(
     r"""^[ \t]*["']?storage["']?[ \t]*=[ \t]*(\"{3}|'{3})(?s:.*?)\1.*$"""  # a value over several lines
@@ -108,7 +109,9 @@ def path_keys(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, di
         if isinstance(value, dict):
             yield from path_keys(value, f"{prefix}{key}.")
         elif isinstance(value, str) and (
-            key in ("candidates", "descriptors", "values") or prefix == "related."
+            key in ("candidates", "descriptors", "values")
+            or prefix == "related."
+            or (key in ("at", "goal", "min", "max") and names_sheet(value))
         ):
             yield prefix + key, table, key
 

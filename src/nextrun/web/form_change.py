@@ -9,8 +9,9 @@ from nextrun.editing import NAME_IN_RULE, ask_about_numbers, unconverted
 from nextrun.errors import Fault, Remedy, on_page
 from nextrun.loader import parse_toml
 from nextrun.loader.rewriting import rewritten
-from nextrun.sheets import quoted
+from nextrun.sheets import is_number, quoted
 from nextrun.spec.scales import UNCHANGED, Scale
+from nextrun.web.form_curves import FIELD_OF_CURVE_KEY
 from nextrun.web.form_fields import NEW, WAS, ColumnRow, Mixture, ParameterRow, SetupForm, lines_of
 from nextrun.web.form_keys import Keys, Place, is_blank, keys_of, stated
 from nextrun.web.form_reading import form_of, listed, mixture_in, rule_texts
@@ -99,6 +100,8 @@ class Change:
             return "", None
         number, row = max(owners, key=lambda owner: len(owner[1].name))
         field = rest[len(row.name) + 1 :] or "name"
+        if getattr(row, "kind", "") == "curve":
+            field = FIELD_OF_CURVE_KEY.get(field, field)
         from_file = isinstance(row, ParameterRow) and row.kind == "file"
         field = "file" if field == "values" and from_file else _FIELD_OF_KEY.get(field, field)
         return (f"{section}.{field}", number) if field in type(row).model_fields else ("", None)
@@ -167,7 +170,10 @@ class Change:
         """With today's names."""
 
         def today(word: re.Match[str]) -> str:
-            name = self._names.get((word[1] or "").strip("`"))
+            name = self._names.get(old := (word[1] or "").strip("`"))
+            curve, _, place = old.rpartition("_")
+            if curve in self._names and "at" in self._document.get("outcomes", {}).get(curve, {}):
+                name = name or (f"{self._names[curve]}_{place}" if is_number(place) else None)
             return word[0] if name is None else in_rule(name)
 
         return _WORD.sub(today, expression)
@@ -268,10 +274,11 @@ def _layout(form: SetupForm, faults: list[Fault]) -> Keys:
             table[row.cell] = place.meaning("meaning", row.meaning)
     keys = stated(date=form.date, decimal=form.decimal, status=form.status, pattern=form.pattern)
     long = stated(name=form.long_name, value=form.long_value, unit=form.long_unit, at=form.long_at)
-    for key in ("name", "value") if long else ():
+    needed = ("value",) if "at" in long else ("name", "value")
+    for key in needed if long else ():
         if key not in long:
             faults.append(Fault("An export with a row for each reading needs this header.", f"long_{key}"))
-    keys |= stated(id=form.id, long=long if {"name", "value"} <= long.keys() else None)
+    keys |= stated(id=form.id, long=long if set(needed) <= long.keys() else None)
     keys |= stated(**{key: lines_of(getattr(form, key)) for key in ("blocks", "extras", "done", "failed")})
     worded = (row for row in form.parameters if row.kind in ("categories", "file"))
     keys |= stated(other_levels={row.name: lines_of(row.other_levels) for row in worded if row.other_levels})

@@ -71,7 +71,7 @@ class ParameterRow(ColumnRow):
 
 
 class OutcomeRow(ColumnRow):
-    kind: Literal["number", "pass", "grade", "formula"] = "number"
+    kind: Literal["number", "pass", "grade", "formula", "curve"] = "number"
     goal: Literal["", "max", "min", "target", "none"] = "max"  # a page starts at "", and so has to ask
     target: str = ""
     min: str = ""
@@ -85,6 +85,11 @@ class OutcomeRow(ColumnRow):
     replicates: str = ""
     detection_limit: str = ""
     log: bool = False
+    at: str = ""
+    at_unit: str = ""
+    wanted: str = ""  # of a curve, as its band is: a number for each place, one for all, or a sheet's name
+    band_low: str = ""
+    band_high: str = ""
     expect: str = ""
     constants: list[Constant] = []
 

@@ -7,6 +7,7 @@ from typing import Any
 from nextrun.errors import Fault, NextrunError, Remedy
 from nextrun.sheets import fold, is_number, parse_number
 from nextrun.spec.scales import ratio_in
+from nextrun.web.form_curves import curve_keys
 from nextrun.web.form_fields import (
     NOT_MEASURED,
     PASS_OR_FAIL,
@@ -122,12 +123,8 @@ def _outcome(row: OutcomeRow, place: Place) -> tuple[Keys, bool]:
     if row.kind == "pass":
         return dict(PASS_OR_FAIL), False
     numeric = row.kind != "grade" or all(map(is_number, lines_of(row.levels)))
-    keys: Keys = {"goal": row.goal} if row.goal in ("min", "max") else {}
-    if row.goal == "target":
-        keys["goal"] = place.value("target", row.target, numeric)
-    if not (row.goal or row.min or row.max):
-        place.fault("goal", "Choose one, or give a limit. With “No goal” it is only recorded.")
-    keys |= place.values(row, "min", "max", numeric=numeric) | (place.values(row, "weight") if keys else {})
+    keys = curve_keys(row, place.number) if row.kind == "curve" else _aims(row, place, numeric)
+    keys |= place.values(row, "weight") if "goal" in keys else {}
     if row.kind == "grade":
         keys["values"] = _levels(row, place, numeric)
     else:
@@ -139,15 +136,26 @@ def _outcome(row: OutcomeRow, place: Place) -> tuple[Keys, bool]:
         if not row.formula:
             place.fault("formula", "Say how it is worked out, as in impurity + dimer.")
         return keys | {"formula": row.formula}, numeric
-    if row.kind == "number":
+    if row.kind in ("number", "curve"):
         keys |= place.values(row, "noise", numeric=None) | place.values(row, "detection_limit")
         keys |= stated(log=row.log, replicates=lines_of(row.replicates))
+    if row.kind == "curve":
+        return keys, numeric
     constants = {
         each.symbol: [place.number("constants", each.lowest), place.number("constants", each.highest)]
         for each in row.constants
         if not is_blank(each)
     }
     return keys | stated(expect=row.expect, constants=constants), numeric
+
+
+def _aims(row: OutcomeRow, place: Place, numeric: bool) -> Keys:
+    keys: Keys = {"goal": row.goal} if row.goal in ("min", "max") else {}
+    if row.goal == "target":
+        keys["goal"] = place.value("target", row.target, numeric)
+    if not (row.goal or row.min or row.max):
+        place.fault("goal", "Choose one, or give a limit. With “No goal” it is only recorded.")
+    return keys | place.values(row, "min", "max", numeric=numeric)
 
 
 def _levels(row: ColumnRow, place: Place, numeric: bool | None) -> list[Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from nextrun.editing import NAME_IN_RULE
 from nextrun.errors import NextrunError
+from nextrun.web.form_curves import curve_fields
 from nextrun.web.form_fields import NOT_MEASURED, PASS_OR_FAIL, Mixture, SetupForm
 
 Entry = Mapping[str, Any]
@@ -128,6 +129,7 @@ def _outcome(entry: Entry) -> dict[str, Any]:
         **_texts(
             entry, "min", "max", "weight", "formula", "noise", "replicates", "detection_limit", "expect"
         ),
+        **(curve_fields(entry) if "at" in entry else {}),
     }
 
 

@@ -8,7 +8,7 @@ from nextrun.spec.scales import UNCHANGED, Scale, as_written, chained
 from nextrun.web.form_fields import ColumnRow
 from nextrun.web.form_keys import Keys, Place
 
-_AMOUNTS = ("range", "numbers", "number")  # the kinds of row that can be converted
+_AMOUNTS = ("range", "numbers", "number", "curve")  # the kinds of row that can be converted
 
 
 def change_of_unit(origin: ColumnRow, row: ColumnRow, entry: Keys, place: Place) -> Scale | None:

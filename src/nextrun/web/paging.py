@@ -10,7 +10,7 @@ from nextrun.campaign import Campaign
 from nextrun.campaign.frames import HISTORY_COLUMNS
 from nextrun.spec import Spec
 from nextrun.spec.readings import SIGNS, side_and_number
-from nextrun.wording import cell_text, estimate_text, setting_text, signed, text_of
+from nextrun.wording import cell_text, estimate_text, readable, setting_text, signed, text_of
 
 _MOST_CELLS = 10_000  # keeps a page of very wide rows quick to lay out
 
@@ -72,12 +72,13 @@ def editable(value: Any, spec: Spec) -> str:
 
 
 def units_of(spec: Spec) -> dict[str, str | None]:
-    return {column.name: column.unit for column in (*spec.parameters, *spec.entered)}
+    units = {column.name: column.unit for column in (*spec.parameters, *spec.entered)}
+    return units | {name: units[columns[0]] for name, columns in spec.long_curve_columns.items()}
 
 
 def worded(frame: pd.DataFrame, spec: Spec) -> list[dict[str, str]]:
     """Each row as text, with a prediction and its standard deviation together under NAME_predicted."""
-    frame = signed(frame)
+    frame = readable(frame, spec)
     texts = {name: [cell_text(name, value, spec) for value in frame[name].tolist()] for name in frame.columns}
     for name, entered in _entered(frame, spec).items():
         cells = zip(frame[name].tolist(), texts[name], entered, strict=True)
@@ -101,7 +102,7 @@ def _entered(frame: pd.DataFrame, spec: Spec) -> dict[str, "pd.Series[bool]"]:
 
 def headings(frame: pd.DataFrame, spec: Spec) -> list[Heading]:
     """The columns to show. For a narrow screen, bookkeeping comes last, and so do the settings of a front."""
-    frame = signed(frame)
+    frame = readable(frame, spec)
     known = {
         column.name: (column.name, column.unit)
         for column in (*spec.parameters, *spec.outcomes, *spec.entered)

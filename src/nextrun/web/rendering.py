@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nextrun.errors import on_page
 from nextrun.report import goal_text
+from nextrun.web.curve_fields import curve_text
 from nextrun.web.paging import as_seen, chance_label, editable, headings, units_of, worded
 from nextrun.wording import amount, counted, number, runs_named, setting_text
 
@@ -34,6 +35,7 @@ _TEMPLATES.filters |= {
     "worded": worded,
     "as_seen": as_seen,
     "editable": editable,
+    "curve_text": curve_text,
     "units": units_of,
     "headings": headings,
     "chance_label": chance_label,

@@ -35,6 +35,9 @@ class Replacement:
             keys |= {"descriptors": None, "smiles": None}
             if isinstance(keys.get("values"), str):
                 keys["values"] = parameter.values
+        for name, curve in self.spec.curves.items():
+            asked = {"at": curve.at, "goal": curve.wanted, "min": curve.low, "max": curve.high}
+            document["outcomes"][name] |= {key: values.tolist() for key, values in asked.items()}
         with Campaign(document, ":memory:") as trial:
             trial.record(sheet, dry_run=True)
 

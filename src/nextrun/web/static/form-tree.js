@@ -53,10 +53,11 @@ export function addItem(list, data = {}) {
 }
 
 // A part with data-when="kind:range,numbers" is shown only while its item's `kind` is one of those.
+// A space means “and”, and a bar “or”.
 export function showRelevant(form) {
   for (const part of form.querySelectorAll("[data-when]")) {
-    const tests = part.dataset.when.split(" ").map((test) => test.split(":"));
-    part.hidden = !tests.every(([name, choices]) => choices.split(",").includes(partOf(ownerOf(part), name).value));
+    const holds = ([name, choices]) => choices.split(",").includes(partOf(ownerOf(part), name).value);
+    part.hidden = !part.dataset.when.split("|").some((tests) => tests.split(" ").every((test) => holds(test.split(":"))));
   }
 }
 

@@ -7,6 +7,7 @@ import {
 } from "./common.js";
 import { facts, forget, giveWay, remember, savable } from "./edits.js";
 import { controlOf, fitGrid, rowsOf, showEdits, watchGrid } from "./grid.js";
+import { pasteCurve } from "./paste.js";
 
 const { batch, pending, sheet, earlier } = document.forms;
 
@@ -79,7 +80,7 @@ async function adoptKeys(remedies) {
   let saved = false;
   await attempt(sheet, async () => {
     const { text, form } = await get("api/plan");
-    await send("api/plan", { text, form: { ...form, ...(fields.long_name && { long_unit: "", long_at: "" }), ...fields } }, "PUT");
+    await send("api/plan", { text, form: { ...form, ...(fields.long_value && { long_name: "", long_unit: "", long_at: "" }), ...fields } }, "PUT");
     await showPending();
     saved = true;
   });
@@ -113,6 +114,7 @@ onSubmit(sheet, () => {
   if (chosen) recordSheet();
   else tell(sheet, "warning", ["Choose a sheet or paste a table first."]);
 });
+earlier.addEventListener("paste", pasteCurve);
 onSubmit(earlier, () => attempt(earlier, addRun, { locate: ({ field }) => named(earlier).get(field) }));
 
 showCarried(batch);

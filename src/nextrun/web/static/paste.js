@@ -28,6 +28,41 @@ function placed(block, rows, columns) {
   return filled.some(([, value]) => value === undefined) ? null : filled;
 }
 
+const transposed = (block) => block[0].map((_, j) => block.map((line) => line[j] ?? ""));
+
+// For a field that holds a long curve: a text for each curve in the block, be they rows or columns.
+function curvesIn(block, count) {
+  const [across, down] = [block, transposed(block)].map((lines) => lines.every(({ length }) => length === count) && lines);
+  return across && down ? null : (across || down || null)?.map((line) => line.join("; "));
+}
+
+// In a form for one run. Anything but one whole curve goes in as it is, and is refused on saving.
+export function pasteCurve(event) {
+  const { target, clipboardData } = event;
+  const text = clipboardData.getData("text");
+  if (!target.dataset?.readings || !/[\t\n]/.test(text)) return;
+  event.preventDefault();
+  target.value = blockOf(text).flat().join("; ");
+  target.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+function pasteCurves(form, rows, start, block) {
+  const count = Number(start.dataset.readings);
+  const texts = curvesIn(block, count);
+  if (texts && texts.length <= rows.length) {
+    const pairs = texts.map((text, i) => [fieldOf(rows[i].cells[start.closest("td").cellIndex]), text]);
+    if (texts.length === 1) return fillOrAsk(form, pairs);
+    // One of them may be the places.
+    return tell(form, "warning", [`Nothing is pasted yet. The block has ${texts.length} lines of ${count} cells. Is each the curve of one run?`], {
+      [`Yes: fill ${texts.length} runs`]: () => fillOrAsk(form, pairs),
+    });
+  }
+  return tell(form, "error", [
+    `${start.name} takes ${count} readings, and the copied block has ${block.length} × ${block[0].length} cells, so nothing was pasted. ` +
+      "Copy one row or one column, without its header or its places.",
+  ]);
+}
+
 function fill(form, pairs) {
   if (!pairs[0][0].isConnected) return tell(form, "warning", ["The table has changed meanwhile. Paste the block again."]);
   for (const [field, value] of pairs) field.value = value;
@@ -39,11 +74,12 @@ function fill(form, pairs) {
 // Where sheets have decimal commas, 1.125 is a thousand from a spreadsheet, and a fraction from one of these pages.
 function fillOrAsk(form, pairs) {
   const doubtful = ([field, text]) => facts(form).decimal === "," && field.closest(".number") && POINT_OR_THOUSANDS.test(text);
-  const [, example] = pairs.find(doubtful) ?? [];
+  const readings = ([field, text]) => (field.dataset.readings ? text.split("; ") : [text]).map((each) => [field, each]);
+  const [, example] = pairs.flatMap(readings).find(doubtful) ?? [];
   if (!example) return fill(form, pairs);
   const reading = (mark) => [
     `It is ${example.replace(".", mark)}`,
-    () => fill(form, pairs.map((pair) => (doubtful(pair) ? [pair[0], pair[1].replace(".", mark)] : pair))),
+    () => fill(form, pairs.map((pair) => [pair[0], readings(pair).map((each) => (doubtful(each) ? each[1].replace(".", mark) : each[1])).join("; ")])),
   ];
   return tell(form, "warning", [`Nothing is pasted yet: ${example} reads two ways.`], Object.fromEntries(["", ","].map(reading)));
 }
@@ -51,6 +87,18 @@ function fillOrAsk(form, pairs) {
 // Nothing is pasted unless it is clear where all of it goes: a block that slipped would be a silent mistake.
 export function pasteBlock(form, rows, start, text) {
   const block = blockOf(text);
+  if (start.dataset.readings) return pasteCurves(form, rows, start, block);
+  if (block.length !== Number(start.dataset.points) || block[0].length > 1) return pasteCells(form, rows, start, block);
+  // A column as long as the curve that starts here.
+  const across = () => pasteCells(form, rows, start, transposed(block));
+  if (block.length > rows.length) return across();
+  return tell(form, "warning", ["Nothing is pasted yet. Is the column one run’s curve, or one point of several runs?"], {
+    "The curve of this run": across,
+    [`${start.name} of ${block.length} runs`]: () => pasteCells(form, rows, start, block),
+  });
+}
+
+function pasteCells(form, rows, start, block) {
   const cells = [...rows[0].cells].slice(start.closest("td").cellIndex).filter((cell) => !cell.matches(".chance"));
   // A block may hold the outcomes that nextrun works out, or leave them out.
   const [withThem, without] = [cells, cells.filter(fieldOf)].map((some) => placed(block, rows, some.map(({ cellIndex }) => cellIndex)));

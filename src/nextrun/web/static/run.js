@@ -3,6 +3,7 @@
 import {
   SETTLEMENTS, attempt, carry, changed, named, onSubmit, recordOf, send, showCarried, storeKey, tell, values, withdrawOnInput,
 } from "./common.js";
+import { pasteCurve } from "./paste.js";
 
 const form = document.forms.correction;
 const controls = named(form);
@@ -42,6 +43,7 @@ function save(confirm) {
 }
 
 onSubmit(form, () => save());
+form.addEventListener("paste", pasteCurve);
 withdrawOnInput(form);
 showCarried(form);
 showRest();
