@@ -1,7 +1,11 @@
 """Exports by sample in which a reading could be taken for something that it is not."""
 
+import io
+
+import pandas as pd
 import pytest
 
+from nextrun.sheets import Upload
 from tests.recording.test_samples import LONG, OUTCOMES, column, export, lab, named, refusal
 
 COLUMNS = "Sample ID,Analyte,Result,Units,"
@@ -122,3 +126,38 @@ def test_an_analyte_can_be_left_out_and_a_cancelled_test_done_again():
     campaign = named(rows={"ISTD*": "skip"})
     campaign.record(export("S-1,Assay,Cancelled,%", "S-1,ISTD 1,9,%", "S-1,Assay,91,%"))
     assert column(campaign, "assay")[0] == 91 and "ISTD 1 (%)" not in campaign.runs()
+
+
+def test_a_plan_and_its_export_are_recorded_apart_or_together():
+    plan = pd.DataFrame({"Sample ID": ["A", "B", "C"], "T": [10, 20, 30], "Equiv": [1.5, 2, 3]})
+    rows = [("b", "Assay", 92, "%"), ("A", "hardness", 6, ""), ("A", "hardness", 7, "")]
+    with pd.ExcelWriter(data := io.BytesIO(), engine="xlsxwriter") as writer:
+        plan.to_excel(writer, sheet_name="Plan", index=False)
+        pd.DataFrame(rows, columns=COLUMNS.split(",")[:4]).to_excel(writer, sheet_name="LIMS", index=False)
+    book = Upload("book.xlsx", data.getvalue())
+    for sheets in (["Plan", "LIMS"], ["Plan, LIMS"], ["Plan", "Plan, LIMS"]):
+        campaign = lab()
+        for sheet in sheets:
+            campaign.record(book, sheet=sheet)
+        runs = campaign.runs().set_index("Sample ID").sort_index()
+        assert runs[["T", "Equiv", "assay", "hardness"]].fillna(0).to_numpy().tolist() == [
+            [10, 1.5, 0, 6.5],
+            [20, 2, 92, 0],
+            [30, 3, 0, 0],
+        ]
+        assert not campaign.record(book, sheet=sheets[-1]).changed
+
+
+def test_a_question_names_what_would_happen_and_how_to_lose_nothing():
+    campaign = named()
+    campaign.record(export("S-1,hardness,90,", "S-1,hardness,92,", "S-2,Assay,failed,%"))
+    more = export("S-1,hardness,93,", "S-1,hardness,94,", name="later.csv")
+    assert "give hardness more `replicates`" in str(refusal(campaign, more))
+    assert "would make run 2 done, but it is failed" in str(refusal(campaign, export("S-2,Assay,50,%")))
+    assert "may be meant as 'hardness'" in str(refusal(campaign, export("S-3,Hardnes,50,")))
+
+
+def test_columns_with_one_header_are_the_replicates():
+    campaign = named()
+    campaign.record(export("S-1,6,6,8", header="Sample ID,Hardness,Hardness,Hardness"))
+    assert replicates(campaign) == [6, 6, 8]

@@ -128,7 +128,7 @@ def test_a_run_is_just_cancelled_until_the_next_batch(campaign):
 def test_a_result_for_a_cancelled_run_needs_the_users_word(campaign):
     campaign.suggest(1)
     campaign.cancel(1)
-    with pytest.raises(Conflict, match="run 1 has cancelled"):
+    with pytest.raises(Conflict, match="run 1 done, but it is cancelled"):
         campaign.record([{"run": 1, "y": 2}])
     campaign.record([{"run": 1, "y": 2}], correct=True)
     assert run(campaign, 1)["status"] == "done"

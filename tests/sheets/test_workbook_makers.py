@@ -199,3 +199,39 @@ def test_a_limit_on_rows_is_exact():
     assert len(read_tables(levels, limit=51)[0].rows) == 51
     with pytest.raises(NextrunError, match="51 rows is more than the limit of 50"):
         read_tables(levels, limit=50)
+
+
+def test_a_far_cell_in_a_sheet_that_declares_a_wrong_size(read, workbook, spec):
+    with zipfile.ZipFile(io.BytesIO(workbook(lambda s: s.write("XFD1048576", "x"), Runs=ROWS).data)) as book:
+        parts = {name: book.read(name).replace(b'"A1:XFD1048576"', b'"A1"') for name in book.namelist()}
+    assert read(zipped("runs.xlsx", parts), spec).outcomes["y"].tolist() == [1, 2, 3]
+
+
+def test_a_panic_in_calamine_is_an_ordinary_refusal(refusal, workbook, spec):
+    assert "runs.xlsx" in str(refusal(workbook(Runs=[*ROWS, [40, (-1e18, "yyyy-mm-dd")]]), spec))
+
+
+def test_only_the_sheet_that_is_read_has_to_be_short_enough(read, refusal, workbook, spec, monkeypatch):
+    monkeypatch.setattr("nextrun.sheets.results.MAX_RUNS", 10)
+    long = [[i, i] for i in range(1100)]
+    assert read(workbook(Runs=ROWS, Trace=long), spec).outcomes["y"].tolist() == [1, 2, 3]
+    assert "1,100 rows in runs.xlsx, sheet 'Runs'" in str(refusal(workbook(Runs=[["T", "y"], *long]), spec))
+
+
+@pytest.mark.parametrize("code", ['0" min"', '0.0\\ "min";-0.0\\ "min"', 'General" min"', "ods"])
+def test_a_unit_in_a_number_format_counts(read, refusal, workbook, spec_with, code):
+    def spec(**keys):
+        return spec_with({"T": {"range": [0, 100]}}, {"y": {"goal": "max", **keys}})
+
+    book = workbook(Runs=[["T", "y"], [10, (30, code)]])
+    if code == "ods":
+        book = ods(ods_row('office:value-type="float" office:value="30"', "30 min"))
+    assert "the unit is min, but y is in h" in str(refusal(book, spec(unit="h")))
+    assert read(book, spec(unit="h", convert={"min": "1/60"})).outcomes["y"].tolist() == [0.5]
+    for unit in ({}, {"unit": "minutes"}, {"unit": "min/kg"}):
+        assert read(book, spec(**unit)).outcomes["y"].tolist() == [30]
+
+
+def test_number_formats_cannot_put_two_units_in_a_column(refusal, workbook, spec):
+    book = workbook(Runs=[["T", "y"], [(30, '0" min"'), 1], [(2, '0" h"'), 1]])
+    assert "row 3, column A ('T'): the unit is h, but T is in min" in str(refusal(book, spec))

@@ -216,6 +216,9 @@ def _fault(view: RunTable, merged: Merge, difference: Difference, more: str = ""
     for event in run.events():
         if any(view.change(change)[0] == column for change in event.changes):
             who, date = event.who, event.date
+    if column == "status" and not merged.row.stated and difference.new == "done":
+        message = f"this result would make run {run.number} done, but it is {run.status}"
+        return merged.row.fault(f"{message} (from {who}, {local_time(date)}).{more}", column)
     return merged.row.fault(
         f"{column} is {_text(difference.new)} here, but run {run.number} has {_text(difference.old)} "
         f"(from {who}, {local_time(date)}).{more}",

@@ -22,7 +22,7 @@ from nextrun.recording.samples import tells_of_sample, without_unknown
 from nextrun.sheets import Results
 from nextrun.spec.readings import lies_outside
 from nextrun.storage import Stamp, StoredRun
-from nextrun.wording import text_of
+from nextrun.wording import listed, text_of
 
 
 def reconcile(view: RunTable, results: Results, options: RecordOptions) -> tuple[list[StoredRun], Receipt]:
@@ -111,7 +111,12 @@ def _ask(
         remedy += " If they are further replicates, " + ADD + NEW + " instead."
         answers.append("new")
     if any((d.column, d.old) == ("status", "failed") and not m.row.stated for m, d in corrections):
-        remedy += " To add measurements to a run that stays failed, give its status as failed."
+        remedy += " To add measurements to a run that stays failed, give its status as failed"
+        remedy += " in a sheet with a row for each run." if merges[0].row.results.long else "."
+    if placement.full:
+        remedy += f" If they are further replicates, give {listed(placement.full)} more " + Wording(
+            "`replicates` in the campaign file first.", "repeated readings in the plan first."
+        )
     if options.confirm is not None:
         if options.confirm == Conflict("", faults, answers).confirm:
             return

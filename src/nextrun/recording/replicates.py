@@ -15,8 +15,8 @@ from nextrun.storage import StoredRun
 from nextrun.wording import text_of
 
 # The readings were "added", or else could be further replicates though they were taken for the "same" as
-# stored ones, for the same but "redated", or for "corrections".
-Fate = Literal["added", "same", "redated", "corrections"] | None
+# stored ones, for the same but "redated", or for "corrections". They are also corrections in a "full" run.
+Fate = Literal["added", "same", "redated", "corrections", "full"] | None
 
 
 @dataclass
@@ -26,6 +26,7 @@ class Placement:
     notes: list[str] = field(default_factory=list)
     doubts: list[Fault] = field(default_factory=list)
     may_be_further: bool = False  # whether `new` would settle a question
+    full: list[str] = field(default_factory=list)  # the outcomes that have no room for more replicates
 
 
 def place_replicates(view: RunTable, targets: Mapping[Row, StoredRun], options: RecordOptions) -> Placement:
@@ -54,6 +55,7 @@ def place_replicates(view: RunTable, targets: Mapping[Row, StoredRun], options: 
             if fates[row] == "redated"
         ]
         found.may_be_further |= not {"redated", "corrections"}.isdisjoint(fates.values())
+        found.full += [outcome.name] if "full" in fates.values() else []
     return found
 
 
@@ -87,7 +89,7 @@ def _place(view: RunTable, outcome: Outcome, row: Row, run: StoredRun, new: bool
     corrects = len(rest) > len(free) or bool(matched and unmatched and not added)
     row.values |= matched | dict(zip([*unmatched, *free] if corrects else free, rest, strict=False))
     if rest and corrects:
-        return "corrections" if has_room and not new else None
+        return "corrections" if has_room and not new else None if matched or has_room else "full"
     # A run keeps only the first entry under `date`, so there a later date may have been recorded before.
     if len(matched) > undated and has_room and not (recorded_before and view.spec.sheet.date):
         return "redated"

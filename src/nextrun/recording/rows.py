@@ -143,12 +143,46 @@ def rows_of(view: RunTable, results: Results, options: RecordOptions) -> list[Ro
     if (label := view.spec.sheet.id_label) in extras:
         for row in rows:
             row.sample = row.extras.get(label or "", "")
+        rows = _joined_by_sample(rows, label or "") if results.long else rows
         find_samples(view, rows)
     gathered = {_extra_name(view, name, results) for name in results.gathered}
     for row in rows if gathered else ():
         row.gathered = gathered
     _move_inactive_to_extras(view, rows)
     return rows
+
+
+def _joined_by_sample(rows: list[Row], label: str) -> list[Row]:
+    """One row for a sample whose settings are on one sheet of a workbook, and its readings on another.
+
+    Rows that contradict each other stay apart, and are refused later.
+    """
+    samples = rows[0].results.samples or [] if rows else []
+    plans = {sample_key(row.sample): row for row in rows if row.sample and not samples[row.index]}
+    joined = set()
+    for row in (row for row in rows if plans and samples[row.index]):
+        plan = plans.pop(sample_key(row.sample), None)
+        if (
+            plan is None
+            or row.number not in (None, plan.number)
+            or len({row.stated, plan.stated} - {None}) > 1
+        ):
+            continue
+        spelt = {label: plan.extras[label], "sheet": row.extras.get("sheet")}
+        ours, theirs = row.values | row.extras | spelt, plan.values | plan.extras | spelt
+        if all(same(ours[name], theirs[name]) for name in ours.keys() & theirs.keys()):
+            row.values, row.extras = (
+                plan.values | row.values,
+                plan.extras | row.extras | {label: plan.extras[label]},
+            )
+            row.number, row.stated, row.measured = (
+                plan.number,
+                plan.stated or row.stated,
+                plan.measured or row.measured,
+            )
+            row.foreign, row.sheet_id = plan.foreign, plan.sheet_id
+            joined.add(plan)
+    return [row for row in rows if row not in joined]
 
 
 def sample_names(view: RunTable) -> NDArray[Any]:

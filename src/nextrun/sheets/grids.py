@@ -40,6 +40,9 @@ class CellGrid:
     numbers: list[int] = field(default_factory=list)  # of those rows, as a spreadsheet counts them
     sums: dict[int, dict[int, str]] = field(default_factory=dict)  # formulas over their column, by row number
     hidden: set[int] = field(default_factory=set)  # the numbers of rows that a spreadsheet does not show
+    units: dict[int, dict[int, str]] = field(default_factory=dict)  # of number formats, by column and row
+    limit: int = 0  # of rows
+    count: int = 0  # of rows, with those that are too many to keep
 
     def fill(self, rows: Iterable[tuple[int, Cells]], limit: int) -> "CellGrid":
         """Rows far beyond the limit are only counted, so that refusing them takes no memory."""
@@ -52,9 +55,13 @@ class CellGrid:
                         self.rows.append(tuple(row))  # such tuples cost the garbage collector nothing
                         self.numbers.append(number)
                     break
-        if count > len(self.rows):
-            check_rows(count - 1, limit)
+        self.limit, self.count = limit, count
         return self
+
+    def check_whole(self, title: str) -> None:
+        """Refuses a sheet that was too long to keep. Only one that is to be read has to pass."""
+        if self.count > len(self.rows):
+            check_rows(self.count - 1, self.limit, f"rows in {title}" if self.sheet else "rows")
 
 
 def load(source: str | PathLike[str] | Upload) -> Upload:
@@ -75,8 +82,8 @@ def check_size(size: int, name: str) -> None:
     check_capacity(size, MAX_SHEET_BYTES, f"bytes in {name}", "Split it, or save only the table.")
 
 
-def check_rows(count: int, limit: int) -> None:
-    check_capacity(count, limit, "rows", "Keep the rows that matter most.")
+def check_rows(count: int, limit: int, what: str = "rows") -> None:
+    check_capacity(count, limit, what, "Keep the rows that matter most.")
 
 
 def read_text(path: str | PathLike[str] | Upload, *, notes: list[str] | None = None) -> str:

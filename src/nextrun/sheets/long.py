@@ -81,7 +81,9 @@ class _Widener:
         self.kept = set(map(header_key, layout.extras))
         points = (column.name.rpartition("_") for column in matcher.columns if isinstance(column, Outcome))
         self.curves = {header_key(name) for name, _, place in points if _NUMBER.fullmatch(place)} - self.kept
-        self.wide = replace(long, headers=[], columns=[], units={}, banners=[], analytes={}, titles={})
+        self.wide = replace(
+            long, headers=[], columns=[], units={}, banners=[], analytes={}, titles={}, cell_units={}
+        )
         self.wide.rows = [long.rows[own[0]] for own in rows.samples]
         self.wide.samples = [rows.names[own[0]] for own in rows.samples]
         self.wide.unnumbered, self.wide.unknown_samples = {}, rows.unknown_samples
@@ -143,6 +145,8 @@ class _Widener:
                 cause += f"but '{shown(cells[first])}' in row {self.long.rows[first]}"
                 self.problems.add(self.long, j, header, self.long.rows[i], Problem(cause, remedy))
         k = self._add(header, column, self.long.column_label(j))
+        if j in self.long.cell_units:
+            self.wide.cell_units[k] = [self.long.cell_units[j][own[0]] for own in self.rows.samples]
         if j in self.long.units:
             self.wide.units[k] = self.long.units[j]
         elif chosen and not split_header(header)[1]:

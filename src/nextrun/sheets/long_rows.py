@@ -66,6 +66,8 @@ class LongRows:
         self.places, self.place_units = self._places(at)
         shared = self._unit_in_header(self.value)
         self.units = per_cell(self._texts(unit), lambda text: shared if fold(text) in _NO_UNIT else text)
+        if formats := table.cell_units.get(self.value):
+            self.units = [unit or shown_unit for unit, shown_unit in zip(self.units, formats, strict=True)]
         self.values = list(table.columns[self.value])
         skipped = self._skipped()
         self.unknown_samples: set[str] = set()

@@ -31,10 +31,11 @@ from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.numerals import is_number, unmistakable
 from nextrun.sheets.problems import ON_THE_FORM, UNDER_COLUMNS, Problem, Problems, literal
 from nextrun.sheets.tables import Table
-from nextrun.sheets.units import is_unit, same_unit
+from nextrun.sheets.units import conversion, is_unit, same_unit
 from nextrun.spec import Column, Outcome, Parameter, Part, Value
 from nextrun.spec.layout import SheetLayout
 from nextrun.spec.readings import grade_meant, impossible, split_sign
+from nextrun.spec.scales import UNCHANGED
 
 KnownLevels = Callable[[str], Collection[str]]
 
@@ -52,6 +53,15 @@ def _worded_grade(outcome: Outcome, cell: Cell) -> Value | None:
     return grade or (math.nan if fold(text) in NOT_MEASURED else None)
 
 
+def _number_replicates(matches: dict[str, list[int]], matcher: Matcher, headers: Sequence[str]) -> None:
+    """Gives columns with one header, as in Yield, Yield, Yield, to that outcome's replicates in turn."""
+    for name, places in list(matches.items()):
+        replicates = getattr(matcher.named[name], "replicates", ())
+        alike = len({headers[j] for j in places}) == 1
+        if alike and 1 < len(places) <= len(replicates) and matches.keys().isdisjoint(replicates):
+            matches |= {single: [j] for single, j in zip(replicates, matches.pop(name), strict=False)}
+
+
 class Reader:
     def __init__(
         self,
@@ -65,6 +75,7 @@ class Reader:
         self.table, self.layout, self.problems = table, layout, problems
         hidden = {*unmatched, *table.look_alikes}
         matches = matcher.match(["" if j in hidden else header for j, header in enumerate(table.headers)])
+        _number_replicates(matches, matcher, table.headers)
         self.found = {name: self._one_of(name, places) for name, places in matches.items()}
         used = {j for places in matches.values() for j in places}
         self.said: dict[int, str] = {}  # by row: the status that a word under an outcome gives
@@ -138,8 +149,8 @@ class Reader:
         if outcome and not (is_noise or outcome.values):
             reader.takes_bounds, reader.detection_limit = True, outcome.detection_limit
         analyte = self.table.analytes.get(self.found[column.name])
-        if units := analyte and analyte.units:
-            reader.unit = unit or written_in
+        if units := (analyte and analyte.units) or self._units_in_formats(column.name, unit, written_in):
+            reader.unit = unit or written_in or next(filter(None, units))
         elif written_in and not reader.knows(written_in):
             j, problem = self.found[column.name], reader.other_unit(written_in)
             if not is_unit(written_in) and j not in self.table.units:
@@ -165,6 +176,15 @@ class Reader:
         if outcome:
             self._take_words(cells, values, takes_words)
         return self.checked(column.name, values, math.nan)
+
+    def _units_in_formats(self, name: str, unit: str | None, written_in: str | None) -> list[str] | None:
+        """Each cell's unit, if a number format shows one that contradicts the column's, as min does h."""
+        formats = self.table.cell_units.get(self.found[name], [])
+        usual = written_in or unit or next(filter(None, formats), "")
+        others = {each for each in set(formats) if conversion(each, usual) not in (None, UNCHANGED)}
+        if not others:
+            return None
+        return [each if each in others else written_in or (each and usual) for each in formats]
 
     def _signed(self, name: str) -> Cells:
         """The cells, each after its sign if NAME_bound holds signs, as it does in our own tables."""

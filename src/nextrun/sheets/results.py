@@ -96,11 +96,14 @@ def read_results(
     status = Column(name="status", columns=(spec.sheet.status,)) if spec.sheet.status else _STATUS
     matcher = Matcher([*(() if foreign else [_RUN]), status, *_columns(spec)])
     problems = Problems()
+    found = _find(with_curves_spread(source, spec), sheet, spec, matcher, foreign)
+    if len(found) > 1:  # one sheet may give the settings of another's samples
+        known_samples = None
     tables = [
         widen(table, spec.sheet, _columns(spec), problems, known_samples)
         if is_long(table, spec.sheet)
         else table
-        for table in _find(with_curves_spread(source, spec), sheet, spec, matcher, foreign)
+        for table in found
     ]
     check_rows(sum(len(table.rows) for table in tables), MAX_RUNS)
     readers = [
@@ -242,7 +245,8 @@ def _read(
     outcomes = {o.name: reader.values(o, spec.takes_words(o)) for o in spec.entered if o.name in found}
     extras = {}
     if reader.others:
-        _check_outcomes(reader, spec, outcomes)
+        is_plan = bool(sample and label_key(sample) in headers and found.keys() >= set(_needed(spec)))
+        _check_outcomes(reader, spec, outcomes, is_plan)
         places = sorted(set(reader.others) - _computed(table, spec))
         reserved = ["run", "status", "batch", *(column.name for column in _columns(spec))]
         for j, name, values in read_extras(reader, places, reserved):
@@ -257,8 +261,8 @@ def _read(
     return [own, settings, outcomes, extras]
 
 
-def _check_outcomes(reader: Reader, spec: Spec, outcomes: dict[str, NDArray[Any]]) -> None:
-    """No result may end up among the extras without a word."""
+def _check_outcomes(reader: Reader, spec: Spec, outcomes: dict[str, NDArray[Any]], is_plan: bool) -> None:
+    """No result may end up among the extras without a word. A plan names samples and gives their settings."""
     table, hint = reader.table, _status_hint(reader)
     absent = [outcome for outcome in spec.asked if outcome.name not in outcomes]
     unused = absent and any(is_number(cell) for j in reader.unknown for cell in table.columns[j])
@@ -268,13 +272,17 @@ def _check_outcomes(reader: Reader, spec: Spec, outcomes: dict[str, NDArray[Any]
         loosely = outcome in absent or bool(typed_in and gaps.all())
         suspected |= reader.look_alike(outcome, loosely=loosely, gaps=gaps)
     if table.samples is not None:  # its results come in parts
+        for outcome in (
+            o for o in spec.measured if o.replicates and outcomes.keys().isdisjoint(o.replicates)
+        ):
+            reader.look_alike(outcome, loosely=True, gaps=np.ones(len(table.rows), dtype=bool))
         if unknown := dict.fromkeys(table.analytes[j].name for j in reader.unknown if j in table.analytes):
             table.notes.append(
                 f"Kept with the runs, though the campaign has no such outcome: {quoted(unknown)}."
             )
-    elif unused and outcomes and table.file:
+    elif unused and (outcomes or is_plan) and table.file:
         table.notes.append(f"There is no column for {quoted(o.name for o in absent)} in {table.title}.")
-    elif unused and not (outcomes or suspected or "status" in reader.found):
+    elif unused and not (outcomes or is_plan or suspected or "status" in reader.found):
         for outcome in absent:
             reader.missing(outcome, hint)
     table.notes += [hint] if hint else []

@@ -120,7 +120,7 @@ def find_tables(
 
 def _opening(grid: CellGrid) -> Table | None:
     """The first rows under what looks like the header, if they make a table."""
-    first = replace(grid, rows=grid.rows[:_EXPLAINED], numbers=grid.numbers[:_EXPLAINED])
+    first = replace(grid, rows=grid.rows[:_EXPLAINED], numbers=grid.numbers[:_EXPLAINED], count=0)
     try:
         return cut_table(first, likely_header(grid), RowHints(), {})
     except NextrunError:

@@ -40,6 +40,7 @@ class Table:
     labels: Collection[int] = ()  # columns whose cells may only look like numbers
     notes: list[str] = field(default_factory=list)
     unsure: dict[int, str] = field(default_factory=dict)  # by row: the label of what may be a summary
+    cell_units: dict[int, list[str]] = field(default_factory=dict)  # by column: what number formats show
     # Only for a table that was long, and has been made wide:
     samples: list[str] | None = None
     analytes: dict[int, Analyte] = field(default_factory=dict)  # by column
@@ -98,6 +99,7 @@ def likely_header(grid: CellGrid, levels: Collection[str] = ()) -> int:
 
 def cut_table(grid: CellGrid, top: int, hints: RowHints, found: Mapping[str, list[int]]) -> Table:
     """The table whose header is the grid's row `top`. `found` has the places of the campaign's columns."""
+    grid.check_whole(title_of(grid.file, grid.sheet))
     header, rows, numbers = grid.rows[top], grid.rows[top + 1 :], grid.numbers[top + 1 :]
     headers = [" ".join(shown(cell).split()) for cell in header]
     table = Table(grid.file, grid.sheet, headers, [], [], grid.numbers[top], chosen=grid.chosen)
@@ -120,6 +122,7 @@ def cut_table(grid: CellGrid, top: int, hints: RowHints, found: Mapping[str, lis
         table.notes.append(f"Left out {rows_text(left_out)} of {table.title}: totals or remarks, not runs.")
     keep = [i not in non_data for i in range(len(rows))]
     table.rows, rows = list(compress(numbers, keep)), list(compress(rows, keep))
+    table.cell_units = {j: [units.get(row, "") for row in table.rows] for j, units in grid.units.items()}
     if hidden := sorted(grid.hidden.intersection(table.rows)):
         table.notes.append(
             f"Also read what is hidden or filtered out in {table.title}: {rows_text(hidden, 20)}."

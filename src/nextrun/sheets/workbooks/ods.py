@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element
 
 from nextrun.capacity import MAX_CELLS, check_capacity
 from nextrun.sheets.cells import Unusable
+from nextrun.sheets.units import is_unit
 from nextrun.sheets.workbooks.archives import Archive
 from nextrun.sheets.workbooks.markup import Markup, Place, sums_column
 
@@ -70,6 +71,9 @@ def _add_cell(markup: Markup, place: Place, cell: Element) -> None:
     if formula and sums_column(formula, place[1]):
         markup.sums[place] = formula
     value = cell.get(f"{_OFFICE}string-value")
+    shown = cell.findtext(f"{_TEXT}p", "") if kind == "float" else ""
+    if (unit := shown.lstrip("-0123456789., ")) and is_unit(unit):
+        markup.number_units[place] = unit
     if kind and not formula and value is None:
         return
     lines = ["".join(paragraph.itertext()) for paragraph in cell.findall(f"{_TEXT}p")]
@@ -80,5 +84,5 @@ def _add_cell(markup: Markup, place: Place, cell: Element) -> None:
         markup.instead[place] = Unusable(formula)
     elif not kind:
         markup.instead[place] = text or None
-    elif value and (unit := re.fullmatch(r" \((.+)\)", text.removeprefix(value))):
-        markup.units[place] = unit[1]
+    elif value and (suffix := re.fullmatch(r" \((.+)\)", text.removeprefix(value))):
+        markup.units[place] = suffix[1]

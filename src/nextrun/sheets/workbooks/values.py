@@ -19,9 +19,9 @@ def workbook_grids(file: Upload, pattern: str | None, limit: int) -> list[CellGr
     """The sheets that the pattern names or, if it names none, the visible ones."""
     try:
         return _grids(file, pattern, limit)
-    except (NextrunError, MemoryError):
+    except (NextrunError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
-    except Exception as error:  # the readers of zip, XML and xls each have many ways to say so
+    except BaseException as error:  # each reader has its own, and a panic in calamine is no Exception
         raise NextrunError(
             f"{file.name} is damaged, locked with a password, or not a workbook ({error}). Save it again as "
             "xlsx or CSV, with no password."
@@ -44,6 +44,8 @@ def _grids(file: Upload, pattern: str | None, limit: int) -> list[CellGrid]:
         grid = CellGrid(file.name, name, bool(named), hidden={i + 1 for i in markup.hidden})
         for (i, j), formula in markup.sums.items():
             grid.sums.setdefault(i + 1, {})[j] = formula
+        for (i, j), unit in markup.number_units.items():
+            grid.units.setdefault(j, {})[i + 1] = unit
         rows = _rows(_load(markup.copy) if markup.copy else book, name, markup)
         grids.append(grid.fill(((i + 1, rows[i]) for i in sorted(rows)), limit))
     return grids

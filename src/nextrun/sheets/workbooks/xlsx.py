@@ -16,7 +16,8 @@ from nextrun.sheets.workbooks.markup import (
     sums_column,
 )
 
-_EXTENT = re.compile(rb"""dimension ref=["'](?:\w+:)?([A-Z]+)(\d+)""")
+_COLUMN = re.compile(rb""" r=["']([A-Z]+)""")
+_ROW = re.compile(rb"""row r=["'](\d+)""")
 _POSITION = re.compile(rb"""(<(?:\w+:)?(?:c|row)\b[^>]*?)\sr=["'][A-Z]*\d+["']""")
 _FORMULA_OR_HIDDEN = [re.compile(p) for p in (rb"<f[ >/]", rb":f[ >/]", rb"""hidden=["'][1t]""")]
 
@@ -42,8 +43,7 @@ class XlsxMarkup:
 
     def __call__(self, sheet: str) -> Markup:
         xml, markup = self._archive.read(self._parts[sheet]), Markup()
-        extent = _EXTENT.search(xml)
-        if extent and (_column(extent[1].decode()) + 1) * int(extent[2]) > max(len(xml), 1_000_000):
+        if _cells_spanned(xml) > max(len(xml), 1_000_000):
             markup.copy = self._archive.replaced(self._parts[sheet], _POSITION.sub(rb"\1", xml))
         if markup.copy or self._formats or any(pattern.search(xml) for pattern in _FORMULA_OR_HIDDEN):
             self._scan(xml, markup)
@@ -83,6 +83,12 @@ class XlsxMarkup:
         missing = kind != "inlineStr" and (result is None or (not result and kind != "str"))
         if missing or (not self._calculated and kind == "n" and float(result or 0) == 0):
             markup.instead[place] = Unusable(text)
+
+
+def _cells_spanned(xml: bytes) -> int:
+    """The size of the rectangle around a sheet's cells. Its declared size is often missing or wrong."""
+    columns = (_column(letters.decode()) + 1 for letters in set(_COLUMN.findall(xml)))
+    return max(columns, default=0) * max(map(int, _ROW.findall(xml)), default=0)
 
 
 def _formats(styles: Element) -> dict[str, str]:
