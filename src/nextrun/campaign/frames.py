@@ -32,7 +32,7 @@ HISTORY_COLUMNS = ["date", "who", "run", "action", "column", "old", "new", "sour
 
 @dataclass(frozen=True)
 class Handout:
-    """Runs to be done. The command line prints them as they are, which saves it loading pandas."""
+    """Runs to be done, as plain arrays by column, with notes for whoever does them."""
 
     columns: dict[str, NDArray[Any]]
     notes: Sequence[str]

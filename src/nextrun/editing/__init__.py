@@ -1,6 +1,6 @@
 """Stored runs under today's campaign file, however it has been edited since.
 
-Values stay as they were entered. A histories holds each column's history through the edits, and values are
+Values stay as they were entered. A `ColumnHistory` follows each column through the edits, and values are
 translated as they are read, so a wrong factor or name is put right by mending the file.
 """
 

@@ -19,7 +19,7 @@ from nextrun.wording import text_of
 
 
 class ColumnVersion(BaseModel):
-    """A time in which the column's values meant one thing. They are stored under its key."""
+    """A column between two edits of its unit or levels. Values entered then are stored under `key`."""
 
     key: str
     unit: str | None = None
@@ -27,7 +27,7 @@ class ColumnVersion(BaseModel):
 
 
 class ColumnHistory(BaseModel):
-    """These fields are part of the stored format."""
+    """The names, units and levels that a parameter or an outcome has had. Its fields are stored as JSON."""
 
     name: str
     names: list[str]  # every name that it has had or has claimed
@@ -39,7 +39,7 @@ class ColumnHistory(BaseModel):
     )  # newest first
     conversions: list[Conversion] = []  # newest first
     renamed: dict[str, Value] = {}  # as the file last said, so that each renaming is applied once
-    earlier: tuple[str, Value] | None = None  # an version's key, and the value for runs that have none
+    earlier: tuple[str, Value] | None = None  # a version's key, and the value for runs that have none
     extras: dict[str, str | None] = {}  # the extra columns that held its values, with their units
     detection_limit: float | None = Field(None, exclude=True)  # today's, for an n.d. that was kept as a word
     curve: str | None = None  # of which it is a point
@@ -63,7 +63,7 @@ class ColumnHistory(BaseModel):
         return self.unit or next(filter(None, self.extras.values()), None)
 
     def in_unit(self, unit: str) -> "ColumnHistory":
-        """With this unit for the values that had none."""
+        """A copy in which the values that had no unit have this one."""
         versions = [
             version.model_copy(update={"unit": unit}) if version.unit is None else version
             for version in self.versions
@@ -74,7 +74,7 @@ class ColumnHistory(BaseModel):
 
     @property
     def unit_mark(self) -> str:
-        """Once its unit has changed: what a sheet's id ends in, to show that it was written in today's."""
+        """The ending of a sheet's id that shows it is in today's unit. Empty if the unit never changed."""
         changed = any(version.unit and version.unit != self.unit for version in self.versions)
         return f"+{crc32(f'{self.versions[-1].key} {self.unit}'.encode()) % 65536:04x}" if changed else ""
 

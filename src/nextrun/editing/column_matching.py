@@ -1,4 +1,4 @@
-"""Carries the histories of the stored campaign file over to today's file."""
+"""Matches today's parameters and outcomes with those of the stored campaign file."""
 
 from collections.abc import Callable, Collection, Sequence
 from itertools import count
@@ -18,7 +18,7 @@ COLUMN_HISTORIES = TypeAdapter(list[ColumnHistory])
 
 
 def histories_json(histories: list[ColumnHistory]) -> str:
-    """Empty fields that came later are left out, so that a histories from before is not taken for an edit."""
+    """The JSON to store. It omits empty fields that older stores lack, or that would look like an edit."""
     unused = {i: {key for key in ("extras", "curve") if not getattr(x, key)} for i, x in enumerate(histories)}
     return COLUMN_HISTORIES.dump_json(histories, exclude=unused, by_alias=True).decode()
 

@@ -16,7 +16,7 @@ def same(a: str | None, b: str | None) -> bool:
 
 
 def scales_into(unit: str, conversions: Sequence[Conversion]) -> dict[str, Scale]:
-    """From each unit into this one, by the fewest conversions, taken forwards or backwards."""
+    """The factor and offset from each unit into this one, by the fewest conversions in either direction."""
     steps = [*conversions, *((b, a, inverse(scale)) for a, b, scale in conversions)]
     scales = {unit: UNCHANGED}
     reached = [unit]
@@ -71,7 +71,7 @@ def _check(step: Conversion, others: Sequence[Conversion], stored: Sequence[Conv
 
 
 def _agree(a: Scale, b: Scale) -> bool:
-    """But for rounding, as of 1/60 to 0.0167."""
+    """Whether two conversions are equal but for rounding, as of 1/60 to 0.0167."""
     return all(math.isclose(x, y, rel_tol=0.01, abs_tol=1e-9 * abs(a[0])) for x, y in zip(a, b, strict=True))
 
 

@@ -35,7 +35,7 @@ def outcome_table(outcome: Outcome, columns: Mapping[str, Sequence[Any]]) -> Flo
 
 
 def readings_of(outcome: Outcome, tables: Mapping[str, Floats]) -> Readings:
-    """From the `outcome_table` of the outcome and of each of its parts."""
+    """The outcome's readings, from the `outcome_table`s of it and of its replicates and noise, by name."""
     table = tables[outcome.name]
     return Readings.of(
         table[:, NUMBER].copy(),
@@ -60,7 +60,7 @@ def _grade_numbers(outcome: Outcome, readings: Sequence[Any]) -> list[float]:
 
 
 def words_among(readings: Sequence[Any]) -> list[str | None]:
-    """Each reading that is neither a number nor a bound."""
+    """Each reading that is neither a number nor a bound, and None in place of the others."""
     return [x if isinstance(x, str) and not side_and_number(x)[0] else None for x in readings]
 
 
@@ -71,13 +71,13 @@ def label_texts(name: str, extras: Sequence[Mapping[str, Any]]) -> list[str]:
 
 
 def block_levels(texts: Objects) -> Objects:
-    """Ann and ann are one level, under the commoner spelling."""
+    """Each run's block under its commonest spelling, so that Ann and ann are one."""
     usual = {fold(text): text for text, _ in reversed(Counter(texts.tolist()).most_common())}
     return np.array([usual[fold(text)] for text in texts.tolist()], dtype=object)
 
 
 def days_of(texts: Objects, day_first: bool | None) -> Floats:
-    """NaN for a text that is no date, which a run may have from before its column was named."""
+    """Each date in days since 1970. NaN for a text that is none, as from before the column was named."""
     days = {}
     for text, dates in possible_dates(texts.tolist(), day_first).items():
         if len(dates) > 1:

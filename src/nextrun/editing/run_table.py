@@ -43,9 +43,10 @@ _NUMBERS = (int, float, np.integer, np.floating)
 
 
 class RunTable:
-    """Raises a NextrunError where an edit of the file leaves the meaning of a stored value open.
+    """The stored runs as today's campaign file reads them: as arrays in `runs`, or one by one.
 
-    Given the table before it, only the runs that changed are read again.
+    Raises a NextrunError where an edit of the file leaves the meaning of a stored value open.
+    Given the table `before` it, only the runs that changed are read again.
     """
 
     def __init__(
@@ -100,7 +101,7 @@ class RunTable:
         raise NextrunError(f"The campaign has no run {number!r}: {span}. Nothing was changed.")
 
     def values(self, run: StoredRun) -> Mapping[str, Value]:
-        """Its settings, and the outcomes that were measured."""
+        """The run's settings, and the outcomes that were measured."""
         if self._unedited and len(run.data) == len(self.columns) and not self.spec.conditions:
             return run.data
         found = {}
@@ -122,7 +123,7 @@ class RunTable:
         return [frozenset(name for name in applies if not applies[name][i]) for i in range(len(rows))]
 
     def extras(self, run: StoredRun) -> dict[str, Any]:
-        """What else is kept with it: extra columns, and columns that the file no longer lists."""
+        """What else is kept with the run: extra columns, and columns that the file no longer lists."""
         extras = dict(run.extras)
         for history in self._removed:
             if history.name not in extras and (value := history.read(run)) is not None:
@@ -141,7 +142,7 @@ class RunTable:
         return shown
 
     def replaced(self, run: StoredRun) -> dict[str, list[Any]]:
-        """The values that it had until they were changed, by column."""
+        """The values that the run had until they were changed, by column."""
         found: dict[str, list[Any]] = {}
         for event in run.events():
             for change in event.changes:
@@ -294,7 +295,7 @@ class RunTable:
         return replace(runs, confirmations=read_confirmations(self.snapshot, runs, self._by_key, rows))
 
     def _settings(self) -> dict[str, NDArray[Any]]:
-        """Empty where a parameter does not apply. What is stored there comes back if the condition goes."""
+        """Each parameter's column, empty where its `only_if` does not hold. What is stored there is kept."""
         settings = {parameter.name: self.arrays[parameter.name] for parameter in self.spec.parameters}
         self._applies = where_applies(self.spec, settings)
         for name, applies in self._applies.items():

@@ -53,7 +53,7 @@ def _in_unit(value: Any, scale: Scale) -> Any:
 def ask_about_numbers(
     before: Entry, now: Entry, section: str, name: str, kept: Entry, scale: Scale, unit: str
 ) -> Fault | None:
-    """About the `kept` keys of a column whose unit has changed, and the rules and formulas that it is in."""
+    """The question, if any, about the `kept` keys, rules and formulas that a change of unit left alone."""
     if now[section][name].get("numbers_in") == unit or scale == UNCHANGED:
         return None
     old = {_without_names(text) for _, text in _expressions(before)}
@@ -91,7 +91,7 @@ def _expressions(document: Entry) -> Iterator[tuple[tuple[str, str] | None, str]
 
 
 def _without_names(expression: str) -> str:
-    """The same after a column is renamed."""
+    """The expression with every name as x, so that renaming a column does not change it."""
     return "".join(_NAME.sub("x", expression).split())
 
 

@@ -79,7 +79,7 @@ def _ask_about_first_unit(history: ColumnHistory, low: float, high: float) -> Fa
 def with_sheet_units(
     histories: Sequence[ColumnHistory], spec: Spec, units: Mapping[str, str]
 ) -> list[ColumnHistory]:
-    """Where the file gives a column no unit, the first sheet that has one sets it. Another is refused."""
+    """The histories with the sheet's `units` for columns that had none. Raises for a second unit."""
     listed = {history.name: history for history in histories if history.listed}
     families = {p.name: [p.name] for p in spec.parameters}  # the columns that share a unit
     for outcome in spec.measured:

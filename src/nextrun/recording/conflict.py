@@ -32,6 +32,7 @@ class Conflict(NextrunError):
 
 
 def refusal(cause: str, faults: Sequence[Fault], remedy: str, *options: Option) -> NextrunError:
+    """The error for a sheet that is not recorded: a Conflict if any of `options` would let it in."""
     shown = faults if "correct" in options else faults[:SHOWN]  # nobody can confirm what was left out
     lines = [f"  {fault.message}" for fault in shown]
     if len(faults) > len(shown):

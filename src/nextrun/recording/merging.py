@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from nextrun.editing import RunTable
 from nextrun.errors import Fault, NextrunError, did_you_mean
 from nextrun.recording.conflict import CORRECT, refusal
-from nextrun.recording.rows import RecordOptions, Row, same
+from nextrun.recording.rows import RecordOptions, Row, new_entries, same
 from nextrun.runs import Status
-from nextrun.sheets import fold, label_key
+from nextrun.sheets import label_key
 from nextrun.spec import Value
 from nextrun.spec.layout import JOINER
 from nextrun.spec.readings import mean_disagrees, with_signs
@@ -26,6 +26,8 @@ class Difference(NamedTuple):
 
 @dataclass(slots=True)
 class Merge:
+    """What one row would make of a stored run: its new status, the data to store and the differences."""
+
     row: Row
     run: StoredRun
     status: Status
@@ -40,6 +42,7 @@ class Merge:
 
 
 def merge(view: RunTable, row: Row, run: StoredRun, erase: Collection[str] = ()) -> Merge:
+    """Compares a row with its run, and asks nothing. `erase` names the columns to empty."""
     stored = view.values(run)
     _settle_means(view, row, run, stored)
     found = Merge(row, run, _status(view, row, run, stored))
@@ -98,13 +101,8 @@ def merge(view: RunTable, row: Row, run: StoredRun, erase: Collection[str] = ())
 
 
 def _with_entries(old: Value, new: Value) -> Value:
-    known = text_of(old).split(JOINER)
-    more = [
-        entry
-        for entry in text_of(new).split(JOINER)
-        if fold(entry) not in map(fold, known) and not any(same(entry, other) for other in (old, *known))
-    ]
-    return JOINER.join([*known, *more]) if more else old
+    more = new_entries(text_of(new).split(JOINER), [old])
+    return JOINER.join([text_of(old), *more]) if more else old
 
 
 def _settle_means(view: RunTable, row: Row, run: StoredRun, stored: Mapping[str, Value]) -> None:
@@ -187,7 +185,7 @@ def open_questions(view: RunTable, merges: Sequence[Merge], options: RecordOptio
 
 
 def refuse_old_sheet(view: RunTable, merges: Sequence[Merge], adds_runs: bool) -> bool:
-    """Whether the sheet would only undo later changes. Beside other news, no answer allows that."""
+    """Whether the sheet would undo later corrections. Raises if it also holds anything new."""
     _refuse_old_units(view, merges)
     corrections = [(m, difference) for m in merges for difference in m.corrections]
     stale = [(m, d) for m, d in corrections if m.row.results.from_file and _undoes(view, m.run, d)]

@@ -54,7 +54,7 @@ class Receipt:
 
 
 def tally(steps: Iterable[tuple[int, Status | None, Status]]) -> Receipt:
-    """From each changed run's number, old status and new status."""
+    """The receipt for a write, from each changed run's number, old status and new status."""
     added, completed, updated, cancelled = (list[int]() for _ in range(4))
     for number, old, status in steps:
         if old is None:
@@ -71,7 +71,7 @@ def rows_have(count: int) -> str:
 
 
 def named(numbers: Sequence[int]) -> str:
-    """'run 3', or '5 runs (1-4, 9)'."""
+    """Run numbers in words, as 'run 3' or '5 runs (1-4, 9)'."""
     if len(numbers) == 1:
         return f"run {numbers[0]}"
     spans: list[list[int]] = []

@@ -71,6 +71,7 @@ class _Overlap:
 
 
 def recognize(view: RunTable, rows: Sequence[Row], options: RecordOptions) -> Recognition:
+    """The stored runs that a file's unnumbered rows gave before, and the rows where that is in doubt."""
     found = Recognition()
     if all(row.number is not None for row in rows) or not rows[0].results.from_file:
         return found
@@ -99,7 +100,7 @@ def recognize(view: RunTable, rows: Sequence[Row], options: RecordOptions) -> Re
 
 
 def _is_same_sheet(overlap: _Overlap, rows: int, latest: bool, new: bool) -> bool:
-    """For a sheet of the same name. One whose name has been used again since has to match exactly."""
+    """Whether an earlier sheet of the same name is this one. Any but the `latest` has to match exactly."""
     nothing_else = overlap.named + len(overlap.pairs) == rows
     own_numbers = all(
         OWN_NUMBER in row.extras and row.extras[OWN_NUMBER] == run.extras.get(OWN_NUMBER)

@@ -82,7 +82,7 @@ def _ask(
     options: RecordOptions,
     old: bool,
 ) -> None:
-    """One question holds everything that its answer would allow."""
+    """Raises one Conflict that lists every change in need of consent, unless the options give it."""
     faults = [*known.doubts, *placement.doubts, *far, *open_questions(view, merges, options)]
     if not faults or (options.correct and options.seen is None and options.confirm is None):
         return

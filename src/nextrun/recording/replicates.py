@@ -8,11 +8,9 @@ from nextrun.editing import RunTable
 from nextrun.errors import Fault
 from nextrun.recording.conflict import ADD, NEW
 from nextrun.recording.receipt import named
-from nextrun.recording.rows import RecordOptions, Row, same
+from nextrun.recording.rows import RecordOptions, Row, new_entries, same
 from nextrun.spec import Outcome, Value
-from nextrun.spec.layout import JOINER
 from nextrun.storage import StoredRun
-from nextrun.wording import text_of
 
 # The readings were "added", or else could be further replicates though they were taken for the "same" as
 # stored ones, for the same but "redated", or for "corrections". They are also corrections in a "full" run.
@@ -73,7 +71,9 @@ def _place(view: RunTable, outcome: Outcome, row: Row, run: StoredRun, new: bool
     if not stored and outcome.name in values:  # from before the outcome had replicates
         stored[names[0]] = row.values[names[0]] = values[outcome.name]
     free = [name for name in names if name not in stored]
-    later = [readings.pop(name) for name in dates if stored and _has_new_date(run, dates[name] or ())]
+    later = [
+        readings.pop(name) for name in dates if stored and new_entries(dates[name] or (), run.extras.values())
+    ]
     earlier, source = list(readings.values()), row.results.name
     recorded_before = bool(source and stored) and any(event.source == source for event in run.events())
     further = later or ([] if recorded_before else earlier)  # what `new` would add
@@ -96,13 +96,6 @@ def _place(view: RunTable, outcome: Outcome, row: Row, run: StoredRun, new: bool
     if not rest:
         return "same" if has_room else None
     return "added" if stored and (added or not matched) else None
-
-
-def _has_new_date(run: StoredRun, dates: Sequence[str]) -> bool:
-    entries = (
-        [entry for extra in run.extras.values() for entry in text_of(extra).split(JOINER)] if dates else []
-    )
-    return not all(any(same(date, entry) for entry in entries) for date in dates)
 
 
 def _without_matches(

@@ -4,20 +4,21 @@ import math
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any
 
 from numpy.typing import NDArray
 
-from nextrun.dates import same_date
+from nextrun.dates import is_date, same_date, undated
 from nextrun.editing import RunTable
 from nextrun.errors import Fault, NextrunError
 from nextrun.recording.conflict import refusal
 from nextrun.runs import Status
-from nextrun.sheets import Results, parse_number, sample_key
+from nextrun.sheets import Results, fold, parse_number, parse_numeral, sample_key
 from nextrun.spec import Value
+from nextrun.spec.layout import JOINER
 from nextrun.spec.readings import mean_disagrees, side_and_number
 from nextrun.wording import listed, text_of
 
@@ -33,7 +34,7 @@ REMARK = re.compile(r"(note|comment|remark)s?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class RecordOptions:
-    """What comes with the rows: see `Campaign.record`."""
+    """The keyword arguments of `Campaign.record`, which say how to settle questions about the rows."""
 
     correct: bool = False
     new: bool = False
@@ -47,6 +48,8 @@ class RecordOptions:
 
 @dataclass(slots=True, eq=False)
 class Row:
+    """Row `index` of `results`, as plain values, with what is known so far of the run that it means."""
+
     results: Results
     index: int
     number: int | None
@@ -79,6 +82,7 @@ class Row:
 
 
 def rows_of(view: RunTable, results: Results, options: RecordOptions) -> list[Row]:
+    """A `Row` for each row of the results, with its run's number where it gives one or a known sample."""
     extras = {_extra_name(view, name, results): column for name, column in results.extras.items()}
     extras.pop(WARNING_COLUMN, None)
     edits = not results.from_file and (not results.outcomes or options.seen is not None)
@@ -186,7 +190,7 @@ def _joined_by_sample(rows: list[Row], label: str) -> list[Row]:
 
 
 def sample_names(view: RunTable) -> NDArray[Any]:
-    """Of all the runs; "" for one that has none."""
+    """The lab's own name for each run, in order of number; "" for a run that has none."""
     return view.arrays[view.spec.sheet.id_label or ""]
 
 
@@ -259,6 +263,25 @@ def same(a: Any, b: Any) -> bool:
         return bool(x == y if x % 1 == y % 1 == 0 else math.isclose(x, y, rel_tol=1e-9))
     except (NextrunError, OverflowError, TypeError):
         return text_of(a).casefold() == text_of(b).casefold()
+
+
+def new_entries(entries: Iterable[str], stored: Iterable[Value]) -> list[str]:
+    """The entries, such as analysts or dates, that are in none of the stored lists under any spelling."""
+    known = defaultdict(list)
+    for entry in (entry for extra in stored for entry in text_of(extra).split(JOINER)):
+        known[_entry_key(entry)].append(entry)
+    return [x for x in entries if not any(not is_date(x) or same_date(x, y) for y in known[_entry_key(x)])]
+
+
+def _entry_key(entry: str) -> Hashable:
+    numeral = parse_numeral(entry)
+    return (
+        numeral.smallest
+        if numeral and not numeral.unit
+        else undated(entry)
+        if is_date(entry)
+        else fold(entry)
+    )
 
 
 def key_of(values: Mapping[str, Any], names: Iterable[str]) -> int:

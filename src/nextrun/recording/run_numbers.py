@@ -110,13 +110,13 @@ def _is_far(gaps: dict[str, float]) -> bool:
 
 
 def _once_had(view: RunTable, run: StoredRun, name: str, value: Value) -> bool:
-    """A stale sheet of ours has such settings, or settings in a unit that has changed since."""
+    """Whether the run had this value before a correction or a change of unit, as an old sheet shows it."""
     stored = [run.data[version.key] for version in view.columns[name].versions if version.key in run.data]
     return any(same(value, old) for old in [*stored, *view.replaced(run).get(name, ())])
 
 
 def _surely_their_own(view: RunTable, numbered: Sequence[Row], known: Sequence[Row]) -> bool:
-    """No sheet of ours can have these numbers, or the same rows came with them before."""
+    """Whether the numbers are the lab's: nextrun gave none like them, or these rows had them before."""
     names = [parameter.name for parameter in view.spec.parameters if not parameter.only_if]
     if not known and not view.runs.batch.any():
         return all(name in row.values for row in numbered for name in names)
@@ -130,9 +130,9 @@ def _surely_their_own(view: RunTable, numbered: Sequence[Row], known: Sequence[R
 
 
 def _other_experiments(view: RunTable, far: dict[Row, dict[str, float]], numbered: int) -> bool:
-    """Whether the rows look like other experiments altogether, and not like ours with a slip."""
+    """Whether the rows look like other experiments altogether, and not like ours with a typo."""
     chosen = [parameter.name for parameter in view.spec.parameters if not parameter.context]
-    # One setting changed and the rest exactly as suggested is a slip, even if it is in every row.
+    # One setting changed and the rest exactly as suggested is a typo, even if it is in every row.
     strange = [
         row
         for row, gaps in far.items()

@@ -26,10 +26,11 @@ _PLAIN_PART = re.compile(
 
 
 def holds_unrecorded(
-    view: RunTable, path: Path, ids: Collection[str], digests: Collection[Sequence[str]]
+    view: RunTable, path: Path, ids: Collection[str], summaries: Collection[Sequence[str]]
 ) -> bool:
-    """`digests` are the headers of those of our own tables that are not about runs.
+    """Whether the file holds anything that the campaign has not stored.
 
+    `ids` are the campaign's sheet ids, and `summaries` the headers of its tables that are not about runs.
     True also for a file that cannot be read as this campaign's: there is no telling what it holds.
     """
     if not path.is_file() or not path.stat().st_size:
@@ -38,7 +39,7 @@ def holds_unrecorded(
         table, *more = read_tables(path)
         if more or _has_more_than(path, len(table.rows) + 1, table.separator):
             return True
-        if table.headers in digests:
+        if table.headers in summaries:
             return table.headers[0] == "item" and "Summary" not in table.columns[0][:1]
         results, options = read_results(path, view.spec, known_levels=view.levels), RecordOptions(ids=ids)
         predicted = any(header.endswith("_predicted") for header in table.headers)
@@ -85,7 +86,7 @@ def _came_from_us(view: RunTable, row: Row, predicted: bool) -> bool:
 
 
 def _once_shown(view: RunTable, run: StoredRun, name: str) -> list[Any]:
-    """Its replaced values, and the means of its replicates that `best` has shown as they came in."""
+    """The run's replaced values, and the means of its replicates that `best` has shown as they came in."""
     shown = view.replaced(run).get(name, [])
     if name in view.runs.readings:
         alike = [column == column[run.number - 1] for column in view.runs.settings.values()]

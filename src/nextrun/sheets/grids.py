@@ -31,6 +31,8 @@ class Upload:
 
 @dataclass
 class CellGrid:
+    """One sheet or text file as rows of raw cells, with titles, headers and totals still in it."""
+
     file: str
     sheet: str = ""  # empty for a text file
     chosen: bool = False  # by a pattern
@@ -45,7 +47,7 @@ class CellGrid:
     count: int = 0  # of rows, with those that are too many to keep
 
     def fill(self, rows: Iterable[tuple[int, Cells]], limit: int) -> "CellGrid":
-        """Rows far beyond the limit are only counted, so that refusing them takes no memory."""
+        """Takes the numbered rows that are not empty. Those far beyond the limit are only counted."""
         count = 0
         for number, row in rows:
             for cell in row:

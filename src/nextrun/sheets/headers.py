@@ -20,13 +20,13 @@ _PLACE = re.compile(r"((?<![^\W_])[-−])?\d+([.,]\d+)?")
 
 @lru_cache(maxsize=16_384)
 def header_key(text: str) -> str:
-    """The same for headers that differ only in case, spaces or punctuation. y_1.5 is not y_15."""
+    """A key that is equal for headers that differ only in case, spaces or punctuation. y_1.5 is not y_15."""
     parts = re.split(r"(?<=\d)[.,_](?=\d)", fold(text))
     return ".".join(re.sub(r"[\s_.,:*/()\[\]{}-]+", "", part) for part in parts)
 
 
 def label_key(text: str) -> str:
-    """The same also for an extra column that was renamed to make way for one of nextrun's own."""
+    """A `header_key` without the ending that sets an extra column apart from one of nextrun's own."""
     return header_key(text.removesuffix(" (earlier)").removesuffix(" (sheet)"))
 
 
@@ -51,7 +51,7 @@ def header_unit(header: str, column: Column) -> str | None:
 
 
 def places_in(text: str) -> Iterator[tuple[str, float, str]]:
-    """Each number in it, between the text before and the text after."""
+    """Each number in the text, between the text before and the text after."""
     for found in _PLACE.finditer(text):
         yield text[: found.start()], float(found[0].replace(",", ".").replace("−", "-")), text[found.end() :]
 
@@ -66,6 +66,8 @@ def _heads_point(point: Point, before: str, after: str) -> bool:
 
 
 class Matcher:
+    """Finds the campaign's columns among headers, whatever their case, punctuation or unit."""
+
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns = columns
         self.named = {column.name: column for column in columns}

@@ -36,7 +36,7 @@ class Library:
 
 
 def read_library(source: TableSource, parameter: Column, smiles: str | bool, decimal: str | None) -> Library:
-    """`smiles` is their header, or whether the levels themselves are SMILES."""
+    """The parameter's levels from a table. `smiles` is a header, or whether the levels are SMILES."""
     name, own_column = parameter.name, smiles if isinstance(smiles, str) else None
     table, structures = _with_column(read_tables(source, limit=MAX_LEVELS), own_column)
     # pandas and R save their row numbers in a first column with no header.
@@ -77,7 +77,7 @@ def read_library(source: TableSource, parameter: Column, smiles: str | bool, dec
 
 
 def _column_of_levels(table: Table, places: Sequence[int], parameter: Column, smiles: str | bool) -> int:
-    """The one headed as the parameter is or as names are, or else the first that is no code or property."""
+    """The column headed as the parameter or as names, or else the first that is no code or property."""
     headers, name = table.headers, parameter.name
     words = {j: _words(headers[j]) for j in places}
     matched = Matcher([parameter]).match([header * (j in words) for j, header in enumerate(headers)])
@@ -112,12 +112,12 @@ def _words(header: str) -> set[str]:
 
 
 def _tells_apart(cells: Cells) -> bool:
-    """Nearly every row has a text of its own. A slip in one row must not change the choice."""
+    """Whether nearly every row has a text of its own. A typo in one row must not change the answer."""
     return len(set(map(shown, cells)) - {""}) > 0.75 * len(cells)
 
 
 def _is_number(cell: Cell) -> bool:
-    """A label such as 2a is none."""
+    """Whether it is a bare number, which a label such as 2a is not."""
     numeral = parse_numeral(shown(cell))
     return numeral is not None and numeral.unit is None
 

@@ -112,7 +112,7 @@ class _Widener:
         return j
 
     def _describes_sample(self, j: int) -> bool:
-        """Such a column has one value for a sample. An instrument's own Status and Run are about readings."""
+        """Whether the column has one value for a sample. An instrument's own Status and Run do not."""
         header, layout = self.long.headers[j], self.layout
         stated = (key := header_key(header)) in map(header_key, filter(None, (*layout.blocks, layout.status)))
         known = stated or header == "run" or bool(self.matcher.match([header]))
@@ -270,7 +270,7 @@ class _Widener:
                 ]
 
     def _add_readings(self, header: str, readings: _Readings, chosen: dict[int, int]) -> None:
-        """`chosen` has the row of the long table for each sample that has one."""
+        """Adds a column of results. `chosen` has the long table's row for each sample that has one."""
         cells = [self.gap] * len(self.rows.samples)
         for sample, i in chosen.items():
             cells[sample] = self.rows.values[i]
@@ -340,7 +340,7 @@ def _is_gap(cell: Cell) -> bool:
 
 
 def _comparable(cell: Cell) -> object:
-    """The same for 80 and 80.0, or THF and thf. Only an empty cell's is false."""
+    """A key that is equal for 80 and 80.0, or THF and thf. Only an empty cell's is false."""
     text = shown(cell)
     numeral = parse_numeral(text)
     return (numeral.smallest, numeral.unit) if numeral else fold(text)

@@ -88,7 +88,7 @@ class LongRows:
         return j
 
     def _unit_column(self, header: str) -> int | None:
-        """An export may have none, but one under another header must not go unread."""
+        """The column of units, if the export has one. Raises if it seems to be under another header."""
         if place_of(self.table, header) is not None or unit_header(self.table):
             return self._needed(header, "long.unit")
         self.table.notes += [f"There is no column '{header}' in {self.table.title}."] * bool(self.table.file)
@@ -107,7 +107,7 @@ class LongRows:
         numerals = {text: parse_numeral(text) for text in set(texts)}
         units = {text: (numeral and numeral.unit) or in_header for text, numeral in numerals.items()}
         pairs = list(zip(self.analytes, texts, strict=True))
-        used = defaultdict(set)
+        used: dict[str, set[str]] = defaultdict(set)
         for analyte, text in set(pairs):
             used[fold(analyte)] |= {units[text]} - {""} if numerals[text] else set()
         places = {}

@@ -24,7 +24,7 @@ _SUMMARY = re.compile(
 
 @dataclass(frozen=True)
 class RowHints:
-    """What the campaign says of its rows."""
+    """What the campaign file tells of which rows of a sheet are data."""
 
     levels: Collection[str] = ()  # folded words that are surely data
     answers: Mapping[str, str] = field(default_factory=dict)  # "run" or "skip", by label

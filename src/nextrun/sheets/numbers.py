@@ -38,6 +38,8 @@ _PLAIN_TEXT = {mark: re.compile(rf"[0-9{mark}eE+\-\n ]*") for mark in ".,"}
 
 @dataclass
 class NumberColumn:
+    """Reads cells as numbers or bounds in one unit. A cell that cannot be read gives a Problem."""
+
     table: Table
     cells: Cells
     name: str
@@ -50,7 +52,7 @@ class NumberColumn:
     detection_limit: float | None = None
 
     def values(self) -> Floats | list[float | str | Problem]:
-        """An array, made at once, if every cell is a plain number or is empty."""
+        """The `value` of each cell: as an array if all are plain numbers or empty, and otherwise a list."""
         types = set(map(type, self.cells))
         cells = self.cells if types <= _PLAIN_TYPES else self._plain_texts() if types == {str} else None
         if cells is not None and not self._conversion(self.written_in):
@@ -60,7 +62,7 @@ class NumberColumn:
         return per_cell(self.cells, self.value)
 
     def values_in(self, units: Sequence[str]) -> list[float | str | Problem]:
-        """Each cell in a unit of its own. One with none is in doubt if others have to be converted."""
+        """The `value` of each cell, given its own unit. One with none is a Problem if others convert."""
         readers = {unit: replace(self, written_in=unit or None) for unit in set(units)}
         problems = {unit: self.other_unit(unit) for unit in readers if unit and not self.knows(unit)}
         if any(map(self._conversion, readers)):
@@ -80,7 +82,7 @@ class NumberColumn:
         return [line or "nan" for line in lines] if len(lines) == len(self.cells) else None
 
     def value(self, cell: Cell) -> float | str | Problem:
-        """NaN for a cell that says that there is no value, and text for a bound."""
+        """The cell's number, NaN if it says that there is none, or text such as <0.1 for a bound."""
         cell = scalar(cell)
         if isinstance(cell, Percent):
             return self._in_unit(Decimal(shown(cell)[:-1]), "%", cell)

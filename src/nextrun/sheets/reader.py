@@ -63,6 +63,8 @@ def _number_replicates(matches: dict[str, list[int]], matcher: Matcher, headers:
 
 
 class Reader:
+    """Reads one table's columns as the campaign's parameters and outcomes, and adds to `problems`."""
+
     def __init__(
         self,
         table: Table,
@@ -137,7 +139,7 @@ class Reader:
         return {p.name: self._levels(p, known) if p.categorical else self.values(p) for p in found}
 
     def values(self, column: Column, takes_words: bool = False) -> NDArray[Any]:
-        """Floats, or objects where an outcome has bounds or words."""
+        """The column in the campaign's unit: floats, or objects where an outcome has bounds or words."""
         outcome = column if isinstance(column, Outcome) else None
         if outcome and outcome.worded:
             return self._grades(outcome, per_cell(self.cells(column.name), partial(_worded_grade, outcome)))

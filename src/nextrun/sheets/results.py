@@ -39,7 +39,7 @@ _EXPORTED = ["run", "status", "batch", "date"]  # how a table of all the runs be
 
 @dataclass(frozen=True)
 class Results:
-    """One entry in each array for each row."""
+    """A sheet of results under the campaign's names. Each array has an entry for each row."""
 
     name: str  # the file's; empty for a table from Python
     sheet: Objects  # empty where the source has no sheets
@@ -201,7 +201,7 @@ def _needed(spec: Spec) -> list[str]:
 
 
 def _unmatched_columns(table: Table, spec: Spec) -> set[int]:
-    """In our own sheets `run` and `status` are the campaign's, even if the lab has such columns too."""
+    """The columns that are only kept or ignored. In our own sheets `run` and `status` never are."""
     headers = table.headers
     kept = set(map(header_key, (*spec.sheet.extras, *spec.sheet.labels, spec.sheet.id or ""))) - {""}
     suggested = ("status", "note") in pairwise(headers) or any(h.endswith("_predicted") for h in headers)
@@ -234,7 +234,7 @@ def _computed(table: Table, spec: Spec) -> set[int]:
 def _read(
     reader: Reader, spec: Spec, known_levels: KnownLevels | None, foreign: bool, gathered: set[str]
 ) -> list[dict[str, NDArray[Any]]]:
-    """`gathered` is told the names of a long table's extras about single readings."""
+    """One table's row facts, settings, outcomes and extras. Adds a long table's extras to `gathered`."""
     table, found, sample = reader.table, reader.found, spec.sheet.id_label
     headers = {*map(label_key, table.headers), *(["sheet"] if table.chosen else [])}
     named = "run" in found or (sample and label_key(sample) in headers)

@@ -114,7 +114,7 @@ def _rows_by_level(cells: Cells, levels: Levels) -> dict[str, list[int]]:
 
 
 def _descriptor(table: Table, j: int, places: list[int], layout: SheetLayout, problems: Problems) -> Floats:
-    """All NaN for a column that has text or a gap."""
+    """Column j's number for each level, with NaN for text or a gap."""
     cells, header = [table.columns[j][i] for i in places], table.headers[j]
     values = NumberColumn(table, cells, header, "%", layout.decimal).values()
     if not isinstance(values, list):

@@ -36,7 +36,7 @@ def is_frame(value: object) -> TypeGuard["pd.DataFrame"]:
 def _open(
     source: TableSource, limit: int, sheet: str | None, usual: str | None = None
 ) -> list[CellGrid] | Table:
-    """The pattern `sheet` has to name a sheet of a workbook; the `usual` pattern need not."""
+    """A file's grids, or a table from Python or JSON. `sheet` must match a sheet; `usual` need not."""
     if not isinstance(source, str | PathLike | Upload):
         return _python_table(source, limit)
     file = load(source)

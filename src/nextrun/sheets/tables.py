@@ -26,6 +26,8 @@ class Analyte:
 
 @dataclass
 class Table:
+    """Headers and columns of raw cells, with where each came from for messages."""
+
     file: str  # empty for a table from Python
     sheet: str
     headers: list[str]

@@ -22,7 +22,7 @@ _ERROR = re.compile(r"#\S+[!?]|#N/A|#NV|Err:\d+")
 
 
 def without_repeats(archive: Archive) -> bytes:
-    """The copy with no gaps. calamine loads all the sheets of an ods file at once, so it always gets this."""
+    """A copy of the workbook with each repeated row or cell once, so that calamine fills no gaps."""
     return archive.replaced("content.xml", _REPEATS.sub(b"", archive.read("content.xml")))
 
 

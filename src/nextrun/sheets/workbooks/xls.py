@@ -43,7 +43,7 @@ class XlsMarkup:
 
 
 def _without_result(stream: bytes) -> dict[int, list[Place]]:
-    """The cells of such formulas, by the number of their sheet."""
+    """The cells whose formulas have a zero or an empty text as result, by the number of their sheet."""
     found, sheet, at = defaultdict(list), -1, 0
     while at + 4 <= len(stream):
         kind, size = unpack_from("<HH", stream, at)
