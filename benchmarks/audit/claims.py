@@ -78,7 +78,7 @@ def findings(case: Case, answers: Answers) -> Claims:
 
 
 def stopping(case: Case, answers: Answers) -> Claims:
-    if not answers.says_stop or not answers.best or case.spec.get("aim") == "window":
+    if not answers.says_stop or not answers.best or "aim" in case.spec:
         return
     goals, limits, day = case.having("goal"), case.having("min", "max"), answers.today
     best = [_setting(case, row) for row in answers.best]

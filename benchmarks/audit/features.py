@@ -353,6 +353,11 @@ def aim_window(case: Case) -> None:
     case.spec["aim"] = "window"
 
 
+@feature("aim_window")
+def aim_learn(case: Case) -> None:
+    case.spec["aim"] = "learn"
+
+
 @feature("decades log_outcome", weight=0.5)
 def expect(case: Case) -> None:
     case.outcomes["output"].update(expect="100 * (1 - exp(-k * hours))", constants={"k": [0.01, 1]})
@@ -368,7 +373,7 @@ def related(case: Case) -> None:
     case.spec["related"] = {"sister": [s | {"output": v} for s, v in zip(settings, values, strict=True)]}
 
 
-@feature("aim_window", weight=0.5)
+@feature("aim_window aim_learn", weight=0.5)
 def method(case: Case) -> None:
     single = ["ei", "ucb", "ieci"] if len(case.having("goal")) == 1 else []
     directions = [] if "candidates" in case.spec else ["pca", "random_embedding"]

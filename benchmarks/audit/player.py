@@ -15,6 +15,7 @@ from benchmarks.audit.truth import Case, Run, Setting
 from benchmarks.audit.twins import TWINS
 from nextrun import Campaign, NextrunError
 
+EFFECTS_EVERY = 15  # of the campaigns with another aim
 PROBES = 6
 SECOND_BATCH_EVERY, FIGURES_EVERY, DOCUMENT_EVERY = 5, 20, 3  # campaigns
 
@@ -48,6 +49,7 @@ class Answers:
     probes: Table  # predictions at settings drawn at random
     model_best: Table = field(default_factory=Table)
     window: Table = field(default_factory=Table)
+    effects: Table = field(default_factory=Table)
     again: dict[str, Table] = field(default_factory=dict)  # `predict` at the settings that others gave
     confirming: list[Run] = field(default_factory=list)
     confirmations: Table = field(default_factory=Table)
@@ -175,6 +177,8 @@ class _Player:
     def ask_the_model(self, campaign: Campaign, answers: Answers) -> None:
         answers.model_best = Table(self.attempt("best(model=True)", campaign.best, None, True))
         answers.again["model_best"] = self.predict(campaign, answers.model_best)
+        if self.case.spec.get("aim") == "learn" or self.case.seed % EFFECTS_EVERY == 0:
+            answers.effects = Table(self.attempt("effects", campaign.effects))
         answers.window = Table(self.attempt("window", campaign.window))
         set_point = {row["parameter"]: row["set_point"] for row in answers.window}
         answers.again["window"] = self.predict(campaign, [set_point] if set_point else [])
@@ -200,7 +204,11 @@ class _Player:
                 name: {k: v for k, v in keys.items() if name == kept or k not in ("min", "max", "safety")}
                 for name, keys in self.case.outcomes.items()
             }
-            with Campaign(self.case.spec | {"outcomes": outcomes, "aim": "best"}, ":memory:") as campaign:
+            with Campaign(
+                self.case.spec
+                | {"outcomes": outcomes, "aim": "learn" if self.case.spec.get("aim") == "learn" else "best"},
+                ":memory:",
+            ) as campaign:
                 campaign.record([run.row() for run in self.case.history])
                 self.record.chances[kept] = campaign.predict(self.probes)["p_feasible"].tolist()
 

@@ -36,6 +36,8 @@ STATUS = Verb(methodcaller("status"), ["status"], "/api/status")
 REPORT = Verb(methodcaller("report", "report.html"), ["report"], "/api/download/report.html")
 WINDOW = Verb(methodcaller("window"), ["window"], "/api/window")
 CONFIRM = Verb(methodcaller("confirm"), ["confirm"], "/api/confirm", {})
+EFFECTS = Verb(methodcaller("effects"), ["effects"], "/api/effects")
+LEARNING = Workload(200, cube(30), aim="learn")
 BEST = Verb(methodcaller("best", model=True), ["best", "--model"], "/api/best?model=true")
 
 # Each is timed in Python, in a terminal and over HTTP.
@@ -64,6 +66,10 @@ FEATURES = {
     "window-12": (replace(SPECIFIED, parameters=cube(12), objectives=1, specifications=2), WINDOW),
     "window-2k": (replace(SPECIFIED, runs=2_000), WINDOW),
     "window-aim-small": (replace(SPECIFIED, aim="window"), suggesting(4)),
+    "learn-design": (replace(LEARNING, runs=0), suggesting(200)),
+    "learn-next": (LEARNING, suggesting(8)),
+    "effects-learn": (LEARNING, EFFECTS),
+    "effects-best": (replace(LEARNING, aim="best"), EFFECTS),
     "set-point-small": (Workload(40, SCATTERED, limit={"max": 1}), BEST),
     "confirm-small": (replace(MIXED, objectives=1), CONFIRM),
     "confirm-2k": (replace(MIXED, runs=2_000, objectives=1), CONFIRM),

@@ -140,3 +140,14 @@ ROBUST_CHANCE = 0.98  # that the set-point has that much room
 # A compromise
 FRONT_EVERY = 4  # one run in so many goes to the whole front, whose ends are the compromise's scale
 FRONT_SAMPLE = 1000
+
+# aim = "learn": python -m benchmarks.learning
+SCREENING_SHARE = 0.5  # of the terms of a quadratic model: designs of fewer runs are D-optimal
+DESIGN_VARIANCES = {"matern": 0.3, "linear": 1.0, "quadratic": 0.1, "curved": 0.1, "constant": 4.0}
+DESIGN_LENGTH, DESIGN_NOISE = 0.4, 0.05  # with those variances, the prior of the first design
+WHOLE_PLOT_SHARE = 0.5  # of the noise, with per_batch
+DESIGN_REFERENCES, MOST_DESIGNED_FOR, MOST_DESIGNED_AROUND = 256, 6, 500  # points, outcomes and runs
+EXCHANGE_PASSES, FEWEST_EXCHANGES, EXCHANGE_WORK = 4, 8, 16_000_000  # the last is exchanges × runs²
+EXCHANGE_POOL, EXCHANGE_STEP = 300, 0.15
+ALIASED, MOST_ALIASED_COLUMNS = 0.97, 24  # the correlation of two terms, whose settings may be a little off
+WHOLE_DESIGN, MOST_PURE_ERROR = 16, 6  # a batch of so many runs gets up to so many repeats

@@ -95,6 +95,9 @@ def test_the_flow_reactor_starts_at_its_initial_rate():
 
 @pytest.mark.parametrize("name", sorted(set(DEMOS) - {"failing-middle"}))
 def test_the_docs_show_the_campaign_file_that_the_demo_runs(name):
-    path = {"granulation": "handover", "dissolution": "curves"}.get(name, f"examples/{name}")
+    path = {"granulation": "handover", "dissolution": "curves", "spray-dryer": "screening"}.get(
+        name, f"examples/{name}"
+    )
     page = (Path(__file__).parents[2] / f"docs/{path}.md").read_text(encoding="utf-8")
-    assert tomllib.loads(re.search(r"```toml.*?\n(.*?)```", page, re.S)[1]) == DEMOS[name].document
+    document = DEMOS[name].document | ({"aim": "learn"} if DEMOS[name].screen else {})
+    assert tomllib.loads(re.search(r"```toml.*?\n(.*?)```", page, re.S)[1]) == document

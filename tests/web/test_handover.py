@@ -68,3 +68,12 @@ def test_the_set_point_of_no_choice_and_of_a_run_with_a_fixed_value(surveyed, ro
     text = robot.get("/parts/set-point?run=2&fix.a=0.1").text
     assert "settings of run 2, but with another a" in text
     assert "run 2 had 0<" in text
+
+
+def test_a_robot_and_the_results_page_get_the_effects(surveyed, robot):
+    rows = robot.get("/api/effects?outcome=y&fix.b=0.5").json()["rows"]
+    assert [(row["term"], row["matters"]) for row in rows] == [("a", "yes"), ("a:a", "no")]
+    assert rows[0]["effect"] == pytest.approx(1, abs=0.02)
+    assert robot.get("/api/effects?outcome=z").status_code == 422
+    assert "effect on y" in robot.get("/parts/effects").text
+    assert "a:b" in robot.get("/api/download/effects.csv").text

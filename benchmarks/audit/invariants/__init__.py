@@ -3,6 +3,7 @@
 from benchmarks.audit.invariants import (
     batches,
     confirmations,
+    effects,
     findings,
     predictions,
     runs,
@@ -17,6 +18,7 @@ __all__ = [
     "batches",
     "broken",
     "confirmations",
+    "effects",
     "findings",
     "predictions",
     "runs",

@@ -9,6 +9,7 @@ from nextrun.analysis.ranking import Ranking
 from nextrun.analysis.reliance import settings_text
 from nextrun.analysis.stopping import Gain
 from nextrun.analysis.typos import typo_sentences
+from nextrun.analysis.understanding import understanding
 from nextrun.analysis.waiting import waiting_sentences
 from nextrun.safety import safety_warnings
 from nextrun.wording import counted, listed
@@ -26,6 +27,7 @@ def advice(ranking: Ranking, gain: Gain) -> list[str]:
     sentences += failure_sentences(ranking)
     if surrogates.unmeasured and ranking.runs.done.any():
         sentences.append(f"There is no result yet for {listed(o.name for o in surrogates.unmeasured)}.")
+    sentences += understanding(ranking).advice() if ranking.spec.aim == "learn" else []
     sentences += waiting_sentences(ranking)
     sentences += [*operating_point(ranking).advice(), *passed_over(ranking), gain.sentence]
     if ranking.fixed and not (ranking.in_view & ranking.runs.done).any():

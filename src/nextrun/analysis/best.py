@@ -104,6 +104,8 @@ def no_best_reason(ranking: Ranking) -> str:
         return "No result has been recorded yet."
     if not runs.done.any():
         return "Every finished run has failed so far."
+    if not ranking.spec.objectives and not ranking.spec.limits:
+        return "No run is the best, as no outcome has a goal or a limit. Give one a goal."
     if not ranking.leads.any():
         return f"No run has been done at or near {settings_text(ranking.fixed)}."
     if not (ranking.leads & ranking.complete).any():

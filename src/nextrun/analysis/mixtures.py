@@ -11,7 +11,7 @@ from nextrun.spec import Spec
 
 
 def mixture_parts(spec: Spec) -> list[str]:
-    sums = _sums(spec)
+    sums = mixture_sums(spec)
     return [p.name for j, p in enumerate(spec.parameters) if any(weights[j] for weights in sums)]
 
 
@@ -43,7 +43,7 @@ def with_totals(ranking: Ranking, points: Floats, moved: Sequence[int], snapped:
 def _mixtures(ranking: Ranking, moved: Sequence[int]) -> Iterator[tuple[Floats, float, Bools]]:
     """The weights, total and free parts of each that has a moved part. One within another comes first."""
     changed = np.isin(np.arange(len(ranking.spec.parameters)), moved)
-    for weights in sorted(_sums(ranking.spec), key=np.count_nonzero):
+    for weights in sorted(mixture_sums(ranking.spec), key=np.count_nonzero):
         if not ((parts := weights > 0) & changed).any() or not len(ranking.sample):
             continue
         free = parts & ~changed & (np.ptp(ranking.sample, axis=0) > 0)
@@ -51,6 +51,6 @@ def _mixtures(ranking: Ranking, moved: Sequence[int]) -> Iterator[tuple[Floats, 
         changed |= parts
 
 
-def _sums(spec: Spec) -> list[Floats]:
+def mixture_sums(spec: Spec) -> list[Floats]:
     """A difference that is held constant is no mixture."""
     return [np.abs(weights) for weights in constant_sums(spec) if weights.min() >= 0 or weights.max() <= 0]

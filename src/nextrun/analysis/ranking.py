@@ -158,7 +158,7 @@ class Ranking:
 
     def best_among(self, rows: Ints) -> Ints:
         if not self.spec.objectives:
-            return rows
+            return rows if self.spec.limits else rows[:0]
         if len(rows) and (estimates := self.estimates) is not None:
             costs = self._held_to_bounds(self.surrogates.costs(estimates))[rows, 0]
             rows = rows[np.argsort(costs, kind="stable")]

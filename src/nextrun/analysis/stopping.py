@@ -8,6 +8,7 @@ from nextrun.analysis.best import where_text
 from nextrun.analysis.gain_draws import GainDraws
 from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import SAMPLE_SIZE, Ranking
+from nextrun.analysis.understanding import understanding
 from nextrun.arrays import Floats
 from nextrun.models import LocalDrift
 from nextrun.space.space import Fixed
@@ -62,6 +63,10 @@ def _open_question(ranking: Ranking) -> str:
 def _gain(ranking: Ranking) -> Gain:
     if ranking.spec.aim == "window":
         return Gain({}, {}, *operating_point(ranking).window_gain())
+    if ranking.spec.aim == "learn":
+        if _all_tried(ranking) and not ranking.spec.repeats:
+            return Gain({}, {}, True, "You can stop: every allowed setting has been run.")
+        return Gain({}, {}, *understanding(ranking).verdict())
     ranking = ranking.at_held  # the best run at another context is no measure of what is left at this one
     if plain := _without_estimate(ranking):
         return Gain({}, {}, *plain)

@@ -17,6 +17,7 @@ from nextrun.analysis.operating import operating_point
 from nextrun.analysis.progress import reference_point, volume
 from nextrun.analysis.ranking import Ranking
 from nextrun.analysis.stopping import Gain, estimate_gain
+from nextrun.analysis.understanding import understanding
 from nextrun.runs import Runs
 from nextrun.space.space import Fixed
 from nextrun.surrogates import Surrogates, with_words
@@ -78,8 +79,10 @@ def summary_of(ranking: Ranking, others: Mapping[str, Ranking]) -> Summary:
     several = len(ranking.spec.objectives) > 1 and len(ranking.best) > 0
     reference = reference_point([ranking, *others.values()]) if several else None
     hypervolume = None if reference is None else volume(ranking.costs[ranking.best], reference)
+    learnt = understanding(ranking) if ranking.spec.aim == "learn" else None
     rows = [
-        *(facts.best_facts(ranking) if ranking.spec.objectives or ranking.spec.aim != "window" else ()),
+        *(learnt.facts() if learnt else ()),
+        *(facts.best_facts(ranking) if ranking.spec.objectives or ranking.spec.aim == "best" else ()),
         *operating_point(ranking).facts(),
         *facts.count_facts(ranking, counts),
         *facts.size_facts(ranking, hypervolume, reference, shares),
@@ -87,7 +90,7 @@ def summary_of(ranking: Ranking, others: Mapping[str, Ranking]) -> Summary:
         *facts.comparison_facts(others, reference),
     ]
     return Summary(
-        headline=operating_point(ranking).headline() or facts.headline(ranking),
+        headline=(learnt or operating_point(ranking)).headline() or facts.headline(ranking),
         next_step=next_step(ranking, gain),
         advice=advice(ranking, gain),
         best=best,

@@ -198,6 +198,13 @@ class Campaign:
 
         return best_table(self.surrogates(), fixed, model)
 
+    def effects(self, outcome: str | None = None, fixed: Fixed = None) -> pd.DataFrame:
+        """Main effects, curvature and interactions, each with a 90% interval and whether it matters."""
+        from nextrun.analysis import Ranking
+        from nextrun.analysis.effects import Effects
+
+        return _logged(Effects(Ranking(self.surrogates(), fixed)).table(outcome))
+
     def window(self, fixed: Fixed = None, *, run: int | None = None) -> pd.DataFrame:
         """Ranges around the set-point, or around a run, within which the limits hold.
 
@@ -282,6 +289,7 @@ class Campaign:
 
     def holds_unrecorded(self, path: PathLike) -> bool:
         """Whether replacing this file could lose something that the campaign does not have."""
+        from nextrun.analysis.effects import EFFECT_COLUMNS
         from nextrun.analysis.verdicts import confirmation_columns
         from nextrun.handover import WINDOW_COLUMNS
 
@@ -289,6 +297,7 @@ class Campaign:
             frames.SUMMARY_COLUMNS,
             frames.HISTORY_COLUMNS,
             WINDOW_COLUMNS,
+            EFFECT_COLUMNS,
             confirmation_columns(self.spec),
         )
         return holds_unrecorded(self._view(), Path(path), set(self._sheet_ids().values()), digests)

@@ -52,6 +52,7 @@ for command in (
     inspect.runs,
     inspect.best,
     inspect.status,
+    inspect.effects,
     handover.window,
     handover.confirm,
     handover.confirmations,

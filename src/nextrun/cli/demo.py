@@ -42,11 +42,12 @@ def demo(
     failing-middle    the same part, found only by runs failing there
     flow-reactor      aromatic substitution, with published kinetics
     scale-up          cheap bench runs that guide costly pilot runs
+    spray-dryer       from a screen of eight parameters to the best setting
     granulation       from the first batch to a confirmed operating window
     """
     from nextrun import demos
     from nextrun.cli.output import Output, announce_report, check_report
-    from nextrun.wording import counted
+    from nextrun.wording import counted, listed
 
     chosen = demos.find_demo(name).using(**pairs(method))
     chosen = replace(chosen, runs=runs or chosen.runs, batch=n or chosen.batch)
@@ -60,6 +61,10 @@ def demo(
         say(f"{chosen.title}: {length}, {chosen.batch:,} at a time.")
         with Working("Running") as progress:
             demos.play(chosen, campaign, progress)
+        if chosen.screen:
+            effects = campaign.effects()
+            matter = listed(effects["term"][effects["matters"] == "yes"], 12) or "none yet"
+            say(f'The first {sum(chosen.screen)} runs have aim = "learn". The terms that matter: {matter}.')
         aimed = campaign.spec.aim == "window"
         output.show(campaign.window() if aimed else campaign.best(), rounded=not aimed)
         with Working("Writing the report"), demos.comparisons(chosen, seed) as others:

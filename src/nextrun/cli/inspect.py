@@ -98,7 +98,7 @@ def _print_summary(summary: "Summary", spec: "Spec") -> None:
         print("The ends of the front:")
         print_table(summary.ends.drop(columns=_estimates(spec)), spec, Format.table, rounded=True)
         print()
-    if len(summary.batches):
+    if len(summary.batches) and spec.aim != "learn":
         which = f"the last {BATCHES_SHOWN} batches" if len(summary.batches) > BATCHES_SHOWN else "each batch"
         print(f"The best of {which}:")
         print_table(summary.batches.tail(BATCHES_SHOWN), spec, Format.table, rounded=True)
@@ -109,6 +109,35 @@ def _print_summary(summary: "Summary", spec: "Spec") -> None:
 
 def _estimates(spec: "Spec") -> list[str]:
     return [outcome.name + suffix for outcome in spec.outcomes for suffix in ("_predicted", "_sd")]
+
+
+def effects(
+    file: CampaignFile,
+    outcome: Annotated[str | None, Option("--outcome", metavar="NAME", help="Only this outcome.")] = None,
+    every: Annotated[bool, Option("--all", help="List every curvature and interaction.")] = False,
+    fix: FixOption = None,
+    format: FormatOption = None,
+    out: OutOption = None,
+) -> None:
+    """Show which parameters matter, and by how much.
+
+    An effect is the change from the low end of a range to the high end, with a 90% interval.
+    a:b is an interaction, and a:a is curvature.
+    """
+    from nextrun.analysis import Ranking
+    from nextrun.analysis.effects import Effects
+    from nextrun.cli.output import Output
+
+    with open_campaign(file) as campaign:
+        output = Output(campaign, format, out)
+        with Working("Fitting the models"):
+            found = Effects(Ranking(campaign.surrogates(), fixed_settings(fix, campaign)))
+            to_read = out is None and format in (None, Format.table)
+            table = found.table(outcome, rounded=to_read, brief=to_read and not every)
+        blank = [name for name in ("level", "note") if to_read and not any(table[name])]
+        output.show(table.drop(columns=blank))
+        if table.empty:
+            advise_suggest("To get runs", file, campaign, fix)
 
 
 def history(

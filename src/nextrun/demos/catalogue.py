@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nextrun.demos import processes, scale_up
+from nextrun.demos import processes, scale_up, screening
 from nextrun.demos.processes import Columns
 from nextrun.errors import NextrunError, did_you_mean
 
@@ -19,6 +19,7 @@ class Demo:
     runs: int  # besides the earlier ones; with cheap runs, the budget counted in final ones
     batch: int = 1
     earlier: Sequence[Mapping[str, float]] = ()  # settings measured before the first suggestion
+    screen: Sequence[int] = ()  # the first batches, which are planned to learn the process
 
     def unit_of(self, column: str) -> str | None:
         """Of an outcome, or of a curve's point."""
@@ -185,6 +186,16 @@ _ALL = [
         scale_up.scale_up,
         noise={"yield": 1},
         runs=8,
+    ),
+    Demo(
+        "spray-dryer",
+        "Spray drying: from a screen of eight parameters to the best setting",
+        screening.DOCUMENT,
+        screening.spray_dryer,
+        noise={"recovery": 0.8},
+        runs=32,
+        batch=4,
+        screen=(14, 6),
     ),
 ]
 DEMOS = {demo.name: demo for demo in _ALL}

@@ -25,12 +25,23 @@ def begin(demo: Demo, seed: int) -> Campaign:
     return campaign
 
 
+def _screen(demo: Demo, campaign: Campaign) -> None:
+    """Adds the runs of the demo's screen, which a copy of the campaign plans with `aim = "learn"`."""
+    rng, document = _rng(campaign, "screen"), {**demo.document, "aim": "learn", "method": {}}
+    with Campaign(document | {"seed": campaign.spec.seed}, storage=":memory:") as learning:
+        for size in demo.screen:
+            learning.record(results := _measure(demo, learning.suggest(size), rng))
+            campaign.record(results[[*demo.document["parameters"], *demo.document["outcomes"]]], new=True)
+
+
 def play(demo: Demo, campaign: Campaign, progress: Callable[[int, int], None] | None = None) -> None:
     if campaign.spec.fidelity:
         _play_within_budget(demo, campaign, None, progress)
         return
+    if demo.screen:
+        _screen(demo, campaign)
     rng = _rng(campaign, "noise")
-    for done in range(0, demo.runs, demo.batch):
+    for done in range(sum(demo.screen), demo.runs, demo.batch):
         if progress:
             progress(done, demo.runs)
         campaign.record(_measure(demo, campaign.suggest(min(demo.batch, demo.runs - done)), rng))

@@ -224,12 +224,15 @@ def _check_conversions(column: Column) -> Findings:
 def check_campaign(spec: Spec, *, has_candidates: bool) -> Findings:
     if all(parameter.context for parameter in spec.parameters):
         yield "parameters", "Every parameter is context, so nothing is left to choose. Add one to vary."
-    if not spec.objectives and not spec.limits:
+    if spec.aim == "learn" and not spec.measured:
+        yield "outcomes", "There is nothing to learn. Add an outcome that is measured."
+    if spec.aim != "learn" and not spec.objectives and not spec.limits:
         yield (
             "outcomes",
             "Nothing says what a good run is. Give an outcome "
             + Wording('goal = "max" or "min"', "a goal")
-            + ", or a limit.",
+            + ", or a limit. To find out which parameters matter, "
+            + Wording('write aim = "learn" at the top.', "plan runs to learn the process."),
         )
     if len(spec.objectives) > MAX_OBJECTIVES:
         fix = "Turn some goals into limits."
@@ -311,8 +314,10 @@ def _check_aim(spec: Spec, has_candidates: bool) -> Findings:
         reason = "A window is a range for each parameter, and candidates allow only the listed settings."
         yield "aim", f"{reason} Remove one of the two."
     weighted = len(spec.objectives) > 1 and any(objective.weight for objective in spec.objectives)
-    if (window or weighted) and spec.method.acquisition != "auto":
-        chooser = 'aim = "window"' if window else "weight"
+    if spec.aim == "learn" and spec.method.search not in ("auto", "full"):
+        yield "method.search", 'aim = "learn" looks at all that the rules allow. Use "auto".'
+    if (spec.aim != "best" or weighted) and spec.method.acquisition != "auto":
+        chooser = "weight" if spec.aim == "best" else f'aim = "{spec.aim}"'
         yield "method.acquisition", f'{chooser} chooses the runs in its own way. Use "auto".'
 
 

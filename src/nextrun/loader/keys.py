@@ -24,7 +24,7 @@ class TopLevel(BaseModel):
     storage: str | None = None
     seed: NonNegativeInt | None = None
     repeats: bool = False
-    aim: Literal["best", "window"] = "best"
+    aim: Literal["best", "window", "learn"] = "best"
 
 
 _TAKES = {

@@ -36,6 +36,7 @@ class Task:
     log: bool | None = False  # whether to model the logarithm; None leaves that to the readings
     possible: tuple[float, float] = (-math.inf, math.inf)
     feared: tuple[float, ...] = ()  # where it bears on safety: 1 if a rise is dangerous, and -1 if a fall is
+    averaged: bool = False  # whether to average over which terms are real
     _data: tuple[bytes, ...] = field(init=False)
 
     def __post_init__(self) -> None:

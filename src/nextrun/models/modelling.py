@@ -70,22 +70,26 @@ def _model(hypothesis: Hypothesis, account: Hypothesis | None = None) -> Outcome
         latent = latent[~later[~hypothesis.slips]]
         hypothesis, account = (replace(each, slips=each.slips | later) for each in (hypothesis, account))
         posterior = _posterior(hypothesis, latent)
+    surrogate: Surrogate = posterior
+    if task.averaged:
+        from nextrun.models.averaging.fitting import averaged  # which other aims need not import
+
+        hypothesis, latent, surrogate = averaged(hypothesis, latent) or (hypothesis, latent, posterior)
     kept, scale, smoothness = ~hypothesis.slips, hypothesis.scale, hypothesis.kernel.smoothness
     every = latent if kept.all() else hypothesis.latent(np.ones_like(kept))
     offsets, y = sum(offsets_of(hypothesis, latent, every).values(), np.zeros(len(kept))), every.y.copy()
     if (inexact := ~every.exact).any():
-        y[inexact] = (posterior.mean(every.x[inexact]) + offsets[inexact]).clip(
+        y[inexact] = (surrogate.mean(every.x[inexact]) + offsets[inexact]).clip(
             every.low[inexact], every.high[inexact]
         )
     y -= offsets
-    surrogate: Surrogate = posterior
     outliers = [
         each._replace(mean=float(scale.to_latent(account.scale.from_latent(np.array(each.mean)))))
         for each in outliers_of(account)
     ]
     if suspects := [each.place for each in outliers if not each.established]:
-        heights = y[suspects] - posterior.mean(every.x[suspects])
-        surrogate = WithSuspects.of(posterior, smoothness.stretch, every.x[suspects], heights, latent.x)
+        heights = y[suspects] - surrogate.mean(every.x[suspects])
+        surrogate = WithSuspects.of(surrogate, smoothness.stretch, every.x[suspects], heights, latent.x)
     if np.isfinite(task.possible).any():
         surrogate = WithinPossible(surrogate, *scale.to_latent(np.array(task.possible)).tolist())
     weights = _head_start_weights(hypothesis)

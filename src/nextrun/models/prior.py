@@ -44,7 +44,7 @@ class Prior:
 
     def of(self, layout: Layout, x: Floats | None, warped: bool) -> dict[str, Normal]:
         """The hyperprior of a `SettingsKernel` and a `Gaussian`, for readings at x, or else anywhere."""
-        unseen = 0.0 if x is None else -math.log(_coverage(layout, x))
+        unseen = 0.0 if x is None else -math.log(coverage(layout, x))
         prior = {
             "lengthscales": self._lengthscales(layout),
             "matern": Normal(self.matern + unseen, self.matern_sd),
@@ -72,7 +72,7 @@ def fitted_prior() -> Prior:
     return Prior(**json.loads(NUMBERS.read_text(encoding="utf-8")))
 
 
-def _coverage(layout: Layout, x: Floats) -> float:
+def coverage(layout: Layout, x: Floats) -> float:
     """The share of the space's variance that the runs span. Readings from one corner vary too little."""
     spanned = np.minimum(np.ptp(x, axis=0) ** 2 / (12 * tuning.COVERING_SPAN**2), layout.variance)
     return max(float(spanned.sum() / (layout.variance.sum() + 1e-12)), tuning.LEAST_COVERAGE)

@@ -8,9 +8,10 @@ import numpy as np
 from nextrun import tuning
 from nextrun.acquisition.from_surrogates import context_of
 from nextrun.arrays import Floats
+from nextrun.planner.exchange import exchanged
 from nextrun.planner.per_batch import shared_settings
 from nextrun.planner.repeats import wanted_repeats
-from nextrun.planner.strategy import InitialDesign, ModelBased, strategy_for
+from nextrun.planner.strategy import InitialDesign, ModelBased, OptimalDesign, strategy_for
 from nextrun.safety import Expansion, SafeSet, Travel, is_running
 from nextrun.search.regions import away_from_cancelled, other_than, permitted_region, within_reach
 from nextrun.search.search import Search
@@ -32,7 +33,7 @@ class Batch:
     ) -> None:
         self.permitted, self.safe, self.size, self.points = permitted, safe, size, surrogates.points[:0]
         self._surrogates, self._rng = surrogates, _generator(surrogates)
-        self._strategy, self._seeds = strategy_for(surrogates, fixed_features)
+        self._strategy, self._seeds = strategy_for(surrogates, fixed_features, size)
         shared = permitted.free & [parameter.per_batch for parameter in surrogates.spec.parameters]
         self.repeats = wanted_repeats(surrogates, self._if_safe(permitted), size)
         if self.repeats:
@@ -45,9 +46,8 @@ class Batch:
             values, promising = shared_settings(self._strategy, self._search, size, self._rng)
             self.permitted = permitted.pinned(values)
             # A design spreads its runs over the pool, so that must not crowd around one point.
-            spread_out = (
-                isinstance(self._strategy, InitialDesign) and len((search := self._start()).pool) >= size
-            )
+            designed = not isinstance(self._strategy, ModelBased)
+            spread_out = designed and len((search := self._start()).pool) >= size
             if not spread_out:
                 self._seeds = np.concatenate([promising, self._seeds])
             self._search = search if spread_out else self._start()
@@ -83,6 +83,8 @@ class Batch:
         return away_from_cancelled(surrogates, region).passing(new)
 
     def _choose(self) -> Floats:
+        if isinstance(self._strategy, OptimalDesign) and not (self.safe or self._in_turn):
+            return exchanged(self._strategy.learning, self._search, self.size - len(self.points), self._rng)
         step = self._strategy.step(self._search.pool)
         # In a large batch, where the runs go matters more than how finely each is placed.
         effort = step.effort * min(1.0, (tuning.FULL_EFFORT_RUNS / self.size) ** 0.5)
@@ -98,8 +100,11 @@ class Batch:
     @property
     def _at_once(self) -> int:
         """Conditioning on each run makes the next one dearer, so a large batch is chosen in groups."""
-        in_turn = any(parameter.max_change for parameter in self._surrogates.spec.parameters)
-        return 1 if in_turn else math.ceil(self.size / tuning.MOST_STEPS)
+        return 1 if self._in_turn else math.ceil(self.size / tuning.MOST_STEPS)
+
+    @property
+    def _in_turn(self) -> bool:
+        return any(parameter.max_change for parameter in self._surrogates.spec.parameters)
 
     def _part_of_pool(self) -> Search:
         """Late in a large batch every score is dear, and the best of a few points is nearly as good."""

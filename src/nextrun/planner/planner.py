@@ -72,6 +72,8 @@ def _filled(
 
 
 def _unmeasured(surrogates: Surrogates) -> list[str]:
+    if surrogates.spec.aim == "learn" and not surrogates.spec.safety_limits:
+        return []
     if not (outcomes := surrogates.unmeasured) or not surrogates.runs.done.any():
         return []
     names, them = listed(outcome.name for outcome in outcomes), "it" if len(outcomes) == 1 else "them"

@@ -26,6 +26,7 @@ from nextrun.acquisition.compromise import Compromise, expected_compromise
 from nextrun.acquisition.from_surrogates import context_of
 from nextrun.arrays import Floats, Score
 from nextrun.handover.widening import Widening, widening
+from nextrun.planner.learning import Learning, learning
 from nextrun.planner.meta_features import meta_features_of
 from nextrun.planner.warm_start import WarmStart, starting_runs, warm_start_of
 from nextrun.safety import method_for
@@ -158,12 +159,28 @@ class ModelBased:
         return bonus
 
 
-Strategy = InitialDesign | ModelBased
+@dataclass(frozen=True, eq=False)
+class OptimalDesign:
+    """Chooses the runs that teach most."""
+
+    learning: Learning
+
+    def step(self, pool: Floats) -> Step:
+        return Step(self.learning.score)
+
+    def fantasize(self, points: Floats) -> "OptimalDesign":
+        return OptimalDesign(self.learning.fantasize(points))
 
 
-def strategy_for(surrogates: Surrogates, fixed_features: Floats) -> tuple[Strategy, Floats]:
+Strategy = InitialDesign | ModelBased | OptimalDesign
+
+
+def strategy_for(surrogates: Surrogates, fixed_features: Floats, size: int = 1) -> tuple[Strategy, Floats]:
     """The strategy, with pending runs accounted for, and the best runs' points to search near."""
     runs = surrogates.runs
+    if surrogates.spec.aim == "learn":
+        near = surrogates.points[runs.done & bool(surrogates.spec.safety_limits)][::-1]
+        return OptimalDesign(learning(surrogates, fixed_features, size)), near[: tuning.MOST_INCUMBENTS]
     if not can_learn(surrogates):
         placed, warm_start = (
             surrogates.points[runs.finished | runs.pending],

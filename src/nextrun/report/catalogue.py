@@ -3,7 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from nextrun.report import front_charts, head_start_charts, maps, model_charts, run_charts, window_map
+from nextrun.report import (
+    effect_charts,
+    front_charts,
+    head_start_charts,
+    maps,
+    model_charts,
+    run_charts,
+    window_map,
+)
 from nextrun.report.curve_chart import curve_chart, run_choices
 from nextrun.report.scene import Scene
 from nextrun.report.style import Chart
@@ -68,15 +76,24 @@ def _line(scene: Scene, leading: list[str]) -> list[Option]:
 
 
 def _per_outcome(
-    scene: Scene, outcomes: Sequence[Outcome], axes: Callable[[Scene, list[str]], list[Option]]
+    scene: Scene,
+    outcomes: Sequence[Outcome],
+    axes: Callable[[Scene, list[str]], list[Option]],
+    leading: Callable[[Scene, str], list[str]] = Scene.leading_for,
 ) -> list[Option]:
     """A choice of outcome, and axes that open on the parameters which matter to it."""
     names = [outcome.name for outcome in outcomes]
-    each = [axes(scene, scene.leading_for(name)) for name in names]
+    each = [axes(scene, leading(scene, name)) for name in names]
     return _choice("outcome", "Outcome", names) + [
         replace(alike[0], by_outcome={name: o.default for name, o in zip(names, alike, strict=True)})
         for alike in zip(*each, strict=True)
     ]
+
+
+def _pair(scene: Scene) -> list[Option]:
+    outcomes = [scene.outcomes[name] for name in effect_charts.with_effects(scene)]
+    outcome, x, y = _per_outcome(scene, outcomes, _plane, effect_charts.strongest_pair)
+    return [outcome, x, replace(y, label="A line for each")]
 
 
 def _window_plane(scene: Scene) -> list[Option]:
@@ -116,6 +133,8 @@ A_BEST = Need("a goal and a feasible run", lambda scene: scene.spec.objectives a
 SEVERAL_GOALS = Need("two or more objectives", lambda scene: len(scene.spec.objectives) > 1)
 A_PLANE = Need("two or more parameters", lambda scene: len(scene.index) > 1)
 A_MODEL = Need("a measured goal or limit", lambda scene: scene.ranking.modelled)
+AN_EFFECT = Need("a few runs with different results", effect_charts.with_effects)
+GAINS = Need('an aim other than "learn"', lambda scene: scene.spec.aim != "learn")
 ALL_MODELS = Need("a result for every goal and limit", lambda scene: scene.ranking.informed)
 A_RISK = Need(
     "a failed run, or a result for every goal and limit where there are limits",
@@ -194,6 +213,31 @@ KINDS = {
         run_charts.spread_chart,
         (Need("a batch of two or more runs", lambda scene: len(run_charts.shared_batches(scene))),),
     ),
+    "effects": Kind(
+        "Effects",
+        "The change from the low end of each range to the high end, with a 90% interval. "
+        "a:b is an interaction, and a:a is curvature.",
+        EFFECTS,
+        effect_charts.effects_chart,
+        (AN_EFFECT,),
+        lambda scene: _choice("outcome", "Outcome", effect_charts.with_effects(scene)),
+    ),
+    "main_effects": Kind(
+        "Main effects",
+        "The outcome along each parameter, averaged over all the others, with a 90% band.",
+        EFFECTS,
+        effect_charts.main_effects_chart,
+        (AN_EFFECT,),
+        lambda scene: _choice("outcome", "Outcome", effect_charts.with_effects(scene)),
+    ),
+    "interaction": Kind(
+        "Interaction",
+        "Where the lines are not parallel, the effect of one parameter depends on the other.",
+        EFFECTS,
+        effect_charts.interaction_chart,
+        (A_PLANE, AN_EFFECT),
+        _pair,
+    ),
     "importance": Kind(
         "Which parameters matter",
         "The share of the predicted variation in which each has a part. "
@@ -256,7 +300,7 @@ KINDS = {
         "The score by which the next run is chosen, from the lowest on this map (0) to the highest (1).",
         MAPS,
         maps.acquisition_map,
-        (A_PLANE, ALL_MODELS),
+        (A_PLANE, GAINS, ALL_MODELS),
         lambda scene: _plane(scene, scene.leading),
     ),
     "head_starts": Kind(

@@ -91,6 +91,18 @@ class Figures:
         """How far apart the runs of each batch lie."""
         return self._figure("batch_spread")
 
+    def effects(self, outcome: Name = None) -> Figure:
+        """The largest effects, with their 90% intervals."""
+        return self._figure("effects", outcome=outcome)
+
+    def main_effects(self, outcome: Name = None) -> Figure:
+        """The outcome along each parameter, averaged over the others, side by side."""
+        return self._figure("main_effects", outcome=outcome)
+
+    def interaction(self, outcome: Name = None, x: Name = None, y: Name = None) -> Figure:
+        """The outcome along x, with a line for each end or level of y."""
+        return self._figure("interaction", outcome=outcome, x=x, y=y)
+
     def importance(self) -> Figure:
         """Which parameters matter to each outcome."""
         return self._figure("importance")

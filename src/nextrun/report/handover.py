@@ -12,11 +12,13 @@ import pandas as pd
 import tomlkit
 
 from nextrun.analysis.checks import Check
+from nextrun.analysis.effects import effects_of
 from nextrun.analysis.findings import finding_sentences
 from nextrun.analysis.ranking import Ranking
 from nextrun.handover import rate_text
 from nextrun.handover.verdict import AGREEMENT, Verdict, verdicts
 from nextrun.report import confirmation_tables as tables
+from nextrun.report.effect_tables import MEANING, critical_parameters, effect_tables
 from nextrun.report.page import TEMPLATES
 from nextrun.report.run_tables import Table
 from nextrun.storage import local_time
@@ -110,6 +112,14 @@ def _basis(subject: Subject) -> Blocks:
     yield " ".join(record.window_notes[1:])
 
 
+def _effects(subject: Subject) -> Blocks:
+    effects = effects_of(subject.ranking)
+    if found := effect_tables(effects):
+        yield critical_parameters(effects)
+        yield f"From all the runs as they stand today. {MEANING}"
+        yield from found
+
+
 def _checks(subject: Subject) -> Blocks:
     def row(check: Check) -> list[str]:
         judged = check.verdict not in ("early", "constant")
@@ -193,6 +203,7 @@ FOR_REVIEW: list[tuple[str, Callable[[Subject], Blocks]]] = [
     ("The confirmation runs", _confirmation_runs),
     ("Other confirmations", _other_confirmations),
     ("What the set-point and ranges rest on", _basis),
+    ("Critical parameters and their effects", _effects),
     ("Checks of the models", _checks),
     ("Set aside or corrected", _set_aside),
     ("Every run", _every_run),

@@ -9,10 +9,12 @@ from pathlib import Path
 import plotly
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from nextrun.analysis.effects import effects_of
 from nextrun.analysis.summary import Comparisons, summary_of
 from nextrun.errors import NextrunError
 from nextrun.report import run_tables, window_map
-from nextrun.report.catalogue import WINDOW, Entry
+from nextrun.report.catalogue import EFFECTS, KINDS, WINDOW, Entry
+from nextrun.report.effect_tables import MEANING, effect_tables
 from nextrun.report.figures import Figures
 from nextrun.report.scene import Scene
 from nextrun.sheets import write_bytes
@@ -45,9 +47,13 @@ def render_report(
     figures = Figures(surrogates, fixed, comparisons)
     ranking, spec = figures.scene.ranking, surrogates.spec
     summary = summary_of(ranking, figures.scene.others)
+    learning = spec.aim == "learn"
+    # Effects take longer than all the rest of a report, so it has them where they are the aim.
+    kinds = KINDS.keys() - (() if learning else {"effects", "main_effects", "interaction"})
+    catalogue = sorted(figures.catalogue(kinds), key=lambda entry: learning and entry.section != EFFECTS)
     sections = {
         name: _section(figures, list(entries))
-        for name, entries in groupby(figures.catalogue(), lambda entry: entry.section)
+        for name, entries in groupby(catalogue, lambda entry: entry.section)
     }
     window, window_panels = figures.scene.window, sections.pop(WINDOW, [])
     return TEMPLATES.get_template("report.html").render(
@@ -59,6 +65,8 @@ def render_report(
         batches=run_tables.best_of_batches(summary.batches, spec),
         definition=run_tables.definition(spec),
         sections=sections,
+        effects=effect_tables(effects_of(ranking)) if learning else [],
+        effects_meaning=MEANING,
         window=run_tables.window_ranges(window) if window.box else None,
         window_notes=figures.scene.operating.context_notes(),
         window_panels=window_panels,

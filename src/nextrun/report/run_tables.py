@@ -121,6 +121,8 @@ def definition(spec: Spec) -> list[tuple[str, str]]:
     rows += [("Rule", rule.text) for rule in spec.rules]
     if spec.aim == "window":
         rows.append(("Aim", "a wide operating window"))
+    if spec.aim == "learn":
+        rows.append(("Aim", "to learn the process"))
     if spec.candidates is not None:
         rows.append(("Candidates", f"{len(spec.candidates):,} listed settings"))
     if method := spec.method.model_dump(exclude_defaults=True):

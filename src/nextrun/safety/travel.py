@@ -32,7 +32,7 @@ class Travel:
         self._safe, self._rng, self._turn = safe, rng, int(surrogates.runs.finished.sum())
         self._context, self._region = context, region
         self._reach = tuning.MOVES_AHEAD * np.array([p.max_change or np.inf for p in spec.parameters])
-        self._one_goal = spec.aim != "window" and len(spec.objectives) == len(self._context.objectives) == 1
+        self._one_goal = spec.aim == "best" and len(spec.objectives) == len(self._context.objectives) == 1
 
     def choose(self, search: Search, worth: Score, effort: float) -> Floats:
         """The best safe point, or the one nearest to a better setting that is a few moves away."""

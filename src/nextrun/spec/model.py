@@ -228,7 +228,7 @@ class Spec:
     related: dict[str, Runs] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)  # the other sources, each with the reason
     method: Method = field(default_factory=Method)
-    aim: Literal["best", "window"] = "best"
+    aim: Literal["best", "window", "learn"] = "best"
     seed: int | None = None
     repeats: bool = False
     storage: str | None = field(default=None, repr=False)  # may hold a password
@@ -252,8 +252,8 @@ class Spec:
 
     @cached_property
     def steering(self) -> tuple[Outcome, ...]:
-        """The outcomes that have a goal or a limit, and are not known from the settings alone."""
-        aimed = (outcome for outcome in self.outcomes if outcome.goal is not None or outcome.limited)
+        """Those with a goal or a limit, or all if the aim is to learn; but none that the settings give."""
+        aimed = (o for o in self.outcomes if o.goal is not None or o.limited or self.aim == "learn")
         return tuple(outcome for outcome in aimed if outcome.name not in self.formulas)
 
     @cached_property
@@ -358,6 +358,8 @@ class Spec:
         """An outcome that is only kept and has no unit, such as a colour, need not be a number."""
         if isinstance(outcome, Point):
             return False
+        if self.aim == "learn" and not any(o.unit or o.goal is not None or o.limited for o in self.outcomes):
+            return False  # or nothing would be sure to be a number
         used = outcome.replicates or any(outcome.name in formula.names for formula in self.derived.values())
         return not (
             outcome.goal is not None or outcome.limited or outcome.unit or used or type(outcome) is Part

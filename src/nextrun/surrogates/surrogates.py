@@ -69,6 +69,13 @@ class Surrogates(Records):
         return self._focused[level.tobytes()]
 
     @cached_property
+    def averaging(self) -> "Surrogates":
+        """The same runs as `aim = "learn"` models them."""
+        if self.spec.aim == "learn":
+            return self
+        return Surrogates(replace(self.spec, aim="learn"), self.runs, self.focus, self.space)
+
+    @cached_property
     def head_starts(self) -> HeadStarts:
         return HeadStarts(self.space, self.layout, self.focus.sources if self.focus else [])
 
@@ -164,7 +171,10 @@ class Surrogates(Records):
             return replace(task, prior=SAFETY_PRIOR, feared=self._feared(outcome))
         signed_starts = self.head_starts.signed_starts(outcome, observations, warped)
         log = outcome.log or (False if outcome.values else None)
-        return replace(task, slips=True, effects=True, signed_starts=signed_starts, log=log)
+        averaged = self.spec.aim == "learn"
+        return replace(
+            task, slips=True, effects=True, signed_starts=signed_starts, log=log, averaged=averaged
+        )
 
     def _feared(self, outcome: Outcome) -> tuple[float, ...]:
         """Which way a part moves a formula is not known, so then both are."""

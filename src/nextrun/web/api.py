@@ -253,6 +253,12 @@ def window(workspace: Open, fixed: FixedQuery, run: int | None = None) -> Table:
     return _table(workspace.answer(Campaign.window, fixed, run=run))
 
 
+@router.get("/effects", tags=[ANSWERS])
+def effects(campaign: OpenCampaign, fixed: FixedQuery, outcome: str | None = None) -> Table:
+    """Main effects, curvature and interactions, each with a 90% interval and whether it matters."""
+    return _table(campaign.effects(outcome, fixed))
+
+
 @router.get("/confirmations", tags=[ANSWERS])
 def confirmations(campaign: OpenCampaign) -> Table:
     """Each confirmation's verdict and set-point. `notes` has the grounds of each."""
@@ -316,11 +322,17 @@ def download_handover(campaign: OpenCampaign, workspace: Open, confirmation: int
 def download_table(
     campaign: OpenCampaign,
     workspace: Open,
-    table: Literal["pending", "runs"],
+    fixed: FixedQuery,
+    table: Literal["pending", "runs", "effects"],
     format: Literal["xlsx", "csv", "tsv", "json"],
 ) -> Response:
-    """All runs, or the sheet of pending runs with empty columns to fill in."""
-    frame = campaign.as_sheet(campaign.runs() if table == "runs" else campaign.pending(), table == "pending")
+    """All runs, the effects, or the sheet of pending runs with empty columns to fill in."""
+    if table == "effects":
+        frame = campaign.effects(fixed=fixed)
+    else:
+        frame = campaign.as_sheet(
+            campaign.runs() if table == "runs" else campaign.pending(), table == "pending"
+        )
     return _download(table_bytes(frame, format), f"{workspace.path.stem}-{table}.{format}")
 
 

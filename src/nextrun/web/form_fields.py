@@ -122,7 +122,7 @@ class SetupForm(Typed):
     rules: str = ""
     mixtures: list[Mixture] = []
     candidates: str = ""
-    aim: Literal["best", "window"] = "best"
+    aim: Literal["best", "window", "learn"] = "best"
     repeats: bool = False
     related: list[Source] = []
     blocks: str = ""

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator
 from nextrun.acquisition.compromise import needs_choice
 from nextrun.analysis.best import doubts
 from nextrun.analysis.checks import trust_sentences
+from nextrun.analysis.effects import effects_of
 from nextrun.analysis.failures import failure_sentences
 from nextrun.analysis.findings import grounds, shift_text
 from nextrun.analysis.head_start import label_of
@@ -19,6 +20,7 @@ from nextrun.capacity import MAX_BATCH
 from nextrun.handover import verdicts
 from nextrun.report import KINDS, Entry, Figures, window_ranges
 from nextrun.report.confirmation_tables import comparison_table, settings_table
+from nextrun.report.effect_tables import MEANING, effect_tables
 from nextrun.safety import safety_warnings
 from nextrun.spec import Parameter
 from nextrun.surrogates import OddReading, Shift, with_words
@@ -70,6 +72,12 @@ def pending(request: Request, campaign: OpenCampaign, page: int = 1) -> Response
 def summary(request: Request, workspace: Open, fixed: FixedQuery) -> Response:
     status = workspace.answer(Campaign.status, fixed)
     return render(request, "parts/summary.html", spec=workspace.campaign.spec, summary=status)
+
+
+@router.get("/effects")
+def effects(request: Request, figures: FiguresAtFixed) -> Response:
+    tables = effect_tables(effects_of(figures.scene.ranking))
+    return render(request, "parts/effects.html", effects=tables, meaning=MEANING)
 
 
 @router.get("/figures")
