@@ -52,6 +52,7 @@ class Requirements:
     fixed_features: Floats
     sigmas: float = tuning.SIGMAS  # between each expected value and its limits
     hoped: bool = False
+    noisy: bool = False  # whether readings must keep clear of the limits too
 
     @cached_property
     def coverage(self) -> Coverage:
@@ -113,7 +114,9 @@ class Requirements:
         return places
 
     def _within(self, limit: Limit, points: Floats) -> Floats:
-        return limit.margins(self.surrogates.space.features(points), self.sigmas)
+        x = self.surrogates.space.features(points)
+        true = limit.margins(x, self.sigmas)
+        return np.minimum(true, limit.margins(x, tuning.READING_SIGMAS, noisy=True)) if self.noisy else true
 
 
 def of_formulas(surrogates: Surrogates) -> list[Requirement]:

@@ -29,9 +29,10 @@ class Limit:
         marginal = self.surrogate.marginal(x)
         return np.array([-marginal.score(self.low), marginal.score(self.high)]) / self.narrowing
 
-    def margins(self, x: Floats, sigmas: float) -> Floats:
+    def margins(self, x: Floats, sigmas: float, noisy: bool = False) -> Floats:
         """How far the mean, moved outward by `sigmas`, lies inside each limit that there is."""
-        low, high = self.surrogate.marginal(x).quantile(sigmas * self.narrowing * np.array([[-1.0], [1.0]]))
+        marginal = self.surrogate.marginal(x, noisy)
+        low, high = marginal.quantile(sigmas * self.narrowing * np.array([[-1.0], [1.0]]))
         return np.asarray(np.array([low - self.low, self.high - high])[np.isfinite([self.low, self.high])])
 
     def fantasize(self, x: Floats) -> "Limit":

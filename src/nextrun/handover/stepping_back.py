@@ -1,6 +1,8 @@
 """The best setting tends to lie on a limit. The set-point is the best that has room for a window."""
 
+from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -27,11 +29,12 @@ def stepped_back(best: ModelBest, requirements: Requirements) -> tuple[Floats, l
     frame = Frame.around(best.surrogates.space, best.best[0], best.fixed_features)
     if not frame.ranged.any():
         return best.best, []
-    for room in tuning.ROOMS:
-        if not len(offsets := _cramped(requirements, best.best, room)):
+    # The plant tests readings, so it is worth trying for room for their noise too.
+    for wanted, room in product([replace(requirements, noisy=True), requirements], tuning.ROOMS):
+        if not len(offsets := _cramped(wanted, best.best, room)):
             break
-        if len(point := _with_room(best, requirements, frame, room, offsets)):
-            return point, _cost_notes(best, requirements, frame, point, offsets)
+        if len(point := _with_room(best, wanted, frame, room, offsets)):
+            return point, _cost_notes(best, wanted, frame, point, offsets)
     return best.best, []
 
 

@@ -15,6 +15,7 @@ MOST_RANGES = 30
 # The set-point
 BEST_RUNS = 5  # that say how much doubt a forecast of a gain may have
 ROOMS = (0.025, 0.006)  # of each range, on both sides of it: what is wanted, and what will do
+READING_SIGMAS = 2.0  # of a reading, between the expected value and each limit, all over that room
 DEAREST_STEP_BACK = 1.0  # in standard deviations of a goal's readings
 
 # The search for a box
@@ -32,6 +33,3 @@ REFERENCES, DOUBT_SIGMAS = 128, 2.2
 SPAN_WORTH = 1.0  # of extending the runs' span by the box's whole width, beside removing all doubt
 VOUCHING_REACH = 0.15  # of a range: about how far around itself a run extends the safe set
 NEARLY_ALL = 0.9  # of the width that the models expect: no more runs are needed
-
-# Confirmation
-AGREEMENT = 0.95  # the chance that runs which follow the models are all found to agree with them
