@@ -45,6 +45,7 @@ def test_the_first_page_is_frozen_and_the_rest_tells_what_happened_since(campaig
     assert f"T (°C) 100 {window.low:g} to {window.high:g}" in first
     for words in ("Confirmed.", "imp (%) at most 3", "90 to 90.2", "out of specification", "Approved by"):
         assert words in first
+    assert "The runs test the set-point. The ranges rely on the models alone." in first
     assert re.search(r"13 imp \(%\) 2\.0\d* ± \S+ 2 at most 3 met", rest)
     assert 'imp = {max = 3, unit = "%"}' in rest
 
@@ -63,7 +64,7 @@ def test_each_confirmation_has_its_own_document(campaign):
     assert campaign.confirmations().columns.tolist() == ["confirmation", "verdict", "date", "T"]
     campaign.record(campaign.confirm(1, run=5).assign(y=88, imp=3.2))
     campaign.confirm(1, run=6)
-    assert "Not confirmed. Do not hand this set-point over. Run 12 missed" in pages(campaign, 1)[0]
+    assert "Not confirmed. Do not hand this set-point over. Grounds: run 12 missed" in pages(campaign, 1)[0]
     assert "number 1 is not confirmed" in pages(campaign)[0]
     for wanted in (0, 3, "x", [1]):
         with pytest.raises(NextrunError, match="The latest is number 2"):

@@ -83,7 +83,7 @@ class Window:
         table.attrs["notes"] = [*self.promises(), *self._stop_notes()] if rows else [self.reason]
         return table
 
-    def promises(self) -> list[str]:
+    def promises(self, with_rate: bool = True) -> list[str]:
         assert self.box is not None
         notes = [
             "The true outcomes are expected to meet every limit everywhere in this window, corners included. "
@@ -99,8 +99,9 @@ class Window:
             verb = "makes" if len(balancing) == 1 else "make"
             notes.append(f"The mixture keeps its total: {listed(balancing)} {verb} up the rest.")
         if (sizes := tolerances(self.surrogates.spec)).any():
-            rate = rate_text(scatter_rate(self.surrogates, self.set_point))
-            notes.append(f"At the set-point, under its scatter, {rate} is expected out of specification.")
+            if with_rate:
+                rate = rate_text(scatter_rate(self.surrogates, self.set_point))
+                notes.append(f"At the set-point, under its scatter, {rate} is expected out of specification.")
             room = np.abs(self.ends - self.set_point).min(axis=0)
             if (tight := self.box.frame.ranged & (room < TOLERANCES * sizes)).any():
                 notes.append(

@@ -27,7 +27,7 @@ def set_point_table(verdict: Verdict) -> Table:
     settings = record.set_point.settings if record.set_point else {}
     for parameter in (p for p in verdict.spec.parameters if p.name in settings):
         span = record.window.get(parameter.name)
-        held = "observed" if parameter.context else "hold at the set-point"
+        held = "context: for this value only" if parameter.context else "hold at the set-point"
         allowed = f"{setting_text(span.low)} to {setting_text(span.high)}" if span else held
         rows.append([parameter.label, setting_text(settings[parameter.name]), allowed])
     return _used(Table(["parameter", "set-point", "range"], rows, [False, True, True]), bool(record.window))
@@ -53,7 +53,8 @@ def outcome_table(verdict: Verdict) -> Table:
         measured = " to ".join(dict.fromkeys(read[:1] + read[-1:]))
         rows.append([outcome.label, goal_text(outcome), _expected(outcome, set_point), measured])
     header = ["outcome", "specified", "expected at the set-point"]
-    header.append("measured at the corners" if verdict.record.corners else "measured")
+    corners = ", corners included" if set_point and set_point.places else " at the corners"
+    header.append("measured" + corners * bool(verdict.record.corners))
     return Table(header, rows, [False, False, True, True])
 
 

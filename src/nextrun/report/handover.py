@@ -22,7 +22,7 @@ from nextrun.report.effect_tables import MEANING, critical_parameters, effect_ta
 from nextrun.report.page import TEMPLATES
 from nextrun.report.run_tables import Table
 from nextrun.storage import local_time
-from nextrun.wording import cell_text, change_text, percent, readable, runs_named, text_of
+from nextrun.wording import cell_text, change_text, counted, percent, readable, runs_named, text_of
 
 ROLES = ("Prepared by", "Reviewed by", "Approved by")
 CHANGES = ("adjusted", "corrected", "removed", "cancelled", "reopened")
@@ -66,8 +66,9 @@ Blocks = Iterator[str | Table | Listing]
 
 def _set_point(subject: Subject) -> Blocks:
     record = subject.verdict.record
+    yield "This and what to expect were stored before the confirmation runs were made."
     yield tables.set_point_table(subject.verdict)
-    yield " ".join(record.window_notes[:1])
+    yield " ".join(record.window_notes)
 
 
 def _outcomes(subject: Subject) -> Blocks:
@@ -107,9 +108,8 @@ def _other_confirmations(subject: Subject) -> Blocks:
 
 def _basis(subject: Subject) -> Blocks:
     record = subject.verdict.record
-    yield " ".join(record.notes)
+    yield f"When the confirmation was planned: {' '.join(record.notes)}" * bool(record.notes)
     yield tables.stop_table(subject.verdict)
-    yield " ".join(record.window_notes[1:])
 
 
 def _effects(subject: Subject) -> Blocks:
@@ -128,7 +128,8 @@ def _checks(subject: Subject) -> Blocks:
         return [check.outcome.name, str(len(check.rows)), error, explained, CHECKED[check.verdict]]
 
     if checks := subject.verdict.record.checks:
-        yield f"When the confirmation was planned: {' '.join(checks)}"
+        yield f"When the confirmation was planned: {checks[0]}"
+        yield from checks[1:]
     if subject.ranking.checks:
         yield "Today, with each setting predicted from all the others:"
         header = ["outcome", "settings", "mean error", "variation explained", "model"]
@@ -176,7 +177,7 @@ def _every_run(subject: Subject) -> Blocks:
     labels = {column.name: column.label for column in (*spec.parameters, *spec.outcomes)} | {
         "date": "recorded"
     }
-    numeric = {o.name for o in spec.outcomes if not o.worded} | set(runs.select_dtypes("number"))
+    numeric = {o.name for o in spec.outcomes if not o.worded} | {"date", *runs.select_dtypes("number")}
     yield Table(
         [labels.get(name, name) for name in columns],
         [list(row) for row in zip(*columns.values(), strict=True)],
@@ -226,6 +227,7 @@ def render_handover(subject: Subject, title: str) -> str:
         title=title,
         verdict=verdict,
         standing=STANDING[verdict.state],
+        scope=_scope(verdict),
         others=_others(subject),
         planned=local_time(verdict.confirmation.date)[:10],
         today=date.today().isoformat(),
@@ -234,6 +236,17 @@ def render_handover(subject: Subject, title: str) -> str:
         for_review=for_review,
         roles=ROLES,
     )
+
+
+def _scope(verdict: Verdict) -> str:
+    """What the runs put to the test, and what they leave to the models."""
+    record = verdict.record
+    if not record.corners:
+        return "The runs test the set-point." + " The ranges rely on the models alone." * bool(record.window)
+    tested = f"the ranges at or near {counted(len(record.corners), 'corner')}"
+    if record.set_point and record.set_point.places:
+        return f"The runs test the set-point, and {tested}. The rest of the ranges relies on the models."
+    return f"The runs test {tested}. The set-point and the rest of the ranges rely on the models."
 
 
 def _has_content(block: str | Table | Listing) -> bool:
