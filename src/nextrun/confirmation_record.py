@@ -60,7 +60,7 @@ class Range(_Frozen):
 
 class ConfirmationRecord(_Frozen):
     set_point: PlannedSetting | None  # format 2 did not keep the set-point of a window
-    corners: tuple[PlannedSetting, ...] = ()  # where the runs are made, if not at the set-point
+    corners: tuple[PlannedSetting, ...] = ()  # of the window, or near them, where runs test the limits
     outcomes: dict[str, Specification]
     window: dict[str, Range] = {}
     chance: float | None = None  # that one run, made exactly at the set-point, reads within every limit
@@ -73,7 +73,7 @@ class ConfirmationRecord(_Frozen):
     @property
     def tested(self) -> tuple[PlannedSetting, ...]:
         """The settings at which runs were planned."""
-        return self.corners or ((self.set_point,) if self.set_point else ())
+        return tuple(each for each in (self.set_point, *self.corners) if each and each.places)
 
     @property
     def run_count(self) -> int:

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -58,16 +59,45 @@ def test_the_prediction_follows_a_new_name_and_unit(tmp_path):
 def test_a_window_is_confirmed_at_its_riskiest_corners(lab):
     played = lab(WINDOW, bowl).survey(24)
     window, runs = played.window(), played.campaign.confirm(3)
-    assert all(runs[name].isin([row.low, row.high]).all() for name, row in window.iterrows())
-    assert not runs.duplicated(["a", "b"]).any()
-    assert window.high.tolist() in runs[["a", "b"]].to_numpy().tolist()
+    places = ((runs[["a", "b"]] - window.low) / (window.high - window.low)).astype(float)
+    assert (places - places.round()).abs().max(axis=None) < 0.06
+    assert not places.round().duplicated().any()
+    assert [1, 1] in places.round().to_numpy().tolist()
     played.record(runs)
     assert "Not confirmed" in played.record(played.campaign.confirm(3), z=0.2).advice()
 
 
+def test_runs_lie_inside_a_corner_where_noise_alone_would_fail_them():
+    rng, grid = np.random.default_rng(0), np.linspace(0, 1, 60)
+    with Campaign(
+        {"aim": "window", "parameters": {"a": UNIT}, "outcomes": {"z": {"max": 0.7}}}, ":memory:"
+    ) as c:
+        c.record(pd.DataFrame({"a": grid, "z": grid + rng.normal(0, 0.06, 60)}))
+        high, runs = c.window().high[0], c.confirm(2)
+    assert (0.7 - high) / 0.06 < 1.9 < (0.7 - runs.a.max()) / 0.06 < 3.5
+    assert "a little inside" in " ".join(runs.attrs["notes"])
+
+
+@pytest.mark.parametrize(("short", "verdict"), [(0, "confirmed"), (1, "not confirmed"), (2, "confirmed")])
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_window_has_its_goal_tested_at_the_set_point_alone(lab, short, verdict, shared):
+    parameters = {"a": UNIT | {"per_batch": shared}, "b": UNIT}
+    played = lab(BOWL | {"aim": "window", "parameters": parameters}, bowl).survey(24)
+    window, runs = played.window(), played.campaign.confirm(3)
+    assert runs.loc[0, ["a", "b"]].tolist() == window.set_point.tolist()
+    assert not runs.duplicated(["a", "b"]).any()
+    assert (runs.a.nunique() == 1) == shared
+    read = runs.assign(**bowl(runs))
+    read["y"] -= 0.2 * (read.index + 1 == short)
+    played.campaign.record(read, correct=True)
+    assert played.campaign.confirmations().verdict.tolist() == [verdict]
+    assert "test the set-point, and the ranges at or near 2 corners" in played.campaign.handover_html()
+
+
 def test_corners_share_what_a_batch_must(lab):
     played = lab(WINDOW | {"parameters": {"a": UNIT | {"per_batch": True}, "b": UNIT}}, bowl).survey(24)
-    assert played.campaign.confirm(3).nunique().tolist() == [3, 1, 2]
+    runs = played.campaign.confirm(3)
+    assert (runs.a.nunique(), runs.b.round(1).nunique()) == (1, 2)
 
 
 def test_a_repeated_request_makes_its_runs_once(lab):

@@ -11,7 +11,7 @@ from nextrun.analysis.findings import finding_sentences
 from nextrun.analysis.operating import OperatingPoint
 from nextrun.analysis.ranking import Ranking
 from nextrun.arrays import Floats
-from nextrun.confirmation_record import ConfirmationRecord, PlannedSetting, Range, Specification
+from nextrun.confirmation_record import ConfirmationRecord, Range, Specification
 from nextrun.errors import NextrunError
 from nextrun.handover import Window, corner_plan, repeat_plan
 from nextrun.handover.predictions import planned_setting
@@ -44,25 +44,23 @@ def plan_confirmation(surrogates: Surrogates, n: int, row: int | None, fixed: Fi
     ranking, limited = operating.ranking, bool(surrogates.spec.limits)
     at_level = surrogates.at_level(next(levels_among(surrogates, point))[0])  # as `predict` answers
     chance = float(at_level.feasibility(point)[0]) if limited else np.nan
+    points = surrogates.space.points(planned.settings)
+    keys = surrogates.space.keys(points)
+    repeats = (keys == surrogates.space.keys(point)[0]) | (not at_corners)
+    others = [np.flatnonzero(keys == key) for key in pd.unique(keys[~repeats])]
     record = ConfirmationRecord(
-        set_point=planned_setting(at_level, point, () if at_corners else tuple(range(n))),
-        corners=_corners(at_level, surrogates.space.points(planned.settings)) if at_corners else (),
+        set_point=planned_setting(at_level, point, tuple(np.flatnonzero(repeats).tolist())),
+        corners=tuple(planned_setting(at_level, points[some[:1]], tuple(some.tolist())) for some in others),
         outcomes={o.name: _specified(ranking, o, point) for o in surrogates.spec.outcomes},
         window=_ranges(window),
         chance=chance if np.isfinite(chance) else None,
         rate=scatter_rate(at_level, point) if operating.robust and np.isfinite(chance) else None,
         notes=(*recommendation.notes, *(operating.context_notes() if row is None else [])),
-        window_notes=tuple(window.promises()) if window.box else (window.reason,) * limited,
+        window_notes=tuple(window.promises(with_rate=False)) if window.box else (window.reason,) * limited,
         checks=(*trust_sentences(ranking.checks), *finding_sentences(ranking.surrogates, ranking.findings)),
         version=metadata.version("nextrun"),
     )
     return replace(planned, confirmation=record)
-
-
-def _corners(surrogates: Surrogates, points: Floats) -> tuple[PlannedSetting, ...]:
-    keys = surrogates.space.keys(points)
-    groups = (np.flatnonzero(keys == key) for key in pd.unique(keys))
-    return tuple(planned_setting(surrogates, points[some[:1]], tuple(some.tolist())) for some in groups)
 
 
 def _specified(ranking: Ranking, outcome: Outcome, point: Floats) -> Specification:

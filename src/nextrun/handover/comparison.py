@@ -16,7 +16,6 @@ from nextrun.spec import Outcome
 Finding = Literal["agrees", "remark", "short", "unproven", "scattered", "off", "unreliable", "wide"]
 
 NEGLIGIBLE = 0.02  # of the span of the earlier readings: a smaller difference from the prediction is none
-WIDEST = 0.5  # of that span: a wider interval says little that the earlier readings did not
 
 
 def setting_effect(planned: PlannedSetting, name: str, settings: Mapping[str, Any]) -> float:
@@ -88,14 +87,17 @@ class Comparison:
         return "remark" if slight and not spare < outside + (high - low) / 2 else "off"
 
     def _doubt(self) -> Finding | None:
-        """Why the prediction means too little, if it does."""
+        """Why the prediction means too little, if it does.
+
+        An interval that is wider than the span of the earlier readings says nothing that they did not.
+        """
         only_limited = self.outcome.goal is None
         if only_limited and (self.outcome.values or self.specified.always_met):
             return None
         if not self.specified.reliable:
             return "unreliable"
         inside = only_limited and (margin(self.outcome, self.interval) >= 0).all()
-        narrow = np.ptp(self.interval) <= max(WIDEST * self._span, bool(self.outcome.values))
+        narrow = np.ptp(self.interval) <= max(self._span, bool(self.outcome.values))
         return None if inside or narrow else "wide"
 
     def _ends(self, score: float) -> Floats:

@@ -1,9 +1,12 @@
 """Confirmation runs: repeats of a set-point, or the corners of a window."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from nextrun.arrays import Bools, Floats
 from nextrun.errors import NextrunError, Wording
+from nextrun.handover.boxes import corner_places
 from nextrun.handover.risk import Risk
 from nextrun.handover.window import MOST_CORNERS, Window
 from nextrun.models import one_blas_thread
@@ -13,6 +16,12 @@ from nextrun.search.regions import after_last_run, permitted_region, within_reac
 from nextrun.space.region import Region
 from nextrun.surrogates import Surrogates
 from nextrun.wording import percent
+
+CHANCE_MISS = 0.01  # the chance, for each run at a corner, of a reading outside a limit
+STEPS_INWARD = 40  # from a corner to the window's middle
+NOTABLE_MISS = 0.1  # the chance of a miss among all the runs, from which it is mentioned
+
+_NO_SAFE_CORNER = "Safe mode does not vouch for a run at any corner of the window. Make more runs."
 
 
 def repeat_plan(surrogates: Surrogates, point: Floats, what: str, n: int) -> Plan:
@@ -34,32 +43,62 @@ def repeat_plan(surrogates: Surrogates, point: Floats, what: str, n: int) -> Pla
 
 
 def corner_plan(window: Window, n: int) -> Plan:
-    """The riskiest corners, but unlike each other: neighbours would only test the same thing again."""
+    """The riskiest corners, but unlike each other: neighbours would only test the same thing again.
+
+    The window promises nothing about a goal, so where there is one, the first run tests it at the set-point.
+    """
     if (box := window.box) is None:
         raise NextrunError(f"There is no window to confirm. {window.reason}")
-    surrogates = window.surrogates
-    corners = np.unique(box.corners(MOST_CORNERS), axis=0)
+    surrogates, chosen = window.surrogates, list[Floats]()
+    safe, shared = safety_test(surrogates), np.array([p.per_batch for p in surrogates.spec.parameters])
+    if surrogates.spec.objectives:
+        repeat_plan(surrogates, window.set_point, "the set-point", 1)
+        chosen.append(window.set_point[0])
+
+    def possible(points: Floats) -> Bools:
+        """As the next run."""
+        if not chosen:
+            return _in_reach(_reach(surrogates, window.fixed_features), points)
+        region = within_reach(Region.whole(surrogates.space, window.fixed_features), chosen[-1])
+        return np.asarray(_in_reach(region, points) & (points == chosen[0])[:, shared].all(axis=1))
+
+    places = corner_places(MOST_CORNERS, len(box.widths))
+    unlike, moved_in = np.ones(len(places)), False
     with one_blas_thread():
-        risks, possible = Risk(surrogates)(corners), safety_test(surrogates)(corners)
-    if not possible.any():
-        raise NextrunError("Safe mode does not vouch for a run at any corner of the window. Make more runs.")
-    shared = [parameter.per_batch for parameter in surrogates.spec.parameters]
-    region, chosen = _reach(surrogates, window.fixed_features), list[int]()
-    unlike = np.ones(len(corners))
-    for _ in range(n):
-        if not (allowed := possible & _in_reach(region, corners)).any():
-            raise _too_far("the window's corners")
-        if not (unlike * allowed).any():  # each has had its turn
-            unlike[:] = 1
-        chosen.append(row := int((allowed * unlike * (risks + 1e-9) ** 0.5).argmax()))
-        unlike = np.minimum(unlike, (corners != corners[row]).mean(axis=1))
-        possible &= (corners == corners[row])[:, shared].all(axis=1)
-        region = within_reach(Region.whole(surrogates.space, window.fixed_features), corners[row])
-    note = (
-        "These runs are to confirm the window at its riskiest corners, and so may miss a limit. "
-        f"At the worst of them, the chance of that is {percent(min(max(risks[chosen].max(), 0.001), 0.999))}."
-    )
-    return _plan(surrogates, corners[chosen], [note])
+        while len(chosen) < n:
+            if len(chosen) <= 1:  # the first run settles what the batch shares
+                if chosen:
+                    first = box.frame.unit(chosen[0])
+                    box = replace(box, faces=np.where(shared[box.frame.ranged], first, box.faces))
+                corners = box.at(places)
+                risks, vouched = Risk(surrogates)(corners), safe(corners)
+            if not (allowed := vouched & possible(corners)).any():
+                if not chosen:
+                    raise _too_far("the window's corners") if vouched.any() else NextrunError(_NO_SAFE_CORNER)
+                chosen.append(chosen[-1])
+                continue
+            if not (unlike * allowed).any():  # each has had its turn
+                unlike[:] = 1
+            row = int((allowed * unlike * (risks + 1e-9) ** 0.5).argmax())
+            unlike = np.minimum(unlike, (corners != corners[row]).mean(axis=1))
+            path = box.at(0.5 + (places[row] - 0.5) * np.linspace(1, 0, STEPS_INWARD + 1)[:, None])
+            chosen.append(_clear_of_noise(surrogates, path[safe(path) & possible(path)]))
+            moved_in |= bool((chosen[-1] != corners[row]).any())
+    at_set_point = (np.array(chosen) == window.set_point).all(axis=1)
+    where = ["the set-point"] * int(at_set_point.any())
+    where += ["the window at its riskiest corners"] * (not at_set_point.all())
+    notes = [f"These runs are to confirm {', and '.join(where)}."]
+    notes += ["Where noise alone could take a reading over a limit, they lie a little inside."] * moved_in
+    return _plan(surrogates, np.array(chosen), notes)
+
+
+def _clear_of_noise(surrogates: Surrogates, path: Floats) -> Floats:
+    """The first of these points at which a reading is about as sure to meet the limits as at any of them.
+
+    A window holds for true values, but one reading outside a limit fails its confirmation.
+    """
+    chances = np.nan_to_num(surrogates.feasibility(path))
+    return np.asarray(path[(chances >= (1 - CHANCE_MISS) * chances.max()).argmax()])
 
 
 def _reach(surrogates: Surrogates, fixed_features: Floats) -> Region:
@@ -86,4 +125,9 @@ def _plan(surrogates: Surrogates, points: Floats, notes: list[str]) -> Plan:
     limits = surrogates.spec.safety_limits
     predicted = surrogates.predict(points) if limits else {}
     margins = {outcome.name: predicted[f"{outcome.name}_margin"] for outcome in limits}
+    if surrogates.spec.limits and (miss := 1 - surrogates.feasibility(points).prod()) >= NOTABLE_MISS:
+        notes.append(
+            f"The chance that one of them fails or reads outside a limit is {percent(miss)}, "
+            "and that would leave it unconfirmed."
+        )
     return Plan(surrogates.space.settings(points), notes, margins)

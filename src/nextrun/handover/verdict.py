@@ -78,6 +78,8 @@ class Verdict:
         at = self.settings_text(set_point.settings) if set_point else ""
         if not self.record.corners:
             return f"at {at}"
+        if set_point and set_point.places:
+            return f"at {at}, and at corners of its window"
         return f"at corners of the window around {at}" if at else "at corners of the window"
 
     def settings_text(self, settings: Mapping[str, Any]) -> str:
@@ -126,9 +128,13 @@ class Verdict:
         return found
 
     def _judged(self, planned: PlannedSetting) -> list[Outcome]:
-        """The outcomes with a goal or a limit. A formula with no prediction is judged by its parts."""
+        """The outcomes with a goal or a limit. A formula with no prediction is judged by its parts.
+
+        A window promises nothing about goals, so at its corners only limits count.
+        """
         judged: dict[str, Outcome] = {}
-        for outcome in self.spec.steering:
+        limits = [outcome.model_copy(update={"goal": None}) for outcome in self.spec.limits]
+        for outcome in self.spec.steering if planned is self.record.set_point else limits:
             parts = self.spec.measured_parts(outcome.name)
             by_parts = outcome.name not in planned.predictions and outcome.formula
             judged |= {each.name: each for each in (parts if by_parts else [outcome])}
