@@ -60,6 +60,7 @@ DRIFT_RUNS = 600  # the latest, in a long campaign
 
 # The initial design
 STARTING_RUNS = 5
+FORMULA_STARTING_RUNS = 3  # where each goal is a formula of several readings, a run tells more
 DESIGN_SAMPLE = 200
 
 # The incumbents

@@ -82,3 +82,9 @@ def test_a_batch_is_spent_where_the_formula_can_still_gain():
     batch = campaign(parameters, {"y": {}, "rate": MAX | {"formula": "y / minutes"}}, runs).suggest(3)
     assert batch.minutes.max() < 2
     assert np.ptp(batch.heat) > 10
+
+
+def test_three_runs_are_enough_to_start_aiming():
+    made = matching(rows=None)
+    first = play(made, process, 1, 3)
+    assert off(made.suggest(3)).median() < off(first).median() / 2

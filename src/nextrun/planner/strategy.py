@@ -234,4 +234,6 @@ def can_learn(surrogates: Surrogates) -> bool:
         return True
     counts = ([len(surrogates.measured(p.name)) for p in spec.measured_parts(o.name)] for o in spec.steering)
     some = any(each and min(each) > 0 and max(each) >= 2 for each in counts)
-    return some and int(surrogates.runs.finished.sum()) >= starting_runs(surrogates)
+    composed = min((len(spec.measured_parts(o.name)) for o in spec.objectives), default=0) > 1
+    needed = tuning.FORMULA_STARTING_RUNS if composed and not surrogates.head_starts else None
+    return some and int(surrogates.runs.finished.sum()) >= (needed or starting_runs(surrogates))
