@@ -131,11 +131,11 @@ def test_removing_a_part_of_a_mixture_asks_for_the_total(plan, file):
 
 def test_a_mixture_has_a_field_for_its_tolerance(plan, file):
     plan.get_by_text("Mixtures and rules").click()
-    plan.get_by_label("Recorded runs may be off by").fill("0,2")
+    plan.get_by_label("Give or take").fill("0,2")
     save(plan)
     assert saved(file)["rules"] == ["oil + wax + water == 100 ± 0.2"]
     plan.reload()
-    expect(plan.get_by_label("Recorded runs may be off by")).to_have_value("0.2")
+    expect(plan.get_by_label("Give or take")).to_have_value("0.2")
     expect(plan.locator("[name=rules]")).to_have_value("")
 
 

@@ -52,6 +52,18 @@ def test_a_number_reads_back_as_it_is_printed(campaign, page, server, robot, she
     assert fixed["rows"][0]["x"] == 81.125
 
 
+def test_among_decimal_commas_the_earlier_results_tell_a_likely_thousand(campaign, robot):
+    campaign(PLANT + COMMA, x=[1, 2], y=[980, 1400], z=[1.1, 2.5])
+
+    def typed(**cells):
+        rows = [{"x": "3", **cells}]
+        return robot.post("/api/record", json={"rows": rows}, headers={"nextrun-page": "1"})
+
+    assert "Type 1,255 or 1255" in typed(y="1.255").text
+    typed(y="1255", z="1.255").raise_for_status()
+    assert stored(robot, "y", "z")[2] == (1255, 1.255)
+
+
 def test_among_decimal_commas_a_likely_thousand_is_asked_about(table, page, robot):
     table(PLANT + COMMA)
     page.get_by_label("y of run 1").fill("1.250")

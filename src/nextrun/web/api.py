@@ -178,7 +178,7 @@ def record(request: Request, campaign: OpenCampaign, results: Results, key: Requ
     rows = results.rows
     if "nextrun-page" in request.headers:
         rows, results.erase = spread_fields(campaign.spec, rows, results.erase)
-        rows = typed_rows(campaign.spec, rows)
+        rows = typed_rows(campaign, rows)
     receipt = campaign.record(rows, request_id=key, **results.model_dump(exclude={"rows", "units"}))
     return _recorded(request, campaign, receipt)
 

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Annotated, Any
 
+import pandas as pd
 from fastapi import Depends, Query, Request
 
+from nextrun.campaign import Campaign
 from nextrun.errors import Fault, NextrunError
 from nextrun.sheets import Upload, parse_number
 from nextrun.sheets.numerals import TWO_WAYS
@@ -34,39 +37,53 @@ def typed_settings(spec: Spec, given: Mapping[str, Any]) -> dict[str, Any]:
     for name in (parameter.name for parameter in spec.parameters if not parameter.categorical):
         if isinstance(text := given.get(name), str) and "," in text:
             try:
-                settings[name] = parse_number(_read_one_way(text, spec, name))
+                settings[name] = parse_number(_read_one_way(text, spec))
             except NextrunError as error:
                 raise NextrunError(f"{name}: {error}", [Fault(str(error), name)]) from None
     return settings
 
 
-def typed_rows(spec: Spec, rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+def typed_rows(campaign: Campaign, rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     """Rows from a page's fields, where a number means what it does when the page prints it."""
+    spec = campaign.spec
     numeric = {p.name for p in spec.parameters if not p.categorical}
     numeric |= {outcome.name for outcome in spec.entered if not outcome.worded}
+    if spec.sheet.decimal == ",":
+        _ask_about_thousands(campaign, rows, numeric)
     return [
         {
-            name: _read_one_way(cell, spec, name, number)
-            if name in numeric and isinstance(cell, str)
-            else cell
+            name: _read_one_way(cell, spec) if name in numeric and isinstance(cell, str) else cell
             for name, cell in row.items()
         }
-        for number, row in enumerate(rows, 1)
+        for row in rows
     ]
 
 
-def _read_one_way(text: str, spec: Spec, name: str, row: int | None = None) -> str:
+def _ask_about_thousands(campaign: Campaign, rows: Sequence[Mapping[str, Any]], numeric: set[str]) -> None:
+    """Among decimal commas, refuses a number such as 1.250 where its point may well mark the thousands.
+
+    That is so if it ends in a zero, which no page prints, or if the column's values are nearer to 1250.
+    """
+    runs = cache(campaign.runs)
+    for number, row in enumerate(rows, 1):
+        for name, text in ((name, str(cell)) for name, cell in row.items() if isinstance(cell, str)):
+            if name not in numeric or not (found := TWO_WAYS.match(text)) or found[0][-4] != ".":
+                continue
+            typed = found[0].strip()
+            usual = pd.to_numeric(runs()[name], errors="coerce").abs().median() if name in runs() else 0
+            if typed.endswith("0") or usual > 1000**0.5 * float(re.sub(r"[^\d.]", "", typed)):
+                either = " or ".join(typed.replace(".", mark) for mark in (",", ""))
+                message = f"'{text}' reads two ways. Type {either}."
+                raise NextrunError(f"{name}: {message}", [Fault(message, name, number)])
+
+
+def _read_one_way(text: str, spec: Spec) -> str:
     """Adds a zero to a number such as 81.125, so that no other cell or sheet's mark makes it a thousand.
 
-    Pages print a decimal point, and in their fields the campaign's mark. They print no zero at the end,
-    so among decimal commas 1.250 may well be a thousand, and is refused.
+    Pages print a decimal point, and in their fields the campaign's mark.
     """
     if not (found := TWO_WAYS.match(text)) or found[0][-4] not in (".", spec.sheet.decimal):
         return text
-    if spec.sheet.decimal == "," and re.search(r"\.\d\d0$", found[0]):
-        either = " or ".join(found[0].strip().replace(".", mark) for mark in (",", ""))
-        message = f"'{text}' reads two ways. Type {either}."
-        raise NextrunError(f"{name}: {message}", [Fault(message, name, row)])
     return f"{found[0]}0{text[found.end() :]}"
 
 
