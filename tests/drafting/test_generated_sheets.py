@@ -43,13 +43,27 @@ def odd_cells(rng, rows):
     return {"Temp (°C)": temperature, "dose": np.where(rng.random(rows) < 0.2, np.nan, rng.random(rows))}
 
 
+def left_out(rng, rows):
+    """A blend that leaves parts out, and may have one mistyped row."""
+    used = (rng.random((rows, 4)) < 0.6) | np.eye(4, dtype=bool)[np.arange(rows) % 4]
+    parts = used * rng.uniform(0.2, 1, (rows, 4))
+    parts = (100 * parts / parts.sum(axis=1, keepdims=True)).round(1)
+    parts[0, 0] *= rng.choice([1, 0.5])
+    return {f"{name} (%)": np.where(x, x, np.nan) for name, x in zip("pqrs", parts.T, strict=True)}
+
+
+def doses(rng, rows):
+    additive = np.resize(["LiCl", "none", "TBAB"], rows)
+    amount = np.where(additive == "none", rng.choice([0, np.nan]), rng.uniform(0.5, 3, rows).round(1))
+    return {"additive": additive, "additive loading (g)": amount}
+
+
 def generated(seed):
     """Settings of a few kinds, and the generator for their results."""
     rng = np.random.default_rng(seed)
     rows, columns = int(rng.choice([6, 12, 30])), {}
-    for make in rng.choice(
-        [mixture, worked_out, kept_ratio, categories, odd_cells], rng.integers(1, 4), False
-    ):
+    kinds = [mixture, worked_out, kept_ratio, categories, odd_cells, left_out, doses]
+    for make in rng.choice(kinds, rng.integers(1, 4), False):
         columns |= make(rng, rows)
     return pd.DataFrame(columns).assign(stirring=rng.permutation(rows) * 37 + 100), rng
 

@@ -32,6 +32,11 @@ def test_a_few_rows_of_unrelated_settings_have_no_total(header):
     assert "rules" not in document(f"{header},Yield\n5,4,20,10\n6,3,40,30\n7,2,20,50\n8,1,60,20\n")
 
 
+def test_a_few_rows_of_round_settings_follow_from_no_formula():
+    text = "pH,Base (equiv),Temp,Yield\n5,4,20,10\n6,3,40,30\n7,2,20,50\n8,1,60,20\n"
+    assert list(document(text)["parameters"]) == ["pH", "Base", "Temp"]
+
+
 @pytest.mark.parametrize(
     ("rows", "rule"),
     [

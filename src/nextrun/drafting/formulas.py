@@ -87,11 +87,20 @@ def _fitted(column: SheetColumn, y: Floats, values: dict[SheetColumn, Floats]) -
             with np.errstate(all="ignore"):
                 (fit,), (weights,) = form(x[None, :, inputs], y)
             misses = np.abs(fit - y)
-            spare = min(len(np.unique(x[:, inputs], axis=0)) - len(weights), len(set(y)) - 1)
+            checks = len(np.unique(x[:, inputs], axis=0)) - len(weights)
+            spare = min(checks, len(set(y)) - 1)
             luck = min(1, 2 * max(misses.max(), 1e-9 * spread) / spread) ** max(spare, 0)
-            if spare > 1 and (misses <= allowed).all() and luck * tried < CHANCE:
+            # Among round values such as 20, 40 and 60, even an exact fit comes easily.
+            luck = max(luck * tried, _grid_size(y, column.rounding) ** -max(checks, 0))
+            if spare > 1 and (misses <= allowed).all() and luck < CHANCE:
                 return _written(form, [columns[j] for j in inputs], y, weights)
     return None
+
+
+def _grid_size(y: Floats, rounding: float) -> float:
+    """The number of points on the coarsest even grid that holds all the values."""
+    steps = [round(step / (2 * rounding)) for step in np.diff(np.unique(y)).tolist()]
+    return float(sum(steps) / (math.gcd(*steps) or 1) + 1)
 
 
 # Each form takes several sets of inputs (sets × rows × inputs), and gives each set's fit and weights.
