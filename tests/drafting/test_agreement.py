@@ -1,10 +1,12 @@
 """A draft agrees with the rows that it came from, and its suggestions resemble them."""
 
 import tomllib
+from dataclasses import replace
 from importlib.util import find_spec
 from itertools import product
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -290,3 +292,29 @@ def test_labels_and_measurements_before_the_settings_are_no_settings(header, cel
     frame, results = uniform(5, x=(1, 9), z=(20, 80))
     frame.insert(0, header, cells.split())
     assert roles(upload(frame.assign(Yield=results).to_csv(index=False)))[header] == role
+
+
+def test_agreeing_columns_with_one_header_are_replicates():
+    head = "Temp,Time,Yield (%),Yield (%),Yield (%)\n"
+    campaign = recorded(upload(head + "40,1,20,21,19\n60,2,40,42,41\n80,1,61,58,61\n50,3,35,37,33\n"))
+    assert campaign.runs()["Yield"].tolist() == [20, 41, 60, 35]
+    with pytest.raises(NextrunError, match="More than one column is headed"):
+        recorded(upload(head + "40,1,20,71,5\n60,2,40,42,90\n80,1,61,8,33\n50,3,35,97,3\n"))
+
+
+def test_a_unit_that_a_number_format_shows_is_drafted(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Time", "Temp", "Yield"])
+    for i, (time, unit) in enumerate([(1.125, "h"), (30, "min"), (2, "h"), (4, "h")]):
+        book.active.append([time, 20 + 7 * i * i, 50 + i])
+        book.active.cell(i + 2, 1).number_format = f'General" {unit}"'
+    book.save(tmp_path / "runs.xlsx")
+    campaign = recorded(tmp_path / "runs.xlsx")
+    assert (campaign.spec.parameters[0].unit, campaign.spec.parameters[0].range) == ("h", (0.5, 4))
+    assert campaign.runs()["Time"].tolist() == [1.125, 0.5, 2, 4]
+
+
+def test_explaining_a_cell_does_not_take_replicates_apart():
+    source = upload(VIABILITY.replace("86.0", "lost"))
+    told = Survey(source, replace(survey(source).with_roles(), cells={("Via2", "lost"): -500.0}))
+    assert [len(group.readings) for group in told.replicates] == [4]

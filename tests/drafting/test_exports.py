@@ -62,11 +62,11 @@ def test_rows_that_each_have_a_yield_are_runs():
 
 def test_settings_may_stand_on_another_sheet():
     settings = pd.DataFrame({"Sample ID": ["S-4", "S-3", "S-2", "S-1"], "Force (kN)": [25, 20, 15, 10]})
+    settings["Punch (mm)"] = 8
     source = workbook(Runs=settings, Results=pd.read_csv(io.StringIO(LIMS)))
     made = draft(survey(source, maximize=["Hardness"]))
-    assert made.notes[-1] == "Record the sheet 'Runs' first, and then 'Results'."
+    assert "Took the samples' settings from the sheet 'Runs'." in made.notes
     campaign = Campaign(tomllib.loads(made.text), ":memory:")
-    campaign.record(source, sheet="Runs")
     campaign.record(source)
     assert campaign.spec.parameters[0].range == (10, 25)
     assert campaign.best()[["Force", "Hardness"]].values.tolist() == [[15, 91]]

@@ -88,14 +88,7 @@ def init(
     if not survey.parameters:
         advise(f"Wrote {file}. Add its parameters, then get the first runs", "suggest", file, "-n", 4)
         return
-    first = ("--sheet", survey.settings_sheet) if survey.settings_sheet else ()
-    advise(
-        f"Wrote {file}. Check its ranges and goals, then record the earlier runs",
-        "record",
-        file,
-        source,
-        *first,
-    )
+    advise(f"Wrote {file}. Check its ranges and goals, then record the earlier runs", "record", file, source)
 
 
 def _create(file: Path, text: str) -> None:

@@ -1,7 +1,7 @@
 """Columns side by side that hold repeated readings of one outcome, as Via1 to Via4 do."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -50,7 +50,8 @@ def numbered_headers(columns: Sequence[SheetColumn]) -> Iterator[Replicates]:
 def find_replicates(columns: Sequence[SheetColumn], vouched: Collection[str] = ()) -> list[Replicates]:
     """Numbered columns that say that they are replicates, agree as such, or have a `vouched` stem."""
     found = list(_repeated_analytes(columns))
-    for family in numbered_headers([column for column in columns if not column.analyte]):
+    plain = [column for column in columns if not column.analyte]
+    for family in (*numbered_headers(plain), *_repeated_headers(plain)):
         free = [c for c in columns if c.numeric and not any(c in group.columns for group in found)]
         readings, said = family.readings, family.marked or family.stem in vouched
         settings = (words_of(family.stem) | readings[0].banner) & (vocabulary.SET | vocabulary.SEQUENCES)
@@ -67,6 +68,12 @@ def find_replicates(columns: Sequence[SheetColumn], vouched: Collection[str] = (
         if len(readings) > 1 and (said or mean or _agree(np.column_stack([c.numbers for c in readings]))):
             found.append(Replicates(family.stem, readings, family.marked, mean))
     return found
+
+
+def _repeated_headers(columns: Sequence[SheetColumn]) -> Iterator[Replicates]:
+    for header, count in Counter(column.header for column in columns).items():
+        if count > 1:
+            yield Replicates(header, tuple(column for column in columns if column.header == header))
 
 
 def _repeated_analytes(columns: Sequence[SheetColumn]) -> Iterator[Replicates]:

@@ -15,7 +15,7 @@ from nextrun.drafting.replicates import Replicates, find_replicates, numbered_he
 from nextrun.drafting.roles import GOALS, OUTCOMES, Role, bookkeeping, propose_roles, thinned
 from nextrun.drafting.totals import left_out_parts
 from nextrun.drafting.vocabulary import NOTES
-from nextrun.drafting.workbook import gather
+from nextrun.drafting.workbook import gather, with_units_shown
 from nextrun.errors import Fault, NextrunError, Remedy, Wording
 from nextrun.sheets import Matcher, TableSource, fold, quoted, read_tables
 from nextrun.sheets.grids import check_rows
@@ -43,6 +43,7 @@ class Survey:
         runs = [label for label, kind in answers.rows.items() if kind == "run"]
         levels = {fold(label).rstrip(":") for label in runs}
         tables = read_tables(source, sheet=answers.sheet, limit=MAX_LONG_ROWS, levels=levels)
+        tables = list(map(with_units_shown, tables))
         stated = SheetLayout.model_validate({"rows": answers.rows, "decimal": answers.decimal})
         tables, layout = (tables, stated) if answers.wide else by_sample(tables, stated)
         tables, self.settings_sheet = with_settings(tables, layout.id) if layout.id else (tables, None)
@@ -102,7 +103,7 @@ class Survey:
                 f"results under '{self.long.value}'. If each row is a run, {one_row_each}."
             )
         if self.settings_sheet:
-            notes.append(f"Record the sheet '{self.settings_sheet}' first, and then {quoted(self.sheets)}.")
+            notes.append(f"Took the samples' settings from the sheet '{self.settings_sheet}'.")
         if self.id and not self.parameters:
             notes.append(
                 "The sheet has no settings, so add the parameters yourself. Record it once each run has its "
@@ -117,7 +118,8 @@ class Survey:
         for header, role in (change for change in changes if change[0] in roles):
             following = fellows.get(header, ()) if role in OUTCOMES else ()
             roles |= {header: role} | {other: role for other in following if roles[other] in OUTCOMES}
-        return replace(self.answers, roles=list(roles.items()), replicates=self._vouched)
+        pooled = [*self._vouched, *(group.stem for group in self.replicates)]
+        return replace(self.answers, roles=list(roles.items()), replicates=pooled)
 
     def check(self, *, needs_goal: bool = True) -> None:
         """Raise if these roles cannot make a campaign."""
@@ -129,7 +131,9 @@ class Survey:
                 raise NextrunError(message, [Fault(message, remedies=(Remedy("decimal"),))])
             if not (len(c.distinct) or c.grades if c in goals else c.counts):
                 raise NextrunError(f"The column '{c.header}' holds no numbers. Name another.")
-        if twice := [header for header, n in Counter(c.header for c in used).items() if n > 1]:
+        further = {column for group in self.replicates for column in group.readings[1:]}
+        headers = Counter(column.header for column in used if column not in further)
+        if twice := [header for header, n in headers.items() if n > 1]:
             raise NextrunError(f"More than one column is headed {quoted(twice)}. Rename all but one.")
         if len(self.having("status")) > 1:
             raise NextrunError("Only one column can be the status.")

@@ -30,6 +30,8 @@ def column_names(survey: Survey) -> dict[SheetColumn, str]:
     shared = {key for key, count in Counter(header_key(column.name) for column in used).items() if count > 1}
     shared |= set(map(header_key, reserved_names(column.name for column in survey.outcomes)))
     names = {c: c.header if header_key(c.name) in shared else c.name for c in survey.columns}
+    for group in (g for g in survey.replicates if g.readings[0].header == g.readings[1].header):
+        names |= {column: f"{column.name} {i}" for i, column in enumerate(group.readings, 1)}
     return names | {column: point for curve in survey.curves for column, point in curve.points.items()}
 
 
@@ -76,7 +78,9 @@ def file_text(survey: Survey) -> str:
 def _layout(survey: Survey, names: Mapping[SheetColumn, str]) -> Iterator[str]:
     answers, sheets = survey.answers, survey.sheets
     pattern = (
-        ", ".join(re.sub(r"[,;\[\]*]", "?", sheet) for sheet in sheets)
+        ", ".join(
+            re.sub(r"[,;\[\]*]", "?", sheet) for sheet in filter(None, (survey.settings_sheet, *sheets))
+        )
         if survey.other_sheets or survey.settings_sheet
         else None
     )

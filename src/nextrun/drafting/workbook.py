@@ -1,12 +1,14 @@
 """Which sheets of a workbook hold the runs, and their columns side by side."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from nextrun.drafting.columns import SheetColumn, name_and_unit, words_of
 from nextrun.drafting.roles import status_words
 from nextrun.drafting.vocabulary import TO_MAXIMIZE
 from nextrun.errors import NextrunError
-from nextrun.sheets import Matcher, Table, header_key, same_unit, shown
+from nextrun.sheets import Matcher, Table, conversion, header_key, is_unit, same_unit, shown
+from nextrun.sheets.numerals import unmistakable
 from nextrun.spec import Column
 
 
@@ -42,6 +44,19 @@ def gather(tables: Sequence[Table], goals: Sequence[str], decimal: str | None = 
         parts = [(t, t.headers.index(header) if header in t.headers else None) for t in used]
         columns.append(SheetColumn(header, parts, decimal))
     return columns
+
+
+def with_units_shown(table: Table) -> Table:
+    """A unit that a number format shows counts as typed in its cell, unless the header rules it out."""
+    columns = list(table.columns)
+    for j, units in table.cell_units.items():
+        stated = table.units.get(j) or name_and_unit(table.headers[j])[1]
+        known = {unit for unit in set(units) if is_unit(unit) and (not stated or conversion(unit, stated))}
+        columns[j] = [
+            f"{unmistakable(cell)} {unit}" if unit in known and isinstance(cell, int | float) else cell
+            for cell, unit in zip(columns[j], units, strict=True)
+        ]
+    return replace(table, columns=columns)
 
 
 def _promise(table: Table, goals: Sequence[str]) -> int:

@@ -87,7 +87,7 @@ def read_sheet(upload: Upload, choices: Choices) -> Reading:
         odd_cells=odd_cells,
         odd_rows=first.unsure_rows,
         notes=notes,
-        can_record=bool(told.parameters) and not told.settings_sheet,
+        can_record=bool(told.parameters),
         text=text,
         obstacle=obstacle,
     )
