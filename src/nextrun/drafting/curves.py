@@ -42,8 +42,8 @@ def find_curves(columns: Sequence[SheetColumn], others: Collection[SheetColumn])
     families = _families([column for column in columns if column.numeric and column not in others])
     for curve in sorted(families, key=lambda curve: -len(curve.readings)):
         if len(curve.readings) >= FEWEST_POINTS and used.isdisjoint(curve.columns) and _is_curve(curve):
-            named = (*(set(columns) - set(curve.columns)), *found)
-            clashes = any(header_key(each.name) == header_key(curve.name) for each in named)
+            names = [c.name for c in columns if c not in curve.columns] + [other.name for other in found]
+            clashes = header_key(curve.name) in map(header_key, names)
             found.append(replace(curve, name=f"{curve.name} curve {len(found) + 1}") if clashes else curve)
             used.update(curve.columns)
     return found
