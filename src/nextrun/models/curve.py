@@ -11,14 +11,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
-from nextrun.models import curve_tuning as tuning
 from nextrun.models.curve_factors import Component, Factors, factored
+from nextrun.models.curve_scales import place_scales
 from nextrun.models.hypotheses import Task
 from nextrun.models.linalg import squares
 from nextrun.models.modelling import model_outcome
 from nextrun.models.outcome import OutcomeModel
 from nextrun.models.outliers import Outlier
-from nextrun.models.scaling import Scale, log_scale, plain_scale, spans_decades
+from nextrun.models.scaling import Scale
 from nextrun.models.settings_kernel import Smoothness
 from nextrun.models.surrogate import Surrogate
 from nextrun.models.time_effects import TimeEffect
@@ -119,10 +119,16 @@ class CurveModel:
     """Rows are the runs that read any point. At each place, the latent value is level + parts @ loadings."""
 
     x: Floats
-    read: Bools  # rows × places
+    readings: Floats  # rows × places, on the latent scale
+    kept: Bools  # likewise: those that the components were made from
     scales: list[Scale]
     factors: Factors
     models: list[OutcomeModel]  # of the components
+    alone: dict[int, OutcomeModel]  # of some places on their own
+
+    @cached_property
+    def read(self) -> Bools:
+        return ~np.isnan(self.readings)
 
     @cached_property
     def loadings(self) -> Floats:
@@ -153,17 +159,20 @@ class CurveModel:
     def fitted(self) -> Bools:
         """Components × rows: whether the component's surrogate was fitted to that run."""
         fitted = np.zeros((len(self.models), len(self.x)), dtype=bool)
-        for own, component, model in zip(fitted, self.factors.components, self.models, strict=True):
-            own[component.rows] = model.kept
+        for own, component in zip(fitted, self.factors.components, strict=True):
+            own[component.rows] = True
         return fitted
 
     @cached_property
     def today(self) -> Floats:
-        """Rows × places: the latent readings without shifts and drift, and with gaps filled in."""
+        """Rows × places: the latent readings without shifts and drift. Gaps are filled in, or predicted."""
         offsets = np.zeros(self.fitted.shape)
         for own, component, model in zip(offsets, self.factors.components, self.models, strict=True):
             own[component.rows] = model.scale.to_latent(component.scores) - model.y
-        return np.asarray(self.factors.filled - offsets.T @ self.loadings)
+        known = (
+            np.where(self.read & ~self.kept, self.readings, self.factors.filled) - offsets.T @ self.loadings
+        )
+        return np.where(np.isnan(known), self.level + self.parts.predict(self.x)[0].T @ self.loadings, known)
 
     def values(self, latent: Floats, places: Ints) -> Floats:
         """In the curve's own unit, from latent values that have these places along their last axis."""
@@ -179,10 +188,8 @@ class CurveModel:
 
     def point(self, j: int) -> OutcomeModel:
         """The view of one place. Its observations are the rows that read it."""
-        rows, odd = np.flatnonzero(self.read[:, j]), self._outliers.get(j, [])
-        kept = np.ones(len(rows), dtype=bool)
-        outliers = [each._replace(place=int(rows.searchsorted(each.place))) for each in odd]
-        kept[[each.place for each in outliers]] = False
+        rows = np.flatnonzero(self.read[:, j])
+        kept, outliers = self.kept[rows, j], self._outliers(j) if j in self.alone else []
 
         def left_out() -> tuple[Floats, Floats]:
             return self._left_out[0][rows[kept], j], self._left_out[1][rows[kept], j]
@@ -193,6 +200,15 @@ class CurveModel:
         return OutcomeModel(
             self.scales[j], surrogate, self.smoothness, kept, y, outliers, effects, self.corrected
         )
+
+    def _outliers(self, j: int) -> list[Outlier]:
+        """Those of the place on its own, on the curve's scale."""
+        found = []
+        for each in self.alone[j].outliers:
+            expected = self.alone[j].scale.from_latent(each.mean + each.sd * np.arange(-1.0, 2))
+            low, mean, high = self.scales[j].to_latent(expected).tolist()
+            found.append(each._replace(mean=mean, sd=(high - low) / 2))
+        return found
 
     def _widened(self, component: Component, model: OutcomeModel) -> Surrogate:
         if not component.leverage.size:
@@ -216,18 +232,6 @@ class CurveModel:
         return self.level + means.T @ self.loadings, np.sqrt(variance)
 
     @cached_property
-    def _outliers(self) -> dict[int, list[Outlier]]:
-        """By place, with a row as each one's `place`. A run that is odd is so at its oddest point."""
-        pairs = zip(self.factors.components, self.models, strict=True)
-        odd = [(int(component.rows[each.place]), each) for component, m in pairs for each in m.outliers]
-        found: dict[int, list[Outlier]] = {}
-        for row, each in dict(sorted(odd, key=lambda pair: pair[1].established)).items():
-            mean, sd = (moment[row] for moment in self._left_out)
-            j = int((self.read[row] * np.abs(self.today[row] - mean) / sd).argmax())
-            found.setdefault(j, []).append(each._replace(place=row, mean=float(mean[j]), sd=float(sd[j])))
-        return found
-
-    @cached_property
     def _time_effects(self) -> dict[int, list[TimeEffect]]:
         """By place. Each kind is told once, at the place where it is largest."""
         found: dict[int, list[TimeEffect]] = {}
@@ -243,42 +247,49 @@ class CurveModel:
         return found
 
 
-def model_curve(task: Task, at: Floats, values: Floats, sides: Ints, noise_sd: Floats | None) -> CurveModel:
+def model_curve(
+    task: Task,
+    at: Floats,
+    values: Floats,
+    sides: Ints,
+    noise_sd: Floats | None,
+    alone: dict[int, OutcomeModel],
+) -> CurveModel:
     """`values`, their `sides` and their stated noise are runs × places. No row or column is empty.
 
-    The task's observations say where and when each run was made.
+    The task's observations say where and when each run was made. `alone` has, by column, the model of some
+    places on their own. These say which readings are outliers, whether time matters, and how to warp.
     """
     read = ~np.isnan(values)
-    scales = _scales(values, read, task)
-    z = np.column_stack([scale.to_latent(column) for scale, column in zip(scales, values.T, strict=True)])
-    factors = factored(at, z, np.where(sides < 0, -np.inf, z), np.where(sides > 0, np.inf, z))
+    kept = _kept(read, alone)
+    scales = place_scales(at, np.where(kept, values, np.nan), task.log, alone)
+    latent = np.column_stack(
+        [scale.to_latent(column) for scale, column in zip(scales, values.T, strict=True)]
+    )
+    z = np.where(kept, latent, np.nan)
+    factors = factored(
+        at, z, np.where(kept & (sides < 0), -np.inf, z), np.where(kept & (sides > 0), np.inf, z)
+    )
     stated = np.zeros(z.shape)
     if noise_sd is not None:
         slopes = np.column_stack(
             [scale.slope(column) for scale, column in zip(scales, values.T, strict=True)]
         )
         stated = np.nan_to_num(noise_sd * slopes) ** 2
-    models = []
+    models, effects = [], any(model.time_effects for model in alone.values())
     for component in factors.components:
         y, rows = component.scores, component.rows
-        sd = np.sqrt(component.doubt + stated[rows] @ component.weights**2)
+        sd = np.sqrt(component.gap_variance + stated[rows] @ component.weights**2)
         learnt = np.full(len(y), float(noise_sd is None))
         observations = replace(task.observations[rows], y=y, low=y, high=y, known_sd=sd, learnt_share=learnt)
-        models.append(model_outcome(replace(task, observations=observations, log=False, marks=())))
-    return CurveModel(task.observations.x, read, scales, factors, models)
+        models.append(model_outcome(Task(task.layout, observations, effects=effects)))
+    return CurveModel(task.observations.x, latent, kept, scales, factors, models, alone)
 
 
-def _scales(values: Floats, read: Bools, task: Task) -> list[Scale]:
-    """Each place has its own. One that hardly varies is not magnified to the size of the others."""
-    columns = [column[some] for column, some in zip(values.T, read.T, strict=True)]
-    scales = [plain_scale(column, task.marks) for column in columns]
-    sample = columns[:: 1 + len(columns) // 30]
-    if task.log or (task.log is None and np.nanmin(values) > 0 and all(map(spans_decades, sample))):
-        return [
-            log_scale(s, column) if np.ptp(column) else s for s, column in zip(scales, columns, strict=True)
-        ]
-    variances = np.nanvar(values, axis=0)
-    if not variances.any():
-        return scales
-    spreads = np.sqrt(variances + tuning.SHARED_SPREAD * variances.mean())
-    return [Scale(scale.centre, spread) for scale, spread in zip(scales, spreads.tolist(), strict=True)]
+def _kept(read: Bools, alone: dict[int, OutcomeModel]) -> Bools:
+    """An outlier counts as a gap. A run that is one at most of the places that were tested is left out."""
+    odd, tested = np.zeros_like(read), read[:, list(alone)].sum(axis=1)
+    for j, model in alone.items():
+        odd[read[:, j], j] = ~model.kept
+    kept = read & ~odd & (odd.sum(axis=1) <= np.maximum(tested / 2, 1))[:, None]
+    return np.where(kept.any(axis=0), kept, read)

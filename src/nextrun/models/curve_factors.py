@@ -24,7 +24,7 @@ class Component:
     rows: Ints  # the runs that reached its stage
     scores: Floats  # for each of them
     weights: Floats  # for each place: what its reading adds to a score
-    doubt: Floats  # the variance of each score that comes from gaps
+    gap_variance: Floats  # what gaps add to the variance of each score
     # With the earlier scores less their `centres` as t, the regression adds |t @ leverage|² of its variance.
     centres: Floats
     leverage: Floats
@@ -38,14 +38,14 @@ class Factors:
     level: Floats
     loadings: Floats  # components × places
     leftover: Floats
-    filled: Floats  # z with its gaps filled in
+    filled: Floats  # z with its gaps filled in, as far as each run has come
 
 
 def factored(at: Floats, z: Floats, low: Floats, high: Floats) -> Factors:
     """`low` and `high` are the ends of each reading, which differ for a bound. Every place has a reading."""
-    last = z.shape[1] - 1 - (~np.isnan(z))[:, ::-1].argmax(axis=1)
-    ends = _stage_ends(last)
-    filled, doubt = _filled(at, z, low, high, ends[ends.searchsorted(last)])
+    last = np.where(np.isnan(z), -1, np.arange(len(at))).max(axis=1)
+    ends = _stage_ends(last[last >= 0])
+    filled, variance = _filled(at, z, low, high, np.where(last < 0, -1, ends[ends.searchsorted(last)]))
     components: list[Component] = []
     level, leftover, loadings = np.zeros(len(at)), np.zeros(len(at)), np.empty((0, len(at)))
     scores = np.empty((len(z), 0))
@@ -63,7 +63,7 @@ def factored(at: Floats, z: Floats, low: Floats, high: Floats) -> Factors:
         if components:
             weights -= shapes @ slopes.T @ np.array([each.weights for each in components])
         components += [
-            Component(rows, score[rows], weight, doubt[rows] @ weight**2, centres, leverage)
+            Component(rows, score[rows], weight, variance[rows] @ weight**2, centres, leverage)
             for score, weight in zip(own.T, weights, strict=True)
         ]
     return Factors(components, level, loadings, leftover, filled)
@@ -122,10 +122,11 @@ def _filled(at: Floats, z: Floats, low: Floats, high: Floats, ends: Ints) -> tup
     It is read off the line between its neighbours, and corrected by what the other runs show of that line.
     """
     read, exact = ~np.isnan(z), low == high
-    drawn, doubt = z.copy(), np.zeros(z.shape)
-    for i in np.flatnonzero(~read.all(axis=1)):
+    drawn, variance = z.copy(), np.zeros(z.shape)
+    for i in np.flatnonzero(~read.all(axis=1) & read.any(axis=1)):
         drawn[i] = np.interp(at, at[read[i]], z[i, read[i]])
-    filled, gaps = drawn.copy(), ~exact & (np.arange(len(at)) <= ends[:, None])
+    reached = np.arange(len(at)) <= ends[:, None]
+    filled, gaps = drawn.copy(), ~exact & reached
     alike: dict[bytes, list[int]] = {}
     for i in np.flatnonzero(gaps.any(axis=1) & exact.any(axis=1)).tolist():
         alike.setdefault(gaps[i].tobytes() + exact[i].tobytes(), []).append(i)
@@ -140,8 +141,8 @@ def _filled(at: Floats, z: Floats, low: Floats, high: Floats, ends: Ints) -> tup
         )
         cells, count = np.ix_(rows, wanted), max(len(others), 1)
         filled[cells] = lines[len(others) :] + drawn[rows][:, given] @ slopes
-        doubt[cells] = np.sum(errors**2, axis=0) / count + 1 / count**2
-    return np.fmin(np.fmax(filled, low), high), doubt
+        variance[cells] = np.sum(errors**2, axis=0) / count + 1 / count**2
+    return np.where(reached, np.fmin(np.fmax(filled, low), high), np.nan), variance
 
 
 def _teachers(read: Bools, without: list[int]) -> Ints:

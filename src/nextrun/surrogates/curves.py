@@ -16,18 +16,21 @@ from nextrun.models import (
     plain_scale,
 )
 from nextrun.models.curve import CurveModel, model_curve
+from nextrun.models.curve_tuning import SAMPLED_PLACES, TESTED_PLACES
 from nextrun.records import Records, marks
 from nextrun.spec import Outcome
-from nextrun.spec.curves import Curve, CurveFormula, Excess
-
-SAMPLED_PLACES = 48  # of a long curve, where a sample of all would be too slow
+from nextrun.spec.curves import FEW_POINTS, Curve, CurveFormula, Excess
 
 Function = Callable[[Sequence[Floats]], Floats]  # of an array for each component
 
 
 class CurvePosterior:
-    def __init__(self, records: Records, curve: Curve, layout: Layout) -> None:
-        self._records, self._layout, self.curve = records, layout, curve
+    """`alone` gives the model of one point by itself."""
+
+    def __init__(
+        self, records: Records, curve: Curve, layout: Layout, alone: Callable[[str], OutcomeModel | None]
+    ) -> None:
+        self._records, self._layout, self.curve, self._alone = records, layout, curve, alone
         self._first = records.spec.outcome(curve.points[0])
         self._readings = [records.readings(name) for name in curve.points]
         self._values = np.column_stack([each.value for each in self._readings])
@@ -46,9 +49,27 @@ class CurvePosterior:
         stated, noise = self._first.noise_sd, None
         if stated is not None:
             noise = stated / np.sqrt(np.column_stack([each.count for each in self._readings])[cells].clip(1))
-        task = Task(self._layout, where, slips=True, effects=True, log=self._first.log or None)
+        task = Task(self._layout, where, log=self._first.log or None)
         sides = np.column_stack([each.side for each in self._readings])[cells]
-        return model_curve(task, self.curve.at[self._places], self._values[cells], sides, noise)
+        names = list(self.columns)
+        alone = {j: model for j in self._tested() if (model := self._alone(names[j]))}
+        return model_curve(task, self.curve.at[self._places], self._values[cells], sides, noise, alone)
+
+    def _tested(self) -> list[int]:
+        """The columns to model alone.
+
+        Of a long curve: those that formulas name, a few along it, and a few with a stray reading.
+        """
+        if not self.curve.long or len(self.rows) < 2:
+            return list(range(min(len(self.columns), FEW_POINTS)))
+        values = self._values[np.ix_(self.rows, self._places)]
+        second, first = np.sort(np.nan_to_num(np.abs(values - np.nanmedian(values, axis=0))), axis=0)[-2:]
+        stray = [j for j in np.argsort(second - first)[:TESTED_PLACES] if first[j] > 2 * second[j]]
+        shares = np.cumsum(second**2)
+        spread = shares.searchsorted(shares[-1] * (np.arange(TESTED_PLACES) + 0.5) / TESTED_PLACES)
+        formulas = (f for f in self._records.spec.derived.values() if not isinstance(f, CurveFormula))
+        named = [self.columns[name] for formula in formulas for name in formula.names if name in self.columns]
+        return sorted(map(int, {*sorted(named)[:FEW_POINTS], *spread, *stray}))
 
     def point(self, name: str) -> OutcomeModel | None:
         return self.model.point(self.columns[name]) if name in self.columns else None
@@ -62,6 +83,7 @@ class CurvePosterior:
         model, function = self.model, self._function(formula)
         usual = function([part.mean(model.x[:: 1 + len(model.x) // 500]) for part in model.parts.surrogates])
         scale, complete = plain_scale(usual, marks(outcome)), model.fitted.all(axis=0)
+        complete &= (model.kept == model.read).all(axis=1)
         own = np.isin(self.rows, self._records.measured(outcome.name))
         surrogate = ComposedSurrogate(
             model.parts.surrogates,

@@ -84,7 +84,7 @@ class Surrogates(Records):
         """Those whose points share a model. Safety and head starts need a model for each point."""
         guarded = {o.entry for o in self.spec.measured_parts(*(o.name for o in self.spec.safety_limits))}
         shared = (c for name, c in self.spec.curves.items() if name not in guarded and not self.head_starts)
-        return {curve.name: CurvePosterior(self, curve, self.layout) for curve in shared}
+        return {curve.name: CurvePosterior(self, curve, self.layout, self._fitted) for curve in shared}
 
     def kept(self, name: str) -> Ints:
         """The rows of the readings that an outcome's model was fitted to."""
