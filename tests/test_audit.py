@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.audit.claims import claims
+from benchmarks.audit.curves import as_told
 from benchmarks.audit.features import FEATURES
 from benchmarks.audit.generator import generate
 from benchmarks.audit.invariants import INVARIANTS, broken
@@ -94,7 +95,7 @@ def _keys_of(spec):
 def test_every_key_of_the_campaign_file_has_a_feature():
     documented = _documented_keys()
     assert {"aim", "related", "parameters.step", "outcomes.max", "outcomes.was", "sheet.date"} <= documented
-    audited = {key for name in FEATURES for key in _keys_of(generate(1, [name]).spec)}
+    audited = {key for name in FEATURES for key in _keys_of(as_told(generate(1, [name]).spec))}
     excused = {key for keys in UNAUDITED.values() for key in keys}
     assert documented - audited - excused == set(), "add an entry to benchmarks/audit/features.py"
 

@@ -5,8 +5,9 @@ Every case starts with the parameters `heat` and `hours`, and the goal of a high
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, timedelta
+from itertools import product
 from typing import Any, NamedTuple
 
 from benchmarks.audit.truth import Case, Disturbance, Formula, Response, Run, rounded
@@ -44,9 +45,9 @@ def _compute(case: Case, name: str, text: str, formula: Formula, **keys: Any) ->
     return case.outcomes[name]
 
 
-def _any_amount(case: Case) -> str:
-    """A measured outcome that is no grade."""
-    return case.rng.choice([name for name in case.responses if name not in case.having("values")])
+def _any_amount(case: Case, *keys: str) -> str:
+    """A measured outcome that is no grade, and has none of these keys."""
+    return case.rng.choice([name for name in case.responses if name not in case.having("values", *keys)])
 
 
 def _disturb(case: Case, kind: str, pattern: Callable[[int], float]) -> None:
@@ -408,6 +409,57 @@ def own_noise(case: Case) -> None:
     case.outcomes[name]["noise"] = f"{name}_error"
 
 
+def _curve(case: Case, name: str, places: Sequence[int]) -> list[str]:
+    """Add a curve that rises to a plateau, with a height and a pace that vary. Give its points' names."""
+    height, pace = (case.surface(f"{name} {each}", peaked=False) for each in ("height", "pace"))
+    for place in places:
+
+        def shape(s: dict[str, Any], share: float = place / places[-1]) -> float:
+            return (0.5 + 0.5 * height(s)) * -math.expm1(-share * (1 + 4 * pace(s)))
+
+        case.responses[f"{name}_{place}"] = Response(shape, lambda level: 5 + 90 * level, 0.005)
+        case.outcomes[f"{name}_{place}"] = {"curve": name, "place": place}
+    return [f"{name}_{place}" for place in places]
+
+
+@feature("formula_goal limits_only related expect")
+def matched_curve(case: Case) -> None:
+    points, aim = _curve(case, "released", (1, 2, 6)), case.draw()
+    wanted = {point: rounded(case.truth(point, aim), 2) for point in points}
+    for point, value in wanted.items():
+        case.outcomes[point]["wanted"] = value
+
+    def distance(values: dict[str, Any]) -> float:
+        return math.dist([values[point] for point in points], wanted.values()) / math.sqrt(len(points))
+
+    del case.outcomes["output"]["goal"]
+    _compute(case, "released", "0", Formula(tuple(points), distance, (0, math.inf)), goal="min")
+
+
+@feature()
+def curve_band(case: Case) -> None:
+    """In one case of three it is a safety limit."""
+    first, _, last = _curve(case, "passing", (2, 4, 8))
+    safety = {"safety": True} if case.seed % 3 == 0 and not case.having("final") else {}
+    case.outcomes[first].update(min=case.quantile(first, 0.1), **safety)
+    case.outcomes[last].update(max=case.quantile(last, 0.85), **safety)
+
+
+@feature("first_runs")
+def late_points(case: Case) -> None:
+    """A limit on a formula of a long curve, whose later half is not yet in for some runs."""
+    points = _curve(case, "aged", range(1, 15))
+    formula = Formula(("aged_2", "aged_14"), lambda v: v["aged_14"] - v["aged_2"])
+    keys = _compute(case, "ageing", "aged_14 - aged_2", formula)
+    keys["max"] = case.quantile("ageing", 0.8)
+
+    def edit(history: list[Run]) -> None:
+        for run, point in product(_done(history)[len(history) // 2 :], points[7:]):
+            run.cells.pop(point, None)
+
+    case.edits.append(edit)
+
+
 @feature(weight=2.5)
 def bounds(case: Case) -> None:
     name, share = _any_amount(case), case.rng.uniform(0.3, 0.7)
@@ -417,7 +469,7 @@ def bounds(case: Case) -> None:
 
 @feature()
 def detection_limit(case: Case) -> None:
-    name = _any_amount(case)
+    name = _any_amount(case, "curve")
     case.outcomes[name]["detection_limit"] = case.quantile(name, 0.35)
 
 
@@ -464,7 +516,7 @@ def slip(case: Case) -> None:
     factor = 0.1 if "possible" in case.outcomes[name] else case.rng.choice([0.1, 10])
 
     def edit(history: list[Run]) -> None:
-        if exact := [run for run in _done(history) if isinstance(run.cells[header], float)]:
+        if exact := [run for run in _done(history) if isinstance(run.cells.get(header), float)]:
             run = case.rng.choice(exact)
             run.cells[header] = rounded(run.cells[header] * factor, 4)
             run.slips.add(name)
@@ -479,7 +531,7 @@ def loose_bounds(case: Case) -> None:
     header = case.outcomes[name].get("replicates", [name])[0]
 
     def edit(history: list[Run]) -> None:
-        exact = [run for run in _done(history) if isinstance(run.cells[header], float)]
+        exact = [run for run in _done(history) if isinstance(run.cells.get(header), float)]
         edge = (max if sign == "<" else min)((run.cells[header] for run in exact), default=0)
         for run in exact[:2]:
             run.cells[header] = f"{sign}{edge + 0.01 * abs(edge) * (1 if sign == '<' else -1):.6f}"

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from benchmarks.audit.curves import as_told
 from benchmarks.audit.readings import latest
 from benchmarks.audit.truth import Case, Run, Setting
 from benchmarks.audit.twins import TWINS
@@ -139,7 +140,7 @@ class _Player:
 
     def play(self) -> None:
         case, record = self.case, self.record
-        if not (campaign := self.attempt("open", Campaign, case.spec, ":memory:")):
+        if not (campaign := self.attempt("open", Campaign, as_told(case.spec), ":memory:")):
             return
         with campaign:
             campaign.record([run.row() for run in case.history])
@@ -189,7 +190,7 @@ class _Player:
 
     def ask_the_twin(self) -> Answers:
         twin = TWINS[self.case.twin](self.case)
-        with Campaign(twin.spec(self.case.spec), ":memory:") as campaign:
+        with Campaign(as_told(twin.spec(self.case.spec)), ":memory:") as campaign:
             campaign.record(twin.rows([run.row() for run in twin.history]))
             tables = [Table(), Table(campaign.best()), Table(campaign.predict(twin.rows(self.probes)))]
             status = campaign.status()
@@ -204,11 +205,8 @@ class _Player:
                 name: {k: v for k, v in keys.items() if name == kept or k not in ("min", "max", "safety")}
                 for name, keys in self.case.outcomes.items()
             }
-            with Campaign(
-                self.case.spec
-                | {"outcomes": outcomes, "aim": "learn" if self.case.spec.get("aim") == "learn" else "best"},
-                ":memory:",
-            ) as campaign:
+            aim = "learn" if self.case.spec.get("aim") == "learn" else "best"
+            with Campaign(as_told(self.case.spec | {"outcomes": outcomes, "aim": aim}), ":memory:") as campaign:
                 campaign.record([run.row() for run in self.case.history])
                 self.record.chances[kept] = campaign.predict(self.probes)["p_feasible"].tolist()
 

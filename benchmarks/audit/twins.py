@@ -9,7 +9,7 @@ from benchmarks.audit.truth import Case, Run, rounded
 
 # The keys that hold numbers in the unit of their parameter or outcome, and those that hold expressions.
 AMOUNTS = {"range", "step", "values", "guess", "max_change", "tolerance"}
-AMOUNTS |= {"goal", "min", "max", "noise", "possible", "detection_limit"}
+AMOUNTS |= {"goal", "min", "max", "noise", "possible", "detection_limit", "wanted"}
 EXPRESSIONS = {"only_if", "formula", "expect"}
 
 
@@ -98,6 +98,8 @@ def rescaled(case: Case) -> Twin:
     numbers = [name for name, keys in case.parameters.items() if not _is_category(keys)]
     numbers += [name for name, keys in case.outcomes.items() if "values" not in keys]
     factors = {name: case.rng.choice([0.001, 1000]) for name in numbers}
+    for name in case.having("curve"):  # a curve has one unit
+        factors[name] = factors.setdefault(case.outcomes[name]["curve"], 1000)
     by_header = {header: factor for name, factor in factors.items() for header in _headers(case, name)}
     return Twin(case.history, factors=by_header)
 
@@ -108,7 +110,11 @@ def renamed(case: Case) -> Twin:
     for keys in case.parameters.values():
         words += keys["values"] if _is_category(keys) and "smiles" not in keys else []
     ranked = enumerate(sorted(words, reverse=True), start=10)
-    return Twin(case.history, names={word: f"Größe {rank}x" for rank, word in ranked})
+    names = {word: f"Größe {rank}x" for rank, word in ranked}
+    for name in case.having("curve"):
+        keys = case.outcomes[name]
+        names[name] = f"{names.setdefault(keys['curve'], 'Verlauf ' + keys['curve'])}_{keys['place']}"
+    return Twin(case.history, names=names)
 
 
 TWINS: dict[str, Callable[[Case], Twin]] = {"order": reordered, "units": rescaled, "names": renamed}
