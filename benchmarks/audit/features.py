@@ -422,7 +422,7 @@ def _curve(case: Case, name: str, places: Sequence[int]) -> list[str]:
     return [f"{name}_{place}" for place in places]
 
 
-@feature("formula_goal limits_only related expect")
+@feature("limits_only formula_goal matching_goal related expect")
 def matched_curve(case: Case) -> None:
     points, aim = _curve(case, "released", (1, 2, 6)), case.draw()
     wanted = {point: rounded(case.truth(point, aim), 2) for point in points}

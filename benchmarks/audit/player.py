@@ -206,7 +206,9 @@ class _Player:
                 for name, keys in self.case.outcomes.items()
             }
             aim = "learn" if self.case.spec.get("aim") == "learn" else "best"
-            with Campaign(as_told(self.case.spec | {"outcomes": outcomes, "aim": aim}), ":memory:") as campaign:
+            with Campaign(
+                as_told(self.case.spec | {"outcomes": outcomes, "aim": aim}), ":memory:"
+            ) as campaign:
                 campaign.record([run.row() for run in self.case.history])
                 self.record.chances[kept] = campaign.predict(self.probes)["p_feasible"].tolist()
 

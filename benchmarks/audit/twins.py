@@ -99,7 +99,7 @@ def rescaled(case: Case) -> Twin:
     numbers += [name for name, keys in case.outcomes.items() if "values" not in keys]
     factors = {name: case.rng.choice([0.001, 1000]) for name in numbers}
     for name in case.having("curve"):  # a curve has one unit
-        factors[name] = factors.setdefault(case.outcomes[name]["curve"], 1000)
+        factors[name] = factors.get(case.outcomes[name]["curve"], 1000)
     by_header = {header: factor for name, factor in factors.items() for header in _headers(case, name)}
     return Twin(case.history, factors=by_header)
 

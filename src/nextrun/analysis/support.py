@@ -14,7 +14,10 @@ def unknown_notes(surrogates: Surrogates) -> list[str]:
     """For each outcome that has readings and no prediction yet."""
     notes = []
     for outcome in surrogates.spec.shown:
-        if surrogates.known(outcome.name) or not surrogates.model(outcome.name):
+        unread = not all(
+            len(surrogates.measured(p.name)) for p in surrogates.spec.measured_parts(outcome.name)
+        )
+        if surrogates.known(outcome.name) or unread:
             continue
         readings = surrogates.readings(outcome.name)[surrogates.measured(outcome.name)]
         reason = f"that takes results at {tuning.FEWEST_SETTINGS} different settings"

@@ -232,8 +232,10 @@ def can_learn(surrogates: Surrogates) -> bool:
     spec = surrogates.spec
     if spec.safety_limits or not spec.modelled:
         return True
-    counts = ([len(surrogates.measured(p.name)) for p in spec.measured_parts(o.name)] for o in spec.steering)
-    some = any(each and min(each) > 0 and max(each) >= 2 for each in counts)
+    twice = (
+        o for o in spec.steering for p in spec.measured_parts(o.name) if len(surrogates.measured(p.name)) > 1
+    )
     composed = min((len(spec.measured_parts(o.name)) for o in spec.objectives), default=0) > 1
     needed = tuning.FORMULA_STARTING_RUNS if composed and not surrogates.head_starts else None
-    return some and int(surrogates.runs.finished.sum()) >= (needed or starting_runs(surrogates))
+    enough = int(surrogates.runs.finished.sum()) >= (needed or starting_runs(surrogates))
+    return enough and any(surrogates.model(outcome.name) for outcome in twice)

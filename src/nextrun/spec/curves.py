@@ -1,12 +1,14 @@
 """An outcome with `at` is a curve. Each of its points is stored, and named in formulas, as an outcome."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
-from nextrun.arrays import Floats
+from nextrun.arrays import Floats, Ints
 from nextrun.constraints import Formula
 
 FEW_POINTS = 12  # up to here each point has its own limits and its own column on a page
@@ -87,6 +89,13 @@ class CurveFormula(Formula):
 
 class Distance(CurveFormula):
     """The root mean square distance from the wanted curve."""
+
+    def among(self, places: Ints) -> "Distance":
+        """Over just those of its places."""
+        fewer, kept = copy(self), np.isin(self.places, places)
+        fewer.places, fewer._columns = self.places[kept], self._columns[kept]
+        fewer.names = tuple(compress(self.names, kept))
+        return fewer
 
     def of(self, values: Floats) -> Floats:
         return np.asarray(np.sqrt(np.mean((values - self.curve.wanted[self.places]) ** 2, axis=-1)))

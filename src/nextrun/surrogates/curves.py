@@ -19,7 +19,7 @@ from nextrun.models.curve import CurveModel, model_curve
 from nextrun.models.curve_tuning import SAMPLED_PLACES, TESTED_PLACES
 from nextrun.records import Records, marks
 from nextrun.spec import Outcome
-from nextrun.spec.curves import FEW_POINTS, Curve, CurveFormula, Excess
+from nextrun.spec.curves import FEW_POINTS, Curve, CurveFormula, Distance, Excess
 
 Function = Callable[[Sequence[Floats]], Floats]  # of an array for each component
 
@@ -75,10 +75,8 @@ class CurvePosterior:
         return self.model.point(self.columns[name]) if name in self.columns else None
 
     def score(self, outcome: Outcome) -> OutcomeModel | None:
-        """Of its distance or its band. None while one of their places has no reading."""
-        formula = self._records.spec.derived[outcome.name]
-        assert isinstance(formula, CurveFormula)
-        if not self.columns.keys() >= set(formula.names):
+        """Of its distance or its band. None while the readings say nothing of it."""
+        if (formula := self._formula(outcome.name)) is None:
             return None
         model, function = self.model, self._function(formula)
         usual = function([part.mean(model.x[:: 1 + len(model.x) // 500]) for part in model.parts.surrogates])
@@ -104,10 +102,9 @@ class CurvePosterior:
         model, found = self.model, {}
         parts = [part.sample(x, count, rng) for part in model.parts.surrogates]
         for name in names:
-            formula = self._records.spec.derived.get(name)
             if name in self.columns:
                 found[name] = self._at(parts, np.array([self.columns[name]]))[..., 0]
-            elif isinstance(formula, CurveFormula) and self.columns.keys() >= set(formula.names):
+            elif formula := self._formula(name):
                 found[name] = self._function(formula)(parts)
         return found
 
@@ -125,6 +122,15 @@ class CurvePosterior:
         """Of each component, at a setting among the runs that is not one of them."""
         parts, x = self.model.parts, self.model.x[:: 1 + len(self.model.x) // 100]
         return np.asarray(np.mean(parts.predict((x + np.roll(x, 1, axis=0)) / 2)[1] ** 2, axis=1))
+
+    def _formula(self, name: str) -> CurveFormula | None:
+        """A distance is taken over the places that some run has reached. A band needs all of its own."""
+        formula = self._records.spec.derived.get(name)
+        if not isinstance(formula, CurveFormula) or self.columns.keys().isdisjoint(formula.names):
+            return None
+        if isinstance(formula, Distance):
+            return formula.among(self._places)
+        return formula if self.columns.keys() >= set(formula.names) else None
 
     def _places_of(self, formula: CurveFormula) -> Ints:
         return np.array([self.columns[name] for name in formula.names])
