@@ -50,7 +50,9 @@ def test_each_verdict_stands_beside_its_own_settings_and_leads_to_its_document(
     ]
     page.goto(server.link)
     page.get_by_role("link", name="Set-point", exact=True).click()
-    expect(page.locator("#chosen")).to_contain_text("No confirmation is for exactly this set-point")
+    expect(page.locator("#chosen")).to_contain_text("Confirmation 2 is for this set-point")
+    expect(page.locator("#chosen")).not_to_contain_text("Confirmation 1")
+    assert "No confirmation is for exactly this set-point" in robot.get("/parts/set-point?run=1").text
     expect(page.locator("#confirmation-1 .verdict.error")).to_contain_text("at a = 0 and b = 0.25")
     expect(page.locator("#confirmation-2 .verdict.success")).to_contain_text("at a = 0.25 and b = 0.25")
     accessible(page)

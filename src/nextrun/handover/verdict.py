@@ -79,8 +79,8 @@ class Verdict:
         if not self.record.corners:
             return f"at {at}"
         if set_point and set_point.places:
-            return f"at {at}, and at corners of its window"
-        return f"at corners of the window around {at}" if at else "at corners of the window"
+            return f"at {at}, and at or near corners of its window"
+        return f"at or near corners of the window around {at}" if at else "at corners of the window"
 
     def settings_text(self, settings: Mapping[str, Any]) -> str:
         given = (p for p in self.spec.parameters if settings.get(p.name) is not None)

@@ -66,7 +66,7 @@ Blocks = Iterator[str | Table | Listing]
 
 def _set_point(subject: Subject) -> Blocks:
     record = subject.verdict.record
-    yield "This and what to expect were stored before the confirmation runs were made."
+    yield "These settings and the expected outcomes were stored before the confirmation runs were made."
     yield tables.set_point_table(subject.verdict)
     yield " ".join(record.window_notes)
 
