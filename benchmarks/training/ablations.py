@@ -16,6 +16,9 @@ class Policy(NamedTuple):
 
 POLICIES = {
     "learned-ei": Policy("LEARNED_RUNS=0", (*ONE, "failures", "table")),
+    "spent-correction": Policy("SPENT=1e9", ONE),
+    "shorter-start": Policy("SUSPECT_NOISE=1e9", (*ONE, "table")),
+    "covering-span": Policy("COVERING_SPAN=1e-9", ONE),
     "augmented-ei": Policy("AUGMENTED_EI=False", ONE),
     "inflation": Policy("INFLATION_RUNS=0", tuple(KINDS)),
     "exact-incumbents": Policy("EXACT_INCUMBENTS=False", (*ONE, *SEVERAL)),
