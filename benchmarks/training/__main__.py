@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks.training.ablations import POLICIES, ablate
+from benchmarks.training.ablations import POLICIES, ablate, compare_methods
 from benchmarks.training.campaigns import run
 from benchmarks.training.comparison import show
 from benchmarks.training.generator import KINDS
@@ -49,6 +49,11 @@ def main() -> None:
     ablating.add_argument("--problems", type=int, default=200, help="for each policy")
     ablating.add_argument("--jobs", type=int, default=1, help="processes")
     ablating.set_defaults(verb=ablate)
+
+    methods = verbs.add_parser("methods", help='measure each choice under [method] against "auto"')
+    methods.add_argument("--problems", type=int, default=60, help="for each method")
+    methods.add_argument("--jobs", type=int, default=1, help="processes")
+    methods.set_defaults(verb=compare_methods)
 
     fitting = verbs.add_parser("fit", help="write the package's prior.json and learned_ei.json")
     fitting.add_argument("--jobs", type=int, default=1, help="processes")

@@ -1,4 +1,4 @@
-"""What each of the planner's policies is worth: the same campaigns are played with it and without."""
+"""What each policy and method is worth: the same campaigns are played with it and without."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,6 @@ class Policy(NamedTuple):
 
 POLICIES = {
     "learned-ei": Policy("LEARNED_RUNS=0", (*ONE, "failures", "table")),
-    "spent-correction": Policy("SPENT=1e9", ONE),
     "shorter-start": Policy("SUSPECT_NOISE=1e9", (*ONE, "table")),
     "covering-span": Policy("COVERING_SPAN=1e-9", ONE),
     "augmented-ei": Policy("AUGMENTED_EI=False", ONE),
@@ -33,6 +32,13 @@ POLICIES = {
     "troubles": Policy("FEWEST_TROUBLED=1_000_000", tuple(KINDS)),
 }
 
+METHODS = {
+    **{f"acquisition={name}": ("single", "limits") for name in ("ei", "ucb", "ieci")},
+    **{f"acquisition={name}": SEVERAL for name in ("parego", "weighted_sum")},
+    "failures=forest": ("failures",),
+    **{f"search={name}": ("high-dimensional",) for name in ("trust_region", "pca", "random_embedding")},
+}
+
 
 def ablate(policies: list[str], problems: int, jobs: int) -> None:
     print("Runs needed without the policy, over those needed with it, and a 95% interval.")
@@ -40,5 +46,17 @@ def ablate(policies: list[str], problems: int, jobs: int) -> None:
         without, kinds = POLICIES[name]
         run("with", problems, kinds=kinds, jobs=jobs, resume=turn > 0)
         run("without", problems, kinds=kinds, jobs=jobs, constants=[without])
-        found = compare("with", "without")["all"]
-        print("{:20}{:.2f} ({:.2f} to {:.2f})".format(name, found.ratio, *found.ratio_interval), flush=True)
+        _print_ratio(name, "with", "without")
+
+
+def compare_methods(problems: int, jobs: int) -> None:
+    print('Runs needed with each method, over those needed with "auto", and a 95% interval.')
+    for turn, (choice, kinds) in enumerate(METHODS.items()):
+        run("auto", problems, kinds=kinds, jobs=jobs, resume=turn > 0)
+        run("method", problems, kinds=kinds, jobs=jobs, method=[choice])
+        _print_ratio(choice, "auto", "method")
+
+
+def _print_ratio(name: str, *labels: str) -> None:
+    found = compare(*labels)["all"]
+    print("{:28}{:.2f} ({:.2f} to {:.2f})".format(name, found.ratio, *found.ratio_interval), flush=True)

@@ -75,7 +75,6 @@ FOCUSING_RUNS, MOST_FOCUS = 10, 4  # for every so many planned, the bonus falls 
 MOST_AVOIDED = 300
 
 # The learnt correction
-SPENT = 8.0  # it gives way once the log of every expected gain is so far below the exploration bonus
 LEARNED_RUNS = 150  # the best ones, which it is told of
 
 # One objective

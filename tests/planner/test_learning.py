@@ -224,3 +224,15 @@ def test_exact_results_that_rise_to_a_corner_do_not_make_a_batch_of_near_copies(
     made = campaign(cube(2), outcomes)
     play(made, slope, 3, n=8)
     assert nearest_pair(made.suggest(8)) > 0.05
+
+
+def test_a_wavy_outcome_is_not_taken_for_noise():
+    errors, new = [], scattered(cube(2), 100, seed=99)
+    for seed in range(6):
+        rows = scattered(cube(2), 30, seed)
+        rows["y"] = (
+            np.sin(20 * rows.x0 + seed) + rows.x1 / 2 + np.random.default_rng(seed).normal(0, 0.05, 30)
+        )
+        predicted = campaign(cube(2), rows=rows).predict(new).y_predicted
+        errors.append((predicted - np.sin(20 * new.x0 + seed) - new.x1 / 2).std())
+    assert np.mean(errors) < 0.2

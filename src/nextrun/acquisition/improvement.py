@@ -37,22 +37,14 @@ def feasible_gain(
     bonus: Bonus | None,
     correction: Correction | None = None,
 ) -> Score:
-    """The correction was learnt where something is left to gain, so it gives way to the bonus.
-
-    That is settled by the first points that are scored, which are a search's most promising.
-    """
-    corrected: bool | None = None
+    """The log of a gain plus any exploration bonus, times the chance of a feasible run."""
 
     def score(points: Floats) -> Floats:
-        nonlocal corrected
         forecast = context.forecast(points)
-        feasible = context.log_feasible(forecast, objectives=False)
-        gain, extra = log_gain(forecast) + feasible, bonus(forecast) + feasible if bonus else None
-        if corrected is None:
-            corrected = extra is None or bool(
-                gain.max(initial=-np.inf) + tuning.SPENT > extra.max(initial=-np.inf)
-            )
-        total = gain if extra is None else np.logaddexp(gain, extra)
-        return total + correction(points, forecast, total) if correction and corrected else total
+        gain = log_gain(forecast)
+        if bonus:
+            gain = np.logaddexp(gain, bonus(forecast))
+        total = gain + context.log_feasible(forecast, objectives=False)
+        return total + correction(points, forecast, total) if correction else total
 
     return score
