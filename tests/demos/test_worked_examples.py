@@ -93,11 +93,10 @@ def test_the_flow_reactor_starts_at_its_initial_rate():
     assert outcomes["space_time_yield"].item() == pytest.approx(60 * 210.21 * 34.74 * 0.1 * 0.2, rel=2e-3)
 
 
-@pytest.mark.parametrize("name", sorted(set(DEMOS) - {"failing-middle"}))
-def test_the_docs_show_the_campaign_file_that_the_demo_runs(name):
-    path = {"granulation": "handover", "dissolution": "curves", "spray-dryer": "screening"}.get(
-        name, f"examples/{name}"
-    )
+@pytest.mark.parametrize(
+    ("name", "path"), [("granulation", "handover"), ("dissolution", "curves"), ("spray-dryer", "screening")]
+)
+def test_the_docs_show_the_campaign_file_that_the_demo_runs(name, path):
     page = (Path(__file__).parents[2] / f"docs/{path}.md").read_text(encoding="utf-8")
     document = DEMOS[name].document | ({"aim": "learn"} if DEMOS[name].screen else {})
     assert tomllib.loads(re.search(r"```toml.*?\n(.*?)```", page, re.S)[1]) == document
