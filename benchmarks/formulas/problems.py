@@ -176,4 +176,14 @@ def selectivity(width: int, rng: np.random.Generator) -> tuple[dict[str, Respons
     return parts, f"-made / (1 + {_cost(width, rng)} + {rng.choice([0.04, 0.1, 0.3])} * waste)"
 
 
-FAMILIES = {"curve": curve, "targets": targets, "ratio": ratio, "profit": profit, "selectivity": selectivity}
+def dosed(width: int, rng: np.random.Generator) -> tuple[dict[str, Response], str]:
+    """Yield for the money, where the yield needs what is paid for, so the cheapest runs give nothing."""
+    parts, paid = _made_and_waste(width, rng), rng.permutation(width)[: rng.integers(1, 4)]
+    plenty, enough = parts["made"], rng.uniform(0.1, 0.5, len(paid))
+    parts["made"] = lambda x: plenty(x) * np.tanh((x[:, paid] + 0.02) / enough).prod(axis=1)
+    prices = rng.dirichlet(np.ones(len(paid))) * rng.choice([1, 3, 8])
+    cost = " + ".join(f"{price:.3f} * x{j}" for price, j in zip(prices, paid, strict=True))
+    return parts, f"-made / (1 + {cost} + 0.02 * waste)"
+
+
+FAMILIES = {each.__name__: each for each in (curve, targets, ratio, profit, selectivity, dosed)}
