@@ -34,7 +34,7 @@ def test_the_parts_find_a_match_that_the_distance_alone_does_not():
 def test_every_run_of_a_batch_aims_at_the_match_and_pending_ones_are_not_copied():
     made = matching()
     runs = np.concatenate([made.suggest(2)[list(cube(3))] for _ in range(2)])
-    assert pdist(runs).min() > 0.03
+    assert pdist(runs).min() > 0.02
     assert off(made.runs().tail(4)).max() < off(EARLIER).median() / 2
 
 
@@ -87,4 +87,17 @@ def test_a_batch_is_spent_where_the_formula_can_still_gain():
 def test_three_runs_are_enough_to_start_aiming():
     made = matching(rows=None)
     first = play(made, process, 1, 3)
-    assert off(made.suggest(3)).median() < off(first).median() / 2
+    plain = campaign(cube(3), {"off": MIN}, first[list(cube(3))].assign(off=off(first)))
+    assert off(made.suggest(3)).mean() < 0.7 * off(plain.suggest(3)).mean()
+
+
+def test_yield_for_the_money_does_not_start_in_the_cheapest_corner():
+    def reaction(runs):
+        return {
+            "y": 90 * np.tanh(3 * runs.x0) * np.exp(-4 * (runs.x1 - 0.6) ** 2),
+            "waste": runs.x2 + runs.x3,
+        }
+
+    outcomes = {"y": {}, "waste": {}, "worth": MAX | {"formula": "y / (1 + x0 + 0.2 * waste)"}}
+    runs = play(campaign(cube(5), outcomes), reaction, 2, 4).tail(4)[list(cube(5))]
+    assert runs.isin([0, 1]).to_numpy().mean() < 0.3

@@ -14,9 +14,13 @@ import numpy as np
 from nextrun import tuning
 from nextrun.acquisition.context import AcquisitionContext
 from nextrun.acquisition.quantities import Measured, Quantity
-from nextrun.arrays import Bools, Floats
+from nextrun.arrays import Bools, Floats, Score
 from nextrun.models import ComposedSurrogate, Marginal, SampledMarginal
 from nextrun.models.composed import JointSamples
+from nextrun.search.regions import permitted_region
+from nextrun.surrogates import Surrogates
+
+EDGE_SAMPLE = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +30,12 @@ class Composite(Quantity):
     surrogate: ComposedSurrogate
     best: float  # the cost of the best run that is not sampled
     sampled: Floats = field(default_factory=lambda: np.empty((0, 0)))  # the features of planned runs
+    handicap: Score | None = None  # of features: by how many σ a point is taken to be worse than predicted
 
     def predict(self, points: Floats, x: Floats) -> Marginal:
-        return self._samples.marginal(x, self._shift).trimmed(self.sign)
+        marginal = self._samples.marginal(x, self._shift).trimmed(self.sign)
+        worse = self.sign * self.handicap(x) * marginal.sd if self.handicap else 0.0
+        return replace(marginal, quantiles=marginal.quantiles + worse)
 
     def mean(self, points: Floats, x: Floats) -> Floats:
         return self.surrogate.mean(x)
@@ -71,7 +78,22 @@ def _squared_slopes(marginal: Marginal) -> Floats:
     return marginal.squared_slopes
 
 
-def sampling_planned_runs(context: AcquisitionContext) -> AcquisitionContext:
+def _edge_handicap(surrogates: Surrogates, fixed_features: Floats) -> Score:
+    """It grows with the squared distance from the middle of the ranges, and is 0 on average.
+
+    Far from the runs a part is predicted to be typical, so yield / cost looks best in the cheapest corner.
+    But what is paid for is usually needed, and a process seldom works with every setting at an end.
+    """
+    numeric = surrogates.layout.numeric
+    weights = 12 * tuning.EDGE_HANDICAP * numeric / max(numeric.sum(), 1)
+    sample = permitted_region(surrogates, fixed_features).sample(EDGE_SAMPLE, np.random.default_rng(0))
+    usual = (surrogates.space.features(sample) ** 2 @ weights).sum() / max(len(sample), 1)
+    return lambda x: x**2 @ weights - usual
+
+
+def sampling_planned_runs(
+    context: AcquisitionContext, surrogates: Surrogates, fixed_features: Floats
+) -> AcquisitionContext:
     """The same context, unless its only objective is such a formula and has a run to beat."""
     if len(context.objectives) != 1 or not len(context.front):
         return context
@@ -80,5 +102,6 @@ def sampling_planned_runs(context: AcquisitionContext) -> AcquisitionContext:
         return context
     # Each part's σ adds to a distance, so with all of it the runs would creep along beside the known ones.
     bolder = replace(goal.surrogate, scores=tuning.FORMULA_SD * goal.surrogate.scores)
-    composite = Composite(bolder, float(context.front[0, 0]), sign=goal.sign, low=goal.low, high=goal.high)
+    best, handicap = float(context.front[0, 0]), _edge_handicap(surrogates, fixed_features)
+    composite = Composite(bolder, best, handicap=handicap, sign=goal.sign, low=goal.low, high=goal.high)
     return replace(context, quantities=(composite, *limits))

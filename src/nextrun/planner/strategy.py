@@ -210,8 +210,9 @@ def model_based(
     meta_features = meta_features_of(surrogates, context) if corrected else None
     batches = surrogates.runs.batch[finished]
     in_batches = len(set(batches[-2:])) == 1
+    improving = method.acquisition in ("auto", "ei", "ehvi")
     return ModelBased(
-        sampling_planned_runs(context) if method.acquisition in ("auto", "ei", "ehvi") else context,
+        sampling_planned_runs(context, surrogates, fixed_features) if improving else context,
         method,
         int(finished.sum()),
         tried,
