@@ -1,7 +1,7 @@
 """Head starts for generated problems: relatives, guesses, formulas and cheap versions, good and bad."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 
 import numpy as np
@@ -24,6 +24,17 @@ SHIFT = 0.15  # of each range, for a difference of 1
 class Start:
     spec: Spec
     cheap: Response | None = None
+    problem: Problem | None = None  # in place of the one that was given
+
+
+@dataclass(frozen=True)
+class Reshaped(Problem):
+    """A problem's settings, goal and noise, with another response."""
+
+    response: Response
+
+    def truth(self, points: np.ndarray) -> np.ndarray:
+        return self.response(points)
 
 
 Case = Callable[[Problem, Spec, Generator], Start]
@@ -72,6 +83,45 @@ def unrelated(problem: Problem, spec: Spec, rng: Generator) -> Start:
     return Start(
         replace(spec, related={f"earlier{i}": as_runs(spec, points[i], values[i]) for i in range(3)})
     )
+
+
+def lesser_peak(own_peaks: bool) -> Case:
+    """The sources' peak is ours too, but we have a higher one. With `own_peaks`, so has each of them."""
+
+    def start(problem: Problem, spec: Spec, rng: Generator) -> Start:
+        sign, height = 1 if problem.outcomes[0].goal == "max" else -1, rng.uniform(0.55, 0.85)
+        shared = _hill(problem, rng)
+
+        def member(own_height: float) -> Response:
+            own = _hill(problem, rng)
+            return lambda points: sign * np.maximum(height * shared(points), own_height * own(points))
+
+        ours = Reshaped(**{f.name: getattr(problem, f.name) for f in fields(Problem)}, response=member(1))
+        sources = [member(1.0 * own_peaks) for _ in range(rng.integers(1, 5))]
+        return Start(_with_sources(ours, spec, sources, rng), problem=ours)
+
+    return start
+
+
+def correlated(problem: Problem, spec: Spec, rng: Generator) -> Start:
+    """Sources that correlate with the problem at 0 to 0.6, and with each other somewhat more."""
+    correlation, common = rng.uniform(0, 0.6), _random_effect(problem, rng)
+    centre, spread = problem.sample.mean(axis=0), problem.sample.std(axis=0)
+
+    def member() -> Response:
+        own, rest = _random_effect(problem, rng), spread * np.sqrt((1 - correlation**2) / 2)
+        return lambda x: centre + correlation * (problem.truth(x) - centre) + rest * (common(x) + own(x))
+
+    return Start(_with_sources(problem, spec, [member() for _ in range(rng.integers(1, 5))], rng))
+
+
+def _with_sources(problem: Problem, spec: Spec, responses: list[Response], rng: Generator) -> Spec:
+    sources = {}
+    for i, response in enumerate(responses):
+        points = _anywhere(problem, int(rng.integers(30, 70)), rng)
+        noise = problem.noise_sd * rng.standard_normal((len(points), 1))
+        sources[f"earlier{i}"] = as_runs(spec, points, response(points) + noise)
+    return replace(spec, related=sources)
 
 
 def guessed(error: float | None) -> Case:
@@ -165,6 +215,9 @@ CASES: dict[str, Case] = {
     "alike": related(0.2),
     "related": related(0.5),
     "distant": related(1.0),
+    "correlated": correlated,
+    "own-peaks": lesser_peak(own_peaks=True),
+    "lesser-peak": lesser_peak(own_peaks=False),
     "shuffled": related(0.2, lambda values, rng: rng.permutation(values)),
     "reversed": related(0.2, lambda values, rng: values.max(axis=0) + values.min(axis=0) - values),
     "unrelated": unrelated,
@@ -177,6 +230,7 @@ CASES: dict[str, Case] = {
     "cheap": cheaply(0.35),
     "bad-cheap": cheaply(None),
 }
+TWO_PEAKS = ("own-peaks", "lesser-peak")  # both put the same two hills in place of the problem's response
 
 
 def as_runs(spec: Spec, points: np.ndarray, values: np.ndarray, batch: int = 1) -> Runs:
@@ -222,6 +276,14 @@ def _moved(problem: Problem, points: np.ndarray, shift: np.ndarray) -> np.ndarra
 def _wrong(problem: Problem, rng: Generator) -> Response:
     effect = _random_effect(problem, rng)
     return lambda points: problem.sample.mean(axis=0) + problem.sample.std(axis=0) * effect(points)
+
+
+def _hill(problem: Problem, rng: Generator) -> Response:
+    """A column that is 1 at a random setting. Its widths, and the weight of its tails, are random too."""
+    to_unit, size = problem.process.to_unit, len(problem.process.parameters)
+    top, tails = 0.1 + 0.8 * to_unit(_anywhere(problem, 1, rng)), rng.uniform(0.7, 3)
+    narrowness = 20 / size * np.exp(0.5 * rng.standard_normal((size, 1)))
+    return lambda points: (1 + (to_unit(points) - top) ** 2 @ narrowness / tails) ** -tails
 
 
 def _random_effect(problem: Problem, rng: Generator) -> Response:
