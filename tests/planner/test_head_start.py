@@ -64,6 +64,28 @@ def test_each_relative_is_followed_reversed_or_ignored():
     }
 
 
+def two_hills(runs):
+    other = {"a": 0.25, "b": 0.7, "c": 0.3}
+    return np.maximum(0.7 * hill(runs), 100 / (1 + 12 * sum((runs[n] - at) ** 2 for n, at in other.items())))
+
+
+@pytest.mark.parametrize("goal", ["y", "formula"])
+def test_a_relatives_peak_does_not_hide_a_higher_one(goal):
+    outcomes = HIGH if goal == "y" else {"y": {}, "loss": {"formula": "100 - y", "goal": "min"}}
+    related = {f"old{i}": earlier(seed=i, response=lambda x: 0.7 * hill(x)) for i in range(2)}
+    runs = play(campaign(outcomes=outcomes, related=related), 7, response=two_hills)
+    assert runs.y[:4].max() > 65
+    assert runs.y.max() > 90
+
+
+def test_a_reading_that_surprises_only_a_relative_is_not_suspected():
+    related = {f"old{i}": earlier(seed=i, response=lambda x: 0.7 * hill(x)) for i in range(2)}
+    ours = campaign(related=related)
+    for _ in range(4):
+        play(ours, 1, response=two_hills)
+        assert not len(ours.status().findings)
+
+
 def test_a_lone_relative_that_is_upside_down_is_soon_reversed():
     ours = campaign(related={"old": earlier(response=lambda x: 100 - hill(x))})
     assert play(ours, 3).y.max() > 90

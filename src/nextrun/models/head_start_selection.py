@@ -26,16 +26,16 @@ def weighed(task: Task) -> tuple[Hypothesis, dict[Effect, float], float]:
     rivals = {task.signed_starts: _odds_before(task.signed_starts)}
     if other := _as_the_readings_lean(task):
         rivals[other] = _odds_before(other)
-    accounts = {
-        signed_starts: likeliest(replace(task, signed_starts=signed_starts)) for signed_starts in rivals
-    }
+    # A reading that surprises only the head start speaks against it, and is no sign of an outlier or a shift.
+    outliers = task.slips and bool(cold[0].slips.any() or not task.fitted.all())
+    task = replace(task, slips=outliers, effects=bool(cold[0].effects))
+    tasks = {rival: replace(task, signed_starts=rival) for rival in rivals}
+    accounts = {rival: likeliest(tasks[rival]) for rival in rivals}
     odds = {
-        signed_starts: _evidence(found)
-        - _evidence(cold[0])
-        + height_odds(replace(task, signed_starts=signed_starts))
-        for signed_starts, (found, _) in accounts.items()
+        rival: _evidence(found) - _evidence(cold[0]) + height_odds(tasks[rival])
+        for rival, (found, _) in accounts.items()
     }
-    best = max(rivals, key=lambda signed_starts: rivals[signed_starts] + odds[signed_starts])
+    best = max(rivals, key=lambda rival: rivals[rival] + odds[rival])
     return *(accounts[best] if rivals[best] + odds[best] > 0 else cold), odds[best]
 
 

@@ -9,6 +9,7 @@ from nextrun import tuning
 from nextrun.acquisition.from_surrogates import context_of
 from nextrun.arrays import Floats
 from nextrun.planner.exchange import exchanged
+from nextrun.planner.other_peaks import with_cold_search
 from nextrun.planner.per_batch import shared_settings
 from nextrun.planner.repeats import wanted_repeats
 from nextrun.planner.strategy import InitialDesign, ModelBased, OptimalDesign, strategy_for
@@ -33,7 +34,9 @@ class Batch:
     ) -> None:
         self.permitted, self.safe, self.size, self.points = permitted, safe, size, surrogates.points[:0]
         self._surrogates, self._rng = surrogates, _generator(surrogates)
-        self._strategy, self._seeds = strategy_for(surrogates, fixed_features, size)
+        self._strategy, self._seeds = with_cold_search(
+            surrogates, fixed_features, *strategy_for(surrogates, fixed_features, size)
+        )
         shared = permitted.free & [parameter.per_batch for parameter in surrogates.spec.parameters]
         self.repeats = wanted_repeats(surrogates, self._if_safe(permitted), size)
         if self.repeats:

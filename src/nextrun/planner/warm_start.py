@@ -102,9 +102,24 @@ def _plain_improvement(context: AcquisitionContext, points: Floats) -> Floats:
 
 def warm_start_of(surrogates: Surrogates, fixed_features: Floats) -> WarmStart | None:
     """None with no head start, and once there are readings enough to have found it wanting."""
-    starts, spec, runs = surrogates.head_starts, surrogates.spec, surrogates.runs
+    starts = surrogates.head_starts
     if not starts or (_testable(surrogates) and not _followed(surrogates)):
         return None
+    context = context_before_runs(surrogates, fixed_features)
+    if chance := surrogates.log_success:
+        context = replace(context, log_success=lambda x: general.SUCCESS_POWER * chance(x))
+    seeds = np.where(np.isnan(fixed_features), starts.guess, fixed_features)[None][
+        : int(starts.guessed.any())
+    ]
+    if context.objectives:
+        typical = np.median(context.costs(context.forecast(starts.sample)), axis=1)
+        context = replace(context, typical=typical).reaching(typical[None] + POOR * (len(typical) == 1))
+    return WarmStart(surrogates, context, seeds)
+
+
+def context_before_runs(surrogates: Surrogates, fixed_features: Floats) -> AcquisitionContext:
+    """What the head starts alone expect, as if no run had been made."""
+    spec, runs = surrogates.spec, surrogates.runs
     unrun = replace(runs, status=np.full(len(runs), "cancelled"))
     before = _BeforeRuns(spec, unrun, surrogates.focus)
     # A guess says where the best is and not how good, so it cannot be held against a limit.
@@ -116,16 +131,7 @@ def warm_start_of(surrogates: Surrogates, fixed_features: Floats) -> WarmStart |
     )
     if outcomes != spec.outcomes:
         before = _BeforeRuns(replace(spec, outcomes=outcomes), unrun, surrogates.focus)
-    context = replace(context_of(before, fixed_features)[0], features=surrogates.space.features)
-    if chance := surrogates.log_success:
-        context = replace(context, log_success=lambda x: general.SUCCESS_POWER * chance(x))
-    seeds = np.where(np.isnan(fixed_features), starts.guess, fixed_features)[None][
-        : int(starts.guessed.any())
-    ]
-    if context.objectives:
-        typical = np.median(context.costs(context.forecast(starts.sample)), axis=1)
-        context = replace(context, typical=typical).reaching(typical[None] + POOR * (len(typical) == 1))
-    return WarmStart(surrogates, context, seeds)
+    return replace(context_of(before, fixed_features)[0], features=surrogates.space.features)
 
 
 def _unscaled(before: Surrogates, name: str) -> bool:

@@ -46,6 +46,11 @@ SPREAD_EVERY, FORMULA_SPREAD_EVERY = 4, 2  # one first run in so many ignores th
 APART = 0.1  # what keeps the central run off an earlier one
 EDGE_COST, CURVE_EDGE_COST = 0.02, 0.5  # of log score: sources, and formulas more so, overrate the edges
 
+# A cold campaign beside the head start's peak
+PROMISED_SHARES = (0.06, 0.1, 0.16, 0.25, 0.4)  # of the space, that it leaves out as the head start's best
+OTHER_PEAK_CHANCE = 0.03  # what a gain on the cold campaign's best run is worth, beside one on the real best
+COLD_GAIN = -1.0  # the log gain that a run of it is expected to make, at most and before it has a model
+
 # Failures
 FAILURE_ODDS = 2.5  # the log odds that ours fail where theirs did
 SHUNNING = 0.1  # the distance that a spread-out run gives up for each e-fold in the chance of a result
