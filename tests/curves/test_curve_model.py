@@ -102,6 +102,16 @@ def test_a_place_that_no_run_has_reached_has_no_prediction_and_holds_nothing_up(
     assert np.median(process.distance(process.truth(batch[process.names]))) < 0.3 * process.typical
 
 
+def test_the_advice_names_the_unfinished_run_that_promises_the_best_match():
+    process = Process("kinetics", 1)
+    closest = pd.DataFrame({name: [0.5, 0.1] for name in process.names})
+    campaign, _ = recorded(process, goal=process.truth(closest)[0])
+    campaign.record(closest.assign(y=[[*curve[:4], *[None] * 4] for curve in process.truth(closest)]))
+    assert (
+        "The rest of y is still to come in run 31, and is expected to match best." in campaign.status().advice
+    )
+
+
 @pytest.mark.parametrize("places", [4, 100])
 @pytest.mark.parametrize("count", [1, 2, 3])
 def test_the_first_runs_with_gaps_give_answers(places, count):

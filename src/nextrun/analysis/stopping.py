@@ -106,7 +106,7 @@ def _without_estimate(ranking: Ranking) -> tuple[bool, str] | None:
     if not len(ranking.best) and ranking.spec.limits and ranking.informed:
         return False, _feasibility_text(ranking)
     early = any(c.verdict in ("early", "constant") and c.outcome.goal is not None for c in ranking.checks)
-    if early or not len(ranking.best):
+    if early or not (len(ranking.best) and ranking.informed):
         return False, "Keep going: it is too early to say how much more can be gained."
     return None
 

@@ -6,6 +6,7 @@ from nextrun.analysis.ranking import Ranking
 from nextrun.arrays import Bools, Ints
 from nextrun.pareto import pareto_mask
 from nextrun.records import band
+from nextrun.spec import CurveScore
 from nextrun.wording import listed, runs_named
 
 
@@ -13,11 +14,31 @@ def waiting_sentences(ranking: Ranking) -> list[str]:
     """Names the runs that read better than any complete one, miss no limit so far, and lack a result."""
     missing = {o.name: _missing(ranking, o.name) for o in ranking.spec.objectives + ranking.spec.limits}
     if not len(rows := _leading(ranking, missing)):
-        return []
+        return _unfinished_curves(ranking)
     names = listed(name for name, lacks in missing.items() if lacks[rows].any())
     verb = "reads" if len(rows) == 1 else "read"
     runs = runs_named(ranking.runs.number[rows])
     return [f"The answer waits for {names} in {runs}, which {verb} best on the results that are in."]
+
+
+def _unfinished_curves(ranking: Ranking) -> list[str]:
+    """Names the runs whose early points promise a closer match than the best run's, or else the closest."""
+    surrogates, goals = ranking.surrogates, ranking.spec.objectives
+    if len(goals) != 1 or not isinstance(goals[0], CurveScore) or not surrogates.known(name := goals[0].name):
+        return []
+    read = np.sum([~np.isnan(surrogates.values(point)) for point in ranking.spec.derived[name].names], axis=0)
+    unfinished = np.isinf(ranking.readings[name].ends[:, 1]) & (read < len(ranking.spec.derived[name].names))
+    rows = np.flatnonzero(ranking.leads & unfinished & surrogates.obeys_rules & ~surrogates.unsafe)
+    if not len(rows):
+        return []
+    expected = surrogates.outcome(name, surrogates.points[rows])[0]
+    rows = rows[expected <= (ranking.values[name][ranking.best[0]] if len(ranking.best) else expected.min())]
+    runs = runs_named(ranking.runs.number[rows])
+    return (
+        [f"The rest of {name} is still to come in {runs}, and is expected to match best."]
+        if len(rows)
+        else []
+    )
 
 
 def _missing(ranking: Ranking, name: str) -> Bools:

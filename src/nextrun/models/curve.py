@@ -132,11 +132,12 @@ class CurveModel:
 
     @cached_property
     def loadings(self) -> Floats:
-        return self.factors.loadings * np.array([[model.scale.spread] for model in self.models])
+        return np.asarray(self.factors.loadings * [[model.scale.spread] for model in self.models])
 
     @cached_property
     def level(self) -> Floats:
-        return self.factors.level + np.array([m.scale.centre for m in self.models]) @ self.factors.loadings
+        centres = np.array([model.scale.centre for model in self.models])
+        return np.asarray(self.factors.level + centres @ self.factors.loadings)
 
     @cached_property
     def parts(self) -> Parts:

@@ -123,7 +123,7 @@ def _filled(at: Floats, z: Floats, low: Floats, high: Floats, ends: Ints) -> tup
     """
     read, exact = ~np.isnan(z), low == high
     drawn, variance = z.copy(), np.zeros(z.shape)
-    for i in np.flatnonzero(~read.all(axis=1) & read.any(axis=1)):
+    for i in np.flatnonzero(~read.all(axis=1) & read.any(axis=1)).tolist():
         drawn[i] = np.interp(at, at[read[i]], z[i, read[i]])
     reached = np.arange(len(at)) <= ends[:, None]
     filled, gaps = drawn.copy(), ~exact & reached

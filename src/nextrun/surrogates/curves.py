@@ -1,7 +1,8 @@
 """The posterior of a curve. Its points, its distance and its band are all views of one model."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from nextrun.models.curve_tuning import SAMPLED_PLACES, TESTED_PLACES
 from nextrun.records import Records, marks
 from nextrun.spec import Outcome
 from nextrun.spec.curves import FEW_POINTS, Curve, CurveFormula, Distance, Excess
+
+BLOCK = 512  # samples whose values at all places fit the processor's cache
 
 Function = Callable[[Sequence[Floats]], Floats]  # of an array for each component
 
@@ -42,9 +45,11 @@ class CurvePosterior:
     @cached_property
     def model(self) -> CurveModel:
         records, rows, cells = self._records, self.rows, np.ix_(self.rows, self._places)
-        zeros, timeline = np.zeros(len(rows)), records.timeline
-        where = Observations(
-            records.x[rows], *[zeros] * 5, timeline.age[rows], timeline.blocks[rows], records.rank[rows]
+        where = replace(
+            Observations.plain(records.x[rows], np.zeros(len(rows))),
+            age=records.timeline.age[rows],
+            blocks=records.timeline.blocks[rows],
+            rank=records.rank[rows],
         )
         stated, noise = self._first.noise_sd, None
         if stated is not None:
@@ -149,7 +154,7 @@ class CurvePosterior:
         if len(places) > SAMPLED_PLACES and not any(scale.warp for scale in model.scales):
             # The sum of squares is a quadratic form in the components, whatever the number of places.
             shapes = model.values(level + model.loadings[:, places], places) - middle
-            root = np.linalg.qr(np.vstack([middle - wanted, shapes]).T, mode="r").T / np.sqrt(len(places))
+            root = np.linalg.qr(np.vstack([middle - wanted, shapes]).T).R.T / np.sqrt(len(places))
             return lambda parts: np.sqrt(np.sum((root[0] + np.stack(parts, -1) @ root[1:]) ** 2, -1) + rest)
         some = np.arange(0, len(places), 1 + (len(places) - 1) // SAMPLED_PLACES)
         return lambda parts: np.sqrt(np.mean((self._at(parts, places[some]) - wanted[some]) ** 2, -1) + rest)
@@ -168,9 +173,26 @@ class CurvePosterior:
             some = np.unique(worst)
             some = np.union1d(some[:: 1 + len(some) // SAMPLED_PLACES], worst[inside])
         low, high = self.curve.low[formula.places[some]], self.curve.high[formula.places[some]]
+        if not any(scale.warp for scale in model.scales):
+            # Each limit's excess is then linear in the components. One that nothing possible breaks is none.
+            (lowest, highest), level = self._first.extent, model.level[places[some]]
+            middle = model.values(level, places[some])
+            slopes = (model.values(level + model.loadings[:, places[some]], places[some]) - middle).T
+            if (binding := np.concatenate([low > lowest, high < highest])).any():
+                offsets = np.concatenate([low - middle, middle - high])
+                return partial(_highest, np.vstack([-slopes, slopes])[binding], offsets[binding])
 
         def worst_of(parts: Sequence[Floats]) -> Floats:
             values = self._at(parts, places[some])
             return np.asarray(np.fmax(low - values, values - high).max(axis=-1))
 
         return worst_of
+
+
+def _highest(slopes: Floats, offsets: Floats, parts: Sequence[Floats]) -> Floats:
+    """The highest of several linear functions of the parts. `slopes` is functions × parts."""
+    flat = np.vstack([np.reshape(parts, (len(parts), -1)), np.ones(parts[0].size)])
+    weights, highest = np.column_stack([slopes, offsets]), np.empty(parts[0].size)
+    for start in range(0, len(highest), BLOCK):
+        highest[start : start + BLOCK] = (weights @ flat[:, start : start + BLOCK]).max(axis=0)
+    return highest.reshape(parts[0].shape)
