@@ -72,6 +72,18 @@ def test_the_set_point_of_no_choice_and_of_a_run_with_a_fixed_value(surveyed, ro
     assert "run 2 had 0<" in text
 
 
+def test_the_window_follows_the_chosen_run(surveyed, robot, page, server):
+    page.goto(server.link)
+    page.goto(f"{page.url.split('?')[0].rstrip('/')}/set-point?run=8")
+    (a, b) = (row["set_point"] for row in robot.get("/api/window?run=8").json()["rows"])
+    assert [a, b] != [row["set_point"] for row in robot.get("/api/window").json()["rows"]]
+    expect(page.locator("#window td:nth-child(3)")).to_have_text([f"{a:g}", f"{b:g}"])
+    plot = page.locator("[data-figure=window] .plot")
+    plot.scroll_into_view_if_needed()
+    expect(plot.locator(".legend")).to_contain_text("set-point")
+    assert plot.evaluate("plot => plot.data.find(({ name }) => name === 'set-point').y") == [b]
+
+
 def test_a_robot_and_the_results_page_get_the_effects(surveyed, robot):
     rows = robot.get("/api/effects?outcome=y&fix.b=0.5").json()["rows"]
     assert [(row["term"], row["matters"]) for row in rows] == [("a", "yes"), ("a:a", "no")]

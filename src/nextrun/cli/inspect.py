@@ -40,7 +40,7 @@ def runs(file: CampaignFile, format: FormatOption = None, out: OutOption = None)
 
 def best(
     file: CampaignFile,
-    model: Annotated[bool, Option("--model", help="Give the model's best settings, tried or not.")] = False,
+    model: Annotated[bool, Option("--model", help="Give the recommended set-point, tried or not.")] = False,
     fix: FixOption = None,
     format: FormatOption = None,
     out: OutOption = None,

@@ -243,7 +243,7 @@ def list_history(
 
 @router.get("/best", tags=[ANSWERS])
 def best(workspace: Open, fixed: FixedQuery, model: bool = False) -> Table:
-    """The best run, or the Pareto front. With `model`, the model's best settings, tried or not."""
+    """The best run, or the Pareto front. With `model`, the recommended set-point, tried or not."""
     return _table(workspace.answer(Campaign.best, fixed, model=model))
 
 
