@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -109,9 +110,12 @@ class OperatingPoint:
         space, found = self.surrogates.space, verdicts(self.surrogates)
         if found and found[-1].state != "not confirmed" and (planned := found[-1].record.set_point):
             with suppress(NextrunError):  # an edit has dropped its level
-                point = space.points({p.name: [planned.settings.get(p.name)] for p in self.spec.parameters})
+                columns: dict[str, Any] = {
+                    p.name: [planned.settings.get(p.name)] for p in self.spec.parameters
+                }
+                point = space.points(columns)
                 held = np.isnan(self.fixed_features) | (point == self.fixed_features)
-                return point[held.all(axis=1) & space.allows(point, self.fixed_features)]
+                return np.asarray(point[held.all(axis=1) & space.allows(point, self.fixed_features)])
         return self.surrogates.points[:0]
 
     def _serves_as_well(self, kept: Floats, point: Floats) -> bool:

@@ -44,7 +44,7 @@ def _cramped(requirements: Requirements, point: Floats, room: float) -> Floats:
     box = Box.point(frame).moved(np.array(room), requirements.outer(frame))
     places = np.concatenate([probe_places(PROBES, len(box.widths)), requirements.suspect_places(box)])
     places, found = worst_places(box, requirements.of_outcomes, places)
-    return room * (2 * places[found.argmin(axis=1)[found.min(axis=1) < 0]] - 1)
+    return np.asarray(room * (2 * places[found.argmin(axis=1)[found.min(axis=1) < 0]] - 1))
 
 
 def _with_room(

@@ -122,6 +122,8 @@ class Window:
                 notes.append(f"{subject} {verb} stopped on both sides by {low}.")
             else:
                 notes.append(f"{subject} may take any allowed value.")
+            if len(names) > 1:
+                notes[-1] = notes[-1].replace(OWN_RANGE, "the ends of their ranges")
         return notes
 
     def _names(self, which: Bools) -> list[str]:
