@@ -7,6 +7,7 @@ can be set, under the requirements that have no slope too.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -142,9 +143,9 @@ class BoxSearch:
             value = OVERSTEPPING * moves[-1] - np.log(new).sum()
             return value / width, np.concatenate([1 / new, -1 / new, [OVERSTEPPING]]) / width
 
-        kept = {"type": "ineq", "fun": lambda moves: spare + matrix @ moves, "jac": lambda _: matrix}
+        kept: Any = {"type": "ineq", "fun": lambda moves: spare + matrix @ moves, "jac": lambda _: matrix}
         start = np.append(np.zeros(2 * width), -spare.min(initial=0))
-        options = {"maxiter": 30, "ftol": 1e-4}
+        options: Any = {"maxiter": 30, "ftol": 1e-4}
         moves = minimize(
             loss,
             start,
