@@ -45,7 +45,7 @@ class Composite(Quantity):
         return self.surrogate
 
     def noise(self, marginal: Marginal) -> Floats | float:
-        return np.array([part.noise for part in self.surrogate.parts]) @ _squared_slopes(marginal)
+        return np.asarray([part.noise for part in self.surrogate.parts] @ _squared_slopes(marginal))
 
     def log_reachable(self, lead: Floats, marginal: Marginal) -> Floats | float:
         """It falls by 1 for each standard deviation of their readings that the parts would have to move."""
