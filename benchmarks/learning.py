@@ -128,9 +128,9 @@ def noise(seeds: range) -> dict[str, float]:
 
 
 def mapped(seeds: range) -> dict[str, float]:
-    from benchmarks.training.generator import generate
+    from benchmarks.training.families import FAMILIES
 
-    processes = (generate(index).process for index in itertools.count())
+    processes = (make(np.random.default_rng(i)) for i, make in enumerate(itertools.cycle(FAMILIES.values())))
     plain = (
         p
         for p in processes

@@ -20,7 +20,7 @@ from nextrun.wording import change_text, counted, listed
 EFFECT_COLUMNS = ["outcome", "term", "level", "effect", "low", "high", "matters", "note"]
 DRAWS = 600
 # As shares of the readings' standard deviation:
-NEGLIGIBLE = 0.05  # "yes" takes an interval that lies beyond this
+NEGLIGIBLE = 0.02  # "yes" takes an interval that lies beyond this
 WORTH_HAVING = (0.1, 0.5)  # "no" takes one that lies within the noise, held between these
 MOST_CROSSED = 32  # parameters; among more, interactions are given for those with the largest effects
 

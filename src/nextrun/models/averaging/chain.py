@@ -44,6 +44,14 @@ class Problem:
         return self.terms(self.observations.x)
 
     @cached_property
+    def centres(self) -> Floats:
+        """Of the priors of the log variances."""
+        count, centres = len(self.layout.levels), CENTRES.copy()
+        runs = len(self.observations) / math.comb(count + 2, 2)
+        centres[REMAINDER] -= np.interp(runs, tuning.SCREEN_RUNS, (tuning.SCREEN_DISCOUNT, 0))
+        return np.asarray(centres)
+
+    @cached_property
     def slight(self) -> Floats:
         return np.asarray(self.columns * self.terms.slight @ self.columns.T)
 
@@ -135,7 +143,7 @@ class Chain:
         return kernel.between(embedded, embedded)
 
     def _log_probability(self, logs: Floats, lengths: Floats, shape: Floats) -> float:
-        scores = (logs - CENTRES) / SPREADS
+        scores = (logs - self._problem.centres) / SPREADS
         if np.abs(scores).max() > FURTHEST:
             return -math.inf
         apart = self._whitening @ (lengths - self._problem.lengthscales.centre)

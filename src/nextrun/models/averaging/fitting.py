@@ -61,7 +61,7 @@ def _averaged(request: _Request) -> Averaged:
     effort = min(1.0, tuning.FULL_EFFORT_RUNS / len(latent))
     sweeps, scale = max(round(effort * tuning.SWEEPS), 2 * tuning.WARM_UP), hypothesis.scale
     if scale.warp and not task.log and latent.exact.all() and not hypothesis.effects:
-        scale = _likeliest_scale(hypothesis, problem, sweeps, rng)
+        scale = _likeliest_scale(hypothesis, problem, 3 * tuning.WARM_UP, rng)
         problem = replace(problem, observations=scale.observed(task.observations[~hypothesis.slips]))
     chains = (
         Chain(problem, problem.observations.y, hypothesis.kernel.lengthscales, rng)

@@ -6,26 +6,29 @@
 # A term's coefficient is next to nothing, or has one of these standard deviations.
 SIZES = (0.03, 0.1, 0.3, 0.8)
 SIZE_SHARES = {
-    "linear": (0.04, 0.12, 0.5, 0.34),
-    "square": (0.1, 0.2, 0.55, 0.15),
-    "cube": (0.35, 0.45, 0.18, 0.02),
-    "pair": (0.1, 0.2, 0.6, 0.1),
+    "linear": (0.02, 0.18, 0.5, 0.3),
+    "square": (0.05, 0.15, 0.65, 0.15),
+    "cube": (0.35, 0.55, 0.09, 0.01),
+    "pair": (0.05, 0.15, 0.65, 0.15),
 }
-ODDS = {"linear": 5.0, "square": 0.6, "cube": 0.3, "pair": 1.0}  # that an active factor has such a term
+ODDS = {"linear": 5.0, "square": 1.0, "cube": 0.3, "pair": 1.0}  # that an active factor has such a term
 PAIRS_PRIOR = (1.5, 5.0)  # the beta prior of the share of pairs of active factors that interact
-ACTIVE_PRIOR = (1.0, 1.5)  # and that of the share of factors that are active
+ACTIVE_PRIOR = (1.5, 1.5)  # and that of the share of factors that are active
 # "Next to nothing": the variance of a coefficient, and the most that all of a kind have, over the noise.
-SLIGHT_VARIANCE, SLIGHT_TOTAL = 0.02, 0.2
+SLIGHT_VARIANCE, SLIGHT_TOTAL = 0.005, 0.05
 
 # Means and standard deviations of log variances
 NOISE = (-3.5, 2.2)
-REMAINDER = (-3.0, 2.5)  # of the Matérn process
+REMAINDER = (-0.5, 2.0)  # of the Matérn process
+# A screen rests on effects being few, and has too few runs to learn a free shape beside them. So that mean is
+# lowered by this much, between these numbers of runs for each term of a quadratic model.
+SCREEN_DISCOUNT, SCREEN_RUNS = 4.5, (0.5, 1.1)
 WHOLE_PLOT = (-0.3, 1.5)  # over the noise
 
 SKEWS = (-4.0, -3.0, -2.2, -1.5, -1.0, -0.5, 0.5, 1.0, 1.5, 2.2, 3.0, 4.0)  # of the warps that are tried
 UNWARPED = 0.8  # the chance that none is needed
 
-CHAINS, SWEEPS, WARM_UP = 3, 100, 25
+CHAINS, SWEEPS, WARM_UP = 3, 80, 20
 FULL_EFFORT_RUNS = 60  # more runs make a sweep dearer, and leave less doubt about the terms
 DRAWS = 600
 FEWEST_RUNS, MOST_RUNS = 6, 600
