@@ -144,8 +144,9 @@ FRONT_SAMPLE = 1000
 
 # aim = "learn": python -m benchmarks.learning
 SCREENING_SHARE = 0.5  # of the terms of a quadratic model: designs of fewer runs are D-optimal
-DESIGN_VARIANCES = {"matern": 0.3, "linear": 1.0, "quadratic": 0.1, "curved": 0.1, "constant": 4.0}
+DESIGN_VARIANCES = {"matern": 0.3, "linear": 1.0, "quadratic": 0.1, "constant": 4.0}
 DESIGN_LENGTH, DESIGN_NOISE = 0.4, 0.05  # with those variances, the prior of the first design
+DESIGN_CURVATURE = 0.019  # for each factor, or among many the interactions would leave no run at a middle
 WHOLE_PLOT_SHARE = 0.5  # of the noise, with per_batch
 DESIGN_REFERENCES, MOST_DESIGNED_FOR, MOST_DESIGNED_AROUND = 256, 6, 500  # points, outcomes and runs
 EXCHANGE_PASSES, FEWEST_EXCHANGES, EXCHANGE_WORK = 4, 8, 16_000_000  # the last is exchanges × runs²

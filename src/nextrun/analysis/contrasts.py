@@ -112,7 +112,8 @@ class Contrasts:
         if axes.categorical[j]:
             return factor.values
         unit = np.zeros((count, len(axes.low)))
-        unit[:, j] = np.linspace(*self.unit(j, factor.values), count)
+        low, high = self.unit(j, factor.values).tolist()
+        unit[:, j] = np.linspace(low, high, count)
         return np.unique(
             np.append(axes.snap(axes.from_unit(unit))[1:-1, j].clip(*factor.values), factor.values)
         )
@@ -204,7 +205,7 @@ class Contrasts:
             levels = np.unique(allowed)
             times = (self._runs[self._ranking.runs.done, j] == levels[:, None]).sum(axis=1)
             levels = levels[np.sort(np.argsort(-times, kind="stable")[:MOST_LEVELS])]
-            weights = (np.eye(len(levels)) * len(levels) - 1) / max(len(levels) - 1, 1)
+            weights: Floats = (np.eye(len(levels)) * len(levels) - 1) / max(len(levels) - 1, 1)
             rows = slice(1, None) if len(levels) == 2 else slice(None)
             return Factor(j, levels, weights[rows], [str(parameter.values[int(i)]) for i in levels[rows]])
         ends = np.array([axes.low[j], axes.top[j]])

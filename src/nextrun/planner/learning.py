@@ -100,6 +100,7 @@ def _prior(surrogates: Surrogates) -> Surrogate:
     """Of any outcome, until it has enough readings: mostly main effects, then interactions and curvature."""
     layout, x = surrogates.layout, surrogates.x[:0]
     lengthscales = np.full(len(layout.levels), tuning.DESIGN_LENGTH * np.sqrt(len(layout.levels)))
-    kernel = SettingsKernel(layout, lengthscales, **tuning.DESIGN_VARIANCES)
+    curved = tuning.DESIGN_CURVATURE * max(len(layout.levels), 6)
+    kernel = SettingsKernel(layout, lengthscales, curved=curved, **tuning.DESIGN_VARIANCES)
     none = Observations.plain(x, np.empty(0))
     return GaussianProcess(none, kernel, ZeroMean(), tuning.DESIGN_NOISE, x, none.y, np.empty((0, 0)))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from nextrun.arrays import Floats
+from nextrun.arrays import Floats, Ints
 from nextrun.models.averaging import tuning
 from nextrun.models.averaging.terms import Terms
 from nextrun.models.hyperparameters import Normal
@@ -195,7 +195,7 @@ class Chain:
         self._draw_pair_share()
         return precision
 
-    def _counts(self) -> Floats:
+    def _counts(self) -> Ints:
         """Of each factor's real terms."""
         first, second = self._problem.terms.factors[:, self._size > 0]
         return np.bincount(np.append(first, second[first != second]), minlength=len(self._lengths))

@@ -79,7 +79,8 @@ class AveragedSurrogate(Surrogate):
     @cached_property
     def _spread(self) -> Floats:
         """A square root of the weights' covariance, no wider than it is high."""
-        return np.asarray(np.linalg.qr(self.deviations.T, mode="r").T / np.sqrt(self.deviations.shape[1]))
+        root = np.asarray(np.linalg.qr(self.deviations.T, mode="r"))
+        return np.asarray(root.T / np.sqrt(self.deviations.shape[1]))
 
     @cached_property
     def _weights_with(self) -> Callable[[bytes], Floats]:

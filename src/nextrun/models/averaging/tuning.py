@@ -25,8 +25,8 @@ REMAINDER = (-0.5, 2.0)  # of the Matérn process
 SCREEN_DISCOUNT, SCREEN_RUNS = 4.5, (0.5, 1.1)
 WHOLE_PLOT = (-0.3, 1.5)  # over the noise
 
-SKEWS = (-4.0, -3.0, -2.2, -1.5, -1.0, -0.5, 0.5, 1.0, 1.5, 2.2, 3.0, 4.0)  # of the warps that are tried
-UNWARPED = 0.8  # the chance that none is needed
+SKEWS = (-4.0, -3.0, -2.0, -1.3, -0.8, -0.4, 0.4, 0.8, 1.3, 2.0, 3.0, 4.0)  # of the warps that are tried
+UNWARPED = 0.6  # the chance that none is needed
 
 CHAINS, SWEEPS, WARM_UP = 3, 80, 20
 FULL_EFFORT_RUNS = 60  # more runs make a sweep dearer, and leave less doubt about the terms
