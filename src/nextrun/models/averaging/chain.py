@@ -46,10 +46,12 @@ class Problem:
     @cached_property
     def centres(self) -> Floats:
         """Of the priors of the log variances."""
-        count, centres = len(self.layout.levels), CENTRES.copy()
-        runs = len(self.observations) / math.comb(count + 2, 2)
-        centres[REMAINDER] -= np.interp(runs, tuning.SCREEN_RUNS, (tuning.SCREEN_DISCOUNT, 0))
-        return np.asarray(centres)
+        return np.asarray(CENTRES - self.screen_discount * (np.arange(len(CENTRES)) == REMAINDER))
+
+    @cached_property
+    def screen_discount(self) -> float:
+        runs = len(self.observations) / math.comb(len(self.layout.levels) + 2, 2)
+        return float(np.interp(runs, tuning.SCREEN_RUNS, (tuning.SCREEN_DISCOUNT, 0)))
 
     @cached_property
     def slight(self) -> Floats:

@@ -83,7 +83,9 @@ def _likeliest_scale(
     scales += [hypothesis.scale] * isinstance(hypothesis.scale.warp, Logarithm)
     latents = np.array([scale.to_latent(y) for scale in scales])
     before = np.array([np.log(scale.slope(y)).sum() for scale in scales])
-    before[0] += math.log(tuning.UNWARPED / (1 - tuning.UNWARPED) * (len(scales) - 1))
+    before[0] += (
+        math.log(tuning.UNWARPED / (1 - tuning.UNWARPED) * (len(scales) - 1)) + problem.screen_discount
+    )
     chain, visits = Chain(problem, latents[0], hypothesis.kernel.lengthscales, rng), np.zeros(len(scales))
     for sweep in range(sweeps):
         odds = before - np.vecdot(latents @ chain.sweep().precision, latents) / 2

@@ -15,18 +15,18 @@ ODDS = {"linear": 5.0, "square": 1.0, "cube": 0.3, "pair": 1.0}  # that an activ
 PAIRS_PRIOR = (1.5, 5.0)  # the beta prior of the share of pairs of active factors that interact
 ACTIVE_PRIOR = (1.5, 1.5)  # and that of the share of factors that are active
 # "Next to nothing": the variance of a coefficient, and the most that all of a kind have, over the noise.
-SLIGHT_VARIANCE, SLIGHT_TOTAL = 0.005, 0.05
+SLIGHT_VARIANCE, SLIGHT_TOTAL = 0.05, 0.2
 
 # Means and standard deviations of log variances
 NOISE = (-3.5, 2.2)
 REMAINDER = (-0.5, 2.0)  # of the Matérn process
-# A screen rests on effects being few, and has too few runs to learn a free shape beside them. So that mean is
-# lowered by this much, between these numbers of runs for each term of a quadratic model.
-SCREEN_DISCOUNT, SCREEN_RUNS = 4.5, (0.5, 1.1)
+# A screen rests on effects being few, and has too few runs to learn a free shape beside them. So that mean, and
+# the log odds of a warp, are lowered by this much, between these numbers of runs for each term of a quadratic model.
+SCREEN_DISCOUNT, SCREEN_RUNS = 6.5, (0.5, 1.1)
 WHOLE_PLOT = (-0.3, 1.5)  # over the noise
 
 SKEWS = (-4.0, -3.0, -2.0, -1.3, -0.8, -0.4, 0.4, 0.8, 1.3, 2.0, 3.0, 4.0)  # of the warps that are tried
-UNWARPED = 0.6  # the chance that none is needed
+UNWARPED = 0.7  # the chance that none is needed
 
 CHAINS, SWEEPS, WARM_UP = 3, 80, 20
 FULL_EFFORT_RUNS = 60  # more runs make a sweep dearer, and leave less doubt about the terms
