@@ -20,7 +20,7 @@ from nextrun.wording import change_text, counted, listed
 EFFECT_COLUMNS = ["outcome", "term", "level", "effect", "low", "high", "matters", "note"]
 DRAWS = 600
 # As shares of the readings' standard deviation:
-NEGLIGIBLE = 0.02  # "yes" takes an interval that lies beyond this
+NEGLIGIBLE = 0.05  # "yes" takes an interval beyond this, or one beyond zero and an effect worth having
 WORTH_HAVING = (0.1, 0.5)  # "no" takes one that lies within the noise, held between these
 MOST_CROSSED = 32  # parameters; among more, interactions are given for those with the largest effects
 
@@ -156,7 +156,8 @@ class OutcomeEffects:
         return found
 
     def _judged(self, each: TermEffect) -> TermEffect:
-        if max(each.low, -each.high) > NEGLIGIBLE * self._spread:
+        least = 0.0 if abs(each.effect) >= self.worth_having else NEGLIGIBLE * self._spread
+        if max(each.low, -each.high) > least:
             return replace(each, matters="yes")
         return replace(each, matters="no" if each.reach < self.worth_having else "unclear")
 

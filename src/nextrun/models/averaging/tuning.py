@@ -20,8 +20,8 @@ SLIGHT_VARIANCE, SLIGHT_TOTAL = 0.05, 0.2
 # Means and standard deviations of log variances
 NOISE = (-3.5, 2.2)
 REMAINDER = (-0.5, 2.0)  # of the Matérn process
-# A screen rests on effects being few, and has too few runs to learn a free shape beside them. So that mean, and
-# the log odds of a warp, are lowered by this much, between these numbers of runs for each term of a quadratic model.
+# A screen has too few runs to learn a free shape beside its terms. So that mean, and the log odds of a warp,
+# are lowered by this much. The discount fades between these numbers of runs for each term of a quadratic.
 SCREEN_DISCOUNT, SCREEN_RUNS = 6.5, (0.5, 1.1)
 WHOLE_PLOT = (-0.3, 1.5)  # over the noise
 
