@@ -82,6 +82,8 @@ def settings_text(settings: dict[str, Any]) -> str:
 
 def untested_gains(ranking: Ranking, point: Floats) -> list[str]:
     """A sentence for each goal that is expected to be better at this setting than any feasible run read."""
+    if not ranking.spec.objectives:
+        return []
     surrogates, notes = ranking.surrogates, []
     goals, feasible = surrogates.spec.objectives, surrogates.runs.done & surrogates.within_limits
     read = {goal.name: surrogates.values(goal.name)[feasible] for goal in goals}
