@@ -86,7 +86,7 @@ def test_a_fixed_parameter_has_no_row_and_moves_the_others(reactor):
 def test_status_and_the_report_say_what_matters(reactor, tmp_path):
     status = reactor.status()
     assert status.headline == "y depends on B, D and E."
-    assert dict(status.facts)["No effect on y"].startswith("A")
+    assert dict(status.facts)["No effect on y"].startswith("A and C: any effect is under")
     assert "Another 8 runs should cut" in status.gain.sentence
     page = reactor.report(tmp_path / "report.html").read_text(encoding="utf-8")
     assert "What matters" in page and "Main effects: y" in page and "Interaction: y" in page

@@ -15,13 +15,14 @@ from nextrun.arrays import Floats
 from nextrun.errors import NextrunError, did_you_mean
 from nextrun.models import one_blas_thread
 from nextrun.spec import Outcome
+from nextrun.surrogates import Z90
 from nextrun.wording import change_text, counted, listed
 
 EFFECT_COLUMNS = ["outcome", "term", "level", "effect", "low", "high", "matters", "note"]
 DRAWS = 600
 # As shares of the readings' standard deviation:
-NEGLIGIBLE = 0.05  # "yes" takes an interval beyond this, or one beyond zero and an effect worth having
-WORTH_HAVING = (0.1, 0.5)  # "no" takes one that lies within the noise, held between these
+NEGLIGIBLE, LARGE = 0.05, 0.2  # "yes" takes an interval beyond the first, or beyond zero for a large effect
+WORTH_HAVING = (0.1, 0.5)  # "no" takes one within the scatter of a reading, held between these
 MOST_CROSSED = 32  # parameters; among more, interactions are given for those with the largest effects
 
 Matters = Literal["yes", "no", "unclear"]
@@ -69,19 +70,21 @@ class OutcomeEffects:
 
     @cached_property
     def noise(self) -> float:
-        """The standard deviation of a reading, at a usual run."""
-        predictive = self._surrogates.predictive(self.outcome.name, self._surrogates.points[self._rows])
+        """The standard deviation of a reading, at a usual run. A saturated fit would put it too low."""
+        predictive = self._surrogates.averaging.predictive(
+            self.outcome.name, self._surrogates.points[self._rows]
+        )
         assert predictive is not None
         variances = predictive.reading()[1] ** 2 - predictive.truth()[1] ** 2
         return float(np.sqrt(np.median(np.nan_to_num(variances).clip(0))))
 
     @cached_property
     def worth_having(self) -> float:
-        """What "no" rules out: an effect as large as the noise, unless that is negligible.
+        """What "no" rules out: an effect as large as one reading's scatter, unless that is tiny.
 
         Where little but noise has been seen, the model's noise may hide real effects, so less must be shown.
         """
-        return float(np.clip(self.noise, *self._spread * np.array(WORTH_HAVING)))
+        return float(np.clip(Z90 * self.noise, *self._spread * np.array(WORTH_HAVING)))
 
     @cached_property
     def terms(self) -> list[TermEffect]:
@@ -156,7 +159,7 @@ class OutcomeEffects:
         return found
 
     def _judged(self, each: TermEffect) -> TermEffect:
-        least = 0.0 if abs(each.effect) >= self.worth_having else NEGLIGIBLE * self._spread
+        least = 0.0 if abs(each.effect) >= LARGE * self._spread else NEGLIGIBLE * self._spread
         if max(each.low, -each.high) > least:
             return replace(each, matters="yes")
         return replace(each, matters="no" if each.reach < self.worth_having else "unclear")
@@ -177,10 +180,12 @@ class OutcomeEffects:
                 )
             elif len(others) and any(found[k].matters != "no" for k in (i, *others)):
                 shares = ratios[i, others] * np.array([found[k].effect for k in others])
-                theirs = (
-                    ratios[i, others, None] * ends[others] + (each.effect + shares.sum() - shares)[:, None]
-                )
-                hull = [0.0, *ends[i], *(ends[i] + shares.sum()), *theirs.ravel()]
+                hull = [
+                    0.0,
+                    *ends[i],
+                    each.effect + shares.sum(),
+                    *(ratios[i, others, None] * ends[others]).ravel(),
+                ]
                 labels = tuple(found[k].label for k in others)
                 real = abs(each.effect + shares.sum()) > self.worth_having or any(
                     found[k].matters == "yes" for k in (i, *others)

@@ -195,7 +195,7 @@ _ALL = [
         noise={"recovery": 0.8},
         runs=32,
         batch=4,
-        screen=(14, 6),
+        screen=(12, 6, 6),
     ),
 ]
 DEMOS = {demo.name: demo for demo in _ALL}
