@@ -26,7 +26,7 @@ from benchmarks.training.problem import Problem
 from benchmarks.workers import mapped
 from nextrun import Campaign
 from nextrun.analysis import Ranking, remaining_gain
-from nextrun.analysis.checks import FEWEST_READINGS
+from nextrun.analysis.cross_validation import FEWEST_READINGS
 from nextrun.analysis.operating import OperatingPoint
 from nextrun.planner import sample
 from nextrun.surrogates import Z90, Surrogates

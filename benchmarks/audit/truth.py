@@ -89,7 +89,7 @@ class Case:
         """The measured outcomes that it rests on."""
         if outcome in self.formulas:
             return self.formulas[outcome].parts
-        return (self.scatters.get(outcome, outcome),)
+        return (self.replicate_sds.get(outcome, outcome),)
 
     def number(self, outcome: str, value: Any) -> float:
         """A grade in words counts as its place among the grades."""
@@ -104,7 +104,7 @@ class Case:
         """The lowest and highest value that there can be."""
         if outcome in self.formulas:
             return self.formulas[outcome].extent
-        if outcome in self.scatters:
+        if outcome in self.replicate_sds:
             return 0.0, math.inf
         return tuple(self.outcomes[outcome].get("possible", (-math.inf, math.inf)))
 
@@ -167,7 +167,7 @@ class Case:
         """The true value on that day. With an `error` on the scale of its shape, a reading of it."""
         if formula := self.formulas.get(outcome):
             return formula.value(setting | {part: self.truth(part, setting, day) for part in formula.parts})
-        if name := self.scatters.get(outcome):
+        if name := self.replicate_sds.get(outcome):
             noise = self.responses[name].noise * self.responses[name].roughness(setting)
             return abs(self.truth(name, setting, day, noise) - self.truth(name, setting, day))
         response = self.responses[outcome]

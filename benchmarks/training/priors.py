@@ -16,7 +16,7 @@ from benchmarks.training.campaigns import campaign
 from benchmarks.training.generator import generate, sometimes_noisy
 from benchmarks.training.problem import Problem
 from benchmarks.workers import mapped
-from nextrun.models import Layout, Observations, Task, model_outcome
+from nextrun.models import FitRequest, Layout, Observations, model_outcome
 from nextrun.models.prior import NUMBERS, Prior, fitted_prior
 from nextrun.records import sign_of
 from nextrun.surrogates import Surrogates
@@ -95,7 +95,7 @@ def _probes(problem: Problem, surrogates: Surrogates, made: int, rng: np.random.
 def chances(case: Case, prior: Prior) -> np.ndarray:
     """The probability of each new measurement: its side of the limit, a poor result, or its value."""
     values, sign, new = case.data.y, case.sign, case.new_values
-    model = model_outcome(Task(case.layout, case.data, warped=True, prior=prior))
+    model = model_outcome(FitRequest(case.layout, case.data, warped=True, prior=prior))
     mean, sd = model.surrogate.predict(case.new_x)
 
     def below(value: np.ndarray | float) -> np.ndarray:

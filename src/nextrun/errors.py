@@ -70,7 +70,7 @@ class NextrunError(Exception):
 
 
 class NothingToSuggest(NextrunError):
-    """No run can be vouched for until the campaign has other results or another file."""
+    """No run can be suggested until the campaign has other results or another file."""
 
 
 class RunFailed(Exception):

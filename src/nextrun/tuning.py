@@ -11,7 +11,7 @@ INFLATION_RUNS = 6  # with n readings, σ is widened by this over n + 2
 COVERING_SPAN = 0.5  # runs over less of a range than this have not seen all that it does
 LEAST_COVERAGE = 0.01
 TAIL_REACH = 0.5  # of the values' span: how far beyond them a warp keeps its curve
-TAIL_DOUBT = 0.25  # of the way beyond them, added to σ in the outcome's units
+TAIL_SD = 0.25  # of the way beyond them, added to σ in the outcome's units
 LOG_SPAN = 100.0  # readings that differ by this factor are also tried on a log scale
 LOG_REACH = 10.0  # of their span: how far above them that scale keeps its curve
 FAILURE_LUCK = 0.02  # the classifier's noise, against a variance of 1: most failures have a cause
@@ -22,20 +22,23 @@ MOST_FITTED_RUNS = 600  # with many parameters
 EXACT_RUNS = 1_200
 INDUCING_RUNS = 600
 
-# Slips, shifts and drift
-FEWEST_TROUBLED = 8  # among fewer readings, none can be told from the outcome's own shape
+# Outliers, shifts and drift
+FEWEST_FOR_SELECTION = 8  # among fewer readings, none can be told from the outcome's own shape
 SUSPECT_SIGMAS = 2.8  # from what the other runs predict, for a reading to be judged without it
-MISTYPED_SIGMAS, SLIP_GAP = 1.8, 0.25  # enough for one that may be mistyped, so far beyond the others' range
+MISTYPED_SIGMAS, OUTLIER_GAP = (
+    1.8,
+    0.25,
+)  # enough for one that may be mistyped, so far beyond the others' range
 WILD_GAP = 5.0  # a reading so many times the others' range beyond them is always asked about
-LATER_SLIP_SIGMAS = 4.0  # the same in a long campaign, among the readings that the fit did not see
-SLIP_SHARE = 0.12  # of the others' range: a smaller error is not worth a question
-SLIP_COST = 2.7  # the log odds that a mistake must have over a true reading
+LATER_OUTLIER_SIGMAS = 4.0  # the same in a long campaign, among the readings that the fit did not see
+OUTLIER_SHARE = 0.12  # of the others' range: a smaller error is not worth a question
+OUTLIER_COST = 2.7  # the log odds that a mistake must have over a true reading
 MISTYPED_SHARE = 0.6  # of the mistakes that land well beyond the other readings
 FREEDOM = (2.5, 8.0)  # of the Student's t that true readings follow; the least is also for distinct choices
 READINGS_PER_FREEDOM = 4
-MOST_SLIPS = 0.25  # of the readings
+MOST_OUTLIERS = 0.25  # of the readings
 PLACEHOLDER_SIZE = 30.0  # a value so many times the largest, and the same each time, is no measurement
-SUSPECT_REACH = 0.25  # of the doubt around a suspected reading, in standard deviations of the settings
+SUSPECT_REACH = 0.25  # of the uncertainty around a suspected reading, in standard deviations of the settings
 ROUGH_LENGTHSCALE = 0.3  # of the peaks and cliffs that an outlier or a shift has to be told from
 IDENTIFIED_SIGMAS = 3.0  # by which it must still be seen among them
 EFFECT_COST, STEP_COST = 2.0, 4.0  # the log odds against one; a step may be anywhere
@@ -48,7 +51,7 @@ SUSPECTED_ODDS = 2.5  # the log odds for an effect to be asked about
 ESTABLISHED_ODDS = 4.0  # and to be corrected for, if the runs identify it
 LEAST_EFFECT = 0.02  # of the readings' range: a smaller one does not matter
 MOST_REPEATS, REPEATS_AMONG = 3, 12  # that test a suspected effect, among so many of the latest runs
-REFERENCE_DOUBT = 0.25  # the variance of the best run today, over that of a reading, that earns a repeat
+REFERENCE_VARIANCE = 0.25  # the variance of the best run today, over that of a reading, that earns a repeat
 CLEAR_LEAD = 0.4  # standard deviations by which a run must lead the best reading to take its place
 MISFIT, LISTED_MISFIT = 0.1, 0.5  # the share of a run's residual that is real, when the best is named
 
@@ -66,7 +69,7 @@ DESIGN_SAMPLE = 200
 # The incumbents
 INCUMBENT_CHANCE = 0.5  # of meeting the limits
 MOST_INCUMBENTS = 300  # for each objective
-EXACT_INCUMBENTS = True  # compare a run with the best one, and leave out the doubt that they share
+EXACT_INCUMBENTS = True  # compare a run with the best one, and leave out their covariance
 MOST_FANTASIES = 2_000  # pending runs that are conditioned on
 
 # Once nothing is left to gain near the best run
@@ -133,9 +136,9 @@ FRONT_POINTS = 12
 PRUDENCE = 0.7  # standard deviations that are taken off a prediction, to choose them
 WANTED_CHANCE, LEAST_CHANCE = 0.9, 0.5  # that they are feasible
 
-# Scatter
+# Input noise
 NODE_PAIRS = 24
-SCATTER_SIGMAS = 2.4  # between the mean under scatter and a limit
+INPUT_NOISE_SIGMAS = 2.4  # between the mean under scatter and a limit
 ROBUST_CHANCE = 0.98  # that the set-point has that much room
 
 # A compromise

@@ -31,7 +31,7 @@ def test_a_model_is_trusted_only_if_it_predicts_unseen_runs(values, verdict):
     assert ("can be trusted" in summarize(surrogates).advice[-1]) == (verdict == "good")
 
 
-def test_replicates_do_not_vouch_for_a_model():
+def test_replicates_do_not_certify_a_model():
     rng = np.random.default_rng(3)
     rows = {"x": np.repeat(rng.permutation(12), 3).astype(str), "yield": np.repeat(rng.normal(size=12), 3)}
     ranking = Ranking(surrogates_of({"x": {"values": [str(i) for i in range(20)]}}, {"yield": MAX}, rows))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nextrun.analysis import Ranking
-from nextrun.analysis.mixtures import mixture_parts, with_totals
+from nextrun.analysis.mixture_directions import mixture_parts, with_totals
 from tests.analysis.campaigns import MAX, PARTS, surrogates_of
 
 WHOLE = "a + b + c + d == 100"

@@ -3,8 +3,8 @@ import pytest
 
 from nextrun import hypervolume
 from nextrun.analysis import cell_text, summarize
+from nextrun.analysis.best_so_far import reference_point, volume, volume_so_far
 from nextrun.analysis.importance import importance
-from nextrun.analysis.progress import reference_point, volume, volume_so_far
 from nextrun.analysis.ranking import Ranking
 from nextrun.wording import estimate_text
 from tests.analysis.campaigns import MAX, MIN, UNIT, cube, simulated, surrogates_of

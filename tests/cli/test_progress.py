@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from nextrun.cli import progress
+from nextrun.cli import progress_bar as progress
 
 
 class Screen(io.StringIO):

@@ -160,5 +160,5 @@ def test_in_safe_mode_a_best_run_too_near_the_limit_gives_way_to_one_that_can_be
     assert played.campaign.best().a[0] == 0.495
     runs = played.campaign.confirm(2)
     assert runs.a.between(0.4, 0.49).all()
-    with pytest.raises(NextrunError, match="does not vouch for the settings of run 8"):
+    with pytest.raises(NextrunError, match="cannot show the settings of run 8"):
         played.campaign.confirm(run=8)

@@ -46,8 +46,8 @@ def test_a_parameter_that_makes_no_sense_is_refused(entry, message):
     [
         ({"parameters": {"a": SCALE, "b": SCALE}}, "'a' already tells cheap runs from final ones"),
         ({"parameters": {"x": SCALE}}, "Add a parameter to vary"),
-        ({"parameters": {"a": SCALE}, "y": {"max": 1, "safety": True}}, "cheap run cannot vouch"),
-        ({"y": {"max": 1, "safety": True, "expect": "x"}}, "Only readings can vouch for safety"),
+        ({"parameters": {"a": SCALE}, "y": {"max": 1, "safety": True}}, "cheap run cannot show"),
+        ({"y": {"max": 1, "safety": True, "expect": "x"}}, "Only readings can show what is safe"),
         ({"y": GOAL | {"formula": "x", "expect": "x"}}, "A formula is exact"),
         ({"y": GOAL | {"constants": {"k": [0, 1]}}}, "Add expect"),
         ({"y": GOAL | {"expect": "k * x"}}, r"(?s)'k' is not a parameter.*constants = \{"),

@@ -49,7 +49,7 @@ def test_what_may_be_a_slip_in_a_source_is_pointed_out():
     )
 
 
-def test_related_runs_do_not_vouch_for_safety():
+def test_related_runs_do_not_certify_safety():
     new = campaign(y={"max": 3, "safety": True}, related={"old": hill(30, 0)})
     assert "not used for y, since only your own runs" in facts(new)["Related: old"]
     with pytest.raises(NextrunError, match="Safe mode starts from a run that reads safe"):

@@ -8,12 +8,12 @@ from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 from nextrun import tuning
 from nextrun.models import (
+    FitRequest,
     Gaussian,
     Layout,
     NormalMarginal,
     Observations,
     SettingsKernel,
-    Task,
     Warp,
     ZeroMean,
     exact_posterior,
@@ -36,7 +36,7 @@ def data(count, width=3, noise=0.05, seed=0):
 
 def fitted(x, values, warped=True, noise_sd=None):
     observations = replace(Observations.plain(x, values, noise_sd), rank=values)
-    return model_outcome(Task(NUMBERS, observations, warped))
+    return model_outcome(FitRequest(NUMBERS, observations, warped))
 
 
 def posterior(x, y, noise_sd=0.1, kernel=KERNEL):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
-from nextrun.models import Block, Drift, Gaussian, LocalDrift, Step, ZeroMean, fitting
+from nextrun.models import Block, Drift, Gaussian, LocalDrift, Shift, ZeroMean, fitting
 from nextrun.models.hyperparameters import Normal, StandardScores
 from nextrun.models.kernels import Kernel
 from tests.numerics.test_troubles import KERNEL, readings
@@ -39,7 +39,7 @@ def fits_of_a_campaign_with_head_starts(monkeypatch):
 
 
 def fit_with_every_effect():
-    effects = [Drift(), LocalDrift(), Step(0.4), Block(0), Block(1, current=2)]
+    effects = [Drift(), LocalDrift(), Shift(0.4), Block(0), Block(1, current=2)]
     likelihood = Gaussian(effects={effect: effect.covariance(KERNEL) for effect in effects})
     prior = dict.fromkeys(
         ["noise", "matern", "linear", "quadratic", "curved", *(e.name for e in effects)], Normal(-1.0, 1.0)

@@ -88,7 +88,7 @@ def test_methods_combine(seed, methods):
     for _ in range(2):
         surrogates, before = made.surrogates(), made.runs()
         runs = made.suggest(n, fixed={"c": 0.28} if "context" in features else None)
-        assert len(runs) == n or ("safety" in features and "vouch for only" in notes(runs))
+        assert len(runs) == n or ("safety" in features and "safe settings for only" in notes(runs))
         check(runs, before, features)
         assert safe_set(surrogates, surrogates.space.points(runs)).all()
         made.record(measured(runs[1:] if n > 1 else runs, process))

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from nextrun import Campaign, NextrunError
-from nextrun.models.scatter import log_error, lognormal_error
+from nextrun.models.replicate_sd import log_error, lognormal_error
 
 HEADERS = ["H1", "H2", "H3"]
 

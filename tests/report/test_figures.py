@@ -6,8 +6,8 @@ import pytest
 from nextrun import NextrunError
 from nextrun.planner import safe_set
 from nextrun.report import Figures
-from nextrun.report.catalogue import KINDS
 from nextrun.report.cuts import cut_through
+from nextrun.report.figure_catalogue import KINDS
 from tests.analysis.campaigns import LIMITED, MAX, MIN, SHAPES, cube, simulated, surrogates_of
 
 

@@ -55,7 +55,7 @@ def test_failures_that_look_alike_stop_the_loop(campaign, folder, text, runs, wo
     assert len((folder / "calls").read_text()) <= 4 + workers
 
 
-def test_earlier_results_do_not_vouch_for_the_script(campaign):
+def test_earlier_results_do_not_certify_the_script(campaign):
     campaign.record([{"x": 0.5, "y": 0.5, "loss": 1}])
     with pytest.raises(NextrunError, match="numpyy"):
         campaign.run(python("import numpyy"), 3)

@@ -6,7 +6,7 @@ import pytest
 
 from nextrun.safety import SafeSet, safe_set, tuning
 from nextrun.safety.bounds import Bound
-from nextrun.safety.forecast import Forecast
+from nextrun.safety.forecast import MarginForecast
 from nextrun.safety.steepening import Steepening
 from tests.planner.labs import MAX, UNIT, campaign, cube
 
@@ -103,7 +103,7 @@ GUARDS = {
     "a reserve": (close_to_the_limit, tuning, "RESERVE", 0.0),
     "a steepening hazard": (foot_of_a_runaway, Steepening, "__call__", no_steepening),
     "a steepening from level to level": (coarse_levels, tuning, "MOST_GROWTH", 0.0),
-    "the outcome's own model": (wandering_feed, Forecast, "margin", no_own_model),
+    "the outcome's own model": (wandering_feed, MarginForecast, "margin", no_own_model),
     "drift still to come": (fouling, safe_set, "runs_ahead", lambda surrogates, size: 0),
     "room for tomorrow's context": (wandering_feed, tuning, "CONTEXT_SIGMAS", 1e-9),
 }

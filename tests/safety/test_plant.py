@@ -89,7 +89,9 @@ def test_a_refusal_says_whether_holding_is_safe():
     made = plant([8, 4, 7, 1, 4, 0, 3, 0], [4, 6, 7, 5, 8, 6.5, 8.2, 8.5], fouling=34)
     with pytest.raises(NothingToSuggest, match=r"no longer safe at feed = 9.*no safer move"):
         made.suggest(fixed={"feed": 9})
-    with pytest.raises(NothingToSuggest, match=r"cannot vouch for holding the present settings at feed = 2"):
+    with pytest.raises(
+        NothingToSuggest, match=r"cannot show that it is safe to hold the present settings at feed = 2"
+    ):
         plant([30, 34, 28, 32, 31], [4, 5, 6, 5.5, 5], max_change=None).suggest(fixed={"feed": 2})
     coarse = {"heat": {"values": [30, 90], "max_change": 60}}
     made = campaign(coarse, OUTCOMES, [{"heat": 30, "y": 30, "wall": 60}], rules=["heat <= 50"])
@@ -117,7 +119,7 @@ def test_best_and_status_name_only_what_is_safe_at_the_context():
     assert "Left out as no longer safe today at feed = 5.9" in notes(best)
     assert made.status(fixed={"feed": 5.9}).best.heat.tolist() == best.heat.tolist()
     assert (process(made.best(fixed={"feed": 5.9}, model=True))["wall"] < 100).all()
-    assert "can vouch for no setting today at feed = 9" in notes(made.best(fixed={"feed": 9}, model=True))
+    assert "No setting today at feed = 9" in notes(made.best(fixed={"feed": 9}, model=True))
 
 
 def test_best_leaves_out_what_drift_has_made_unsafe():
@@ -126,7 +128,7 @@ def test_best_leaves_out_what_drift_has_made_unsafe():
     assert made.best().heat[0] + 59 < 100
 
 
-def test_bounds_that_pull_a_derived_outcome_both_ways_vouch_for_nothing():
+def test_bounds_that_pull_a_derived_outcome_both_ways_certify_nothing():
     rise = {"formula": "outlet - inlet", "max": 100, "safety": True}
     rows = [{"x0": 0.2, "x1": 0.2, "y": 1, "inlet": ">20", "outlet": ">60"}]
     made = campaign(cube(2), {"y": MAX, "inlet": {}, "outlet": {}, "rise": rise}, rows)

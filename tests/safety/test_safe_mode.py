@@ -89,7 +89,7 @@ def test_the_first_step_from_one_run_is_short():
     assert 0 < distance_to(started(start=START[:1]).suggest(), START[:1])[0] < 0.04
 
 
-def test_pending_runs_and_the_rest_of_the_batch_vouch_for_nothing():
+def test_pending_runs_and_the_rest_of_the_batch_certify_nothing():
     made = started()
     before = allowed(made)
     runs = pd.concat([made.suggest(6), made.suggest(3)])
@@ -97,7 +97,7 @@ def test_pending_runs_and_the_rest_of_the_batch_vouch_for_nothing():
     assert (allowed(made) == before).all()
 
 
-def test_a_result_with_no_safety_reading_vouches_for_nothing():
+def test_a_result_with_no_safety_reading_certifies_nothing():
     made = started()
     before = allowed(made)
     made.record([{"x0": 0.8, "x1": 0.8, "y": 9}])
@@ -188,7 +188,7 @@ def test_pending_runs_that_an_alarm_puts_in_doubt_are_named():
     made = started()
     made.suggest()
     made.record([{"x0": 0.2, "x1": 0.2, "y": 0.6, "wall": 80}])
-    assert "no longer vouches for pending run 6" in safety_warnings(made.surrogates())[-1]
+    assert "no longer finds pending run 6 safe" in safety_warnings(made.surrogates())[-1]
     made.cancel(6)
     assert "pending" not in notes(made.suggest())
     assert "pending" not in safety_warnings(made.surrogates())[-1]
@@ -337,8 +337,8 @@ def test_a_new_level_leaves_less_of_the_margin_to_the_fine_parameters():
 
 def test_safety_outcomes_are_modelled_alike_whatever_the_fitted_prior():
     surrogates = campaign(cube(2), WALL, measured(START, reactor)).surrogates()
-    assert surrogates.task("wall").prior is SAFETY_PRIOR
-    assert surrogates.task("y").prior is not SAFETY_PRIOR
+    assert surrogates.fit_request("wall").prior is SAFETY_PRIOR
+    assert surrogates.fit_request("y").prior is not SAFETY_PRIOR
 
 
 def test_a_bound_counts_at_its_worst():

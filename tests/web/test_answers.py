@@ -159,7 +159,7 @@ def test_checks_show_a_slip_a_shift_and_a_head_start(campaign, page, server, rob
         y=y,
     )
     visit(page, server, "/checks")
-    expect(page.locator(".slips")).to_contain_text(f"Was it {y[5] * 10:g}?")
+    expect(page.locator(".outliers")).to_contain_text(f"Was it {y[5] * 10:g}?")
     expect(page.get_by_text("lower since run 25")).to_be_visible()
     expect(page.get_by_role("row", name="Related: old").locator(".number")).to_have_text(
         re.compile(r"1\.00|0\.9")

@@ -257,7 +257,7 @@ def test_a_page_and_a_program_each_get_a_remedy_that_they_can_use(earlier, robot
         ("categories", "dry THF\nethyl acetate", False),
     ],
 )
-def test_a_line_that_may_be_several_values_is_doubted_until_vouched_for(plan, robot, kind, levels, doubted):
+def test_a_line_that_may_be_several_values_is_doubted_until_confirmed(plan, robot, kind, levels, doubted):
     row = plan["form"]["parameters"][1]
     row |= {"kind": kind, "levels": levels}
     assert bool(save(robot, plan)) == doubted

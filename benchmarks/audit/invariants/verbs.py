@@ -9,7 +9,7 @@ FEW = 3  # with fewer feasible runs, one finding or one repeat may leave none to
 
 
 def _may_refuse(case: Case, verb: str) -> bool:
-    if verb == "suggest":  # safe mode may vouch for nothing, and little may be left within reach
+    if verb == "suggest":  # safe mode may certify nothing, and little may be left within reach
         is_hemmed_in = case.having("max_change") and (case.rules or "candidates" in case.spec)
         return bool(case.having("safety") or is_hemmed_in)
     if verb == "confirm":  # no one setting may be recommended, or it may not be allowed now

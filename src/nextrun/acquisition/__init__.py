@@ -3,7 +3,7 @@
 Everything here is on the surrogates' latent scales, and every objective is a cost to minimize.
 """
 
-from nextrun.acquisition.boxes import undominated_boxes
+from nextrun.acquisition.box_decomposition import undominated_boxes
 from nextrun.acquisition.context import AcquisitionContext, Forecast
 from nextrun.acquisition.design import log_novelty, spread
 from nextrun.acquisition.hypervolume import hypervolume_improvement

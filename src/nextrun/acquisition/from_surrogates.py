@@ -7,7 +7,7 @@ import numpy as np
 
 from nextrun import tuning
 from nextrun.acquisition import AcquisitionContext, Calculated, Measured, Quantity
-from nextrun.acquisition.scatter import under_scatter
+from nextrun.acquisition.input_noise import under_input_noise
 from nextrun.arrays import Floats, Score
 from nextrun.constraints import Formula
 from nextrun.models import Scale, plain_scale, squared_distances
@@ -24,7 +24,7 @@ def context_of(surrogates: Surrogates, fixed_features: Floats) -> tuple[Acquisit
     """
     spec, runs = surrogates.spec, surrogates.runs
     wanted = spec.objectives + tuple(outcome for outcome in spec.limits if outcome.goal is None)
-    quantities = under_scatter(surrogates, {o.name: q for o in wanted if (q := _quantity(surrogates, o))})
+    quantities = under_input_noise(surrogates, {o.name: q for o in wanted if (q := _quantity(surrogates, o))})
     count = sum(quantity.objective for quantity in quantities)
     context = AcquisitionContext(
         quantities,

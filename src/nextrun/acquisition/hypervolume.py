@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 
 from nextrun import tuning
-from nextrun.acquisition.boxes import Boxes, undominated_boxes
+from nextrun.acquisition.box_decomposition import Boxes, undominated_boxes
 from nextrun.acquisition.context import AcquisitionContext, Forecast
 from nextrun.acquisition.improvement import Bonus, feasible_gain
 from nextrun.arrays import Floats, Score

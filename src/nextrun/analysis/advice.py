@@ -1,7 +1,7 @@
 """What to do next, in plain sentences, the most urgent first."""
 
 from nextrun.analysis.best import passed_over
-from nextrun.analysis.checks import trust_sentences
+from nextrun.analysis.cross_validation import trust_sentences
 from nextrun.analysis.failures import failure_sentences
 from nextrun.analysis.findings import finding_sentences
 from nextrun.analysis.operating import operating_point

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nextrun.analysis.checks import trust_sentences
+from nextrun.analysis.cross_validation import trust_sentences
 from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import SAME, Ranking
 from nextrun.analysis.reliance import settings_text, today_text, unreliable
@@ -145,7 +145,7 @@ def _model_table(ranking: Ranking) -> pd.DataFrame:
     points, notes = operating_point(ranking).model_settings() if known else (surrogates.points[:0], [])
     if len(points):
         estimates = "These are the model's estimates, not measurements. Run a setting to confirm it."
-        notes = [estimates, *extrapolation_notes(surrogates, points), *doubts(ranking), *notes]
+        notes = [estimates, *extrapolation_notes(surrogates, points), *caveats(ranking), *notes]
     elif ranking.informed and not known:
         notes = unknown_notes(surrogates)
     elif not ranking.informed:
@@ -155,7 +155,7 @@ def _model_table(ranking: Ranking) -> pd.DataFrame:
     return _noted(ranking.spec, {**surrogates.space.settings(points), **surrogates.predict(points)}, notes)
 
 
-def doubts(ranking: Ranking) -> list[str]:
+def caveats(ranking: Ranking) -> list[str]:
     """Why a setting that the models recommend may be no better than another."""
     return trust_sentences(unreliable(ranking))
 

@@ -6,7 +6,7 @@ from importlib import metadata
 import numpy as np
 import pandas as pd
 
-from nextrun.analysis.checks import FEWEST_READINGS, trust_sentences
+from nextrun.analysis.cross_validation import FEWEST_READINGS, trust_sentences
 from nextrun.analysis.findings import finding_sentences
 from nextrun.analysis.operating import OperatingPoint
 from nextrun.analysis.ranking import Ranking
@@ -15,7 +15,7 @@ from nextrun.confirmation_record import ConfirmationRecord, Range, Specification
 from nextrun.errors import NextrunError
 from nextrun.handover import Window, corner_plan, repeat_plan
 from nextrun.handover.predictions import planned_setting
-from nextrun.handover.set_point import scatter_rate
+from nextrun.handover.robustness import out_of_spec_rate
 from nextrun.plan import Plan
 from nextrun.space.space import Fixed
 from nextrun.spec import CurveScore, Outcome
@@ -54,7 +54,7 @@ def plan_confirmation(surrogates: Surrogates, n: int, row: int | None, fixed: Fi
         outcomes={o.name: _specified(ranking, o, point) for o in surrogates.spec.outcomes},
         window=_ranges(window),
         chance=chance if np.isfinite(chance) else None,
-        rate=scatter_rate(at_level, point) if operating.robust and np.isfinite(chance) else None,
+        rate=out_of_spec_rate(at_level, point) if operating.robust and np.isfinite(chance) else None,
         notes=(*recommendation.notes, *(operating.context_notes() if row is None else [])),
         window_notes=tuple(window.promises(with_rate=False)) if window.box else (window.reason,) * limited,
         checks=(*trust_sentences(ranking.checks), *finding_sentences(ranking.surrogates, ranking.findings)),

@@ -17,7 +17,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from nextrun.analysis.mixtures import mixture_sums, with_totals
+from nextrun.analysis.mixture_directions import mixture_sums, with_totals
 from nextrun.analysis.ranking import SAMPLE_SIZE, Ranking
 from nextrun.arrays import Floats
 from nextrun.space.region import Region

@@ -22,7 +22,7 @@ def without_luck(surrogates: Surrogates, outcome: Outcome) -> Floats | None:
     """For each run, its true value today. None where there are too few runs to tell noise from signal."""
     parts = surrogates.spec.measured_parts(outcome.name)
     if not parts or any(
-        p.noise is None and len(surrogates.kept(p.name)) < tuning.FEWEST_TROUBLED for p in parts
+        p.noise is None and len(surrogates.kept(p.name)) < tuning.FEWEST_FOR_SELECTION for p in parts
     ):
         return None
     if surrogates.model(outcome.name) is None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from nextrun.analysis.best import no_best_reason, value_text, where_text
-from nextrun.analysis.progress import EXACT_OBJECTIVES, volume
+from nextrun.analysis.best_so_far import EXACT_OBJECTIVES, volume
 from nextrun.analysis.ranking import Ranking
 from nextrun.arrays import Floats
 from nextrun.spec import CurveScore, Outcome

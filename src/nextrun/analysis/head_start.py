@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nextrun.analysis.transfer_diagnostics import Constant, Diagnostic, constants_of, diagnostics
+from nextrun.analysis.transfer_diagnostics import Diagnostic, FittedConstant, constants_of, diagnostics
 from nextrun.models.transfer.tuning import STARTING_RUNS
-from nextrun.records.scatter import scatter_readings
+from nextrun.records.replicate_sd import sd_readings
 from nextrun.runs import Runs
 from nextrun.space.space import Fixed
 from nextrun.spec import Spec
@@ -55,7 +55,7 @@ class HeadStartSummary:
         return diagnostics(self._focused)
 
     @cached_property
-    def constants(self) -> dict[str, list[Constant]]:
+    def constants(self) -> dict[str, list[FittedConstant]]:
         """By outcome."""
         return {name: constants_of(self._focused, name) for name in self._spec.expectations}
 
@@ -71,7 +71,7 @@ class HeadStartSummary:
 
     def constant_table(self) -> pd.DataFrame:
         rows = [(outcome, *constant) for outcome, some in self.constants.items() for constant in some]
-        return pd.DataFrame(rows, columns=["outcome", *Constant._fields])
+        return pd.DataFrame(rows, columns=["outcome", *FittedConstant._fields])
 
     def facts(self) -> list[Fact]:
         return [*self._spending(), *self._standings(), *self._constants()]
@@ -148,12 +148,12 @@ def _gaps(spec: Spec, runs: Runs, some: Sequence[Diagnostic]) -> Iterator[str]:
     """What may be a slip in a name or a unit."""
     if not len(runs):
         return
-    readings = runs.readings | {each.name: scatter_readings(runs.readings[each.of]) for each in spec.scatters}
+    readings = runs.readings | {each.name: sd_readings(runs.readings[each.of]) for each in spec.replicate_sds}
     columns = {**runs.settings, **{o.name: readings[o.name].value for o in spec.modelled}}
     if lacking := [name for name, column in columns.items() if pd.isna(column).all()]:
         yield f"it lacks {listed(lacking)}"
     if guarded := [o.name for o in spec.modelled if o.name not in lacking and spec.bears_on_safety(o.name)]:
-        yield f"not used for {listed(guarded)}, since only your own runs can vouch for safety"
+        yield f"not used for {listed(guarded)}, since only your own runs can show what is safe"
     passed = {*lacking, *guarded, *(each.outcome for each in some)}
     if unused := [o.name for o in spec.modelled if o.name not in passed]:
         yield f"too few different readings of {listed(unused)} to learn from"

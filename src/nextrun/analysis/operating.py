@@ -11,13 +11,13 @@ import pandas as pd
 
 from nextrun import tuning as planner_tuning
 from nextrun.acquisition.compromise import goal_weights, needs_choice
-from nextrun.acquisition.scatter import tolerances
+from nextrun.acquisition.input_noise import tolerances
 from nextrun.analysis.ranking import Ranking
 from nextrun.analysis.reliance import borrows_enough, none_likely, untested_gains, what_is_needed
 from nextrun.analysis.verdicts import verdict_sentences
 from nextrun.arrays import Floats
 from nextrun.errors import NextrunError, Wording
-from nextrun.handover import Window, hoped_share, scatter_notes, tuning, verdicts
+from nextrun.handover import Window, hoped_share, robustness_notes, tuning, verdicts
 from nextrun.handover.bad_runs import only_failed, uncleared
 from nextrun.handover.model_best import ModelBest
 from nextrun.handover.recommendation import SETTINGS_SHOWN, Recommendation
@@ -89,7 +89,7 @@ class OperatingPoint:
         first, front = recommendation.point, self._model_best.front
         others = front[other_than(self.surrogates.space, first)(front)]
         notes = [f"The first row is {recommendation.name}. The others are the front."] * bool(len(others))
-        notes += [*recommendation.notes, *scatter_notes(self.surrogates, first)]
+        notes += [*recommendation.notes, *robustness_notes(self.surrogates, first)]
         return np.concatenate([first, others]), notes
 
     @cached_property
@@ -229,7 +229,7 @@ class OperatingPoint:
         if not recommendation:
             wanted = (self.weighted or self.robust) and self.spec.aim != "window"
             return [recommendation.reason] * wanted
-        if scatter := scatter_notes(self.surrogates, recommendation.point):
+        if scatter := robustness_notes(self.surrogates, recommendation.point):
             scatter = [" ".join([f"Hand over {recommendation.name}, not the best run.", *scatter])]
         return [*recommendation.notes, *scatter]
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nextrun.analysis.checks import Check, check_model, without_replicates
+from nextrun.analysis.cross_validation import Check, check_model, without_replicates
 from nextrun.analysis.estimates import as_of_today, clearly_apart, without_luck
 from nextrun.analysis.head_start import HeadStartSummary, answering, with_final
 from nextrun.arrays import Bools, Floats, Ints

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nextrun.analysis.checks import FEWEST_READINGS, Check
+from nextrun.analysis.cross_validation import FEWEST_READINGS, Check
 from nextrun.analysis.ranking import Ranking
 from nextrun.arrays import Floats
 from nextrun.wording import amount, counted, listed, setting_text
@@ -61,7 +61,7 @@ def none_likely(ranking: Ranking) -> str:
     surrogates = ranking.surrogates
     if ranking.spec.safety_limits:
         return (
-            f"Safe mode can vouch for no setting {today_text(ranking)} that is likely to be feasible. "
+            f"No setting {today_text(ranking)} is known to be safe and likely to be feasible. "
             "Ask for a suggestion."
         )
     met = (surrogates.runs.done & surrogates.within_limits).any()

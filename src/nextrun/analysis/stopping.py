@@ -79,8 +79,8 @@ def _gain(ranking: Ranking) -> Gain:
     lead = (gains / draws.span).max(axis=1).mean()
     small = bool(lead <= (SMALL_LEAD if len(objectives) == 1 else SMALL_FRONT_LEAD))
     estimate = _estimate_text(objectives, likely, at_most, draws.span)
-    if doubt := _doubt(ranking, draws.span, small):
-        return Gain(likely, at_most, False, f"Keep going: {doubt}. {estimate}")
+    if reason := _reason_to_go_on(ranking, draws.span, small):
+        return Gain(likely, at_most, False, f"Keep going: {reason}. {estimate}")
     verdict = "You can stop" if small else "Keep going, if the gain is worth it"
     return Gain(likely, at_most, small, f"{verdict}. {estimate}")
 
@@ -118,7 +118,7 @@ def _all_tried(ranking: Ranking) -> bool:
     return bool(np.isin(keys(region.listed()), keys(ranking.surrogates.points[ranking.runs.finished])).all())
 
 
-def _doubt(ranking: Ranking, span: Floats, small: bool) -> str:
+def _reason_to_go_on(ranking: Ranking, span: Floats, small: bool) -> str:
     """Why the estimate is no reason to stop, even if it is small."""
     shaky = [c.outcome.name for c in ranking.checks if c.outcome.goal is not None and c.verdict not in USABLE]
     if shaky:

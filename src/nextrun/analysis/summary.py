@@ -12,9 +12,9 @@ import pandas as pd
 from nextrun.analysis import facts
 from nextrun.analysis.advice import advice, next_step
 from nextrun.analysis.best import measured_table
+from nextrun.analysis.best_so_far import reference_point, volume
 from nextrun.analysis.findings import finding_table
 from nextrun.analysis.operating import operating_point
-from nextrun.analysis.progress import reference_point, volume
 from nextrun.analysis.ranking import Ranking
 from nextrun.analysis.stopping import Gain, estimate_gain
 from nextrun.analysis.understanding import understanding

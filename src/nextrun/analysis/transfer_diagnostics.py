@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from nextrun.arrays import Floats
-from nextrun.models import OutcomeModel, Task, one_blas_thread, plain_scale
-from nextrun.models.hypotheses import suppose
+from nextrun.models import FitRequest, OutcomeModel, one_blas_thread, plain_scale
+from nextrun.models.candidate_model import fit_candidate
 from nextrun.models.linalg import inverse_cholesky
 from nextrun.models.transfer import tuning
-from nextrun.models.transfer.curves import fit_constants
 from nextrun.models.transfer.multi_task import SourceModel
+from nextrun.models.transfer.parametric import fit_constants
 from nextrun.surrogates import Surrogates
 from nextrun.surrogates.predictive import Z90
 from nextrun.transfer.expected import constants_at, expected_values
@@ -36,7 +36,7 @@ class Diagnostic(NamedTuple):
     agreement: float  # the correlation of what it would read with our forecasts; NaN before any
 
 
-class Constant(NamedTuple):
+class FittedConstant(NamedTuple):
     name: str
     value: float
     low: float  # of a 90% interval
@@ -48,7 +48,7 @@ def diagnostics(surrogates: Surrogates) -> list[Diagnostic]:
     found, starts = [], surrogates.head_starts
     with one_blas_thread():
         for outcome in surrogates.spec.modelled if starts else ():
-            readings = len(surrogates.task(outcome.name).observations)
+            readings = len(surrogates.fit_request(outcome.name).observations)
             model = surrogates.model(outcome.name) if readings >= tuning.STARTING_RUNS else None
             ours = model.surrogate.mean(starts.anywhere) if model else None
             for offer in starts.offers.get(outcome.name, ()):
@@ -85,7 +85,7 @@ def _verdict(model: OutcomeModel | None, offer: Offer, agreement: float) -> Stan
     return "followed" if agreement > 0 else "reversed"
 
 
-def constants_of(surrogates: Surrogates, name: str) -> list[Constant]:
+def constants_of(surrogates: Surrogates, name: str) -> list[FittedConstant]:
     """By generalized least squares: what the formula misses is a Gaussian process."""
     if (expectation := surrogates.spec.expectations.get(name)) is None:
         return []
@@ -97,16 +97,18 @@ def constants_of(surrogates: Surrogates, name: str) -> list[Constant]:
             scores, covariance = _fitted_constants(surrogates, name)
         reach = Z90 * np.sqrt(covariance.diagonal())
     table = constants_at(expectation, np.array([scores, scores - reach, scores + reach])).T.tolist()
-    return [Constant(constant, *row) for constant, row in zip(expectation.constants, table, strict=True)]
+    return [
+        FittedConstant(constant, *row) for constant, row in zip(expectation.constants, table, strict=True)
+    ]
 
 
 def _fitted_constants(surrogates: Surrogates, name: str) -> tuple[Floats, Floats]:
-    task, expectation = surrogates.task(name), surrogates.spec.expectations[name]
+    request, expectation = surrogates.fit_request(name), surrogates.spec.expectations[name]
     rows = surrogates.measured(name)
-    used = task.fitted & np.isin(rows, surrogates.kept(name))
-    used &= task.observations.exact | (not task.observations.exact[used].any())
+    used = request.fitted & np.isin(rows, surrogates.kept(name))
+    used &= request.observations.exact | (not request.observations.exact[used].any())
     readings, points, count = (
-        task.observations[used],
+        request.observations[used],
         surrogates.points[rows[used]],
         len(expectation.constants),
     )
@@ -120,8 +122,8 @@ def _fitted_constants(surrogates: Surrogates, name: str) -> tuple[Floats, Floats
     if len(readings) <= count + 1:  # an exact fit would say nothing of the errors
         return scores, covariance
     left = np.nan_to_num(errors(scores[None])[0])
-    missed = suppose(Task(task.layout, replace(readings, y=left, low=left, high=left)))
+    missed = fit_candidate(FitRequest(request.layout, replace(readings, y=left, low=left, high=left)))
     # The fit has used up a reading for each constant, and the errors' mean is an error too.
     size = math.hypot(missed.scale.spread, missed.scale.centre) * (len(left) / (len(left) - count)) ** 0.5
-    root = inverse_cholesky(missed.covariance(missed.latent(~missed.slips))) / size
+    root = inverse_cholesky(missed.covariance(missed.latent(~missed.outliers))) / size
     return fit_constants(lambda scores: errors(scores) @ root.T, count)

@@ -16,7 +16,7 @@ import pandas as pd
 
 from nextrun.campaign import frames
 from nextrun.campaign.state import CampaignState, PathLike
-from nextrun.campaign.writing import Seen, commit, request_digest, seen_by_run
+from nextrun.campaign.transactions import Seen, commit, request_digest, seen_by_run
 from nextrun.editing import RunTable
 from nextrun.recording import ID_COLUMN, Receipt, RecordOptions, holds_unrecorded, reconcile
 from nextrun.runs import Runs, Status

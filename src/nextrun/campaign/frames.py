@@ -18,7 +18,7 @@ from nextrun.recording import ID_COLUMN, WARNING_COLUMN
 from nextrun.sheets import TableSource, blank_sheet, read_settings
 from nextrun.space.space import Fixed, Space
 from nextrun.spec import Spec
-from nextrun.spec.readings import SIGNS, as_reading
+from nextrun.spec.stored_reading import SIGNS, as_reading
 from nextrun.storage import Event, StoredRun, local_time
 from nextrun.wording import runs_named, text_of
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from nextrun.campaign.frames import plain_settings
 from nextrun.campaign.state import CampaignState
-from nextrun.campaign.writing import replayed
+from nextrun.campaign.transactions import replayed
 from nextrun.capacity import MAX_BATCH, check_capacity
 from nextrun.editing import RunTable
 from nextrun.errors import NextrunError

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from nextrun.cli.console import advise, say
 from nextrun.cli.options import FormatOption, OutOption, pairs
-from nextrun.cli.progress import Working
+from nextrun.cli.progress_bar import Working
 
 _IN_THE_TABLE = ("Best run", "Its settings", "Window")
 

@@ -17,7 +17,7 @@ from nextrun.cli.options import (
     open_campaign,
     sheet_or_pairs,
 )
-from nextrun.cli.progress import Working
+from nextrun.cli.progress_bar import Working
 from nextrun.errors import NextrunError
 
 if TYPE_CHECKING:

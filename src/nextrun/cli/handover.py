@@ -16,7 +16,7 @@ from nextrun.cli.options import (
     open_campaign,
     repeat_fix,
 )
-from nextrun.cli.progress import Working
+from nextrun.cli.progress_bar import Working
 
 
 def window(

@@ -8,7 +8,7 @@ from typer import Option
 
 from nextrun.cli.console import advise, next_step, say
 from nextrun.cli.options import CampaignFile, SheetOption
-from nextrun.cli.progress import Working
+from nextrun.cli.progress_bar import Working
 from nextrun.errors import NextrunError
 
 

@@ -19,7 +19,7 @@ from nextrun.cli.options import (
     repeat_fix,
     sheet_or_pairs,
 )
-from nextrun.cli.progress import Working
+from nextrun.cli.progress_bar import Working
 
 if TYPE_CHECKING:
     from nextrun.analysis import Summary

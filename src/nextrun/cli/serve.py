@@ -19,7 +19,7 @@ from nextrun.cli.options import (
     open_campaign,
     repeat_fix,
 )
-from nextrun.cli.progress import Working
+from nextrun.cli.progress_bar import Working
 
 if TYPE_CHECKING:
     from nextrun.runner import Progress

@@ -15,8 +15,8 @@ from nextrun.constraints.conditions import Compare, Condition, Indicator, Juncti
 from nextrun.constraints.functions import FUNCTIONS, PRECISE
 from nextrun.constraints.properties import Lookup, as_member
 from nextrun.constraints.sums import Call, Count, Sum, Term
-from nextrun.constraints.syntax import NO_OPERATOR, TOO_DEEP, Source, Token
-from nextrun.constraints.variables import Variable, scatter_name
+from nextrun.constraints.syntax import NO_OPERATOR, TOO_DEEP, SourceText, Token
+from nextrun.constraints.variables import Variable, sd_name
 from nextrun.errors import NextrunError, did_you_mean
 
 Built = TypeVar("Built")
@@ -34,7 +34,7 @@ class ExpressionBuilder:
     def __init__(self, text: str, variables: Sequence[Variable]) -> None:
         self._variables = variables
         self._columns = {variable.name: j for j, variable in enumerate(variables)}
-        self._source = Source(text, self._columns)
+        self._source = SourceText(text, self._columns)
         self._mistake = self._source.mistake
         self._depth = 0
         self._mentioned: set[int] = set()
@@ -215,14 +215,14 @@ class ExpressionBuilder:
             return []
         return [value for value in self._property(token) if isinstance(value, str)]
 
-    def _scatter(self, arguments: list[ast.expr]) -> Sum:
+    def _replicate_sd(self, arguments: list[ast.expr]) -> Sum:
         token = self._source.token(arguments[0])
         alone = len(arguments) == 1 and isinstance(arguments[0], ast.Name) and not token.property
         names = list(self._columns)
-        if alone and (j := _index(scatter_name(token.text), names)) is not None:
+        if alone and (j := _index(sd_name(token.text), names)) is not None:
             self._mentioned.add(j)
             return Sum(linear={j: Decimal(1)})
-        example = next((f", as in {scatter_name(n)}" for n in names if scatter_name(n) in self._columns), "")
+        example = next((f", as in {sd_name(n)}" for n in names if sd_name(n) in self._columns), "")
         message = f"In an outcome's formula, sd takes the name of one outcome that has replicates{example}."
         raise self._mistake(arguments[0], message)
 
@@ -245,7 +245,7 @@ class ExpressionBuilder:
                 function, f"'{token.text}' is not a function. There are {', '.join(FUNCTION_NAMES)}."
             )
         if name == "sd":
-            return self._scatter(arguments)
+            return self._replicate_sd(arguments)
         if not any(map(_is_condition, arguments)):
             self._source.check_commas(arguments)
         if name == "nonzero":

@@ -56,7 +56,7 @@ class Token(NamedTuple):
     property: str = ""  # what follows a name and a point, as in ligand.price
 
 
-class Source:
+class SourceText:
     def __init__(self, text: str, names: Container[str]) -> None:
         check_capacity(len(text), MAX_RULE_CHARACTERS, "characters", "Shorten it, or split it.")
         self.text, self.tokens = text, [_token(match, names) for match in _TOKEN.finditer(text)]

@@ -27,6 +27,6 @@ class Variable(Protocol):
     def properties(self) -> Properties: ...
 
 
-def scatter_name(outcome: str) -> str:
+def sd_name(outcome: str) -> str:
     """Of the variable that holds the standard deviation of an outcome's replicates."""
     return f"sd({outcome})"

@@ -27,7 +27,7 @@ from nextrun.sheets import (
 )
 from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.problems import Problem
-from nextrun.spec.readings import grade_meant, not_detected, split_sign
+from nextrun.spec.stored_reading import grade_meant, not_detected, split_sign
 
 FEW_LEVELS = 12
 ENOUGH_ROWS = 10  # in fewer, columns go together by chance

@@ -24,7 +24,7 @@ from nextrun.sheets.long_rows import place_of
 from nextrun.sheets.numerals import unmistakable
 from nextrun.sheets.problems import Problems
 from nextrun.spec.layout import SheetLayout
-from nextrun.spec.readings import split_sign
+from nextrun.spec.stored_reading import split_sign
 
 _MARKED = re.compile(r"the result is marked '(.*)'\.")
 

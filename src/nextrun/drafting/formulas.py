@@ -53,7 +53,7 @@ def sum_of(parts: Sequence[SheetColumn]) -> Relation:
 
 
 def _sum_or_ratio(column: SheetColumn, y: Floats, values: dict[SheetColumn, Floats]) -> Relation | None:
-    """The units vouch for these two, so a few rows may be mistyped."""
+    """The units support these two, so a few rows may be mistyped."""
     alike = [other for other in values if other.unit == column.unit]
     if 2 <= len(alike) <= len(y) / 2:
         weights = np.linalg.lstsq(np.column_stack([values[other] for other in alike]), y)[0]

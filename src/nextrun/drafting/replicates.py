@@ -47,13 +47,13 @@ def numbered_headers(columns: Sequence[SheetColumn]) -> Iterator[Replicates]:
             yield Replicates(stem or "result", tuple(c for c in columns if c in family.values()), marked)
 
 
-def find_replicates(columns: Sequence[SheetColumn], vouched: Collection[str] = ()) -> list[Replicates]:
-    """Numbered columns that say that they are replicates, agree as such, or have a `vouched` stem."""
+def find_replicates(columns: Sequence[SheetColumn], confirmed: Collection[str] = ()) -> list[Replicates]:
+    """Numbered columns that say that they are replicates, agree as such, or have a `confirmed` stem."""
     found = list(_repeated_analytes(columns))
     plain = [column for column in columns if not column.analyte]
     for family in (*numbered_headers(plain), *_repeated_headers(plain)):
         free = [c for c in columns if c.numeric and not any(c in group.columns for group in found)]
-        readings, said = family.readings, family.marked or family.stem in vouched
+        readings, said = family.readings, family.marked or family.stem in confirmed
         settings = (words_of(family.stem) | readings[0].banner) & (vocabulary.SET | vocabulary.SEQUENCES)
         measured = (
             readings[0].banner & vocabulary.RESULTS and not words_of(family.stem) & vocabulary.SEQUENCES

@@ -15,7 +15,7 @@ from nextrun.drafting.replicates import Replicates
 from nextrun.sheets import NOT_MEASURED, STATUS_WORDS, fold, header_key
 from nextrun.spec import reserved_names
 from nextrun.spec.layout import JOINER
-from nextrun.spec.readings import split_sign
+from nextrun.spec.stored_reading import split_sign
 
 Role = Literal["parameter", "maximize", "minimize", "result", "status", "extra"]
 ROLES: tuple[Role, ...] = get_args(Role)

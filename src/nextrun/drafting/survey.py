@@ -56,12 +56,12 @@ class Survey:
         self.unsure_rows = list(
             dict.fromkeys([*answers.rows, *(x for t in self.tables for x in t.unsure.values())])
         )
-        self._vouched = list(answers.replicates)
+        self._confirmed = list(answers.replicates)
         named = self._take_answers()
         self.curves = find_curves(self.columns, {c for c, role in named.items() if role not in OUTCOMES})
         points = {column: curve.name for curve in self.curves for column in curve.columns}
         rest = [column for column in self.columns if column not in points]
-        groups = (_agreeing(group, named) for group in find_replicates(rest, self._vouched))
+        groups = (_agreeing(group, named) for group in find_replicates(rest, self._confirmed))
         self.replicates = [group for group in groups if len(group.readings) > 1]
         settings = [c for c in rest if named.get(c, "parameter") == "parameter" and not c.analyte]
         for column in left_out_parts([c for c in settings if not bookkeeping(c)]):
@@ -118,7 +118,7 @@ class Survey:
         for header, role in (change for change in changes if change[0] in roles):
             following = fellows.get(header, ()) if role in OUTCOMES else ()
             roles |= {header: role} | {other: role for other in following if roles[other] in OUTCOMES}
-        pooled = [*self._vouched, *(group.stem for group in self.replicates)]
+        pooled = [*self._confirmed, *(group.stem for group in self.replicates)]
         return replace(self.answers, roles=list(roles.items()), replicates=pooled)
 
     def check(self, *, needs_goal: bool = True) -> None:
@@ -170,7 +170,7 @@ class Survey:
         if len({column.header for column in found}) == 1:
             return found
         if family := next((f for f in numbered_headers(self.columns) if matcher.match([f.stem])), None):
-            self._vouched.append(family.stem)
+            self._confirmed.append(family.stem)
             return list(family.readings)
         problem = "Several columns may be" if found else "There is no column"
         choices = quoted([column.header for column in found] or headers, most=100)

@@ -18,8 +18,8 @@ from nextrun.loader.molecules import has_rdkit, is_smiles, means_no_molecule
 from nextrun.sheets import header_key, meaning_of, quoted
 from nextrun.spec import reserved_names
 from nextrun.spec.curves import FEW_POINTS
-from nextrun.spec.readings import impossible, not_detected
 from nextrun.spec.scales import factor_text
+from nextrun.spec.stored_reading import impossible, not_detected
 
 _LIST_TRIED, _MOST_SHOWN = 6, 30  # values in a comment
 

@@ -12,8 +12,8 @@ from nextrun.editing.conversions import Conversion, scales_into
 from nextrun.errors import Fault, NextrunError, Remedy, Wording
 from nextrun.sheets import NOT_MEASURED, fold
 from nextrun.spec import Value
-from nextrun.spec.readings import as_reading, grade_meant, not_detected, side_and_number
 from nextrun.spec.scales import Scale, converted
+from nextrun.spec.stored_reading import as_reading, grade_meant, not_detected, side_and_number
 from nextrun.storage import StoredRun
 from nextrun.wording import text_of
 

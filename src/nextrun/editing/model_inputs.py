@@ -14,7 +14,7 @@ from nextrun.errors import Remedy, Wording
 from nextrun.readings import Readings
 from nextrun.sheets import NOT_MEASURED, fold, quoted, shown
 from nextrun.spec import Outcome
-from nextrun.spec.readings import mean_of, side_and_number
+from nextrun.spec.stored_reading import mean_of, side_and_number
 from nextrun.wording import text_of
 
 SIDE, NUMBER = range(2)

@@ -12,7 +12,7 @@ from nextrun.editing.column_history import ColumnHistory
 from nextrun.editing.column_matching import COLUMN_HISTORIES
 from nextrun.loader.normalize import in_full, plain, with_grades_numbered, without_units
 from nextrun.spec import Value
-from nextrun.spec.readings import lies_outside, mean_of, side_and_number
+from nextrun.spec.stored_reading import lies_outside, mean_of, side_and_number
 from nextrun.storage import StoredRun, Version
 
 FEWEST_READINGS = 8

@@ -32,9 +32,9 @@ from nextrun.errors import Fault, NextrunError, Remedy, Wording
 from nextrun.runs import Runs
 from nextrun.sheets import label_key, sample_key
 from nextrun.sheets.headers import unit_of
-from nextrun.space.conditions import where_applies
+from nextrun.space.conditional_parameters import where_applies
 from nextrun.spec import Spec, Value, reserved_names
-from nextrun.spec.readings import as_reading
+from nextrun.spec.stored_reading import as_reading
 from nextrun.storage import Change, Event, Snapshot, StoredRun, Version
 
 T = TypeVar("T")

@@ -1,7 +1,7 @@
 """What is handed over to production: a set-point, an operating window, and runs that confirm them."""
 
 from nextrun.handover.confirmation import corner_plan, repeat_plan
-from nextrun.handover.set_point import rate_text, scatter_notes
+from nextrun.handover.robustness import rate_text, robustness_notes
 from nextrun.handover.verdict import Verdict, verdicts
 from nextrun.handover.window import WINDOW_COLUMNS, Window, hoped_share
 
@@ -13,6 +13,6 @@ __all__ = [
     "hoped_share",
     "rate_text",
     "repeat_plan",
-    "scatter_notes",
+    "robustness_notes",
     "verdicts",
 ]

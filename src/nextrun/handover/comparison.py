@@ -72,8 +72,8 @@ class Comparison:
         outside = max(low - most, least - high)
         if self._scatter > max(float(np.ptp(self.single)), self._room) and not self._each_short:
             return "scattered"
-        if doubt := self._doubt():
-            return doubt
+        if finding := self._unusable_prediction():
+            return finding
         if self.outcome.goal is not None:
             worst = cost_of(self.outcome, self.interval).max()
             if outside > 0 and cost_of(self.outcome, self.measured.ends[0]).min() > worst:
@@ -86,7 +86,7 @@ class Comparison:
         slight = outside <= max(high - low, bool(self.outcome.values))
         return "remark" if slight and not spare < outside + (high - low) / 2 else "off"
 
-    def _doubt(self) -> Finding | None:
+    def _unusable_prediction(self) -> Finding | None:
         """Why the prediction means too little, if it does.
 
         An interval that is wider than the span of the earlier readings says nothing that they did not.

@@ -21,7 +21,7 @@ CHANCE_MISS = 0.01  # the chance, for each run at a corner, of a reading outside
 STEPS_INWARD = 40  # from a corner to the window's middle
 NOTABLE_MISS = 0.1  # the chance of a miss among all the runs, from which it is mentioned
 
-_NO_SAFE_CORNER = "Safe mode does not vouch for a run at any corner of the window. Make more runs."
+_NO_SAFE_CORNER = "No corner of the window is known to be safe. Make more runs."
 
 
 def repeat_plan(surrogates: Surrogates, point: Floats, what: str, n: int) -> Plan:
@@ -35,7 +35,7 @@ def repeat_plan(surrogates: Surrogates, point: Floats, what: str, n: int) -> Pla
     with one_blas_thread():
         if not safety_test(surrogates)(point)[0]:
             raise NextrunError(
-                f"Safe mode does not vouch for {what}. Confirm a run further inside the safety limits."
+                f"Safe mode cannot show {what} to be safe. Confirm a run further inside the safety limits."
             )
     if not _in_reach(_reach(surrogates, fixed_features), point)[0]:
         raise _too_far(what)
@@ -71,10 +71,12 @@ def corner_plan(window: Window, n: int) -> Plan:
                     first = box.frame.unit(chosen[0])
                     box = replace(box, faces=np.where(shared[box.frame.ranged], first, box.faces))
                 corners = box.at(places)
-                risks, vouched = Risk(surrogates)(corners), safe(corners)
-            if not (allowed := vouched & possible(corners)).any():
+                risks, certified = Risk(surrogates)(corners), safe(corners)
+            if not (allowed := certified & possible(corners)).any():
                 if not chosen:
-                    raise _too_far("the window's corners") if vouched.any() else NextrunError(_NO_SAFE_CORNER)
+                    raise (
+                        _too_far("the window's corners") if certified.any() else NextrunError(_NO_SAFE_CORNER)
+                    )
                 chosen.append(chosen[-1])
                 continue
             if not (unlike * allowed).any():  # each has had its turn

@@ -11,7 +11,7 @@ from nextrun import tuning
 from nextrun.acquisition import AcquisitionContext, swept_weights
 from nextrun.acquisition.compromise import expected_compromise
 from nextrun.acquisition.from_surrogates import context_of
-from nextrun.acquisition.scatter import tolerances
+from nextrun.acquisition.input_noise import tolerances
 from nextrun.arrays import Bools, Floats, Score
 from nextrun.handover.bad_runs import Breaches, Failures, only_failed
 from nextrun.handover.coverage import Coverage
@@ -163,11 +163,11 @@ def _expected(context: AcquisitionContext, loss: Loss, wanted_chance: float) -> 
         log_chance = context.log_feasible(forecast)
         if not context.objectives:
             return log_chance
-        doubt = np.maximum(math.log(wanted_chance) - log_chance, 0) / (1 - wanted_chance)
+        shortfall = np.maximum(math.log(wanted_chance) - log_chance, 0) / (1 - wanted_chance)
         pairs = zip(context.objectives, forecast.marginals, strict=False)
         costs = np.array(
             [objective.cost(marginal.quantile(sides)).max(axis=0) for objective, marginal in pairs]
         )
-        return np.asarray(-loss(costs) - 10 * doubt)
+        return np.asarray(-loss(costs) - 10 * shortfall)
 
     return score

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextrun.acquisition.scatter import tolerances
+from nextrun.acquisition.input_noise import tolerances
 from nextrun.arrays import Floats
 from nextrun.confirmation_record import SCORES, PlannedSetting, Prediction
 from nextrun.surrogates import Surrogates

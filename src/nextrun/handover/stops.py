@@ -36,8 +36,8 @@ def _stop(search: BoxSearch, box: Box, places: Floats, side: int, j: int) -> str
                 point = points[[found.argmin()]]
                 if requirement.name == BREACH:
                     return search.requirements.breaches.nearest_text(point)
-                doubt = requirement.limit and not _leads_to(requirement.limit, box, point, side, j)
-                causes.append(FEW_RUNS if doubt else requirement.name)
+                unsure = requirement.limit and not _leads_to(requirement.limit, box, point, side, j)
+                causes.append(FEW_RUNS if unsure else requirement.name)
         if causes:
             return next((cause for cause in causes if cause != FEW_RUNS), FEW_RUNS)
     return FEW_RUNS
@@ -46,7 +46,7 @@ def _stop(search: BoxSearch, box: Box, places: Floats, side: int, j: int) -> str
 def _leads_to(limit: Limit, box: Box, point: Floats, side: int, j: int) -> bool:
     """Whether parameter j is shown to move the outcome, and is expected to take it past the limit.
 
-    Otherwise it is only the model's doubt that stops the parameter.
+    Otherwise it is only the model's uncertainty that stops the parameter.
     """
     face = box.faces[side, j]
     inner, outer = np.linspace(box.faces[1 - side, j], face, 5), np.linspace(face, side, 9)

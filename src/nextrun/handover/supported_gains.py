@@ -13,7 +13,7 @@ def supported_gains(surrogates: Surrogates, goal: Outcome, fixed_features: Float
     """A test that fails settings which promise more than any feasible run, on thinner evidence.
 
     A model is checked by predicting each run from the others, so it has been tried only where it is no more
-    in doubt than it was then. The measure is the median doubt about the best runs, each left out.
+    in doubt than it was then. The measure is the median sd at the best runs, each left out.
     None where there is no model or no feasible run.
     """
     model, rows = surrogates.model(goal.name), surrogates.kept(goal.name)
@@ -26,16 +26,16 @@ def supported_gains(surrogates: Surrogates, goal: Outcome, fixed_features: Float
         values = model.scale.from_latent(mean)
         return surrogates.costs({o.name: values for o in surrogates.spec.objectives})[:, column], sd
 
-    # Under a context that no run had, the doubt is greater everywhere.
+    # Under a context that no run had, the sd is greater everywhere.
     costs, sd = forecast(
         np.where(np.isnan(fixed_features), surrogates.points[rows[feasible]], fixed_features)
     )
     left_out = np.sqrt((surrogate.leave_one_out()[1][feasible] ** 2 - surrogate.noise).clip(0))
     best = costs.argsort(kind="stable")[: tuning.BEST_RUNS]
-    most_doubt = np.median(np.maximum(left_out, sd)[best])
+    largest_sd = np.median(np.maximum(left_out, sd)[best])
 
     def test(points: Floats) -> Bools:
-        cost, doubt = forecast(points)
-        return np.asarray((cost >= costs[best[0]]) | (doubt <= most_doubt))
+        cost, cost_sd = forecast(points)
+        return np.asarray((cost >= costs[best[0]]) | (cost_sd <= largest_sd))
 
     return test

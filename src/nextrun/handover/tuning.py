@@ -13,7 +13,7 @@ WIDEST_HOLE = 0.07  # of a range, in the safe set
 MOST_RANGES = 30
 
 # The set-point
-BEST_RUNS = 5  # that say how much doubt a forecast of a gain may have
+BEST_RUNS = 5  # that say how large an sd a forecast of a gain may have
 ROOMS = (0.025, 0.006)  # of each range, on both sides of it: what is wanted, and what will do
 READING_SIGMAS = 2.0  # of a reading, between the expected value and each limit, all over that room
 DEAREST_STEP_BACK = 1.0  # in standard deviations of a goal's readings
@@ -29,7 +29,7 @@ OPTIMISM = 0.3  # in σ: how far beyond the expected limits the hoped-for box li
 HOPED_SIGMAS = 0.5  # what is left of SIGMAS once more runs would hardly help
 HOPED_SUCCESS = 0.6
 SURROUNDINGS = 0.03  # of its width, on each side
-REFERENCES, DOUBT_SIGMAS = 128, 2.2
-SPAN_WORTH = 1.0  # of extending the runs' span by the box's whole width, beside removing all doubt
-VOUCHING_REACH = 0.15  # of a range: about how far around itself a run extends the safe set
+REFERENCES, UNDECIDED_SIGMAS = 128, 2.2
+SPAN_WORTH = 1.0  # of extending the runs' span by the box's whole width, beside removing all uncertainty
+SAFE_SET_REACH = 0.15  # of a range: about how far around itself a run extends the safe set
 NEARLY_ALL = 0.9  # of the width that the models expect: no more runs are needed

@@ -18,7 +18,7 @@ from nextrun.readings import Readings
 from nextrun.records import Records, margin
 from nextrun.runs import Confirmation
 from nextrun.spec import Outcome
-from nextrun.spec.readings import SIGNS
+from nextrun.spec.stored_reading import SIGNS
 from nextrun.wording import MEASURED_DIGITS, counted, listed, number, runs_named, setting_text, with_unit
 
 State = Literal["pending", "confirmed", "not confirmed", "inconclusive"]
@@ -149,8 +149,8 @@ class Verdict:
             return "pending", [Reason(f"waiting for the results of {self._named(self.runs.pending)}")]
         if short := self._found("short"):
             return "not confirmed", short
-        doubts = [*self._gaps(), *self._found("unproven", "unreliable", "wide", "scattered", "off")]
-        return ("inconclusive", doubts) if doubts else ("confirmed", [])
+        reasons = [*self._gaps(), *self._found("unproven", "unreliable", "wide", "scattered", "off")]
+        return ("inconclusive", reasons) if reasons else ("confirmed", [])
 
     def _faults(self, among: Bools) -> Iterator[Reason]:
         failed = self.runs.failed | (self.runs.status == "cancelled") & self.confirmation.once_failed

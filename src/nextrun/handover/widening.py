@@ -33,7 +33,7 @@ class Widening:
     limits: list[Limit]
     references: Floats
     weights: Floats
-    unreached: Floats  # features of the box's points that safe mode does not vouch for yet
+    unreached: Floats  # features of the box's points that safe mode does not certify yet
     wanted: Floats  # how much each of those is still worth a visit
     box: Box
     covered: Floats  # the faces of the part of the box that lies within the span of the runs
@@ -41,7 +41,7 @@ class Widening:
     def score(self, points: Floats) -> Floats:
         x, gain = self.context.features(points), np.full(len(points), 1e-300)
         gain += self._nearness(x) @ self.wanted
-        gain += tuning.SPAN_WORTH * self._all_doubt * self._extension(points)
+        gain += tuning.SPAN_WORTH * self._total_uncertainty * self._extension(points)
         for limit, worth in zip(self.limits, self._worth, strict=True):
             surrogate = limit.surrogate
             gain += (
@@ -71,11 +71,11 @@ class Widening:
         return np.asarray(beyond.sum(axis=1) * self._at_its_levels(points))
 
     @cached_property
-    def _all_doubt(self) -> float:
-        return float(sum(self.weights @ _doubt(limit, self._x) for limit in self.limits))
+    def _total_uncertainty(self) -> float:
+        return float(sum(self.weights @ _uncertainty(limit, self._x) for limit in self.limits))
 
     def _nearness(self, x: Floats) -> Floats:
-        reach = tuning.VOUCHING_REACH**2 * x.shape[1]
+        reach = tuning.SAFE_SET_REACH**2 * x.shape[1]
         return np.asarray((1 + squared_distances(x, self.unreached) / reach) ** -2)
 
     @cached_property
@@ -86,7 +86,7 @@ class Widening:
     def _worth(self) -> list[Floats]:
         """For each limit, what a unit of variance is worth at each reference."""
         return [
-            self.weights * _doubt(limit, self._x) / limit.surrogate.predict(self._x)[1] ** 2
+            self.weights * _uncertainty(limit, self._x) / limit.surrogate.predict(self._x)[1] ** 2
             for limit in self.limits
         ]
 
@@ -107,10 +107,10 @@ def widening(surrogates: Surrogates, context: AcquisitionContext, fixed_features
     limits = [limit.fantasize(blind) if len(blind) else limit for limit in limits]
     x = context.features(points)
     rows, weights = _weighted_sample(
-        np.sum([_doubt(limit, x) for limit in limits], axis=0), tuning.REFERENCES
+        np.sum([_uncertainty(limit, x) for limit in limits], axis=0), tuning.REFERENCES
     )
     unreached = x[~safety_test(surrogates)(points)]
-    wanted = 1 - np.max([_doubt(limit, unreached) for limit in limits], axis=0)
+    wanted = 1 - np.max([_uncertainty(limit, unreached) for limit in limits], axis=0)
     covered = Requirements(surrogates, fixed_features).outer(box.frame).clip(*box.faces)
     return Widening(context, limits, points[rows], weights, unreached, wanted, box, covered)
 
@@ -135,7 +135,7 @@ def _weighted_sample(sizes: Floats, count: int) -> tuple[Ints, Floats]:
     return rows, times * running[-1] / (count * sizes[rows])
 
 
-def _doubt(limit: Limit, x: Floats) -> Floats:
+def _uncertainty(limit: Limit, x: Floats) -> Floats:
     """The tail is long, so that the least sure places still stand out once all are sure."""
-    sigmas = limit.room(x).min(axis=0).clip(-1e6, 1e6) / tuning.DOUBT_SIGMAS
+    sigmas = limit.room(x).min(axis=0).clip(-1e6, 1e6) / tuning.UNDECIDED_SIGMAS
     return np.asarray((1 + sigmas**2 / 8) ** -4)

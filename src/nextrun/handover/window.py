@@ -8,14 +8,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from nextrun.acquisition.scatter import tolerances
+from nextrun.acquisition.input_noise import tolerances
 from nextrun.arrays import Bools, Floats
 from nextrun.handover import tuning
 from nextrun.handover.bad_runs import odd_breaches
 from nextrun.handover.box_search import BoxSearch, box_around, widest_box
 from nextrun.handover.boxes import Box, Frame
 from nextrun.handover.requirements import BREACH, FEW_RUNS, Requirements
-from nextrun.handover.set_point import rate_text, scatter_rate
+from nextrun.handover.robustness import out_of_spec_rate, rate_text
 from nextrun.handover.stops import OWN_RANGE, stops
 from nextrun.models import one_blas_thread
 from nextrun.surrogates import Surrogates
@@ -25,7 +25,7 @@ WINDOW_COLUMNS = ["parameter", "low", "set_point", "high"]
 MOST_CORNERS = 1024
 TOLERANCES = 3  # that a range should reach on each side of the set-point
 OVERSHOOT = 0.01  # of a range: a fixed value this near to the runs counts as reached
-NOT_YET = "No window can be vouched for yet"
+NOT_YET = "No window is known to hold yet"
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ class Window:
             notes.append(f"The mixture keeps its total: {listed(balancing)} {verb} up the rest.")
         if (sizes := tolerances(self.surrogates.spec)).any():
             if with_rate:
-                rate = rate_text(scatter_rate(self.surrogates, self.set_point))
+                rate = rate_text(out_of_spec_rate(self.surrogates, self.set_point))
                 notes.append(f"At the set-point, under its scatter, {rate} is expected out of specification.")
             room = np.abs(self.ends - self.set_point).min(axis=0)
             if (tight := self.box.frame.ranged & (room < TOLERANCES * sizes)).any():
@@ -167,8 +167,8 @@ def window_around(surrogates: Surrogates, fixed_features: Floats, point: Floats,
         return Window(surrogates, reason=reason)
     requirements, axes = Requirements(surrogates, fixed_features), surrogates.space.axes
     with one_blas_thread():
-        if doubt := no_room(requirements, point, name):
-            return Window(surrogates, reason=f"{NOT_YET}: {doubt}. {_more_runs(surrogates, ' near it')}")
+        if why := no_room(requirements, point, name):
+            return Window(surrogates, reason=f"{NOT_YET}: {why}. {_more_runs(surrogates, ' near it')}")
         scattered = point + 2 * TOLERANCES * np.array([[-1], [1]]) * tolerances(surrogates.spec)
         room = np.abs(axes.to_unit(scattered.clip(axes.low, axes.high)) - axes.to_unit(point))
         box = box_around(requirements, point, np.maximum(room, tuning.ROOMS[0]))

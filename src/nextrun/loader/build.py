@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from nextrun.capacity import MAX_PARAMETERS, check_capacity
 from nextrun.errors import NextrunError
 from nextrun.loader.candidates import read_candidates
-from nextrun.loader.checks import check_campaign, check_outcome, check_parameter
+from nextrun.loader.contradictions import check_campaign, check_outcome, check_parameter
 from nextrun.loader.curves import Curves, check_long_curves
 from nextrun.loader.expressions import check_reachable, check_rules, with_expressions
 from nextrun.loader.faults import Faults

@@ -10,7 +10,7 @@ from nextrun.arrays import Bools, Floats
 from nextrun.errors import NextrunError
 from nextrun.loader.head_starts import read_candidate_settings
 from nextrun.sheets import TableSource
-from nextrun.space.conditions import NO_LEVEL, where_applies
+from nextrun.space.conditional_parameters import NO_LEVEL, where_applies
 from nextrun.spec import Parameter, Spec
 
 

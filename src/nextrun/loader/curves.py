@@ -11,7 +11,7 @@ import numpy as np
 from nextrun.arrays import Floats
 from nextrun.capacity import MAX_CURVE_POINTS, check_capacity
 from nextrun.errors import NextrunError, Wording
-from nextrun.loader.checks import Findings, check_outcome
+from nextrun.loader.contradictions import Findings, check_outcome
 from nextrun.loader.faults import Faults
 from nextrun.loader.keys import validate
 from nextrun.loader.libraries import TABLE_SUFFIXES

@@ -35,7 +35,7 @@ def with_expressions(spec: Spec, texts: tuple[str, ...], faults: Faults) -> Spec
     formulas, derived = _formulas(spec, faults)
     conditions = _conditions(spec, faults)
     spec = replace(spec, rules=tuple(rules), formulas=formulas, derived=derived, conditions=conditions)
-    _check_scatters(spec, faults)
+    _check_replicate_sds(spec, faults)
     return spec
 
 
@@ -158,7 +158,7 @@ def _formula(text: str, variables: Sequence[Variable], spec: Spec) -> Formula:
         return Formula(text, variables)
     except NextrunError as error:
         said, _, place = str(error).partition("\n")
-        for scatter in spec.scatters:
+        for scatter in spec.replicate_sds:
             for header in spec.outcome(scatter.of).replicates:
                 if said.startswith(f"'{header}' is not a parameter"):
                     raise NextrunError(
@@ -168,9 +168,9 @@ def _formula(text: str, variables: Sequence[Variable], spec: Spec) -> Formula:
         raise
 
 
-def _check_scatters(spec: Spec, faults: Faults) -> None:
+def _check_replicate_sds(spec: Spec, faults: Faults) -> None:
     for outcome in spec.safety_limits:
-        if named := [each for each in spec.scatters if each.name in spec.names_behind(outcome.name)]:
+        if named := [each for each in spec.replicate_sds if each.name in spec.names_behind(outcome.name)]:
             faults.add(
                 f"outcomes.{outcome.name}.safety",
                 f"A few replicates show {named[0].name} too roughly to keep runs safe by it. Make this a "

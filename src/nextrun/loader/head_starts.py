@@ -131,7 +131,7 @@ def _check(spec: Spec) -> Findings:
         remedy = "Join the two into one parameter, with a level for each combination."
         yield f"parameters.{name}.final", f"'{scales[0]}' already tells cheap runs from final ones. {remedy}"
     if scales and spec.safety_limits:
-        reason = "A cheap run cannot vouch that a final one is safe."
+        reason = "A cheap run cannot show that a final one is safe."
         remedy = "Give the cheap runs a campaign of their own, and " + Wording(
             "name it under [related].", "learn from it as a head start."
         )
@@ -233,7 +233,7 @@ def _check_expectation(outcome: Outcome, spec: Spec) -> Findings:
     if spec.bears_on_safety(outcome.name):
         yield (
             "expect",
-            "Only readings can vouch for safety, and a safety limit rests on this outcome. Remove it.",
+            "Only readings can show what is safe, and a safety limit rests on this outcome. Remove it.",
         )
     if outcome.worded:
         yield "expect", "It gives numbers, and this outcome's values are words. Remove it."

@@ -10,8 +10,8 @@ import numpy as np
 
 from nextrun.errors import Fault, NextrunError
 from nextrun.sheets import is_unit, quoted, split_header
-from nextrun.spec.readings import grade_meant
 from nextrun.spec.scales import ratio_in
+from nextrun.spec.stored_reading import grade_meant
 
 DEEPEST = 6
 _LARGEST = 10**300

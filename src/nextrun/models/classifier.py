@@ -8,15 +8,15 @@ from scipy.special import log_expit, log_ndtr, logit
 
 from nextrun import tuning
 from nextrun.arrays import Bools, Floats, Ints
+from nextrun.models.candidate_model import FitRequest
+from nextrun.models.expectation_propagation import expectation_propagation
 from nextrun.models.gp import GaussianProcess, exact_posterior
-from nextrun.models.hypotheses import Task
 from nextrun.models.kernels import Kernel
 from nextrun.models.likelihoods import Gaussian
 from nextrun.models.linalg import add_to_diagonal
 from nextrun.models.means import ZeroMean
 from nextrun.models.observations import Observations
-from nextrun.models.propagation import propagate
-from nextrun.models.selection import likeliest
+from nextrun.models.selection import select_model
 from nextrun.models.settings_kernel import Layout
 
 LogProbability = Callable[[Floats], Floats]
@@ -31,7 +31,7 @@ def gp_classifier(layout: Layout, x: Floats, succeeded: Bools) -> LogProbability
     # By how much thinning has lowered the odds of success.
     bias = logit((succeeded.sum() + 1) / (len(x) + 2)) - logit((succeeded[some].sum() + 1) / (len(some) + 2))
     x, succeeded = x[some], succeeded[some]
-    fitted = likeliest(Task(layout, Observations.plain(x, 1.0 * succeeded)))[0]
+    fitted = select_model(FitRequest(layout, Observations.plain(x, 1.0 * succeeded)))[0]
     noise = fitted.fit.likelihood.noise + tuning.FAILURE_LUCK
     posterior = probit_posterior(replace(fitted.kernel, constant=max(noise, 1.0)), x, succeeded, noise)
 
@@ -57,7 +57,7 @@ def _thinned(rows: Ints, most: int) -> Ints:
 def probit_posterior(kernel: Kernel, x: Floats, positive: Bools, noise: float) -> GaussianProcess:
     """Given only the sign of each noisy reading."""
     low, high = np.where(positive, 0, -np.inf), np.where(positive, np.inf, 0)
-    y, variance = propagate(np.zeros(len(x)), add_to_diagonal(kernel(x, x), noise), low, high)
+    y, variance = expectation_propagation(np.zeros(len(x)), add_to_diagonal(kernel(x, x), noise), low, high)
     return exact_posterior(
         Observations.plain(x, y, np.sqrt(noise + variance)), kernel, ZeroMean(), Gaussian()
     )

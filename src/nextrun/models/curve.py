@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
+from nextrun.models.candidate_model import FitRequest
 from nextrun.models.curve_factors import Component, Factors, factored
 from nextrun.models.curve_scales import place_scales
-from nextrun.models.hypotheses import Task
 from nextrun.models.linalg import squares
 from nextrun.models.modelling import model_outcome
 from nextrun.models.outcome import OutcomeModel
@@ -249,7 +249,7 @@ class CurveModel:
 
 
 def model_curve(
-    task: Task,
+    request: FitRequest,
     at: Floats,
     values: Floats,
     sides: Ints,
@@ -258,12 +258,12 @@ def model_curve(
 ) -> CurveModel:
     """`values`, their `sides` and their stated noise are runs × places. No row or column is empty.
 
-    The task's observations say where and when each run was made. `alone` has, by column, the model of some
+    The request's observations say where and when each run was made. `alone` has, by column, the model of some
     places on their own. These say which readings are outliers, whether time matters, and how to warp.
     """
     read = ~np.isnan(values)
     kept = _kept(read, alone)
-    scales = place_scales(at, np.where(kept, values, np.nan), task.log, alone)
+    scales = place_scales(at, np.where(kept, values, np.nan), request.log, alone)
     latent = np.column_stack(
         [scale.to_latent(column) for scale, column in zip(scales, values.T, strict=True)]
     )
@@ -282,9 +282,11 @@ def model_curve(
         y, rows = component.scores, component.rows
         sd = np.sqrt(component.gap_variance + stated[rows] @ component.weights**2)
         learnt = np.full(len(y), float(noise_sd is None))
-        observations = replace(task.observations[rows], y=y, low=y, high=y, known_sd=sd, learnt_share=learnt)
-        models.append(model_outcome(Task(task.layout, observations, effects=effects)))
-    return CurveModel(task.observations.x, latent, kept, scales, factors, models, alone)
+        observations = replace(
+            request.observations[rows], y=y, low=y, high=y, known_sd=sd, learnt_share=learnt
+        )
+        models.append(model_outcome(FitRequest(request.layout, observations, detect_effects=effects)))
+    return CurveModel(request.observations.x, latent, kept, scales, factors, models, alone)
 
 
 def _kept(read: Bools, alone: dict[int, OutcomeModel]) -> Bools:

@@ -7,11 +7,11 @@ from scipy.special import expit
 
 from nextrun import tuning
 from nextrun.arrays import Floats
-from nextrun.models.effects import Effect, Step
+from nextrun.models.candidate_model import CandidateModel
 from nextrun.models.gp import exact_posterior
-from nextrun.models.hypotheses import Hypothesis
 from nextrun.models.linalg import squares
 from nextrun.models.prior import inflation
+from nextrun.models.random_effects import Effect, Shift
 from nextrun.models.surrogate import Surrogate
 
 
@@ -34,14 +34,14 @@ class DriftForecast:
         return float(expit(self.log_odds))
 
 
-def drift_forecast(drifting: Hypothesis, log_odds: float, steady: Surrogate, ahead: int) -> DriftForecast:
+def drift_forecast(drifting: CandidateModel, log_odds: float, steady: Surrogate, ahead: int) -> DriftForecast:
     """For the time when `ahead` more runs have been made."""
-    found, readings = drifting.fit, drifting.scale.observed(drifting.task.observations)
+    found, readings = drifting.fit, drifting.scale.observed(drifting.request.observations)
     later = min(ahead / len(readings), 1)  # a posterior is of the time when the age is 0
     readings = replace(readings, age=readings.age + later)
     basis = readings[np.argsort(readings.age, kind="stable")[: tuning.DRIFT_RUNS]]
     aged: dict[Effect, float] = {
-        Step(e.age + later) if isinstance(e, Step) else e: found.hyperparameters[e.name]
+        Shift(e.age + later) if isinstance(e, Shift) else e: found.hyperparameters[e.name]
         for e in drifting.effects
     }
     kernels = {e: e.covariance(drifting.kernel).at({e.name: value}) for e, value in aged.items()}

@@ -31,7 +31,7 @@ class Normal(NamedTuple):
 Hyperprior = Mapping[str, Normal]
 
 
-class Part:
+class Parameterized:
     """A kernel, a mean or a likelihood."""
 
     def at(self, values: Values) -> Self:

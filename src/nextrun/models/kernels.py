@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from nextrun.arrays import Floats
-from nextrun.models.hyperparameters import Part, Pullback, Values, summed
+from nextrun.models.hyperparameters import Parameterized, Pullback, Values, summed
 
 
-class Kernel(Part, ABC):
+class Kernel(Parameterized, ABC):
     """`embed` does the work that depends on one set of points alone, so that it can be kept."""
 
     def __call__(self, a: Floats, b: Floats) -> Floats:

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from nextrun.arrays import Floats
-from nextrun.models.effects import Effect
-from nextrun.models.hyperparameters import Part, Pullback, Values, summed
+from nextrun.models.hyperparameters import Parameterized, Pullback, Values, summed
 from nextrun.models.kernels import Kernel
 from nextrun.models.linalg import add_to_diagonal
 from nextrun.models.observations import Observations
+from nextrun.models.random_effects import Effect
 from nextrun.models.scaling import Warp
 
 SMALLEST_NOISE = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
-class Gaussian(Part):
+class Gaussian(Parameterized):
     """After an optional warp, each reading is the true value plus normal errors, its own and shared."""
 
     noise: float = 0.0  # the learnt variance
@@ -39,7 +39,7 @@ class Gaussian(Part):
 
     def new_reading(self, observations: Observations) -> float:
         """The variance of a reading that is yet to be made, in the usual way."""
-        # A stand-in for an interval has a doubt of its own, which is no part of the noise.
+        # A stand-in for an interval has a variance of its own, which is no part of the noise.
         own = self.variances(observations) - ~observations.exact * observations.known_sd**2
         usual = float(np.sort(own)[len(own) // 2])
         one = observations.inputs[:1] if self.effects else observations.x

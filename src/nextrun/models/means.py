@@ -5,10 +5,10 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from nextrun.arrays import Floats
-from nextrun.models.hyperparameters import Part, Pullback
+from nextrun.models.hyperparameters import Parameterized, Pullback
 
 
-class Mean(Part, ABC):
+class Mean(Parameterized, ABC):
     @abstractmethod
     def __call__(self, x: Floats) -> Floats: ...
 

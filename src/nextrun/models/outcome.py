@@ -12,7 +12,7 @@ from nextrun.models.scaling import Scale
 from nextrun.models.settings_kernel import Smoothness
 from nextrun.models.surrogate import Surrogate
 from nextrun.models.time_effects import TimeEffect
-from nextrun.models.transfer.head_start import HeadStart
+from nextrun.models.transfer.informed_prior import HeadStart
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """Outliers: readings that a mistake explains far better than the other runs do.
 
 A model bends toward a wrong reading and calls the rest noise. So suspects are picked generously, and then
-judged by a model that was fitted without them, the *witness*.
+judged by a model that was fitted without them, the held-out fit.
 """
 
 import math
@@ -11,7 +11,7 @@ import numpy as np
 
 from nextrun import tuning
 from nextrun.arrays import Bools, Floats, Ints
-from nextrun.models.hypotheses import Hypothesis, suppose
+from nextrun.models.candidate_model import CandidateModel, fit_candidate
 from nextrun.models.identification import Share, share_of
 from nextrun.models.linalg import inverse_cholesky, squared_distances
 from nextrun.models.prior import inflation
@@ -31,70 +31,76 @@ class Outlier(NamedTuple):
     placeholder: bool
 
 
-def with_other_slips(current: Hypothesis, residuals: Residuals, cleared: Bools) -> Hypothesis | None:
+def with_other_outliers(
+    current: CandidateModel, residuals: Residuals, cleared: Bools
+) -> CandidateModel | None:
     """A rival with other readings left out, or None. Readings that stand apart can hide each other."""
-    task = current.task
-    if rival := judged(current, stand_apart(task.observations.y, ~current.slips) & ~cleared):
+    request = current.request
+    if rival := judged(current, stand_apart(request.observations.y, ~current.outliers) & ~cleared):
         return rival
     surprising = np.zeros_like(cleared)
-    surprising[np.flatnonzero(task.fitted & ~current.slips)[_surprising(current, residuals)]] = True
+    surprising[np.flatnonzero(request.fitted & ~current.outliers)[_surprising(current, residuals)]] = True
     return judged(current, surprising & ~cleared)
 
 
-def judged(current: Hypothesis, new: Bools) -> Hypothesis | None:
-    """The fit without the contradicted ones among its slips and `new`, or None if those are its slips."""
-    task = current.task
-    suspects = current.slips | (new & task.observations.exact)
-    if (suspects == current.slips).all() or suspects.sum() > _most(len(suspects)):
+def judged(current: CandidateModel, new: Bools) -> CandidateModel | None:
+    """The fit without those of its outliers and `new` that are contradicted. None if nothing changes."""
+    request = current.request
+    suspects = current.outliers | (new & request.observations.exact)
+    if (suspects == current.outliers).all() or suspects.sum() > _most(len(suspects)):
         return None
-    witness = suppose(task, suspects, current.effects)
-    slips = contradicted(witness)
-    if (slips == current.slips).all():
+    held_out = fit_candidate(request, suspects, current.effects)
+    outliers = contradicted(held_out)
+    if (outliers == current.outliers).all():
         return None
-    return witness if (slips == suspects).all() else suppose(task, slips, current.effects)
+    return held_out if (outliers == suspects).all() else fit_candidate(request, outliers, current.effects)
 
 
-def wild(hypothesis: Hypothesis) -> Bools:
+def wild(candidate: CandidateModel) -> Bools:
     """Readings so far beyond all others that they are worth a question, whatever a model makes of them."""
-    y = hypothesis.task.observations.y
+    y = candidate.request.observations.y
     return stand_apart(
-        hypothesis.scale.to_latent(y) if hypothesis.task.log else y, np.isfinite(y), tuning.WILD_GAP
+        candidate.scale.to_latent(y) if candidate.request.log else y, np.isfinite(y), tuning.WILD_GAP
     )
 
 
-def log_chance_of_slips(hypothesis: Hypothesis) -> float:
+def log_chance_of_outliers(candidate: CandidateModel) -> float:
     """That the readings which it leaves out are mistakes, and read as they do."""
-    if not (counted := hypothesis.task.fitted[hypothesis.slips]).any():
+    if not (counted := candidate.request.fitted[candidate.outliers]).any():
         return 0.0
-    y = hypothesis.task.observations.y[hypothesis.slips][counted]
+    y = candidate.request.observations.y[candidate.outliers][counted]
     first = np.unique(y, return_index=True)[1]  # a placeholder surprises only once
-    densities = _log_density_of_mistakes(hypothesis, *expected_readings(hypothesis))[counted]
-    return float(densities[first].sum()) - tuning.SLIP_COST * len(y)
+    densities = _log_density_of_mistakes(candidate, *expected_readings(candidate))[counted]
+    return float(densities[first].sum()) - tuning.OUTLIER_COST * len(y)
 
 
-def contradicted(witness: Hypothesis) -> Bools:
+def contradicted(held_out: CandidateModel) -> Bools:
     """Which of the readings that it leaves out are probably mistakes, with no run nearby to bear them out."""
-    y, slips = witness.task.observations.y, witness.slips
-    mean, sd = expected_readings(witness)
-    odds = _log_density_of_mistakes(witness, mean, sd) - _log_density(witness, y[slips], mean, sd)
-    large = np.abs(y[slips] - witness.scale.from_latent(mean)) > tuning.SLIP_SHARE * np.ptp(y[~slips])
-    found = slips.copy()
-    found[slips] = (large & (odds > tuning.SLIP_COST)) | wild(witness)[slips]
-    for index, share in zip(np.flatnonzero(found), _shares(witness, mean, found), strict=True):
-        found[index] = not share.refuted
-    return found | (slips & placeholders(y, slips))
-
-
-def outliers_of(hypothesis: Hypothesis) -> list[Outlier]:
-    """The latest reading is never established: the process itself may just have changed."""
-    if not (slips := hypothesis.slips).any():
-        return []
-    observations, (means, sds) = hypothesis.task.observations, expected_readings(hypothesis)
-    followed, stand_ins = (
-        observations.age >= observations.age[~slips].min(),
-        placeholders(observations.y, slips),
+    y, outliers = held_out.request.observations.y, held_out.outliers
+    mean, sd = expected_readings(held_out)
+    odds = _log_density_of_mistakes(held_out, mean, sd) - _log_density(held_out, y[outliers], mean, sd)
+    large = np.abs(y[outliers] - held_out.scale.from_latent(mean)) > tuning.OUTLIER_SHARE * np.ptp(
+        y[~outliers]
     )
-    rows = zip(np.flatnonzero(slips).tolist(), means, sds, _shares(hypothesis, means, slips), strict=True)
+    found = outliers.copy()
+    found[outliers] = (large & (odds > tuning.OUTLIER_COST)) | wild(held_out)[outliers]
+    for index, share in zip(np.flatnonzero(found), _shares(held_out, mean, found), strict=True):
+        found[index] = not share.refuted
+    return found | (outliers & placeholders(y, outliers))
+
+
+def outliers_of(candidate: CandidateModel) -> list[Outlier]:
+    """The latest reading is never established: the process itself may just have changed."""
+    if not (outliers := candidate.outliers).any():
+        return []
+    observations, (means, sds) = candidate.request.observations, expected_readings(candidate)
+    followed, stand_ins = (
+        observations.age >= observations.age[~outliers].min(),
+        placeholders(observations.y, outliers),
+    )
+    rows = zip(
+        np.flatnonzero(outliers).tolist(), means, sds, _shares(candidate, means, outliers), strict=True
+    )
     return [
         Outlier(
             i,
@@ -128,41 +134,44 @@ def stand_apart(y: Floats, among: Bools, gaps: float = 1.0) -> Bools:
     return apart
 
 
-def expected_readings(hypothesis: Hypothesis) -> tuple[Floats, Floats]:
-    """The latent mean and standard deviation of what each slip would have read."""
-    fit, slips = hypothesis.fit, hypothesis.slips
-    kept, aside = hypothesis.latent(hypothesis.task.fitted & ~slips), hypothesis.latent(slips)
-    root = inverse_cholesky(hypothesis.covariance(kept))
+def expected_readings(candidate: CandidateModel) -> tuple[Floats, Floats]:
+    """The latent mean and standard deviation of what each outlier would have read."""
+    fit, outliers = candidate.fit, candidate.outliers
+    kept, aside = candidate.latent(candidate.request.fitted & ~outliers), candidate.latent(outliers)
+    root = inverse_cholesky(candidate.covariance(kept))
     explained = (fit.kernel(aside.x, kept.x) + fit.likelihood.shared(aside, kept)) @ root.T
     variance = fit.kernel.variance(fit.kernel.embed(aside.x)) + fit.likelihood.total_variances(aside)
-    mean = fit.mean(aside.x) + explained @ (root @ hypothesis.residuals(kept))
+    mean = fit.mean(aside.x) + explained @ (root @ candidate.residuals(kept))
     return mean, inflation(len(kept)) * np.sqrt(np.maximum(variance - np.vecdot(explained, explained), 1e-14))
 
 
 def _most(count: int) -> int:
     """How many of so many readings may be left out. The rest of a few would agree by chance."""
-    return int(tuning.MOST_SLIPS * (count - tuning.FEWEST_TROUBLED)) + 1
+    return int(tuning.MOST_OUTLIERS * (count - tuning.FEWEST_FOR_SELECTION)) + 1
 
 
-def _log_density(witness: Hypothesis, y: Floats, mean: Floats, sd: Floats) -> Floats:
+def _log_density(held_out: CandidateModel, y: Floats, mean: Floats, sd: Floats) -> Floats:
     """Of true readings, in the outcome's units. Real processes surprise more often than a normal allows,
     and more so with few runs to go by, or among distinct choices.
     """
-    experience = 0 if witness.task.layout.listed else np.count_nonzero(~witness.slips)
+    experience = 0 if held_out.request.layout.listed else np.count_nonzero(~held_out.outliers)
     freedom = float(np.clip(experience / tuning.READINGS_PER_FREEDOM, *tuning.FREEDOM))
-    z = (witness.scale.to_latent(y) - mean) / sd
+    z = (held_out.scale.to_latent(y) - mean) / sd
     constant = math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2) - math.log(freedom * math.pi) / 2
     return np.asarray(
-        constant - (freedom + 1) / 2 * np.log1p(z**2 / freedom) + np.log(witness.scale.slope(y) / sd)
+        constant - (freedom + 1) / 2 * np.log1p(z**2 / freedom) + np.log(held_out.scale.slope(y) / sd)
     )
 
 
-def _log_density_of_mistakes(witness: Hypothesis, mean: Floats, sd: Floats) -> Floats:
+def _log_density_of_mistakes(held_out: CandidateModel, mean: Floats, sd: Floats) -> Floats:
     """A mistake is any number at all or, beyond the other readings, as likely the right one mistyped."""
-    y, others = witness.task.observations.y[witness.slips], witness.task.observations.y[~witness.slips]
-    width = float(np.ptp(others)) / 2 or witness.scale.spread
+    y, others = (
+        held_out.request.observations.y[held_out.outliers],
+        held_out.request.observations.y[~held_out.outliers],
+    )
+    width = float(np.ptp(others)) / 2 or held_out.scale.spread
     anything = -math.log(math.pi * width) - 2 * np.log(np.hypot(1, (y - np.median(others)) / width))
-    meant = _log_density(witness, FACTORS[:, None] * y, mean, sd)
+    meant = _log_density(held_out, FACTORS[:, None] * y, mean, sd)
     mistyped = np.logaddexp.reduce(meant + np.log(FACTOR_SHARES * np.abs(FACTORS))[:, None], axis=0)
     mistyped = np.where(_may_be_mistyped(y, others), mistyped + math.log(tuning.MISTYPED_SHARE), -np.inf)
     return np.asarray(np.logaddexp(anything + math.log1p(-tuning.MISTYPED_SHARE), mistyped))
@@ -171,21 +180,21 @@ def _log_density_of_mistakes(witness: Hypothesis, mean: Floats, sd: Floats) -> F
 def _may_be_mistyped(y: Floats, others: Floats) -> Bools:
     """Whether each lies well beyond the others, and among them once it is typed again."""
     low, high, meant = others.min(), others.max(), FACTORS[:, None] * y
-    gap = tuning.SLIP_GAP * (high - low)
+    gap = tuning.OUTLIER_GAP * (high - low)
     return np.asarray(
         ((y < low - gap) | (y > high + gap)) & ((low - gap < meant) & (meant < high + gap)).any(axis=0)
     )
 
 
-def _shares(witness: Hypothesis, expected: Floats, which: Bools) -> list[Share]:
-    """For some of its slips, what the nearest runs make of them. `expected` is for all its slips."""
-    latent, found = witness.latent(np.ones_like(which)), []
-    residuals, noises = np.zeros(len(which)), witness.fit.likelihood.variances(latent)
-    residuals[witness.slips] = latent.y[witness.slips] - expected
+def _shares(held_out: CandidateModel, expected: Floats, which: Bools) -> list[Share]:
+    """For some of its outliers, what the nearest runs make of them. `expected` is for all its outliers."""
+    latent, found = held_out.latent(np.ones_like(which)), []
+    residuals, noises = np.zeros(len(which)), held_out.fit.likelihood.variances(latent)
+    residuals[held_out.outliers] = latent.y[held_out.outliers] - expected
     if which.any():
-        fitted = Residuals.of(witness)
-        residuals[witness.task.fitted & ~witness.slips] = (
-            fitted.weights * noises[witness.task.fitted & ~witness.slips]
+        fitted = Residuals.of(held_out)
+        residuals[held_out.request.fitted & ~held_out.outliers] = (
+            fitted.weights * noises[held_out.request.fitted & ~held_out.outliers]
         )
     for i in np.flatnonzero(which):
         apart = squared_distances(latent.x[[i]], latent.x)[0]
@@ -193,25 +202,25 @@ def _shares(witness: Hypothesis, expected: Floats, which: Bools) -> list[Share]:
         near: Ints = np.argsort(apart, kind="stable")[:NEIGHBOURS]
         claimed = residuals[i] * (near == i)
         found.append(
-            share_of(claimed, residuals[near], np.diag(noises[near]), latent.x[near], witness.task.layout)
+            share_of(claimed, residuals[near], np.diag(noises[near]), latent.x[near], held_out.request.layout)
         )
     return found
 
 
-def _surprising(hypothesis: Hypothesis, residuals: Residuals) -> list[int]:
+def _surprising(candidate: CandidateModel, residuals: Residuals) -> list[int]:
     """One by one, the readings furthest from what the rest predict, as the rest grow more consistent."""
-    rows = hypothesis.task.fitted & ~hypothesis.slips
-    y, latent = hypothesis.task.observations.y[rows], residuals.latent.y
+    rows = candidate.request.fitted & ~candidate.outliers
+    y, latent = candidate.request.observations.y[rows], residuals.latent.y
     precision, weights, found = residuals.precision.copy(), residuals.weights.copy(), list[int]()
     total = left = max(float(latent @ weights), 1e-12)
-    least = tuning.SLIP_SHARE * float(np.ptp(y)) / 2
+    least = tuning.OUTLIER_SHARE * float(np.ptp(y)) / 2
     needed = np.full(len(y), tuning.SUSPECT_SIGMAS**2)
     for end in (y.argmin(), y.argmax()):
         if _may_be_mistyped(y[[end]], np.delete(y, end))[0]:
             needed[end] = tuning.MISTYPED_SIGMAS**2
     while len(found) < _most(len(y)):
         diagonal = np.maximum(precision.diagonal(), 1e-12)
-        large = np.abs(y - hypothesis.scale.from_latent(latent - weights / diagonal)) > least
+        large = np.abs(y - candidate.scale.from_latent(latent - weights / diagonal)) > least
         surprise = large * weights**2 / diagonal
         surprise[found] = 0
         i = int((surprise / needed).argmax())

@@ -1,12 +1,12 @@
-"""What a fit leaves unexplained, in the form that tests for slips and shifts need."""
+"""What a fit leaves unexplained, in the form that tests for outliers and shifts need."""
 
 from typing import NamedTuple, Self
 
 from nextrun.arrays import Floats
-from nextrun.models.effects import Effect
-from nextrun.models.hypotheses import Hypothesis
+from nextrun.models.candidate_model import CandidateModel
 from nextrun.models.linalg import inverse_cholesky
 from nextrun.models.observations import Observations
+from nextrun.models.random_effects import Effect
 
 
 class Residuals(NamedTuple):
@@ -15,11 +15,11 @@ class Residuals(NamedTuple):
     weights: Floats  # that times their distance from the prior mean
 
     @classmethod
-    def of(cls, hypothesis: Hypothesis, without: Effect | None = None) -> Self:
-        latent = hypothesis.latent(hypothesis.task.fitted & ~hypothesis.slips)
-        covariance = hypothesis.covariance(latent)
+    def of(cls, candidate: CandidateModel, without: Effect | None = None) -> Self:
+        latent = candidate.latent(candidate.request.fitted & ~candidate.outliers)
+        covariance = candidate.covariance(latent)
         if without:
-            covariance -= hypothesis.effect_covariance(without, latent, latent)
+            covariance -= candidate.effect_covariance(without, latent, latent)
         root = inverse_cholesky(covariance)
         precision = root.T @ root
-        return cls(latent, precision, precision @ hypothesis.residuals(latent))
+        return cls(latent, precision, precision @ candidate.residuals(latent))

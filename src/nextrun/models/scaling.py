@@ -13,13 +13,13 @@ import numpy as np
 
 from nextrun import tuning
 from nextrun.arrays import Bools, Floats
-from nextrun.models.hyperparameters import Part, Pullback, Values
+from nextrun.models.hyperparameters import Parameterized, Pullback, Values
 from nextrun.models.marginals import Marginal
 from nextrun.models.observations import Observations
 
 
 @dataclass(frozen=True)
-class Warp(Part):
+class Warp(Parameterized):
     """ln(1 + (e^skew - 1) v) / skew standardized; v spans 0 to 1 on the values seen."""
 
     low: float
@@ -136,7 +136,7 @@ class Scale:
         values = self.warp.inverse(nodes) if self.warp else nodes
         middle = weights @ values
         # No reading says how the warp goes on beyond them.
-        unseen = tuning.TAIL_DOUBT * self.warp.beyond(middle) if self.warp else 0.0
+        unseen = tuning.TAIL_SD * self.warp.beyond(middle) if self.warp else 0.0
         sd = self.spread * np.sqrt(weights @ (values - middle) ** 2 + unseen**2)
         mean = (weights @ (self.centre + self.spread * values).clip(*possible)).clip(*possible)
         return mean, np.minimum(sd, (possible[1] - possible[0]) / 2)

@@ -1,7 +1,7 @@
 """Cheap and costly runs (multi-fidelity): at which level the next batch is made.
 
 Each cheap level first gets a short campaign of its own. After that the planner proposes final runs, and
-makes them at a cheap level instead where that would settle more of their doubt for the cost.
+makes them at a cheap level instead where that would settle more of their uncertainty for the cost.
 """
 
 from collections.abc import Callable

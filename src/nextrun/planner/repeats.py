@@ -130,4 +130,4 @@ def _reference(surrogates: Surrogates, objective: Outcome) -> Ints:
     rows = kept[(surrogates.runs.done & surrogates.within_limits)[kept]]
     mean, sd = model.surrogate.predict(surrogates.x[rows])
     best = np.argsort(cost_of(objective, model.scale.from_latent(mean)))[:1]
-    return np.compress(sd[best] ** 2 > tuning.REFERENCE_DOUBT * model.surrogate.noise, rows[best])
+    return np.compress(sd[best] ** 2 > tuning.REFERENCE_VARIANCE * model.surrogate.noise, rows[best])

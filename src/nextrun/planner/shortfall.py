@@ -15,7 +15,7 @@ from nextrun.wording import counted, listed, runs_named, setting_text
 
 
 def explain_shortfall(surrogates: Surrogates, batch: Batch, fixed_features: Floats) -> str:
-    """A note. Where the file allows no setting at all, or safe mode vouches for none, it raises instead."""
+    """A note. Where the file allows no setting at all, or safe mode certifies none, it raises instead."""
     found, region = len(batch.points), batch.permitted
     if not found and not _has_points(region):
         raise _nothing_allowed(surrogates, region)
@@ -26,8 +26,8 @@ def explain_shortfall(surrogates: Surrogates, batch: Batch, fixed_features: Floa
     advice = batch.safe.advice(region, pending=found + int(surrogates.runs.pending.sum()))
     if found:
         some = f"{counted(found, 'new run')} of the {batch.size:,} asked for"
-        return f"Safe mode can vouch for only {some}. {advice}"
-    refusal = f"Safe mode cannot vouch for any new setting. {advice}"
+        return f"Safe mode found safe settings for only {some}. {advice}"
+    refusal = f"No new setting is known to be safe. {advice}"
     raise NothingToSuggest(
         "\n".join([refusal, *batch.safe.holding(region, batch.points), *batch.safe.notes(region)])
     )

@@ -26,8 +26,8 @@ from nextrun.acquisition.compromise import Compromise, expected_compromise
 from nextrun.acquisition.from_surrogates import context_of
 from nextrun.arrays import Floats, Score
 from nextrun.handover.widening import Widening, widening
+from nextrun.planner.learned_correction import meta_features_of
 from nextrun.planner.learning import Learning, learning
-from nextrun.planner.meta_features import meta_features_of
 from nextrun.planner.warm_start import WarmStart, starting_runs, warm_start_of
 from nextrun.safety import method_for
 from nextrun.spec import Method

@@ -28,7 +28,7 @@ class _BeforeRuns(Surrogates):
     """The models that the head starts alone give. None of the runs is finished."""
 
     def _fitted(self, name: str) -> OutcomeModel | None:
-        return model_before_runs(task) if (task := self.task(name)).signed_starts else None
+        return model_before_runs(request) if (request := self.fit_request(name)).signed_starts else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,7 +151,7 @@ def starting_runs(surrogates: Surrogates) -> int:
 
 def promise_odds(surrogates: Surrogates) -> float:
     """The log odds that the readings are as good as the head starts promised, and not just typical."""
-    return sum(height_odds(surrogates.task(outcome.name)) for outcome in surrogates.spec.modelled)
+    return sum(height_odds(surrogates.fit_request(outcome.name)) for outcome in surrogates.spec.modelled)
 
 
 def _testable(surrogates: Surrogates) -> bool:

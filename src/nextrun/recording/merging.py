@@ -12,7 +12,7 @@ from nextrun.runs import Status
 from nextrun.sheets import label_key
 from nextrun.spec import Value
 from nextrun.spec.layout import JOINER
-from nextrun.spec.readings import mean_disagrees, with_signs
+from nextrun.spec.stored_reading import mean_disagrees, with_signs
 from nextrun.storage import Change, StoredRun, local_time
 from nextrun.wording import listed, text_of
 

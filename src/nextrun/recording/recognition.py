@@ -35,7 +35,7 @@ _COPY_MARKS = re.compile(r"^copy of |(?: ?\(\d+\)| - copy| copy(?: \d+)?)+$")
 class Recognition:
     runs: dict[Row, StoredRun] = field(default_factory=dict)  # for the rows that were recorded before
     continued: dict[str, int] = field(default_factory=dict)  # by title: the earlier sheet that each extends
-    doubts: list[Fault] = field(default_factory=list)  # those of the rows that only the user can vouch for
+    doubts: list[Fault] = field(default_factory=list)  # those of the rows that only the user can settle
     notes: list[str] = field(default_factory=list)
 
 

@@ -20,7 +20,7 @@ from nextrun.recording.rows import REMARK, UNUSED, RecordOptions, Row, key_of, r
 from nextrun.recording.run_numbers import AS_NEW, FAR_CAUSE, settle_numbers
 from nextrun.recording.samples import tells_of_sample, without_unknown
 from nextrun.sheets import Results
-from nextrun.spec.readings import lies_outside
+from nextrun.spec.stored_reading import lies_outside
 from nextrun.storage import Stamp, StoredRun
 from nextrun.wording import listed, text_of
 

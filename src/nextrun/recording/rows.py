@@ -19,7 +19,7 @@ from nextrun.runs import Status
 from nextrun.sheets import Results, fold, parse_number, parse_numeral, sample_key
 from nextrun.spec import Value
 from nextrun.spec.layout import JOINER
-from nextrun.spec.readings import mean_disagrees, side_and_number
+from nextrun.spec.stored_reading import mean_disagrees, side_and_number
 from nextrun.wording import listed, text_of
 
 OWN_NUMBER = "run (sheet)"

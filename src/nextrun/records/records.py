@@ -9,12 +9,12 @@ from nextrun.arrays import Bools, Floats, Ints
 from nextrun.readings import Readings
 from nextrun.records.formulas import formula_readings, formula_table
 from nextrun.records.goals import band, cost_of, marks
-from nextrun.records.scatter import scatter_readings
+from nextrun.records.replicate_sd import sd_readings
 from nextrun.records.timeline import Timeline
 from nextrun.runs import Runs
 from nextrun.space.space import Space
 from nextrun.spec import Outcome, Spec
-from nextrun.spec.model import Scatter
+from nextrun.spec.model import ReplicateSd
 
 
 class Records:
@@ -39,8 +39,8 @@ class Records:
             elif name in self.spec.derived:
                 parts = {part: self.readings(part) for part in self.spec.outcomes_in(name)}
                 found = formula_readings(self.spec, name, self.points, parts)
-            elif isinstance(outcome := self.spec.outcome(name), Scatter):
-                found = scatter_readings(self.readings(outcome.of))
+            elif isinstance(outcome := self.spec.outcome(name), ReplicateSd):
+                found = sd_readings(self.readings(outcome.of))
             else:
                 found = self.runs.readings[name]
             self._readings[name] = found.within(*self._behind_bounds(self.spec.outcome(name), found))

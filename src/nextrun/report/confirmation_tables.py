@@ -5,7 +5,7 @@ import numpy as np
 from nextrun.confirmation_record import PlannedSetting
 from nextrun.handover.comparison import Comparison, Finding, setting_effect
 from nextrun.handover.verdict import Verdict, comparison_texts, reading_texts
-from nextrun.report.run_tables import Table, goal_text
+from nextrun.report.run_tables import ReportTable, goal_text
 from nextrun.spec import Outcome
 from nextrun.wording import estimate_text, number, runs_named, setting_text
 
@@ -21,7 +21,7 @@ AGREEMENT: dict[Finding, str] = {
 }
 
 
-def set_point_table(verdict: Verdict) -> Table:
+def set_point_table(verdict: Verdict) -> ReportTable:
     """With the ranges, where there is a window."""
     record, rows = verdict.record, []
     settings = record.set_point.settings if record.set_point else {}
@@ -30,20 +30,24 @@ def set_point_table(verdict: Verdict) -> Table:
         held = "context: for this value only" if parameter.context else "hold at the set-point"
         allowed = f"{setting_text(span.low)} to {setting_text(span.high)}" if span else held
         rows.append([parameter.label, setting_text(settings[parameter.name]), allowed])
-    return _used(Table(["parameter", "set-point", "range"], rows, [False, True, True]), bool(record.window))
+    return _used(
+        ReportTable(["parameter", "set-point", "range"], rows, [False, True, True]), bool(record.window)
+    )
 
 
-def stop_table(verdict: Verdict) -> Table:
+def stop_table(verdict: Verdict) -> ReportTable:
     labels = {parameter.name: parameter.label for parameter in verdict.spec.parameters}
     rows = [
         [labels[name], setting_text(span.low), span.stops[0], setting_text(span.high), span.stops[1]]
         for name, span in verdict.record.window.items()
         if span.stops
     ]
-    return Table(["parameter", "low", "stopped by", "high", "stopped by"], rows, [False, True] * 2 + [False])
+    return ReportTable(
+        ["parameter", "low", "stopped by", "high", "stopped by"], rows, [False, True] * 2 + [False]
+    )
 
 
-def outcome_table(verdict: Verdict) -> Table:
+def outcome_table(verdict: Verdict) -> ReportTable:
     """The goals and limits, with what was expected at the set-point and what the runs gave."""
     set_point, rows = verdict.record.set_point, []
     for outcome in (o for o in verdict.spec.outcomes if o.goal is not None or o.limited):
@@ -55,10 +59,10 @@ def outcome_table(verdict: Verdict) -> Table:
     header = ["outcome", "specified", "expected at the set-point"]
     corners = ", corners included" if set_point and set_point.places else " at the corners"
     header.append("measured" + corners * bool(verdict.record.corners))
-    return Table(header, rows, [False, False, True, True])
+    return ReportTable(header, rows, [False, False, True, True])
 
 
-def comparison_table(verdict: Verdict) -> Table:
+def comparison_table(verdict: Verdict) -> ReportTable:
     """The mean of each outcome at each setting, beside its interval."""
 
     def row(each: Comparison) -> list[str]:
@@ -70,10 +74,10 @@ def comparison_table(verdict: Verdict) -> Table:
         ]
 
     header = ["outcome", "predicted beforehand", "measured", "agrees", "in"]
-    return Table(header, list(map(row, verdict.comparisons)), [False, True, True, False, False])
+    return ReportTable(header, list(map(row, verdict.comparisons)), [False, True, True, False, False])
 
 
-def settings_table(verdict: Verdict) -> Table:
+def settings_table(verdict: Verdict) -> ReportTable:
     """As each run was made, with the plan where that differs."""
     rows = []
     for place, settings in enumerate(verdict.settings):
@@ -86,10 +90,10 @@ def settings_table(verdict: Verdict) -> Table:
             cells.append(had if had == planned else f"{had} (planned: {planned or 'none'})")
         rows.append([str(verdict.runs.number[place]), str(verdict.runs.status[place]), *cells])
     header = ["run", "status", *(parameter.label for parameter in verdict.spec.parameters)]
-    return Table(header, rows, [True, False, *(not p.categorical for p in verdict.spec.parameters)])
+    return ReportTable(header, rows, [True, False, *(not p.categorical for p in verdict.spec.parameters)])
 
 
-def reading_table(verdict: Verdict) -> Table:
+def reading_table(verdict: Verdict) -> ReportTable:
     """Each run's outcomes as predicted, measured and specified."""
     outcomes = [o for o in verdict.spec.outcomes if o.goal is not None or o.limited]
     read = {o.name: reading_texts(o, verdict.records.readings(o.name)) for o in outcomes}
@@ -113,7 +117,7 @@ def reading_table(verdict: Verdict) -> Table:
                 ]
             )
     header = ["run", "outcome", "predicted", "measured", "specified", "limit"]
-    return Table(header, rows, [True, False, True, True, False, False])
+    return ReportTable(header, rows, [True, False, True, True, False, False])
 
 
 def _expected(outcome: Outcome, planned: PlannedSetting | None, effect: float = 0.0) -> str:
@@ -124,6 +128,6 @@ def _expected(outcome: Outcome, planned: PlannedSetting | None, effect: float = 
     return estimate_text(prediction.expected + effect, abs(prediction.plus_sd - prediction.expected))
 
 
-def _used(table: Table, last_column: bool) -> Table:
+def _used(table: ReportTable, last_column: bool) -> ReportTable:
     count = len(table.header) - (not last_column)
-    return Table(table.header[:count], [row[:count] for row in table.rows], table.numeric[:count])
+    return ReportTable(table.header[:count], [row[:count] for row in table.rows], table.numeric[:count])

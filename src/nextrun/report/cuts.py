@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextrun.analysis.mixtures import with_totals
+from nextrun.analysis.mixture_directions import with_totals
 from nextrun.arrays import Bools, Floats
 from nextrun.report.scene import Scene
 from nextrun.spec import Parameter

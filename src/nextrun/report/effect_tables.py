@@ -1,7 +1,7 @@
 """Effects as tables of text, for the app, the report and the hand-over document."""
 
 from nextrun.analysis.effects import Effects, OutcomeEffects
-from nextrun.report.run_tables import Table
+from nextrun.report.run_tables import ReportTable
 from nextrun.wording import counted, listed
 
 MOST_OUTCOMES, MOST_ROWS = 8, 60
@@ -11,12 +11,12 @@ MEANING = (
 )
 
 
-def effect_tables(effects: Effects) -> list[Table]:
+def effect_tables(effects: Effects) -> list[ReportTable]:
     """One for each outcome, with its main effects and the other terms of which the runs show a sign."""
     return [_table(found) for found in _outcomes(effects)]
 
 
-def critical_parameters(effects: Effects) -> Table:
+def critical_parameters(effects: Effects) -> ReportTable:
     """A parameter is critical if it changes an outcome that has a limit, or a goal where none has a limit."""
     spec, rows = effects.ranking.spec, []
     judged = spec.limits or spec.objectives
@@ -38,7 +38,7 @@ def critical_parameters(effects: Effects) -> Table:
         f"A parameter is critical if, over its whole range, it changes an outcome that has a "
         f"{'limit' if spec.limits else 'goal'}. Treat one that is unclear as critical."
     )
-    return Table(["parameter", "critical", "changes", "may change"], rows, [False] * 4, note)
+    return ReportTable(["parameter", "critical", "changes", "may change"], rows, [False] * 4, note)
 
 
 def _outcomes(effects: Effects) -> list[OutcomeEffects]:
@@ -46,7 +46,7 @@ def _outcomes(effects: Effects) -> list[OutcomeEffects]:
     return [found for found in every[:MOST_OUTCOMES] if found.terms]
 
 
-def _table(found: OutcomeEffects) -> Table:
+def _table(found: OutcomeEffects) -> ReportTable:
     shown = sorted((each for each in found.terms if each.notable), key=lambda e: e.matters != "yes")[
         :MOST_ROWS
     ]
@@ -56,7 +56,7 @@ def _table(found: OutcomeEffects) -> Table:
     ]
     header = ["term", f"effect on {found.outcome.label}", "90% interval", "matters", "note"]
     rest = len(found.terms) - len(shown)
-    return Table(
+    return ReportTable(
         header,
         rows,
         [False, True, True, False, False],

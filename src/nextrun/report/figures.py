@@ -9,7 +9,7 @@ from plotly.io.json import to_json_plotly
 from nextrun.analysis.ranking import Ranking
 from nextrun.analysis.summary import Comparisons, compared
 from nextrun.errors import NextrunError, did_you_mean
-from nextrun.report.catalogue import KINDS, Entry, Option
+from nextrun.report.figure_catalogue import KINDS, Entry, Option
 from nextrun.report.scene import Scene
 from nextrun.report.style import CONFIG, Chart
 from nextrun.space.space import Fixed

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import tomlkit
 
-from nextrun.analysis.checks import Check
+from nextrun.analysis.cross_validation import Check
 from nextrun.analysis.effects import effects_of
 from nextrun.analysis.findings import finding_sentences
 from nextrun.analysis.ranking import Ranking
@@ -20,7 +20,7 @@ from nextrun.handover.verdict import AGREEMENT, Verdict, verdicts
 from nextrun.report import confirmation_tables as tables
 from nextrun.report.effect_tables import MEANING, critical_parameters, effect_tables
 from nextrun.report.page import TEMPLATES
-from nextrun.report.run_tables import Table
+from nextrun.report.run_tables import ReportTable
 from nextrun.storage import local_time
 from nextrun.wording import cell_text, change_text, counted, percent, readable, runs_named, text_of
 
@@ -61,7 +61,7 @@ class Listing(NamedTuple):
     code: str
 
 
-Blocks = Iterator[str | Table | Listing]
+Blocks = Iterator[str | ReportTable | Listing]
 
 
 def _set_point(subject: Subject) -> Blocks:
@@ -133,7 +133,7 @@ def _checks(subject: Subject) -> Blocks:
     if subject.ranking.checks:
         yield "Today, with each setting predicted from all the others:"
         header = ["outcome", "settings", "mean error", "variation explained", "model"]
-        yield Table(header, list(map(row, subject.ranking.checks)), [False, True, True, True, False])
+        yield ReportTable(header, list(map(row, subject.ranking.checks)), [False, True, True, True, False])
 
 
 def _set_aside(subject: Subject) -> Blocks:
@@ -153,7 +153,9 @@ def _set_aside(subject: Subject) -> Blocks:
         for each in changes.to_dict("records")
     ]
     yield from sentences or ["The models set no reading aside, and question none."]
-    yield Table(["run", "change", "when and by whom", "note on the run"], rows, [True, False, False, False])
+    yield ReportTable(
+        ["run", "change", "when and by whom", "note on the run"], rows, [True, False, False, False]
+    )
     yield "" if rows else "No run was cancelled, and no value was corrected."
 
 
@@ -178,7 +180,7 @@ def _every_run(subject: Subject) -> Blocks:
         "date": "recorded"
     }
     numeric = {o.name for o in spec.outcomes if not o.worded} | {"date", *runs.select_dtypes("number")}
-    yield Table(
+    yield ReportTable(
         [labels.get(name, name) for name in columns],
         [list(row) for row in zip(*columns.values(), strict=True)],
         [name in numeric for name in columns],
@@ -249,8 +251,8 @@ def _scope(verdict: Verdict) -> str:
     return f"The runs test {tested}. The set-point and the rest of the ranges rely on the models."
 
 
-def _has_content(block: str | Table | Listing) -> bool:
-    return bool(block.rows if isinstance(block, Table) else block)
+def _has_content(block: str | ReportTable | Listing) -> bool:
+    return bool(block.rows if isinstance(block, ReportTable) else block)
 
 
 def _others(subject: Subject) -> list[Verdict]:

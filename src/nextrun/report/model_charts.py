@@ -181,7 +181,10 @@ def check_chart(scene: Scene, outcome: str) -> Chart:
     check = next(check for check in scene.ranking.run_checks if check.outcome is column)
     ends = [np.min([check.measured, check.predicted]), np.max([check.measured, check.predicted])]
     traces = [line(ends, ends, "perfect", {"color": GREY, "dash": "dash", "width": 1}, hoverinfo="skip")]
-    chosen, slips = thinned(np.arange(len(check.rows)), MOST_CHECKED), outliers_of(scene.surrogates, column)
+    chosen, outliers = (
+        thinned(np.arange(len(check.rows)), MOST_CHECKED),
+        outliers_of(scene.surrogates, column),
+    )
     groups = [
         (
             "runs, with 90% interval",
@@ -191,9 +194,9 @@ def check_chart(scene: Scene, outcome: str) -> Chart:
             check.sd[chosen],
         )
     ]
-    if slips:
+    if outliers:
         rows, means, sds = zip(
-            *((slip.row, slip.expected, (slip.high - slip.low) / (2 * Z90)) for slip in slips), strict=True
+            *((each.row, each.expected, (each.high - each.low) / (2 * Z90)) for each in outliers), strict=True
         )
         groups.append(("odd readings", MARKERS[SET_ASIDE], np.array(rows), np.array(means), np.array(sds)))
     for name, marker, shown, predicted, sd in groups:

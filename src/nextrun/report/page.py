@@ -13,8 +13,8 @@ from nextrun.analysis.effects import effects_of
 from nextrun.analysis.summary import Comparisons, summary_of
 from nextrun.errors import NextrunError
 from nextrun.report import run_tables, window_map
-from nextrun.report.catalogue import EFFECTS, KINDS, WINDOW, Entry
 from nextrun.report.effect_tables import MEANING, effect_tables
+from nextrun.report.figure_catalogue import EFFECTS, KINDS, WINDOW, Entry
 from nextrun.report.figures import Figures
 from nextrun.report.scene import Scene
 from nextrun.sheets import write_bytes

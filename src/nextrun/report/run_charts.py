@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from nextrun.analysis.progress import best_so_far, reference_point, volume_so_far
+from nextrun.analysis.best_so_far import best_so_far, reference_point, volume_so_far
 from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Floats, Ints
 from nextrun.report.cuts import LEAST_ALLOWED, grid_points, grid_values

@@ -11,7 +11,7 @@ import pandas as pd
 
 from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.handover import Window
-from nextrun.space.conditions import is_gap
+from nextrun.space.conditional_parameters import is_gap
 from nextrun.spec import CurveScore, Outcome, Parameter, Spec
 from nextrun.spec.curves import Curve
 from nextrun.wording import cell_text, estimate_text, listed, setting_text
@@ -25,14 +25,14 @@ MOST_DIGITS = 8  # earlier data can come with 17, which no page has room for
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     header: list[str]
     rows: list[list[str]]
     numeric: list[bool]
     note: str = ""
     seam: int = 0  # the column before which it is best divided
 
-    def parts(self) -> list["Table"]:
+    def parts(self) -> list["ReportTable"]:
         """As many tables as it takes to fit the page. Each starts with the first column."""
         widths = [
             GUTTER + min(LONGEST_WORD, max(map(len, [*re.split("(?<=_)| ", label), *cells])))
@@ -46,7 +46,7 @@ class Table:
                 groups.append([0])
             groups[-1].append(j)
         return [
-            Table(
+            ReportTable(
                 [self.header[j] for j in group],
                 [[row[j] for j in group] for row in self.rows],
                 [self.numeric[j] for j in group],
@@ -55,7 +55,7 @@ class Table:
         ]
 
 
-def best_runs(best: pd.DataFrame, spec: Spec) -> Table:
+def best_runs(best: pd.DataFrame, spec: Spec) -> ReportTable:
     """Each outcome's estimate shares a cell with its standard deviation."""
     width = 1 + len(spec.parameters) + 2 * len(spec.shown)
     chosen = best.iloc[thinned(np.arange(len(best)), min(MOST_BEST, MOST_CELLS // width))]
@@ -73,7 +73,7 @@ def best_runs(best: pd.DataFrame, spec: Spec) -> Table:
     return replace(_table(columns, spec, note), seam=1 + len(spec.parameters))
 
 
-def window_ranges(window: Window) -> Table:
+def window_ranges(window: Window) -> ReportTable:
     """With what stops each end."""
     rows = [
         [
@@ -86,10 +86,10 @@ def window_ranges(window: Window) -> Table:
         )
     ]
     header = ["parameter", "low", "set-point", "high", "stopped below by", "stopped above by"]
-    return Table(header, rows, [False, True, True, True, False, False], " ".join(window.promises()))
+    return ReportTable(header, rows, [False, True, True, True, False, False], " ".join(window.promises()))
 
 
-def pending_runs(ranking: Ranking) -> Table:
+def pending_runs(ranking: Ranking) -> ReportTable:
     runs, spec = ranking.whole.runs, ranking.spec
     pending = np.flatnonzero(runs.pending)
     rows = pending[: min(MOST_PENDING, MOST_CELLS // len(spec.parameters))]
@@ -103,7 +103,7 @@ def pending_runs(ranking: Ranking) -> Table:
     )
 
 
-def best_of_batches(batches: pd.DataFrame, spec: Spec) -> Table:
+def best_of_batches(batches: pd.DataFrame, spec: Spec) -> ReportTable:
     latest = batches.tail(MOST_BATCHES)
     labels = {f"best {outcome.name}": f"best {outcome.label}" for outcome in spec.objectives}
     columns = [("batch", [str(batch or "earlier data") for batch in latest["batch"]])]
@@ -144,15 +144,15 @@ def _texts(frame: pd.DataFrame, column: str, spec: Spec) -> list[str]:
     return [text and f"{float(text):.{max(places)}f}" for text in texts]
 
 
-def _table(columns: list[tuple[str, list[str]]], spec: Spec, note: str) -> Table:
+def _table(columns: list[tuple[str, list[str]]], spec: Spec, note: str) -> ReportTable:
     """A single long row is turned on its side."""
     if len(columns) > WIDEST_LINE and len(columns[0][1]) == 1:
         header, *rows = ([label, *texts] for label, texts in columns)
-        return Table(header, rows, [False] + [True] * (len(header) - 1), note)
+        return ReportTable(header, rows, [False] + [True] * (len(header) - 1), note)
     words = {parameter.label for parameter in spec.parameters if parameter.categorical}
     header = [label for label, _ in columns]
     rows = [list(row) for row in zip(*(texts for _, texts in columns), strict=True)]
-    return Table(header, rows, [label not in words for label in header], note)
+    return ReportTable(header, rows, [label not in words for label in header], note)
 
 
 def _phrases(templates: dict[str, Any]) -> list[str]:

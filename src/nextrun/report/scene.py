@@ -13,7 +13,7 @@ from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.handover import Window
 from nextrun.report.style import BLUE, GREY, INK, ORANGE, PINK, RUG, VERMILION, Part, dots, plain
-from nextrun.space.conditions import is_gap
+from nextrun.space.conditional_parameters import is_gap
 from nextrun.spec import Column, Outcome, Parameter
 from nextrun.wording import runs_named, setting_text, with_unit
 

@@ -18,7 +18,7 @@ Settings = dict[str, Any]
 Function = Callable[[Settings], Mapping[str, Any]]
 
 
-class Verdict(Enum):
+class AttemptResult(Enum):
     RETURNED = auto()
     FAILED = auto()  # these settings give no result, which the model should learn
     EXITED = auto()  # with an error code, which a failed experiment and a broken script both give
@@ -33,7 +33,7 @@ class Verdict(Enum):
 class Reply:
     """Plain data, because not every exception survives the trip back from a worker."""
 
-    verdict: Verdict
+    verdict: AttemptResult
     text: str = ""
     outcomes: dict[str, Any] = field(default_factory=dict)
 
@@ -58,23 +58,23 @@ def attempt(function: Function, settings: Settings) -> Reply:
     try:
         returned: Any = function(dict(settings))
     except CommandExited as failure:
-        return Reply(Verdict.EXITED, str(failure))
+        return Reply(AttemptResult.EXITED, str(failure))
     except RunFailed as failure:
-        return Reply(Verdict.FAILED, str(failure) or "The function raised RunFailed.")
+        return Reply(AttemptResult.FAILED, str(failure) or "The function raised RunFailed.")
     except Killed as death:
-        return Reply(Verdict.CRASHED, str(death))
+        return Reply(AttemptResult.CRASHED, str(death))
     except CommandFault as fault:
-        return Reply(Verdict.FAULT, str(fault))
+        return Reply(AttemptResult.FAULT, str(fault))
     except KeyboardInterrupt:
-        return Reply(Verdict.INTERRUPTED)
+        return Reply(AttemptResult.INTERRUPTED)
     except Terminated:
         raise
     except BaseException as fault:  # any that got out would end the worker, and pass for a crash
-        return Reply(Verdict.FAULT, _explain(fault))
+        return Reply(AttemptResult.FAULT, _explain(fault))
     if not hasattr(returned, "keys"):
         text = f"The function returned {returned!r:.200}. It must return a dict of outcomes by name."
-        return Reply(Verdict.FAULT, text)
-    return Reply(Verdict.RETURNED, outcomes=dict(returned))
+        return Reply(AttemptResult.FAULT, text)
+    return Reply(AttemptResult.RETURNED, outcomes=dict(returned))
 
 
 def _explain(fault: BaseException) -> str:

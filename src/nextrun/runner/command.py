@@ -16,7 +16,7 @@ from typing import IO, Any
 
 from nextrun.errors import NextrunError
 from nextrun.runner.attempt import CommandExited, CommandFault, Killed, Settings
-from nextrun.runner.processes import POLL_SECONDS
+from nextrun.runner.process_tree import POLL_SECONDS
 
 _LONGEST_LAST_LINE = 1_000_000
 _ERROR_TEXT_BYTES = 2_000

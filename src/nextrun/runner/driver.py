@@ -13,14 +13,14 @@ from typing import Any
 
 from nextrun.capacity import MAX_BATCH
 from nextrun.errors import NextrunError
-from nextrun.runner.attempt import MOST_ATTEMPTS, Reply, Verdict
+from nextrun.runner.attempt import MOST_ATTEMPTS, AttemptResult, Reply
 from nextrun.runner.executors import Pool, reply_of
+from nextrun.runner.fail_fast import EarlyFailure, FailFastCheck
 from nextrun.runner.leases import LeasedRun
 from nextrun.runner.prefetch import PrefetchPolicy
-from nextrun.runner.probation import Failure, Probation
 from nextrun.runner.progress import Progress
 from nextrun.runner.reading import Row, failed_row, returned_row
-from nextrun.runner.run_queue import Abandoned, Offer, RunQueue
+from nextrun.runner.run_queue import Abandoned, NextRuns, RunQueue
 from nextrun.runner.writer import StoreWriter
 
 _TICK_SECONDS = 0.1
@@ -45,14 +45,14 @@ class Driver:
         self._writer, self._pool, self._signals, self._show = writer, pool, signals, show
         self._queue, self._prefetch = RunQueue(writer), PrefetchPolicy(writer.job)
         self._planner = ThreadPoolExecutor(1, "nextrun-planner")
-        self._asking: Future[Offer] | None = None
+        self._asking: Future[NextRuns] | None = None
         self._asked, self._next_ask = 0.0, 0.0
         self._ready: deque[LeasedRun] = deque()
         self._retries: deque[LeasedRun] = deque()
         self._flights: dict[Future[Reply], Flight] = {}
         self._returned: list[int] = []  # runs to be checked against an edited file
         self._allowed_by = writer.spec  # the file under which the waiting runs were checked
-        self._probation = Probation()
+        self._fail_fast = FailFastCheck()
         self._ending = ""
         self._fault: NextrunError | None = None
         self._began, self._warn_at = time.monotonic(), math.inf
@@ -82,12 +82,12 @@ class Driver:
             self._collect_replies()
             self._collect_offer()
             self._check_limits()
-            if self._probation.due and not self._flights:  # successes often take longer than failures
+            if self._fail_fast.due and not self._flights:  # successes often take longer than failures
                 self._judge()
             if self._stopping:
                 for future in self._pool.withdraw():
                     self._flights.pop(future, None)
-            elif not (self._signals or self._probation.due):
+            elif not (self._signals or self._fail_fast.due):
                 self._dispatch()
                 self._ask()
         except NextrunError as fault:
@@ -159,29 +159,29 @@ class Driver:
     def _settle(self, flight: Flight, reply: Reply) -> None:
         run = flight.run
         match reply.verdict:
-            case Verdict.RETURNED:
+            case AttemptResult.RETURNED:
                 try:
                     row = returned_row(run, reply.outcomes, self._writer.spec, self._writer.unmeasured)
                     self._finish(flight, row)
                 except NextrunError as error:
                     self._blame_code(run, f"It returned {reply.outcomes!r:.1000}. {error}")
-            case Verdict.INTERRUPTED:
+            case AttemptResult.INTERRUPTED:
                 self._signals.append(signal.SIGINT)
             case _ if self._signals:
                 pass  # the signal may have reached the run too, so it is done again and not judged
-            case Verdict.FAILED:
+            case AttemptResult.FAILED:
                 self._finish(flight, failed_row(run, reply.text))
-            case Verdict.EXITED | Verdict.TIMED_OUT:
+            case AttemptResult.EXITED | AttemptResult.TIMED_OUT:
                 self._suspect(flight, reply)
-            case Verdict.FAULT:
+            case AttemptResult.FAULT:
                 self._blame_code(run, reply.text)
-            case Verdict.CRASHED | Verdict.LOST:
+            case AttemptResult.CRASHED | AttemptResult.LOST:
                 self._retry(flight, reply)
 
     def _finish(self, flight: Flight, row: Row) -> None:
         self._prefetch.ran(time.monotonic() - flight.started)
         if row.get("status") != "failed":
-            self._probation.passed = True
+            self._fail_fast.passed = True
             self._acquit()
         self._save(row)
 
@@ -192,24 +192,24 @@ class Driver:
 
     def _suspect(self, flight: Flight, reply: Reply) -> None:
         # Safe mode must know of a failure before it plans the next run.
-        record = self._probation.passed or bool(self._writer.spec.safety_limits)
+        record = self._fail_fast.passed or bool(self._writer.spec.safety_limits)
         if record:
             self._finish(flight, failed_row(flight.run, reply.text))
         else:
             log.warning("Run %s gave no result. %s", flight.run.number, reply.text.rpartition("\n")[2])
-        if not self._probation.passed:
-            self._probation.failures.append(Failure(flight.run, reply, record))
+        if not self._fail_fast.passed:
+            self._fail_fast.failures.append(EarlyFailure(flight.run, reply, record))
 
     def _judge(self) -> None:
         if self._signals or self._fault is not None:
             return
-        if fault := self._probation.fault(self._writer.has_results):
+        if fault := self._fail_fast.fault(self._writer.has_results):
             self._stop_for(fault)
         else:
             self._acquit()
 
     def _acquit(self) -> None:
-        for failure in self._probation.acquit():
+        for failure in self._fail_fast.acquit():
             self._save(failed_row(failure.run, failure.reply.text))
 
     def _retry(self, flight: Flight, reply: Reply) -> None:
@@ -217,7 +217,7 @@ class Driver:
         if run.attempts < MOST_ATTEMPTS:
             log.warning("Run %s lost its worker and will be tried again. %s", run.number, reply.text)
             self._retries.append(run)
-        elif reply.verdict is Verdict.CRASHED:
+        elif reply.verdict is AttemptResult.CRASHED:
             self._suspect(flight, replace(reply, text=f"Tried {run.attempts} times. {reply.text}"))
         else:
             self._stop_for(

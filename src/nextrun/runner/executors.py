@@ -18,7 +18,16 @@ from queue import SimpleQueue
 from typing import Any, Protocol
 
 from nextrun.errors import NextrunError
-from nextrun.runner.attempt import MOST_ATTEMPTS, Function, Portable, Reply, Settings, Verdict, attempt, pack
+from nextrun.runner.attempt import (
+    MOST_ATTEMPTS,
+    AttemptResult,
+    Function,
+    Portable,
+    Reply,
+    Settings,
+    attempt,
+    pack,
+)
 from nextrun.runner.command import Command
 from nextrun.runner.worker import Worker, attempt_alone
 
@@ -78,7 +87,7 @@ class LocalPool:
             worker.close()
 
 
-class BorrowedPool:
+class ExternalPool:
     """The user's executor or Dask client, which stays theirs to shut down."""
 
     def __init__(self, function: Function, executor: Any, workers: int | None, timeout: float | None) -> None:
@@ -161,9 +170,11 @@ def reply_of(future: Future[Reply]) -> Reply:
     try:
         return future.result()
     except losses as error:
-        return Reply(Verdict.LOST, str(error) or "The executor dropped it.")
+        return Reply(AttemptResult.LOST, str(error) or "The executor dropped it.")
     except Exception as error:
-        return Reply(Verdict.FAULT, f"The executor could not do the run. {type(error).__name__}: {error}")
+        return Reply(
+            AttemptResult.FAULT, f"The executor could not do the run. {type(error).__name__}: {error}"
+        )
 
 
 def dask_client(address: str) -> Any:

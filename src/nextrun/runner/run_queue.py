@@ -12,7 +12,7 @@ from nextrun.errors import NextrunError, NothingToSuggest
 from nextrun.planner import safe_set
 from nextrun.runner.budget import Allowance, allowance
 from nextrun.runner.leases import LeasedRun
-from nextrun.runner.processes import died_here
+from nextrun.runner.process_tree import died_here
 from nextrun.runner.writer import RENEW_SECONDS, StoreWriter
 from nextrun.search.regions import permitted_region
 from nextrun.spec import Spec
@@ -25,7 +25,7 @@ log = logging.getLogger("nextrun")
 
 
 @dataclass(frozen=True)
-class Offer:
+class NextRuns:
     """With neither runs nor an ending, the driver should wait for results and ask again."""
 
     runs: list[LeasedRun] = field(default_factory=list)
@@ -47,7 +47,7 @@ class RunQueue:
         self._said: set[str] = set()
         self._refusal: tuple[object, NextrunError] | None = None  # the state it was for, and why
 
-    def fetch(self, count: int, returned: list[int]) -> Offer:
+    def fetch(self, count: int, returned: list[int]) -> NextRuns:
         """`returned` are runs that were handed out before an edit of the file, to be checked again."""
         self._handed_out.difference_update(returned)
         self._writer.caught_up().result()  # so that the plan knows every result that is in
@@ -56,27 +56,27 @@ class RunQueue:
         self._handed_out.update(run.number for run in offer.runs)
         return replace(offer, spec=spec)
 
-    def _fetch(self, count: int) -> Offer:
+    def _fetch(self, count: int) -> NextRuns:
         total = self._job.total
         finished, held = self._survey()
         if finished >= total:
-            return Offer(ending="All the runs asked for are finished.")
+            return NextRuns(ending="All the runs asked for are finished.")
         if runs := self._take_up(held, count):
-            return Offer(runs)
+            return NextRuns(runs)
         in_flight = [run.number for run in held if not run.expired or run.owner == self._writer.owner]
         room = total - finished - len(in_flight)
         if room <= 0 or (self._just_reconnected() and len(in_flight) < len(held)):
-            return Offer()
+            return NextRuns()
         state = (finished, in_flight)
         if self._refusal is not None and self._refusal[0] == state:
-            return Offer() if in_flight else _ending(self._refusal[1], finished)
+            return NextRuns() if in_flight else _ending(self._refusal[1], finished)
         try:
             now = self._writer.surrogates()
             paid = allowance(
                 self._job.budget, now.spec, now.runs, in_flight, min(count, room), self._job.fixed
             )
             if not paid.count:
-                return Offer() if in_flight else Offer(ending="The budget pays for no further run.")
+                return NextRuns() if in_flight else NextRuns(ending="The budget pays for no further run.")
             return self._suggest(paid)
         except StorageUnavailable:
             raise
@@ -134,10 +134,10 @@ class RunQueue:
         kept: list[int] = surrogates.runs.number[rows[allowed]].tolist()
         return kept
 
-    def _suggest(self, paid: Allowance) -> Offer:
+    def _suggest(self, paid: Allowance) -> NextRuns:
         job, count = self._job, paid.count
         if job.stop_on_advice and (gain := remaining_gain(self._writer.surrogates(), job.fixed)).stop:
-            return Offer(ending=gain.sentence)
+            return NextRuns(ending=gain.sentence)
         runs, notes = self._leases.suggest(count, job.total, paid.fixed, self._check_wanted)
         if not runs and notes:
             raise NothingToSuggest(" ".join(notes))
@@ -146,17 +146,17 @@ class RunQueue:
             if note not in self._said:
                 log.warning("%s", note)
                 self._said.add(note)
-        return Offer(runs)
+        return NextRuns(runs)
 
     def _check_wanted(self, done: int, total: int) -> None:
         if not self.wanted:
             raise Abandoned
 
 
-def _ending(refusal: NextrunError, finished: int) -> Offer:
+def _ending(refusal: NextrunError, finished: int) -> NextRuns:
     """Some campaigns end with nothing left to suggest. Before any result, that is a mistake."""
     if finished and isinstance(refusal, NothingToSuggest):
-        return Offer(ending=str(refusal))
+        return NextRuns(ending=str(refusal))
     raise refusal
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from nextrun.errors import NextrunError
 from nextrun.runner.attempt import Function
-from nextrun.runner.executors import BorrowedPool, LocalPool, Pool
+from nextrun.runner.executors import ExternalPool, LocalPool, Pool
 from nextrun.runner.job import Job
 from nextrun.runner.progress import Progress, ProgressLines
 
@@ -55,7 +55,7 @@ def run_loop(
 
 def _pool(function: Function, executor: Executor | None, job: Job) -> Pool:
     if executor is not None:
-        return BorrowedPool(function, executor, job.workers, job.timeout)
+        return ExternalPool(function, executor, job.workers, job.timeout)
     # One at a time unless asked: the function may drive a rig, and each run then learns from the last.
     return LocalPool(function, min(job.workers or 1, job.total), job.timeout)
 

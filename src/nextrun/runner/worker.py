@@ -16,8 +16,8 @@ from multiprocessing.connection import Connection
 
 from loky.backend import get_context
 
-from nextrun.runner.attempt import Function, Packed, Reply, Settings, Terminated, Verdict, attempt, pack
-from nextrun.runner.processes import GRACE_SECONDS, POLL_SECONDS, end_family, is_running
+from nextrun.runner.attempt import AttemptResult, Function, Packed, Reply, Settings, Terminated, attempt, pack
+from nextrun.runner.process_tree import GRACE_SECONDS, POLL_SECONDS, end_family, is_running
 
 
 class Worker:
@@ -48,10 +48,10 @@ class Worker:
             return self._ask(settings, timeout)
         except TimeoutError:
             self._end()
-            return Reply(Verdict.TIMED_OUT, f"The run took longer than the time-out of {timeout:g} s.")
+            return Reply(AttemptResult.TIMED_OUT, f"The run took longer than the time-out of {timeout:g} s.")
         except (EOFError, OSError):
             self._end()
-            verdict = Verdict.CRASHED if self._loaded else Verdict.LOST
+            verdict = AttemptResult.CRASHED if self._loaded else AttemptResult.LOST
             return Reply(verdict, f"The worker process died with exit code {self._process.exitcode}.")
 
     def _ask(self, message: bytes | Settings, timeout: float | None) -> Reply:
@@ -118,14 +118,16 @@ def _serve(connection: Connection, stop_line: Connection, parent: int) -> None:
 def _answer(connection: Connection) -> None:
     function = Packed(connection.recv())
     function.load()  # imports take time that the first run's time-out should not be charged for
-    connection.send(Reply(Verdict.RETURNED))
+    connection.send(Reply(AttemptResult.RETURNED))
     while True:
         reply = attempt(function, connection.recv())
         sys.stdout.flush()
         try:
             connection.send(reply)
         except Exception as error:
-            connection.send(Reply(Verdict.FAULT, f"What the function returned cannot be sent back: {error}"))
+            connection.send(
+                Reply(AttemptResult.FAULT, f"What the function returned cannot be sent back: {error}")
+            )
 
 
 def _watch(stop_line: Connection, parent: int, stopping: threading.Event) -> None:

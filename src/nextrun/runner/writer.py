@@ -18,7 +18,7 @@ from nextrun.errors import NextrunError
 from nextrun.runner.budget import spent
 from nextrun.runner.job import Job
 from nextrun.runner.leases import Leases
-from nextrun.runner.processes import new_owner
+from nextrun.runner.process_tree import new_owner
 from nextrun.runner.progress import Progress
 from nextrun.runner.protocols import State, Suggest
 from nextrun.runner.reading import Row, read_row

@@ -1,4 +1,4 @@
-"""Safe mode: which settings the safety readings so far can vouch for.
+"""Safe mode: which settings the safety readings so far can certify.
 
 A model fitted to a few safe runs is sure that everywhere is safe. So a setting must also satisfy a
 cautious model, which expects the limit wherever it has no data, and lie near a run that read safe.

@@ -6,7 +6,7 @@ import numpy as np
 
 from nextrun.arrays import Bools
 from nextrun.safety import tuning
-from nextrun.safety.forecast import Forecast, forecasts
+from nextrun.safety.forecast import MarginForecast, forecasts
 from nextrun.safety.sides import Side, sides_of
 from nextrun.surrogates import Surrogates
 from nextrun.tuning import SAFETY_TOLD_ODDS
@@ -68,14 +68,14 @@ def _broken(surrogates: Surrogates, side: Side) -> str:
     )
 
 
-def _worth_telling(surrogates: Surrogates, forecast: Forecast) -> bool:
+def _worth_telling(surrogates: Surrogates, forecast: MarginForecast) -> bool:
     if not forecast.drifted or forecast.log_odds < SAFETY_TOLD_ODDS:
         return False
     reserve = tuning.RESERVE * np.nanmax(forecast.side.margins(surrogates))
     return bool(forecast.since(forecast.rows)[0].max() > reserve)
 
 
-def _drifted(surrogates: Surrogates, forecast: Forecast) -> str:
+def _drifted(surrogates: Surrogates, forecast: MarginForecast) -> str:
     side, lost = forecast.side, forecast.since(forecast.rows)[0]
     change = f"{change_text(lost.max(), side.outcome)} {'higher' if side.sign > 0 else 'lower'}"
     return (

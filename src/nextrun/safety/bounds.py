@@ -8,9 +8,9 @@ from nextrun.models import (
     cautious_posterior,
 )
 from nextrun.safety import tuning
-from nextrun.safety.forecast import Forecast
+from nextrun.safety.forecast import MarginForecast
 from nextrun.safety.reach import Reach
-from nextrun.safety.steepening import Readings, Steepening
+from nextrun.safety.steepening import SafetyReadings, Steepening
 from nextrun.surrogates import Surrogates
 
 JITTER = 1e-6
@@ -20,31 +20,31 @@ class Bound:
     """The cautious model is of the margin, as a share of the largest seen, and has a prior mean of 0."""
 
     def __init__(
-        self, surrogates: Surrogates, forecast: Forecast, rows: Ints, anchors: Ints, reach: Reach
+        self, surrogates: Surrogates, forecast: MarginForecast, rows: Ints, anchors: Ints, reach: Reach
     ) -> None:
         read, layout = forecast.side.margins(surrogates), surrogates.layout
         rows = rows[np.isfinite(read[rows])]
         self.forecast, self._sigmas = forecast, surrogates.spec.method.safety_sigmas
         self.largest, self.noise = float(read[rows].max()), forecast.noise
         self.reserve = tuning.RESERVE * reach.caution**2 * self.largest
-        lost, doubt = forecast.since(rows)
+        lost, lost_sd = forecast.since(rows)
         # How far past the limit a run went says little more, and a huge reading would make the model ring.
         x, shares = surrogates.x[rows], np.maximum((read[rows] - lost) / self.largest, -1)
-        noise = np.sqrt((np.hypot(self.noise, doubt) / self.largest) ** 2 + JITTER)
+        noise = np.sqrt((np.hypot(self.noise, lost_sd) / self.largest) ** 2 + JITTER)
         lengthscales = self._lengthscales(surrogates, rows, reach.strides) / reach.caution
         self.cautious = cautious_posterior(Smoothness(layout, lengthscales), x, shares, noise)
         fine, gaps = (
             layout.numeric * np.take(a, layout.group, mode="clip") for a in (reach.fine, reach.gaps)
         )
         turn = surrogates.timeline.turn[rows].argsort().argsort()
-        runs = Readings(x, read[rows] / self.largest, shares, turn, np.isin(rows, anchors))
+        runs = SafetyReadings(x, read[rows] / self.largest, shares, turn, np.isin(rows, anchors))
         self.short_steps = Steepening(forecast, self.largest, runs, fine > 0, gaps)
 
     def holds(self, x: Floats, room: float) -> Bools:
         """`room` is a margin that must be left for tomorrow."""
         mean, sd = self.cautious.predict(x)
-        doubt = np.hypot(sd, self.noise / self.largest)  # the reading must keep the limit too
-        holds: Bools = self.largest * (mean - self._sigmas * doubt) >= self.reserve
+        reading_sd = np.hypot(sd, self.noise / self.largest)  # the reading must keep the limit too
+        holds: Bools = self.largest * (mean - self._sigmas * reading_sd) >= self.reserve
         if self.forecast.informed:
             holds[holds] = self.forecast.margin(x[holds], self._sigmas) >= room
         return holds

@@ -1,6 +1,6 @@
 """Runs that enlarge the safe set toward a goal outside it, after GoOSE (Turchetta et al. 2019).
 
-The best safe setting soon lies on the limit, where only tiny steps can be vouched for. To travel
+The best safe setting soon lies on the limit, where only tiny steps can be certified. To travel
 along the limit it is quicker to go back inside, take long steps there, and come out at the goal.
 """
 
@@ -51,6 +51,6 @@ class Expansion:
         return np.log(self._cautious.predict(self._features(points))[1])
 
     def _plan(self, points: Floats) -> None:
-        """Planned runs vouch for nothing, but there is no need to learn the same thing twice."""
+        """Planned runs certify nothing, but there is no need to learn the same thing twice."""
         self._cautious = self._cautious.fantasize(self._features(points))
         self._planned += len(points)

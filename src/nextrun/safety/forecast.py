@@ -12,7 +12,7 @@ from nextrun.safety.sides import Side, sides_of
 from nextrun.surrogates import Surrogates
 
 
-class Forecast:
+class MarginForecast:
     """Margins are in the outcome's units, for the time when `ahead` more runs have been made."""
 
     def __init__(self, surrogates: Surrogates, side: Side, ahead: int = 0) -> None:
@@ -51,11 +51,11 @@ class Forecast:
         (before, first), (after, second) = surrogate.predict(start), surrogate.predict(end)
         variance = first**2 + second**2 - 2 * surrogate.covariance(start, end).diagonal()
         before, after = self._scale.from_latent(np.array([before, after]))
-        doubt = np.sqrt(variance.clip(0)) / self._scale.slope(np.maximum(before, after))
-        return self.informed * self.side.sign * (after - before), self.informed * doubt
+        sd = np.sqrt(variance.clip(0)) / self._scale.slope(np.maximum(before, after))
+        return self.informed * self.side.sign * (after - before), self.informed * sd
 
     def since(self, rows: Ints) -> tuple[Floats, Floats]:
-        """The margin that each of some runs has lost to drift, which is never below 0, and the doubt of it.
+        """The margin that each of some runs has lost to drift, which is never below 0, and its sd.
 
         What a run has gained is not credited. It only makes its reading less certain.
         """
@@ -65,11 +65,11 @@ class Forecast:
         return np.maximum(loss, 0), np.hypot(size * self._drift.change_sds[places], np.minimum(loss, 0))
 
 
-def forecasts(surrogates: Surrogates, ahead: int = 0) -> list[Forecast]:
+def forecasts(surrogates: Surrogates, ahead: int = 0) -> list[MarginForecast]:
     """For each side of each safety limit that has a reading."""
     with one_blas_thread():
         sides = (side for side in sides_of(surrogates.spec) if len(surrogates.measured(side.outcome.name)))
-        return [Forecast(surrogates, side, ahead) for side in sides]
+        return [MarginForecast(surrogates, side, ahead) for side in sides]
 
 
 def no_longer_safe(surrogates: Surrogates, rows: Ints, fixed_features: Floats) -> Bools:
@@ -77,12 +77,12 @@ def no_longer_safe(surrogates: Surrogates, rows: Ints, fixed_features: Floats) -
 
     A run's own reading stands while the context is the same and nothing has drifted.
     """
-    then, doubted = surrogates.points[rows], np.zeros(len(rows), dtype=bool)
+    then, uncertified = surrogates.points[rows], np.zeros(len(rows), dtype=bool)
     now = np.where(
         ~np.isnan(fixed_features) & [p.context for p in surrogates.spec.parameters], fixed_features, then
     )
     for forecast in forecasts(surrogates):
         if forecast.informed and (changed := (now != then).any(axis=1) | forecast.drifted).any():
             x = surrogates.space.features(now[changed])
-            doubted[changed] |= forecast.margin(x, surrogates.spec.method.safety_sigmas) < 0
-    return doubted
+            uncertified[changed] |= forecast.margin(x, surrogates.spec.method.safety_sigmas) < 0
+    return uncertified

@@ -72,16 +72,16 @@ class Plant:
         there, here = (self.least_margin(p) for p in (points, np.where(self._context, points, last)))
         return np.asarray((there > here) & is_running(self._surrogates.spec))
 
-    def verdict(self, held: Floats, vouched: bool) -> str:
+    def verdict(self, held: Floats, certified: bool) -> str:
         """Whether it is safe to hold the present settings."""
         settings = zip(self._space.values(held).items(), self._context, strict=True)
         given = listed(f"{name} = {setting_text(values[0])}" for (name, values), shown in settings if shown)
         where = f" at {given}" if given else ""
-        if vouched:
+        if certified:
             return f"Holding the present settings is safe{where}: {self.outlook(held)}."
         if self.unsafe(held):
             return f"The present settings are no longer safe{where}: {self.outlook(held)}."
-        return f"Safe mode cannot vouch for holding the present settings{where}: {self.outlook(held)}."
+        return f"Safe mode cannot show that it is safe to hold the present settings{where}: {self.outlook(held)}."
 
     def outlook(self, point: Floats) -> str:
         """Of the limit that is nearest there."""

@@ -19,7 +19,7 @@ STOP = "Go further back by your own procedures, and record the readings."
 
 
 class SafeSet:
-    """A test of points. Only finished runs with a reading of every safety limit vouch for anything."""
+    """A test of points. Only finished runs with a reading of every safety limit certify anything."""
 
     def __init__(self, surrogates: Surrogates, size: int = 1) -> None:
         """`size` is that of the batch, which on a running plant takes time."""
@@ -71,7 +71,7 @@ class SafeSet:
         if not (is_running(spec) or (not len(points) and any(p.context for p in spec.parameters))):
             return []
         held, first = plant.held(region), points[:1]
-        verdict = plant.verdict(held, vouched=bool(self(held)[0]))
+        verdict = plant.verdict(held, certified=bool(self(held)[0]))
         if not len(first):
             return [
                 verdict
@@ -86,16 +86,16 @@ class SafeSet:
             return [f"{verdict} {way}"] if plant.unsafe(held) else []
         rest = f"That may not be enough. {STOP}" if plant.unsafe(first) else "Record it, and ask again."
         return [
-            f"{verdict} This run is the way back. Safe mode can vouch for no setting within max_change, and "
+            f"{verdict} This run is the way back. No setting within max_change is known to be safe, and "
             f"this is the safest: {plant.outlook(first)}. {rest}"
         ]
 
     def advice(self, region: Region, pending: int) -> str:
-        """What would let more of the region be vouched for."""
+        """What would let more of the region be certified."""
         if values := self._out_of_reach(region):
             return f"No safe run is close to {values}. Record one that you know to be safe there."
         if pending:
-            return "Record the pending runs first: only a safety reading vouches for a run's neighbours."
+            return "Record the pending runs first: only a safety reading shows that nearby settings are safe."
         for bound in self.bounds:
             outcome, noise = bound.forecast.side.outcome, bound.noise
             if bound.largest < 2 * self._surrogates.spec.method.safety_sigmas * noise:
@@ -168,7 +168,7 @@ class SafeSet:
             "About five such runs, a little apart, make a good start."
         )
         if is_running(self._surrogates.spec) and self._surrogates.runs.finished.any():
-            reason += " Until then, it cannot vouch for holding the present settings."
+            reason += " Until then, it cannot show that it is safe to hold the present settings."
         return NothingToSuggest("\n".join([*_warnings(self._surrogates, self._alarms, _nowhere), reason]))
 
 
@@ -198,9 +198,9 @@ def safety_warnings(surrogates: Surrogates) -> list[str]:
 
 def _warnings(surrogates: Surrogates, alarms: Alarms, allowed: Test) -> list[str]:
     sentences, pending = alarms.sentences(), np.flatnonzero(surrogates.runs.pending)
-    if sentences and len(pending) and len(doubted := pending[~allowed(surrogates.points[pending])]):
+    if sentences and len(pending) and len(uncertified := pending[~allowed(surrogates.points[pending])]):
         sentences.append(
-            f"Safe mode no longer vouches for pending {runs_named(surrogates.runs.number[doubted])}. "
+            f"Safe mode no longer finds pending {runs_named(surrogates.runs.number[uncertified])} safe. "
             "Cancel what has not been started."
         )
     return sentences

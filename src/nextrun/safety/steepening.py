@@ -11,13 +11,13 @@ from scipy.spatial.distance import cdist
 
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.safety import tuning
-from nextrun.safety.forecast import Forecast
+from nextrun.safety.forecast import MarginForecast
 from nextrun.safety.reach import SLACK
 
 TINY = 1e-12
 
 
-class Readings(NamedTuple):
+class SafetyReadings(NamedTuple):
     """Of the runs that are kept. Margins are shares of the largest."""
 
     x: Floats
@@ -28,19 +28,21 @@ class Readings(NamedTuple):
 
 
 class Steepening:
-    def __init__(self, forecast: Forecast, largest: float, runs: Readings, fine: Bools, gaps: Floats) -> None:
+    def __init__(
+        self, forecast: MarginForecast, largest: float, runs: SafetyReadings, fine: Bools, gaps: Floats
+    ) -> None:
         """`fine` and `gaps` are for each column of x."""
         self._forecast, self._largest, self._fine, self._gaps = forecast, largest, fine, gaps
         self._anchors, self._spare = runs.x[runs.anchor], np.maximum(runs.today[runs.anchor], 0)
         self._tried = runs.x.min(axis=0), runs.x.max(axis=0)
-        falls, doubts = np.zeros((2, *self._anchors.shape))
+        falls, sds = np.zeros((2, *self._anchors.shape))
         for j in np.flatnonzero(fine):
             step = tuning.WIDTH * (np.arange(len(fine)) == j)
-            falls[:, j], doubts[:, j] = self._fall(self._anchors - step, self._anchors + step)
-        seen, doubt = np.linalg.norm([falls, doubts / np.sqrt(max(fine.sum(), 1))], axis=2)
+            falls[:, j], sds[:, j] = self._fall(self._anchors - step, self._anchors + step)
+        seen, sd = np.linalg.norm([falls, sds / np.sqrt(max(fine.sum(), 1))], axis=2)
         # The readings may fall faster than the model admits, and noise may hide a fall.
         missed = np.maximum(_steepest_falls(runs) - seen, 0) + tuning.HIDDEN * forecast.noise / largest
-        hidden = np.maximum(missed, tuning.SLOPE_SIGMAS * doubt) + TINY
+        hidden = np.maximum(missed, tuning.SLOPE_SIGMAS * sd) + TINY
         self._uphill = (falls / (seen[:, None] + TINY))[:, fine]
         # The share of a sideways step that counts as uphill: a steep rise is blamed on the wrong parameter.
         self._astray = np.minimum(np.hypot(hidden / (seen + hidden), seen / tuning.STEEP), 1)
@@ -71,9 +73,9 @@ class Steepening:
         """The next level may cost twice what the last did, and far more if the one before cost less."""
         step = way * self._gaps[j] * (np.arange(len(self._gaps)) == j)
         here, back, further = ((self._anchors - levels * step).clip(*self._tried) for levels in range(3))
-        (last, doubt), (before, _) = self._fall(back, here), self._fall(further, back)
+        (last, sd), (before, _) = self._fall(back, here), self._fall(further, back)
         # Where other parameters moved with the last level, the model may have given them its cost.
-        last, before = np.maximum(last, 0) + tuning.LEVEL_SIGMAS * doubt, np.maximum(before, 0)
+        last, before = np.maximum(last, 0) + tuning.LEVEL_SIGMAS * sd, np.maximum(before, 0)
         growth = min(np.expm1(self._gaps[j] / tuning.WIDTH), tuning.MOST_GROWTH)
         return np.asarray(2 * last + growth * np.maximum(last - before, 0))
 
@@ -81,7 +83,7 @@ class Steepening:
         return np.array(self._forecast.fall(start, end)) / self._largest
 
 
-def _steepest_falls(runs: Readings) -> Floats:
+def _steepest_falls(runs: SafetyReadings) -> Floats:
     """To each anchor from any run nearby, within two widths.
 
     A steep rise can pass for a sudden shift, so runs that are close in time count as they were read.

@@ -33,7 +33,7 @@ SLOPE_SIGMAS = 3.0
 NEARBY, CLOSE_IN_TIME = 0.2, 10  # the distance and the number of runs over which readings are compared
 STEEP = 0.5  # where the margin falls by this share within two widths, no direction counts as sideways
 MOST_GROWTH = 8.0  # from one coarse level to the next
-LEVEL_SIGMAS = 1.0  # the doubt that is added to what the last level cost
+LEVEL_SIGMAS = 1.0  # the sd that is added to what the last level cost
 
 # A running plant
 CONTEXT_SIGMAS = 3.5

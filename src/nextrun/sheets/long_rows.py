@@ -17,7 +17,7 @@ from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_unit, split_header
 from nextrun.spec import Column
 from nextrun.spec.layout import SheetLayout
-from nextrun.spec.readings import not_detected, split_sign
+from nextrun.spec.stored_reading import not_detected, split_sign
 from nextrun.wording import text_of
 
 _WITHDRAWN = frozenset(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from nextrun.sheets.cells import NOT_MEASURED, STATUS_WORDS, Cell, Cells, TextWithUnit, fold, is_empty, shown
 from nextrun.sheets.numerals import is_number, parse_numeral
 from nextrun.sheets.units import is_unit
-from nextrun.spec.readings import not_detected
+from nextrun.spec.stored_reading import not_detected
 
 _NEARBY = 20  # rows that show what a column usually holds
 _TYPES = """type data metadata input output float double int integer number numeric str string text

@@ -29,8 +29,8 @@ from nextrun.sheets.numerals import OTHER_MARK, TWO_WAYS, Numeral, marks_shown, 
 from nextrun.sheets.problems import ON_THE_FORM, Problem, literal
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_percentage, is_unit, same_unit
-from nextrun.spec.readings import as_reading, not_detected, split_sign
 from nextrun.spec.scales import converted
+from nextrun.spec.stored_reading import as_reading, not_detected, split_sign
 
 _PLAIN_TYPES = {float, int, np.float64, Stated, type(None)}
 _PLAIN_TEXT = {mark: re.compile(rf"[0-9{mark}eE+\-\n ]*") for mark in ".,"}

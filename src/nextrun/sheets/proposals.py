@@ -12,7 +12,7 @@ from nextrun.sheets.tables import Table
 from nextrun.sheets.units import split_header
 from nextrun.spec import Column, Point, Spec
 from nextrun.spec.layout import LongLayout, SheetLayout
-from nextrun.spec.readings import split_sign
+from nextrun.spec.stored_reading import split_sign
 
 _ROWS_SEEN = 2_000
 # Patterns of headers, the surest first.

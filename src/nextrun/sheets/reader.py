@@ -32,10 +32,10 @@ from nextrun.sheets.numerals import is_number, unmistakable
 from nextrun.sheets.problems import ON_THE_FORM, UNDER_COLUMNS, Problem, Problems, literal
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import conversion, is_unit, same_unit
-from nextrun.spec import Column, Outcome, Parameter, Part, Value
+from nextrun.spec import Column, Outcome, OutcomeColumn, Parameter, Value
 from nextrun.spec.layout import SheetLayout
-from nextrun.spec.readings import grade_meant, impossible, split_sign
 from nextrun.spec.scales import UNCHANGED
+from nextrun.spec.stored_reading import grade_meant, impossible, split_sign
 
 KnownLevels = Callable[[str], Collection[str]]
 
@@ -147,7 +147,7 @@ class Reader:
         unit = unit_of(column) or self.units.get(column.name)
         reader = NumberColumn(self.table, cells, column.name, unit, self.layout.decimal, written_in)
         reader.convert, reader.optional = column.convert, outcome is not None
-        is_noise = isinstance(column, Part) and column.is_noise
+        is_noise = isinstance(column, OutcomeColumn) and column.is_noise
         if outcome and not (is_noise or outcome.values):
             reader.takes_bounds, reader.detection_limit = True, outcome.detection_limit
         analyte = self.table.analytes.get(self.found[column.name])

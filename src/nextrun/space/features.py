@@ -4,7 +4,7 @@ import numpy as np
 
 from nextrun.arrays import Bools, Floats
 from nextrun.space.axes import Axes
-from nextrun.space.conditions import Conditions
+from nextrun.space.conditional_parameters import Conditions
 from nextrun.space.descriptors import principal_components
 
 WIDEST_CODE = 64

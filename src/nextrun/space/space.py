@@ -12,7 +12,7 @@ from nextrun.arrays import Bools, Floats, Ints
 from nextrun.errors import Fault, NextrunError, Wording, did_you_mean
 from nextrun.runs import Runs
 from nextrun.space.axes import Axes
-from nextrun.space.conditions import Conditions, is_gap
+from nextrun.space.conditional_parameters import Conditions, is_gap
 from nextrun.space.features import Features
 from nextrun.space.shares import Shares
 from nextrun.spec import Parameter, Spec, Value

@@ -17,7 +17,7 @@ from pydantic import AllowInfNan, BaseModel, ConfigDict, PrivateAttr
 
 from nextrun.arrays import Floats
 from nextrun.constraints import Formula, Rule
-from nextrun.constraints.variables import Properties, scatter_name
+from nextrun.constraints.variables import Properties, sd_name
 from nextrun.runs import Runs
 from nextrun.spec.curves import Curve
 from nextrun.spec.head_starts import Expectation, Fidelity
@@ -153,16 +153,18 @@ class Outcome(Column):
         return max(lowest, 0.0) if is_amount else lowest, highest
 
     @cached_property
-    def noise_column(self) -> "Part | None":
+    def noise_column(self) -> "OutcomeColumn | None":
         if not isinstance(self.noise, str):
             return None
         convert = {unit: (abs(factor), 0.0) for unit, (factor, _) in self.convert.items()}
-        return Part(name=self.noise, was=(), unit=self.unit, convert=convert, is_noise=True)
+        return OutcomeColumn(name=self.noise, was=(), unit=self.unit, convert=convert, is_noise=True)
 
     @cached_property
-    def parts(self) -> tuple["Part", ...]:
+    def parts(self) -> tuple["OutcomeColumn", ...]:
         shared = {key: getattr(self, key) for key in ("unit", "convert", "possible", "detection_limit")}
-        singles = tuple(Part(name=header, was=(), safety=self.safety, **shared) for header in self.replicates)
+        singles = tuple(
+            OutcomeColumn(name=header, was=(), safety=self.safety, **shared) for header in self.replicates
+        )
         return (*singles, self.noise_column) if self.noise_column else singles
 
     @property
@@ -175,7 +177,7 @@ class Outcome(Column):
         return self.min is not None or self.max is not None
 
 
-class Part(Outcome):
+class OutcomeColumn(Outcome):
     """A column that goes into an outcome: one of its replicates, or each run's own standard deviation."""
 
     is_noise: bool = False
@@ -196,7 +198,7 @@ class CurveScore(Outcome):
     curve: str
 
 
-class Scatter(Outcome):
+class ReplicateSd(Outcome):
     """The standard deviation of an outcome's replicates. It has a model, and only formulas show it."""
 
     of: str
@@ -282,21 +284,21 @@ class Spec:
         return tuple(column for column in self.entered if not column.replicates)
 
     @cached_property
-    def scatters(self) -> tuple[Scatter, ...]:
+    def replicate_sds(self) -> tuple[ReplicateSd, ...]:
         """One for each outcome that has replicates, whether or not a formula names it."""
         replicated = (outcome for outcome in self.measured if len(outcome.replicates) > 1)
-        return tuple(Scatter(name=scatter_name(o.name), of=o.name, unit=o.unit, log=True) for o in replicated)
+        return tuple(ReplicateSd(name=sd_name(o.name), of=o.name, unit=o.unit, log=True) for o in replicated)
 
     @cached_property
-    def named_scatters(self) -> tuple[Scatter, ...]:
+    def named_sds(self) -> tuple[ReplicateSd, ...]:
         return tuple(
-            each for each in self.scatters if any(each.name in f.names for f in self.derived.values())
+            each for each in self.replicate_sds if any(each.name in f.names for f in self.derived.values())
         )
 
     @cached_property
     def operands(self) -> tuple[Outcome, ...]:
         """All that a formula may name besides the parameters."""
-        return (*self.outcomes, *self.scatters)
+        return (*self.outcomes, *self.replicate_sds)
 
     def outcome(self, name: str) -> Outcome:
         return self.operands[self._positions[name]]
@@ -362,5 +364,9 @@ class Spec:
             return False  # or nothing would be sure to be a number
         used = outcome.replicates or any(outcome.name in formula.names for formula in self.derived.values())
         return not (
-            outcome.goal is not None or outcome.limited or outcome.unit or used or type(outcome) is Part
+            outcome.goal is not None
+            or outcome.limited
+            or outcome.unit
+            or used
+            or type(outcome) is OutcomeColumn
         )

@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 
-from nextrun.spec.readings import as_reading
+from nextrun.spec.stored_reading import as_reading
 
 Scale = tuple[float, float]  # a factor, then an offset
 

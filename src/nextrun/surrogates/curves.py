@@ -9,10 +9,10 @@ import numpy as np
 from nextrun.arrays import Floats, Ints
 from nextrun.models import (
     ComposedSurrogate,
+    FitRequest,
     Layout,
     Observations,
     OutcomeModel,
-    Task,
     normal_scores,
     plain_scale,
 )
@@ -54,11 +54,11 @@ class CurvePosterior:
         stated, noise = self._first.noise_sd, None
         if stated is not None:
             noise = stated / np.sqrt(np.column_stack([each.count for each in self._readings])[cells].clip(1))
-        task = Task(self._layout, where, log=self._first.log or None)
+        request = FitRequest(self._layout, where, log=self._first.log or None)
         sides = np.column_stack([each.side for each in self._readings])[cells]
         names = list(self.columns)
         alone = {j: model for j in self._tested() if (model := self._alone(names[j]))}
-        return model_curve(task, self.curve.at[self._places], self._values[cells], sides, noise, alone)
+        return model_curve(request, self.curve.at[self._places], self._values[cells], sides, noise, alone)
 
     def _tested(self) -> list[int]:
         """The columns to model alone.

@@ -74,7 +74,9 @@ def outliers_of(surrogates: Surrogates, outcome: Outcome) -> list[OddReading]:
         return []
     if counts := surrogates.spec.bears_on_safety(outcome.name):
         with one_blas_thread():
-            model = model_outcome(replace(surrogates.task(outcome.name), slips=True, feared=()))
+            model = model_outcome(
+                replace(surrogates.fit_request(outcome.name), detect_outliers=True, dangerous_signs=())
+            )
     if not model.outliers:
         return []
     places, means, sds, *_ = map(np.array, zip(*model.outliers, strict=True))

@@ -11,10 +11,10 @@ import numpy as np
 from nextrun import tuning
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.models import (
+    FitRequest,
     Layout,
     LogProbability,
     OutcomeModel,
-    Task,
     forest_classifier,
     gp_classifier,
     model_outcome,
@@ -24,13 +24,13 @@ from nextrun.records import Records, margin, marks
 from nextrun.runs import Runs
 from nextrun.space.space import Fixed, Space
 from nextrun.spec import CurveScore, Outcome, Point, Spec
-from nextrun.spec.model import Scatter
+from nextrun.spec.model import ReplicateSd
 from nextrun.surrogates.curves import CurvePosterior
 from nextrun.surrogates.formulas import formula_model, from_latent, scores_of, worked_out
 from nextrun.surrogates.observations import observe
 from nextrun.surrogates.predictive import Predictive
+from nextrun.surrogates.replicate_sd import ReplicateNoise, observe_sd, with_sampling_error
 from nextrun.surrogates.safety_prior import SAFETY_PRIOR
-from nextrun.surrogates.scatter import ReplicateNoise, observe_scatter, with_sampling_error
 from nextrun.transfer.head_starts import HeadStarts
 from nextrun.transfer.levels import Focus, level_of, levels_among
 from nextrun.transfer.source_runs import columns_of
@@ -137,8 +137,8 @@ class Surrogates(Records):
     def _fitted(self, name: str) -> OutcomeModel | None:
         if not len(self.measured(name)):
             return None
-        model, outcome = model_outcome(self.task(name)), self.spec.outcome(name)
-        if isinstance(outcome, Scatter):
+        model, outcome = model_outcome(self.fit_request(name)), self.spec.outcome(name)
+        if isinstance(outcome, ReplicateSd):
             return with_sampling_error(self, outcome, model)
         return noise.of_new_readings(model) if (noise := self._replicate_noise(outcome)) else model
 
@@ -146,11 +146,11 @@ class Surrogates(Records):
         """Where its scatter has a model anyway, and no noise is stated. Safe mode keeps to one noise."""
         if outcome.noise is not None or self.spec.bears_on_safety(outcome.name):
             return None
-        scatter = next((each for each in self.spec.named_scatters if each.of == outcome.name), None)
+        scatter = next((each for each in self.spec.named_sds if each.of == outcome.name), None)
         model = scatter and self.model(scatter.name)
         return ReplicateNoise(self, outcome, model) if model else None
 
-    def task(self, name: str) -> Task:
+    def fit_request(self, name: str) -> FitRequest:
         """How a measured outcome is to be modelled.
 
         Safety readings are taken as they are, with no head start, and have a prior of their own. Targets and
@@ -158,25 +158,32 @@ class Surrogates(Records):
         """
         outcome = self.spec.outcome(name)
         observations = observe(self, outcome)
-        if isinstance(outcome, Scatter):
-            observations = observe_scatter(self, outcome, observations)
+        if isinstance(outcome, ReplicateSd):
+            observations = observe_sd(self, outcome, observations)
             signed_starts = self.head_starts.signed_starts(outcome, observations, warped=True)
-            return Task(self.layout, observations, signed_starts=signed_starts, log=True)
+            return FitRequest(self.layout, observations, signed_starts=signed_starts, log=True)
         if noise := self._replicate_noise(outcome):
             observations = noise.of_runs(observations)
         possible = (-math.inf, math.inf) if outcome.values else outcome.extent
         warped = not (outcome.safety or outcome.values or isinstance(outcome.goal, int | float))
-        task = Task(self.layout, observations, warped, marks(outcome), log=outcome.log, possible=possible)
+        request = FitRequest(
+            self.layout, observations, warped, marks(outcome), log=outcome.log, possible=possible
+        )
         if self.spec.bears_on_safety(name):
-            return replace(task, prior=SAFETY_PRIOR, feared=self._feared(outcome))
+            return replace(request, prior=SAFETY_PRIOR, dangerous_signs=self._dangerous_signs(outcome))
         signed_starts = self.head_starts.signed_starts(outcome, observations, warped)
         log = outcome.log or (False if outcome.values else None)
         averaged = self.spec.aim == "learn"
         return replace(
-            task, slips=True, effects=True, signed_starts=signed_starts, log=log, averaged=averaged
+            request,
+            detect_outliers=True,
+            detect_effects=True,
+            signed_starts=signed_starts,
+            log=log,
+            averaged=averaged,
         )
 
-    def _feared(self, outcome: Outcome) -> tuple[float, ...]:
+    def _dangerous_signs(self, outcome: Outcome) -> tuple[float, ...]:
         """Which way a part moves a formula is not known, so then both are."""
         if outcome in self.spec.measured_parts(*(o.name for o in self.spec.safety_limits if o.formula)):
             return 1.0, -1.0

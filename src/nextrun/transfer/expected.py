@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from nextrun.arrays import Floats
-from nextrun.models.transfer.curves import Curve
+from nextrun.models.transfer.parametric import Curve
 from nextrun.space.space import Space
 from nextrun.spec.head_starts import Expectation
 

@@ -13,9 +13,9 @@ from nextrun.arrays import Bools, Floats
 from nextrun.models import Layout, LogProbability, Observations, gp_classifier
 from nextrun.models.outliers import placeholders, stand_apart
 from nextrun.models.transfer import tuning
-from nextrun.models.transfer.curves import Curve, FittedCurve, peak
-from nextrun.models.transfer.head_start import HeadStart, SignedStart
+from nextrun.models.transfer.informed_prior import HeadStart, SignedStart
 from nextrun.models.transfer.multi_task import SourceReadings, source_model
+from nextrun.models.transfer.parametric import Curve, FittedCurve, peak
 from nextrun.records import sign_of
 from nextrun.space.region import Region
 from nextrun.space.space import Space
@@ -129,6 +129,8 @@ class HeadStarts:
 def _usable(values: Floats) -> Bools:
     """The readings that are no placeholders; none, unless there are enough to show a shape."""
     rows = np.isfinite(values)
-    if rows.sum() >= general.FEWEST_TROUBLED:  # a lone high value may be the one success, but not 9999 twice
+    if (
+        rows.sum() >= general.FEWEST_FOR_SELECTION
+    ):  # a lone high value may be the one success, but not 9999 twice
         rows[rows] = ~placeholders(values[rows], stand_apart(values, rows)[rows])
     return np.asarray(rows & (rows.sum() >= tuning.FEWEST_READINGS and np.ptp(values[rows]) > 0))

@@ -56,17 +56,17 @@ class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Batch(_Body):
+class BatchRequest(_Body):
     n: int = Field(1, ge=1, le=MAX_BATCH, description="How many runs.", examples=[4])
     fixed: Row = Field({}, description="Context values, and settings to pin.", examples=[{"humidity": 55}])
 
 
-class Confirmation(Batch):
+class ConfirmRequest(BatchRequest):
     n: int = Field(3, ge=1, le=MAX_BATCH, description="How many runs.")
     run: int | None = Field(None, description="The run to repeat, in place of the recommended setting.")
 
 
-class Results(_Body):
+class ResultsRequest(_Body):
     rows: list[Row] = Field(
         description="A row with `run` completes that run. Others match by settings, or are new runs.",
         examples=[[{"run": 1, "yield": 81.5}, {"run": 2, "status": "failed", "note": "clogged"}]],
@@ -93,7 +93,7 @@ class Settings(_Body):
     fixed: Row = Field({}, description="Values that all rows share.")
 
 
-class Table(BaseModel):
+class TableRequest(BaseModel):
     rows: list[Row]
     total: int
     notes: list[str]
@@ -131,8 +131,8 @@ def _rows(frame: pd.DataFrame) -> list[Row]:
     return rows
 
 
-def _table(frame: pd.DataFrame, offset: int = 0, limit: int | None = None) -> Table:
-    return Table(
+def _table(frame: pd.DataFrame, offset: int = 0, limit: int | None = None) -> TableRequest:
+    return TableRequest(
         rows=_rows(frame.iloc[min(offset, len(frame)) :].iloc[: min(limit or len(frame), len(frame))]),
         total=len(frame),
         notes=frame.attrs.get("notes", []),
@@ -140,14 +140,16 @@ def _table(frame: pd.DataFrame, offset: int = 0, limit: int | None = None) -> Ta
 
 
 @router.post("/suggest", tags=[RUNS])
-def suggest(campaign: OpenCampaign, workspace: Open, batch: Batch, key: RequestId = None) -> Table:
+def suggest(
+    campaign: OpenCampaign, workspace: Open, batch: BatchRequest, key: RequestId = None
+) -> TableRequest:
     """Plan the next runs, which become pending. Answers when the whole batch is planned."""
     fixed = typed_settings(campaign.spec, batch.fixed)
     return _table(workspace.batches.suggest(campaign, batch.n, fixed, key))
 
 
 @router.post("/confirm", tags=[RUNS])
-def confirm_runs(campaign: OpenCampaign, asked: Confirmation, key: RequestId = None) -> Table:
+def confirm_runs(campaign: OpenCampaign, asked: ConfirmRequest, key: RequestId = None) -> TableRequest:
     """Make pending repeats of a run or of the recommended setting, or a window's riskiest corners."""
     fixed = typed_settings(campaign.spec, asked.fixed)
     return _table(campaign.confirm(asked.n, asked.run, fixed, request_id=key))
@@ -167,7 +169,9 @@ async def stop_planning(workspace: Open, key: BatchKey = None) -> Planning:
 
 
 @router.post("/record", tags=[RUNS])
-def record(request: Request, campaign: OpenCampaign, results: Results, key: RequestId = None) -> Recorded:
+def record(
+    request: Request, campaign: OpenCampaign, results: ResultsRequest, key: RequestId = None
+) -> Recorded:
     """Record results, failures or corrections: all of the rows, or none."""
     for column in (*campaign.spec.parameters, *campaign.spec.entered):
         if (meant := results.units.get(column.name, column.unit)) != column.unit:
@@ -225,7 +229,7 @@ def reopen(campaign: OpenCampaign, numbers: RunNumbers, key: RequestId = None) -
 @router.get("/runs", tags=[RUNS])
 def list_runs(
     campaign: OpenCampaign, status: Status | None = None, offset: Offset = 0, limit: Limit = 2000
-) -> Table:
+) -> TableRequest:
     """The runs in order of their number. `total` counts those on every page."""
     table = _table(runs_with(campaign, status), offset, limit)
     if status in (None, "pending"):
@@ -236,31 +240,31 @@ def list_runs(
 @router.get("/history", tags=[RUNS])
 def list_history(
     campaign: OpenCampaign, run: int | None = None, offset: Offset = 0, limit: Limit = 2000
-) -> Table:
+) -> TableRequest:
     """What was changed, by whom and when, for all runs or for one."""
     return _table(campaign.history(run), offset, limit)
 
 
 @router.get("/best", tags=[ANSWERS])
-def best(workspace: Open, fixed: FixedQuery, model: bool = False) -> Table:
+def best(workspace: Open, fixed: FixedQuery, model: bool = False) -> TableRequest:
     """The best run, or the Pareto front. With `model`, the recommended set-point, tried or not."""
     return _table(workspace.answer(Campaign.best, fixed, model=model))
 
 
 @router.get("/window", tags=[ANSWERS])
-def window(workspace: Open, fixed: FixedQuery, run: int | None = None) -> Table:
+def window(workspace: Open, fixed: FixedQuery, run: int | None = None) -> TableRequest:
     """Ranges around the set-point, or a run, within which the limits hold. With no rows, `notes` says why."""
     return _table(workspace.answer(Campaign.window, fixed, run=run))
 
 
 @router.get("/effects", tags=[ANSWERS])
-def effects(campaign: OpenCampaign, fixed: FixedQuery, outcome: str | None = None) -> Table:
+def effects(campaign: OpenCampaign, fixed: FixedQuery, outcome: str | None = None) -> TableRequest:
     """Main effects, curvature and interactions, each with a 90% interval and whether it matters."""
     return _table(campaign.effects(outcome, fixed))
 
 
 @router.get("/confirmations", tags=[ANSWERS])
-def confirmations(campaign: OpenCampaign) -> Table:
+def confirmations(campaign: OpenCampaign) -> TableRequest:
     """Each confirmation's verdict and set-point. `notes` has the grounds of each."""
     return _table(campaign.confirmations())
 
@@ -283,7 +287,7 @@ def status(workspace: Open, fixed: FixedQuery) -> dict[str, Any]:
 
 
 @router.post("/predict", tags=[ANSWERS])
-def predict(campaign: OpenCampaign, settings: Settings) -> Table:
+def predict(campaign: OpenCampaign, settings: Settings) -> TableRequest:
     """Each outcome's prediction and standard deviation, and the chance of meeting the limits."""
     return _table(campaign.predict(settings.rows, typed_settings(campaign.spec, settings.fixed)))
 

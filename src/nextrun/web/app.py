@@ -8,7 +8,7 @@ from fastapi.responses import FileResponse
 
 from nextrun.report import STATIC, plotly_script
 from nextrun.web import api, folder, pages, parts, reference, setup_api, setup_pages
-from nextrun.web.failures import explain_failures
+from nextrun.web.error_responses import explain_failures
 from nextrun.web.guard import Guard
 from nextrun.web.workspace import Workspace
 

@@ -29,7 +29,7 @@ class Cost(Typed):
     cost: str = ""
 
 
-class Constant(Typed):
+class ConstantRow(Typed):
     symbol: str = ""
     lowest: str = ""
     highest: str = ""
@@ -40,11 +40,11 @@ class ColumnRow(Typed):
     name: str
     unit: str = ""
     levels: str = ""  # one on each line, as in every field that lists
-    as_typed: str = ""  # `levels`, once the user has vouched for those that look like slips
+    as_typed: str = ""  # `levels`, once the user has confirmed those that look mistyped
     columns: str = ""
     identity: str = ""  # what it is to the stored runs: NEW, or WAS and its earlier name
     was: str = ""  # its earlier names, so that a page can follow a rename in another tab
-    numbers_in: str = ""  # `unit`, once the user has vouched for numbers that its change left alone
+    numbers_in: str = ""  # `unit`, once the user has confirmed numbers that its change left alone
     convert: list[Conversion] = []
     renamed: list[Renaming] = []
 
@@ -91,7 +91,7 @@ class OutcomeRow(ColumnRow):
     band_low: str = ""
     band_high: str = ""
     expect: str = ""
-    constants: list[Constant] = []
+    constants: list[ConstantRow] = []
 
 
 class Mixture(Typed):
@@ -100,7 +100,7 @@ class Mixture(Typed):
     within: str = ""  # by how much a recorded run may miss the total
 
 
-class Source(Typed):
+class RelatedRow(Typed):
     name: str = ""
     file: str = ""
 
@@ -124,7 +124,7 @@ class SetupForm(Typed):
     candidates: str = ""
     aim: Literal["best", "window", "learn"] = "best"
     repeats: bool = False
-    related: list[Source] = []
+    related: list[RelatedRow] = []
     blocks: str = ""
     date: str = ""
     day_first: Literal["", "day", "month"] = ""

@@ -1,4 +1,4 @@
-"""Lines of a list that look like slips. Each may be meant, so the user is asked."""
+"""Lines of a list that look mistyped. Each may be meant, so the user is asked."""
 
 import re
 from collections import Counter

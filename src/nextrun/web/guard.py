@@ -10,7 +10,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nextrun.capacity import MAX_SHEET_BYTES
-from nextrun.web.failures import refusal
+from nextrun.web.error_responses import refusal
 
 _HEADERS = {
     # Plotly writes inline styles, and saves a picture through data: and blob: addresses.

@@ -6,7 +6,7 @@ from typing import Any, get_args
 import pandas as pd
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from nextrun.analysis.mixtures import mixture_parts
+from nextrun.analysis.mixture_directions import mixture_parts
 from nextrun.campaign import Campaign
 from nextrun.capacity import MAX_BATCH
 from nextrun.runs import Status

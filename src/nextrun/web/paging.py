@@ -9,7 +9,7 @@ import pandas as pd
 from nextrun.campaign import Campaign
 from nextrun.campaign.frames import HISTORY_COLUMNS
 from nextrun.spec import Spec
-from nextrun.spec.readings import SIGNS, side_and_number
+from nextrun.spec.stored_reading import SIGNS, side_and_number
 from nextrun.wording import cell_text, estimate_text, readable, setting_text, signed, text_of
 
 _MOST_CELLS = 10_000  # keeps a page of very wide rows quick to lay out

@@ -7,13 +7,13 @@ from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BeforeValidator
 
 from nextrun.acquisition.compromise import needs_choice
-from nextrun.analysis.best import doubts
-from nextrun.analysis.checks import trust_sentences
+from nextrun.analysis.best import caveats
+from nextrun.analysis.cross_validation import trust_sentences
 from nextrun.analysis.effects import effects_of
 from nextrun.analysis.failures import failure_sentences
 from nextrun.analysis.findings import grounds, shift_text
 from nextrun.analysis.head_start import label_of
-from nextrun.analysis.mixtures import mixture_parts, with_totals
+from nextrun.analysis.mixture_directions import mixture_parts, with_totals
 from nextrun.analysis.typos import typo_sentences
 from nextrun.campaign import Campaign
 from nextrun.capacity import MAX_BATCH
@@ -27,7 +27,7 @@ from nextrun.surrogates import OddReading, Shift, with_words
 from nextrun.web.inputs import FixedQuery
 from nextrun.web.paging import page_of
 from nextrun.web.rendering import render
-from nextrun.web.set_point import chosen_row, set_point, settings_at, trade_offs
+from nextrun.web.set_point_page import chosen_row, set_point, settings_at, trade_offs
 from nextrun.web.workspace import Open, OpenCampaign
 
 router = APIRouter(prefix="/parts")
@@ -121,7 +121,7 @@ def chosen_setting(request: Request, figures: FiguresAtFixed, run: ChosenRun = N
         point=set_point(ranking, recommended),
         reason=recommended.reason,
         needs_choice=run is None and needs_choice(operating.spec) and len(ranking.best) > 0,
-        doubts=doubts(ranking),
+        caveats=caveats(ranking),
         notes=operating.context_notes(row),
     )
 
@@ -165,7 +165,7 @@ def checks(request: Request, figures: FiguresAtFixed) -> Response:
 @router.get("/model-best")
 def model_best(request: Request, workspace: Open, figures: FiguresAtFixed, fixed: FixedQuery) -> Response:
     best, ranking = workspace.answer(Campaign.best, fixed, model=True), figures.scene.ranking
-    return render(request, "parts/model-best.html", spec=ranking.spec, best=best, doubts=doubts(ranking))
+    return render(request, "parts/model-best.html", spec=ranking.spec, best=best, caveats=caveats(ranking))
 
 
 @router.get("/prediction")

@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.security import HTTPBearer
 
-from nextrun.web.failures import Failure
+from nextrun.web.error_responses import ErrorResponse
 from nextrun.web.rendering import render
 
 router = APIRouter()
@@ -17,10 +17,10 @@ SHARED: dict[str, Any] = {
     "dependencies": [Depends(HTTPBearer(auto_error=False, description="The token in the printed link."))],
     "responses": {
         409: {
-            "model": Failure,
+            "model": ErrorResponse,
             "description": "A value differs from the stored one, which you have not seen or confirmed.",
         },
-        422: {"model": Failure, "description": "A mistake in the input. Nothing was changed."},
+        422: {"model": ErrorResponse, "description": "A mistake in the input. Nothing was changed."},
     },
 }
 

@@ -17,7 +17,7 @@ from nextrun.web.form_reading import form_of
 from nextrun.web.form_saving import save_form
 from nextrun.web.inputs import SHEET_BODY, Sheet, SheetPattern
 from nextrun.web.saving import checked
-from nextrun.web.setup_sheet import Choices, Reading, read_sheet
+from nextrun.web.setup_sheet import Reading, SheetChoices, read_sheet
 from nextrun.web.workspace import Open, OpenCampaign
 
 router = APIRouter(tags=["The campaign"])
@@ -48,12 +48,12 @@ class NewCampaign(SheetFile, CampaignText):
     pass
 
 
-class Plan(BaseModel):
+class SetupRequest(BaseModel):
     text: str = Field(max_length=_MOST_CHARACTERS, description="The text that the form showed at first.")
     form: SetupForm
 
 
-class ChangedPlan(Plan):
+class ChangedPlan(SetupRequest):
     is_draft: bool = Field(
         False, description="Whether `text` is a draft for a new campaign, and not the file."
     )
@@ -63,12 +63,12 @@ class ChangedPlan(Plan):
 
 
 class SheetToRead(SheetFile):
-    choices: Choices
+    choices: SheetChoices
 
 
 class SheetRead(BaseModel):
     reading: Reading
-    plan: Plan | None
+    plan: SetupRequest | None
 
 
 @router.get("/spec")
@@ -154,7 +154,7 @@ def survey_sheet(sheet: SheetToRead) -> SheetRead:
 
 
 @router.get("/plan")
-def get_plan(workspace: Open) -> Plan:
+def get_plan(workspace: Open) -> SetupRequest:
     """The campaign file's `text`, and the fields of the `form` that shows it."""
     return plan_of(get_file(workspace).text)
 
@@ -167,8 +167,8 @@ def save_plan(workspace: Open, plan: ChangedPlan) -> Recorded | None:
     return Recorded.model_validate(workspace.campaign.record(upload)) if upload else None
 
 
-def plan_of(text: str) -> Plan:
-    return Plan.model_construct(text=text, form=form_of(parse_toml(text, "the campaign file")))
+def plan_of(text: str) -> SetupRequest:
+    return SetupRequest.model_construct(text=text, form=form_of(parse_toml(text, "the campaign file")))
 
 
 def at_lines(error: NextrunError, text: str) -> list[Fault]:

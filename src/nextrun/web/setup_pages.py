@@ -5,9 +5,9 @@ from dataclasses import asdict
 from fastapi import APIRouter, Request, Response
 
 from nextrun.errors import NextrunError
+from nextrun.web.cloning import cloned_campaign_text
 from nextrun.web.folder_files import campaigns_in, relative, sheets_in
 from nextrun.web.rendering import render
-from nextrun.web.sequel import sequel_text
 from nextrun.web.setup_api import at_lines, get_file, plan_of
 from nextrun.web.workspace import Open, Workspace
 
@@ -15,12 +15,12 @@ router = APIRouter()
 
 
 def setup_page(request: Request, workspace: Workspace) -> Response:
-    """With `from` in the query, the form starts as a sequel to that campaign of the folder."""
+    """With `from` in the query, the form starts as a clone of that campaign of the folder."""
     source, text = request.query_params.get("from"), ""
     if source is not None:
         if (other := campaigns_in(workspace.folder).get(source)) is None:
             raise NextrunError(f"There is no campaign {source} in this folder to start from.")
-        text = sequel_text(other, workspace.path)
+        text = cloned_campaign_text(other, workspace.path)
     return render(request, "setup.html", plan=plan_of(text).model_dump(), source=source, **_files(workspace))
 
 

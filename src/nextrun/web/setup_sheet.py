@@ -18,14 +18,14 @@ from nextrun.drafting import (
 )
 from nextrun.errors import Fault, NextrunError, on_page
 from nextrun.sheets import STATUS_WORDS, Upload, fold, is_number
-from nextrun.spec.readings import split_sign
+from nextrun.spec.stored_reading import split_sign
 from nextrun.web.form_fields import Meaning
 from nextrun.web.form_keys import Place
 
 _ROWS_SHOWN = 6
 
 
-class Choices(BaseModel):
+class SheetChoices(BaseModel):
     """Those that do not fit the sheet as it is now read are passed over."""
 
     sheet: str = Field("", description="Which sheets of a workbook to read: a name or pattern.")
@@ -61,7 +61,7 @@ class Reading:
     obstacle: Fault | None  # why there is none
 
 
-def read_sheet(upload: Upload, choices: Choices) -> Reading:
+def read_sheet(upload: Upload, choices: SheetChoices) -> Reading:
     answers = Answers(sheet=choices.sheet or None, decimal=choices.decimal or None, wide=choices.wide)
     first = Survey(upload, answers)
     proposed = {each.header: each for each in first.roles.values()}

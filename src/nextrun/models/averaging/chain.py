@@ -29,7 +29,7 @@ FURTHEST = 5.0  # standard deviations of the prior
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class ChainInputs:
     """What a chain holds constant."""
 
     layout: Layout
@@ -76,7 +76,7 @@ class Problem:
         return float(np.median(self.observations.exact * self.observations.known_sd**2))
 
 
-class State(NamedTuple):
+class ChainState(NamedTuple):
     """One step of a chain, as the covariances of a Gaussian process."""
 
     coefficients: Floats  # the variance of each
@@ -91,7 +91,9 @@ class State(NamedTuple):
 class Chain:
     """It starts with no term, and with the Matérn process at some lengthscales."""
 
-    def __init__(self, problem: Problem, y: Floats, lengthscales: Floats, rng: np.random.Generator) -> None:
+    def __init__(
+        self, problem: ChainInputs, y: Floats, lengthscales: Floats, rng: np.random.Generator
+    ) -> None:
         self.y, self._problem, self._rng = y, problem, rng
         self._variances = np.append(0, problem.unseen * np.square(tuning.SIZES))
         self._size = np.zeros(problem.columns.shape[1], dtype=int)  # of each term; 0 where it is slight
@@ -102,14 +104,14 @@ class Chain:
         self._trend = np.full_like(self._shape, LEVEL_VARIANCE)
         self._pair_share = tuning.PAIRS_PRIOR[0] / sum(tuning.PAIRS_PRIOR)
 
-    def sweep(self) -> State:
+    def sweep(self) -> ChainState:
         self._draw_variances()
         errors, amplitude = self._errors(self._logs), self._amplitude(self._logs)
         root = inverse_cholesky(self._covariance(self._logs, self._shape))
         precision = self._draw_terms(root.T @ root)
         problem, noise = self._problem, math.exp(self._logs[NOISE])
         new = noise * float(np.median(problem.observations.learnt_share)) + problem.usual_noise
-        return State(
+        return ChainState(
             self._variances[self._size] + noise * problem.terms.slight,
             amplitude * self._shape,
             errors,

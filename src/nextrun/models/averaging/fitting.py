@@ -10,10 +10,10 @@ import numpy as np
 
 from nextrun.arrays import Floats
 from nextrun.models.averaging import tuning
-from nextrun.models.averaging.chain import LEVEL_VARIANCE, Chain, Problem, State
+from nextrun.models.averaging.chain import LEVEL_VARIANCE, Chain, ChainInputs, ChainState
 from nextrun.models.averaging.surrogate import AveragedSurrogate
 from nextrun.models.averaging.terms import Terms
-from nextrun.models.hypotheses import Hypothesis
+from nextrun.models.candidate_model import CandidateModel
 from nextrun.models.linalg import add_to_diagonal, cholesky, inverse_cholesky
 from nextrun.models.observations import Observations
 from nextrun.models.prior import coverage
@@ -22,71 +22,71 @@ from nextrun.models.settings_kernel import SettingsKernel
 
 NUGGET = 1e-4  # of the Matérn process, so that runs close together can take any draw of it
 
-Averaged = tuple[Hypothesis, Observations, AveragedSurrogate]
+Averaged = tuple[CandidateModel, Observations, AveragedSurrogate]
 
 
-def averaged(hypothesis: Hypothesis, latent: Observations) -> Averaged | None:
-    """`latent` holds the readings that the hypothesis keeps, on its scale. The warp may be chosen anew.
+def averaged(candidate: CandidateModel, latent: Observations) -> Averaged | None:
+    """`latent` holds the readings that the candidate keeps, on its scale. The warp may be chosen anew.
 
     None where the Gaussian process is the better model: with a head start, or with very few or many readings.
     """
-    task = hypothesis.task
-    if hypothesis.fit.kernel is not hypothesis.kernel or not np.ptp(latent.y):
+    request = candidate.request
+    if candidate.fit.kernel is not candidate.kernel or not np.ptp(latent.y):
         return None
     if not tuning.FEWEST_RUNS <= len(latent) <= tuning.MOST_RUNS:
         return None
-    key = task, hypothesis.slips.tobytes(), hypothesis.effects
-    return _averaged(_Request(key, hypothesis, latent))
+    key = request, candidate.outliers.tobytes(), candidate.effects
+    return _averaged(_CacheKey(key, candidate, latent))
 
 
 @dataclass(frozen=True)
-class _Request:
+class _CacheKey:
     key: Hashable
-    hypothesis: Hypothesis = field(compare=False)
+    candidate: CandidateModel = field(compare=False)
     latent: Observations = field(compare=False)
 
 
 @lru_cache(maxsize=16)  # pending runs change the campaign, and not its readings
-def _averaged(request: _Request) -> Averaged:
-    hypothesis, latent = request.hypothesis, request.latent
-    task, rng = hypothesis.task, np.random.default_rng(0)
-    problem = Problem(
-        task.layout,
+def _averaged(key: _CacheKey) -> Averaged:
+    candidate, latent = key.candidate, key.latent
+    request, rng = candidate.request, np.random.default_rng(0)
+    problem = ChainInputs(
+        request.layout,
         latent,
-        Terms.of(task.layout),
-        task.prior.of(task.layout, None, False)["lengthscales"],
-        hypothesis.fit.likelihood.shared(latent, latent) + np.zeros((len(latent), len(latent))),
-        1 / coverage(task.layout, latent.x),
+        Terms.of(request.layout),
+        request.prior.of(request.layout, None, False)["lengthscales"],
+        candidate.fit.likelihood.shared(latent, latent) + np.zeros((len(latent), len(latent))),
+        1 / coverage(request.layout, latent.x),
     )
     effort = min(1.0, tuning.FULL_EFFORT_RUNS / len(latent))
-    sweeps, scale = max(round(effort * tuning.SWEEPS), 2 * tuning.WARM_UP), hypothesis.scale
-    if scale.warp and not task.log and latent.exact.all() and not hypothesis.effects:
-        scale = _likeliest_scale(hypothesis, problem, 3 * tuning.WARM_UP, rng)
-        problem = replace(problem, observations=scale.observed(task.observations[~hypothesis.slips]))
+    sweeps, scale = max(round(effort * tuning.SWEEPS), 2 * tuning.WARM_UP), candidate.scale
+    if scale.warp and not request.log and latent.exact.all() and not candidate.effects:
+        scale = _likeliest_scale(candidate, problem, 3 * tuning.WARM_UP, rng)
+        problem = replace(problem, observations=scale.observed(request.observations[~candidate.outliers]))
     chains = (
-        Chain(problem, problem.observations.y, hypothesis.kernel.lengthscales, rng)
+        Chain(problem, problem.observations.y, candidate.kernel.lengthscales, rng)
         for _ in range(tuning.CHAINS)
     )
     states = (state for chain in chains for state in islice(iter(chain.sweep, None), tuning.WARM_UP, sweeps))
     surrogate = _pooled(problem, states, tuning.CHAINS * (sweeps - tuning.WARM_UP), rng)
-    return replace(hypothesis, scale=scale), problem.observations, surrogate
+    return replace(candidate, scale=scale), problem.observations, surrogate
 
 
 def _likeliest_scale(
-    hypothesis: Hypothesis, problem: Problem, sweeps: int, rng: np.random.Generator
+    candidate: CandidateModel, problem: ChainInputs, sweeps: int, rng: np.random.Generator
 ) -> Scale:
     """By a chain that draws the warp too. A warp makes interactions, so it needs good evidence."""
-    y, plain = hypothesis.task.observations.y[~hypothesis.slips], replace(hypothesis.scale, warp=None)
+    y, plain = candidate.request.observations.y[~candidate.outliers], replace(candidate.scale, warp=None)
     standard = plain.standardized(y)
     warps = (Warp(float(standard.min()), float(np.ptp(standard)), skew) for skew in tuning.SKEWS)
     scales = [plain, *(replace(plain, warp=warp.standardizing(standard)) for warp in warps)]
-    scales += [hypothesis.scale] * isinstance(hypothesis.scale.warp, Logarithm)
+    scales += [candidate.scale] * isinstance(candidate.scale.warp, Logarithm)
     latents = np.array([scale.to_latent(y) for scale in scales])
     before = np.array([np.log(scale.slope(y)).sum() for scale in scales])
     before[0] += (
         math.log(tuning.UNWARPED / (1 - tuning.UNWARPED) * (len(scales) - 1)) + problem.screen_discount
     )
-    chain, visits = Chain(problem, latents[0], hypothesis.kernel.lengthscales, rng), np.zeros(len(scales))
+    chain, visits = Chain(problem, latents[0], candidate.kernel.lengthscales, rng), np.zeros(len(scales))
     for sweep in range(sweeps):
         odds = before - np.vecdot(latents @ chain.sweep().precision, latents) / 2
         chain.y = latents[(odds + rng.gumbel(size=len(odds))).argmax()]
@@ -95,7 +95,7 @@ def _likeliest_scale(
 
 
 def _pooled(
-    problem: Problem, states: Iterator[State], count: int, rng: np.random.Generator
+    problem: ChainInputs, states: Iterator[ChainState], count: int, rng: np.random.Generator
 ) -> AveragedSurrogate:
     x, y = problem.observations.x, problem.observations.y
     columns = np.column_stack([np.ones(len(x)), problem.columns])
@@ -126,7 +126,7 @@ def _pooled(
 
 
 def _weights(
-    columns: Floats, y: Floats, state: State, count: int, rng: np.random.Generator
+    columns: Floats, y: Floats, state: ChainState, count: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """The coefficients and then the Matérn process at the runs: their mean, and draws by Matheron's rule."""
     variances = np.append(LEVEL_VARIANCE, state.coefficients)[:, None]

@@ -29,7 +29,7 @@ SKEWS = (-4.0, -3.0, -2.0, -1.3, -0.8, -0.4, 0.4, 0.8, 1.3, 2.0, 3.0, 4.0)  # of
 UNWARPED = 0.7  # the chance that none is needed
 
 CHAINS, SWEEPS, WARM_UP = 3, 80, 20
-FULL_EFFORT_RUNS = 60  # more runs make a sweep dearer, and leave less doubt about the terms
+FULL_EFFORT_RUNS = 60  # more runs make a sweep dearer, and leave the terms less uncertain
 DRAWS = 600
 FEWEST_RUNS, MOST_RUNS = 6, 600
 MOST_PAIRS, MOST_PAIR_COLUMNS = 5_000, 40  # the last is for one pair of factors

@@ -25,7 +25,7 @@ from nextrun.models.prior import fitted_prior
 from nextrun.models.scaling import Scale, Warp, plain_scale
 from nextrun.models.settings_kernel import Embedded, Layout, SettingsKernel
 from nextrun.models.transfer import tuning
-from nextrun.models.transfer.head_start import VARIANCES, HeadStart, PriorTerms
+from nextrun.models.transfer.informed_prior import VARIANCES, HeadStart, PriorTerms
 
 BLOCK = 1_000
 
@@ -181,9 +181,9 @@ class SourceModel(HeadStart):
             np.column_stack([scale.to_latent(y) for scale in self._scales]) - self._levels - self._typical
         )
         promised, found = (shares * promises).sum(axis=0), (shares * heights).sum(axis=0)
-        kept, doubt = tuning.PROMISE_KEPT
+        kept, kept_sd = tuning.PROMISE_KEPT
         chance = tuning.HEIGHT_SD**2 + 0.5 * (shares**2).sum(axis=0)
-        related = _density(found - sign * kept * promised, chance + (doubt * promised) ** 2)
+        related = _density(found - sign * kept * promised, chance + (kept_sd * promised) ** 2)
         return math.log((related + tuning.OTHER_SCALE) / (_density(found, chance) + tuning.OTHER_SCALE))
 
     def settled(self, x: Floats, source: int) -> Floats:

@@ -59,4 +59,4 @@ SHUNNING = 0.1  # the distance that a spread-out run gives up for each e-fold in
 WARM_START_COST = 1.5  # in final runs: what is spent on cheap ones before the first
 BETWEEN_COST = 1.5  # and at most between two
 RUNS_PER_PARAMETER = 4  # at most, in either stretch
-CHEAP_WORTH = 1.0  # a cheap run must settle this times its share of the cost, of a final run's doubt
+CHEAP_WORTH = 1.0  # a cheap run must settle this times its share of the cost, of a final run's variance

@@ -6,8 +6,8 @@ import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.constraints.conditions import Member
-from nextrun.space.conditions import NO_LEVEL
-from nextrun.space.repair.constraints import AtLeast, Comparison, Constraint, Interval, Support
+from nextrun.space.conditional_parameters import NO_LEVEL
+from nextrun.space.repair.constraints import AllowedRange, AtLeast, Constraint, Inequality, Support
 from nextrun.space.repair.grid import Grid
 from nextrun.space.repair.projection import depths
 from nextrun.space.repair.system import Subproblem, System
@@ -43,9 +43,9 @@ class Choices:
 
     def take(self, constraint: Constraint, rows: Bools) -> None:
         match constraint:
-            case Comparison(index):
+            case Inequality(index):
                 self._problem.active[:, index] |= rows
-            case Interval():
+            case AllowedRange():
                 self._take_interval(constraint, rows)
             case Member():
                 self._take_levels(constraint, rows)
@@ -69,9 +69,9 @@ class Choices:
     def _distance(self, constraint: Constraint) -> Floats:
         """About how far each point is from meeting the constraint, given what has been taken on."""
         match constraint:
-            case Comparison(index):
+            case Inequality(index):
                 return self._comparison_distances[:, index]
-            case Interval(j, low, high):
+            case AllowedRange(j, low, high):
                 possible = np.maximum(self._problem.low[:, j], low) <= np.minimum(
                     self._problem.high[:, j], high
                 )
@@ -109,7 +109,7 @@ class Choices:
         self._problem.low[:, columns], self._problem.high[:, columns] = low, high
         self._points[:, columns] = np.minimum(np.maximum(self._points[:, columns], low), high)
 
-    def _take_interval(self, interval: Interval, rows: Bools) -> None:
+    def _take_interval(self, interval: AllowedRange, rows: Bools) -> None:
         j, before = interval.column, self._points[:, interval.column].copy()
         self._narrow(j, np.where(rows, interval.low, -np.inf), np.where(rows, interval.high, np.inf))
         if interval.low < interval.high and (moved := self._points[:, j] - before).any():

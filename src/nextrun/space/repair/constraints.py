@@ -14,7 +14,7 @@ from nextrun.space.repair.grid import Grid
 
 
 @dataclass(frozen=True)
-class Interval:
+class AllowedRange:
     column: int
     low: float
     high: float
@@ -33,7 +33,7 @@ class Support:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Inequality:
     index: int  # in the group's System
 
 
@@ -46,7 +46,7 @@ class AtLeast:
     branches: tuple[int, ...] = ()  # in an "or" that the user wrote, the parts that are about numbers
 
 
-Constraint = Interval | Member | Support | Comparison | AtLeast
+Constraint = AllowedRange | Member | Support | Inequality | AtLeast
 
 
 class Constraints:
@@ -79,15 +79,15 @@ class Constraints:
         if tally := self._tally(condition):
             return tally
         self.comparisons.append(condition)
-        return Comparison(len(self.comparisons) - 1)
+        return Inequality(len(self.comparisons) - 1)
 
-    def _interval(self, column: int, sign: float, number: float, relation: str) -> Interval:
+    def _interval(self, column: int, sign: float, number: float, relation: str) -> AllowedRange:
         strict, low, high = relation == "<", -math.inf, math.inf
         if relation == "==" or sign < 0:
             low = self._grid.beyond(column, number, 1, strict=strict)
         if relation == "==" or sign > 0:
             high = self._grid.beyond(column, number, -1, strict=strict)
-        return Interval(column, low, high)
+        return AllowedRange(column, low, high)
 
     def _tally(self, comparison: Compare) -> Constraint | None:
         """The constraint of a comparison that only counts, with the same weight for each thing counted."""

@@ -18,8 +18,8 @@ from nextrun.runs import Runs
 from nextrun.sheets import Matcher, fold, is_unit, read_text, same_unit, split_header
 from nextrun.sheets.headers import unit_of
 from nextrun.spec import Column, Outcome, Spec
-from nextrun.spec.readings import as_reading, side_and_number
 from nextrun.spec.scales import UNCHANGED, Scale, converted, inverse
+from nextrun.spec.stored_reading import as_reading, side_and_number
 from nextrun.storage import Location, Snapshot, ownership
 
 
@@ -53,7 +53,7 @@ def campaign_table(theirs: Spec, snapshot: Snapshot, ours: Spec) -> pd.DataFrame
         elif (unit := _shared_unit(history, own)) != history.stored_unit:
             values = _converted(values, inverse(history.scales[unit or ""]))
         table[_with_unit(header, unit)] = values
-        if own and any(scatter.of == own.name for scatter in ours.named_scatters) and name in runs.readings:
+        if own and any(scatter.of == own.name for scatter in ours.named_sds) and name in runs.readings:
             back = inverse(history.scales[unit or ""]) if unit != history.stored_unit else UNCHANGED
             for single, read in _replicates(runs.readings[name], ours.outcome(own.name)).items():
                 table[_with_unit(single, unit)] = _converted(read, back)

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 
 from nextrun.errors import NextrunError
-from nextrun.runner.attempt import Reply, Verdict
+from nextrun.runner.attempt import AttemptResult, Reply
 from nextrun.runner.leases import LeasedRun
 from nextrun.wording import runs_named
 
@@ -16,7 +16,7 @@ FAILURES_ALIKE = 5
 
 
 @dataclass(frozen=True)
-class Failure:
+class EarlyFailure:
     run: LeasedRun
     reply: Reply
     recorded: bool
@@ -29,16 +29,16 @@ class Failure:
         return re.sub("|".join([*(rf"(?<!\w){level}(?!\w)" for level in levels), r"\S*\d\S*"]), "", line)
 
 
-class Probation:
+class FailFastCheck:
     def __init__(self) -> None:
         self.passed = False
-        self.failures: list[Failure] = []
+        self.failures: list[EarlyFailure] = []
 
     @property
     def due(self) -> bool:
         return len(self.failures) >= FAILURES_ALIKE
 
-    def acquit(self) -> list[Failure]:
+    def acquit(self) -> list[EarlyFailure]:
         """Take the failures for real ones. Returns those that are still to be recorded."""
         failures, self.failures = self.failures, []
         return [failure for failure in failures if not failure.recorded]
@@ -48,7 +48,9 @@ class Probation:
         if len({failure.gist for failure in self.failures}) != 1:
             return None
         last = self.failures[-1]
-        if not self.due and (last.reply.verdict is not Verdict.EXITED or (has_results and self._single)):
+        if not self.due and (
+            last.reply.verdict is not AttemptResult.EXITED or (has_results and self._single)
+        ):
             return None
         numbers = sorted(failure.run.number for failure in self.failures)
         fate = (

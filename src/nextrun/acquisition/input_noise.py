@@ -25,7 +25,7 @@ def tolerances(spec: Spec) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Scatter:
+class InputNoise:
     """A fixed sample of normal errors in the settings, with just the right means and covariances."""
 
     space: Space
@@ -65,19 +65,19 @@ class Scatter:
 
 
 @dataclass(frozen=True, eq=False)
-class Scattered(Quantity):
+class UnderInputNoise(Quantity):
     """A quantity's mean under scatter or, with a `tail` of ±1, a value that it seldom goes beyond.
 
     Its σ is that of the set-point itself, which is what a run there would settle.
     """
 
     plain: Quantity
-    scatter: Scatter
+    input_noise: InputNoise
     warp: Warp | None  # of the plain quantity; means are taken without it
     tail: float = 0.0
 
     def predict(self, points: Floats, x: Floats) -> Marginal:
-        blocks = np.array_split(points, 1 + len(points) * len(self.scatter.errors) // BLOCK)
+        blocks = np.array_split(points, 1 + len(points) * len(self.input_noise.errors) // BLOCK)
         values = np.concatenate([self._summed_up(block) for block in blocks])
         return NormalMarginal(self.warp(values) if self.warp else values, self.plain.predict(points, x).sd)
 
@@ -89,37 +89,39 @@ class Scattered(Quantity):
         return replace(self, plain=self.plain.fantasize(x, exactly))
 
     def _summed_up(self, points: Floats) -> Floats:
-        values = self._values(self.scatter.around(points)).reshape(len(points), len(self.scatter.errors))
+        values = self._values(self.input_noise.around(points)).reshape(
+            len(points), len(self.input_noise.errors)
+        )
         mean = values.mean(axis=1)
         if self.tail:  # by the spread on that side alone, since near a peak all of it is on one
             beyond = np.maximum(self.tail * (values - mean[:, None]), 0)
             return np.asarray(
-                mean + self.tail * tuning.SCATTER_SIGMAS * np.sqrt(2 * (beyond**2).mean(axis=1))
+                mean + self.tail * tuning.INPUT_NOISE_SIGMAS * np.sqrt(2 * (beyond**2).mean(axis=1))
             )
         if self.target is not None:
             return np.asarray(self.target + np.copysign(self.cost(values).mean(axis=1), mean - self.target))
         return np.asarray(mean)
 
     def _values(self, points: Floats) -> Floats:
-        x = self.scatter.space.features(points)
+        x = self.input_noise.space.features(points)
         mean = self.plain.mean(points, x)
         return self.warp.inverse(mean) if self.warp else mean
 
 
-def under_scatter(surrogates: Surrogates, quantities: dict[str, Quantity]) -> tuple[Quantity, ...]:
+def under_input_noise(surrogates: Surrogates, quantities: dict[str, Quantity]) -> tuple[Quantity, ...]:
     """With tolerances, the objectives' means and then a quantity for each limit."""
     if not (sizes := tolerances(surrogates.spec)).any():
         return tuple(quantities.values())
-    scatter, parts = Scatter(surrogates.space, sizes), list[Scattered]()
+    input_noise, parts = InputNoise(surrogates.space, sizes), list[UnderInputNoise]()
     for name, quantity in quantities.items():
         model = surrogates.model(name)
-        parts += _parts(quantity, scatter, model.scale.warp if model else None)
+        parts += _parts(quantity, input_noise, model.scale.warp if model else None)
     return tuple(sorted(parts, key=lambda part: not part.objective))
 
 
-def _parts(quantity: Quantity, scatter: Scatter, warp: Warp | None) -> Iterator[Scattered]:
+def _parts(quantity: Quantity, input_noise: InputNoise, warp: Warp | None) -> Iterator[UnderInputNoise]:
     unwarped = isinstance(quantity, Measured) and quantity.warp is not None
-    bare = Scattered(quantity, scatter, None if unwarped else warp)
+    bare = UnderInputNoise(quantity, input_noise, None if unwarped else warp)
     if quantity.objective:
         yield replace(bare, sign=quantity.sign, target=quantity.target)
     if quantity.low > -np.inf:

@@ -13,16 +13,16 @@ from nextrun.models import (
     Layout,
     Observations,
     SettingsKernel,
-    Step,
+    Shift,
     ZeroMean,
     exact_posterior,
+    expectation_propagation,
     marginal_likelihood,
-    propagate,
     truncated_moments,
 )
 
 KERNEL = SettingsKernel(Layout(np.arange(1), np.full(1, 1 / 12), np.zeros(1)), np.array([0.4]))
-EFFECTS = [Drift(), Step(0.4), Block(0), Block(1, current=2)]
+EFFECTS = [Drift(), Shift(0.4), Block(0), Block(1, current=2)]
 
 
 def readings(count=12):
@@ -48,7 +48,7 @@ def test_the_effects_gradients_agree_with_finite_differences():
     assert [cost(theta)[1][name] for name in names] == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize("effect", [Step(0.4), Block(1, current=2)])
+@pytest.mark.parametrize("effect", [Shift(0.4), Block(1, current=2)])
 def test_a_large_lasting_effect_leaves_the_level_to_todays_readings(effect):
     seen = readings()
     old = effect(seen.inputs, seen.inputs).diagonal() > 0
@@ -73,7 +73,7 @@ def test_bounds_beside_exact_readings_agree_with_rejection_sampling():
     draws = np.random.default_rng(0).multivariate_normal(np.zeros(5), covariance, 300_000)
     draws += np.outer(0.5 - draws[:, 2], covariance[2] / covariance[2, 2])
     inside = draws[((draws[:, :4] > low - 1e-9) & (draws[:, :4] < high + 1e-9)).all(axis=1), 4]
-    y, added = propagate(np.zeros(4), covariance[:4, :4], low, high)
+    y, added = expectation_propagation(np.zeros(4), covariance[:4, :4], low, high)
     stand_ins = Observations.plain(x[:4], y, np.sqrt(0.05 + added))
     mean, sd = exact_posterior(stand_ins, KERNEL, ZeroMean(), Gaussian()).predict(x[4:])
     assert [mean[0], np.sqrt(sd[0] ** 2 + 0.05)] == pytest.approx([inside.mean(), inside.std()], abs=0.03)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from nextrun import tuning
-from nextrun.acquisition.scatter import Scatter, tolerances
+from nextrun.acquisition.input_noise import InputNoise, tolerances
 from nextrun.arrays import Floats
 from nextrun.handover.risk import Risk
 from nextrun.models import one_blas_thread
@@ -15,7 +15,9 @@ from nextrun.surrogates import Surrogates
 from nextrun.wording import SPREAD_DIGITS, amount, listed, number, percent
 
 RATE_PAIRS, SHARE_PAIRS = 1024, 64
-BINDING_SIGMAS = 2 * tuning.SCATTER_SIGMAS  # a limit nearer than this is what the scatter has to fit within
+BINDING_SIGMAS = (
+    2 * tuning.INPUT_NOISE_SIGMAS
+)  # a limit nearer than this is what the scatter has to fit within
 TOO_OFTEN = 0.05
 
 
@@ -23,10 +25,10 @@ def rate_text(rate: float) -> str:
     return "under 0.1%" if rate < 0.001 else f"about {number(100 * rate, 1 if rate < 0.01 else 2)}%"
 
 
-def scatter_rate(surrogates: Surrogates, point: Floats) -> float:
+def out_of_spec_rate(surrogates: Surrogates, point: Floats) -> float:
     """The expected share of production whose true outcomes miss a limit."""
     spec = surrogates.spec
-    points = Scatter(surrogates.space, tolerances(spec), RATE_PAIRS).around(point)
+    points = InputNoise(surrogates.space, tolerances(spec), RATE_PAIRS).around(point)
     with one_blas_thread():
         risks = Risk(surrogates)(points)
     for outcome in spec.limits:
@@ -35,14 +37,14 @@ def scatter_rate(surrogates: Surrogates, point: Floats) -> float:
     return float(risks.mean())
 
 
-def scatter_notes(surrogates: Surrogates, point: Floats) -> list[str]:
+def robustness_notes(surrogates: Surrogates, point: Floats) -> list[str]:
     """For one set-point: the means, the rate out of specification, and whose scatter costs most."""
     spec = surrogates.spec
     if not (sizes := tolerances(spec)).any():
         return []
-    scatter = Scatter(surrogates.space, sizes, SHARE_PAIRS)
+    input_noise = InputNoise(surrogates.space, sizes, SHARE_PAIRS)
     aimed = [outcome for outcome in spec.outcomes if outcome.goal is not None or outcome.limited]
-    values = {o.name: surrogates.outcome(o.name, scatter.around(point))[0] for o in aimed}
+    values = {o.name: surrogates.outcome(o.name, input_noise.around(point))[0] for o in aimed}
     means = [
         f"{o.name} = {amount(values[o.name].mean(), o)} ± {number(values[o.name].std(), SPREAD_DIGITS)}"
         for o in aimed
@@ -50,12 +52,12 @@ def scatter_notes(surrogates: Surrogates, point: Floats) -> list[str]:
     ]
     notes = [f"Under the scatter of the settings, expect {listed(means)}."] if means else []
     if spec.limits:
-        rate = scatter_rate(surrogates, point)
+        rate = out_of_spec_rate(surrogates, point)
         remedy = " No set-point is known to do better: make more runs, or cut the scatter."
         notes.append(
             f"The expected rate out of specification is {rate_text(rate)}.{remedy * (rate > TOO_OFTEN)}"
         )
-    return notes + _dearest(surrogates, scatter, point, _most_exposed(aimed, values))
+    return notes + _dearest(surrogates, input_noise, point, _most_exposed(aimed, values))
 
 
 def _most_exposed(outcomes: list[Outcome], values: dict[str, Floats]) -> Outcome:
@@ -68,10 +70,10 @@ def _most_exposed(outcomes: list[Outcome], values: dict[str, Floats]) -> Outcome
     return max(goals, key=lambda o: o.weight or 1) if goals and sigmas(nearest) > BINDING_SIGMAS else nearest
 
 
-def _dearest(surrogates: Surrogates, scatter: Scatter, point: Floats, outcome: Outcome) -> list[str]:
+def _dearest(surrogates: Surrogates, input_noise: InputNoise, point: Floats, outcome: Outcome) -> list[str]:
     """By the mean squared change that each one's scatter makes alone, which counts a loss on a peak too."""
-    scattering = np.flatnonzero(scatter.sizes)
-    alone = [replace(scatter, sizes=scatter.sizes * (np.arange(point.size) == j)) for j in scattering]
+    scattering = np.flatnonzero(input_noise.sizes)
+    alone = [replace(input_noise, sizes=input_noise.sizes * (np.arange(point.size) == j)) for j in scattering]
     nominal = surrogates.outcome(outcome.name, point)[0]
     losses = np.array(
         [np.mean((surrogates.outcome(outcome.name, s.around(point))[0] - nominal) ** 2) for s in alone]

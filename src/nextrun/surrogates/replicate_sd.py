@@ -7,16 +7,16 @@ import numpy as np
 
 from nextrun.arrays import Floats, Ints
 from nextrun.models import Observations, OutcomeModel
-from nextrun.models.scatter import WithReadingError, log_error, lognormal_error
+from nextrun.models.replicate_sd import WithReadingError, log_error, lognormal_error
 from nextrun.records import Records
 from nextrun.spec import Outcome
-from nextrun.spec.model import Scatter
+from nextrun.spec.model import ReplicateSd
 
 
-def observe_scatter(records: Records, scatter: Scatter, plain: Observations) -> Observations:
+def observe_sd(records: Records, outcome: ReplicateSd, plain: Observations) -> Observations:
     """Each run's estimate of the true scatter, unbiased in its logarithm, with its sampling error."""
-    bias, error = log_error(_counts(records, scatter))
-    rounding = _resolution(records, scatter) / math.sqrt(12)
+    bias, error = log_error(_counts(records, outcome))
+    rounding = _resolution(records, outcome) / math.sqrt(12)
     y, low, high = (
         np.where(np.isinf(each), each, np.hypot(each, rounding) * np.exp(-bias))
         for each in (plain.y, plain.low, plain.high)
@@ -24,9 +24,9 @@ def observe_scatter(records: Records, scatter: Scatter, plain: Observations) -> 
     return replace(plain, y=y, low=low, high=high, known_sd=y * error, learnt_share=np.ones(len(y)))
 
 
-def with_sampling_error(records: Records, scatter: Scatter, model: OutcomeModel) -> OutcomeModel:
+def with_sampling_error(records: Records, outcome: ReplicateSd, model: OutcomeModel) -> OutcomeModel:
     """A new run's replicates show the true scatter only roughly."""
-    bias, variance = lognormal_error(int(np.median(_counts(records, scatter))))
+    bias, variance = lognormal_error(int(np.median(_counts(records, outcome))))
     usual = model.scale.from_latent(np.zeros(1))
     slope = float((usual * model.scale.slope(usual))[0])  # of the latent scale, by the logarithm
     return replace(
@@ -40,10 +40,10 @@ class ReplicateNoise:
 
     records: Records
     outcome: Outcome
-    scatter: OutcomeModel
+    sd_model: OutcomeModel
 
     def of_runs(self, plain: Observations) -> Observations:
-        known_sd = self._scatter_at(plain.x) / np.sqrt(self._counts)
+        known_sd = self._sd_at(plain.x) / np.sqrt(self._counts)
         return replace(plain, known_sd=known_sd, learnt_share=np.ones(len(plain)))
 
     def of_new_readings(self, model: OutcomeModel) -> OutcomeModel:
@@ -52,7 +52,7 @@ class ReplicateNoise:
 
         def own(x: Floats) -> Floats:
             slope = scale.slope(scale.from_latent(truth.mean(x))) if scale.warp else 1 / scale.spread
-            return np.asarray((slope * self._scatter_at(x)) ** 2 / count)
+            return np.asarray((slope * self._sd_at(x)) ** 2 / count)
 
         x = self.records.x[self.records.measured(self.outcome.name)]
         shared = max(truth.noise - float(np.median(own(x))), 0)
@@ -62,19 +62,19 @@ class ReplicateNoise:
     def _counts(self) -> Ints:
         return self.records.readings(self.outcome.name).count[self.records.measured(self.outcome.name)]
 
-    def _scatter_at(self, x: Floats) -> Floats:
-        """The root of the variance to expect, which allows for the doubt about it."""
-        mean, sd = self.scatter.surrogate.predict(x)
-        ends = self.scatter.scale.from_latent(np.array([mean - sd, mean + sd]))
+    def _sd_at(self, x: Floats) -> Floats:
+        """The root of the variance to expect, which allows for its uncertainty."""
+        mean, sd = self.sd_model.surrogate.predict(x)
+        ends = self.sd_model.scale.from_latent(np.array([mean - sd, mean + sd]))
         return np.asarray(np.sqrt((ends**2).mean(axis=0)))
 
 
-def _counts(records: Records, scatter: Scatter) -> Ints:
-    return records.readings(scatter.of).count[records.measured(scatter.name)]
+def _counts(records: Records, outcome: ReplicateSd) -> Ints:
+    return records.readings(outcome.of).count[records.measured(outcome.name)]
 
 
-def _resolution(records: Records, scatter: Scatter) -> float:
+def _resolution(records: Records, outcome: ReplicateSd) -> float:
     """The step to which the replicates were rounded, at most. Those that agree exactly still scatter."""
-    values: Floats = records.readings(scatter.of).replicates[records.measured(scatter.name)].ravel()
+    values: Floats = records.readings(outcome.of).replicates[records.measured(outcome.name)].ravel()
     values = np.unique(values[np.isfinite(values)])
     return float(np.diff(values).min()) if len(values) > 1 else 1e-6 * float(np.abs(values).max(initial=1))

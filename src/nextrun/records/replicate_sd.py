@@ -8,7 +8,7 @@ from nextrun.readings import Readings
 CLOSING_STEPS = 200
 
 
-def scatter_readings(readings: Readings) -> Readings:
+def sd_readings(readings: Readings) -> Readings:
     """NaN for a run with one reading. Bounds among the replicates give an interval."""
     ends, rows = np.full((len(readings), 2), np.nan), readings.count > 1
     low, high = np.moveaxis(readings.replicates[rows], -1, 0)

@@ -1,4 +1,4 @@
-"""One account of an outcome's readings: which are slips, which errors they share, and the fit under that."""
+"""A candidate model of an outcome: which readings are outliers, which errors they share, and its fit."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -8,7 +8,6 @@ import numpy as np
 
 from nextrun import tuning
 from nextrun.arrays import Bools, Floats
-from nextrun.models.effects import Effect
 from nextrun.models.fitting import Fit, fit
 from nextrun.models.hyperparameters import Normal, Values
 from nextrun.models.kernels import Kernel
@@ -16,26 +15,29 @@ from nextrun.models.likelihoods import Gaussian
 from nextrun.models.means import Mean, ZeroMean
 from nextrun.models.observations import Observations
 from nextrun.models.prior import Prior, fitted_prior
+from nextrun.models.random_effects import Effect
 from nextrun.models.scaling import Scale, Warp, log_scale, plain_scale
 from nextrun.models.settings_kernel import Layout, SettingsKernel
-from nextrun.models.transfer.head_start import InformedKernel, SignedStart, informed_parts
+from nextrun.models.transfer.informed_prior import InformedKernel, SignedStart, informed_parts
 
 
 @dataclass(frozen=True)
-class Task:
-    """What to model, and how. Equal tasks give equal fits, so a task is a key for a cache."""
+class FitRequest:
+    """What to model, and how. Equal requests give equal fits, so a request is a key for a cache."""
 
     layout: Layout = field(compare=False)
     observations: Observations = field(compare=False)  # in the outcome's units
     warped: bool = False
     marks: tuple[float, ...] = ()  # limits and targets
-    slips: bool = False  # whether readings may be set aside
-    effects: bool = False  # whether readings may share errors
+    detect_outliers: bool = False  # whether readings may be set aside
+    detect_effects: bool = False  # whether readings may share errors
     prior: Prior = field(default_factory=fitted_prior)
     signed_starts: tuple[SignedStart, ...] = ()  # the head starts on offer
     log: bool | None = False  # whether to model the logarithm; None leaves that to the readings
     possible: tuple[float, float] = (-math.inf, math.inf)
-    feared: tuple[float, ...] = ()  # where it bears on safety: 1 if a rise is dangerous, and -1 if a fall is
+    dangerous_signs: tuple[
+        float, ...
+    ] = ()  # where it bears on safety: 1 if a rise is dangerous, and -1 if a fall is
     averaged: bool = False  # whether to average over which terms are real
     _data: tuple[bytes, ...] = field(init=False)
 
@@ -53,9 +55,9 @@ class Task:
 
 
 @dataclass(frozen=True, eq=False)
-class Hypothesis:
-    task: Task
-    slips: Bools
+class CandidateModel:
+    request: FitRequest
+    outliers: Bools
     scale: Scale
     fit: Fit
 
@@ -70,10 +72,10 @@ class Hypothesis:
     @property
     def evidence(self) -> float:
         """The log probability of the readings that it keeps, in their own units."""
-        kept = self.task.fitted & ~self.slips
+        kept = self.request.fitted & ~self.outliers
         evidence = self.fit.evidence - kept.sum() * math.log(self.scale.spread * math.sqrt(2 * math.pi))
         if self.scale.warp and not self.fit.likelihood.warp:  # a fitted warp's Jacobian is counted already
-            y = self.task.observations.y[kept & self.task.observations.exact]
+            y = self.request.observations.y[kept & self.request.observations.exact]
             evidence += np.log(self.scale.warp.slope(self.scale.standardized(y))).sum()
         return float(evidence)
 
@@ -85,7 +87,7 @@ class Hypothesis:
         return self.fit.likelihood.effects[effect](a.inputs, b.inputs)
 
     def latent(self, rows: Bools) -> Observations:
-        return self.scale.observed(self.task.observations[rows])
+        return self.scale.observed(self.request.observations[rows])
 
     def covariance(self, latent: Observations) -> Floats:
         """Of some readings, errors included."""
@@ -93,41 +95,44 @@ class Hypothesis:
         self.fit.likelihood.add_errors(covariance, latent)
         return covariance
 
-    def refitted(self, latent: Observations) -> "Hypothesis":
+    def refitted(self, latent: Observations) -> "CandidateModel":
         """To readings that are on its latent scale already."""
-        return replace(self, fit=_fit(self.task, latent, None, self.effects, self.fit.hyperparameters))
+        return replace(self, fit=_fit(self.request, latent, None, self.effects, self.fit.hyperparameters))
 
 
-def suppose(
-    task: Task, slips: Bools | None = None, effects: tuple[Effect, ...] = (), start: Values | None = None
-) -> Hypothesis:
+def fit_candidate(
+    request: FitRequest,
+    outliers: Bools | None = None,
+    effects: tuple[Effect, ...] = (),
+    start: Values | None = None,
+) -> CandidateModel:
     """A known noise is that of the values as they are, so it rules a warp out."""
-    observations = task.observations
-    slips = np.zeros(len(observations), dtype=bool) if slips is None else slips
-    scale = plain_scale(observations.y[~slips], task.marks, float(observations.known_sd.min()))
-    if task.log and np.ptp(observations.y[~slips]):
-        scale = log_scale(scale, observations.y[~slips])
-        some = scale.observed(observations[task.fitted & ~slips])
-        return Hypothesis(task, slips, scale, _fit(task, some, None, effects, start))
+    observations = request.observations
+    outliers = np.zeros(len(observations), dtype=bool) if outliers is None else outliers
+    scale = plain_scale(observations.y[~outliers], request.marks, float(observations.known_sd.min()))
+    if request.log and np.ptp(observations.y[~outliers]):
+        scale = log_scale(scale, observations.y[~outliers])
+        some = scale.observed(observations[request.fitted & ~outliers])
+        return CandidateModel(request, outliers, scale, _fit(request, some, None, effects, start))
     every, some = (
-        scale.standardized(observations.y[~slips]),
-        scale.observed(observations[task.fitted & ~slips]),
+        scale.standardized(observations.y[~outliers]),
+        scale.observed(observations[request.fitted & ~outliers]),
     )
-    warped = task.warped and not observations.known_sd.any() and float(np.ptp(some.y)) > 1e-6
+    warped = request.warped and not observations.known_sd.any() and float(np.ptp(some.y)) > 1e-6
     found = _fit(
-        task, some, Warp(float(every.min()), float(np.ptp(every))) if warped else None, effects, start
+        request, some, Warp(float(every.min()), float(np.ptp(every))) if warped else None, effects, start
     )
-    return Hypothesis(task, slips, replace(scale, warp=found.likelihood.warp), found)
+    return CandidateModel(request, outliers, replace(scale, warp=found.likelihood.warp), found)
 
 
 def _fit(
-    task: Task,
+    request: FitRequest,
     observations: Observations,
     warp: Warp | None,
     effects: tuple[Effect, ...],
     start: Values | None,
 ) -> Fit:
-    kernel, mean, prior = parts_of(task, observations.x, warp is not None)
+    kernel, mean, prior = parts_of(request, observations.x, warp is not None)
     prior |= {effect.name: Normal(*tuning.EFFECT_PRIOR) for effect in effects}
     likelihood = Gaussian(warp=warp, effects={effect: effect.covariance(_own(kernel)) for effect in effects})
     found = fit(observations, kernel, mean, likelihood, prior, start)
@@ -138,12 +143,16 @@ def _fit(
     return max(found, fit(observations, kernel, mean, likelihood, prior, wavy), key=lambda f: f.evidence)
 
 
-def parts_of(task: Task, x: Floats, warped: bool) -> tuple[Kernel, Mean, dict[str, Normal]]:
+def parts_of(request: FitRequest, x: Floats, warped: bool) -> tuple[Kernel, Mean, dict[str, Normal]]:
     """With their hyperprior, for readings at x."""
-    kernel = SettingsKernel(task.layout, np.ones(len(task.layout.levels)), constant=tuning.CONSTANT_VARIANCE)
-    if task.signed_starts:
-        return informed_parts(task.signed_starts, kernel, task.prior.of(task.layout, None, warped), x)
-    return kernel, ZeroMean(), task.prior.of(task.layout, x, warped)
+    kernel = SettingsKernel(
+        request.layout, np.ones(len(request.layout.levels)), constant=tuning.CONSTANT_VARIANCE
+    )
+    if request.signed_starts:
+        return informed_parts(
+            request.signed_starts, kernel, request.prior.of(request.layout, None, warped), x
+        )
+    return kernel, ZeroMean(), request.prior.of(request.layout, x, warped)
 
 
 def _own(kernel: Kernel) -> SettingsKernel:

@@ -18,7 +18,7 @@ from nextrun.spec import Outcome, Parameter, Spec
 from nextrun.spec.layout import SheetLayout
 from nextrun.storage import Location, Snapshot, Store, hide_passwords
 from nextrun.transfer.related.campaigns import campaign_table, open_campaign
-from nextrun.transfer.related.tables import read_runs
+from nextrun.transfer.related.source_tables import read_runs
 
 Kind = TypeVar("Kind", Parameter, Outcome)
 

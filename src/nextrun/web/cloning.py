@@ -11,7 +11,7 @@ from nextrun.web.folder_files import relative
 _OF_ITS_RUNS = ("was", "earlier", "convert", "numbers_in", "renamed")
 
 
-def sequel_text(source: Path, new: Path) -> str:
+def cloned_campaign_text(source: Path, new: Path) -> str:
     """Without the comments, which speak of the other campaign and may hold a password."""
     load_spec(source)
     document = parse_toml(read_text(source), source.name)

@@ -96,7 +96,7 @@ class Weights:
         )
 
 
-class Embedded(NamedTuple):
+class InformedFeatures(NamedTuple):
     own: Any
     envelope: Floats
     shapes: Floats
@@ -114,9 +114,9 @@ class InformedKernel(Kernel):
     def at(self, values: Values) -> "InformedKernel":
         return InformedKernel(self.own.at(values), self.weights.at(values), self.constant, self._fitting)
 
-    def embed(self, x: Floats) -> Embedded:
+    def embed(self, x: Floats) -> InformedFeatures:
         terms = [signed.head_start.prior_terms(x) for signed in self.weights.signed_starts]
-        return Embedded(
+        return InformedFeatures(
             self.own.embed(x),
             np.prod([np.broadcast_to(each.envelope, len(x)) for each in terms], axis=0),
             np.column_stack([each.shape for each in terms]) - self.weights.centres,
@@ -124,14 +124,14 @@ class InformedKernel(Kernel):
             [each.unsure for each in terms],
         )
 
-    def between(self, a: Embedded, b: Embedded) -> Floats:
+    def between(self, a: InformedFeatures, b: InformedFeatures) -> Floats:
         total = self.own.between(a.own, b.own) * a.envelope[:, None] * b.envelope
         total += (a.particular * self.weights.particular) @ b.particular.T
         for variance, term in zip(self.weights.variances, self._terms(a, b), strict=True):
             total += variance * term
         return self.weights.size * (total + self.constant)
 
-    def variance(self, a: Embedded) -> Floats:
+    def variance(self, a: InformedFeatures) -> Floats:
         weights = self.weights
         total = self.own.variance(a.own) * a.envelope**2 + a.particular**2 @ weights.particular
         total += (tuning.RELATIVE_WEIGHT_SD * a.shapes) ** 2 @ weights.variances
@@ -159,7 +159,7 @@ class InformedKernel(Kernel):
 
         return weights.size * total, pullback
 
-    def _terms(self, a: Embedded, b: Embedded) -> list[Floats]:
+    def _terms(self, a: InformedFeatures, b: InformedFeatures) -> list[Floats]:
         return [
             tuning.RELATIVE_WEIGHT_SD**2 * np.outer(a.shapes[:, k], b.shapes[:, k])
             + signed.head_start.error_covariance(a.unsure[k], b.unsure[k])

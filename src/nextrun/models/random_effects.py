@@ -72,7 +72,7 @@ class Block(Effect):
 
 
 @dataclass(frozen=True)
-class Step(Effect):
+class Shift(Effect):
     """Readings that are older than some age share an offset."""
 
     age: float

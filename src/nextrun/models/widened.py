@@ -1,4 +1,4 @@
-"""Surrogates that add a doubt to another: of a suspected reading, and of an impossible forecast."""
+"""Surrogates that add variance to another: of a suspected reading, and of an impossible forecast."""
 
 from dataclasses import dataclass, replace
 
@@ -96,7 +96,7 @@ class WithinPossible(Surrogate):
         return mean.clip(self.low, self.high), np.hypot(sd, mean - mean.clip(self.low, self.high))
 
     def _widening(self, x: Floats, mean: Floats) -> Floats:
-        """A factor on σ, so that a planned run lowers this doubt as it lowers the rest."""
+        """A factor on σ, so that a planned run lowers this variance as it lowers the rest."""
         excess, factors = mean - mean.clip(self.low, self.high), np.ones(len(x))
         if (beyond := excess != 0).any():
             sd = (self.before or self.free).predict(x[beyond])[1]

@@ -9,7 +9,7 @@ from nextrun.analysis.best import value_text
 from nextrun.analysis.ranking import Ranking, thinned
 from nextrun.arrays import Floats
 from nextrun.errors import NextrunError
-from nextrun.handover import Verdict, scatter_notes, verdicts
+from nextrun.handover import Verdict, robustness_notes, verdicts
 from nextrun.handover.recommendation import Recommendation
 from nextrun.report.scene import MOST_DRAWN
 from nextrun.surrogates import Surrogates, with_words
@@ -62,7 +62,7 @@ def set_point(ranking: Ranking, recommended: Recommendation) -> SetPoint | None:
         {name: had.get(name) for name in held},
         _measured(ranking, row) if row is not None and not held else {},
         pd.DataFrame(with_words(ranking.spec, surrogates.predict(point))),
-        [*recommended.notes, *(scatter_notes(surrogates, point) if ranking.informed else [])],
+        [*recommended.notes, *(robustness_notes(surrogates, point) if ranking.informed else [])],
         [each for each in verdicts(surrogates) if each.is_for(settings)],
     )
 

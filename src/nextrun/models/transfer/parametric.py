@@ -1,7 +1,7 @@
 """A function with unknown constants as a head start: the user's formula, or a peak at a guess.
 
 The constants are fitted to the readings. Its slopes by them are basis functions, so that the Gaussian
-process carries their doubt (Laplace's approximation).
+process carries their covariance (Laplace's approximation).
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from nextrun.arrays import Floats, Ints
 from nextrun.models.scaling import Scale, plain_scale
 from nextrun.models.settings_kernel import Layout
 from nextrun.models.transfer import tuning
-from nextrun.models.transfer.head_start import HeadStart, PriorTerms
+from nextrun.models.transfer.informed_prior import HeadStart, PriorTerms
 
 # From x and rows of constants, as standard scores of their prior, to a row of values for each.
 Curve = Callable[[Floats, Floats], Floats]

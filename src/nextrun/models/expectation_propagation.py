@@ -14,7 +14,9 @@ FAR = 1e3  # standard deviations that stand for an open end
 VAGUEST = 1e-6  # a precision
 
 
-def propagate(mean: Floats, covariance: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+def expectation_propagation(
+    mean: Floats, covariance: Floats, low: Floats, high: Floats
+) -> tuple[Floats, Floats]:
     """For normal readings, each between its low and high: the stand-in of each, and the variance to add.
 
     A reading whose low is its high is exact, and stands for itself.

@@ -20,7 +20,7 @@ from nextrun.storage import hide_passwords
 from nextrun.web.rendering import render
 
 
-class Failure(BaseModel):
+class ErrorResponse(BaseModel):
     message: str
     faults: list[Fault] = []
     options: list[str] = Field(
@@ -41,7 +41,7 @@ def refusal(
         replace(fault, message=words(fault.message), advice=words(fault.advice))
         for fault in details.pop("faults", ())
     ]
-    failure = Failure(message=words(message), faults=faults, **details)
+    failure = ErrorResponse(message=words(message), faults=faults, **details)
     if for_page:
         # A typing mistake is ordinary for a page, but a browser logs every such status as an error.
         status, headers = 200, {"nextrun-failure": str(status)}
