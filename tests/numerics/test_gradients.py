@@ -10,7 +10,7 @@ from scipy.optimize import approx_fprime
 from nextrun.models import Block, Drift, Gaussian, LocalDrift, Shift, ZeroMean, fitting
 from nextrun.models.hyperparameters import Normal, StandardScores
 from nextrun.models.kernels import Kernel
-from tests.numerics.test_troubles import KERNEL, readings
+from tests.numerics.test_error_models import KERNEL, readings
 from tests.planner.labs import MAX, campaign, cube, scattered
 
 PARAMETERS = cube(2) | {"solvent": {"values": ["a", "b", "c"]}}

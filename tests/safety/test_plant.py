@@ -89,9 +89,7 @@ def test_a_refusal_says_whether_holding_is_safe():
     made = plant([8, 4, 7, 1, 4, 0, 3, 0], [4, 6, 7, 5, 8, 6.5, 8.2, 8.5], fouling=34)
     with pytest.raises(NothingToSuggest, match=r"no longer safe at feed = 9.*no safer move"):
         made.suggest(fixed={"feed": 9})
-    with pytest.raises(
-        NothingToSuggest, match=r"cannot show that it is safe to hold the present settings at feed = 2"
-    ):
+    with pytest.raises(NothingToSuggest, match=r"cannot show the present settings to be safe at feed = 2"):
         plant([30, 34, 28, 32, 31], [4, 5, 6, 5.5, 5], max_change=None).suggest(fixed={"feed": 2})
     coarse = {"heat": {"values": [30, 90], "max_change": 60}}
     made = campaign(coarse, OUTCOMES, [{"heat": 30, "y": 30, "wall": 60}], rules=["heat <= 50"])

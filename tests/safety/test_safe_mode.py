@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from nextrun.errors import NothingToSuggest
-from nextrun.handover.model_best import model_best
+from nextrun.handover.model_best import ModelBest
 from nextrun.planner import safe_set
 from nextrun.safety import safety_warnings
 from nextrun.surrogates.safety_prior import SAFETY_PRIOR
@@ -135,7 +135,7 @@ def test_with_no_safe_run_it_refuses(rows):
         made.suggest()
     assert made.pending().empty
     assert not allowed(made).any()
-    assert not len(model_best(made.surrogates()))
+    assert made.best(model=True).empty
 
 
 def test_it_refuses_rather_than_offer_the_least_unsafe_setting():
@@ -285,7 +285,8 @@ def test_a_short_batch_says_to_record_first():
 
 def test_the_models_best_is_in_the_safe_set():
     surrogates = started().surrogates()
-    assert safe_set(surrogates, model_best(surrogates)).tolist() == [True]
+    best = ModelBest(surrogates, np.full(len(surrogates.spec.parameters), np.nan)).best
+    assert safe_set(surrogates, best).tolist() == [True]
 
 
 @pytest.mark.parametrize("relation", ["=", "=="])

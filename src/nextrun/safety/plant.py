@@ -81,7 +81,7 @@ class Plant:
             return f"Holding the present settings is safe{where}: {self.outlook(held)}."
         if self.unsafe(held):
             return f"The present settings are no longer safe{where}: {self.outlook(held)}."
-        return f"Safe mode cannot show that it is safe to hold the present settings{where}: {self.outlook(held)}."
+        return f"Safe mode cannot show the present settings to be safe{where}: {self.outlook(held)}."
 
     def outlook(self, point: Floats) -> str:
         """Of the limit that is nearest there."""

@@ -168,7 +168,7 @@ class SafeSet:
             "About five such runs, a little apart, make a good start."
         )
         if is_running(self._surrogates.spec) and self._surrogates.runs.finished.any():
-            reason += " Until then, it cannot show that it is safe to hold the present settings."
+            reason += " Until then, it cannot show the present settings to be safe."
         return NothingToSuggest("\n".join([*_warnings(self._surrogates, self._alarms, _nowhere), reason]))
 
 
