@@ -63,6 +63,21 @@ class Readings:
         """How many single readings each run has."""
         return np.asarray(np.count_nonzero(~np.isnan(self.replicates[..., 0]), axis=1))
 
+    @property
+    def differ(self) -> bool:
+        """Whether no one value fits them all. <0.05 and <0.1 may be the same."""
+        low, high = self.ends.T
+        return bool(np.fmax.reduce(low, initial=-np.inf) > np.fmin.reduce(high, initial=np.inf))
+
+    @property
+    def reach_of_replicates(self) -> tuple[float, float]:
+        """How far a run's lowest replicate lies below their mean, and its highest above, on average."""
+        singles = self.replicates[(self.count > 1) & (self.ends[:, 0] == self.ends[:, 1]), :, 0]
+        if not len(singles):
+            return 0.0, 0.0
+        apart = singles - np.nanmean(singles, axis=1, keepdims=True)
+        return float(-np.nanmin(apart, axis=1).mean()), float(np.nanmax(apart, axis=1).mean())
+
     def within(self, lowest: float, highest: float) -> Self:
         """With the open end of each bound at the end of what is possible."""
         if (lowest, highest) == (-math.inf, math.inf) or not np.isinf(self.replicates).any():
@@ -80,6 +95,17 @@ class Readings:
         new = self[np.arange(len(self))]
         new.value[rows], new.side[rows], new.ends[rows], new.replicates[rows] = np.nan, 0, np.nan, np.nan
         return new
+
+    def worst_if_no_mean(self, low: float, high: float) -> Self:
+        """Replicates such as <60 and >200 have no mean. The one furthest outside these limits stands in."""
+        rows = np.flatnonzero(np.isnan(self.value) & (self.worst_margin(low, high) < 0))
+        if not len(rows):
+            return self
+        ends, value = self.ends.copy(), self.value.copy()
+        ends[rows] = self.replicates[rows, np.nanargmin(_margins(self.replicates[rows], low, high), axis=1)]
+        worst, side = self.between(value[rows], ends[rows], self.replicates[rows]), self.side.copy()
+        value[rows], side[rows] = worst.value, worst.side
+        return replace(self, value=value, side=side, ends=ends)
 
     def pooled(self, group: Ints) -> Self:
         """Each run with the mean of the readings in its group. Groups are numbered below the run count."""

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist
 
+from nextrun import tuning
 from tests.planner.labs import MAX, MIN, UNIT, campaign, cube, measured, notes, play, scattered
 
 
@@ -131,3 +132,59 @@ def test_the_chances_of_two_limits_multiply_unless_they_share_a_reading():
     a, b = chance(a={"max": 5}), chance(b={"max": 5})
     assert chance(a={"max": 5}, b={"max": 5}) == pytest.approx(a * b)
     assert chance(a={"max": 5}, twice={"formula": "2 * a", "max": 10}) == pytest.approx(a, abs=0.03)
+
+
+def lot_changes(size, repeated):
+    """Impurity follows x0, which the goal wants high, and reads higher from the middle of the campaign on."""
+    early = scattered(cube(2), 14)
+    late = early.iloc[:10] if repeated else early.iloc[:10] * 0.6
+    rows = pd.concat([early, late], ignore_index=True)
+    noise = np.random.default_rng(0).normal(0, 0.01, len(rows))
+    rows = rows.assign(y=10 * rows.x0, z=0.2 + 0.5 * rows.x0 + size * (rows.index >= 14) + noise)
+    return campaign(cube(2), {"y": MAX, "z": {"max": 0.75}}, rows)
+
+
+def test_a_run_that_would_miss_a_limit_after_a_shift_is_not_the_best():
+    made = lot_changes(0.3, repeated=True)
+    assert ("z", "shift", "established") in found(made)
+    best = made.best()
+    assert best.z_predicted[0] <= 0.76
+    assert "would miss a limit today" in notes(best)
+
+
+def test_a_suspected_shift_widens_the_forecast(monkeypatch):
+    monkeypatch.setattr(tuning, "IDENTIFIED_SIGMAS", np.inf)
+    made = lot_changes(0.3, repeated=False)
+    assert ("z", "shift", "suspected") in found(made)
+    (row,) = made.predict(pd.DataFrame({"x0": [0.9], "x1": [0.5]})).itertuples()
+    assert abs(row.z_predicted - 0.95) < 2 * row.z_sd
+    assert row.p_feasible < 0.85
+
+
+def test_a_mistyped_replicate_is_named():
+    rows = scattered(cube(2), 14).assign(a=lambda r: 50 + 20 * r.x0, b=lambda r: r.a + 0.4).round(1)
+    rows.loc[5, "b"] = (meant := rows.b[5]) * 10
+    made = campaign(cube(2), {"y": MAX | {"replicates": ["a", "b"]}}, rows)
+    assert f"Was {meant * 10:g} meant to be {meant:g}?" in " ".join(made.status().advice)
+
+
+def test_a_divisor_near_zero_gives_no_figure_for_the_gain():
+    rows = scattered(cube(2), 20).assign(a=lambda r: 50 + 9 * r.x1)
+    rows["b"] = 0.02 + (rows.x0 - 0.5) ** 2 + np.random.default_rng(0).uniform(0, 0.04, 20)
+    made = campaign(cube(2), {"a": {}, "b": {}, "g": MAX | {"formula": "a / b"}}, rows)
+    gain = made.status().gain
+    assert not gain.stop
+    assert gain.at_most.get("g", 0) < 20 * made.best().g[0]
+
+
+def test_an_amount_with_non_detects_is_never_forecast_below_zero():
+    rows = scattered(cube(2), 14).assign(y=lambda r: r.x1)
+    rows["z"] = [f"{z:.3f}" if z > 0.05 else "<0.05" for z in rows.x0 - 0.4]
+    made = campaign(cube(2), {"y": MAX, "z": {"max": 0.3}}, rows)
+    assert made.predict(pd.DataFrame({"x0": [0], "x1": [0.5]})).z_predicted[0] >= 0
+
+
+def test_bounds_that_may_hide_one_value_allow_no_forecast():
+    rows = scattered(cube(2), 6).assign(y=lambda r: r.x1, z=["<0.05", "<0.1"] * 3)
+    made = campaign(cube(2), {"y": MAX, "z": {"max": 0.3}}, rows)
+    assert made.predict(rows[["x0", "x1"]]).z_predicted.isna().all()

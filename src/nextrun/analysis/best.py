@@ -74,7 +74,7 @@ def passed_over(ranking: Ranking) -> list[str]:
     surrogates, objective, best = ranking.surrogates, ranking.spec.objectives[0], ranking.best[0]
     name, aside = objective.name, surrogates.set_aside(objective.name)
     aside = aside[(ranking.in_view & ranking.feasible)[aside]]
-    readings = np.where(ranking.ranked & ~ranking.unsafe_now, ranking.values[name], np.nan)
+    readings = np.where(ranking.eligible, ranking.values[name], np.nan)
     readings[aside] = surrogates.values(name)[aside]
     costs = np.fmax(surrogates.costs({name: readings})[:, 0], ranking.costs[:, 0] + 0 * readings)
     if costs[top := int(np.nanargmin(costs))] >= ranking.costs[best, 0]:
@@ -86,7 +86,7 @@ def passed_over(ranking: Ranking) -> list[str]:
         cause = "it was made under other conditions" if model and model.corrected else "it was probably lucky"
         estimates = ranking.estimates[name][[top, best]].clip(*surrogates.extent(name))
         there, here = (amount(estimate, objective) for estimate in estimates)
-        reason = f"{cause}: a repeat would give about {there}, against {here}"
+        reason = f"{cause}. The model puts it at {there}, and run {ranking.runs.number[best]} at {here}"
     return [
         f"Run {ranking.runs.number[top]} read {name} = {value_text(readings[top], objective)}, but {reason}. "
         f"So run {ranking.runs.number[best]} is more probably the best."
@@ -112,6 +112,8 @@ def no_best_reason(ranking: Ranking) -> str:
         return f"No run{where_text(ranking)} has a result for every goal and limit yet{_obstacles(ranking)}"
     if ranking.unsafe_now.any():
         return f"No run that was within the limits is still safe {today_text(ranking)}. Ask for a suggestion."
+    if ranking.missed_now.any():
+        return "The readings have shifted, and no run that was within the limits would still be so today."
     rules = " and rules" if ranking.spec.rules else ""
     return f"No run{where_text(ranking)} is within all the limits{rules} yet{_obstacles(ranking)}"
 
@@ -190,6 +192,7 @@ def _left_out(ranking: Ranking) -> list[str]:
     reasons: dict[str, Bools] = {
         "for a reading that is set aside": obeys & ~ranking.complete & aside,
         f"as no longer safe {today_text(ranking)}": ranking.unsafe_now,
+        "because it would miss a limit today, now that the readings have shifted": ranking.missed_now,
         "for breaking a rule": ~obeys,
         "because a bound does not show how good it was, or that it met the limits": obeys & ranking.unproven,
         "until every goal and limit is measured": obeys & ~ranking.complete & ~aside,

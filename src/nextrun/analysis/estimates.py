@@ -5,7 +5,7 @@ import numpy as np
 from nextrun import tuning
 from nextrun.arrays import Floats
 from nextrun.spec import Outcome
-from nextrun.surrogates import Surrogates
+from nextrun.surrogates import Surrogates, shifts_of
 from nextrun.surrogates.formulas import from_latent, worked_out
 
 
@@ -19,13 +19,19 @@ def as_of_today(surrogates: Surrogates, outcome: Outcome) -> Floats:
 
 
 def without_luck(surrogates: Surrogates, outcome: Outcome) -> Floats | None:
-    """For each run, its true value today. None where there are too few runs to tell noise from signal."""
+    """For each run, its true value today.
+
+    None where there are too few runs to tell noise from signal, or a shift is suspected: what the model
+    then takes for luck may be a real cliff.
+    """
     parts = surrogates.spec.measured_parts(outcome.name)
     if not parts or any(
         p.noise is None and len(surrogates.kept(p.name)) < tuning.FEWEST_FOR_SELECTION for p in parts
     ):
         return None
     if surrogates.model(outcome.name) is None:
+        return None
+    if any(not shift.established for part in parts for shift in shifts_of(surrogates, part)):
         return None
     if outcome.formula and outcome.entry in surrogates.curves:
         return np.where(

@@ -41,14 +41,18 @@ def finding_sentences(surrogates: Surrogates, found: Sequence[Finding]) -> list[
 
 def grounds(odd: OddReading) -> str:
     """Why it looks wrong, and what may have been meant."""
-    outcome, meant = odd.outcome, min(_mistypings(odd.value), key=lambda x: abs(x - odd.expected))
-    text = (
-        f"{outcome.name} is {amount(odd.value, outcome, MEASURED_DIGITS)}, but the other runs point to "
-        f"{number(odd.low, 3)} to {amount(odd.high, outcome, 3)}."
-    )
-    fits = abs(meant - odd.expected) < min(1.5 * (odd.high - odd.low), abs(odd.value - odd.expected) / 2)
-    possible = outcome.extent[0] <= meant <= outcome.extent[1]
-    return f"{text} Was it {number(meant, MEASURED_DIGITS)}?" if fits and possible else text
+    outcome, typed = odd.outcome, max(odd.replicates or [odd.value], key=lambda x: abs(x - odd.expected))
+    read = f"is {amount(typed, outcome, MEASURED_DIGITS)}"
+    if odd.replicates:
+        read = f"has the replicates {listed(number(each, MEASURED_DIGITS) for each in odd.replicates)}"
+    expected = f"{number(odd.low, 3)} to {amount(odd.high, outcome, 3)}"
+    text = f"{outcome.name} {read}, but the other runs point to {expected}."
+    meant = min(_mistypings(typed), key=lambda x: abs(x - odd.expected))
+    fits = abs(meant - odd.expected) < min(1.5 * (odd.high - odd.low), abs(typed - odd.expected) / 2)
+    if not (fits and outcome.extent[0] <= meant <= outcome.extent[1]):
+        return text
+    which = f"{number(typed, MEASURED_DIGITS)} meant to be" if odd.replicates else "it"
+    return f"{text} Was {which} {number(meant, MEASURED_DIGITS)}?"
 
 
 def _outlier_texts(surrogates: Surrogates, group: list[OddReading]) -> list[str]:
@@ -61,7 +65,7 @@ def _outlier_texts(surrogates: Surrogates, group: list[OddReading]) -> list[str]
         one, many = "Check run {} for a mistake:", "Check for mistakes:"
         remedy = "Correct a mistake, or repeat the run to settle it. Until then the reading counts."
         if surrogates.spec.bears_on_safety(name):
-            remedy = "A safety reading counts until it is corrected."
+            remedy = "Until it is corrected, safe mode takes the more careful view of it."
     if len(group) > MOST_DETAILED:
         return [
             f"{many} {name} in runs {listed(numbers, MOST_NAMED)}, which the other runs contradict. {remedy}"

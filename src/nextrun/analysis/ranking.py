@@ -12,7 +12,7 @@ from nextrun.analysis.head_start import HeadStartSummary, answering, with_final
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.pareto import pareto_mask
 from nextrun.readings import Readings
-from nextrun.records import band
+from nextrun.records import band, margin
 from nextrun.safety import no_longer_safe
 from nextrun.space.region import Region
 from nextrun.space.space import Fixed
@@ -70,9 +70,13 @@ class Ranking:
 
     @cached_property
     def leader(self) -> Ints:
-        """For a done run in view, the row of the first one with the same settings; else its own row."""
-        leader = np.arange(len(self.runs))
-        rows = np.flatnonzero(self.runs.done & self.in_view)
+        """For a done run in view, the row of the first one with the same settings; else its own row.
+
+        A run with a reading that is set aside stands for the others only if they all have one.
+        """
+        leader, rows = np.arange(len(self.runs)), np.flatnonzero(self.runs.done & self.in_view)
+        aside = [self.surrogates.set_aside(outcome.name) for outcome in self.spec.modelled]
+        rows = rows[np.argsort(np.isin(rows, np.concatenate([rows[:0], *aside])), kind="stable")]
         keys = self.surrogates.space.keys(self.surrogates.points[rows])
         _, first, group = np.unique(keys, return_index=True, return_inverse=True)
         leader[rows] = rows[first][group]
@@ -93,7 +97,7 @@ class Ranking:
     def readings(self) -> dict[str, Readings]:
         """By outcome, pooled over the runs at one setting. Those that are set aside are left out."""
         table = {outcome.name: self.surrogates.readings(outcome.name) for outcome in self.spec.operands}
-        for outcome in (*self.spec.steering, *self.spec.modelled):
+        for outcome in (*self.spec.outcomes, *self.spec.modelled):
             table[outcome.name] = table[outcome.name].without(self.surrogates.set_aside(outcome.name))
         return {name: readings.pooled(self.leader) for name, readings in table.items()}
 
@@ -126,7 +130,10 @@ class Ranking:
     @cached_property
     def within_limits(self) -> Bools:
         """Judged on the mean, but one unsafe reading rules a setting out."""
-        within = ~np.isin(self.leader, self.leader[self.surrogates.unsafe])
+        within, surrogates = np.ones(len(self.runs), dtype=bool), self.surrogates
+        if surrogates.unsafe.any():
+            keys = surrogates.space.keys(surrogates.points)
+            within = ~np.isin(keys, keys[surrogates.unsafe])
         for outcome in self.spec.limits:
             within &= self.readings[outcome.name].margin(*band(outcome)) >= 0
         return within
@@ -152,9 +159,24 @@ class Ranking:
         return unsafe
 
     @cached_property
+    def missed_now(self) -> Bools:
+        """Ranked runs that would miss a limit today, after an established shift or drift."""
+        missed = np.zeros_like(self.ranked)
+        for outcome in (outcome for outcome in self.spec.limits if not outcome.safety):
+            if (model := self.surrogates.model(outcome.name)) and model.corrected:
+                today = self._averaged({outcome.name: as_of_today(self.surrogates, outcome)})
+                missed |= margin(outcome, today[outcome.name]) < 0
+        return np.asarray(missed & self.ranked & ~self.unsafe_now)
+
+    @cached_property
+    def eligible(self) -> Bools:
+        """The ranked runs that may be named the best today."""
+        return np.asarray(self.ranked & ~self.unsafe_now & ~self.missed_now)
+
+    @cached_property
     def best(self) -> Ints:
         """The rows of the best run and its ties, or of the front in order of the first objective."""
-        return self.best_among(np.flatnonzero(self.ranked & ~self.unsafe_now))
+        return self.best_among(np.flatnonzero(self.eligible))
 
     def best_among(self, rows: Ints) -> Ints:
         if not self.spec.objectives:

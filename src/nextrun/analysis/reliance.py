@@ -86,10 +86,13 @@ def untested_gains(ranking: Ranking, point: Floats) -> list[str]:
         return []
     surrogates, notes = ranking.surrogates, []
     goals, feasible = surrogates.spec.objectives, surrogates.runs.done & surrogates.within_limits
-    read = {goal.name: surrogates.values(goal.name)[feasible] for goal in goals}
+    readings = {g.name: surrogates.readings(g.name).without(surrogates.set_aside(g.name)) for g in goals}
+    read = {name: each.value[feasible] for name, each in readings.items()}
     expected = {goal.name: surrogates.outcome(goal.name, point)[0] for goal in goals}
     for goal, costs, cost in zip(goals, surrogates.costs(read).T, surrogates.costs(expected)[0], strict=True):
         if goal.name in surrogates.spec.formulas or goal.values or not np.isfinite(costs).any():
+            continue
+        if readings[goal.name].side[feasible][np.nanargmin(costs)]:  # it may have been better than its bound
             continue
         hoped, best = (
             amount(x, goal) for x in (expected[goal.name][0], read[goal.name][np.nanargmin(costs)])

@@ -17,6 +17,8 @@ from nextrun.surrogates import Shift, Surrogates
 from nextrun.wording import change_text, listed, percent
 
 USABLE = ("good", "rough")
+TOO_EARLY = "Keep going: it is too early to say how much more can be gained."
+WILD_LEAD = 10.0  # a larger one says only that the runs set no bound, as where a divisor may be near 0
 
 # Chosen on the training problems: python -m benchmarks.calibration --training N
 SMALL_LEAD, SMALL_FRONT_LEAD = 0.05, 0.04
@@ -56,7 +58,7 @@ def _open_question(ranking: Ranking) -> str:
         if isinstance(finding, Shift) and not finding.established:
             return f"first settle whether {name} has changed with time"
         if not (finding.established or ranking.spec.bears_on_safety(name)):
-            return f"first settle the question about {name} in run {ranking.runs.number[finding.rows[0]]}"
+            return f"first correct {name} in run {ranking.runs.number[finding.rows[0]]}, or repeat that run"
     return ""
 
 
@@ -76,6 +78,8 @@ def _gain(ranking: Ranking) -> Gain:
         dict(zip((outcome.name for outcome in objectives), gain.tolist(), strict=True))
         for gain in (gains.mean(axis=0), _upper_bound(ranking, draws, gains))
     )
+    if (np.array(list(at_most.values())) > WILD_LEAD * draws.span).any():
+        return Gain({}, {}, False, TOO_EARLY)
     lead = (gains / draws.span).max(axis=1).mean()
     small = bool(lead <= (SMALL_LEAD if len(objectives) == 1 else SMALL_FRONT_LEAD))
     estimate = _estimate_text(objectives, likely, at_most, draws.span)
@@ -107,7 +111,7 @@ def _without_estimate(ranking: Ranking) -> tuple[bool, str] | None:
         return False, _feasibility_text(ranking)
     early = any(c.verdict in ("early", "constant") and c.outcome.goal is not None for c in ranking.checks)
     if early or not (len(ranking.best) and ranking.informed):
-        return False, "Keep going: it is too early to say how much more can be gained."
+        return False, TOO_EARLY
     return None
 
 
@@ -152,7 +156,8 @@ def _feasibility_text(ranking: Ranking) -> str:
     chance = float(ranking.surrogates.feasibility(ranking.sample).max())
     remedy = " If that stays low, check the limits or widen the ranges." if chance < 0.5 else ""
     best = f"The most promising setting has a chance of {percent(chance)}."
-    return f"No run{where_text(ranking)} is feasible yet. {best}{remedy}"
+    when = "would still be feasible today" if ranking.missed_now.any() else "is feasible yet"
+    return f"No run{where_text(ranking)} {when}. {best}{remedy}"
 
 
 def _estimate_text(

@@ -18,7 +18,7 @@ from nextrun.recording import check_room
 from nextrun.safety import safety_warnings
 from nextrun.space.space import Fixed
 from nextrun.storage import Event, Stamp, StoredRun, Transaction
-from nextrun.surrogates import Surrogates, findings
+from nextrun.surrogates import OddReading, Surrogates, findings
 from nextrun.transfer.related import require_readable
 
 Progress = Callable[[int, int], None]
@@ -42,8 +42,13 @@ def suggest_runs(
     def planner(surrogates: Surrogates) -> Plan:
         planned = plan(surrogates, n, fixed, progress)
         used = planned.surrogates or surrogates
-        steering = (outcome for outcome in used.spec.modelled if not used.spec.bears_on_safety(outcome.name))
-        if found := findings(used, steering):
+        # Safe mode has its own words for a drift.
+        found = [
+            each
+            for each in findings(used, used.spec.modelled)
+            if isinstance(each, OddReading) or not used.spec.bears_on_safety(each.outcome.name)
+        ]
+        if found:
             from nextrun.analysis.findings import finding_sentences  # slow to import
 
             planned.notes.extend(finding_sentences(used, found))

@@ -22,7 +22,7 @@ from nextrun.models.selection import select_model, with_drift
 from nextrun.models.surrogate import Surrogate
 from nextrun.models.time_effects import identified, offsets_of, time_effects
 from nextrun.models.transfer.informed_prior import HeadStart, InformedKernel
-from nextrun.models.widened import WithinPossible, WithSuspects
+from nextrun.models.widened import WithinPossible, WithSuspectedShift, WithSuspects
 
 
 def model_outcome(request: FitRequest) -> OutcomeModel:
@@ -30,7 +30,14 @@ def model_outcome(request: FitRequest) -> OutcomeModel:
         return _for_safety(request)
     account, odds, head_start_odds = select_head_starts(request)
     candidate, effects = identified(account, tuple(odds[effect] for effect in account.effects))
-    return replace(_model(candidate, account), time_effects=effects, head_start_odds=head_start_odds)
+    model = _model(candidate, account)
+    if any(not each.established and each.effect.kind != "batch" for each in effects):
+        shifted, scale = _model(account), model.scale
+        surrogate = WithSuspectedShift(
+            model.surrogate, lambda x: scale.to_latent(shifted.scale.from_latent(shifted.surrogate.mean(x)))
+        )
+        model = replace(model, surrogate=surrogate)
+    return replace(model, time_effects=effects, head_start_odds=head_start_odds)
 
 
 def model_before_runs(request: FitRequest) -> OutcomeModel:

@@ -161,8 +161,10 @@ def log_scale(plain: Scale, values: Floats) -> Scale:
 
 
 def spans_decades(values: Floats) -> bool:
-    """Whether they are positive and do so, by more than one stray value at each end."""
-    distinct = np.unique(values)
+    """Whether none is negative, and the positive ones do so by more than one stray value at each end."""
+    distinct = np.unique(values[values > 0])
+    if len(distinct) < 3 or values.min() < 0:
+        return False
     inner = distinct[1:-1] if len(distinct) > 4 else distinct
     wide = distinct[-1] >= tuning.LOG_SPAN * distinct[0] and inner[-1] >= tuning.LOG_SPAN**0.5 * inner[0]
-    return bool(distinct[0] > 0 and len(distinct) > 2 and wide)
+    return bool(wide)

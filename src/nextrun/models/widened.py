@@ -1,5 +1,6 @@
-"""Surrogates that add variance to another: of a suspected reading, and of an impossible forecast."""
+"""Surrogates that add variance to another: of a suspected reading or shift, and of an impossible forecast."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -62,6 +63,39 @@ class WithSuspects(Surrogate):
         """Points × suspects: 1 at a suspect, and 0 beyond its reach."""
         apart = squared_distances(x * self.stretch, self.x * self.stretch) / self.reach**2
         return np.asarray(np.maximum(1 - apart, 0) ** 2)
+
+
+@dataclass(frozen=True, eq=False)
+class WithSuspectedShift(Surrogate):
+    """A model that is not corrected for a shift or drift which is as likely to be real as not.
+
+    Its mean stands, and half the squared error that it would then have is added to its variance.
+    """
+
+    steady: Surrogate
+    shifted_mean: Callable[[Floats], Floats]  # today's value if the shift is real
+
+    @property
+    def noise(self) -> float:
+        return self.steady.noise
+
+    def predict(self, x: Floats) -> tuple[Floats, Floats]:
+        mean, sd = self.steady.predict(x)
+        return mean, np.sqrt(sd**2 + (self.shifted_mean(x) - mean) ** 2 / 2)
+
+    def mean(self, x: Floats) -> Floats:
+        return self.steady.mean(x)
+
+    def covariance(self, a: Floats, b: Floats) -> Floats:
+        rows, columns = (self.shifted_mean(x) - self.steady.mean(x) for x in (a, b))
+        return self.steady.covariance(a, b) + np.outer(rows, columns) / 2
+
+    def fantasize(self, x: Floats, exactly: bool = False) -> Surrogate:
+        """The first run that is planned will test the shift, so the rest of the batch need not."""
+        return self.steady.fantasize(x, exactly)
+
+    def leave_one_out(self) -> tuple[Floats, Floats]:
+        return self.steady.leave_one_out()
 
 
 @dataclass(frozen=True, eq=False)

@@ -43,6 +43,7 @@ class Records:
                 found = sd_readings(self.readings(outcome.of))
             else:
                 found = self.runs.readings[name]
+                found = found.worst_if_no_mean(*band(outcome)) if outcome.safety else found
             self._readings[name] = found.within(*self._behind_bounds(self.spec.outcome(name), found))
         return self._readings[name]
 
@@ -70,7 +71,7 @@ class Records:
         if formula := spec.formulas.get(name) or spec.derived.get(name):
             ((low, high),) = formula.interval(ranges[:1], ranges[1:])
             return float(np.fmax(lowest, low)), float(np.fmin(highest, high))
-        return lowest, highest
+        return self._behind_bounds(spec.outcome(name), self.readings(name))
 
     def measured(self, name: str) -> Ints:
         """The rows of the finished runs that have a value of this outcome."""

@@ -22,7 +22,8 @@ def sd_readings(readings: Readings) -> Readings:
 
 def _interval(low: Floats, high: Floats, nearest: Floats) -> Floats:
     """The scatter is least where each value is as near their mean as it may be. The other end errs high."""
-    middle = np.nanmean((low + high) / 2, axis=1, keepdims=True)
+    with np.errstate(invalid="ignore"):  # bounds that are open both ways
+        middle = np.nanmean((low + high) / 2, axis=1, keepdims=True)
     with np.errstate(invalid="ignore"):
         furthest = np.where(np.isnan(low), 0, np.maximum(high - middle, middle - low))
     most = np.sqrt((furthest**2).sum(axis=1) / (np.count_nonzero(~np.isnan(low), axis=1) - 1))

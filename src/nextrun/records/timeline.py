@@ -24,8 +24,16 @@ class Timeline:
     @cached_property
     def age(self) -> Floats:
         """From 0 for the latest run to 1 for the first: by date, or else in the order of the results."""
+        return self._age(self._dates if self._dated else self._places())
+
+    @cached_property
+    def age_as_listed(self) -> Floats:
+        """The same, but the rows of a sheet keep their order even if it looks sorted, as a ramp does."""
+        return self.age if self._dated else self._age(np.arange(len(self._by_result), dtype=float))
+
+    def _age(self, times: Floats) -> Floats:
         time, rows = np.zeros(len(self._runs)), self._by_result
-        time[rows] = self._dates if self._dated else self._places()
+        time[rows] = times
         age = np.zeros(len(time))
         if len(rows) and (span := np.ptp(time[rows])):
             age[rows] = (time[rows].max() - time[rows]) / span

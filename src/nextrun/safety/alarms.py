@@ -8,7 +8,7 @@ from nextrun.arrays import Bools
 from nextrun.safety import tuning
 from nextrun.safety.forecast import MarginForecast, forecasts
 from nextrun.safety.sides import Side, sides_of
-from nextrun.surrogates import Surrogates
+from nextrun.surrogates import Surrogates, outliers_of
 from nextrun.tuning import SAFETY_TOLD_ODDS
 from nextrun.wording import amount, change_text, runs_named
 
@@ -22,6 +22,16 @@ class Alarms:
         """The runs that count as unsafe only because they failed with a safety reading missing."""
         broke = np.any([side.margins(self._surrogates) < 0 for side in self.sides], axis=0)
         return np.asarray(self._surrogates.unsafe & ~broke)
+
+    @cached_property
+    def too_good(self) -> Bools:
+        """The runs with a suspected reading that makes them seem safer than the other runs do."""
+        surrogates, found = self._surrogates, np.zeros(len(self._surrogates.runs), dtype=bool)
+        for part in surrogates.spec.measured_parts(*(side.outcome.name for side in self.sides)):
+            signs = surrogates.dangerous_signs(part)
+            for odd in outliers_of(surrogates, part):
+                found[odd.row] |= any(sign * (odd.expected - odd.value) > 0 for sign in signs)
+        return np.asarray(found & ~surrogates.unsafe)
 
     @cached_property
     def caution(self) -> float:

@@ -25,6 +25,7 @@ class SafeSet:
         """`size` is that of the batch, which on a running plant takes time."""
         self._surrogates, self._alarms = surrogates, Alarms(surrogates)
         self._read_safe = np.all([side.margins(surrogates) > 0 for side in self._alarms.sides], axis=0)
+        self._read_safe &= ~self._alarms.too_good
         if not self._read_safe.any():
             raise self._no_safe_run()
         rows, caution = self._kept_runs(), self._alarms.caution
@@ -92,6 +93,9 @@ class SafeSet:
 
     def advice(self, region: Region, pending: int) -> str:
         """What would let more of the region be certified."""
+        if (odd := self._alarms.too_good).any():
+            runs = runs_named(self._surrogates.runs.number[odd])
+            return f"The safety reading of {runs} looks too good beside the others. Check it for a mistake."
         if values := self._out_of_reach(region):
             return f"No safe run is close to {values}. Record one that you know to be safe there."
         if pending:
@@ -143,7 +147,8 @@ class SafeSet:
         surrogates = self._surrogates
         safe = surrogates.timeline.in_order(self._read_safe)
         best = safe[np.argsort(surrogates.rank[safe], kind="stable")[: tuning.KEPT_RUNS]]
-        others = surrogates.timeline.in_order(surrogates.runs.finished & ~self._read_safe)
+        counted = surrogates.runs.finished & ~self._alarms.too_good
+        others = surrogates.timeline.in_order(counted & ~self._read_safe)
         return np.unique(np.concatenate([best, safe[-tuning.KEPT_RUNS :], others[-tuning.KEPT_RUNS :]]))
 
     def _untried_levels(self, region: Region) -> list[str]:

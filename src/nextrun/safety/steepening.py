@@ -46,6 +46,8 @@ class Steepening:
         self._uphill = (falls / (seen[:, None] + TINY))[:, fine]
         # The share of a sideways step that counts as uphill: a steep rise is blamed on the wrong parameter.
         self._astray = np.minimum(np.hypot(hidden / (seen + hidden), seen / tuning.STEEP), 1)
+        # So does all of it where the runs nearby are too few to show the slope along each parameter.
+        self._astray[(cdist(self._anchors, runs.x) <= tuning.NEARBY).sum(axis=1) <= fine.sum() + 1] = 1
         self._rise = seen + hidden
         self._level_costs = {
             j: [self._next_level_cost(j, way) for way in (-1, 1)]

@@ -8,6 +8,7 @@ import numpy as np
 
 from nextrun.arrays import Floats, Ints
 from nextrun.models import Effect, model_outcome, one_blas_thread
+from nextrun.readings import Readings
 from nextrun.spec import Outcome
 from nextrun.surrogates.predictive import Predictive
 from nextrun.surrogates.surrogates import Surrogates
@@ -25,6 +26,7 @@ class OddReading:
     expected: float
     low: float  # of a 90% interval for what it should have read
     high: float
+    replicates: tuple[float, ...]  # whose mean it is, where there are several
 
     @property
     def rows(self) -> Ints:
@@ -84,11 +86,21 @@ def outliers_of(surrogates: Surrogates, outcome: Outcome) -> list[OddReading]:
         surrogates.measured(outcome.name)[places],
         Predictive.normal(outcome, model.scale, means, sds),
     )
-    columns = (rows, surrogates.values(outcome.name)[rows], instead.truth()[0], *instead.interval())
+    read = surrogates.readings(outcome.name)
+    columns = (rows, read.value[rows], instead.truth()[0], *instead.interval())
     return [
-        OddReading(outcome, each.established and not counts, *row)
-        for each, *row in zip(model.outliers, *(column.tolist() for column in columns), strict=True)
+        OddReading(
+            outcome, each.established and not counts, row, value, mean, low, high, _singles(read[[row]])
+        )
+        for each, row, value, mean, low, high in zip(
+            model.outliers, *(c.tolist() for c in columns), strict=True
+        )
     ]
+
+
+def _singles(reading: Readings) -> tuple[float, ...]:
+    low, high = reading.replicates[0].T
+    return tuple(low[low == high].tolist()) if reading.count[0] > 1 else ()
 
 
 def shifts_of(surrogates: Surrogates, outcome: Outcome) -> list[Shift]:

@@ -18,15 +18,16 @@ def observe(records: Records, outcome: Outcome) -> Observations:
     stated, counts = readings.noise, readings.count
     if outcome.noise_sd is not None:
         stated = outcome.noise_sd / np.sqrt(counts)
-    learnt = np.isnan(stated)
+    learnt, timeline = np.isnan(stated), records.timeline
+    age = timeline.age_as_listed if records.spec.bears_on_safety(outcome.name) else timeline.age
     return Observations(
         records.x[rows],
         readings.value,
         *_intervals(outcome, readings),
         known_sd=np.where(learnt, 0, stated),
         learnt_share=learnt * counts.max(initial=1) / counts,
-        age=records.timeline.age[rows],
-        blocks=records.timeline.blocks[rows],
+        age=age[rows],
+        blocks=timeline.blocks[rows],
         rank=records.rank[rows],
     )
 

@@ -20,6 +20,7 @@ from nextrun.models import (
     model_outcome,
     one_blas_thread,
 )
+from nextrun.models.scaling import Logarithm
 from nextrun.records import Records, margin, marks
 from nextrun.runs import Runs
 from nextrun.space.space import Fixed, Space
@@ -165,12 +166,13 @@ class Surrogates(Records):
         if noise := self._replicate_noise(outcome):
             observations = noise.of_runs(observations)
         possible = (-math.inf, math.inf) if outcome.values else outcome.extent
-        warped = not (outcome.safety or outcome.values or isinstance(outcome.goal, int | float))
+        guarded = self.spec.bears_on_safety(name)
+        warped = not (guarded or outcome.values or isinstance(outcome.goal, int | float))
         request = FitRequest(
             self.layout, observations, warped, marks(outcome), log=outcome.log, possible=possible
         )
-        if self.spec.bears_on_safety(name):
-            return replace(request, prior=SAFETY_PRIOR, dangerous_signs=self._dangerous_signs(outcome))
+        if guarded:
+            return replace(request, prior=SAFETY_PRIOR, dangerous_signs=self.dangerous_signs(outcome))
         signed_starts = self.head_starts.signed_starts(outcome, observations, warped)
         log = outcome.log or (False if outcome.values else None)
         averaged = self.spec.aim == "learn"
@@ -183,8 +185,8 @@ class Surrogates(Records):
             averaged=averaged,
         )
 
-    def _dangerous_signs(self, outcome: Outcome) -> tuple[float, ...]:
-        """Which way a part moves a formula is not known, so then both are."""
+    def dangerous_signs(self, outcome: Outcome) -> tuple[float, ...]:
+        """1 if a rise can break a safety limit, and -1 if a fall can. For a part of a formula, both."""
         if outcome in self.spec.measured_parts(*(o.name for o in self.spec.safety_limits if o.formula)):
             return 1.0, -1.0
         return tuple(sign for sign, limit in ((1.0, outcome.max), (-1.0, outcome.min)) if limit is not None)
@@ -299,9 +301,7 @@ class Surrogates(Records):
         if (parts := self.spec.measured_parts(name)) and not self.spec.outcome(name).values:
             rows = [self.measured(part.name) for part in parts]
             settings = min(len(np.unique(self.space.keys(self.points[some]))) for some in rows)
-            varied = any(
-                len(some) and np.ptp(self.values(p.name)[some]) for p, some in zip(parts, rows, strict=True)
-            )
+            varied = any(self.readings(p.name)[some].differ for p, some in zip(parts, rows, strict=True))
             return varied and settings >= min(tuning.FEWEST_SETTINGS, np.prod(self.space.axes.counts))
         return True
 
@@ -321,11 +321,34 @@ class Surrogates(Records):
             unknown = 0.0 if self.known(outcome.name) else np.nan
             columns |= {f"{outcome.name}_predicted": value + unknown, f"{outcome.name}_sd": sd + unknown}
             if outcome.safety:
-                columns[f"{outcome.name}_margin"] = margin(outcome, value)
+                columns[f"{outcome.name}_margin"] = margin(self._as_forecast(outcome.name), value) + unknown
         return columns | {"p_feasible": self.feasibility(points)}
 
     def predictive(self, name: str, points: Floats) -> Predictive | None:
         """None where the outcome has no model."""
         if (model := self.model(name)) is None:
             return None
-        return Predictive.of(self.spec.outcome(name), model, self.space.features(points))
+        return Predictive.of(self._as_forecast(name), model, self.space.features(points))
+
+    def extent(self, name: str) -> tuple[float, float]:
+        """The same as the readings give, but an outcome that is modelled by its logarithm is not negative."""
+        lowest, highest = super().extent(name)
+        outcome = self.spec.outcome(name)
+        model = None if outcome.formula or lowest >= 0 else self.model(name)
+        return (0.0 if model and isinstance(model.scale.warp, Logarithm) else lowest), highest
+
+    def _as_forecast(self, name: str) -> Outcome:
+        """The outcome with what its readings add: that it is an amount, and the room that replicates need.
+
+        A model is of their mean, but each replicate has to keep a safety limit.
+        """
+        outcome, changes = self.spec.outcome(name), dict[str, object]()
+        if outcome.values:
+            return outcome
+        if not outcome.formula and (extent := self.extent(name)) != outcome.extent:
+            changes["possible"] = extent
+        if outcome.safety:
+            below, above = self.readings(name)[self.runs.finished].reach_of_replicates
+            changes["min"] = None if outcome.min is None else outcome.min + below
+            changes["max"] = None if outcome.max is None else outcome.max - above
+        return outcome.model_copy(update=changes) if changes else outcome
