@@ -38,7 +38,11 @@ def unsafe_runs(demo: Demo, campaign: Campaign) -> float:
 
 
 def distance_to(wells: np.ndarray) -> Callable[[Demo, Campaign], float]:
-    return lambda _, campaign: np.abs(campaign.best(model=True)["x"].iloc[0] - wells).min()
+    def distance(_: Demo, campaign: Campaign) -> float:
+        best = campaign.best(model=True)
+        return np.abs((campaign.best() if best.empty else best)["x"].iloc[0] - wells).min()
+
+    return distance
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ POLICIES = {
     "success-power": Policy("SUCCESS_POWER=1", ("failures",)),
     "failure-reach": Policy("FAILURE_REACH=1e-9", ("failures",)),
     "blind-runs": Policy("MOST_BLIND_RUNS=0", ("failures",)),
-    "troubles": Policy("FEWEST_FOR_SELECTION=1_000_000", tuple(KINDS)),
+    "model-selection": Policy("FEWEST_FOR_SELECTION=1_000_000", tuple(KINDS)),
 }
 
 METHODS = {

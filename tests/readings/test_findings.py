@@ -79,6 +79,7 @@ def test_an_optimum_that_moves_is_followed():
         runs = made.suggest(4)
         made.record(runs.assign(y=process(runs, first + np.arange(4)) + rng.normal(0, 1, 4)))
     assert process(made.best(model=True), 60)[0] > 70
+    assert ("y", "outlier", "established") not in found(made)
 
 
 @pytest.mark.parametrize("key", [{}, {"log": True}])

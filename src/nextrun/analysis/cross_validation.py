@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from nextrun.arrays import Floats, Ints
+from nextrun.records import sign_of
 from nextrun.spec import Outcome
 from nextrun.surrogates import Z90, Surrogates
 from nextrun.wording import change_text, listed, percent
@@ -46,9 +47,12 @@ class Check:
     @cached_property
     def explained(self) -> float:
         """The share of the variance. A reading with a wide error bar of its own counts for less."""
+        return self._explained_by(self.predicted)
+
+    def _explained_by(self, predicted: Floats) -> float:
         weights = 1 / (1 + (self.stated / np.median(self.sd).clip(1e-100)) ** 2)
         spread = self.measured - np.average(self.measured, weights=weights)
-        return float(1 - (weights @ self.errors**2) / (weights @ spread**2))
+        return float(1 - (weights @ (self.measured - predicted) ** 2) / (weights @ spread**2))
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -58,7 +62,13 @@ class Check:
             return "constant"
         if self.explained >= GOOD and np.mean(np.abs(self.errors) <= Z90 * self.sd) >= LEAST_COVERAGE:
             return "good"
-        return "rough" if self.explained >= ROUGH else "poor"
+        # A forecast that is worse than the worst reading misleads no one who seeks the goal.
+        sign = sign_of(self.outcome)
+        beyond = np.maximum(sign * self.predicted - (sign * self.measured).max(), 0)
+        held = (
+            sign * np.minimum(sign * self.predicted, (sign * self.measured).max()) if sign else self.predicted
+        )
+        return "rough" if self._explained_by(self.predicted - sign * beyond) >= ROUGH else "poor"
 
 
 def check_model(surrogates: Surrogates, outcome: Outcome) -> Check:
@@ -71,7 +81,12 @@ def check_model(surrogates: Surrogates, outcome: Outcome) -> Check:
 
 
 def without_replicates(surrogates: Surrogates, check: Check) -> Check:
-    """The same check on the mean of each setting. Any model can predict a run from its own replicate."""
+    """The same check on the mean of each setting. Any model can predict a run from its own replicate.
+
+    Where readings have shifted or drifted, a later run at the same setting is no replicate.
+    """
+    if (model := surrogates.model(check.outcome.name)) and model.corrected:
+        return check
     _, first, group = np.unique(
         surrogates.space.keys(surrogates.points[check.rows]), return_index=True, return_inverse=True
     )

@@ -15,6 +15,7 @@ from nextrun.models.candidate_model import CandidateModel, fit_candidate
 from nextrun.models.identification import Share, share_of
 from nextrun.models.linalg import inverse_cholesky, squared_distances
 from nextrun.models.prior import inflation
+from nextrun.models.random_effects import LocalDrift
 from nextrun.models.residuals import Residuals
 
 # What turns a mistyped number into the one that was meant, and how usual each mistake is.
@@ -196,13 +197,16 @@ def _shares(held_out: CandidateModel, expected: Floats, which: Bools) -> list[Sh
         residuals[held_out.request.fitted & ~held_out.outliers] = (
             fitted.weights * noises[held_out.request.fitted & ~held_out.outliers]
         )
+    # Where the response itself changes with time, only a run that is close in time too bears on a reading.
+    moving = any(isinstance(effect, LocalDrift) for effect in held_out.effects)
+    x = np.column_stack([latent.x, moving * latent.age])
     for i in np.flatnonzero(which):
-        apart = squared_distances(latent.x[[i]], latent.x)[0]
+        apart = squared_distances(x[[i]], x)[0]
         apart[i] = -1
         near: Ints = np.argsort(apart, kind="stable")[:NEIGHBOURS]
         claimed = residuals[i] * (near == i)
         found.append(
-            share_of(claimed, residuals[near], np.diag(noises[near]), latent.x[near], held_out.request.layout)
+            share_of(claimed, residuals[near], np.diag(noises[near]), x[near], held_out.request.layout)
         )
     return found
 
