@@ -65,9 +65,6 @@ class Check:
         # A forecast that is worse than the worst reading misleads no one who seeks the goal.
         sign = sign_of(self.outcome)
         beyond = np.maximum(sign * self.predicted - (sign * self.measured).max(), 0)
-        held = (
-            sign * np.minimum(sign * self.predicted, (sign * self.measured).max()) if sign else self.predicted
-        )
         return "rough" if self._explained_by(self.predicted - sign * beyond) >= ROUGH else "poor"
 
 
