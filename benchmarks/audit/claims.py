@@ -33,7 +33,7 @@ def _new_readings(case: Case, setting: Setting, day: int) -> dict[str, float]:
         return case.truth(name, setting, day, case.rng.gauss(0, response.noise * response.roughness(setting)))
 
     read = {name: one(name) for name in case.responses}
-    for name, of in case.scatters.items():
+    for name, of in case.replicate_sds.items():
         singles = [one(of) for _ in case.outcomes[of]["replicates"]]
         read |= {name: stdev(singles), of: fmean(singles)}
     return read | {name: formula.value(setting | read) for name, formula in case.formulas.items()}

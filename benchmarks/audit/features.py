@@ -330,7 +330,7 @@ def scatter_limit(case: Case) -> None:
     measure(case, "firmness", lambda level: 40 + 30 * level, replicates=["F1", "F2", "F3", "F4"])
     roughness = case.surface("roughness", peaked=False)
     case.responses["firmness"].roughness = lambda setting: 5 ** (roughness(setting) - 0.5)
-    case.scatters["spread"] = "firmness"
+    case.replicate_sds["spread"] = "firmness"
     case.outcomes["spread"] = {"formula": "sd(firmness)"}
     case.outcomes["spread"]["max"] = case.quantile("spread", 0.8)
 

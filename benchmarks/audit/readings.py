@@ -57,7 +57,7 @@ def _cell(case: Case, outcome: str, cell: Any) -> Interval:
 
 def singles(case: Case, run: Run, outcome: str) -> list[Interval]:
     """Each replicate of a measured outcome, or the one value of a formula."""
-    if outcome in case.formulas or outcome in case.scatters:
+    if outcome in case.formulas or outcome in case.replicate_sds:
         return [value] if (value := reading(case, run, outcome)) else []
     headers = case.outcomes[outcome].get("replicates", [outcome])
     return [_cell(case, outcome, run.cells[header]) for header in headers if header in run.cells]
@@ -70,7 +70,7 @@ def mean(intervals: Iterable[Interval | None]) -> Interval | None:
 
 def reading(case: Case, run: Run, outcome: str) -> Interval | None:
     """The run's value, or None where it has none."""
-    if name := case.scatters.get(outcome):
+    if name := case.replicate_sds.get(outcome):
         box = {str(i): single for i, single in enumerate(singles(case, run, name))}
         return image(lambda values: stdev(values.values()), box) if len(box) > 1 else None
     if not (formula := case.formulas.get(outcome)):
@@ -81,7 +81,7 @@ def reading(case: Case, run: Run, outcome: str) -> Interval | None:
 
 def noise(case: Case, run: Run, outcome: str) -> float:
     """The true standard deviation of one reading. For a formula, that of all its parts erring one way."""
-    if name := case.scatters.get(outcome):
+    if name := case.replicate_sds.get(outcome):
         return run.noise[name] / math.sqrt(2 * len(case.outcomes[name]["replicates"]) - 2)
     if not (formula := case.formulas.get(outcome)):
         return run.noise[outcome]

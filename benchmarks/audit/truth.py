@@ -65,7 +65,7 @@ class Case:
     mixture: tuple[str, ...] = ()  # parameters that add up to 100
     responses: dict[str, Response] = field(default_factory=dict)
     formulas: dict[str, Formula] = field(default_factory=dict)
-    scatters: dict[str, str] = field(default_factory=dict)  # for each outcome that is sd(NAME), the name
+    replicate_sds: dict[str, str] = field(default_factory=dict)  # for each outcome that is sd(NAME), the name
     fails: Callable[[Setting], bool] = lambda setting: False
     disturbances: list[Disturbance] = field(default_factory=list)
     labels: dict[str, Callable[[int], str]] = field(default_factory=dict)  # lots and dates, by day

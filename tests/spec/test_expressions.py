@@ -96,7 +96,7 @@ def test_rules_hold_for_the_values_as_printed(text, setting, holds):
         ("a < 1 / 0", "undefined", "0"),
         ("a < 9^9^9^9", "too large", "9^9^9"),
         ("solvent == 'THF", "never closed", "'"),
-        ("a.real < 1", "Found '.'", "."),
+        ("a.real < 1", "'a' has no levels", "a.real"),
         ("((a > 1) + b > 1) + c < 1", "cannot hold another", "(a > 1) + b"),
         ("a <", "It ends", ""),
         ("a =< 3", "Write <=", "<"),

@@ -126,7 +126,7 @@ def test_names_and_notes_stay_text(page, server, robot, file):
     }
     robot.post("/api/setup/form", json=form).raise_for_status()
     rows = [
-        {f"a{markup}": i / 4, "b": markup, f"y{markup}": i, "note": markup, markup: markup} for i in range(4)
+        {f"a{markup}": i / 9, "b": markup, f"y{markup}": i, "note": markup, markup: markup} for i in range(9)
     ]
     robot.post("/api/record", json={"rows": rows}).raise_for_status()
     robot.post("/api/suggest", json={}).raise_for_status()

@@ -43,6 +43,7 @@ def demo(
     flow-reactor      aromatic substitution, with published kinetics
     scale-up          cheap bench runs that guide costly pilot runs
     spray-dryer       from a screen of eight parameters to the best setting
+    dissolution       a tablet whose release curve is to match a wanted one
     granulation       from the first batch to a confirmed operating window
     """
     from nextrun import demos
