@@ -44,9 +44,12 @@ class Prediction(_Frozen):
 
 
 class PlannedSetting(_Frozen):
+    """The set-point or a corner, with what was predicted there."""
+
     settings: dict[str, int | float | str]  # of the parameters that apply
     places: tuple[int, ...] = ()  # which of the confirmation's runs are made here, counted from 0
     nearby: dict[str, tuple[float, float]] = {}  # the values of a parameter that still count as this setting
+    nearby_mean: dict[str, tuple[float, float]] = {}  # the same for its mean over the runs made here
     predictions: dict[str, Prediction] = {}
 
 

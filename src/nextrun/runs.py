@@ -24,7 +24,8 @@ class Confirmation:
     record: ConfirmationRecord
     rows: Ints  # of its runs
     dropped: dict[str, Readings]  # in those runs, the readings of outcomes that the file no longer lists
-    once_failed: Bools  # for each of them, whether it ever had the status "failed"
+    once_finished: Bools  # for each of them, whether it was ever done or failed
+    corrected: Bools  # for each of them, whether a value or its status changed after that
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ def test_the_answer_is_allowed_meets_the_limit_and_is_confirmed(lab, kind, key):
         space = campaign.surrogates().space
         assert space.obeys_rules(space.points(table)).all()
         assert kind != "final" or (table.c == "large").all()
-    assert key == "aim" or "Confirmed" in played.record(runs).advice()
+    assert "Confirmed" in played.record(runs).advice()
 
 
 def test_with_everything_fixed_the_window_is_that_setting(lab):

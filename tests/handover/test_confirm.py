@@ -94,6 +94,25 @@ def test_a_window_has_its_goal_tested_at_the_set_point_alone(lab, short, verdict
     assert "test the set-point, and the ranges at or near 2 corners" in played.campaign.handover_html()
 
 
+def test_a_cancelled_run_leaves_its_setting_unconfirmed(lab):
+    played = lab(BOWL | {"aim": "window"}, bowl).survey(24)
+    played.record(played.campaign.confirm(3)[1:]).campaign.cancel(25)
+    assert "Inconclusive: run 25 was cancelled, which leaves the set-point untested" in played.advice()
+
+
+def test_a_limit_on_a_formula_of_the_settings_needs_no_model(lab):
+    outcomes = WINDOW["outcomes"] | {"cost": {"formula": "a + 2 * b", "max": 1.5}}
+    played = lab(WINDOW | {"outcomes": outcomes}, bowl).survey(24)
+    assert "Confirmed" in played.record(played.campaign.confirm(3)).advice()
+
+
+def test_a_window_that_has_grown_is_not_passed_off_as_confirmed(lab):
+    played = lab(BOWL | {"aim": "window"}, bowl)
+    played.record(pd.DataFrame(np.random.default_rng(0).uniform(0.25, 0.7, (20, 2)), columns=["a", "b"]))
+    played.record(played.campaign.confirm(3)).survey(16)
+    assert "Today's window reaches beyond the ranges that were stored with it" in played.advice()
+
+
 def test_corners_share_what_a_batch_must(lab):
     played = lab(WINDOW | {"parameters": {"a": UNIT | {"per_batch": True}, "b": UNIT}}, bowl).survey(24)
     runs = played.campaign.confirm(3)
@@ -144,6 +163,7 @@ def test_from_the_terminal(cli):
     assert row["high"] == pytest.approx(0.5, abs=0.02)
     for _ in range(2):  # its own file may be replaced
         cli("window", "c.toml", "--out", "window.csv")
+    assert "nextrun confirm c.toml --run 3" in cli("window", "c.toml", "--run", 3).err
     cli("confirm", "c.toml", "-n", 1, "--out", "runs.csv")
     assert pd.read_csv("runs.csv").a.item() == row["high"]
     cli("record", "c.toml", "--run", 12, f"y={10 * row['high']}")

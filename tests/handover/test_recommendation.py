@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from nextrun import NextrunError
+from nextrun.handover.model_best import ModelBest
 
 UNIT = {"range": [0, 1]}
 PLAIN = {"a": UNIT, "b": UNIT}
@@ -100,6 +101,8 @@ def test_a_forecast_that_beats_every_run_is_said_to_be_untested(lab):
     best = played.campaign.best(model=True)
     assert best.a[0] == pytest.approx(np.pi / 6, abs=0.04)
     assert "No run has read y as good as" in notes(best)
+    played.record(played.campaign.confirm(), y=-0.01)
+    assert "Confirmed" in played.advice() and "Confirm it" not in played.advice()
 
 
 @pytest.mark.parametrize("document", [LIMITED, LIMITED | {"outcomes": {"y": {}, "z": {"max": 1}}}])
@@ -128,3 +131,36 @@ def test_the_chosen_trade_off_is_the_set_point(lab):
     campaign.confirm(run=int(run.run))
     assert set_point(campaign) == campaign.window().set_point.tolist() == [run.a, run.b]
     assert dict(campaign.status().rows())["Set-point"] == f"a = {run.a} and b = {run.b}"
+
+
+@pytest.mark.parametrize("failed", [False, True])
+def test_the_chosen_trade_off_stays_as_planned_until_its_confirmation_fails(lab, failed):
+    played = lab(TWO_GOALS, slope).survey(20)
+    runs = played.campaign.confirm(run=3)
+    made = runs.assign(a=runs.a + 0.01)
+    played.campaign.record(
+        made.assign(status="failed") if failed else made.assign(**slope(made)), correct=True
+    )
+    assert played.campaign.window().set_point.tolist() == ([] if failed else [runs.a[0], runs.b[0]])
+
+
+def test_a_confirmed_compromise_outlasts_a_small_move_of_the_front(lab):
+    outcomes = {"y": {"goal": "max", "weight": 1}, "z": {"goal": "min"}}
+    played = lab({"parameters": {"a": UNIT}, "outcomes": outcomes}, lambda x: {"y": x.a, "z": x.a}, 0.002)
+    played.record(pd.DataFrame({"a": np.linspace(0, 1, 12)})).record(played.campaign.confirm())
+    surrogates = played.campaign.surrogates()
+    best = ModelBest(surrogates, surrogates.space.fixed_features(None))
+    assert best.as_good(best.best + 0.03, best.best)
+    assert not best.as_good(best.best + 0.1, best.best)
+
+
+def test_a_run_that_its_repeats_confirmed_is_the_set_point_without_a_model(lab):
+    """The peaks are too narrow for these runs to predict each other."""
+    document = {"parameters": PLAIN, "outcomes": {"y": {"goal": "max"}, "z": {}}}
+    played = lab(document, lambda x: {"y": np.sin(40 * x.a) * np.sin(30 * x.b), "z": x.a}).survey(16)
+    campaign, best = played.campaign, played.campaign.best().iloc[0]
+    for verdict in ("inconclusive", "confirmed"):
+        assert campaign.best(model=True).empty
+        played.record(campaign.confirm(run=int(best.run)))
+        assert campaign.confirmations().verdict.iloc[-1] == verdict
+    assert set_point(campaign) == [best.a, best.b]

@@ -1,5 +1,7 @@
 """The verdict on a confirmation, and that its record stays as it was."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,13 +91,53 @@ def test_a_miss_needs_no_waiting_and_cancelling_it_confirms_nothing(campaign):
     campaign.record([{"run": 13, "y": 90, "imp": 2}])
     assert said(campaign)[0] == "confirmed"
     assert "leaves out cancelled run 14" in said(campaign)[1]
+    assert "first recorded for run 13 has been changed" in said(campaign)[1]
 
 
-@pytest.mark.parametrize(("y", "verdict"), [(86.8, "confirmed"), (79, "not confirmed")])
-def test_runs_are_judged_at_the_settings_that_they_had(file, campaign, y, verdict):
-    """At 80 °C the truth is 82, and at 87 °C it is 86.6."""
+@pytest.mark.parametrize("reopened", [False, True])
+@pytest.mark.parametrize("bad", [{"y": [90, 45, 90]}, {"imp": [2, 4, 2]}])
+def test_a_result_cannot_be_cancelled_away(campaign, bad, reopened):
+    confirmed(campaign, **bad)
+    if reopened:
+        campaign.reopen(13)
+    campaign.cancel(13)
+    assert said(campaign)[1].startswith("Inconclusive: run 13 was cancelled once its result was known")
+
+
+def test_a_corrected_reading_is_remarked_on_and_a_late_one_is_not(campaign):
+    confirmed(campaign, y=[None, 90, 90], imp=[2, 4, 2])
+    campaign.record([{"run": 12, "y": 90}, {"run": 13, "imp": 2}], correct=True)
+    assert said(campaign)[1].endswith("T = 100 °C. What was first recorded for run 13 has been changed.")
+
+
+def test_another_aim_changes_no_verdict(file, campaign):
+    edit(file, ("[outcomes]", '[outcomes]\nmass = { unit = "g" }'))
+    before = confirmed(campaign)
+    edit(file, ("seed = 1", 'seed = 1\naim = "learn"'))
+    assert said(campaign) == before
+    assert before[0] == "confirmed"
+
+
+def test_a_limit_on_a_new_formula_is_said_to_be_left_out(file, campaign):
+    confirmed(campaign)
+    edit(file, ("[outcomes]", '[outcomes]\nload = { formula = "imp * T", max = 100 }'))
+    assert "Today's differ for load" in said(campaign)[1]
+
+
+@pytest.mark.parametrize(
+    ("heat", "y", "verdict", "words"),
+    [
+        (84, 85, "confirmed", "near the plan, at T = 84 °C on average"),
+        (84, 79, "not confirmed", "the mean y"),
+        ([87, 80, 73], [86.6, 82, 75.4], "confirmed", "within every limit"),
+        (87, 86.6, "inconclusive", "made at T = 87 °C on average, and not as planned"),
+    ],
+)
+def test_runs_are_judged_at_the_settings_that_they_had(file, campaign, heat, y, verdict, words):
+    """At 80 °C the truth is 82. One run may be 3 tolerances off, but not the mean of three."""
     edit(file, ('unit = "°C"', 'unit = "°C", tolerance = 2.5'))
-    assert confirmed(campaign, AT_80, T=87, y=y, imp=1.74)[0] == verdict
+    found, sentence = confirmed(campaign, AT_80, T=heat, y=y, imp=np.divide(heat, 50))
+    assert (found, words in sentence) == (verdict, True), sentence
 
 
 @pytest.mark.parametrize("y", [[45, 47, 44], [85, 85, 85]])
@@ -110,7 +152,8 @@ def test_an_impurity_that_was_never_detected_and_a_grade_need_no_model(file):
     edit(file, ('"%" }', '"%", detection_limit = 0.1 }\nlook = { values = ["bad", "good"], min = "good" }'))
     with Campaign(file) as campaign:
         campaign.record(HISTORY.assign(imp="n.d.", look=np.where(T < 130, "good", "bad")))
-        assert confirmed(campaign, imp="n.d.", look="good")[0] == "confirmed"
+        verdict, sentence = confirmed(campaign, imp="n.d.", look="good")
+        assert (verdict, "only the limits were tested" in sentence) == ("confirmed", True)
         assert "missed the limit on look, with bad" in confirmed(campaign, look=["good", "bad", "good"])[1]
         before = campaign.confirmations()
         edit(file, ('["bad", "good"], min = "good"', '["awful", "bad", "fine"], min = "fine"'))
@@ -165,3 +208,15 @@ def test_a_wanted_curve_is_frozen_too(file):
         edit(file, ("[30, 50]", "[90, 95]"))
         assert said(campaign) == before
         assert before[0] == "confirmed"
+
+
+def test_a_curve_that_lacks_a_point_confirms_nothing(file):
+    edit(file, ('y = { goal = "max" }', "c = { at = [1, 2, 3, 4, 5], goal = [25, 50, 75, 100, 125] }"))
+    with Campaign(file) as campaign:
+        curves = {f"c_{i}": i * T / 4 + np.roll(NOISE, i) for i in range(1, 6)}
+        campaign.record(HISTORY.drop(columns="y").assign(**curves))
+        campaign.record(campaign.confirm(2, run=AT_100).assign(c_1=25, c_2=50, c_3=75, c_4=100, imp=2))
+        assert said(campaign)[1].startswith("Inconclusive: c_5 is missing for runs 12 and 13")
+        page = campaign.handover_html()
+        assert "distance of c from the wanted curve" in page
+        assert re.search(r'wanted curve</t.><td class="number">0\.0+ to ', page)

@@ -37,7 +37,7 @@ def test_the_window_under_a_plane_is_the_square_that_geometry_gives(lab):
     assert table.high.tolist() == pytest.approx([0.5, 0.5], abs=0.03)
     assert 0.98 < table.high.sum() <= 1
     assert table.set_point.tolist() == pytest.approx((table.low + table.high) / 2, abs=0.001)
-    assert "a is stopped below by too few runs there, and above by the limit on y." in notes(table)
+    assert "a and b are stopped below by too few runs there, and above by the limit on y." in notes(table)
 
 
 def test_noise_narrows_the_window_and_it_still_holds(lab):
@@ -237,6 +237,7 @@ def test_no_corner_is_far_from_runs_whose_settings_moved_together(lab):
     played = lab(SUM | {"outcomes": {"y": {"max": 5}}}, added)
     window = played.record(pd.DataFrame({"a": a, "b": a + 0.03 * (-1) ** np.arange(20)})).window()
     assert corners(window).eval("abs(a - b)").max() < 0.25
+    assert "had the value, but not with these other settings" in notes(played.campaign.window())
 
 
 def test_a_reading_beyond_a_limit_is_kept_out_until_repeats_clear_it(lab):
@@ -276,3 +277,53 @@ def test_a_parameter_with_no_effect_is_not_blamed(lab):
     stops = played.campaign.figures().scene.window.stops
     assert stops["a"][1] == stops["b"][1] == "the limit on y"
     assert {*stops["c"], *stops["d"]} == {"too few runs there"}
+    assert "had the value" not in notes(played.campaign.window())
+
+
+def test_a_history_of_one_factor_at_a_time_shows_nothing_of_its_corners(lab):
+    def process(x):
+        return {"y": 0.2 * x.a + 6 * (x.a - 0.5) * (x.b - 0.5)}
+
+    along, middle = np.linspace(0.1, 0.9, 9), np.full(9, 0.5)
+    played = lab(SUM | {"outcomes": {"y": {"max": 0.5}}}, process)
+    window = played.record(pd.DataFrame({"a": [*along, *middle], "b": [*middle, *along]})).window()
+    assert process(corners(window))["y"].max() < 0.5
+    assert (window.high - window.low).prod() > 0.02
+
+
+def test_a_setting_that_followed_the_context_was_tried_only_beside_it(lab):
+    document = {"parameters": {"a": UNIT, "b": UNIT | {"context": True}}, "outcomes": {"y": {"max": 5}}}
+    a = np.linspace(0.1, 0.9, 20).round(3)
+    played = lab(document, added).record(pd.DataFrame({"a": a, "b": a + 0.03 * (-1) ** np.arange(20)}))
+    assert (played.window({"b": 0.7}).loc["a"] - 0.7).abs().max() < 0.25
+
+
+def test_a_limit_whose_model_explains_nothing_gives_no_window(lab):
+    """The model takes the ripples for noise, and so is sure of true values that are far from the limit."""
+
+    def process(x):
+        return {"g": -((x.a - 0.5) ** 2) - (x.b - 0.5) ** 2, "y": np.sin(31 * x.a) * np.sin(23 * x.b)}
+
+    played = lab(SUM | {"outcomes": {"g": {"goal": "max"}, "y": {"max": 0.7}}}, process).survey(24)
+    table = played.campaign.window()
+    assert table.empty
+    assert "broke the limit on y, and its model does not predict" in notes(table)
+
+
+@pytest.mark.parametrize("aim", ["best", "window"])
+def test_the_part_that_makes_up_a_mixture_keeps_to_its_steps(lab, aim):
+    parts = {"a": {"range": [0, 40]}, "b": {"range": [0, 60]}, "c": {"range": [0, 100], "step": 5}}
+    document = SUM | {"aim": aim, "rules": ["a + b + c == 100"], "parameters": parts}
+    played = lab(document, lambda x: {"y": x.a / 40 + x.b / 100}).play(1, 16)
+    window, runs = played.window(), played.campaign.confirm()
+    assert "c makes up the rest" in notes(played.campaign.window())
+    for name, values in pd.concat([runs[list(parts)], window[["set_point"]].T]).items():
+        assert values.between(window.low[name], window.high[name]).all()
+        assert name != "c" or (values % 5 == 0).all()
+
+
+def test_a_failure_inside_the_window_is_named(lab):
+    played = lab(SUM | {"outcomes": {"y": {"max": 5}}}, added).survey(24)
+    played.record(pd.DataFrame({"a": [0.5] * 3, "b": 0.5}))
+    played.campaign.record([{"a": 0.5, "b": 0.5, "status": "failed"}], new=True)
+    assert "Within it, run 28 failed" in notes(played.campaign.window())

@@ -58,6 +58,33 @@ def test_the_first_page_is_frozen_and_the_rest_tells_what_happened_since(campaig
     assert re.search(r"16 done \S+ 115 ", rest)
 
 
+def test_later_runs_that_miss_a_limit_within_the_ranges_are_named(campaign):
+    campaign.record(campaign.confirm(2, run=6).assign(y=90, imp=2))
+    campaign.record([read(100) | {"imp": 4.1}, read(100) | {"imp": 5.9}, read(100) | {"imp": 5}], new=True)
+    campaign.record([read(150) | {"imp": 9}], new=True)
+    first = pages(campaign)[0]
+    assert "Confirmed." in first
+    assert "runs 14, 15 and 16 missed the limit on imp at settings that this document hands over" in first
+
+
+def test_no_rate_is_given_without_a_model(cli):
+    Path("c.toml").write_text(FILE, encoding="utf-8")
+    with Campaign("c.toml") as campaign:
+        campaign.record([read(100)])
+        campaign.confirm(run=1)
+        assert "out of specification" not in pages(campaign)[0]
+
+
+def test_the_rules_are_on_the_first_page_and_stops_follow_a_new_name(campaign):
+    text = 'rules = "T <= 145"' + FILE.replace("max = 3", "max = 2.5")
+    Path("c.toml").write_text(text, encoding="utf-8")
+    campaign.confirm(run=6)
+    Path("c.toml").write_text(text.replace("imp = {", 'tar = { was = "imp",'), encoding="utf-8")
+    first, rest = pages(campaign)
+    assert "keep to these rules: T <= 145." in first
+    assert "the limit on tar" in rest
+
+
 def test_each_confirmation_has_its_own_document(campaign):
     with pytest.raises(NextrunError, match="no confirmation to hand over"):
         campaign.handover("h.html")
@@ -65,7 +92,7 @@ def test_each_confirmation_has_its_own_document(campaign):
     campaign.record(campaign.confirm(1, run=5).assign(y=88, imp=3.2))
     campaign.confirm(1, run=6)
     assert "Not confirmed. Do not hand this set-point over. Grounds: run 12 missed" in pages(campaign, 1)[0]
-    assert "number 1 is not confirmed" in pages(campaign)[0]
+    assert "number 1, at another set-point, is not confirmed" in pages(campaign)[0]
     for wanted in (0, 3, "x", [1]):
         with pytest.raises(NextrunError, match="The latest is number 2"):
             campaign.handover("h.html", wanted)

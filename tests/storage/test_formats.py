@@ -162,7 +162,7 @@ def test_the_confirmations_of_version_0_2_0_open_whole_and_go_on(storage, tmp_pa
         old = source.confirmations()
         assert old.verdict.tolist() == ["inconclusive", "confirmed", "inconclusive", "pending"]
         assert old.duration.tolist()[:3] == [3600, 3600, 3000]
-        assert "cancelled run 16 missed the limit" in old.attrs["notes"][0]
+        assert "run 16 was cancelled once its result was known" in old.attrs["notes"][0]
         assert "run 21 was made at duration = 4200 s" in old.attrs["notes"][2]
         assert "at most 3<" in source.handover(tmp_path / "2.html", 2).read_text(encoding="utf-8")
         source.copy_to(storage)

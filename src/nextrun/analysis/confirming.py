@@ -43,7 +43,10 @@ def plan_confirmation(surrogates: Surrogates, n: int, row: int | None, fixed: Fi
 
     ranking, limited = operating.ranking, bool(surrogates.spec.limits)
     at_level = surrogates.at_level(next(levels_among(surrogates, point))[0])  # as `predict` answers
-    chance = float(at_level.feasibility(point)[0]) if limited else np.nan
+    outcomes = {o.name: _specified(ranking, o, point) for o in surrogates.spec.outcomes}
+    measured = (outcomes[o.name] for o in surrogates.spec.steering if o.limited)
+    founded = all(each.reliable or each.always_met or each.values for each in measured)
+    chance = float(at_level.feasibility(point)[0]) if limited and founded else np.nan
     points = surrogates.space.points(planned.settings)
     keys = surrogates.space.keys(points)
     repeats = (keys == surrogates.space.keys(point)[0]) | (not at_corners)
@@ -51,7 +54,7 @@ def plan_confirmation(surrogates: Surrogates, n: int, row: int | None, fixed: Fi
     record = ConfirmationRecord(
         set_point=planned_setting(at_level, point, tuple(np.flatnonzero(repeats).tolist())),
         corners=tuple(planned_setting(at_level, points[some[:1]], tuple(some.tolist())) for some in others),
-        outcomes={o.name: _specified(ranking, o, point) for o in surrogates.spec.outcomes},
+        outcomes=outcomes,
         window=_ranges(window),
         chance=chance if np.isfinite(chance) else None,
         rate=out_of_spec_rate(at_level, point) if operating.robust and np.isfinite(chance) else None,
@@ -64,6 +67,7 @@ def plan_confirmation(surrogates: Surrogates, n: int, row: int | None, fixed: Fi
 
 
 def _specified(ranking: Ranking, outcome: Outcome, point: Floats) -> Specification:
+    """An outcome's goal and limits, and how far its prediction at `point` can be relied on."""
     surrogates, keys = ranking.surrogates, ranking.surrogates.space.keys
     stated = {name: getattr(outcome, name) for name in STATED}
     if isinstance(outcome, CurveScore):

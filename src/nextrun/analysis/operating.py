@@ -17,21 +17,22 @@ from nextrun.analysis.reliance import borrows_enough, none_likely, untested_gain
 from nextrun.analysis.verdicts import verdict_sentences
 from nextrun.arrays import Floats
 from nextrun.errors import NextrunError, Wording
-from nextrun.handover import Window, hoped_share, robustness_notes, tuning, verdicts
+from nextrun.handover import Verdict, Window, hoped_share, robustness_notes, tuning, verdicts
 from nextrun.handover.bad_runs import only_failed, uncleared
 from nextrun.handover.model_best import ModelBest
-from nextrun.handover.recommendation import SETTINGS_SHOWN, Recommendation
+from nextrun.handover.recommendation import Recommendation
 from nextrun.handover.requirements import Requirements
+from nextrun.handover.settings import SETTINGS_SHOWN
 from nextrun.handover.stepping_back import stepped_back
-from nextrun.handover.window import no_room, obstacle, widest_window, window_around
+from nextrun.handover.window import NOT_YET, no_room, obstacle, widest_window, window_around
 from nextrun.models import one_blas_thread
 from nextrun.records import margin
 from nextrun.search.regions import other_than
-from nextrun.wording import listed, percent, setting_text
+from nextrun.wording import listed, percent, runs_named, setting_text
 
 
 class OperatingPoint:
-    """At a ranking's fixed settings and context. Each part is worked out once, when it is first needed."""
+    """The set-point and window at a ranking's fixed settings and context, each worked out once."""
 
     def __init__(self, ranking: Ranking) -> None:
         self.ranking, self.surrogates, self.spec = ranking, ranking.surrogates, ranking.spec
@@ -45,9 +46,9 @@ class OperatingPoint:
         return self._recommended if row is None else self._chosen(row)
 
     def window_around(self, recommendation: Recommendation) -> Window:
-        """The ranges around it within which every limit holds."""
+        """The ranges around a set-point within which every limit holds."""
         surrogates, point = self.surrogates, recommendation.point
-        if not recommendation:
+        if self._obstacle or not recommendation:
             return Window(surrogates, reason=self._obstacle or recommendation.reason)
         if recommendation.row is None and not self.spec.objectives:
             return self._widest
@@ -58,7 +59,7 @@ class OperatingPoint:
         return self._windows[key]
 
     def window(self, row: int | None = None) -> Window:
-        """Around the one set-point, or around the run in `row`."""
+        """The window around the one set-point, or around the run in `row`."""
         if self._obstacle:
             return Window(self.surrogates, reason=self._obstacle)
         return self.window_around(self.recommendation(row))
@@ -98,28 +99,54 @@ class OperatingPoint:
 
     @cached_property
     def _obstacle(self) -> str:
-        return obstacle(self.surrogates, self.fixed_features)
+        """Why there can be no window, wherever the set-point is. Empty where there may be one."""
+        if reason := obstacle(self.surrogates, self.fixed_features):
+            return reason
+        # Such a model takes what it cannot explain for noise, and is then too sure of the true values.
+        for check in self.ranking.checks:
+            outcome = check.outcome
+            poor = check.verdict == "poor" and outcome.limited and not outcome.values
+            if poor and len(broke := check.rows[uncleared(self.surrogates, outcome)[check.rows]]):
+                return (
+                    f"{NOT_YET}: {runs_named(self.ranking.runs.number[broke])} broke the limit on "
+                    f"{outcome.name}, and its model does not predict runs that it has not seen. "
+                    "Make more runs, and repeat any that you doubt."
+                )
+        return ""
 
     @cached_property
     def _widest(self) -> Window:
         return widest_window(self.surrogates, self.fixed_features).centred_on(self._under_confirmation)
 
     @cached_property
-    def _under_confirmation(self) -> Floats:
-        """One row or none: the set-point of the latest confirmation, unless that failed."""
-        space, found = self.surrogates.space, verdicts(self.surrogates)
-        if found and found[-1].state != "not confirmed" and (planned := found[-1].record.set_point):
+    def _latest(self) -> Verdict | None:
+        return next(reversed(verdicts(self.surrogates)), None)
+
+    @property
+    def _confirmed(self) -> bool:
+        return self._latest is not None and self._latest.state == "confirmed"
+
+    @cached_property
+    def _sent(self) -> Floats:
+        """One row or none: the latest confirmation's set-point, unless it failed or is not allowed now."""
+        space, latest = self.surrogates.space, self._latest
+        if latest and latest.state != "not confirmed" and (planned := latest.record.set_point):
             with suppress(NextrunError):  # an edit has dropped its level
                 columns: dict[str, Any] = {
                     p.name: [planned.settings.get(p.name)] for p in self.spec.parameters
                 }
                 point = space.points(columns)
-                held = np.isnan(self.fixed_features) | (point == self.fixed_features)
-                return np.asarray(point[held.all(axis=1) & space.allows(point, self.fixed_features)])
+                return np.asarray(point[space.allows(point, self.fixed_features)])
         return self.surrogates.points[:0]
 
+    @cached_property
+    def _under_confirmation(self) -> Floats:
+        """One row or none: the set-point that was sent for confirmation, if it has today's fixed values."""
+        held = np.isnan(self.fixed_features) | (self._sent == self.fixed_features)
+        return np.asarray(self._sent[held.all(axis=1)])
+
     def _serves_as_well(self, kept: Floats, point: Floats) -> bool:
-        """A set-point that moved with every result could never be the one that was confirmed."""
+        """Whether `kept` may stay. A set-point that moved with every result could never be confirmed."""
         if not (self.spec.objectives and self._model_best.as_good(kept, point)):
             return False
         if self._obstacle:
@@ -143,6 +170,9 @@ class OperatingPoint:
                 surrogates, "With several goals no one setting is best. Give the goals a weight" + remedy
             )
         if needed := what_is_needed(self.ranking):
+            # A run whose repeats confirmed it needs no model of the settings around it.
+            if self._confirmed and (row := self._last_choice()) is not None:
+                return self._chosen(row)
             instead = Wording(" Or take a run as it is, with --run N (run=N).", "")
             return Recommendation.none(surrogates, needed + instead if len(self.ranking.best) else needed)
         if not spec.objectives and self._widest.box:
@@ -153,24 +183,25 @@ class OperatingPoint:
                 point, notes = stepped_back(self._model_best, Requirements(surrogates, self.fixed_features))
         if not len(point) or self._expected_to_miss(point):
             return Recommendation.none(surrogates, none_likely(self.ranking))
-        if len(kept := self._under_confirmation) and self._serves_as_well(kept, point):
+        if stays := len(kept := self._under_confirmation) and self._serves_as_well(kept, point):
             point, notes = kept, []
         name = (
             "the compromise" if self.weighted else "the robust set-point" if self.robust else "the set-point"
         )
         if self.weighted and all(goal.weight is None for goal in spec.objectives):
             notes.append("The goals count equally. Give one a weight to favour it.")
-        return Recommendation(surrogates, point, name, notes=(*notes, *untested_gains(self.ranking, point)))
+        if not (stays and self._confirmed):
+            notes += untested_gains(self.ranking, point)
+        return Recommendation(surrogates, point, name, notes=tuple(notes))
 
     def _last_choice(self) -> int | None:
-        """The row of the trade-off that was last sent for confirmation. It stays chosen."""
-        if not (found := verdicts(self.surrogates)):
-            return None
-        keys = self.surrogates.space.keys(self.surrogates.points)
-        same = np.flatnonzero(self.ranking.leads & (keys == keys[found[-1].confirmation.rows[0]]))
+        """The row of the first run that had the settings which were last sent for confirmation."""
+        keys = self.surrogates.space.keys
+        same = np.flatnonzero(self.ranking.leads & np.isin(keys(self.surrogates.points), keys(self._sent)))
         return int(same[0]) if len(same) else None
 
     def _chosen(self, row: int) -> Recommendation:
+        """A run's settings, with any fixed values in place of its own, unless they are known not to do."""
         surrogates, fixed_features, run = (
             self.surrogates,
             self.ranking.fixed_features,
@@ -203,14 +234,14 @@ class OperatingPoint:
         return missed
 
     def context_notes(self, row: int | None = None) -> list[str]:
-        """A chosen run keeps its own context, and so has none."""
+        """A note on the context that was assumed, if any. A chosen run keeps its own."""
         if not self.ranking.assumed or self.recommendation(row).row is not None:
             return []
         assumed = listed(f"{name} = {setting_text(value)}" for name, value in self.ranking.assumed.items())
         return [f"No context was given, so this is for {assumed}, as in the latest run."]
 
     def headline(self) -> str:
-        """Empty unless the aim is a window, and there is one."""
+        """The window in a sentence. Empty unless the aim is a window, and there is one."""
         if self.spec.aim != "window" or not self.window().box:
             return ""
         return f"The operating window is {listed(self.window().range_texts())}."
@@ -222,7 +253,8 @@ class OperatingPoint:
         return facts
 
     def advice(self) -> list[str]:
-        return [*verdict_sentences(self.recommendation()), *self._set_point_advice()]
+        shown = self.window() if self.spec.aim == "window" else None
+        return [*verdict_sentences(self.recommendation(), shown), *self._set_point_advice()]
 
     def _set_point_advice(self) -> list[str]:
         recommendation = self.recommendation()
@@ -243,15 +275,15 @@ class OperatingPoint:
                 f"its ranges are about {percent(share)} as wide as the models expect that they could become"
             )
             return False, f"Keep going, if a wider window is worth it: {size}."
-        if (found := verdicts(self.surrogates)) and found[-1].state != "confirmed":
+        if self._latest and not self._confirmed:
             return False, "More runs would hardly widen the window, but it has yet to be confirmed."
         return (
             True,
-            f"You can stop: more runs would hardly widen the window.{'' if found else ' Confirm it.'}",
+            f"You can stop: more runs would hardly widen the window.{'' if self._latest else ' Confirm it.'}",
         )
 
 
 @lru_cache(maxsize=1)
 def operating_point(ranking: Ranking) -> OperatingPoint:
-    """The same one for all the parts of a summary or a report."""
+    """A ranking's operating point, shared by all the parts of a summary or a report."""
     return OperatingPoint(ranking)

@@ -3,7 +3,9 @@
 import pandas as pd
 
 from nextrun.handover.recommendation import Recommendation
+from nextrun.handover.settings import settings_at
 from nextrun.handover.verdict import verdicts
+from nextrun.handover.window import Window
 from nextrun.records import Records
 from nextrun.spec import Spec
 from nextrun.storage import local_time
@@ -33,16 +35,25 @@ def confirmation_table(records: Records) -> pd.DataFrame:
     return table
 
 
-def verdict_sentences(recommendation: Recommendation) -> list[str]:
-    """The latest verdict, and each earlier one that is no confirmation. Every one names its own settings."""
+def verdict_sentences(recommendation: Recommendation, window: Window | None) -> list[str]:
+    """The latest verdict, and each earlier one that is no confirmation. Every one names its own settings.
+
+    `window` is the one that is shown beside them, if any.
+    """
     if not (found := verdicts(recommendation.surrogates)):
         return []
     *earlier, latest = found
     sentences = [latest.sentence]
     if recommendation and latest.state == "confirmed":
-        settings = recommendation.surrogates.space.settings(recommendation.point)
-        if not latest.is_for({name: value for name, (value,) in settings.items()}):
+        surrogates = recommendation.surrogates
+        if not latest.is_for(settings_at(surrogates, recommendation.point)):
             sentences[0] += " It does not cover today's set-point, which differs."
+        elif (
+            window
+            and window.box
+            and not all(latest.covers(settings_at(surrogates, end[None])) for end in window.ends)
+        ):
+            sentences[0] += " Today's window reaches beyond the ranges that were stored with it."
     unconfirmed = [each for each in reversed(earlier) if each.state != "confirmed"]
     for each in unconfirmed[:MOST_EARLIER]:
         which = f"confirmation {each.confirmation.number}, {each.where}"

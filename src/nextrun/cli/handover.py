@@ -37,8 +37,11 @@ def window(
         with Working("Searching for the window"):
             table = campaign.window(fixed_settings(fix, campaign), run=run)
         output.show(table)
-        if len(table) and campaign.spec.aim == "window":
-            advise("To test its riskiest corners", "confirm", file, *repeat_fix(fix))
+        if len(table):
+            at_corners = run is None and campaign.spec.aim == "window"
+            chosen = () if run is None else ("--run", run)
+            what = "its riskiest corners" if at_corners else "the set-point"
+            advise(f"To test {what}", "confirm", file, *chosen, *repeat_fix(fix))
 
 
 def confirm(

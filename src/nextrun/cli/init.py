@@ -56,8 +56,8 @@ def init(
         )
     if decimal not in (None, ".", ","):
         raise NextrunError(f"--decimal is . or , and not '{decimal}'.")
-    from nextrun.cli.confirm import cell_meanings, confirm, show_roles
     from nextrun.cli.output import check_writable
+    from nextrun.cli.questions import cell_meanings, confirm, show_roles
     from nextrun.drafting import ROLES, Answers, Survey, draft, template
     from nextrun.storage import refuse_leftover
 

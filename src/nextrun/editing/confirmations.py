@@ -26,7 +26,10 @@ _TOKEN = re.compile(rf""""[^"]*"|'[^']*'|(?<![\w.])(?:{NAME_IN_RULE})(?![\w(])""
 def read_confirmations(
     snapshot: Snapshot, runs: Runs, histories: Mapping[str, ColumnHistory], rows: Sequence[int]
 ) -> tuple[Confirmation, ...]:
-    """`rows` are the runs whose first event holds a record or a prediction. `histories` are by key."""
+    """Every confirmation, oldest first.
+
+    `rows` are the runs whose first event holds a record or a prediction. `histories` are by key.
+    """
     batches: dict[int, list[StoredRun]] = {}
     for row in rows:
         batches.setdefault(snapshot.runs[row].batch, []).append(snapshot.runs[row])
@@ -52,11 +55,24 @@ def read_confirmations(
             for name, each in record.outcomes.items()
             if each.formula is None and name not in runs.readings
         }
-        failed = np.array([run.once_was("failed") for run in stored])
+        finished = np.array([run.once_was("done") or run.once_was("failed") for run in stored])
+        corrected = np.array(list(map(_corrected, stored)))
         found.append(
-            Confirmation(number, event.date, event.who, version.document, record, own, dropped, failed)
+            Confirmation(
+                number, event.date, event.who, version.document, record, own, dropped, finished, corrected
+            )
         )
     return tuple(found)
+
+
+def _corrected(run: StoredRun) -> bool:
+    """Whether its status or one of its values changed once it was finished. To add a reading is no change."""
+    return any(
+        event.status != event.old_status
+        or any(field == "data" and old is not None for field, _, old, _ in event.changes)
+        for event in run.events()
+        if event.old_status in ("done", "failed")
+    )
 
 
 def _dropped(
@@ -69,7 +85,7 @@ def _dropped(
 
 
 class _Translation:
-    """`keys` has the key under which each column was stored then, by its name then."""
+    """Puts a record in today's names and units. `keys` has each column's stored key, by its name then."""
 
     def __init__(
         self,
@@ -127,9 +143,14 @@ class _Translation:
         low, high = sorted(self._number(name, end) for end in pair)
         return low, high
 
+    def _pairs(self, pairs: Mapping[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
+        return {self._names[n]: self._pair(n, ends) for n, ends in pairs.items() if self._ranged(n)}
+
     def _range(self, name: str, old: Range) -> Range:
         low, high = self._pair(name, (old.low, old.high))
-        return Range(low=low, high=high, stops=old.stops[:: -1 if self._reversed(name) else 1])
+        renamed = {f"the limit on {then}": f"the limit on {today}" for then, today in self._names.items()}
+        stops = tuple(renamed.get(stop, stop) for stop in old.stops)
+        return Range(low=low, high=high, stops=stops[:: -1 if self._reversed(name) else 1])
 
     def _planned(self, old: PlannedSetting) -> PlannedSetting:
         run = self._run._replace(data={self._keys[n]: value for n, value in old.settings.items()}, extras={})
@@ -141,7 +162,8 @@ class _Translation:
         return PlannedSetting(
             settings=settings,
             places=old.places,
-            nearby={self._names[n]: self._pair(n, ends) for n, ends in old.nearby.items() if self._ranged(n)},
+            nearby=self._pairs(old.nearby),
+            nearby_mean=self._pairs(old.nearby_mean),
             predictions={self._names[n]: self._prediction(n, each) for n, each in old.predictions.items()},
         )
 

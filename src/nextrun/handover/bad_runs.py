@@ -77,12 +77,12 @@ class Breaches:
         return cls(surrogates, np.array(rows, dtype=int), names, np.array(radii))
 
     def clearances(self, points: Floats) -> Floats:
-        """How far outside each ball, as points × breaches."""
+        """How far each point lies outside each ball, as points × breaches."""
         apart = squared_distances(self.surrogates.space.features(points), self.surrogates.x[self.rows])
         return np.asarray(np.sqrt(apart.clip(0)) - self.radii)
 
     def own_clearances(self, points: Floats) -> Floats:
-        """Of one point for each breach."""
+        """How far point i lies outside ball i."""
         offsets = self.surrogates.space.features(points) - self.surrogates.x[self.rows]
         return np.asarray(np.linalg.norm(offsets, axis=1) - self.radii)
 
@@ -103,7 +103,7 @@ class Failures:
     least_success: float = tuning.LEAST_SUCCESS
 
     def margin(self, points: Floats) -> Floats:
-        """Negative there. A classifier blurs failures widely, so a result close by overrules it."""
+        """Negative where runs fail. A classifier blurs failures widely, so a result close by overrules it."""
         surrogates = self.surrogates
         if surrogates.log_success is None or not len(self._gave):
             return np.ones(len(points))

@@ -60,7 +60,7 @@ def binding(places: Floats, found: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class BoxSearch:
-    """Among the boxes that hold `core`, which meets the requirements itself."""
+    """A search among the boxes that hold `core`, which meets the requirements itself."""
 
     requirements: Requirements
     core: Box
@@ -77,7 +77,7 @@ class BoxSearch:
         return probe_places(count, len(self.core.widths))
 
     def shaped(self, rounds: int) -> Box:
-        """About the widest under the smooth requirements. It may overstep them a little."""
+        """About the widest box under the smooth requirements. It may overstep them a little."""
         smooth, box = [each for each in self.wanted if each.smooth], replace(self.core, relaxed=True)
         if not len(box.widths):
             return box
@@ -110,7 +110,7 @@ class BoxSearch:
         return binding(places, found), bool((found >= 0).all())
 
     def points(self, box: Box, places: Floats) -> Floats:
-        """At these places, and at those that any box is tried at."""
+        """The settings of a box at these places, and at those that every box is tried at."""
         return box.at(
             np.concatenate([places, self.probes(PROBES // 4), self.requirements.suspect_places(box)])
         )
@@ -158,7 +158,7 @@ class BoxSearch:
         return replace(box, faces=box.faces + np.nan_to_num(moves[:-1]).reshape(2, width).clip(least, most))
 
     def _shrunk(self, box: Box, places: Floats) -> Box:
-        """Toward the core, until it passes. A face at the end of its range is the last to give way."""
+        """The box, shrunk toward the core until it passes. A face at the end of its range gives way last."""
         sides, outermost = box.faces - self.core.faces, np.abs(box.faces - self.outer) < 1e-6
         for size in SIZES:
             shares = np.where(outermost, min(1.15 * size, 1), size)
@@ -167,7 +167,7 @@ class BoxSearch:
         return self.core if self._passes(self.core, places) else Box.point(self.core.frame)
 
     def _filled(self, box: Box, places: Floats, outer: Floats) -> Box:
-        """The faces take turns. Each one's step doubles until it fails, and then halves."""
+        """The box, grown by one face at a time. Each one's step doubles until it fails, and then halves."""
         steps, stopped = np.full(box.faces.shape, tuning.FINEST_STEP), np.zeros(box.faces.shape, dtype=bool)
         while steps.any():
             for face in zip(*steps.nonzero(), strict=True):
@@ -187,7 +187,7 @@ class BoxSearch:
 
 
 def box_around(requirements: Requirements, point: Floats, room: Floats) -> Box:
-    """The widest that holds a setting which meets the requirements.
+    """The widest box that holds a setting which meets the requirements.
 
     The setting keeps half of as much of `room` as there is, so that it lies on a face only where it must.
     """
@@ -202,7 +202,7 @@ def box_around(requirements: Requirements, point: Floats, room: Floats) -> Box:
 
 
 def widest_shape(requirements: Requirements) -> Box | None:
-    """The widest of those that grow from a few sure settings, roughly. None where no setting is sure."""
+    """Roughly the widest box that grows from one of a few sure settings. None where no setting is sure."""
     starts, boxes = _starts(requirements), list[Box]()
     while len(starts) and len(boxes) < tuning.STARTS:
         frame = Frame.around(requirements.surrogates.space, starts[0], requirements.fixed_features)
@@ -213,7 +213,7 @@ def widest_shape(requirements: Requirements) -> Box | None:
 
 
 def widest_box(requirements: Requirements) -> Box | None:
-    """The widest anywhere. Its frame's origin is its middle, or as near to that as the requirements allow."""
+    """The widest box anywhere. Its frame's origin is its middle, where the requirements allow that."""
     if (box := widest_shape(requirements)) is None:
         return None
     search = BoxSearch(requirements, Box.point(_centred(requirements, box).frame))
@@ -221,8 +221,9 @@ def widest_box(requirements: Requirements) -> Box | None:
 
 
 def _centred(requirements: Requirements, box: Box) -> Box:
-    middle = box.frame.points(box.faces.mean(axis=0)[None])
-    if not all_met(requirements.around(box.frame), middle)[0]:
+    """The box with its middle as its frame's origin, if that can be set and meets the requirements."""
+    middle = box.settable(box.frame.points(box.faces.mean(axis=0)[None]))
+    if not (len(middle) and all_met(requirements.around(box.frame), middle)[0]):
         return box
     return replace(box, frame=replace(box.frame, origin=middle[0]))
 

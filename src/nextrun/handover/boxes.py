@@ -10,6 +10,7 @@ import numpy as np
 
 from nextrun.arrays import Bools, Floats
 from nextrun.space.mixtures import constant_sums
+from nextrun.space.region import Region
 from nextrun.space.space import Space
 
 OUTWARD = np.array([[-1.0], [1.0]])  # for the low faces and the high ones
@@ -56,7 +57,7 @@ class Frame:
         return self.unit(self.origin)
 
     def points(self, unit: Floats, snapped: bool = True) -> Floats:
-        """From that unit cube. The origin's own values are kept, even if they lie between steps."""
+        """Whole settings, from the unit cube of the ranged parameters. The origin may lie between steps."""
         axes, places = self.space.axes, np.zeros((len(unit), len(self.origin)))
         places[:, self.ranged] = unit
         points, moved = axes.from_unit(places), np.zeros(places.shape, dtype=bool)
@@ -64,6 +65,7 @@ class Frame:
         return self.balanced(np.where(moved, axes.snap(points) if snapped else points, self.origin))
 
     def balanced(self, points: Floats) -> Floats:
+        """These points, changed in place so that the balancing parts make up each mixture's total."""
         if self.balancing.any():
             rest = self.origin[self.balancing] + ((points - self.origin) * ~self.balancing) @ self.response.T
             places = 12 - np.ceil(
@@ -78,13 +80,13 @@ class Frame:
 
     @cached_property
     def gap(self) -> Floats:
-        """Between the levels of each ranged parameter; 0 where it is continuous."""
+        """The unit distance between the levels of each ranged parameter; 0 where it is continuous."""
         return np.asarray(1 / np.maximum(self.space.axes.counts - 1, 1))[self.ranged]
 
 
 @dataclass(frozen=True, eq=False)
 class Box:
-    """In the unit cube of a frame's ranged parameters. It holds the frame's origin."""
+    """A range for each of a frame's ranged parameters, in their unit cube. It holds the frame's origin."""
 
     frame: Frame
     faces: Floats  # a row of low ends and one of high ends
@@ -109,22 +111,41 @@ class Box:
     def at(self, places: Floats) -> Floats:
         return self.frame.points(self.unit(places), snapped=not self.relaxed)
 
+    @cached_property
+    def ends(self) -> Floats:
+        """A row of the lowest value of each parameter, and one of the highest."""
+        frame = self.frame
+        ends = frame.points(self.faces)
+        for j, rising in zip(np.flatnonzero(frame.balancing), frame.response > 0, strict=True):
+            ends[:, j] = frame.balanced(np.where(rising, ends, ends[::-1]))[:, j]
+        return ends
+
+    def settable(self, points: Floats) -> Floats:
+        """These points of the box, moved within it until a balancing part with steps lies on one.
+
+        Those that cannot be moved so are dropped.
+        """
+        frame, space = self.frame, self.frame.space
+        if not (frame.balancing & ~space.axes.continuous).any():
+            return points
+        region = Region.whole(
+            space,
+            np.where(frame.held & space.conditions.applies(frame.origin[None])[0], frame.origin, np.nan),
+        )
+        return region.within(*self.ends).near(points, 0 * points, np.random.default_rng(0))
+
     def nearest_places(self, points: Floats) -> Floats:
         return np.asarray(
             ((self.frame.unit(points) - self.faces[0]) / np.maximum(self.widths, 1e-12)).clip(0, 1)
         )
 
-    def corners(self, most: int) -> Floats:
-        """All of them, or a random choice where there are more."""
-        return self.at(corner_places(most, len(self.widths)))
-
     def moved(self, steps: Floats, outer: Floats) -> "Box":
-        """With each face further out by its step, but not beyond `outer`."""
+        """The box with each face further out by its step, but not beyond `outer`."""
         low, high = self.faces + OUTWARD * steps
         return replace(self, faces=np.array([np.maximum(low, outer[0]), np.minimum(high, outer[1])]))
 
     def snapped(self) -> "Box":
-        """With its faces moved inward to values that can be set, or to the origin."""
+        """The box with its faces moved inward to values that can be set, or to the origin."""
         frame, axes = self.frame, self.frame.space.axes
         places = np.zeros((2, len(frame.origin)))
         places[:, frame.ranged] = self.faces
@@ -136,6 +157,7 @@ class Box:
 
 @cache
 def corner_places(most: int, width: int) -> Floats:
+    """All the corners of a unit cube, or `most` of them where there are more."""
     if 2**width <= most:
         return np.asarray(np.arange(2**width)[:, None] >> np.arange(width) & 1, dtype=float)
     return spread_evenly(most, width).round()

@@ -13,7 +13,9 @@ from nextrun.readings import Readings
 from nextrun.records import band, cost_of, margin
 from nextrun.spec import Outcome
 
-Finding = Literal["agrees", "remark", "short", "unproven", "scattered", "off", "unreliable", "wide"]
+Finding = Literal[
+    "agrees", "remark", "untested", "short", "unproven", "scattered", "off", "unreliable", "wide"
+]
 
 NEGLIGIBLE = 0.02  # of the span of the earlier readings: a smaller difference from the prediction is none
 
@@ -56,24 +58,27 @@ class Comparison:
 
     @cached_property
     def interval(self) -> Floats:
-        """For the mean. Repeats share the model's error, so only their noise averages out."""
+        """The predicted interval of the mean. Repeats share the model's error: only noise averages out."""
         share = self.prediction.noise_share
         ends = self._ends(self.sigmas * np.sqrt(1 - share + share / len(self.numbers)))
         return np.asarray(ends + self.effects.mean())
 
     @cached_property
     def single(self) -> Floats:
-        """For one reading at the planned setting."""
+        """The predicted interval of one reading at the planned setting."""
         return self._ends(self.sigmas)
 
     @cached_property
     def finding(self) -> Finding:
+        """How the readings stand to the prediction. "Agrees", "remark" and "untested" can confirm."""
         (low, high), (least, most) = self.interval, self.measured.ends[0]
         outside = max(low - most, least - high)
         if self._scatter > max(float(np.ptp(self.single)), self._room) and not self._each_short:
             return "scattered"
-        if finding := self._unusable_prediction():
-            return finding
+        # A grade, or a limit that every earlier run met, can be shown to hold without a model.
+        needs_model = self.outcome.goal is not None or not (self.outcome.values or self.specified.always_met)
+        if (weakness := self._weakness()) and needs_model:
+            return weakness
         if self.outcome.goal is not None:
             worst = cost_of(self.outcome, self.interval).max()
             if outside > 0 and cost_of(self.outcome, self.measured.ends[0]).min() > worst:
@@ -81,23 +86,22 @@ class Comparison:
             if least < most and not self.measured.proven_cost(self.outcome.goal)[0] <= worst:
                 return "unproven"
         if outside <= 0:
-            return "agrees"
+            return "untested" if weakness else "agrees"
         spare = self.measured.margin(*band(self.outcome))[0]
         slight = outside <= max(high - low, bool(self.outcome.values))
         return "remark" if slight and not spare < outside + (high - low) / 2 else "off"
 
-    def _unusable_prediction(self) -> Finding | None:
+    def _weakness(self) -> Finding | None:
         """Why the prediction means too little, if it does.
 
         An interval that is wider than the span of the earlier readings says nothing that they did not.
+        Nor does one of grades on both sides of their limit.
         """
-        only_limited = self.outcome.goal is None
-        if only_limited and (self.outcome.values or self.specified.always_met):
-            return None
         if not self.specified.reliable:
             return "unreliable"
+        only_limited, graded = self.outcome.goal is None, bool(self.outcome.values)
         inside = only_limited and (margin(self.outcome, self.interval) >= 0).all()
-        narrow = np.ptp(self.interval) <= max(self._span, bool(self.outcome.values))
+        narrow = np.ptp(self.interval) <= max(self._span, graded) and not (only_limited and graded)
         return None if inside or narrow else "wide"
 
     def _ends(self, score: float) -> Floats:
@@ -121,7 +125,7 @@ class Comparison:
 
     @property
     def _room(self) -> float:
-        """Scatter does not matter where there is no goal, and the limits are further off than that."""
+        """The scatter that does no harm: the distance to the nearest limit, or 0 for a goal."""
         spare = self.readings.margin(*band(self.outcome)).min()
         return float(spare) if self.outcome.goal is None and spare > 0 else 0.0
 

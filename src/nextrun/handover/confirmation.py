@@ -8,7 +8,7 @@ from nextrun.arrays import Bools, Floats
 from nextrun.errors import NextrunError, Wording
 from nextrun.handover.boxes import corner_places
 from nextrun.handover.risk import Risk
-from nextrun.handover.window import MOST_CORNERS, Window
+from nextrun.handover.window import Window
 from nextrun.models import one_blas_thread
 from nextrun.plan import Plan
 from nextrun.safety import safety_test
@@ -17,6 +17,7 @@ from nextrun.space.region import Region
 from nextrun.surrogates import Surrogates
 from nextrun.wording import percent
 
+MOST_CORNERS = 1024
 CHANCE_MISS = 0.01  # the chance, for each run at a corner, of a reading outside a limit
 STEPS_INWARD = 40  # from a corner to the window's middle
 NOTABLE_MISS = 0.1  # the chance of a miss among all the runs, from which it is mentioned
@@ -43,7 +44,7 @@ def repeat_plan(surrogates: Surrogates, point: Floats, what: str, n: int) -> Pla
 
 
 def corner_plan(window: Window, n: int) -> Plan:
-    """The riskiest corners, but unlike each other: neighbours would only test the same thing again.
+    """n runs at a window's riskiest corners, but unlike each other: neighbours would test the same thing.
 
     The window promises nothing about a goal, so where there is one, the first run tests it at the set-point.
     """
@@ -56,7 +57,7 @@ def corner_plan(window: Window, n: int) -> Plan:
         chosen.append(window.set_point[0])
 
     def possible(points: Floats) -> Bools:
-        """As the next run."""
+        """Which could be the next run, under `max_change` and `per_batch`."""
         if not chosen:
             return _in_reach(_reach(surrogates, window.fixed_features), points)
         region = within_reach(Region.whole(surrogates.space, window.fixed_features), chosen[-1])
@@ -84,8 +85,10 @@ def corner_plan(window: Window, n: int) -> Plan:
             row = int((allowed * unlike * (risks + 1e-9) ** 0.5).argmax())
             unlike = np.minimum(unlike, (corners != corners[row]).mean(axis=1))
             path = box.at(0.5 + (places[row] - 0.5) * np.linspace(1, 0, STEPS_INWARD + 1)[:, None])
-            chosen.append(_clear_of_noise(surrogates, path[safe(path) & possible(path)]))
-            moved_in |= bool((chosen[-1] != corners[row]).any())
+            path = box.settable(path)
+            path = path[usable] if (usable := safe(path) & possible(path)).any() else corners[[row]]
+            chosen.append(_clear_of_noise(surrogates, path))
+            moved_in |= bool((chosen[-1] != path[0]).any())
     at_set_point = (np.array(chosen) == window.set_point).all(axis=1)
     where = ["the set-point"] * int(at_set_point.any())
     where += ["the window at its riskiest corners"] * (not at_set_point.all())

@@ -5,14 +5,12 @@ from functools import cached_property
 import numpy as np
 
 from nextrun.arrays import Bools, Floats, Ints
-from nextrun.handover import tuning
+from nextrun.handover.leverage import Leverage
 from nextrun.surrogates import Surrogates
-
-RIDGE = 0.02  # of each variance: settings that always moved together may still part a little
 
 
 class Coverage:
-    """Of the runs that measured each outcome in `names`, over the numbers that are not fixed."""
+    """The region covered by the runs that measured each outcome in `names`."""
 
     def __init__(self, surrogates: Surrogates, names: list[str], fixed_features: Floats) -> None:
         self.space, self.points = surrogates.space, surrogates.points
@@ -43,19 +41,23 @@ class Coverage:
     def leverage_margin(self, points: Floats) -> Floats:
         """Negative for values that the runs had one by one, but nothing like together.
 
-        That is hidden extrapolation, judged by the Mahalanobis distance as in regression.
+        Fixed values and contexts count too: a setting that followed one was tried only beside its values.
         """
         unit, applies = self.space.axes.to_unit(points), self.space.conditions.applies(points)
         distances = [
-            np.linalg.norm(np.where(applies, unit - centre, 0)[:, self.numbers] @ whitening, axis=1)
-            for centre, whitening in self._ellipsoids
+            each.distance(unit[:, self._varied], applies[:, self._varied]) for each in self._leverages
         ]
         return np.asarray(1 - np.max([np.zeros(len(points)), *distances], axis=0))
 
     @cached_property
     def span(self) -> Floats:
-        """Over all levels, as a row of low ends and one of high ends."""
+        """The ends of what runs had at any level, as a row of low ends and one of high ends."""
         return self._span_of(self.groups)
+
+    @cached_property
+    def _varied(self) -> Bools:
+        """The free numbers, and the fixed ones in which the runs differ."""
+        return np.asarray(self.numbers | (~self.space.axes.categorical & (self.span[0] < self.span[1])))
 
     @cached_property
     def _level_spans(self) -> dict[int, Floats]:
@@ -90,18 +92,7 @@ class Coverage:
         return np.where(spanned, [np.minimum(low, middle), np.maximum(high, middle)], [low, high])
 
     @cached_property
-    def _ellipsoids(self) -> list[tuple[Floats, Floats]]:
-        """For each group of runs, their centre, and a map that takes the region they cover to a unit ball."""
-        found = []
-        for rows in filter(len, self.groups if self.numbers.any() else []):
-            unit, applies = self.space.axes.to_unit(self.points[rows]), self.applies[rows]
-            # Each stretch of the region counts once, however many runs gathered there.
-            distinct = np.unique(np.rint(10 * unit), axis=0, return_index=True)[1]
-            centre = (unit * applies)[distinct].sum(axis=0) / np.maximum(applies[distinct].sum(axis=0), 1)
-            offsets = np.where(applies, unit - centre, 0)[:, self.numbers]
-            covariance = offsets[distinct].T @ offsets[distinct] / len(distinct)
-            covariance += np.diag(RIDGE * covariance.diagonal() + 1e-4)
-            whitening = np.linalg.cholesky(np.linalg.inv(covariance))
-            highest = max(((offsets @ whitening) ** 2).sum(axis=1).max(), 1.5 * self.numbers.sum())
-            found.append((centre, whitening / np.sqrt(tuning.LEVERAGE * highest)))
-        return found
+    def _leverages(self) -> list[Leverage]:
+        unit, applies = self.space.axes.to_unit(self.points), self.applies
+        groups = filter(len, self.groups if self.numbers.any() else [])
+        return [Leverage(unit[rows][:, self._varied], applies[rows][:, self._varied]) for rows in groups]

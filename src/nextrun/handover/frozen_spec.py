@@ -30,8 +30,12 @@ def frozen_spec(today: Spec, record: ConfirmationRecord) -> tuple[Spec, bool]:
                 faults.add(name, "Its points are gone.")
                 continue
             curves[curve.name], outcome = curve, CurveScore(name=name, curve=curve.name)
+            if specified.goal:  # a distance from the wanted curve
+                outcome = outcome.model_copy(update={"possible": (0.0, np.inf)})
         outcomes[name] = outcome.model_copy(update=specified.model_dump(include=_AIMS))
-    spec = replace(today, outcomes=tuple(outcomes.values()), curves=curves, formulas={}, derived={})
+    spec = replace(
+        today, aim="best", outcomes=tuple(outcomes.values()), curves=curves, formulas={}, derived={}
+    )
     whole = with_expressions(spec, (), faults)
     return (replace(spec, outcomes=spec.measured), True) if faults else (whole, False)
 
@@ -45,13 +49,17 @@ def _frozen_curve(today: Spec, specified: Specification) -> Curve | None:
 
 
 def changed_limits(today: Spec, frozen: Spec) -> list[str]:
-    """Today's outcomes whose limits were others then.
+    """Today's outcomes whose limits were others then, or are new.
 
-    A formula keeps its own name and unit in the record, so it is compared only where its text is the same.
+    A formula keeps its own name and unit in the record, so it is known by its text. One that has only its
+    name in common may be in other units, and is not compared.
     """
     then, changed = {outcome.name: outcome for outcome in frozen.outcomes}, []
     for outcome in today.limits:
-        if (old := then.get(outcome.name)) and old.formula == outcome.formula:
+        same_text = (old for old in frozen.outcomes if old.formula and old.formula == outcome.formula)
+        if (old := then.get(outcome.name) or next(same_text, None)) is None:
+            changed.append(outcome.name)
+        elif old.formula == outcome.formula:
             ends = np.array([[outcome.min, outcome.max], [old.min, old.max]], dtype=float)
             changed += [outcome.name] * (not np.allclose(ends[0], ends[1], atol=0, equal_nan=True))
     return changed

@@ -26,6 +26,7 @@ from nextrun.surrogates import Surrogates
 
 Loss = Callable[[Floats], Floats]  # of costs with a row for each objective
 NEGLIGIBLE = 0.02  # of the standard deviation of a goal's readings
+FRONT_SHARE = 0.05  # of a goal's span on the front: how far a compromise moves as the ends are learnt
 
 
 class ModelBest:
@@ -47,24 +48,24 @@ class ModelBest:
 
     @cached_property
     def score(self) -> Score:
-        """Of the one answer. With several goals and no weights, it is that of the first goal."""
+        """What the best setting maximizes. With several goals and no weights, it favours the first goal."""
         weights = _sweep(len(self.context.objectives))[0]
         loss = self.compromise.loss if self.compromise else _largest_cost(self.context, weights)
         return _expected(self.context, loss, self.wanted_chance)
 
     @property
     def region(self) -> Region:
-        """In which the best was found."""
+        """The region in which the best setting was found."""
         return self._found[0].region
 
     @property
     def best(self) -> Floats:
-        """One row, or none."""
+        """The best setting as one row, or no row where none is likely to meet the limits."""
         return self._found[1]
 
     @cached_property
     def front(self) -> Floats:
-        """Of several goals."""
+        """Settings along the predicted Pareto front, a row each. No rows with fewer than two goals."""
         context, search, rng = self.context, self._found[0], np.random.default_rng(0)
         if len(context.objectives) < 2 or not len(self.best):
             return self.best[:0]
@@ -76,7 +77,7 @@ class ModelBest:
             return points[pareto_mask(context.costs(context.forecast(points)).T)] if len(points) else points
 
     def as_good(self, other: Floats, point: Floats) -> bool:
-        """Whether `other` is as sure a choice as `point`, and no goal is worse by more than its noise."""
+        """Whether `other` is as sure a choice as `point`, and no goal is clearly worse there."""
         context, surrogates = self.context, self.surrogates
         with one_blas_thread():
             forecast = context.forecast(np.concatenate([other, point]))
@@ -84,7 +85,8 @@ class ModelBest:
             allowed = self._allowed.contains(other)[0]
         models = [surrogates.model(goal.name) for goal in surrogates.spec.objectives]
         noise = np.sqrt([model.surrogate.noise if model else 0 for model in models])
-        close = costs[:, 0] - costs[:, 1] <= np.maximum(noise, NEGLIGIBLE)
+        negligible = FRONT_SHARE * self.compromise.span if self.compromise else NEGLIGIBLE
+        close = costs[:, 0] - costs[:, 1] <= np.maximum(noise, negligible)
         return bool(allowed and close.all() and chances[0] >= min(chances[1], tuning.WANTED_CHANCE))
 
     @cached_property
@@ -113,7 +115,7 @@ class ModelBest:
         return region.passing(safety_test(surrogates))
 
     def _regions(self) -> list[Region]:
-        """The narrowest first."""
+        """The regions to search in turn, the narrowest first."""
         surrogates, region = self.surrogates, self._allowed
         near = within_runs(surrogates, region)
         coverage = Coverage(surrogates, [o.name for o in surrogates.spec.modelled], self.fixed_features)
@@ -124,7 +126,7 @@ class ModelBest:
         return [supported, near, region]
 
     def _likely(self, points: Floats) -> Bools:
-        """With too little room for the scatter anywhere, the nearest miss still helps."""
+        """Which points probably meet the limits: without the scatter, if there is no room for it."""
         likely = self.context.log_feasible(self.context.forecast(points)) >= math.log(tuning.LEAST_CHANCE)
         if self.robust:
             likely |= self.surrogates.feasibility(points, noisy=False) >= tuning.LEAST_CHANCE

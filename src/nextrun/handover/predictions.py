@@ -5,45 +5,47 @@ import numpy as np
 from nextrun.acquisition.input_noise import tolerances
 from nextrun.arrays import Floats
 from nextrun.confirmation_record import SCORES, PlannedSetting, Prediction
+from nextrun.handover import tuning
+from nextrun.handover.settings import settings_at
 from nextrun.surrogates import Surrogates
 from nextrun.surrogates.formulas import from_latent
 
-WIDENING = 1.4  # of the model's σ: a setting that was chosen for its prediction is likelier to miss it
 NEAR, NEAR_CONTEXT = 0.02, 0.1  # of a range: how far from its plan a run may be made
-NEAR_TOLERANCES = 3
 
 
 def planned_setting(surrogates: Surrogates, point: Floats, places: tuple[int, ...]) -> PlannedSetting:
-    """`point` is one row."""
-    settings = {n: value for n, (value,) in surrogates.space.settings(point).items() if value is not None}
-    nearby, points = {}, [point]
-    for j, (parameter, ends) in enumerate(
-        zip(surrogates.spec.parameters, _near(surrogates, point).T, strict=True)
-    ):
+    """The record of one row of settings, with its predictions. `places` are the runs that are made there."""
+    settings = settings_at(surrogates, point)
+    nearby, nearby_mean, points = {}, {}, [point]
+    single, mean = _near(surrogates, point, 1), _near(surrogates, point, max(len(places), 1))
+    for j, parameter in enumerate(surrogates.spec.parameters):
         if parameter.name in settings and not parameter.categorical and parameter.final is None:
-            nearby[parameter.name] = (float(ends[0]), float(ends[1]))
-            points.append(np.where(np.arange(point.size) == j, ends[:, None], point))
+            nearby[parameter.name] = tuple(single[:, j].tolist())
+            nearby_mean[parameter.name] = tuple(mean[:, j].tolist())
+            points.append(np.where(np.arange(point.size) == j, single[:, [j]], point))
     predictions = {
         outcome.name: found
         for outcome in surrogates.spec.outcomes
         if outcome.goal is not None or outcome.limited
         if (found := _prediction(surrogates, outcome.name, np.concatenate(points), list(nearby)))
     }
-    return PlannedSetting(settings=settings, places=places, nearby=nearby, predictions=predictions)
+    return PlannedSetting(
+        settings=settings, places=places, nearby=nearby, nearby_mean=nearby_mean, predictions=predictions
+    )
 
 
-def _near(surrogates: Surrogates, point: Floats) -> Floats:
-    """A row of the lowest values that count as this setting, and one of the highest."""
+def _near(surrogates: Surrogates, point: Floats, runs: int) -> Floats:
+    """A row of the lowest means over so many runs that count as this setting, and one of the highest."""
     spec, axes, ways = surrogates.spec, surrogates.space.axes, np.array([[-1.0], [1.0]])
     shares = np.array([NEAR_CONTEXT if parameter.context else NEAR for parameter in spec.parameters])
     ends = axes.from_unit(axes.to_unit(point) + ways * shares)
-    scattered = point + ways * NEAR_TOLERANCES * tolerances(spec)
+    scattered = point + ways * tuning.TOLERANCES * tolerances(spec) / np.sqrt(runs)
     defined = (scattered > 0) | ~np.array([parameter.log for parameter in spec.parameters])
     return np.where((ways * scattered > ways * ends) & defined, scattered, ends)
 
 
 def _prediction(surrogates: Surrogates, name: str, points: Floats, moved: list[str]) -> Prediction | None:
-    """At the first point. The others are the two ends of each parameter in `moved`."""
+    """An outcome at the first point, or None. The others are the two ends of each parameter in `moved`."""
     outcome = surrogates.spec.outcome(name)
     if predictive := surrogates.predictive(name, points):
         if not surrogates.known(name):
@@ -51,7 +53,7 @@ def _prediction(surrogates: Surrogates, name: str, points: Floats, moved: list[s
         expected, sd = predictive.reading()
         true, read = predictive.marginal(False), predictive.marginal(True)
         noise = max(1 - float(true.sd[0] / read.sd[0]) ** 2, 0.0)
-        variance = noise + WIDENING**2 * (1 - noise)
+        variance = noise + tuning.WIDENING**2 * (1 - noise)
         latent = read.quantile(np.sqrt(variance) * np.array(SCORES)[:, None])[:, 0]
         quantiles, share = from_latent(outcome, predictive.scale, latent), noise / variance
     else:

@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 
 from nextrun.arrays import Floats
+from nextrun.handover.settings import settings_at, settings_text
 from nextrun.surrogates import Surrogates
-from nextrun.wording import listed, setting_text, with_unit
-
-SETTINGS_SHOWN = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +27,4 @@ class Recommendation:
 
     def text(self) -> str:
         """The settings that apply, with their units."""
-        settings = self.surrogates.space.settings(self.point)
-        texts = (
-            f"{p.name} = {with_unit(setting_text(value), p)}"
-            for p in self.surrogates.spec.parameters
-            if (value := settings[p.name][0]) is not None
-        )
-        return listed(texts, SETTINGS_SHOWN)
+        return settings_text(self.surrogates.spec, settings_at(self.surrogates, self.point))

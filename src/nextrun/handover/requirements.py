@@ -36,7 +36,7 @@ class Requirement:
 
 
 def margins(requirements: list[Requirement], points: Floats) -> Floats:
-    """Their rows, one under another."""
+    """The margins of all the requirements, as margins × points."""
     return np.concatenate([np.empty((0, len(points))), *(each.rows(points) for each in requirements)])
 
 
@@ -46,7 +46,7 @@ def all_met(requirements: list[Requirement], points: Floats) -> Bools:
 
 @dataclass(frozen=True, eq=False)
 class Requirements:
-    """With `hoped`, only those that more runs would not lift."""
+    """All that a window has to meet. With `hoped`, only what more runs would not lift."""
 
     surrogates: Surrogates
     fixed_features: Floats
@@ -83,13 +83,13 @@ class Requirements:
 
     @cached_property
     def anywhere(self) -> list[Requirement]:
-        """Those, and safe mode."""
+        """The requirements that hold for any box: those of the outcomes, and safe mode."""
         if self.hoped or not self.surrogates.spec.safety_limits:
             return self.of_outcomes
         return [*self.of_outcomes, _tested("safe mode", _without_holes(self.surrogates, self.fixed_features))]
 
     def around(self, frame: Frame) -> list[Requirement]:
-        """All of them, for boxes in this frame."""
+        """Every requirement on the boxes in this frame."""
         found = of_frame(frame)
         for j in np.flatnonzero(frame.balancing).tolist() * (not self.hoped):
             found.append(
@@ -159,7 +159,7 @@ def _formula_margin(outcome: Outcome, formula: Formula, spread: float, points: F
 
 
 def _rule_margin(rule: Rule, points: Floats) -> Floats:
-    """The rule itself decides the sign."""
+    """How far inside a rule each point lies. The rule's own exact test decides the sign."""
     size = np.abs(np.nan_to_num(_slack(rule.condition, points), nan=1))
     return np.where(rule.holds(points), size, -size - 1e-12)
 

@@ -51,7 +51,10 @@ def modelled_limits(surrogates: Surrogates) -> list[Limit]:
 
 @dataclass(frozen=True, eq=False)
 class Risk:
-    """At a setting that was chosen for its prediction, so every σ is widened. It is 1 where runs fail."""
+    """The chance at each point that a true outcome misses a limit. It is 1 where runs fail.
+
+    The points were chosen for their predictions, so every σ is widened.
+    """
 
     surrogates: Surrogates
 

@@ -15,9 +15,7 @@ from nextrun.surrogates import Surrogates
 from nextrun.wording import SPREAD_DIGITS, amount, listed, number, percent
 
 RATE_PAIRS, SHARE_PAIRS = 1024, 64
-BINDING_SIGMAS = (
-    2 * tuning.INPUT_NOISE_SIGMAS
-)  # a limit nearer than this is what the scatter has to fit within
+BINDING_SIGMAS = 2 * tuning.INPUT_NOISE_SIGMAS  # the scatter has to fit within a limit that is nearer
 TOO_OFTEN = 0.05
 
 
@@ -50,18 +48,21 @@ def robustness_notes(surrogates: Surrogates, point: Floats) -> list[str]:
         for o in aimed
         if not o.values
     ]
-    notes = [f"Under the scatter of the settings, expect {listed(means)}."] if means else []
+    alone = "That ± leaves out noise, and what the models do not know."
+    notes = [f"Under the scatter of the settings, expect {listed(means)}. {alone}"] if means else []
     if spec.limits:
         rate = out_of_spec_rate(surrogates, point)
         remedy = " No set-point is known to do better: make more runs, or cut the scatter."
+        failures = " Runs that fail by chance come on top of that." if surrogates.runs.failed.any() else ""
         notes.append(
-            f"The expected rate out of specification is {rate_text(rate)}.{remedy * (rate > TOO_OFTEN)}"
+            f"Allowing for the models' errors, the expected rate out of specification is {rate_text(rate)}."
+            f"{remedy * (rate > TOO_OFTEN)}{failures}"
         )
     return notes + _dearest(surrogates, input_noise, point, _most_exposed(aimed, values))
 
 
 def _most_exposed(outcomes: list[Outcome], values: dict[str, Floats]) -> Outcome:
-    """The one whose scatter comes nearest to a limit or, where none comes near, the weightiest goal."""
+    """The outcome whose scatter comes nearest to a limit or, where none comes near, the weightiest goal."""
 
     def sigmas(outcome: Outcome) -> float:
         return float(margin(outcome, values[outcome.name]).mean() / (values[outcome.name].std() + 1e-100))
@@ -71,7 +72,10 @@ def _most_exposed(outcomes: list[Outcome], values: dict[str, Floats]) -> Outcome
 
 
 def _dearest(surrogates: Surrogates, input_noise: InputNoise, point: Floats, outcome: Outcome) -> list[str]:
-    """By the mean squared change that each one's scatter makes alone, which counts a loss on a peak too."""
+    """A sentence on the parameter whose scatter moves an outcome most, if several scatter.
+
+    The measure is the mean squared change that each makes alone, which counts a loss on a peak too.
+    """
     scattering = np.flatnonzero(input_noise.sizes)
     alone = [replace(input_noise, sizes=input_noise.sizes * (np.arange(point.size) == j)) for j in scattering]
     nominal = surrogates.outcome(outcome.name, point)[0]

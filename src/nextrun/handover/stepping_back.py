@@ -50,7 +50,10 @@ def _cramped(requirements: Requirements, point: Floats, room: float) -> Floats:
 def _with_room(
     best: ModelBest, requirements: Requirements, frame: Frame, room: float, offsets: Floats
 ) -> Floats:
-    """One row or none, by an exchange method: each search also heeds the offsets that the last one missed."""
+    """The best setting with `room` around it, as one row, or none.
+
+    It is an exchange method: each search also heeds the offsets at which the last one's answer failed.
+    """
     applying = frame.space.conditions.applies(best.best)
 
     def in_frame(points: Floats) -> Bools:

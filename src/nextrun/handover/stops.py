@@ -10,6 +10,9 @@ from nextrun.handover.requirements import BREACH, FEW_RUNS, Requirements
 from nextrun.handover.risk import Limit
 
 OWN_RANGE = "the end of its range"
+COMBINATION = (
+    f"'{FEW_RUNS.capitalize()}' can mean that runs had the value, but not with these other settings."
+)
 NUDGES = (0.005, 0.02, 0.06, 0.2, 1)  # of a range: how far beyond an end to look
 
 

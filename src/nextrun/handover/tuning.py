@@ -7,12 +7,14 @@ GRADE_NARROWING = 0.45  # a normal in place of a grade's one-sided posterior has
 LEAST_SUCCESS = 0.9  # chance of a result, as a share of that of the usual run that gave one
 NEARER_SUCCESS = 3  # times nearer to a run that gave a result than to one that failed
 LEVERAGE = 2.0  # times the highest of any run. The corners of an even design's span have about that
+INTERACTION = 3.0  # times the largest of any run, for two settings. A sparse even design needs about 2
 SHOWN_SIGMAS = 2.5  # of an effect, before an end of its parameter is put down to a limit
 FEWEST_RESULTS, RESULTS_PER_RANGE = 3, 2
 WIDEST_HOLE = 0.07  # of a range, in the safe set
 MOST_RANGES = 30
 
 # The set-point
+TOLERANCES = 3  # on each side of it: how far the scatter of a setting reaches
 BEST_RUNS = 5  # that say how large an sd a forecast of a gain may have
 ROOMS = (0.025, 0.006)  # of each range, on both sides of it: what is wanted, and what will do
 READING_SIGMAS = 2.0  # of a reading, between the expected value and each limit, all over that room

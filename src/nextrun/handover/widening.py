@@ -92,7 +92,7 @@ class Widening:
 
 
 def widening(surrogates: Surrogates, context: AcquisitionContext, fixed_features: Floats) -> Widening | None:
-    """None while no window can be hoped for: a feasible setting has to be found first."""
+    """The score of runs that widen the window. None until a feasible setting is expected somewhere."""
     ranges = (np.isnan(fixed_features) & ~surrogates.space.axes.categorical).sum()
     if not (limits := modelled_limits(surrogates)) or ranges > tuning.MOST_RANGES:
         return None
@@ -116,7 +116,7 @@ def widening(surrogates: Surrogates, context: AcquisitionContext, fixed_features
 
 
 def _hoped_box(surrogates: Surrogates, fixed_features: Floats) -> Box | None:
-    """Around the set-point that the models expect or, where the goals give none, the widest."""
+    """The box that the window may become: around the expected set-point or, with none, the widest."""
     hopes = Requirements(surrogates, fixed_features, -tuning.OPTIMISM, hoped=True)
     if not surrogates.spec.objectives or needs_choice(surrogates.spec):
         return widest_shape(hopes)
@@ -136,6 +136,6 @@ def _weighted_sample(sizes: Floats, count: int) -> tuple[Ints, Floats]:
 
 
 def _uncertainty(limit: Limit, x: Floats) -> Floats:
-    """The tail is long, so that the least sure places still stand out once all are sure."""
+    """From 1 on a limit toward 0 far from it. Its tail is long, so the least sure places always stand out."""
     sigmas = limit.room(x).min(axis=0).clip(-1e6, 1e6) / tuning.UNDECIDED_SIGMAS
     return np.asarray((1 + sigmas**2 / 8) ** -4)

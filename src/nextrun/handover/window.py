@@ -16,21 +16,19 @@ from nextrun.handover.box_search import BoxSearch, box_around, widest_box
 from nextrun.handover.boxes import Box, Frame
 from nextrun.handover.requirements import BREACH, FEW_RUNS, Requirements
 from nextrun.handover.robustness import out_of_spec_rate, rate_text
-from nextrun.handover.stops import OWN_RANGE, stops
+from nextrun.handover.stops import COMBINATION, OWN_RANGE, stops
 from nextrun.models import one_blas_thread
 from nextrun.surrogates import Surrogates
 from nextrun.wording import counted, listed, runs_named, setting_text, with_unit
 
 WINDOW_COLUMNS = ["parameter", "low", "set_point", "high"]
-MOST_CORNERS = 1024
-TOLERANCES = 3  # that a range should reach on each side of the set-point
-OVERSHOOT = 0.01  # of a range: a fixed value this near to the runs counts as reached
+OVERSHOOT = 0.01  # of a range: a value this near to the last of the runs counts as theirs
 NOT_YET = "No window is known to hold yet"
 
 
 @dataclass(frozen=True, eq=False)
 class Window:
-    """Without a box there is none, for `reason`."""
+    """A set-point and its ranges. Where `box` is None there is no window, and `reason` says why."""
 
     surrogates: Surrogates
     box: Box | None = None
@@ -39,12 +37,12 @@ class Window:
 
     @property
     def set_point(self) -> Floats:
-        """One row."""
+        """The setting that the ranges lie around, as one row."""
         assert self.box is not None
         return self.box.frame.origin[None]
 
     def centred_on(self, point: Floats) -> Window:
-        """With this row as its set-point, if there is one and it lies in the middle half of every range."""
+        """The same ranges with `point` as set-point, if it has a row in the middle half of every range."""
         if self.box is None or not len(point):
             return self
         box, frame = self.box, self.box.frame
@@ -53,18 +51,11 @@ class Window:
             return self
         return replace(self, box=replace(box, frame=replace(frame, origin=point[0])))
 
-    @cached_property
+    @property
     def ends(self) -> Floats:
         """A row of the low ends and one of the high ends."""
         assert self.box is not None
-        frame = self.box.frame
-        outer = frame.points(self.box.faces)
-        rising = np.zeros((len(frame.response), len(frame.origin)), dtype=int)
-        rising[frame.response > 0] = 1
-        for j, sides in zip(np.flatnonzero(frame.balancing), rising, strict=True):
-            extremes = frame.balanced(np.array([np.choose(1 - sides, outer), np.choose(sides, outer)]))
-            outer[:, j] = extremes[:, j]
-        return outer
+        return self.box.ends
 
     @cached_property
     def stops(self) -> dict[str, list[str]]:
@@ -84,6 +75,7 @@ class Window:
         return table
 
     def promises(self, with_rate: bool = True) -> list[str]:
+        """Sentences on what holds in the window, and on what a reader could wrongly take from it."""
         assert self.box is not None
         notes = [
             "The true outcomes are expected to meet every limit everywhere in this window, corners included. "
@@ -95,6 +87,12 @@ class Window:
                     f"The limit on {outcome.name} was broken in {runs_named(odd)}, "
                     "unlike in the runs nearby. The window keeps away until a repeat clears that."
                 )
+        runs, points = self.surrogates.runs, self.surrogates.points
+        if (failed := runs.failed & ((self.ends[0] <= points) & (points <= self.ends[1])).all(axis=1)).any():
+            notes.append(
+                f"Within it, {runs_named(runs.number[failed])} failed. "
+                "The models put that down to chance, and not to the settings."
+            )
         if balancing := self._names(self.box.frame.balancing):
             verb = "makes" if len(balancing) == 1 else "make"
             notes.append(f"The mixture keeps its total: {listed(balancing)} {verb} up the rest.")
@@ -103,15 +101,15 @@ class Window:
                 rate = rate_text(out_of_spec_rate(self.surrogates, self.set_point))
                 notes.append(f"At the set-point, under its scatter, {rate} is expected out of specification.")
             room = np.abs(self.ends - self.set_point).min(axis=0)
-            if (tight := self.box.frame.ranged & (room < TOLERANCES * sizes)).any():
+            if (tight := self.box.frame.ranged & (room < tuning.TOLERANCES * sizes)).any():
                 notes.append(
-                    f"For {listed(self._names(tight))}, the set-point is within {TOLERANCES} tolerances "
-                    "of an end. Scatter will take some production outside the window."
+                    f"For {listed(self._names(tight))}, the set-point is within {tuning.TOLERANCES} "
+                    "tolerances of an end. Scatter will take some production outside the window."
                 )
         return notes
 
     def _stop_notes(self) -> list[str]:
-        """Parameters that are stopped alike share a sentence."""
+        """Sentences on what stops each end. Parameters that are stopped alike share one."""
         notes = []
         for low, high in dict.fromkeys(map(tuple, self.stops.values())):
             names = [name for name, ends in self.stops.items() if ends == [low, high]]
@@ -124,13 +122,17 @@ class Window:
                 notes.append(f"{subject} may take any allowed value.")
             if len(names) > 1:
                 notes[-1] = notes[-1].replace(OWN_RANGE, "the ends of their ranges")
-        return notes
+        assert self.box is not None
+        outer = Requirements(self.surrogates, self.fixed_features).outer(self.box.frame)
+        within_runs = np.abs(self.box.faces - outer) > self.box.frame.gap + OVERSHOOT
+        few_runs = np.array(list(self.stops.values()), dtype=str).reshape(-1, 2).T == FEW_RUNS
+        return [*notes, COMBINATION] if (within_runs & few_runs).any() else notes
 
     def _names(self, which: Bools) -> list[str]:
         return [self.surrogates.spec.parameters[j].name for j in np.flatnonzero(which)]
 
     def range_texts(self) -> list[str]:
-        """With their units."""
+        """Each parameter's range or single value in words, with its unit."""
         settings = self.surrogates.space.settings(self.ends)
         return [
             with_unit(
@@ -146,7 +148,7 @@ class Window:
 
 
 def widest_window(surrogates: Surrogates, fixed_features: Floats) -> Window:
-    """Anywhere, with its middle as the set-point."""
+    """The widest window anywhere, with its middle as the set-point."""
     if reason := obstacle(surrogates, fixed_features):
         return Window(surrogates, reason=reason)
     with one_blas_thread():
@@ -162,14 +164,14 @@ def widest_window(surrogates: Surrogates, fixed_features: Floats) -> Window:
 
 
 def window_around(surrogates: Surrogates, fixed_features: Floats, point: Floats, name: str) -> Window:
-    """The widest around a set-point, which `name` names."""
+    """The widest window around a set-point, which messages call `name`."""
     if reason := obstacle(surrogates, fixed_features):
         return Window(surrogates, reason=reason)
     requirements, axes = Requirements(surrogates, fixed_features), surrogates.space.axes
     with one_blas_thread():
         if why := no_room(requirements, point, name):
             return Window(surrogates, reason=f"{NOT_YET}: {why}. {_more_runs(surrogates, ' near it')}")
-        scattered = point + 2 * TOLERANCES * np.array([[-1], [1]]) * tolerances(surrogates.spec)
+        scattered = point + 2 * tuning.TOLERANCES * np.array([[-1], [1]]) * tolerances(surrogates.spec)
         room = np.abs(axes.to_unit(scattered.clip(axes.low, axes.high)) - axes.to_unit(point))
         box = box_around(requirements, point, np.maximum(room, tuning.ROOMS[0]))
     return Window(surrogates, box, fixed_features=fixed_features)
@@ -195,7 +197,7 @@ def _more_runs(surrogates: Surrogates, where: str = "") -> str:
 
 
 def hoped_share(window: Window) -> float:
-    """Its width, as a share of what it would be if the models' expectations were certain."""
+    """A window's width, as a share of what it would be if the models' expectations were certain."""
     assert window.box is not None
     box = window.box
     if not len(box.widths):

@@ -16,7 +16,10 @@ from nextrun.analysis.effects import effects_of
 from nextrun.analysis.findings import finding_sentences
 from nextrun.analysis.ranking import Ranking
 from nextrun.handover import rate_text
+from nextrun.handover.bad_runs import uncleared
+from nextrun.handover.settings import settings_at
 from nextrun.handover.verdict import AGREEMENT, Verdict, verdicts
+from nextrun.loader.normalize import in_full
 from nextrun.report import confirmation_tables as tables
 from nextrun.report.effect_tables import MEANING, critical_parameters, effect_tables
 from nextrun.report.page import TEMPLATES
@@ -69,6 +72,8 @@ def _set_point(subject: Subject) -> Blocks:
     yield "These settings and the expected outcomes were stored before the confirmation runs were made."
     yield tables.set_point_table(subject.verdict)
     yield " ".join(record.window_notes)
+    if rules := in_full(subject.file).get("rules"):
+        yield f"The settings must also keep to these rules: {'; '.join(rules)}."
 
 
 def _outcomes(subject: Subject) -> Blocks:
@@ -215,7 +220,7 @@ FOR_REVIEW: list[tuple[str, Callable[[Subject], Blocks]]] = [
 
 
 def render_handover(subject: Subject, title: str) -> str:
-    """A section with nothing to say is left out."""
+    """The document as HTML. A section with nothing to say is left out."""
     first_page, for_review = (
         [
             (heading, blocks)
@@ -231,6 +236,7 @@ def render_handover(subject: Subject, title: str) -> str:
         standing=STANDING[verdict.state],
         scope=_scope(verdict),
         others=_others(subject),
+        misses=_misses(subject),
         planned=local_time(verdict.confirmation.date)[:10],
         today=date.today().isoformat(),
         version=metadata.version("nextrun"),
@@ -249,6 +255,21 @@ def _scope(verdict: Verdict) -> str:
     if record.set_point and record.set_point.places:
         return f"The runs test the set-point, and {tested}. The rest of the ranges relies on the models."
     return f"The runs test {tested}. The set-point and the rest of the ranges rely on the models."
+
+
+def _misses(subject: Subject) -> list[str]:
+    """Sentences on other runs that missed a limit at settings which the document hands over."""
+    verdict, surrogates, sentences = subject.verdict, subject.ranking.surrogates, []
+    for outcome in surrogates.spec.limits:
+        others = np.setdiff1d(np.flatnonzero(uncleared(surrogates, outcome)), verdict.confirmation.rows)
+        if rows := [
+            row for row in others if verdict.covers(settings_at(surrogates, surrogates.points[[row]]))
+        ]:
+            sentences.append(
+                f"Apart from this confirmation, {runs_named(surrogates.runs.number[rows])} missed "
+                f"the limit on {outcome.name} at settings that this document hands over."
+            )
+    return sentences
 
 
 def _has_content(block: str | ReportTable | Listing) -> bool:
@@ -272,7 +293,7 @@ def _text(value: object) -> str:
 
 
 def _toml(document: dict[str, Any]) -> str:
-    """With a line for each parameter and outcome, as people write it."""
+    """A campaign file as TOML, with a line for each parameter and outcome, as people write it."""
     tables = {key: value for key, value in document.items() if isinstance(value, dict)}
     return tomlkit.dumps(
         {key: _inline(value) for key, value in document.items() if key not in tables}

@@ -16,7 +16,7 @@ def ranged(scene: Scene) -> list[str]:
 
 
 def narrowest(scene: Scene) -> list[str]:
-    """Those, with the narrowest range first."""
+    """The parameters that have a range in the window, the narrowest first."""
     box, names = scene.window.box, ranged(scene)
     assert box is not None
     return [names[i] for i in np.argsort(box.faces[1] - box.faces[0], kind="stable")]

@@ -18,6 +18,7 @@ from nextrun.analysis.typos import typo_sentences
 from nextrun.campaign import Campaign
 from nextrun.capacity import MAX_BATCH
 from nextrun.handover import verdicts
+from nextrun.handover.settings import settings_at
 from nextrun.report import KINDS, Entry, Figures, window_ranges
 from nextrun.report.confirmation_tables import comparison_table, settings_table
 from nextrun.report.effect_tables import MEANING, effect_tables
@@ -27,7 +28,7 @@ from nextrun.surrogates import OddReading, Shift, with_words
 from nextrun.web.inputs import FixedQuery
 from nextrun.web.paging import page_of
 from nextrun.web.rendering import render
-from nextrun.web.set_point_page import chosen_row, set_point, settings_at, trade_offs
+from nextrun.web.set_point_page import chosen_row, set_point, trade_offs
 from nextrun.web.workspace import Open, OpenCampaign
 
 router = APIRouter(prefix="/parts")

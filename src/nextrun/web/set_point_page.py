@@ -7,12 +7,12 @@ import pandas as pd
 
 from nextrun.analysis.best import value_text
 from nextrun.analysis.ranking import Ranking, thinned
-from nextrun.arrays import Floats
 from nextrun.errors import NextrunError
 from nextrun.handover import Verdict, robustness_notes, verdicts
 from nextrun.handover.recommendation import Recommendation
+from nextrun.handover.settings import settings_at
 from nextrun.report.scene import MOST_DRAWN
-from nextrun.surrogates import Surrogates, with_words
+from nextrun.surrogates import with_words
 from nextrun.wording import ESTIMATE_DIGITS, listed, number
 
 
@@ -48,7 +48,7 @@ def chosen_row(ranking: Ranking, run: int | None) -> int | None:
 
 
 def set_point(ranking: Ranking, recommended: Recommendation) -> SetPoint | None:
-    """None while nothing can be recommended."""
+    """What the page shows of a recommendation. None while nothing can be recommended."""
     surrogates = ranking.surrogates
     if not recommended:
         return None
@@ -67,19 +67,16 @@ def set_point(ranking: Ranking, recommended: Recommendation) -> SetPoint | None:
     )
 
 
-def settings_at(surrogates: Surrogates, point: Floats) -> dict[str, Any]:
-    """Of the parameters that apply there."""
-    return {name: value for name, (value,) in surrogates.space.settings(point).items() if value is not None}
-
-
 def _measured(ranking: Ranking, row: int) -> dict[str, str]:
-    """A mean of repeats has no more digits than an estimate."""
+    """The readings of a run as text, by outcome. A mean of repeats has no more digits than an estimate."""
     keys = ranking.surrogates.space.keys(ranking.surrogates.points)
     repeated = (ranking.runs.done & (keys == keys[row])).sum() > 1
     words = {name: texts[row] for name, texts in ranking.runs.words.items() if texts[row]}
     return words | {
         outcome.name: value_text(
-            float(number(value, ESTIMATE_DIGITS)) if repeated or outcome.replicates else value,
+            float(number(value, ESTIMATE_DIGITS))
+            if repeated or outcome.replicates or outcome.formula
+            else value,
             outcome,
             ranking.readings[outcome.name].side[ranking.leader[row]],
         )
