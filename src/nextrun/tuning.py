@@ -76,6 +76,7 @@ MOST_FANTASIES = 2_000  # pending runs that are conditioned on
 EXPLORATION_BONUS = 6e-3  # the gain that a model may have missed in a usual gap, with one parameter
 FOCUSING_RUNS, MOST_FOCUS = 10, 4  # for every so many planned, the bonus falls e times for each σ behind
 MOST_AVOIDED = 300
+CONVERGED = 8.0  # the log of how far the bonus must exceed every expected gain
 
 # The learnt correction
 LEARNED_RUNS = 150  # the best ones, which it is told of

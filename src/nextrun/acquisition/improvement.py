@@ -1,6 +1,7 @@
 """Expected improvement (EI) of one objective, times the probability of feasibility."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from nextrun.acquisition.learned_ei import Correction
 from nextrun.arrays import Floats, Score
 
 Bonus = Callable[[Forecast], Floats]  # a log gain to add
+BLOCK = 100  # the first one nearly always shows that a campaign has not converged
 
 
 def expected_improvement(
@@ -19,16 +21,23 @@ def expected_improvement(
 
     So a run counts for less the less it would add to what is known: the augmented EI of Huang et al. (2006).
     """
-    objective, best = context.objectives[0], context.front[0]
+    return feasible_gain(context, partial(_log_improvement, context), bonus, correction)
 
-    def log_gain(forecast: Forecast) -> Floats:
-        gain = objective.log_improvement(best, forecast.marginals[0])
-        if tuning.AUGMENTED_EI and objective.modelled:
-            noise = objective.noise(forecast.marginals[0])
-            gain += np.log(1 - (1 + forecast.sd[0] ** 2 / noise) ** -0.5 + 1e-12)
-        return gain
 
-    return feasible_gain(context, log_gain, bonus, correction)
+def converged(context: AcquisitionContext, bonus: Bonus, pool: Floats) -> bool:
+    """Whether the expected improvement is as nothing beside the exploration bonus, all over the pool."""
+    count = 1 + len(pool) // BLOCK
+    forecasts = (context.forecast(pool[first::count]) for first in range(count))
+    return all(_log_improvement(context, f).max() + tuning.CONVERGED < bonus(f).max() for f in forecasts)
+
+
+def _log_improvement(context: AcquisitionContext, forecast: Forecast) -> Floats:
+    objective = context.objectives[0]
+    gain = objective.log_improvement(context.front[0], forecast.marginals[0])
+    if tuning.AUGMENTED_EI and objective.modelled:
+        noise = objective.noise(forecast.marginals[0])
+        gain += np.log(1 - (1 + forecast.sd[0] ** 2 / noise) ** -0.5 + 1e-12)
+    return gain
 
 
 def feasible_gain(

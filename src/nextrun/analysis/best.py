@@ -146,7 +146,7 @@ def _model_table(ranking: Ranking) -> pd.DataFrame:
     known = ranking.informed and all(surrogates.known(o.name) for o in ranking.spec.objectives)
     points, notes = operating_point(ranking).model_settings() if known else (surrogates.points[:0], [])
     if len(points):
-        estimates = "These are the model's estimates, not measurements. Run a setting to confirm it."
+        estimates = "These are the model's estimates, not measurements."
         notes = [estimates, *extrapolation_notes(surrogates, points), *caveats(ranking), *notes]
     elif ranking.informed and not known:
         notes = unknown_notes(surrogates)

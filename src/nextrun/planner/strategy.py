@@ -24,6 +24,7 @@ from nextrun.acquisition import (
 from nextrun.acquisition.composite import Composite, sampling_planned_runs
 from nextrun.acquisition.compromise import Compromise, expected_compromise
 from nextrun.acquisition.from_surrogates import context_of
+from nextrun.acquisition.improvement import converged
 from nextrun.arrays import Floats, Score
 from nextrun.handover.widening import Widening, widening
 from nextrun.planner.learned_correction import meta_features_of
@@ -111,7 +112,8 @@ class ModelBased:
             return Step(conditional_improvement(context, pool, self._exploration_bonus()))
         lazy = self.had_front and self.planned != 1  # the first run had none to keep away from
         if count == 1:
-            return Step(expected_improvement(context, self._exploration_bonus(), self._correction()), lazy)
+            bonus = self._exploration_bonus()
+            return Step(expected_improvement(context, bonus, self._correction(bonus, pool)), lazy)
         if self.compromise and (score := self.compromise.score(context, self.turn)):
             return Step(score)
         lazy &= self.compromise is None
@@ -120,8 +122,9 @@ class ModelBased:
             return Step(score, lazy)
         return Step(chebyshev_improvement(context, swept_weights(count, self.turn)))
 
-    def _correction(self) -> learned_ei.Correction | None:
-        if self.meta_features is None:
+    def _correction(self, bonus: Bonus | None, pool: Floats) -> learned_ei.Correction | None:
+        """It was learnt where something is left to gain. Elsewhere it would crowd runs around the best."""
+        if self.meta_features is None or (bonus and len(pool) and converged(self.context, bonus, pool)):
             return None
         return learned_ei.correction(self.meta_features, self.context, self.planned_x)
 
