@@ -22,7 +22,6 @@ POLICIES = {
     "inflation": Policy("INFLATION_RUNS=0", tuple(KINDS)),
     "exact-incumbents": Policy("EXACT_INCUMBENTS=False", (*ONE, *SEVERAL)),
     "exploration-bonus": Policy("EXPLORATION_BONUS=0", (*ONE, *SEVERAL)),
-    "finer-digits": Policy("REFINING_RUNS=1_000_000", ONE),
     "unwarped-front": Policy("UNWARPED_FRONT=False", SEVERAL),
     "poor-reference": Policy("POOR_QUANTILE=0", SEVERAL),
     "holding-off": Policy("HOLDING_OFF=0", ("limits", "multi+limits")),

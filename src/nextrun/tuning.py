@@ -108,8 +108,6 @@ LISTED_POINTS = 2_500  # a smaller region is scored in full
 RANDOM_POINTS, NEAR_POINTS, POOL = 300, 200, 3_000
 ROUNDS, CHILDREN, CHAINS = 4, 80, 4
 FIRST_STEP, LAST_STEP = 0.15, 0.005
-REFINING_RUNS = 12
-FINEST_APART = 0.003  # when the best runs are closer than this, ranges with no step get more digits
 CANCELLED_REACH = 0.02  # a continuous setting this close to a cancelled one is the same in practice
 
 # Large batches

@@ -26,7 +26,7 @@ MOVES = 5  # values of a range within max_change, each way
 def permitted_region(surrogates: Surrogates, fixed_features: Floats, finer: int = 0) -> Region:
     """Within the rules, the fixed features and the limits on formulas. `finer` adds digits."""
     spec = surrogates.spec
-    digits = min(max(_digits_to_refine(surrogates), _digits_to_move(surrogates)) + finer, MOST_EXTRA_DIGITS)
+    digits = min(_digits_to_move(surrogates) + finer, MOST_EXTRA_DIGITS)
     limits = list(formula_limits(spec))
     region = Region.whole(surrogates.space, fixed_features, surrogates.space.finer_axes(digits), limits)
     for limit in limits:
@@ -57,21 +57,6 @@ def _digits_to_move(surrogates: Surrogates) -> int:
 
 def _max_changes(spec: Spec) -> Floats:
     return np.array([parameter.max_change or np.inf for parameter in spec.parameters])
-
-
-def _digits_to_refine(surrogates: Surrogates) -> int:
-    """Ranges get finer values once the best runs are only a few of the usual ones apart."""
-    axes, done = surrogates.space.axes, np.flatnonzero(surrogates.runs.done)
-    if len(done) < tuning.REFINING_RUNS or not axes.continuous.any():
-        return 0
-    best = axes.to_unit(
-        surrogates.points[done[np.argsort(surrogates.rank[done])[: tuning.REFINING_RUNS // 2]]]
-    )
-    apart = np.abs(best - best[0])[:, axes.continuous].max(axis=1)
-    apart = np.sort(apart[apart > 0])
-    if len(apart) < 2:
-        return 0
-    return max(math.ceil(math.log10(tuning.FINEST_APART / apart[1])), 0)
 
 
 def within_reach(region: Region, point: Floats) -> Region:
