@@ -96,16 +96,13 @@ class Readings:
         new.value[rows], new.side[rows], new.ends[rows], new.replicates[rows] = np.nan, 0, np.nan, np.nan
         return new
 
-    def worst_if_no_mean(self, low: float, high: float) -> Self:
-        """Replicates such as <60 and >200 have no mean. The one furthest outside these limits stands in."""
-        rows = np.flatnonzero(np.isnan(self.value) & (self.worst_margin(low, high) < 0))
-        if not len(rows):
-            return self
-        ends, value = self.ends.copy(), self.value.copy()
-        ends[rows] = self.replicates[rows, np.nanargmin(_margins(self.replicates[rows], low, high), axis=1)]
-        worst, side = self.between(value[rows], ends[rows], self.replicates[rows]), self.side.copy()
-        value[rows], side[rows] = worst.value, worst.side
-        return replace(self, value=value, side=side, ends=ends)
+    def outside_if_no_mean(self, low: float, high: float) -> Self:
+        """Replicates such as <60 and >200 have no mean. If one breaks a limit, the run reads as past it."""
+        new = self[np.arange(len(self))]
+        for side, limit, limits in ((-1, low, (low, math.inf)), (1, high, (-math.inf, high))):
+            rows = np.isnan(self.value) & (self.worst_margin(*limits) < 0)
+            new.value[rows], new.side[rows], new.ends[rows] = limit, side, sorted([limit, side * math.inf])
+        return new
 
     def pooled(self, group: Ints) -> Self:
         """Each run with the mean of the readings in its group. Groups are numbered below the run count."""

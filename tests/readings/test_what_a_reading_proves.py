@@ -6,7 +6,6 @@ import pytest
 
 from nextrun.errors import NextrunError
 from nextrun.readings import Readings
-from nextrun.safety import SafeSet
 from tests.planner.labs import MAX, MIN, campaign
 
 T = {"T": {"range": [50, 150]}}
@@ -33,7 +32,7 @@ def test_one_unsafe_replicate_makes_its_run_unsafe(last):
     made = campaign(T, {"y": MAX, "wall": wall}, walls.assign(T=[80, 84, 88, 92, 96], y=range(5)))
     assert "A safety limit was broken in run 5" in " ".join(made.status().advice)
     assert made.best()["T"].tolist() == [92]
-    assert not SafeSet(made.surrogates())(np.arange(96.0, 120)[:, None]).any()
+    assert made.suggest(3)["T"].max() < 96
 
 
 def test_max_change_starts_from_the_latest_date():

@@ -45,10 +45,10 @@ def test_a_whole_round_from_the_keyboard(earlier, page, server, robot, accessibl
     type_results([7, 8], {"yield": yields, "impurity": [f"{t / 70:.4f}" for t, _ in runs]})
 
     enter("link", "Set-point")
-    (best,) = robot.get("/api/best").json()["rows"]
-    expect(page.locator(".answer")).to_have_text(f"The settings of run {best['run']}")
+    (best,) = robot.get("/api/best", params={"model": True}).json()["rows"]
+    expect(page.locator(".answer")).to_have_text("The set-point")
     enter("button", "Plan confirmation runs")
-    type_results([9, 10, 11], {name: [f"{best[name]:.4f}"] * 3 for name in ("yield", "impurity")})
+    type_results([9, 10, 11], {o: [f"{best[f'{o}_predicted']:.4f}"] * 3 for o in ("yield", "impurity")})
     expect(page.locator(".verdict")).to_contain_text("Confirmed")
 
     enter("link", "All runs")

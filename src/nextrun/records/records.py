@@ -43,7 +43,7 @@ class Records:
                 found = sd_readings(self.readings(outcome.of))
             else:
                 found = self.runs.readings[name]
-                found = found.worst_if_no_mean(*band(outcome)) if outcome.safety else found
+                found = found.outside_if_no_mean(*band(outcome)) if outcome.safety else found
             self._readings[name] = found.within(*self._behind_bounds(self.spec.outcome(name), found))
         return self._readings[name]
 
