@@ -8,7 +8,7 @@ import numpy as np
 from nextrun import tuning
 from nextrun.acquisition import AcquisitionContext, Calculated, Measured, Quantity
 from nextrun.acquisition.input_noise import under_input_noise
-from nextrun.arrays import Floats, Score
+from nextrun.arrays import Floats, Ints, Score
 from nextrun.constraints import Formula
 from nextrun.models import Scale, plain_scale, squared_distances
 from nextrun.records import marks, sign_of
@@ -37,7 +37,7 @@ def context_of(surrogates: Surrogates, fixed_features: Floats) -> tuple[Acquisit
     best_first = np.argsort(surrogates.rank, kind="stable")
     believed = runs.done.copy()
     for outcome in spec.objectives:
-        believed[np.setdiff1d(surrogates.measured(outcome.name), surrogates.kept(outcome.name), True)] = False
+        believed[_outliers(surrogates, outcome)] = False
     rows = best_first[runs.finished[best_first]][: tuning.MOST_INCUMBENTS * min(max(count, 1), 5)]
     points = surrogates.space.conditions.canonical(
         np.where(np.isnan(fixed_features), surrogates.points[rows], fixed_features)
@@ -59,6 +59,13 @@ def context_of(surrogates: Surrogates, fixed_features: Floats) -> tuple[Acquisit
     order = np.argsort(~on_front, kind="stable")
     seeds = min(max(tuning.SEEDS, on_front.sum()), tuning.NEAR_POINTS)
     return context, points[order if spec.safety_limits else order[:seeds]]
+
+
+def _outliers(surrogates: Surrogates, outcome: Outcome) -> Ints:
+    """Their rows. A curve that is only unfinished is none, or its run would be suggested again."""
+    if (curve := surrogates.curves.get(outcome.entry)) and len(curve.rows):
+        return curve.outliers
+    return np.setdiff1d(surrogates.measured(outcome.name), surrogates.kept(outcome.name), True)
 
 
 def _typical(surrogates: Surrogates, context: AcquisitionContext) -> Floats:

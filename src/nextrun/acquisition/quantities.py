@@ -10,8 +10,7 @@ import numpy as np
 
 from nextrun.arrays import Bools, Floats
 from nextrun.models import Marginal, NormalMarginal, SampledMarginal, Surrogate, Warp
-
-KNOWN_SD = 1e-7
+from nextrun.models.composed import KNOWN_SD
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -19,6 +19,7 @@ SAMPLES, FEW_SAMPLES = 256, 64
 BLOCK_ENTRIES = 100_000  # samples are made in blocks that fit the processor's cache
 NOISE_RUNS = 50
 JITTER = 1e-8
+KNOWN_SD = 1e-7  # of what is known exactly
 UNDEFINED = 1e6  # stands for the value where no sample has one
 
 
@@ -48,7 +49,7 @@ class ComposedSurrogate(Surrogate):
     parts: tuple[Surrogate, ...]
     # From x and each part's latent values, as samples × points, to its own. NaN where it is undefined.
     function: Callable[[Floats, Sequence[Floats]], Floats]
-    scores: Floats  # parts × samples. Functions that share a part share its row, so their samples are joint
+    scores: Floats  # standard normal samples, as parts × samples
     x: Floats  # the runs that read every part
     rows: tuple[Ints, ...]  # their places among each part's observations
     undefined: float = UNDEFINED
@@ -147,6 +148,7 @@ class JointSamples:
             marginal = SampledMarginal.of(values[0], values[1:] + shift)
             # The formula's variance is shared out by how closely its samples follow those of each part.
             shares = (self._scores[:, 1:, -1] @ np.nan_to_num(values[1:] - values[0])) ** 2 + 1e-30
+            shares *= sds[:, rows] != KNOWN_SD
             squared = shares / shares.sum(axis=0) * (marginal.sd / sds[:, rows]) ** 2
             found.append(replace(marginal, squared_slopes=squared))
         return SampledMarginal.joined(found)

@@ -3,10 +3,9 @@
 A point is a weighted sum of these independent parts, so all points learn from every reading.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from nextrun.arrays import Bools, Floats, Ints
 from nextrun.models.candidate_model import FitRequest
 from nextrun.models.curve_factors import Component, Factors, factored
 from nextrun.models.curve_scales import place_scales
+from nextrun.models.curve_surrogates import Components, LateComponent, PointSurrogate
 from nextrun.models.linalg import squares
 from nextrun.models.modelling import model_outcome
 from nextrun.models.outcome import OutcomeModel
@@ -22,96 +22,6 @@ from nextrun.models.scaling import Scale
 from nextrun.models.settings_kernel import Smoothness
 from nextrun.models.surrogate import Surrogate
 from nextrun.models.time_effects import TimeEffect
-
-T = TypeVar("T")
-
-
-@dataclass(frozen=True, eq=False)
-class Widened(Surrogate):
-    """A late component, which is less sure where the early points are unlike those of the complete runs."""
-
-    plain: Surrogate
-    factor: Callable[[Floats], Floats]  # on σ, at x
-
-    @property
-    def noise(self) -> float:
-        return self.plain.noise
-
-    def predict(self, x: Floats) -> tuple[Floats, Floats]:
-        mean, sd = self.plain.predict(x)
-        return mean, sd * self.factor(x)
-
-    def mean(self, x: Floats) -> Floats:
-        return self.plain.mean(x)
-
-    def covariance(self, a: Floats, b: Floats) -> Floats:
-        return self.factor(a)[:, None] * self.plain.covariance(a, b) * self.factor(b)
-
-    def fantasize(self, x: Floats, exactly: bool = False) -> "Widened":
-        return replace(self, plain=self.plain.fantasize(x, exactly))
-
-    def leave_one_out(self) -> tuple[Floats, Floats]:
-        return self.plain.leave_one_out()
-
-
-@dataclass(frozen=True, eq=False)
-class Parts:
-    """The components' surrogates. All points ask them the same in turn, so the last answers are kept."""
-
-    surrogates: tuple[Surrogate, ...]
-    _last: dict[str, tuple[bytes, Any]] = field(default_factory=dict)
-
-    @cached_property
-    def noise(self) -> Floats:
-        return np.array([part.noise for part in self.surrogates])
-
-    def predict(self, x: Floats) -> Floats:
-        """Means and standard deviations, as 2 × components × points."""
-        return self._kept("predict", x, lambda: np.swapaxes([p.predict(x) for p in self.surrogates], 0, 1))
-
-    def fantasize(self, x: Floats, exactly: bool) -> "Parts":
-        return self._kept(
-            str(exactly), x, lambda: Parts(tuple(p.fantasize(x, exactly) for p in self.surrogates))
-        )
-
-    def _kept(self, question: str, x: Floats, answer: Callable[[], T]) -> T:
-        last = self._last.get(question)
-        if last is None or last[0] != x.tobytes():
-            last = self._last[question] = x.tobytes(), answer()
-        found: T = last[1]
-        return found
-
-
-@dataclass(frozen=True, eq=False)
-class PointSurrogate(Surrogate):
-    """A curve at one place."""
-
-    parts: Parts
-    level: float
-    loadings: Floats
-    leftover: float  # the variance that the components leave out; it counts as noise
-    left_out: Callable[[], tuple[Floats, Floats]]
-
-    @property
-    def noise(self) -> float:
-        return float(self.loadings**2 @ self.parts.noise) + self.leftover + 1e-12
-
-    def predict(self, x: Floats) -> tuple[Floats, Floats]:
-        means, sds = self.parts.predict(x)
-        return self.level + self.loadings @ means, np.sqrt(self.loadings**2 @ sds**2 + 1e-14)
-
-    def mean(self, x: Floats) -> Floats:
-        return self.predict(x)[0]
-
-    def covariance(self, a: Floats, b: Floats) -> Floats:
-        terms = zip(self.loadings, self.parts.surrogates, strict=True)
-        return np.asarray(sum(loading**2 * part.covariance(a, b) for loading, part in terms))
-
-    def fantasize(self, x: Floats, exactly: bool = False) -> "PointSurrogate":
-        return replace(self, parts=self.parts.fantasize(x, exactly))
-
-    def leave_one_out(self) -> tuple[Floats, Floats]:
-        return self.left_out()
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,8 +50,9 @@ class CurveModel:
         return np.asarray(self.factors.level + centres @ self.factors.loadings)
 
     @cached_property
-    def parts(self) -> Parts:
-        return Parts(tuple(map(self._widened, self.factors.components, self.models)))
+    def parts(self) -> Components:
+        surrogates = tuple(map(self._surrogate, self.factors.components, self.models))
+        return Components(surrogates, self.fitted.cumsum(axis=1) - 1)
 
     @cached_property
     def smoothness(self) -> Smoothness:
@@ -191,12 +102,8 @@ class CurveModel:
         """The view of one place. Its observations are the rows that read it."""
         rows = np.flatnonzero(self.read[:, j])
         kept, outliers = self.kept[rows, j], self._outliers(j) if j in self.alone else []
-
-        def left_out() -> tuple[Floats, Floats]:
-            return self._left_out[0][rows[kept], j], self._left_out[1][rows[kept], j]
-
         own = float(self.level[j]), self.loadings[:, j], float(self.factors.leftover[j])
-        surrogate, effects = PointSurrogate(self.parts, *own, left_out), self._time_effects.get(j, [])
+        surrogate, effects = PointSurrogate(self.parts, *own, rows[kept]), self._time_effects.get(j, [])
         y = self.today[rows, j]
         return OutcomeModel(
             self.scales[j], surrogate, self.smoothness, kept, y, outliers, effects, self.corrected
@@ -211,26 +118,16 @@ class CurveModel:
             found.append(each._replace(mean=mean, sd=(high - low) / 2))
         return found
 
-    def _widened(self, component: Component, model: OutcomeModel) -> Surrogate:
-        if not component.leverage.size:
+    def _surrogate(self, component: Component, model: OutcomeModel) -> Surrogate:
+        if not len(component.centres):
             return model.surrogate
         earlier = self.models[: len(component.centres)]
 
-        def factor(x: Floats) -> Floats:
+        def leverage(x: Floats) -> Floats:
             scores = np.column_stack([each.scale.from_latent(each.surrogate.mean(x)) for each in earlier])
-            return np.sqrt(1 + squares((scores - component.centres) @ component.leverage))
+            return squares((scores - component.centres) @ component.leverage)
 
-        return Widened(model.surrogate, factor)
-
-    @cached_property
-    def _left_out(self) -> tuple[Floats, Floats]:
-        """Rows × places: the mean and standard deviation of each reading, given the other runs."""
-        means, sds = self.parts.predict(self.x).copy()
-        sds = np.sqrt(sds**2 + self.parts.noise[:, None])
-        for k, model in enumerate(self.models):
-            means[k, self.fitted[k]], sds[k, self.fitted[k]] = model.surrogate.leave_one_out()
-        variance = sds.T**2 @ self.loadings**2 + self.factors.leftover + 1e-12
-        return self.level + means.T @ self.loadings, np.sqrt(variance)
+        return LateComponent(model.surrogate, component.inflation, leverage)
 
     @cached_property
     def _time_effects(self) -> dict[int, list[TimeEffect]]:

@@ -10,6 +10,7 @@ z is runs × places, standardized at each place, with NaN where a point was not 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.models import curve_tuning as tuning
@@ -28,6 +29,7 @@ class Component:
     # With the earlier scores less their `centres` as t, the regression adds |t @ leverage|² of its variance.
     centres: Floats
     leverage: Floats
+    inflation: float  # the variance around the regression of a new run, over that of the runs that it fits
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class Factors:
     level: Floats
     loadings: Floats  # components × places
     leftover: Floats
+    rests: Floats  # runs × places: that rest of each run, enlarged by what the fit took from it
     filled: Floats  # z with its gaps filled in, as far as each run has come
 
 
@@ -48,25 +51,27 @@ def factored(at: Floats, z: Floats, low: Floats, high: Floats) -> Factors:
     filled, variance = _filled(at, z, low, high, np.where(last < 0, -1, ends[ends.searchsorted(last)]))
     components: list[Component] = []
     level, leftover, loadings = np.zeros(len(at)), np.zeros(len(at)), np.empty((0, len(at)))
-    scores = np.empty((len(z), 0))
+    scores, rests = np.empty((len(z), 0)), np.zeros(z.shape)
     for first, end in zip([0, *(ends[:-1] + 1)], ends + 1, strict=True):
         rows, places = np.flatnonzero(last >= first), slice(first, end)
         centres, mean = scores[rows].mean(axis=0), filled[rows, places].mean(axis=0)
         earlier, rest = scores[rows] - centres, filled[rows, places] - mean
-        slopes, leverage, _ = _ridge(earlier, rest)
+        prior = float(np.sum(scores[last >= first - 1].var(axis=0)))
+        slopes, leverage, inflation = _bayesian_ridge(earlier, rest, prior)
         rest = rest - earlier @ slopes
         shapes, leftover[places] = _principal(rest)
         level[places], loadings[:, places] = mean - centres @ slopes, slopes
         weights, own = np.zeros((len(shapes), len(at))), np.zeros((len(z), len(shapes)))
         weights[:, places], own[rows] = shapes, rest @ shapes.T
+        rests[rows, places] = (rest - own[rows] @ shapes) / _unpulled(own[rows])[:, None] ** 0.5
         loadings, scores = np.vstack([loadings, weights]), np.hstack([scores, own])
         if components:
             weights -= shapes @ slopes.T @ np.array([each.weights for each in components])
         components += [
-            Component(rows, score[rows], weight, variance[rows] @ weight**2, centres, leverage)
+            Component(rows, score[rows], weight, variance[rows] @ weight**2, centres, leverage, inflation)
             for score, weight in zip(own.T, weights, strict=True)
         ]
-    return Factors(components, level, loadings, leftover, filled)
+    return Factors(components, level, loadings, leftover, rests, filled)
 
 
 def _stage_ends(last: Ints) -> Ints:
@@ -97,23 +102,57 @@ def _principal(rest: Floats) -> tuple[Floats, Floats]:
     return shapes[:count], np.mean((np.array(errors) @ shapes) ** 2, axis=0)
 
 
-def _ridge(a: Floats, b: Floats, centred: bool = True) -> tuple[Floats, Floats, Floats]:
-    """The slopes of b on a, a root of their covariance for errors of variance 1, and leave-one-out errors.
+def _unpulled(scores: Floats) -> Floats:
+    """1 less each run's leverage, in a regression on these uncorrelated scores and a constant."""
+    leverage = np.sum(scores**2 / (np.sum(scores**2, axis=0) + 1e-300), axis=1) + 1 / len(scores)
+    return np.maximum(1 - leverage, 1 / len(scores))
 
-    The penalty is the one with the least such errors. `centred` says that the columns' means were taken off.
+
+def _bayesian_ridge(a: Floats, b: Floats, size: float) -> tuple[Floats, Floats, float]:
+    """The slopes of b on a, whose columns have their means taken off, averaged over the ridge's penalty.
+
+    Each penalty counts by its evidence (MacKay, 1992), since a few runs cannot choose one. They are multiples
+    of `size`, the total variance of a in all runs. With the slopes come a root of their covariance, in units
+    of the errors' variance, and that variance over the variance of the residuals.
     """
-    if not a.shape[1] or len(a) < 2 + centred or not a.any():
-        return np.zeros((a.shape[1], b.shape[1])), np.zeros((a.shape[1], 0)), b
+    freedom, width = len(a) - 1, a.shape[1]
+    if not (size > 0 and b.any()):
+        return np.zeros((width, b.shape[1])), np.zeros((width, 0)), 1.0
+    squares, ways = np.linalg.eigh(a.T @ a)
+    along, totals = ways.T @ a.T @ b, squares.clip(0) + size * tuning.LATE_PENALTIES[:, None]
+    sizes = np.sum(along**2, axis=1)
+    unexplained = np.maximum(np.sum(b**2) - np.sum(sizes / totals, axis=1), 1e-12 * np.sum(b**2))
+    log_odds = (
+        -(
+            np.log(totals / (size * tuning.LATE_PENALTIES[:, None])).sum(axis=1)
+            + freedom * np.log(unexplained)
+        )
+        / 2
+    )
+    weights = softmax(log_odds)
+    inverses, variance = weights @ (1 / totals), weights @ unexplained
+    slopes = ways * inverses @ along
+    # Along each eigenvector: the variance for a given penalty, and that between the penalties.
+    variances = weights * unexplained @ (1 / totals) + freedom * sizes * (
+        weights @ (1 / totals - inverses) ** 2
+    )
+    inflation = variance / np.sum((b - a @ slopes) ** 2) * len(a) / max(freedom - 2, 1)
+    return slopes, ways * np.sqrt(variances / variance), float(inflation)
+
+
+def _ridge(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """The slopes of b on a and their leave-one-out errors, at the penalty with the least such errors."""
+    if not a.shape[1] or len(a) < 2 or not a.any():
+        return np.zeros((a.shape[1], b.shape[1])), b
     left, sizes, right = np.linalg.svd(a, full_matrices=False)
     along, penalties = left.T @ b, PENALTIES * sizes[0] ** 2
 
     def errors(penalty: float) -> Floats:
         kept = sizes**2 / (sizes**2 + penalty)
-        pull = left**2 @ kept + centred / len(a)
-        return np.asarray((b - left * kept @ along) / np.maximum(1 - pull, 1e-9)[:, None])
+        return np.asarray((b - left * kept @ along) / np.maximum(1 - left**2 @ kept, 1e-9)[:, None])
 
     best = min(penalties.tolist(), key=lambda penalty: float(np.sum(errors(penalty) ** 2)))
-    return right.T * (sizes / (sizes**2 + best)) @ along, right.T / np.sqrt(sizes**2 + best), errors(best)
+    return right.T * (sizes / (sizes**2 + best)) @ along, errors(best)
 
 
 def _filled(at: Floats, z: Floats, low: Floats, high: Floats, ends: Ints) -> tuple[Floats, Floats]:
@@ -136,9 +175,7 @@ def _filled(at: Floats, z: Floats, low: Floats, high: Floats, ends: Ints) -> tup
         lines = np.array(
             [np.interp(at[wanted], at[given], curve[given]) for curve in drawn[[*others, *rows]]]
         )
-        slopes, _, errors = _ridge(
-            drawn[others][:, given], drawn[others][:, wanted] - lines[: len(others)], False
-        )
+        slopes, errors = _ridge(drawn[others][:, given], drawn[others][:, wanted] - lines[: len(others)])
         cells, count = np.ix_(rows, wanted), max(len(others), 1)
         filled[cells] = lines[len(others) :] + drawn[rows][:, given] @ slopes
         variance[cells] = np.sum(errors**2, axis=0) / count + 1 / count**2

@@ -1,5 +1,8 @@
 """The numbers of the curve model, chosen on the generated curves of `benchmarks.curves`."""
 
+import numpy as np
+
+LATE_PENALTIES = np.logspace(-4, 2, 13)  # of the regression on early points, over their variance
 MOST_COMPONENTS = 8  # in each stage
 MOST_STAGES = 4
 LEAST_COMPONENT = 0.01  # of the first one's standard deviation

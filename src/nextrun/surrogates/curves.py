@@ -16,12 +16,15 @@ from nextrun.models import (
     normal_scores,
     plain_scale,
 )
+from nextrun.models.composed import KNOWN_SD
 from nextrun.models.curve import CurveModel, model_curve
+from nextrun.models.curve_surrogates import ReadingError
 from nextrun.models.curve_tuning import SAMPLED_PLACES, TESTED_PLACES
 from nextrun.records import Records, marks
 from nextrun.spec import Outcome
 from nextrun.spec.curves import FEW_POINTS, Curve, CurveFormula, Distance, Excess
 
+BEST_CURVES = 8  # those nearest to a band, which say where it is likely to be broken
 BLOCK = 512  # samples whose values at all places fit the processor's cache
 
 Function = Callable[[Sequence[Floats]], Floats]  # of an array for each component
@@ -76,6 +79,12 @@ class CurvePosterior:
         named = [self.columns[name] for formula in formulas for name in formula.names if name in self.columns]
         return sorted(map(int, {*sorted(named)[:FEW_POINTS], *spread, *stray}))
 
+    @cached_property
+    def outliers(self) -> Ints:
+        """The rows in which most of the curve is taken for a mistake."""
+        model = self.model
+        return self.rows[2 * model.kept.sum(axis=1) < model.read.sum(axis=1)]
+
     def point(self, name: str) -> OutcomeModel | None:
         return self.model.point(self.columns[name]) if name in self.columns else None
 
@@ -83,17 +92,21 @@ class CurvePosterior:
         """Of its distance or its band. None while the readings say nothing of it."""
         if (formula := self._formula(outcome.name)) is None:
             return None
-        model, function = self.model, self._function(formula)
-        usual = function([part.mean(model.x[:: 1 + len(model.x) // 500]) for part in model.parts.surrogates])
+        model, (function, errors) = self.model, self._function(formula)
+        parts = (*model.parts.surrogates, *errors)
+        usual = function([part.mean(model.x[:: 1 + len(model.x) // 500]) for part in parts])
         scale, complete = plain_scale(usual, marks(outcome)), model.fitted.all(axis=0)
         complete &= (model.kept == model.read).all(axis=1)
+        # A run with too few points has only a bound, which any prediction would agree with.
+        complete &= np.isfinite(self._records.readings(outcome.name).ends[self.rows, 1])
         own = np.isin(self.rows, self._records.measured(outcome.name))
+        checked = np.flatnonzero(complete & own)
         surrogate = ComposedSurrogate(
-            model.parts.surrogates,
-            lambda _, parts: scale.to_latent(function(parts)),
-            normal_scores(len(model.models)),
-            model.x[complete & own],
-            tuple(fitted.cumsum()[complete & own] - 1 for fitted in model.fitted),
+            parts,
+            lambda _, samples: scale.to_latent(function(samples)),
+            normal_scores(len(parts)),
+            model.x[checked],
+            (*model.parts.observations[:, checked], *(checked for _ in errors)),
         )
         places = self._places_of(formula)
         today = formula.of(model.values(model.today[own][:, places], places))
@@ -110,23 +123,9 @@ class CurvePosterior:
             if name in self.columns:
                 found[name] = self._at(parts, np.array([self.columns[name]]))[..., 0]
             elif formula := self._formula(name):
-                found[name] = self._function(formula)(parts)
+                function, errors = self._function(formula)
+                found[name] = function([*parts, *(np.zeros_like(parts[0]) for _ in errors)])
         return found
-
-    def correlated(self, names: Sequence[str], scores: Floats) -> Floats:
-        """Independent normal samples, a row for each of these points, given the posterior's correlation."""
-        model, columns = self.model, [self.columns[name] for name in names]
-        loadings = model.loadings[:, columns]
-        covariance = loadings.T * self._usual_variances @ loadings + np.diag(model.factors.leftover[columns])
-        sds = np.sqrt(covariance.diagonal()) + 1e-12
-        sizes, ways = np.linalg.eigh(covariance / sds / sds[:, None])
-        return np.asarray(ways * np.sqrt(sizes.clip(0)) @ ways.T @ scores)
-
-    @cached_property
-    def _usual_variances(self) -> Floats:
-        """Of each component, at a setting among the runs that is not one of them."""
-        parts, x = self.model.parts, self.model.x[:: 1 + len(self.model.x) // 100]
-        return np.asarray(np.mean(parts.predict((x + np.roll(x, 1, axis=0)) / 2)[1] ** 2, axis=1))
 
     def _formula(self, name: str) -> CurveFormula | None:
         """A distance is taken over the places that some run has reached. A band needs all of its own."""
@@ -143,14 +142,25 @@ class CurvePosterior:
     def _at(self, parts: Sequence[Floats], places: Ints) -> Floats:
         return self.model.values(self.model.latent(parts, places), places).clip(*self._first.extent)
 
-    def _function(self, formula: CurveFormula) -> Function:
-        """What the components leave out adds to a distance, as it does to that of a run."""
-        model, places = self.model, self._places_of(formula)
+    def _function(self, formula: CurveFormula) -> tuple[Function, list[ReadingError]]:
+        """Of the components, and then of any further parts, which come with it."""
+        places = self._places_of(formula)
         if isinstance(formula, Excess):
-            return self._worst(formula, places)
+            return self._excess(formula, places)
+        return self._distance(formula, places), []
+
+    def _leftover_sds(self, places: Ints) -> Floats:
+        """In the curve's own unit."""
+        model, level = self.model, self.model.level[places]
+        return model.values(level + np.sqrt(model.factors.leftover[places]), places) - model.values(
+            level, places
+        )
+
+    def _distance(self, formula: CurveFormula, places: Ints) -> Function:
+        """What the components leave out adds to it, as it does to that of a run."""
+        model = self.model
         wanted, level = self.curve.wanted[formula.places], model.level[places]
-        middle = model.values(level, places)
-        rest = np.mean((model.values(level + np.sqrt(model.factors.leftover[places]), places) - middle) ** 2)
+        middle, rest = model.values(level, places), np.mean(self._leftover_sds(places) ** 2)
         if len(places) > SAMPLED_PLACES and not any(scale.warp for scale in model.scales):
             # The sum of squares is a quadratic form in the components, whatever the number of places.
             shapes = model.values(level + model.loadings[:, places], places) - middle
@@ -159,34 +169,53 @@ class CurvePosterior:
         some = np.arange(0, len(places), 1 + (len(places) - 1) // SAMPLED_PLACES)
         return lambda parts: np.sqrt(np.mean((self._at(parts, places[some]) - wanted[some]) ** 2, -1) + rest)
 
-    def _worst(self, formula: Excess, places: Ints) -> Function:
-        """Among many places, it looks at those that are the worst in some curves like the runs'."""
-        model, some = self.model, np.arange(len(places))
-        if len(places) > SAMPLED_PLACES:
-            means = model.parts.predict(model.x)[0]
-            inside = formula.of(self._at(list(means), places)).argsort()[:8]
-            spread = normal_scores(len(means))[:, None] * np.array([0.1, 0.5])[:, None]
-            near = (np.tile(means[:, inside], 256)[:, None, : spread.shape[2]] + spread).reshape(
-                len(means), -1
-            )
-            worst = formula.at_each(self._at(list(np.hstack([means, near])), places)).argmax(axis=1)
-            some = np.unique(worst)
-            some = np.union1d(some[:: 1 + len(some) // SAMPLED_PLACES], worst[inside])
+    def _excess(self, formula: Excess, places: Ints) -> tuple[Function, list[ReadingError]]:
+        """The worst of many noisy points lies further out than the smooth curve does.
+
+        So each place is moved outward by some number of its leftover standard deviations. That number has
+        the mean and variance that it takes for the best runs' curves, with each other's leftovers added.
+        """
+        model, sds = self.model, self._leftover_sds(places) + KNOWN_SD * self.model.scales[0].spread
+        rows = np.flatnonzero(model.fitted.all(axis=0))
+        rows = rows[:: 1 + len(rows) // 500]
+        means = model.parts.predict(model.x[rows])[0]
+        nearest = formula.of(self._at(list(means), places)).argsort()[:BEST_CURVES]
+        best, rests = means[:, nearest], model.factors.rests[np.ix_(rows[nearest], places)]
+        read = model.values(model.latent(list(best), places) + rests[:, None], places).clip(*self._first.extent)
+        smooth = formula.at_each(self._at(list(best), places))
+        moves = ((formula.of(read)[..., None] - smooth) / sds).min(axis=-1)
+        usual, some = float(moves.mean()), self._critical(formula, places, means, best, moves.mean() * sds)
         low, high = self.curve.low[formula.places[some]], self.curve.high[formula.places[some]]
-        if not any(scale.warp for scale in model.scales):
-            # Each limit's excess is then linear in the components. One that nothing possible breaks is none.
-            (lowest, highest), level = self._first.extent, model.level[places[some]]
-            middle = model.values(level, places[some])
-            slopes = (model.values(level + model.loadings[:, places[some]], places[some]) - middle).T
-            if (binding := np.concatenate([low > lowest, high < highest])).any():
-                offsets = np.concatenate([low - middle, middle - high])
-                return partial(_highest, np.vstack([-slopes, slopes])[binding], offsets[binding])
+        errors, places, sds = [ReadingError(float(moves.var()), len(model.x))], places[some], sds[some]
+        (lowest, highest), level = self._first.extent, model.level[places]
+        binding = np.concatenate([low > lowest, high < highest])  # a limit that nothing can break is none
+        if binding.any() and not any(scale.warp for scale in model.scales):
+            # Each limit's excess is then linear in the parts.
+            middle = model.values(level, places)
+            slopes = (model.values(level + model.loadings[:, places], places) - middle).T
+            slopes = np.column_stack([np.vstack([-slopes, slopes]), np.tile(sds, 2)])
+            offsets = np.concatenate([low - middle, middle - high]) + usual * slopes[:, -1]
+            return partial(_highest, slopes[binding], offsets[binding]), errors
 
         def worst_of(parts: Sequence[Floats]) -> Floats:
-            values = self._at(parts, places[some])
-            return np.asarray(np.fmax(low - values, values - high).max(axis=-1))
+            values, moved = self._at(parts[:-1], places), (usual + parts[-1][..., None]) * sds
+            return np.asarray((np.fmax(low - values, values - high) + moved).max(axis=-1))
 
-        return worst_of
+        return worst_of, errors
+
+    def _critical(self, formula: Excess, places: Ints, means: Floats, best: Floats, moved: Floats) -> Ints:
+        """Which of the places to look at. Among many, those that are the worst in curves like the runs'.
+
+        `means` and `best` are components × runs, of all runs and of those that keep best to the band.
+        """
+        if len(places) <= SAMPLED_PLACES:
+            return np.arange(len(places))
+        scores = normal_scores(len(means))
+        centres = best[:, np.arange(scores.shape[1]) % best.shape[1]]
+        curves = np.hstack([best, means, centres + 0.1 * scores, centres + 0.5 * scores])
+        worst = (formula.at_each(self._at(list(curves), places)) + moved).argmax(axis=1)
+        some = np.unique(worst)
+        return np.union1d(some[:: 1 + len(some) // SAMPLED_PLACES], worst[: best.shape[1]])
 
 
 def _highest(slopes: Floats, offsets: Floats, parts: Sequence[Floats]) -> Floats:

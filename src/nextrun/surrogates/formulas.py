@@ -9,8 +9,9 @@ import numpy as np
 from nextrun.arrays import Floats, Ints
 from nextrun.models import ComposedSurrogate, DriftForecast, OutcomeModel, Scale, normal_scores, plain_scale
 from nextrun.models.composed import UNDEFINED
+from nextrun.models.curve_surrogates import IndependentParts
 from nextrun.records import Records, formula_table, grade_of, marks, sign_of
-from nextrun.spec import CurveScore, Outcome, Spec
+from nextrun.spec import Outcome, Spec
 
 SCALE_RUNS = 500
 
@@ -35,17 +36,8 @@ def worked_out(spec: Spec, name: str, points: Floats, measured: Mapping[str, Flo
     return values.reshape(shape).clip(*spec.outcome(name).extent)
 
 
-def scores_of(spec: Spec, parts: Sequence[Outcome]) -> Floats:
-    """Standard normal samples for each of these parts, the same whichever formula asks."""
-    formulas = (name for name in spec.derived if not isinstance(spec.outcome(name), CurveScore))
-    every = [part.name for part in spec.measured_parts(*formulas, *(part.name for part in parts))]
-    return normal_scores(len(every))[[every.index(part.name) for part in parts]]
-
-
-def formula_model(
-    records: Records, outcome: Outcome, models: Mapping[str, OutcomeModel], scores: Floats
-) -> OutcomeModel:
-    """`models` has one for each measured outcome that goes into it, and `scores` a row of samples."""
+def formula_model(records: Records, outcome: Outcome, models: Mapping[str, OutcomeModel]) -> OutcomeModel:
+    """`models` has one for each measured outcome that goes into it."""
     spec, rows, parts = (
         records.spec,
         records.measured(outcome.name),
@@ -69,12 +61,15 @@ def formula_model(
     )
     y = values(records.x[rows], [model.y[place] for model, place in zip(ordered, places, strict=True)])
     kept = np.all([model.kept[place] for model, place in zip(ordered, places, strict=True)], axis=0)
+    independent = IndependentParts([model.surrogate for model in ordered])
     surrogate = ComposedSurrogate(
-        tuple(model.surrogate for model in ordered),
-        lambda x, latents: scale.to_latent(values(x, latents)),
-        scores,
+        tuple(independent.parts),
+        lambda x, samples: scale.to_latent(values(x, independent.latents(samples))),
+        normal_scores(len(independent.parts)),
         records.x[rows[kept]],
-        tuple(model.kept.cumsum()[place[kept]] - 1 for model, place in zip(ordered, places, strict=True)),
+        independent.observations(
+            [model.kept.cumsum()[place[kept]] - 1 for model, place in zip(ordered, places, strict=True)]
+        ),
         UNDEFINED * (sign_of(outcome) or (-1 if outcome.max is None else 1)),
     )
     shortest = np.min([model.smoothness.lengthscales for model in ordered], axis=0)

@@ -18,16 +18,19 @@ from nextrun.models import (
     forest_classifier,
     gp_classifier,
     model_outcome,
+    normal_scores,
     one_blas_thread,
 )
+from nextrun.models.curve_surrogates import IndependentParts
 from nextrun.models.scaling import Logarithm
 from nextrun.records import Records, margin, marks
 from nextrun.runs import Runs
 from nextrun.space.space import Fixed, Space
 from nextrun.spec import CurveScore, Outcome, Point, Spec
+from nextrun.spec.curves import SHORT_CURVE
 from nextrun.spec.model import ReplicateSd
 from nextrun.surrogates.curves import CurvePosterior
-from nextrun.surrogates.formulas import formula_model, from_latent, scores_of, worked_out
+from nextrun.surrogates.formulas import formula_model, from_latent, worked_out
 from nextrun.surrogates.observations import observe
 from nextrun.surrogates.predictive import Predictive
 from nextrun.surrogates.replicate_sd import ReplicateNoise, observe_sd, with_sampling_error
@@ -82,9 +85,16 @@ class Surrogates(Records):
 
     @cached_property
     def curves(self) -> dict[str, CurvePosterior]:
-        """Those whose points share a model. Safety and head starts need a model for each point."""
+        """Those whose points share a model. Safety and head starts need a model for each point.
+
+        A long curve has too many for that, so only those of its points that bear on safety have their own.
+        """
         guarded = {o.entry for o in self.spec.measured_parts(*(o.name for o in self.spec.safety_limits))}
-        shared = (c for name, c in self.spec.curves.items() if name not in guarded and not self.head_starts)
+        shared = (
+            curve
+            for name, curve in self.spec.curves.items()
+            if len(curve) > SHORT_CURVE or not (name in guarded or self.head_starts)
+        )
         return {curve.name: CurvePosterior(self, curve, self.layout, self._fitted) for curve in shared}
 
     def kept(self, name: str) -> Ints:
@@ -119,21 +129,14 @@ class Surrogates(Records):
     def _modelled(self, name: str) -> OutcomeModel | None:
         if name in self.spec.formulas:
             return None
-        if curve := self.curves.get((outcome := self.spec.outcome(name)).entry):
+        outcome = self.spec.outcome(name)
+        if (curve := self.curves.get(outcome.entry)) and not self.spec.bears_on_safety(name):
             return curve.point(name) if isinstance(outcome, Point) else curve.score(outcome)
         if name not in self.spec.derived:
             return self._fitted(name)
         parts = self.spec.measured_parts(name)
         models = {part.name: model for part in parts if (model := self.model(part.name))}
-        return formula_model(self, outcome, models, self.scores(parts)) if len(models) == len(parts) else None
-
-    def scores(self, parts: Sequence[Outcome]) -> Floats:
-        """Standard normal samples for each of these measured outcomes. Those of one curve are correlated."""
-        scores = scores_of(self.spec, parts)
-        for name, curve in self.curves.items():
-            if len(rows := [i for i, part in enumerate(parts) if part.entry == name]) > 1:
-                scores[rows] = curve.correlated([parts[i].name for i in rows], scores[rows])
-        return scores
+        return formula_model(self, outcome, models) if len(models) == len(parts) else None
 
     def _fitted(self, name: str) -> OutcomeModel | None:
         if not len(self.measured(name)):
@@ -240,7 +243,8 @@ class Surrogates(Records):
         scores = [o for o in map(self.spec.outcome, names) if o.entry in self.curves and o.formula]
         needed = [*scores, *self.spec.measured_parts(*set(names) - {o.name for o in scores})]
         for name, curve in self.curves.items():
-            if len(curve.rows) and (own := [part.name for part in needed if part.entry == name]):
+            own = [o.name for o in needed if o.entry == name and not self.spec.bears_on_safety(o.name)]
+            if len(curve.rows) and own:
                 with one_blas_thread():
                     measured |= curve.draws(own, x, count, rng)
         for part in (part for part in needed if part.name not in measured):
@@ -282,13 +286,17 @@ class Surrogates(Records):
         if not tied or self.unmeasured:
             return 0.0
         shared, found = self.spec.measured_parts(*(o.name for o in tied)), []
+        models = [model for part in shared if (model := self.model(part.name))]
+        independent = IndependentParts([model.surrogate for model in models])
         for block in np.array_split(points, 1 + len(points) // BLOCK):
-            measured = {}
-            for part, scores in zip(shared, self.scores(shared), strict=True):
-                predictive = self.predictive(part.name, block)
-                assert predictive is not None
-                latent = predictive.marginal(noisy).quantile(scores[:, None])
-                measured[part.name] = from_latent(part, predictive.scale, latent)
+            x, scores = self.space.features(block), normal_scores(len(independent.parts))[:, :, None]
+            with one_blas_thread():
+                terms = zip(independent.parts, scores, strict=True)
+                latents = independent.latents([part.marginal(x, noisy).quantile(z) for part, z in terms])
+            measured = {
+                part.name: from_latent(part, model.scale, latent)
+                for part, model, latent in zip(shared, models, latents, strict=True)
+            }
             met = np.array([margin(o, worked_out(self.spec, o.name, block, measured)) >= 0 for o in tied])
             least = 0.1 / met.shape[1]
             found.append(
