@@ -7,17 +7,19 @@ import pytest
 from benchmarks.curves import early, matching
 from benchmarks.curves.problems import Process
 from nextrun import Campaign
+from nextrun.models.curve_factors import _bayesian_ridge
+from nextrun.models.curve_surrogates import PointSurrogate
 from nextrun.surrogates import Z90
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
-def recorded(process, count=30, spoil=lambda readings: None, **keys):
+def recorded(process, count=30, spoil=lambda readings: None, more=None, **keys):
     """A campaign with runs at random settings, and 200 other settings."""
     rng = np.random.default_rng(0)
     settings = pd.DataFrame(rng.random((count + 200, len(process.names))), columns=process.names)
     spoil(readings := process.read(settings[:count], rng))
-    outcomes = {"y": {"at": process.at} | (keys or {"goal": process.wanted})}
+    outcomes = {"y": {"at": process.at} | (keys or {"goal": process.wanted})} | (more or {})
     campaign = Campaign({"parameters": process.parameters, "outcomes": outcomes, "seed": 0}, ":memory:")
     campaign.record(settings[:count].assign(y=list(readings)))
     return campaign, settings[count:]
@@ -59,9 +61,9 @@ def test_a_mistyped_point_or_curve_is_asked_about_and_spoils_nothing(places, cel
         readings[5, cells] *= 10
 
     process = Process("sieve", 2, places)
-    assert {
-        run for runs in recorded(process, spoil=mistype)[0].status().findings["runs"] for run in runs
-    } == {6}
+    status = recorded(process, spoil=mistype)[0].status()
+    assert {run for runs in status.findings["runs"] for run in runs} == {6}
+    assert sum("run 6" in sentence for sentence in status.advice) == 1
     assert error(process, spoil=mistype) < 1.3 * error(process)
 
 
@@ -136,3 +138,93 @@ def test_the_figure_shows_a_runs_curve_in_its_band_beside_the_wanted_one():
     assert traces["wanted"] == pytest.approx(process.wanted)
     assert traces["run 7"].tolist() == campaign.runs().loc[6, [f"y_{place}" for place in process.at]].tolist()
     assert np.mean((low[::-1] < traces["run 7"]) & (traces["run 7"] < high)) > 0.7
+
+
+def test_a_difference_of_points_has_the_noise_of_both_where_the_curve_is_well_known():
+    process, rng = Process("kinetics", 0), np.random.default_rng(0)
+    campaign, others = recorded(process, 15, more={"rise": {"formula": "y_5 - y_4"}})
+    near = pd.DataFrame(rng.normal(0.5, 0.04, others.shape), columns=process.names)
+    campaign.record(near[:15].assign(y=list(process.read(near[:15], rng))))
+    table, read = campaign.predict(near), process.read(near, rng)
+    assert np.mean(np.abs(table["rise_predicted"] - (read[:, 4] - read[:, 3])) < Z90 * table["rise_sd"]) > 0.8
+
+
+def test_the_chance_of_a_long_band_allows_for_the_noise_of_every_point():
+    rng, shape = np.random.default_rng(0), np.exp(-(np.linspace(-2, 2, 150) ** 2))
+
+    def read(x):
+        return np.outer(x, shape) + rng.normal(0, 0.02, (len(x), len(shape)))
+
+    plan = {"parameters": {"x": {"range": [0, 1]}}, "outcomes": {"y": {"at": range(150), "max": 0.7}}}
+    x, near, chances = np.linspace(0, 1, 30), [0.64, 0.66, 0.68], []
+    for _ in range(4):
+        (campaign := Campaign(plan, ":memory:")).record({"x": x, "y": read(x)})
+        chances.append(campaign.predict({"x": near})["p_feasible"])
+    passing = [np.mean(read([each] * 2000).max(axis=1) <= 0.7) for each in near]
+    excess = np.mean(chances, axis=0) - passing
+    assert -0.3 < excess.min() <= excess.max() < 0.1
+
+
+@pytest.mark.parametrize("complete", [3, 5])
+def test_a_few_complete_runs_leave_the_last_point_in_doubt(complete):
+    inside = [early.errors(*early.generated("sieve", seed), complete, seed)[3] for seed in range(3)]
+    assert np.mean(inside) > 0.85
+
+
+def test_the_regression_on_early_points_is_least_squares_where_the_runs_are_many():
+    rng = np.random.default_rng(0)
+    a, noise = (each - each.mean(axis=0) for each in rng.standard_normal((2, 400, 3)))
+    b = a @ [[2.0], [-1.0], [0.5]] + noise[:, :1]
+    slopes, root, inflation = _bayesian_ridge(a, b, 3.0)
+    assert slopes == pytest.approx(np.linalg.lstsq(a, b)[0], abs=0.01)
+    assert root @ root.T == pytest.approx(np.linalg.inv(a.T @ a), abs=1e-4)
+    assert inflation == pytest.approx(1, abs=0.03)
+
+
+def rising(curves, **keys):
+    """Runs at x = 0, 1, … of a curve that is wanted to be 0 at each of five places."""
+    outcomes = {"y": {"at": [1, 2, 3, 4, 5], "goal": 0} | keys}
+    campaign = Campaign({"parameters": {"x": {"range": [0, 9]}}, "outcomes": outcomes}, ":memory:")
+    campaign.record([{"x": x, "y": curve} for x, curve in enumerate(curves)])
+    return campaign
+
+
+@pytest.mark.parametrize(
+    "keys", [{}, {"max": [99, *[np.nan] * 4], "safety": True}], ids=["one model", "a model each"]
+)
+def test_a_run_does_not_win_by_lacking_its_worst_point(keys):
+    curves = [[0.1 + x / 2] * 4 + [20 - 4 * x] for x in range(7)]
+    curves[0][4] = None
+    status = rising(curves, **keys).status()
+    assert "run 6" in status.headline
+    assert any("but it lacks y_5" in sentence for sentence in status.advice)
+
+
+def test_a_distance_says_which_points_it_leaves_out():
+    assert "leaving out y_5" in rising([[1, 1, 1, 1, None], [5] * 5]).status().headline
+
+
+def test_unfinished_curves_prove_no_model_and_no_limit():
+    status = rising([[x, x, x, None, None] for x in range(10)]).status()
+    assert "a curve lacks too many points in 10 runs" in status.headline
+    assert "can be trusted" not in " ".join(status.advice)
+
+
+def test_the_answer_does_not_wait_for_a_run_that_its_early_points_rule_out():
+    x = np.array([*range(10), 4.5, 9.5])
+    aged = np.outer(x, [1, 2, 4]) + np.random.default_rng(0).normal(0, 0.05, (12, 3))
+    aged[10:, 2] = np.nan
+    outcomes = {"y": {"goal": "max"}, "aged": {"at": [1, 3, 6], "max": [np.nan, np.nan, 19]}}
+    campaign = Campaign({"parameters": {"x": {"range": [0, 10]}}, "outcomes": outcomes}, ":memory:")
+    campaign.record({"x": x, "y": x, "aged": aged})
+    assert "waits for aged_6 in run 11," in " ".join(campaign.status().advice)
+
+
+def test_only_the_guarded_point_of_a_long_curve_has_a_model_of_its_own():
+    safe = {"peak": {"formula": "y_3", "max": 200, "safety": True}}
+    campaign, _ = recorded(Process("kinetics", 1, 40), 12, more=safe)
+    shared = [
+        isinstance(campaign.surrogates().model(name).surrogate, PointSurrogate) for name in ("y_3", "y_4")
+    ]
+    assert shared == [False, True]
+    assert len(campaign.suggest(2)) == 2

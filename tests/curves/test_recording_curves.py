@@ -30,6 +30,7 @@ def saved(tmp_path, text, name="runs.csv"):
         [{"x": 1, "released": pd.Series([93, 71, 43, 20], AT[::-1])}],
         pd.DataFrame({"x": [1], "released": [[20, 43, 71, 93]]}),
         {"x": [1], "released": np.array([[20, 43, 71, 93]])},
+        pd.DataFrame({"x": [1], "released": ["20; 43; 71; 93"]}),
     ],
 )
 def test_a_curve_from_python_gives_its_points_and_its_distance(given):
@@ -108,6 +109,7 @@ def test_places_and_the_wanted_curve_come_from_steps_or_a_sheet(tmp_path):
         ({"max": 90}, "At 8: The target, 95"),
         ({"values": [1, 2]}, "not grades"),
         ({"more": {"released_4": {}}}, "also a column of a curve"),
+        ({"goal": None, "more": {"y": {"formula": "2 * released", "goal": "max"}}}, "Name its points"),
         ({"at": range(40), "goal": 1, "more": {"y": {"formula": "2 * released"}}}, "not all of it"),
     ],
 )
@@ -176,3 +178,96 @@ def test_the_terminal_takes_a_long_curve_as_one_word_and_shows_its_ends(cli, tmp
     assert "y_20" in (table := cli("runs", file).out)
     assert "y_19" not in table
     assert ",2,3,4," in cli("runs", file, "--format", "csv").out
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"released": "10,20,40,80"}, "Put semicolons between"),
+        ({"released": 55}, "read as one value"),
+        ({"x": [1, 2, 3, 4], "released": WANTED}, "read as one value"),
+        ({"released": {"1 h": 10}}, "'1 h' is not a place"),
+    ],
+)
+@pytest.mark.parametrize("goal", [WANTED, None])
+def test_what_is_no_whole_curve_is_refused_and_not_lost(given, message, goal):
+    with pytest.raises(NextrunError, match=message):
+        campaign(goal=goal, more={"mass": {"goal": "max"}}).record({"x": 1, "mass": 3} | given)
+
+
+def test_a_table_of_runs_is_taken_back_with_its_distances():
+    (lab := campaign()).record({"x": 1, "released": [20, 43, 71, 93]})
+    assert lab.record(lab.runs()).unchanged == 1
+
+
+def test_places_that_were_calculated_have_plain_names():
+    lab = campaign(at=(at := np.arange(4) * 0.1))
+    lab.record({"x": 1, "released": pd.Series(WANTED, at)})
+    assert lab.runs().loc[0, "released_0.3"] == 95
+
+
+@pytest.mark.parametrize(
+    ("heading", "message"),
+    [
+        ("Swelling (mm)", 'give released columns = \\["Swelling"'),
+        ("Released (mg)", "give released the factor from mg"),
+        ("Time (min)", "the place is in min"),
+        ("Released (%)", None),
+        ("Time (h)", None),
+        ("Results", None),
+    ],
+)
+def test_the_heading_above_bare_places_counts(tmp_path, heading, message):
+    lab, path = campaign(at_unit="h"), saved(tmp_path, f",{heading},,,\nx,1,2,4,8\n1,20,43,71,93\n")
+    if message:
+        with pytest.raises(NextrunError, match=message):
+            lab.record(path)
+    else:
+        lab.record(path)
+        assert lab.runs().loc[0, "released"] == 2
+
+
+@pytest.mark.parametrize("value", ["Released", "Result"])
+def test_a_sheet_of_one_curve_may_head_its_values_in_any_way(tmp_path, value):
+    lab = campaign(sheet={"id": "Mix", "long": {"value": value, "at": "Time"}})
+    lab.record(saved(tmp_path, f"Mix,x,Time,{value}\nA,1,1,20\nA,1,2,43\n"))
+    assert lab.runs().loc[0, POINTS[:2]].tolist() == [20, 43]
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second", "message"),
+    [
+        ("Test", "Released", "4,Swelling", 'add name = "Test"'),
+        ("Units", "%", "4,mm", "the unit is mm"),
+        ("Time unit", "h", "4,min", "the place is in min"),
+        ("Analyst", "AB", ",AB", "with no place"),
+    ],
+)
+def test_a_row_of_another_kind_is_no_point_of_the_curve(tmp_path, header, first, second, message):
+    lab = campaign(sheet={"id": "Mix", "long": {"value": "Released", "at": "Time"}}, at_unit="h")
+    with pytest.raises(NextrunError, match=message):
+        lab.record(saved(tmp_path, f"Mix,x,Time,{header},Released\nA,1,1,{first},20\nA,1,{second},3\n"))
+
+
+def test_the_remedy_for_a_header_is_one_that_the_campaign_file_takes(tmp_path):
+    path = saved(tmp_path, "x,Relesed 1,Relesed 2\n1,20,43\n")
+    with pytest.raises(NextrunError, match=r'give released columns = \["Relesed \{\}"\]'):
+        campaign().record(path)
+    assert campaign(columns=["Relesed {}"]).record(path).added == (1,)
+
+
+def test_readings_keep_the_unit_of_their_places(tmp_path):
+    campaign(tmp_path, at_unit="weeks").record({"x": 1, "released": WANTED})
+    with pytest.raises(NextrunError, match="now in d, but its results were recorded at places in weeks"):
+        campaign(tmp_path, at=[7, 14, 28, 56], at_unit="d").runs()
+    campaign(tmp_path).suggest()
+    assert campaign(tmp_path, at_unit="d").runs().loc[0, "released"] == 0
+
+
+def test_a_related_curve_with_places_in_another_unit_is_not_followed(tmp_path):
+    plan = 'parameters.x.range = [0, 10]\noutcomes.y = {{ at = [1, 2], at_unit = "{}", goal = 1 }}\n'
+    with Campaign(saved(tmp_path, plan.format("d"), "days.toml")) as days:
+        days.record([{"x": x, "y": [x, 2 * x]} for x in range(6)])
+    text = plan.format("h") + 'related.days = "days.toml"'
+    with pytest.raises(NextrunError, match="are in d, and yours are in h"):
+        Campaign(saved(tmp_path, text, "hours.toml")).suggest()

@@ -52,3 +52,10 @@ def test_the_answer_names_the_run_that_it_waits_for():
         made = campaign({"x": UNIT}, outcomes, rows | {"shelf": shelf})
         for text in (advice(made), notes(made.best())):
             assert f"waits for {waits}" in text if waits else "waits for" not in text
+
+
+def test_the_answer_does_not_wait_for_what_cannot_come():
+    outcomes = {"y": MAX, "h": {"replicates": ["A", "B"]}, "scatter": {"formula": "sd(h)", "max": 2}}
+    rows = {"x": [0.1, 0.5], "y": [1, 2], "A": [50, ">100"]}
+    assert "waits for" not in advice(campaign({"x": UNIT}, outcomes, rows | {"B": [51, ">100"]}))
+    assert "waits for scatter in run 2" in advice(campaign({"x": UNIT}, outcomes, rows | {"B": [51, None]}))

@@ -99,3 +99,9 @@ def test_a_mistake_is_named(campaign, formula, table, said):
 def test_listed_levels_need_a_table(campaign):
     with pytest.raises(NextrunError, match="has no table"):
         campaign(parameters={"ligand": {"values": ["a", "b"]}})
+
+
+def test_prices_may_carry_their_currency(campaign):
+    ours = campaign(table="ligand,price\nPPh3,$2\nXPhos,$14\n")
+    ours.record({"ligand": "XPhos", "loading": 2, "y": 1})
+    assert ours.runs().cost.tolist() == [28]

@@ -65,6 +65,8 @@ def test_a_column_is_pasted_as_a_short_curve(campaign, page, server, robot):
     visit(page, server, "/")
     paste(page.get_by_label("y_1 of run 1"), "1\n2\n3\n")
     press(page, "The curve of this run")
+    paste(page.get_by_label("y_1 of run 2"), "1\t2\t4\n4\t5\t6\n")
+    expect(page.locator("form[name=pending] .message")).to_contain_text("starts with the curve’s places")
     paste(page.get_by_label("y_1 of run 2"), "4\t5\t6\n")
     paste(page.get_by_label("y_1 of run 3"), "7\n8\n9\n")  # too long to be anything else
     press(page, "Save the results")
@@ -104,3 +106,19 @@ def test_a_field_with_too_few_readings_is_refused(campaign, robot):
     answer = robot.post("/api/record", json={"rows": [{"x": "1", "y": "4"}]}, headers={"nextrun-page": "1"})
     assert [(fault["field"], fault["row"]) for fault in answer.json()["faults"]] == [("y", 1)]
     assert stored(robot) == []
+
+
+def test_the_form_splits_bare_lists_and_asks_where_one_may_be_a_number(campaign, file, robot):
+    campaign(SHORT)
+    saved(robot, at="1,2,8", wanted="0,5 1 2").raise_for_status()
+    assert outcomes(file)["y"] == {"at": [1, 2, 8], "goal": [0.5, 1, 2]}
+    assert "may be one number or 2" in saved(robot, at="1, 2", wanted="10,80").text
+
+
+def test_the_figure_takes_each_of_its_own_choices(campaign, robot):
+    campaign(SHORT, x=[0, 1, 2, 3], y_1=[0, 1, 2, 3], y_2=[0, 2, 4, 6], y_4=[0, 3, 6, 9])
+    (entry,) = (entry for entry in robot.get("/api/figures").json() if entry["name"] == "curves")
+    (name,) = (option["name"] for option in entry["options"] if option["label"] == "Run")
+    for choice, drawn in [("the best", "run 3"), ("1", "run 1")]:
+        traces = robot.get("/api/figures/curves", params={name: choice}).json()["data"]
+        assert traces[-1]["name"] == drawn

@@ -65,7 +65,9 @@ def _outliers(surrogates: Surrogates, outcome: Outcome) -> Ints:
     """Their rows. A curve that is only unfinished is none, or its run would be suggested again."""
     if (curve := surrogates.curves.get(outcome.entry)) and len(curve.rows):
         return curve.outliers
-    return np.setdiff1d(surrogates.measured(outcome.name), surrogates.kept(outcome.name), True)
+    parts = (part.name for part in surrogates.spec.measured_parts(outcome.name))
+    odd = (np.setdiff1d(surrogates.measured(name), surrogates.kept(name), True) for name in parts)
+    return np.concatenate([np.empty(0, dtype=int), *odd])
 
 
 def _typical(surrogates: Surrogates, context: AcquisitionContext) -> Floats:

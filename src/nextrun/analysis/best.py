@@ -13,12 +13,12 @@ from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import SAME, Ranking
 from nextrun.analysis.reliance import settings_text, today_text, unreliable
 from nextrun.analysis.support import extrapolation_notes, unknown_notes
-from nextrun.analysis.waiting import waiting_sentences
+from nextrun.analysis.waiting import awaited, lacking_points, waiting_sentences
 from nextrun.arrays import Bools, Ints
 from nextrun.errors import Wording
 from nextrun.records import band
 from nextrun.space.space import Fixed
-from nextrun.spec import Outcome, Spec
+from nextrun.spec import CurveScore, Outcome, Spec
 from nextrun.surrogates import Surrogates, with_words
 from nextrun.wording import MEASURED_DIGITS, amount, counted, listed, percent, runs_named
 
@@ -79,7 +79,9 @@ def passed_over(ranking: Ranking) -> list[str]:
     costs = np.fmax(surrogates.costs({name: readings})[:, 0], ranking.costs[:, 0] + 0 * readings)
     if costs[top := int(np.nanargmin(costs))] >= ranking.costs[best, 0]:
         return []
-    if top in aside or ranking.estimates is None:
+    if top not in aside and (lacking := lacking_points(ranking, objective, top)):
+        reason = f"it lacks {listed(lacking)}"
+    elif top in aside or ranking.estimates is None:
         reason = "that reading is set aside as an outlier"
     else:
         model = surrogates.model(name)
@@ -108,7 +110,7 @@ def no_best_reason(ranking: Ranking) -> str:
         return "No run is the best, as no outcome has a goal or a limit. Give one a goal."
     if not ranking.leads.any():
         return f"No run has been done at or near {settings_text(ranking.fixed)}."
-    if not (ranking.leads & ranking.complete).any():
+    if not (ranking.leads & ranking.complete & ~_unfinished(ranking)).any():
         return f"No run{where_text(ranking)} has a result for every goal and limit yet{_obstacles(ranking)}"
     if ranking.unsafe_now.any():
         return f"No run that was within the limits is still safe {today_text(ranking)}. Ask for a suggestion."
@@ -125,6 +127,12 @@ def where_text(ranking: Ranking) -> str:
     )
 
 
+def _unfinished(ranking: Ranking) -> Bools:
+    """The runs that only the missing points of a curve keep from being judged."""
+    scores = (o for o in ranking.spec.steering if isinstance(o, CurveScore))
+    return np.asarray(ranking.unproven & np.any([awaited(ranking, o.name) for o in scores], axis=0))
+
+
 def _obstacles(ranking: Ranking) -> str:
     """The end of a sentence: what keeps the runs out, the commonest first."""
     spec, readings = ranking.spec, ranking.readings
@@ -132,7 +140,8 @@ def _obstacles(ranking: Ranking) -> str:
     applies = {f"{name} is missing": np.isnan(readings[name].ends[:, 0]) for name in needed}
     for o in spec.limits:
         applies[f"the limit on {o.name} is missed"] = readings[o.name].margin(*band(o)) < 0
-    applies["a reading is only a bound that shows too little"] = ranking.unproven
+    applies["a curve lacks too many points"] = _unfinished(ranking)
+    applies["a reading is only a bound that shows too little"] = ranking.unproven & ~_unfinished(ranking)
     for rule in spec.rules:
         applies[f"the rule '{rule.text}' is broken"] = ~rule.holds(ranking.surrogates.points)
     done = ranking.runs.done & ranking.in_view
@@ -189,12 +198,14 @@ def _left_out(ranking: Ranking) -> list[str]:
     aside = np.zeros(len(obeys), dtype=bool)
     for outcome in ranking.spec.steering:
         aside[ranking.surrogates.set_aside(outcome.name)] = True
+    bounded = ranking.unproven & ~_unfinished(ranking)
     reasons: dict[str, Bools] = {
         "for a reading that is set aside": obeys & ~ranking.complete & aside,
         f"as no longer safe {today_text(ranking)}": ranking.unsafe_now,
         "because it would miss a limit today, now that the readings have shifted": ranking.missed_now,
         "for breaking a rule": ~obeys,
-        "because a bound does not show how good it was, or that it met the limits": obeys & ranking.unproven,
+        "until more points of its curve are in": obeys & _unfinished(ranking),
+        "because a bound does not show how good it was, or that it met the limits": obeys & bounded,
         "until every goal and limit is measured": obeys & ~ranking.complete & ~aside,
     }
     return [

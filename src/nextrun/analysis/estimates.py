@@ -4,16 +4,24 @@ import numpy as np
 
 from nextrun import tuning
 from nextrun.arrays import Floats
-from nextrun.spec import Outcome
+from nextrun.spec import CurveScore, Outcome
 from nextrun.surrogates import Surrogates, shifts_of
 from nextrun.surrogates.formulas import from_latent, worked_out
 
 
 def as_of_today(surrogates: Surrogates, outcome: Outcome) -> Floats:
-    """For each run, its reading without established shifts and drift. NaN where that is set aside."""
+    """For each run, its reading without established shifts and drift. NaN where that is set aside.
+
+    A curve's missing points are filled in, or a run would gain by lacking its worst one.
+    """
     values, model = surrogates.values(outcome.name).copy(), surrogates.model(outcome.name)
+    rows = surrogates.measured(outcome.name)
     if model and model.corrected:
-        values[surrogates.measured(outcome.name)] = model.scale.from_latent(model.y)
+        values[rows] = model.scale.from_latent(model.y)
+    elif model and isinstance(outcome, CurveScore) and outcome.goal:
+        points = surrogates.spec.derived[outcome.name].names
+        gaps = np.isnan([surrogates.values(point)[rows] for point in points]).any(axis=0)
+        values[rows[gaps]] = model.scale.from_latent(model.y[gaps])
     values[surrogates.set_aside(outcome.name)] = np.nan
     return values
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from nextrun.analysis.best import no_best_reason, value_text, where_text
 from nextrun.analysis.best_so_far import EXACT_OBJECTIVES, volume
 from nextrun.analysis.ranking import Ranking
+from nextrun.analysis.waiting import lacking_points
 from nextrun.arrays import Floats
 from nextrun.spec import CurveScore, Outcome
 from nextrun.wording import (
@@ -54,7 +55,9 @@ def _results(ranking: Ranking, row: int) -> str:
 def _result(ranking: Ranking, outcome: Outcome, row: int) -> str:
     name, readings = outcome.name, ranking.readings[outcome.name]
     if isinstance(outcome, CurveScore) and outcome.goal:
-        return f"{name} at a distance of {amount(readings.value[row], outcome, 3)} from the wanted curve"
+        distance, lacking = amount(readings.value[row], outcome, 3), lacking_points(ranking, outcome, row)
+        without = f", leaving out {listed(lacking)}" if lacking else ""
+        return f"{name} at a distance of {distance} from the wanted curve{without}"
     return f"{name} = {value_text(readings.value[row], outcome, readings.side[row])}"
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -31,11 +32,14 @@ def finding_table(surrogates: Surrogates, found: Sequence[Finding]) -> pd.DataFr
 
 
 def finding_sentences(surrogates: Surrogates, found: Sequence[Finding]) -> list[str]:
-    odd = sorted(
-        (f for f in found if isinstance(f, OddReading)), key=lambda f: (f.outcome.name, f.established)
-    )
+    by_run = defaultdict[tuple[str, int, bool], list[OddReading]](list)
+    for each in (f for f in found if isinstance(f, OddReading)):
+        by_run[each.outcome.entry, each.row, each.established].append(each)
+    alone = (each[0] for each in by_run.values() if len(each) == 1)
+    odd = sorted(alone, key=lambda f: (f.outcome.name, f.established))
     groups = (list(group) for _, group in groupby(odd, lambda f: (f.outcome.name, f.established)))
     sentences = [text for group in groups for text in _outlier_texts(surrogates, group)]
+    sentences += [_curve_text(surrogates, each) for each in by_run.values() if len(each) > 1]
     return sentences + [shift_text(surrogates, f) for f in found if isinstance(f, Shift)]
 
 
@@ -74,12 +78,20 @@ def _outlier_texts(surrogates: Surrogates, group: list[OddReading]) -> list[str]
     return [*first, f"{last} {remedy}"]
 
 
+def _curve_text(surrogates: Surrogates, points: list[OddReading]) -> str:
+    """For several points of one run's curve, which are in one state."""
+    (text,), others = _outlier_texts(surrogates, points[:1]), listed(odd.outcome.name for odd in points[1:])
+    return f"{text} The same goes for {others}."
+
+
 def shift_text(surrogates: Surrogates, shift: Shift) -> str:
     outcome, offsets, first = shift.outcome, shift.offsets, surrogates.runs.number[shift.rows[0]]
     name, blocks = (
         outcome.name,
         ["batch" if surrogates.runs.dates is None else "day", *surrogates.runs.blocks],
     )
+    if outcome.entry in surrogates.curves:
+        name = f"{outcome.entry} (most of all {name})"
     told = "Predictions are for today."
     if isinstance(shift.effect, LocalDrift):
         what = f"changed since run {first}, by more at some settings than at others"
@@ -100,7 +112,7 @@ def shift_text(surrogates: Surrogates, shift: Shift) -> str:
         )
     if shift.established:
         return f"{name} has {what}. {told}"
-    if surrogates.spec.bears_on_safety(name):
+    if surrogates.spec.bears_on_safety(outcome.name):
         return f"Has {name} {what}? The runs cannot tell yet, so safe mode allows for both answers."
     return f"Has {name} {what}? The settings may be the cause instead. A repeat of an earlier run will tell."
 

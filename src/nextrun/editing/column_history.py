@@ -43,6 +43,7 @@ class ColumnHistory(BaseModel):
     extras: dict[str, str | None] = {}  # the extra columns that held its values, with their units
     detection_limit: float | None = Field(None, exclude=True)  # today's, for an n.d. that was kept as a word
     curve: str | None = None  # of which it is a point
+    at_unit: str | None = None  # of its place
 
     @property
     def entry(self) -> str:

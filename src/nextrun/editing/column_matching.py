@@ -19,7 +19,8 @@ COLUMN_HISTORIES = TypeAdapter(list[ColumnHistory])
 
 def histories_json(histories: list[ColumnHistory]) -> str:
     """The JSON to store. It omits empty fields that older stores lack, or that would look like an edit."""
-    unused = {i: {key for key in ("extras", "curve") if not getattr(x, key)} for i, x in enumerate(histories)}
+    optional = ("extras", "curve", "at_unit")
+    unused = {i: {key for key in optional if not getattr(x, key)} for i, x in enumerate(histories)}
     return COLUMN_HISTORIES.dump_json(histories, exclude=unused, by_alias=True).decode()
 
 
@@ -65,6 +66,22 @@ def refuse_bare_rename(
                     "Is it the same measurement?",
                 ),
                 *(Remedy("was", name) for name in (old.entry, "")),
+            )
+
+
+def refuse_other_place_unit(
+    stored: Sequence[ColumnHistory], histories: Sequence[ColumnHistory], runs: Sequence[StoredRun]
+) -> None:
+    """A point is stored under its place, so the reading at 7 weeks would become that at 7 days."""
+    today = {name: x for x in histories if x.listed and x.at_unit for name in (x.entry, *x.names)}
+    for old in (x for x in stored if x.listed and x.at_unit):
+        new = today.get(old.name) or today.get(old.entry)
+        if new and not same(old.at_unit, new.at_unit) and any(old.read(run) is not None for run in runs):
+            raise edit_mistake(
+                f"outcomes.{new.entry}.at_unit",
+                f"The places of {new.entry} are now in {new.at_unit}, but its results were recorded at "
+                f"places in {old.at_unit}. Keep the places in {old.at_unit}. If that unit was a mistake, "
+                f"take it out, record or suggest a run, and then enter {new.at_unit}.",
             )
 
 
@@ -148,6 +165,7 @@ def _continued(
         names=sorted(set(names)),
         section=_section(column),
         curve=getattr(column, "curve", None),
+        at_unit=getattr(column, "at_unit", None),
         levels=levels,
         versions=versions,
         conversions=conversions,

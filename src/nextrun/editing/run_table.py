@@ -16,7 +16,13 @@ from pydantic_core import to_json
 
 from nextrun.arrays import Bools
 from nextrun.editing.column_history import ColumnHistory, edit_mistakes
-from nextrun.editing.column_matching import COLUMN_HISTORIES, carry_over, histories_json, refuse_bare_rename
+from nextrun.editing.column_matching import (
+    COLUMN_HISTORIES,
+    carry_over,
+    histories_json,
+    refuse_bare_rename,
+    refuse_other_place_unit,
+)
 from nextrun.editing.confirmations import read_confirmations
 from nextrun.editing.model_inputs import (
     NUMBER,
@@ -222,6 +228,7 @@ class RunTable:
         stored = COLUMN_HISTORIES.validate_json(version.ledger) if version else []
         histories = carry_over(stored, self.spec, lambda: self._extra_headers)
         refuse_bare_rename(stored, histories, self.spec, self.stored)
+        refuse_other_place_unit(stored, histories, self.stored)
         return histories
 
     def _version(self, file: str) -> Version:

@@ -292,7 +292,11 @@ def _check_headers(spec: Spec) -> Findings:
             "It needs name, the header of the analytes. Only the points of one curve do with at.",
         )
     if spec.sheet.long:
-        named += [("sheet.long", header, "") for _, header in spec.sheet.long if header is not None]
+        # Without analytes, the header of the values may be the name of their curve.
+        own = None if spec.sheet.long.name else "value"
+        named += [
+            ("sheet.long", header, "") for key, header in spec.sheet.long if header is not None and key != own
+        ]
     for outcome in spec.outcomes:
         named += [(f"outcomes.{outcome.entry}.replicates", header, "") for header in outcome.replicates]
         if isinstance(outcome.noise, str):

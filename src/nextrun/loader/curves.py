@@ -19,7 +19,7 @@ from nextrun.loader.paths import table_source
 from nextrun.sheets import header_key
 from nextrun.sheets.curves import read_curve
 from nextrun.spec import CurveScore, Outcome, Point, Spec
-from nextrun.spec.curves import SHORT_CURVE, Curve, CurveFormula, Distance, Excess, point_name
+from nextrun.spec.curves import SHORT_CURVE, Curve, CurveFormula, Distance, Excess, point_name, rounded_place
 
 _BY_PLACE = ("goal", "min", "max")
 _REFUSED = {
@@ -97,6 +97,7 @@ def _places(given: Any, sheet: Callable[[str], Floats]) -> Floats:
     elif names_sheet(given):
         given = tuple(sheet(given)[0].tolist())
     listed = isinstance(given, tuple) and len(given) > 1 and all(map(_is_number, given))
+    given = tuple(map(rounded_place, given)) if listed else given
     if not (listed and np.isfinite(given).all() and (np.diff(given) > 0).all()):
         raise NextrunError("It must be " + _PLACES)
     check_capacity(len(given), MAX_CURVE_POINTS, "places", remedy)
@@ -108,6 +109,7 @@ def _by_place(given: Any, at: Floats, name: str, sheet: Callable[[str], Floats])
         given = (given,) * len(at)
     elif names_sheet(given):
         places, values = sheet(given)
+        places = np.array([rounded_place(place) for place in places])
         if at[0] < places[0] or at[-1] > places[-1]:
             raise NextrunError(
                 f"{given} goes from {places[0]:g} to {places[-1]:g}, and the places from {at[0]:g} to "

@@ -158,6 +158,11 @@ def _formula(text: str, variables: Sequence[Variable], spec: Spec) -> Formula:
         return Formula(text, variables)
     except NextrunError as error:
         said, _, place = str(error).partition("\n")
+        for curve in spec.curves.values():
+            if said.startswith(f"'{curve.name}' is not a parameter"):
+                raise NextrunError(
+                    f"'{curve.name}' is a curve. Name its points, such as {curve.points[-1]}.\n{place}"
+                ) from None
         for scatter in spec.replicate_sds:
             for header in spec.outcome(scatter.of).replicates:
                 if said.startswith(f"'{header}' is not a parameter"):

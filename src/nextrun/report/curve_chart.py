@@ -20,12 +20,12 @@ def run_choices(scene: Scene) -> list[str]:
     return [BEST, *map(str, scene.runs.number[rows][: -MOST_CHOICES - 1 : -1])]
 
 
-def curve_chart(scene: Scene, outcome: str, run: str) -> Chart:
+def curve_chart(scene: Scene, outcome: str, shown: str) -> Chart:
     curve, runs = scene.spec.curves[outcome], scene.runs
     places = thinned(np.arange(len(curve)), MOST_PLACES)
     at, values = curve.at[places], np.column_stack([scene.places(curve.points[j]) for j in places])
-    row = scene.anchor_row if run == BEST else int(runs.number.searchsorted(int(run)))
-    point = scene.anchor if run == BEST else scene.surrogates.points[row]
+    row = scene.anchor_row if shown == BEST else int(runs.number.searchsorted(int(shown)))
+    point = scene.anchor if shown == BEST else scene.surrogates.points[row]
     read = scene.shown[np.isfinite(values[scene.shown]).any(axis=1)]
     others, dotted = read[read != row][-MOST_CURVES:], "lines" if curve.long else "lines+markers"
     traces = [

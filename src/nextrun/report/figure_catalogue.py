@@ -158,7 +158,9 @@ KINDS = {
         RESULTS,
         curve_chart,
         (Need("a measured curve", _curves),),
-        lambda scene: _choice("outcome", "Curve", _curves(scene)) + _choice("run", "Run", run_choices(scene)),
+        lambda scene: (
+            _choice("outcome", "Curve", _curves(scene)) + _choice("shown", "Run", run_choices(scene))
+        ),
     ),
     "front": Kind(
         "The trade-off",

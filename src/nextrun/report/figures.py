@@ -61,7 +61,7 @@ class Figures:
 
     def curves(self, outcome: Name = None, run: int | None = None) -> Figure:
         """The measured curves, the wanted one, and the prediction for a run: by default, the best."""
-        return self._figure("curves", outcome=outcome, run=None if run is None else str(run))
+        return self._figure("curves", outcome=outcome, shown=None if run is None else str(run))
 
     def front(self) -> Figure:
         """The Pareto front among all runs; parallel coordinates beyond three objectives."""

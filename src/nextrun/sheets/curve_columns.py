@@ -41,7 +41,9 @@ def _check_headings(reader: Reader, point: Point, columns: list[int]) -> None:
                 f"If it is, give {point.curve} columns = [{literal(name)}] in the campaign file.",
                 f"If it is, list '{name}' among the other headers of {point.curve} in the plan.",
             )
-            return reader.complain(j, Problem(f"it is under '{heading}', which may not be {point.curve}", remedy))
+            return reader.complain(
+                j, Problem(f"it is under '{heading}', which may not be {point.curve}", remedy)
+            )
         elif unit and point.at_unit and not same_unit(unit, point.at_unit):
             cause = f"the place is in {unit}, but those of {point.curve} are in {point.at_unit}"
             return reader.complain(j, Problem(cause, f"Give the places in {point.at_unit}."))
@@ -54,10 +56,14 @@ def _check_whole_curves(reader: Reader, curve: Curve, point: Point, columns: lis
     for j in (*reader.unknown, *([reader.found[curve.name]] if curve.name in reader.found else [])):
         if not (names_curve(header := table.headers[j], point) or header_key(header) in replicates):
             continue
-        for i in np.flatnonzero([fold(shown(cell)) not in NOT_MEASURED for cell in table.columns[j]]).tolist():
+        for i in np.flatnonzero(
+            [fold(shown(cell)) not in NOT_MEASURED for cell in table.columns[j]]
+        ).tolist():
             if not any(shown(table.columns[k][i]) for k in columns):
                 cause = f"{curve.name} is a curve of {len(curve):,} places, and this is read as one value"
                 remedy = f"Give each place its own column, such as {curve.points[0]}."
                 if not table.file:
-                    remedy = f"Put semicolons between its readings, or name a point, such as {curve.points[0]}."
+                    remedy = (
+                        f"Put semicolons between its readings, or name a point, such as {curve.points[0]}."
+                    )
                 reader.problems.add(table, j, header, table.rows[i], Problem(cause, remedy))

@@ -18,7 +18,7 @@ from nextrun.sheets.table_search import TableSource, is_frame, read_tables
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_unit, split_header
 from nextrun.spec import Column, Spec
-from nextrun.spec.curves import Curve
+from nextrun.spec.curves import Curve, rounded_place
 
 SEPARATOR = ";"  # between the readings of a curve that is typed as one text
 
@@ -72,19 +72,18 @@ def with_curves_spread(source: Any, spec: Spec) -> Any:
         for name, columns in ({curve.name: curve.points} | curve.entered).items()
     }
     if is_frame(source):
-        whole = [name for name in curves if name in source and any(map(_is_list, source[name]))]
+        whole = [name for name in curves if name in source and any(map(_is_curve, source[name]))]
         tables = [
             pd.DataFrame([_spread(*curves[n], cell) for cell in source[n]], source.index) for n in whole
         ]
         return pd.concat([source.drop(columns=whole), *tables], axis=1) if whole else source
     if isinstance(source, Mapping):
         row = dict(source)
+        several = any(_is_list(cell) and len(cell) > 1 for name, cell in row.items() if name not in curves)
         for name in curves:
-            if isinstance(cell := row.get(name), str) and SEPARATOR in cell:
-                row |= _spread(*curves[name], split_readings(row.pop(name)))
-            elif _is_list(cell) and any(map(_is_list, row[name])):  # a curve for each row
+            if _is_list(cell := row.get(name)) and any(map(_is_curve, row[name])):  # a curve for each row
                 row |= pd.DataFrame([_spread(*curves[name], each) for each in row.pop(name)]).to_dict("list")
-            elif _is_list(cell):
+            elif _is_curve(cell) and not several:
                 row |= _spread(*curves[name], row.pop(name))
         return row
     if spec.curves and isinstance(source, list | tuple | Iterator):
@@ -100,23 +99,34 @@ def _is_list(cell: object) -> bool:
     return isinstance(cell, list | tuple | Mapping | np.ndarray | pd.Series)
 
 
+def _is_curve(cell: object) -> bool:
+    return _is_list(cell) or (isinstance(cell, str) and SEPARATOR in cell)
+
+
 def _spread(curve: Curve, columns: Sequence[str], cell: Any) -> dict[str, Any]:
     """A list has a value for each place. A dict, or a Series with places as its index, may have fewer."""
-    if not _is_list(cell):
-        if not pd.isna(cell):
+    if not _is_curve(cell):
+        if not (pd.isna(cell) or cell == ""):
             raise NextrunError(f"{curve.name} is a curve, and {cell!r} is one value. Nothing was recorded.")
         return {}
     if isinstance(cell, pd.Series) and not cell.index.equals(pd.RangeIndex(len(cell))):
         cell = cell.to_dict()
     if isinstance(cell, Mapping):
         names = dict(zip(curve.at.tolist(), columns, strict=True))
-        if strays := [place for place in cell if not is_number(place) or float(place) not in names]:
+        if strays := [place for place in cell if _place(place) not in names]:
             raise NextrunError(f"{strays[0]!r} is not a place of {curve.name}. Nothing was recorded.")
-        return {names[float(place)]: value for place, value in cell.items()}
-    values: Sequence[Any] = list(cell)
+        return {names[_place(place)]: value for place, value in cell.items()}
+    values: Sequence[Any] = split_readings(cell) if isinstance(cell, str) else list(cell)
     if len(values) != len(curve):
         raise NextrunError(
             f"{curve.name} has {len(curve):,} places, and {len(values):,} values were given. "
             "Leave a gap, or None, where one is missing. Nothing was recorded."
         )
     return dict(zip(columns, values, strict=True))
+
+
+def _place(key: Any) -> float:
+    try:
+        return rounded_place(float(key))
+    except (TypeError, ValueError):
+        return np.nan

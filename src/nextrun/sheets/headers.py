@@ -56,6 +56,19 @@ def places_in(text: str) -> Iterator[tuple[str, float, str]]:
         yield text[: found.start()], float(found[0].replace(",", ".").replace("−", "-")), text[found.end() :]
 
 
+def names_curve(text: str, point: Point) -> bool:
+    """Whether the text, perhaps with a unit after it, is a name of the point's whole curve."""
+    name, unit = split_header(text)
+    key = header_key(name if unit and is_unit(unit) else text)
+    return key in point.headings - {"", "at"}
+
+
+def alias_for(column: Column, header: str) -> str:
+    """What to list under `columns` for this header. That of a curve has {} for the place."""
+    place = column.place if isinstance(column, Point) else None
+    return next((f"{before}{{}}{after}" for before, own, after in places_in(header) if own == place), header)
+
+
 def _heads_point(point: Point, before: str, after: str) -> bool:
     """Whether a header with this text around the point's place means it, as 'Released at 4 h' does."""
     if header_key(before + after) in point.headings:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from nextrun.capacity import MAX_CELLS, check_capacity
 from nextrun.errors import Wording
 from nextrun.sheets.cells import NOT_MEASURED, STATUS_WORDS, Cell, Cells, fold, per_cell, quoted, shown
-from nextrun.sheets.headers import Matcher, header_key, header_unit, unit_of
+from nextrun.sheets.headers import Matcher, header_key, header_unit, names_curve, unit_of
 from nextrun.sheets.long_rows import LongRows, place_of
 from nextrun.sheets.numerals import marks_shown, parse_numeral, texts_of
 from nextrun.sheets.problems import ON_THE_FORM, Problem, Problems, literal
@@ -80,7 +80,10 @@ class _Widener:
         self.numbering = [per_cell(long.columns[j], shown) for j in numbering]
         self.kept = set(map(header_key, layout.extras))
         points = (column.name.rpartition("_") for column in matcher.columns if isinstance(column, Outcome))
-        self.curves = {header_key(name) for name, _, place in points if _NUMBER.fullmatch(place)} - self.kept
+        self.curves = {header_key(name) for name, _, place in points if _NUMBER.fullmatch(place)}
+        self.points = list({c.curve: c for c in matcher.columns if isinstance(c, Point)}.values())
+        if layout.long and not layout.long.name and len(self.points) == 1:  # whatever the header says
+            rows.analytes = [analyte and self.points[0].curve for analyte in rows.analytes]
         self.wide = replace(
             long, headers=[], columns=[], units={}, banners=[], analytes={}, titles={}, cell_units={}
         )
@@ -203,7 +206,13 @@ class _Widener:
     def _check_place(self, i: int) -> None:
         """A point of one of the campaign's curves must not be kept aside for want of its place."""
         analyte, place = self.rows.analytes[i], self.rows.places[i]
-        if header_key(analyte) in self.curves and not _NUMBER.fullmatch(place) and shown(self.rows.values[i]):
+        curve = header_key(analyte) in self.curves or any(names_curve(analyte, p) for p in self.points)
+        if (
+            curve
+            and header_key(analyte) not in self.kept
+            and not _NUMBER.fullmatch(place)
+            and shown(self.rows.values[i])
+        ):
             cause = f"'{analyte}' is a curve, " + (
                 f"but '{place}' is no place on it" if place else "with no place"
             )
@@ -223,8 +232,8 @@ class _Widener:
                 break
             for header in dict.fromkeys([name, _with_unit(name, unit)]):
                 if len(names := list(self.matcher.match([header]))) == 1:
-                    if isinstance(column := self.matcher.named[names[0]], CurveScore) and place:
-                        continue  # a place that the curve does not have
+                    if isinstance(column := self.matcher.named[names[0]], CurveScore):
+                        continue  # no place, or one that the curve does not have
                     if (bracketed := header_unit(header, column)) in (None, unit):
                         return name, column, unit
                     known = filter(None, [unit_of(column), *column.convert])
@@ -318,9 +327,12 @@ class _Widener:
         if isinstance(column, Outcome) and most > room:
             more = range(len(column.replicates), min(most, 20))
             headers = [*column.replicates, *(f"{column.name} {k + 1}" for k in more)]
+            if isinstance(column, Point):
+                headers = [f"{column.curve} {chr(ord('A') + k)}" for k in range(min(most, 20))]
+            names = ", ".join(map(literal, headers))
             remedy = "If they are replicates, " + Wording(
-                f"give {column.name} replicates = [{', '.join(map(literal, headers))}] in the campaign file.",
-                f"give {column.name} {most} repeated readings in the plan.",
+                f"give {column.entry} replicates = [{names}] in the campaign file.",
+                f"give {column.entry} {most} repeated readings in the plan.",
             )
             remedy += " If one replaces another, keep only its row."
         for own in (own for own in by_sample.values() if len(own) > room):

@@ -12,7 +12,7 @@ from nextrun.sheets.cells import NOT_MEASURED, Cell, fold, per_cell, quoted, sam
 from nextrun.sheets.headers import Matcher, header_key
 from nextrun.sheets.numerals import is_number, parse_numeral, unmistakable
 from nextrun.sheets.problems import ON_THE_FORM, Problem, Problems, literal
-from nextrun.sheets.proposals import unit_header
+from nextrun.sheets.proposals import analyte_header, unit_header
 from nextrun.sheets.tables import Table
 from nextrun.sheets.units import is_unit, split_header
 from nextrun.spec import Column
@@ -57,7 +57,8 @@ class LongRows:
         self.id = self._needed("run" if by_run else layout.id or "", "id")
         self._name = self._needed(long.key, "long.name" if long.name else "long.at")
         self.value = self._needed(long.value, "long.value")
-        unit = self._unit_column(long.unit) if long.unit else None
+        unit_name = long.unit or (None if long.name else unit_header(table))
+        unit = self._unit_column(unit_name) if unit_name else None
         at = place_of(table, long.at) if long.at else None  # only some exports have curves
         self.others = [j for j in range(len(table.headers)) if j not in (self._name, self.value, unit, at)]
         self.names, self.analytes = self._texts(self.id), self._texts(self._name)
@@ -73,6 +74,8 @@ class LongRows:
         self.unknown_samples: set[str] = set()
         if known_samples is not None and not by_run:
             skipped |= self._blank_unknown(known_samples, skipped)
+        if not long.name:
+            self._refuse_several_analytes(skipped)
         self._ask_about_withdrawn(skipped)
         for j in self.others:
             self._qualify(j, skipped)
@@ -86,6 +89,20 @@ class LongRows:
                 + Wording(f"as {key} under [sheet] in the campaign file.", f"{ON_THE_FORM}.")
             )
         return j
+
+    def _refuse_several_analytes(self, skipped: set[int]) -> None:
+        """Without `name`, every row would be taken for a point of one curve."""
+        header = analyte_header(self.table)
+        if header and (j := place_of(self.table, header)) in self.others:
+            found = {fold(text): text for i, text in enumerate(self._texts(j)) if text and i not in skipped}
+            if len(found) > 1:
+                raise NextrunError(
+                    f"{self.table.title} has {quoted(found.values())} under '{header}'. "
+                    + Wording(
+                        f"To tell them apart, add name = {literal(header)} to long under [sheet].",
+                        f"Name it as the column of analytes {ON_THE_FORM}.",
+                    )
+                )
 
     def _unit_column(self, header: str) -> int | None:
         """The column of units, if the export has one. Raises if it seems to be under another header."""
@@ -107,6 +124,8 @@ class LongRows:
         numerals = {text: parse_numeral(text) for text in set(texts)}
         units = {text: (numeral and numeral.unit) or in_header for text, numeral in numerals.items()}
         pairs = list(zip(self.analytes, texts, strict=True))
+        beside = [] if j is None else [f"{split_header(self.table.headers[j])[0]} unit{s}" for s in ("", "s")]
+        stated = self._texts(next((k for h in beside if (k := place_of(self.table, h)) is not None), None))
         used: dict[str, set[str]] = defaultdict(set)
         for analyte, text in set(pairs):
             used[fold(analyte)] |= {units[text]} - {""} if numerals[text] else set()
@@ -116,7 +135,9 @@ class LongRows:
             if numeral and (len(used[fold(analyte)]) <= 1 or not numeral.unit):
                 place = text_of(float(numeral.readings.get(self._layout.decimal or "", numeral.smallest)))
             places[analyte, text] = place
-        return [places[pair] for pair in pairs], [units[text] for text in texts]
+        return [places[pair] for pair in pairs], [
+            own or units[text] for text, own in zip(texts, stated, strict=True)
+        ]
 
     def dates(self, i: int) -> tuple[str, ...]:
         """The dates in a row, such as that of the analysis."""

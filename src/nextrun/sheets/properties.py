@@ -36,9 +36,11 @@ def read_property(tables: list[LevelTable], name: str, decimal: str | None) -> t
 def _values(table: Table, j: int, places: list[int], decimal: str | None) -> tuple[float | str, ...]:
     cells, header, problems = [table.columns[j][i] for i in places], table.headers[j], Problems()
     texts = [shown(cell) for cell in cells if not is_empty(cell)]
-    if 2 * sum(parse_numeral(text) is not None for text in texts) < len(texts):
+    numerals = [numeral for text in texts if (numeral := parse_numeral(text))]
+    if 2 * len(numerals) < len(texts):
         return tuple(map(shown, cells))
-    read = NumberColumn(table, cells, header, split_header(header)[1] or "%", decimal).values()
+    unit = split_header(header)[1] or next((numeral.unit for numeral in numerals if numeral.unit), None)
+    read = NumberColumn(table, cells, header, unit, decimal).values()
     values = read.tolist() if isinstance(read, np.ndarray) else read
     for i, value in zip(places, values, strict=True):
         if not (isinstance(value, float) and np.isfinite(value)):

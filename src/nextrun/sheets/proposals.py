@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from nextrun.errors import Fault, NextrunError, Remedy, Wording
 from nextrun.sheets.cells import fold, shown
-from nextrun.sheets.headers import Matcher, header_key
+from nextrun.sheets.headers import Matcher, header_key, names_curve
 from nextrun.sheets.numerals import is_number
 from nextrun.sheets.problems import literal
 from nextrun.sheets.tables import Table
@@ -30,6 +30,7 @@ _VALUE = (
     r"(final|reported|numeric|measured|test|)(result|value|ergebnis|messwert|wert|résultat|valeur)s?(value)?",
     r"reading|measurement|amount|conc|concentration|content|entry",
 )
+_RESULTS = r"(result|value|reading|measurement|response|outcome|output)s?"
 _UNIT = (r"(result|reported|)(units?|uom|unitofmeasure|einheit|unité|unidad)",)
 _PLACE = (
     r"(pull|sampling|)(time|timepoint|point|interval|hours?|minutes?|days?|weeks?|months?|age|at)"
@@ -81,10 +82,9 @@ def long_layout(table: Table, outcomes: Sequence[Column] = ()) -> SheetLayout | 
 def curve_layout(table: Table, spec: Spec, taken: Collection[int]) -> SheetLayout | None:
     """The `id` and `long` of a table with a row for each point of one curve. `taken` columns are known."""
     free = [j for j, header in enumerate(table.headers) if header and j not in taken]
-    curves = (spec.outcome(curve.points[0]) for curve in spec.curves.values())
-    headings = {key for first in curves if isinstance(first, Point) for key in first.headings if key}
-    keys = ({header_key(header), header_key(split_header(header)[0])} for header in table.headers)
-    value, at = next((j for j, own in enumerate(keys) if own & headings), None), _headed(table, _PLACE, free)
+    points = [p for curve in spec.curves.values() if isinstance(p := spec.outcome(curve.points[0]), Point)]
+    named = (j for j, header in enumerate(table.headers) if any(names_curve(header, p) for p in points))
+    value, at = next(named, None), _headed(table, _PLACE, free)
     sample = _headed(table, _SAMPLE, free)
     sample = next((j for j in free if j not in (value, at)), None) if sample is None else sample
     if value is None or at is None or (sample is None and "run" not in table.headers):
@@ -105,6 +105,22 @@ def unit_header(table: Table) -> str | None:
     """The header that seems to be that of a column of units."""
     j = _headed(table, _UNIT, range(len(table.headers)))
     return None if j is None else table.headers[j]
+
+
+def analyte_header(table: Table) -> str | None:
+    """The header that seems to be that of a column of what was measured."""
+    j = _headed(table, _ANALYTE[:2], range(len(table.headers)))
+    return None if j is None else table.headers[j]
+
+
+def names_place(text: str) -> bool:
+    """Whether it is a word such as Time or Wavelength, perhaps with a unit."""
+    return bool(re.fullmatch(_PLACE[0], header_key(split_header(text)[0])))
+
+
+def names_result(text: str) -> bool:
+    """Whether it is a word such as Results, which says nothing of what was measured."""
+    return bool(re.fullmatch(_RESULTS, header_key(split_header(text)[0])))
 
 
 def proposal(table: Table, layout: SheetLayout) -> NextrunError:

@@ -25,7 +25,7 @@ from nextrun.sheets.cells import (
     scalar,
     shown,
 )
-from nextrun.sheets.headers import Matcher, header_key, header_unit, resembles, unit_of
+from nextrun.sheets.headers import Matcher, alias_for, header_key, header_unit, resembles, unit_of
 from nextrun.sheets.level_matching import Levels
 from nextrun.sheets.numbers import NumberColumn
 from nextrun.sheets.numerals import is_number, unmistakable
@@ -145,7 +145,7 @@ class Reader:
             return self._grades(outcome, per_cell(self.cells(column.name), partial(_worded_grade, outcome)))
         cells, written_in = self._signed(column.name), self._unit_written(column)
         unit = unit_of(column) or self.units.get(column.name)
-        reader = NumberColumn(self.table, cells, column.name, unit, self.layout.decimal, written_in)
+        reader = NumberColumn(self.table, cells, column.entry, unit, self.layout.decimal, written_in)
         reader.convert, reader.optional = column.convert, outcome is not None
         is_noise = isinstance(column, OutcomeColumn) and column.is_noise
         if outcome and not (is_noise or outcome.values):
@@ -156,7 +156,9 @@ class Reader:
         elif written_in and not reader.knows(written_in):
             j, problem = self.found[column.name], reader.other_unit(written_in)
             if not is_unit(written_in) and j not in self.table.units:
-                listed = f"give {column.name} columns = [{literal(self.table.headers[j])}]"
+                listed = (
+                    f"give {column.entry} columns = [{literal(alias_for(column, self.table.headers[j]))}]"
+                )
                 remedy = f"If it is no unit at all, {listed}. If it is one: {problem.remedy}"
                 problem = Problem(f"'{written_in}' is not the unit of {column.name}, which is {unit}", remedy)
             self.complain(j, problem, column.name)
@@ -243,13 +245,14 @@ class Reader:
             twin = header_key(header) == header_key(column.name)
             alike = twin or ((loosely or gaps is None) and resembles(header, column, loosely=loosely))
             if alike and (self.filled(j) if gaps is None else any(map(is_number, compress(cells, gaps)))):
+                alias = literal(alias_for(column, header))
                 remedy = (
-                    f"If it is, rename it, or give {column.name} columns = [{literal(header)}] in the "
+                    f"If it is, rename it, or give {column.entry} columns = [{alias}] in the "
                     f"campaign file. If not, add extras = [{literal(header)}] under [sheet]."
                 )
                 remedy = Wording(
                     remedy,
-                    f"If it is, list it among the other headers of {column.name} in the plan. "
+                    f"If it is, list it among the other headers of {column.entry} in the plan. "
                     f"If not, list it as only kept {ON_THE_FORM}.",
                 )
                 self.complain(j, Problem(f"this may be meant as '{column.name}'", remedy), column.name)

@@ -15,6 +15,7 @@ from nextrun.arrays import Bools, Floats, Ints, Objects
 from nextrun.capacity import MAX_LONG_ROWS, MAX_RUNS
 from nextrun.errors import Wording
 from nextrun.sheets.cells import fold, quoted, shown
+from nextrun.sheets.curve_columns import check_curve_columns
 from nextrun.sheets.curves import with_curves_spread
 from nextrun.sheets.extras import read_extras
 from nextrun.sheets.grids import check_rows
@@ -241,6 +242,7 @@ def _read(
     needed = _needed(spec) if table.file and not foreign and not named else ()
     if foreign:
         known_levels = lambda name: set(map(shown, reader.cells(name)))  # noqa: E731
+    check_curve_columns(reader, spec)
     settings = reader.settings(spec.parameters, needed, known_levels)
     outcomes = {o.name: reader.values(o, spec.takes_words(o)) for o in spec.entered if o.name in found}
     extras = {}

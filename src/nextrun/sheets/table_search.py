@@ -138,7 +138,9 @@ def _heads(grid: CellGrid, matcher: Matcher) -> Iterator[_Head]:
     """Each row that may be the header, with the wanted names that it has."""
     for top, row in enumerate(grid.rows[:_HEADER_WITHIN]):
         words = [shown(cell) if isinstance(cell, str) and cell.strip("0123456789.,-") else "" for cell in row]
-        yield _Head(grid, top, matcher.match(words), top + 1 < len(grid.rows))
+        # A number may be a place on a curve, but only in a row that has a name too.
+        names = matcher.match(words) and matcher.match(list(map(shown, row)))
+        yield _Head(grid, top, names, top + 1 < len(grid.rows))
 
 
 def _python_table(source: object, limit: int) -> Table:

@@ -16,6 +16,11 @@ SHORT_CURVE = 30  # up to here each point may have a model of its own, as safety
 COVERED = 0.75  # a run needs more than this share of the points for its distance to be more than a bound
 
 
+def rounded_place(place: float) -> float:
+    """Without the rounding error of a calculation, which would make 0.3 into 0.30000000000000004."""
+    return float(f"{place:.12g}")
+
+
 def point_name(name: str, place: float) -> str:
     return f"{name}_{np.format_float_positional(place, trim='-')}"
 

@@ -181,7 +181,9 @@ class CurvePosterior:
         means = model.parts.predict(model.x[rows])[0]
         nearest = formula.of(self._at(list(means), places)).argsort()[:BEST_CURVES]
         best, rests = means[:, nearest], model.factors.rests[np.ix_(rows[nearest], places)]
-        read = model.values(model.latent(list(best), places) + rests[:, None], places).clip(*self._first.extent)
+        read = model.values(model.latent(list(best), places) + rests[:, None], places).clip(
+            *self._first.extent
+        )
         smooth = formula.at_each(self._at(list(best), places))
         moves = ((formula.of(read)[..., None] - smooth) / sds).min(axis=-1)
         usual, some = float(moves.mean()), self._critical(formula, places, means, best, moves.mean() * sds)

@@ -59,17 +59,22 @@ def formula_model(records: Records, outcome: Outcome, models: Mapping[str, Outco
     scale = plain_scale(
         usual[np.isfinite(usual)] if np.isfinite(usual).any() else np.zeros(1), marks(outcome)
     )
-    y = values(records.x[rows], [model.y[place] for model, place in zip(ordered, places, strict=True)])
-    kept = np.all([model.kept[place] for model, place in zip(ordered, places, strict=True)], axis=0)
+    # A run may lack some points of a curve, and still have a distance. Those points are predicted.
+    read = np.array([np.isin(rows, records.measured(part.name)) for part in parts])
+    terms = list(zip(ordered, places, read, strict=True))
+    latents = [model.y[place] for model, place, _ in terms]
+    for latent, (model, _, has) in zip(latents, terms, strict=True):
+        if not has.all():
+            latent[~has] = model.surrogate.mean(records.x[rows[~has]])
+    y = values(records.x[rows], latents)
+    kept = np.all([model.kept[place] & has for model, place, has in terms], axis=0)
     independent = IndependentParts([model.surrogate for model in ordered])
     surrogate = ComposedSurrogate(
         tuple(independent.parts),
         lambda x, samples: scale.to_latent(values(x, independent.latents(samples))),
         normal_scores(len(independent.parts)),
         records.x[rows[kept]],
-        independent.observations(
-            [model.kept.cumsum()[place[kept]] - 1 for model, place in zip(ordered, places, strict=True)]
-        ),
+        independent.observations([model.kept.cumsum()[place[kept]] - 1 for model, place, _ in terms]),
         UNDEFINED * (sign_of(outcome) or (-1 if outcome.max is None else 1)),
     )
     shortest = np.min([model.smoothness.lengthscales for model in ordered], axis=0)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from nextrun.loader.curves import names_sheet
+from nextrun.sheets import is_number
 from nextrun.web.form_fields import OutcomeRow
 
 FIELD_OF_CURVE_KEY = {"goal": "wanted", "min": "band_low", "max": "band_high"}
@@ -17,11 +18,19 @@ _STEPS = re.compile(r"(?:from\s+)?(\S+)\s+to\s+(\S+)\s+(?:by|step|in steps of)\s
 _BETWEEN = re.compile(r"\s*(?:[\n\t;]|,\s)\s*")
 
 
-def curve_keys(row: OutcomeRow, number: Number) -> dict[str, Any]:
-    def listed(field: str) -> Any:
+def curve_keys(row: OutcomeRow, number: Number, fault: Callable[[str, str], None]) -> dict[str, Any]:
+    """`fault` notes a mistake in a field."""
+
+    def listed(field: str, places: object = None) -> Any:
         if names_sheet(text := getattr(row, field)):
             return text
-        items = _BETWEEN.split(text)
+        # Bare spaces or commas may also be part of one number.
+        items, parts = _BETWEEN.split(text.strip(" ,;\n")), text.split(None if " " in text else ",")
+        if len(items) == 1 and not is_number(text):
+            items = parts
+        elif len(items) == 1 and isinstance(places, list) and len(parts) == len(places):
+            remedy = "Put semicolons between numbers, and write each with a decimal point and no spaces."
+            fault(field, f"'{text}' may be one number or {len(parts)}. {remedy}")
         values = [math.nan if item.lower() in (_NOTHING, "nan") else number(field, item) for item in items]
         return values if len(values) > 1 else values[0]
 
@@ -31,7 +40,7 @@ def curve_keys(row: OutcomeRow, number: Number) -> dict[str, Any]:
         }
     else:
         at = listed("at")
-    asked = {key: listed(field) for key, field in FIELD_OF_CURVE_KEY.items() if getattr(row, field)}
+    asked = {key: listed(field, at) for key, field in FIELD_OF_CURVE_KEY.items() if getattr(row, field)}
     return {"at": at} | ({"at_unit": row.at_unit} if row.at_unit else {}) | asked
 
 

@@ -123,7 +123,7 @@ def _outcome(row: OutcomeRow, place: Place) -> tuple[Keys, bool]:
     if row.kind == "pass":
         return dict(PASS_OR_FAIL), False
     numeric = row.kind != "grade" or all(map(is_number, lines_of(row.levels)))
-    keys = curve_keys(row, place.number) if row.kind == "curve" else _aims(row, place, numeric)
+    keys = curve_keys(row, place.number, place.fault) if row.kind == "curve" else _aims(row, place, numeric)
     keys |= place.values(row, "weight") if "goal" in keys else {}
     if row.kind == "grade":
         keys["values"] = _levels(row, place, numeric)

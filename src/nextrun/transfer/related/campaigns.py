@@ -17,7 +17,7 @@ from nextrun.readings import Readings
 from nextrun.runs import Runs
 from nextrun.sheets import Matcher, fold, is_unit, read_text, same_unit, split_header
 from nextrun.sheets.headers import unit_of
-from nextrun.spec import Column, Outcome, Spec
+from nextrun.spec import Column, Outcome, Point, Spec
 from nextrun.spec.scales import UNCHANGED, Scale, converted, inverse
 from nextrun.spec.stored_reading import as_reading, side_and_number
 from nextrun.storage import Location, Snapshot, ownership
@@ -44,6 +44,14 @@ def campaign_table(theirs: Spec, snapshot: Snapshot, ours: Spec) -> pd.DataFrame
         earlier = (old for old in history.names if matcher.match([old]).keys() - taken)
         header = name if matcher.match([name]) else next(earlier, name)
         own = next((matcher.named[found] for found in matcher.match([header])), None)
+        if (
+            isinstance(own, Point)
+            and own.at_unit
+            and not same_unit(history.at_unit or own.at_unit, own.at_unit)
+        ):
+            raise NextrunError(
+                f"The places of its {history.entry} are in {history.at_unit}, and yours are in {own.at_unit}."
+            )
         unit = history.stored_unit
         if own is None:
             if (scale := theirs.fidelity) and scale.name == name:

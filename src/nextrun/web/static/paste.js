@@ -84,10 +84,21 @@ function fillOrAsk(form, pairs) {
   return tell(form, "warning", [`Nothing is pasted yet: ${example} reads two ways.`], Object.fromEntries(["", ","].map(reading)));
 }
 
+// Whether the block's first row or column is the places of the short curve that starts at this field.
+function hasPlaces(start, block) {
+  const fields = [...start.closest("tr").querySelectorAll("[name]")];
+  const places = fields.slice(fields.indexOf(start)).slice(0, Number(start.dataset.points)).map(({ name }) => Number(name.split("_").at(-1)));
+  const heads = (lines) => lines.length > 1 && places.every((place, j) => parseFloat(lines[0][j]?.replace(",", ".")) === place);
+  return heads(block) || heads(transposed(block));
+}
+
 // Nothing is pasted unless it is clear where all of it goes: a block that slipped would be a silent mistake.
 export function pasteBlock(form, rows, start, text) {
   const block = blockOf(text);
   if (start.dataset.readings) return pasteCurves(form, rows, start, block);
+  if (start.dataset.points && hasPlaces(start, block)) {
+    return tell(form, "error", ["The copied block starts with the curve’s places, so nothing was pasted. Copy only the readings."]);
+  }
   if (block.length !== Number(start.dataset.points) || block[0].length > 1) return pasteCells(form, rows, start, block);
   // A column as long as the curve that starts here.
   const across = () => pasteCells(form, rows, start, transposed(block));
