@@ -10,6 +10,7 @@ from datetime import date, timedelta
 from itertools import product
 from typing import Any, NamedTuple
 
+from benchmarks.audit import exports
 from benchmarks.audit.truth import Case, Disturbance, Formula, Response, Run, rounded
 
 
@@ -445,6 +446,13 @@ def curve_band(case: Case) -> None:
     case.outcomes[last].update(max=case.quantile(last, 0.85), **safety)
 
 
+@feature(weight=0.5)
+def long_band(case: Case) -> None:
+    """A band on so many points is one limit."""
+    for point in _curve(case, "cured", range(1, 14)):
+        case.outcomes[point]["max"] = case.quantile(point, 0.9)
+
+
 @feature("first_runs")
 def late_points(case: Case) -> None:
     """A limit on a formula of a long curve, whose later half is not yet in for some runs."""
@@ -575,3 +583,9 @@ def dates(case: Case) -> None:
     case.spec["sheet"]["date"] = "made"
     case.labels["made"] = lambda day: str(date(2024, 3, 1) + timedelta(day))
     case.edits.append(case.rng.choice([list.reverse, case.rng.shuffle]))
+
+
+@feature("own_noise")
+def long_export(case: Case) -> None:
+    """The earlier runs come with the lab's own names, and a row for each reading."""
+    case.spec["sheet"].update(exports.SHEET)

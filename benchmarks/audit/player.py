@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from benchmarks.audit.curves import as_told
+from benchmarks.audit.exports import exported
 from benchmarks.audit.readings import latest
 from benchmarks.audit.truth import Case, Run, Setting
 from benchmarks.audit.twins import TWINS
@@ -143,7 +144,8 @@ class _Player:
         if not (campaign := self.attempt("open", Campaign, as_told(case.spec), ":memory:")):
             return
         with campaign:
-            campaign.record([run.row() for run in case.history])
+            is_long = "long" in case.spec["sheet"]
+            campaign.record(exported(case) if is_long else [run.row() for run in case.history])
             first = self.ask(campaign)
             self.ask_the_model(campaign, first)
             record.answers.append(first)

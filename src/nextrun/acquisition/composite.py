@@ -18,6 +18,7 @@ from nextrun.arrays import Bools, Floats, Score
 from nextrun.models import ComposedSurrogate, Marginal, SampledMarginal
 from nextrun.models.composed import JointSamples
 from nextrun.search.regions import permitted_region
+from nextrun.spec import CurveScore
 from nextrun.surrogates import Surrogates
 
 EDGE_SAMPLE = 64
@@ -78,17 +79,23 @@ def _squared_slopes(marginal: Marginal) -> Floats:
     return marginal.squared_slopes
 
 
-def _edge_handicap(surrogates: Surrogates, fixed_features: Floats) -> Score:
-    """It grows with the squared distance from the middle of the ranges, and is 0 on average.
+def _handicap(surrogates: Surrogates, fixed_features: Floats) -> Score:
+    """Of features: by how many σ a point is taken to be worse than predicted. It grows toward the ends.
 
     Far from the runs a part is predicted to be typical, so yield / cost looks best in the cheapest corner.
     But what is paid for is usually needed, and a process seldom works with every setting at an end.
+
+    A curve's few components can all happen to be right, so its samples match more often than new runs do.
+    Its distance has a handicap everywhere. That of any other formula is 0 on average.
     """
     numeric = surrogates.layout.numeric
     weights = 12 * tuning.EDGE_HANDICAP * numeric / max(numeric.sum(), 1)
     sample = permitted_region(surrogates, fixed_features).sample(EDGE_SAMPLE, np.random.default_rng(0))
     usual = (surrogates.space.features(sample) ** 2 @ weights).sum() / max(len(sample), 1)
-    return lambda x: x**2 @ weights - usual
+    curves = any(
+        isinstance(o, CurveScore) and o.curve in surrogates.curves for o in surrogates.spec.objectives
+    )
+    return lambda x: x**2 @ weights - usual + curves * tuning.CURVE_HANDICAP
 
 
 def sampling_planned_runs(
@@ -102,6 +109,6 @@ def sampling_planned_runs(
         return context
     # Each part's σ adds to a distance, so with all of it the runs would creep along beside the known ones.
     bolder = replace(goal.surrogate, scores=tuning.FORMULA_SD * goal.surrogate.scores)
-    best, handicap = float(context.front[0, 0]), _edge_handicap(surrogates, fixed_features)
+    best, handicap = float(context.front[0, 0]), _handicap(surrogates, fixed_features)
     composite = Composite(bolder, best, handicap=handicap, sign=goal.sign, low=goal.low, high=goal.high)
     return replace(context, quantities=(composite, *limits))

@@ -105,7 +105,7 @@ def _principal(rest: Floats) -> tuple[Floats, Floats]:
 def _unpulled(scores: Floats) -> Floats:
     """1 less each run's leverage, in a regression on these uncorrelated scores and a constant."""
     leverage = np.sum(scores**2 / (np.sum(scores**2, axis=0) + 1e-300), axis=1) + 1 / len(scores)
-    return np.maximum(1 - leverage, 1 / len(scores))
+    return np.asarray(np.maximum(1 - leverage, 1 / len(scores)))
 
 
 def _bayesian_ridge(a: Floats, b: Floats, size: float) -> tuple[Floats, Floats, float]:

@@ -44,7 +44,7 @@ class LateComponent(Surrogate):
         return mean, sd * self.inflation**0.5
 
     def _factor(self, x: Floats) -> Floats:
-        return np.sqrt(self.inflation * (1 + self.leverage(x)))
+        return np.asarray(np.sqrt(self.inflation * (1 + self.leverage(x))))
 
 
 @dataclass(frozen=True, eq=False)

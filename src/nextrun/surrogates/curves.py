@@ -83,7 +83,7 @@ class CurvePosterior:
     def outliers(self) -> Ints:
         """The rows in which most of the curve is taken for a mistake."""
         model = self.model
-        return self.rows[2 * model.kept.sum(axis=1) < model.read.sum(axis=1)]
+        return np.asarray(self.rows[2 * model.kept.sum(axis=1) < model.read.sum(axis=1)])
 
     def point(self, name: str) -> OutcomeModel | None:
         return self.model.point(self.columns[name]) if name in self.columns else None
@@ -149,18 +149,18 @@ class CurvePosterior:
             return self._excess(formula, places)
         return self._distance(formula, places), []
 
-    def _leftover_sds(self, places: Ints) -> Floats:
-        """In the curve's own unit."""
+    def _in_units(self, variances: Floats, places: Ints) -> Floats:
+        """Standard deviations in the curve's own unit, from latent variances at these places."""
         model, level = self.model, self.model.level[places]
-        return model.values(level + np.sqrt(model.factors.leftover[places]), places) - model.values(
-            level, places
-        )
+        return model.values(level + np.sqrt(variances), places) - model.values(level, places)
 
     def _distance(self, formula: CurveFormula, places: Ints) -> Function:
-        """What the components leave out adds to it, as it does to that of a run."""
+        """What the components leave out of the runs' curves adds to it, as it does to their distances."""
         model = self.model
         wanted, level = self.curve.wanted[formula.places], model.level[places]
-        middle, rest = model.values(level, places), np.mean(self._leftover_sds(places) ** 2)
+        rests = model.factors.rests[np.ix_(model.fitted.all(axis=0), places)]
+        middle = model.values(level, places)
+        rest = np.mean(self._in_units(np.mean(rests**2, axis=0), places) ** 2)
         if len(places) > SAMPLED_PLACES and not any(scale.warp for scale in model.scales):
             # The sum of squares is a quadratic form in the components, whatever the number of places.
             shapes = model.values(level + model.loadings[:, places], places) - middle
@@ -175,7 +175,8 @@ class CurvePosterior:
         So each place is moved outward by some number of its leftover standard deviations. That number has
         the mean and variance that it takes for the best runs' curves, with each other's leftovers added.
         """
-        model, sds = self.model, self._leftover_sds(places) + KNOWN_SD * self.model.scales[0].spread
+        model = self.model
+        sds = self._in_units(model.factors.leftover[places] + KNOWN_SD**2, places)
         rows = np.flatnonzero(model.fitted.all(axis=0))
         rows = rows[:: 1 + len(rows) // 500]
         means = model.parts.predict(model.x[rows])[0]
