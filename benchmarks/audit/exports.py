@@ -4,7 +4,11 @@ from typing import Any
 
 from benchmarks.audit.truth import Case
 
-SHEET = {"id": "Sample", "long": {"name": "Analyte", "value": "Result", "unit": "Units", "at": "Time"}}
+SHEET = {
+    "id": "Sample",
+    "status": "status",
+    "long": {"name": "Analyte", "value": "Result", "unit": "Units", "at": "Time"},
+}
 
 
 def exported(case: Case) -> list[dict[str, Any]]:

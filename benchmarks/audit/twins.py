@@ -101,6 +101,7 @@ def rescaled(case: Case) -> Twin:
     for name in case.having("curve"):  # a curve has one unit
         factors[name] = factors.get(case.outcomes[name]["curve"], 1000)
     by_header = {header: factor for name, factor in factors.items() for header in _headers(case, name)}
+    by_header |= {f"{case.outcomes[name]['curve']}_outside": factors[name] for name in case.having("curve")}
     return Twin(case.history, factors=by_header)
 
 
@@ -114,6 +115,7 @@ def renamed(case: Case) -> Twin:
     for name in case.having("curve"):
         keys = case.outcomes[name]
         names[name] = f"{names.setdefault(keys['curve'], 'Verlauf ' + keys['curve'])}_{keys['place']}"
+        names[f"{keys['curve']}_outside"] = f"{names[keys['curve']]}_outside"
     return Twin(case.history, names=names)
 
 

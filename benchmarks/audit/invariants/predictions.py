@@ -105,12 +105,19 @@ def p_feasible_is_within_what_each_prediction_allows(case: Case, answers: Answer
 
 @of_play
 def chances_of_limits_multiply(play: Play) -> Breaks:
-    """Against campaigns that have one of the limits each. The chance of a failure is in all of those."""
+    """Against campaigns that have one of the limits each. The chance of a failure is in all of those.
+
+    The points of one curve go together, so only the least of their chances counts.
+    """
     if not play.chances:
         return
     combine = min if any(run.status == "failed" for run in play.case.history) else math.prod
     for row, *chances in zip(play.answers[0].probes, *play.chances.values(), strict=False):
-        if row["p_feasible"] is not None and row["p_feasible"] > combine(chances) + SAMPLING_ERROR:
+        least = {}
+        for name, chance in zip(play.chances, chances, strict=True):
+            curve = play.case.outcomes[name].get("curve", name)
+            least[curve] = min(chance, least.get(curve, 1))
+        if row["p_feasible"] is not None and row["p_feasible"] > combine(least.values()) + SAMPLING_ERROR:
             yield f"p_feasible is {row['p_feasible']:.2f}, and {list(play.chances)} alone give {chances}"
 
 
