@@ -104,6 +104,9 @@ def _rivals(current: CandidateModel, cleared: Bools) -> Iterator[CandidateModel]
         yield rival
     if not (request.detect_effects and residuals.latent.age.any() | residuals.latent.blocks.any()):
         return
+    for earlier in current.effects[:-1]:  # it may only have stood in for the one that was found after it
+        others = tuple(effect for effect in current.effects if effect != earlier)
+        yield fit_candidate(request, current.outliers, others)
     for effect in [
         Drift(),
         LocalDrift(),
