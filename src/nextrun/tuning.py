@@ -85,8 +85,8 @@ LEARNED_RUNS = 150  # the best ones, which it is told of
 AUGMENTED_EI = True
 IECI_REFERENCES = 96
 FORMULA_SD = 0.6  # the share of its parts' σ by which a formula's runs are chosen; see benchmarks.formulas
-EDGE_HANDICAP = 1.2  # for a formula: a corner is taken to be worse than predicted by twice so many σ
-CURVE_HANDICAP = 0.7  # and a curve's distance by so many σ more, anywhere; see benchmarks.curves
+EDGE_PENALTY = 1.2  # for a formula: a corner is taken to be worse than predicted by twice so many σ
+CURVE_PENALTY = 0.7  # and a curve's distance by so many σ more, anywhere; see benchmarks.curves
 MOST_SAMPLED_RUNS = 12  # planned runs whose results are sampled, for a formula
 
 # Several objectives

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from nextrun.acquisition.composite import Composite
-from nextrun.models import ComposedSurrogate, Layout, SampledMarginal, Smoothness, normal_scores
+from nextrun.acquisition.composite import CompositeObjective
+from nextrun.models import CompositeSurrogate, Layout, SampledMarginal, Smoothness, normal_scores
 from nextrun.models.gp import cautious_posterior
 from nextrun.models.marginals import KNOTS
 
@@ -18,8 +18,8 @@ CANDIDATES = np.array([[0.0], [0.1], [0.3], [0.4]])
 
 
 def composite(function, best):
-    surrogate = ComposedSurrogate(PARTS, lambda _, parts: function(*parts), normal_scores(2), X, ())
-    return Composite(surrogate, best, sign=1)
+    surrogate = CompositeSurrogate(PARTS, lambda _, parts: function(*parts), normal_scores(2), X, ())
+    return CompositeObjective(surrogate, best, sign=1)
 
 
 @pytest.mark.parametrize("planned", [[], [0.2], [0.15, 0.25]])

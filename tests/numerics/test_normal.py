@@ -24,14 +24,16 @@ def test_log_h_rises_everywhere():
 
 
 def test_a_narrow_band():
-    assert np.exp(NormalMarginal(np.zeros(1), np.ones(1)).log_band(-0.1, 0.1)) == pytest.approx(
-        0.0797, abs=5e-5
-    )
+    assert np.exp(
+        NormalMarginal(np.zeros(1), np.ones(1)).log_probability_between(-0.1, 0.1)
+    ) == pytest.approx(0.0797, abs=5e-5)
 
 
 @pytest.mark.parametrize("mean", [-60.0, 61.0])
 def test_a_distant_band_keeps_its_logarithm(mean):
-    assert NormalMarginal(np.array([mean]), np.ones(1)).log_band(0, 1) == pytest.approx(norm.logcdf(-60))
+    assert NormalMarginal(np.array([mean]), np.ones(1)).log_probability_between(0, 1) == pytest.approx(
+        norm.logcdf(-60)
+    )
 
 
 @pytest.mark.parametrize(("low", "high"), [(-inf, inf), (-inf, 0.4), (-0.5, inf), (-0.5, 0.4), (-3, -2)])

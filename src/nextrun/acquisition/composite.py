@@ -15,7 +15,7 @@ from nextrun import tuning
 from nextrun.acquisition.context import AcquisitionContext
 from nextrun.acquisition.quantities import Measured, Quantity
 from nextrun.arrays import Bools, Floats, Score
-from nextrun.models import ComposedSurrogate, Marginal, SampledMarginal
+from nextrun.models import CompositeSurrogate, Marginal, SampledMarginal
 from nextrun.models.composed import JointSamples
 from nextrun.search.regions import permitted_region
 from nextrun.spec import CurveScore
@@ -25,24 +25,27 @@ EDGE_SAMPLE = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Composite(Quantity):
-    """Each sample is moved by how far the best run, made or planned, is from expectation in that sample."""
+class CompositeObjective(Quantity):
+    """A formula, sampled jointly with the planned runs.
 
-    surrogate: ComposedSurrogate
+    Each sample is moved by how far the best run, made or planned, is from expectation in that sample.
+    """
+
+    surrogate: CompositeSurrogate
     best: float  # the cost of the best run that is not sampled
     sampled: Floats = field(default_factory=lambda: np.empty((0, 0)))  # the features of planned runs
-    handicap: Score | None = None  # of features: by how many σ a point is taken to be worse than predicted
+    penalty: Score | None = None  # of features: by how many σ a point is taken to be worse than predicted
 
     def predict(self, points: Floats, x: Floats) -> Marginal:
         marginal = self._samples.marginal(x, self._shift).trimmed(self.sign)
-        worse = self.sign * self.handicap(x) * marginal.sd if self.handicap else 0.0
+        worse = self.sign * self.penalty(x) * marginal.sd if self.penalty else 0.0
         return replace(marginal, quantiles=marginal.quantiles + worse)
 
     def mean(self, points: Floats, x: Floats) -> Floats:
         return self.surrogate.mean(x)
 
     @property
-    def modelled(self) -> ComposedSurrogate:
+    def modelled(self) -> CompositeSurrogate:
         return self.surrogate
 
     def noise(self, marginal: Marginal) -> Floats | float:
@@ -79,23 +82,23 @@ def _squared_slopes(marginal: Marginal) -> Floats:
     return marginal.squared_slopes
 
 
-def _handicap(surrogates: Surrogates, fixed_features: Floats) -> Score:
+def _edge_penalty(surrogates: Surrogates, fixed_features: Floats) -> Score:
     """Of features: by how many σ a point is taken to be worse than predicted. It grows toward the ends.
 
     Far from the runs a part is predicted to be typical, so yield / cost looks best in the cheapest corner.
     But what is paid for is usually needed, and a process seldom works with every setting at an end.
 
     A curve's few components can all happen to be right, so its samples match more often than new runs do.
-    Its distance has a handicap everywhere. That of any other formula is 0 on average.
+    Its distance has a penalty everywhere. That of any other formula is 0 on average.
     """
     numeric = surrogates.layout.numeric
-    weights = 12 * tuning.EDGE_HANDICAP * numeric / max(numeric.sum(), 1)
+    weights = 12 * tuning.EDGE_PENALTY * numeric / max(numeric.sum(), 1)
     sample = permitted_region(surrogates, fixed_features).sample(EDGE_SAMPLE, np.random.default_rng(0))
     usual = (surrogates.space.features(sample) ** 2 @ weights).sum() / max(len(sample), 1)
     curves = any(
         isinstance(o, CurveScore) and o.curve in surrogates.curves for o in surrogates.spec.objectives
     )
-    return lambda x: x**2 @ weights - usual + curves * tuning.CURVE_HANDICAP
+    return lambda x: x**2 @ weights - usual + curves * tuning.CURVE_PENALTY
 
 
 def sampling_planned_runs(
@@ -105,10 +108,12 @@ def sampling_planned_runs(
     if len(context.objectives) != 1 or not len(context.front):
         return context
     goal, *limits = context.quantities
-    if not (isinstance(goal, Measured) and isinstance(goal.surrogate, ComposedSurrogate) and goal.sign):
+    if not (isinstance(goal, Measured) and isinstance(goal.surrogate, CompositeSurrogate) and goal.sign):
         return context
     # Each part's σ adds to a distance, so with all of it the runs would creep along beside the known ones.
     bolder = replace(goal.surrogate, scores=tuning.FORMULA_SD * goal.surrogate.scores)
-    best, handicap = float(context.front[0, 0]), _handicap(surrogates, fixed_features)
-    composite = Composite(bolder, best, handicap=handicap, sign=goal.sign, low=goal.low, high=goal.high)
+    best, penalty = float(context.front[0, 0]), _edge_penalty(surrogates, fixed_features)
+    composite = CompositeObjective(
+        bolder, best, penalty=penalty, sign=goal.sign, low=goal.low, high=goal.high
+    )
     return replace(context, quantities=(composite, *limits))

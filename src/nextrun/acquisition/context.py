@@ -25,10 +25,12 @@ class Forecast:
 
 @dataclass(frozen=True, eq=False)
 class AcquisitionContext:
+    """What an acquisition function needs: the posteriors, their limits, and the feasible Pareto front."""
+
     quantities: tuple[Quantity, ...]  # the objectives first
     features: Callable[[Floats], Floats]
     log_success: Score | None
-    front: Floats  # expected costs of the best feasible runs, made or planned
+    front: Floats  # runs × objectives: the expected costs of the best feasible runs, made or planned
     typical: Floats  # the costs of a poor run
     relative: bool = False  # whether planned runs count as exactly known, as the incumbents do
 
@@ -59,11 +61,14 @@ class AcquisitionContext:
         return np.asarray(gaps.max(axis=0).min(axis=0))
 
     def log_within_limits(self, forecast: Forecast, objectives: bool = True) -> Floats:
-        """With `objectives` off, it leaves out the limits that the expected improvement has counted."""
+        """The log probability of feasibility at each point, with the limits taken as independent.
+
+        With `objectives` off, it leaves out the limits that the expected improvement has counted.
+        """
         total = np.zeros(forecast.mean.shape[1])
         for quantity, marginal in zip(self.quantities, forecast.marginals, strict=True):
             if quantity.limited and (objectives or not quantity.objective):
-                total += marginal.log_band(quantity.low, quantity.high)
+                total += marginal.log_probability_between(quantity.low, quantity.high)
         return total
 
     def log_feasible(self, forecast: Forecast, objectives: bool = True) -> Floats:
@@ -76,6 +81,7 @@ class AcquisitionContext:
         return replace(self, quantities=tuple(sure), relative=len(self.objectives) > 1)
 
     def reaching(self, costs: Floats) -> "AcquisitionContext":
+        """With these costs, as runs × objectives, added to the front."""
         if not self.objectives:
             return self
         front = np.concatenate([self.front, costs])

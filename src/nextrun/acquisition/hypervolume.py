@@ -17,7 +17,10 @@ CHUNK_ENTRIES = 60_000
 def hypervolume_improvement(
     context: AcquisitionContext, bonus: Bonus | None = None, reference: Floats | None = None
 ) -> Score | None:
-    """None where the front needs too many boxes."""
+    """Log EHVI, in closed form for independent objectives (Yang et al., 2019), weighted by feasibility.
+
+    `reference` has a cost for each objective. None where the front decomposes into too many boxes.
+    """
     reference = reference_point(context) if reference is None else reference
     if (boxes := undominated_boxes(context.front, reference)) is None:
         return None

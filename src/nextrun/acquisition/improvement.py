@@ -17,9 +17,10 @@ BLOCK = 100  # the first one nearly always shows that a campaign has not converg
 def expected_improvement(
     context: AcquisitionContext, bonus: Bonus | None = None, correction: Correction | None = None
 ) -> Score:
-    """Under noise, plain EI keeps making runs beside the best one, which show no slope.
+    """Log EI for one objective, weighted by feasibility.
 
-    So a run counts for less the less it would add to what is known: the augmented EI of Huang et al. (2006).
+    Under noise, plain EI keeps making runs beside the best one, which show no slope. So a run counts for less
+    the less it would add to what is known: the augmented EI of Huang et al. (2006).
     """
     return feasible_gain(context, partial(_log_improvement, context), bonus, correction)
 

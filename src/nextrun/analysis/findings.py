@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nextrun.models import Block, LocalDrift
-from nextrun.surrogates import Finding, OddReading, Shift, Surrogates
+from nextrun.surrogates import Finding, OddReading, Surrogates, TimeEffectFinding
 from nextrun.wording import MEASURED_DIGITS, amount, change_text, listed, number
 
 FINDING_COLUMNS = ["outcome", "runs", "kind", "state"]
@@ -40,7 +40,7 @@ def finding_sentences(surrogates: Surrogates, found: Sequence[Finding]) -> list[
     groups = (list(group) for _, group in groupby(odd, lambda f: (f.outcome.name, f.established)))
     sentences = [text for group in groups for text in _outlier_texts(surrogates, group)]
     sentences += [_curve_text(surrogates, each) for each in by_run.values() if len(each) > 1]
-    return sentences + [shift_text(surrogates, f) for f in found if isinstance(f, Shift)]
+    return sentences + [shift_text(surrogates, f) for f in found if isinstance(f, TimeEffectFinding)]
 
 
 def grounds(odd: OddReading) -> str:
@@ -84,7 +84,7 @@ def _curve_text(surrogates: Surrogates, points: list[OddReading]) -> str:
     return f"{text} The same goes for {others}."
 
 
-def shift_text(surrogates: Surrogates, shift: Shift) -> str:
+def shift_text(surrogates: Surrogates, shift: TimeEffectFinding) -> str:
     outcome, offsets, first = shift.outcome, shift.offsets, surrogates.runs.number[shift.rows[0]]
     name, blocks = (
         outcome.name,

@@ -13,7 +13,7 @@ from nextrun.arrays import Floats
 from nextrun.models import LocalDrift
 from nextrun.space.space import Fixed
 from nextrun.spec import Outcome
-from nextrun.surrogates import Shift, Surrogates
+from nextrun.surrogates import Surrogates, TimeEffectFinding
 from nextrun.wording import change_text, listed, percent
 
 USABLE = ("good", "rough")
@@ -53,9 +53,13 @@ def _open_question(ranking: Ranking) -> str:
     """An odd safety reading is none: it counts whatever the answer, and cannot be tested by a repeat."""
     for finding in ranking.findings:
         name = finding.outcome.name
-        if isinstance(finding, Shift) and isinstance(finding.effect, LocalDrift) and finding.established:
+        if (
+            isinstance(finding, TimeEffectFinding)
+            and isinstance(finding.effect, LocalDrift)
+            and finding.established
+        ):
             return f"the best settings may be moving, as {name} changes with time"
-        if isinstance(finding, Shift) and not finding.established:
+        if isinstance(finding, TimeEffectFinding) and not finding.established:
             return f"first settle whether {name} has changed with time"
         if not (finding.established or ranking.spec.bears_on_safety(name)):
             return f"first correct {name} in run {ranking.runs.number[finding.rows[0]]}, or repeat that run"

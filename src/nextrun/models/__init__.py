@@ -8,7 +8,7 @@ x is a matrix of features with a row for each run, centred so that a range spans
 
 from nextrun.models.candidate_model import FitRequest
 from nextrun.models.classifier import LogProbability, forest_classifier, gp_classifier, probit_posterior
-from nextrun.models.composed import ComposedSurrogate, normal_scores
+from nextrun.models.composed import CompositeSurrogate, normal_scores
 from nextrun.models.drift_forecast import DriftForecast
 from nextrun.models.expectation_propagation import expectation_propagation, truncated_moments
 from nextrun.models.fitting import Fit, fit, marginal_likelihood
@@ -29,7 +29,7 @@ from nextrun.models.surrogate import Surrogate
 __all__ = [
     "Block",
     "ColumnsKernel",
-    "ComposedSurrogate",
+    "CompositeSurrogate",
     "ConstantKernel",
     "Drift",
     "DriftForecast",

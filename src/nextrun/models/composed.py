@@ -43,7 +43,7 @@ def normal_scores(width: int) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class ComposedSurrogate(Surrogate):
+class CompositeSurrogate(Surrogate):
     """Its mean is the function of its parts' means, which is what a run is expected to leave."""
 
     parts: tuple[Surrogate, ...]
@@ -89,7 +89,7 @@ class ComposedSurrogate(Surrogate):
         terms = zip(self.parts, self.slopes(a), self.slopes(b), strict=True)
         return np.asarray(sum(p[:, None] * part.covariance(a, b) * q for part, p, q in terms))
 
-    def fantasize(self, x: Floats, exactly: bool = False) -> "ComposedSurrogate":
+    def fantasize(self, x: Floats, exactly: bool = False) -> "CompositeSurrogate":
         return replace(self, parts=tuple(part.fantasize(x, exactly) for part in self.parts))
 
     def leave_one_out(self) -> tuple[Floats, Floats]:
@@ -113,7 +113,7 @@ class ComposedSurrogate(Surrogate):
 class JointSamples:
     """A few samples of a formula at some fixed points, and samples anywhere else that are joint with them."""
 
-    def __init__(self, surrogate: ComposedSurrogate, x: Floats) -> None:
+    def __init__(self, surrogate: CompositeSurrogate, x: Floats) -> None:
         self._surrogate, self._x = surrogate, x
         own = surrogate.scores[:, :FEW_SAMPLES]
         orders = [np.random.default_rng(k).permutation(FEW_SAMPLES) for k in range(len(x))]

@@ -1,6 +1,7 @@
-"""Expectation propagation (EP), for readings that are only known to lie within an interval.
+"""Expectation propagation (EP; Minka, 2001) for censored, ordinal and binary observations.
 
-Each is replaced by the normal reading that has the same effect. That serves passes, grades and bounds.
+A bound (as in a Tobit model), a grade or a pass is only known to lie within an interval. Each is replaced by
+the Gaussian site that has the same effect.
 """
 
 import numpy as np

@@ -46,7 +46,7 @@ class Marginal(ABC):
     def quadrature(self) -> tuple[Floats, Floats]:
         """Values, as nodes × points, and the weights that turn them into an expectation."""
 
-    def log_band(self, low: float, high: float) -> Floats:
+    def log_probability_between(self, low: float, high: float) -> Floats:
         """ln P(low ≤ y ≤ high)."""
         if low == -math.inf:  # with no high either, this gives 0
             return np.asarray(log_ndtr(self.score(high)))

@@ -15,7 +15,7 @@ class Observations:
 
     x: Floats
     y: Floats
-    low: Floats  # the ends of a reading that is only an interval, such as a bound or a grade; else y
+    low: Floats  # the ends of a censored reading or a grade; y for an exact one
     high: Floats
     known_sd: Floats  # the part of a reading's noise that is known
     learnt_share: Floats  # of the learnt noise variance: 1 for a plain reading, 0 where its noise is known

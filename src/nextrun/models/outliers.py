@@ -37,14 +37,16 @@ def with_other_outliers(
 ) -> CandidateModel | None:
     """A rival with other readings left out, or None. Readings that stand apart can hide each other."""
     request = current.request
-    if rival := judged(current, stand_apart(request.observations.y, ~current.outliers) & ~cleared):
+    if rival := refit_without_outliers(
+        current, stand_apart(request.observations.y, ~current.outliers) & ~cleared
+    ):
         return rival
     surprising = np.zeros_like(cleared)
     surprising[np.flatnonzero(request.fitted & ~current.outliers)[_surprising(current, residuals)]] = True
-    return judged(current, surprising & ~cleared)
+    return refit_without_outliers(current, surprising & ~cleared)
 
 
-def judged(current: CandidateModel, new: Bools) -> CandidateModel | None:
+def refit_without_outliers(current: CandidateModel, new: Bools) -> CandidateModel | None:
     """The fit without those of its outliers and `new` that are contradicted. None if nothing changes."""
     request = current.request
     suspects = current.outliers | (new & request.observations.exact)

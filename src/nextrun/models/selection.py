@@ -16,8 +16,8 @@ from nextrun.models.candidate_model import CandidateModel, FitRequest, fit_candi
 from nextrun.models.kernels import Kernel
 from nextrun.models.outliers import (
     contradicted,
-    judged,
     log_chance_of_outliers,
+    refit_without_outliers,
     stand_apart,
     wild,
     with_other_outliers,
@@ -37,7 +37,7 @@ def select_model(request: FitRequest) -> tuple[CandidateModel, dict[Effect, floa
     request = first.request
     if len(request.observations) < tuning.FEWEST_FOR_SELECTION or not np.ptp(request.observations.y):
         return first, {}
-    start = judged(first, wild(first)) if request.detect_outliers else None
+    start = refit_without_outliers(first, wild(first)) if request.detect_outliers else None
     best, odds = _improved(start or first, cleared=first.outliers)
     # A shift can make a reading look like an outlier. Once the shift is known, that reading is cleared.
     if best.effects and best.outliers.any() and (cleared := best.outliers & ~contradicted(best)).any():

@@ -27,7 +27,10 @@ class Surrogate(Protocol):
     def covariance(self, a: Floats, b: Floats) -> Floats: ...
 
     def fantasize(self, x: Floats, exactly: bool = False) -> "Surrogate":
-        """After reading at x just what is expected there: the mean stays and the variance falls."""
+        """The Kriging believer (Ginsbourger et al., 2010): the model after reading its own mean at each x.
+
+        The mean stays and the variance falls. `exactly` takes those readings to have no noise.
+        """
 
     def leave_one_out(self) -> tuple[Floats, Floats]:
         """For each observation, the mean and standard deviation of its reading, given all the others."""

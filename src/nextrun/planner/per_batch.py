@@ -1,4 +1,4 @@
-"""The `per_batch` settings: those under which the whole batch is worth most."""
+"""Split-plot batches: the hard-to-change (`per_batch`) settings under which a whole batch is worth most."""
 
 from dataclasses import dataclass, replace
 

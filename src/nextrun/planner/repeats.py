@@ -11,7 +11,7 @@ from nextrun.records import cost_of
 from nextrun.search.regions import other_than, within_reach
 from nextrun.space.region import Region
 from nextrun.spec import Outcome
-from nextrun.surrogates import Shift, Surrogates, outliers_of, shifts_of
+from nextrun.surrogates import Surrogates, TimeEffectFinding, outliers_of, shifts_of
 
 MOST_TRIED = 50  # runs, for one that the region allows
 
@@ -112,7 +112,7 @@ def _recent_repeats(surrogates: Surrogates) -> tuple[int, bool]:
     return len(recent), bool((runs.pending | runs.just_cancelled)[recent].any())
 
 
-def _most_changed(surrogates: Surrogates, shift: Shift) -> Ints:
+def _most_changed(surrogates: Surrogates, shift: TimeEffectFinding) -> Ints:
     """The runs that it would have changed most, and of those the best."""
     usable = surrogates.runs.done[shift.measured] & np.isin(
         shift.measured, surrogates.kept(shift.outcome.name)

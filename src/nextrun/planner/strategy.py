@@ -21,12 +21,12 @@ from nextrun.acquisition import (
     spread,
     swept_weights,
 )
-from nextrun.acquisition.composite import Composite, sampling_planned_runs
+from nextrun.acquisition.composite import CompositeObjective, sampling_planned_runs
 from nextrun.acquisition.compromise import Compromise, expected_compromise
 from nextrun.acquisition.from_surrogates import context_of
 from nextrun.acquisition.improvement import converged
 from nextrun.arrays import Floats, Score
-from nextrun.handover.widening import Widening, widening
+from nextrun.handover.window_acquisition import Widening, widening
 from nextrun.planner.learned_correction import meta_features_of
 from nextrun.planner.learning import Learning, learning
 from nextrun.planner.warm_start import WarmStart, starting_runs, warm_start_of
@@ -155,7 +155,9 @@ class ModelBased:
         def bonus(forecast: Forecast) -> Floats:
             behind = np.minimum(context.lead(forecast), 0) if focus else 0
             total = log_size + log_novelty(forecast.x, tried) + focus * behind
-            if isinstance(goal := context.objectives[0], Composite):  # a surprise can only be in its parts
+            if isinstance(
+                goal := context.objectives[0], CompositeObjective
+            ):  # a surprise can only be in its parts
                 total += goal.log_reachable(context.lead(forecast), forecast.marginals[0])
             return total
 

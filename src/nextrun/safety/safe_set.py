@@ -19,7 +19,10 @@ STOP = "Go further back by your own procedures, and record the readings."
 
 
 class SafeSet:
-    """A test of points. Only finished runs with a reading of every safety limit certify anything."""
+    """The safe set, as in SafeOpt (Sui et al., 2015): for each of n points, whether a run may be made there.
+
+    Only finished runs with a reading of every safety limit certify anything.
+    """
 
     def __init__(self, surrogates: Surrogates, size: int = 1) -> None:
         """`size` is that of the batch, which on a running plant takes time."""

@@ -1,6 +1,13 @@
 """From the runs to the campaign's posterior. Every prediction comes from here."""
 
-from nextrun.surrogates.findings import Finding, OddReading, Shift, findings, outliers_of, shifts_of
+from nextrun.surrogates.findings import (
+    Finding,
+    OddReading,
+    TimeEffectFinding,
+    findings,
+    outliers_of,
+    shifts_of,
+)
 from nextrun.surrogates.predictive import Z90, Predictive, latent_band, with_words
 from nextrun.surrogates.surrogates import Surrogates
 
@@ -9,8 +16,8 @@ __all__ = [
     "Finding",
     "OddReading",
     "Predictive",
-    "Shift",
     "Surrogates",
+    "TimeEffectFinding",
     "findings",
     "latent_band",
     "outliers_of",

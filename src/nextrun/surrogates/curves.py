@@ -8,7 +8,7 @@ import numpy as np
 
 from nextrun.arrays import Floats, Ints
 from nextrun.models import (
-    ComposedSurrogate,
+    CompositeSurrogate,
     FitRequest,
     Layout,
     Observations,
@@ -101,7 +101,7 @@ class CurvePosterior:
         complete &= np.isfinite(self._records.readings(outcome.name).ends[self.rows, 1])
         own = np.isin(self.rows, self._records.measured(outcome.name))
         checked = np.flatnonzero(complete & own)
-        surrogate = ComposedSurrogate(
+        surrogate = CompositeSurrogate(
             parts,
             lambda _, samples: scale.to_latent(function(samples)),
             normal_scores(len(parts)),

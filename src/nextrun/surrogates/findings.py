@@ -34,7 +34,7 @@ class OddReading:
 
 
 @dataclass(frozen=True, eq=False)
-class Shift:
+class TimeEffectFinding:
     """An error that readings share."""
 
     outcome: Outcome
@@ -58,7 +58,7 @@ class Shift:
         )
 
 
-Finding = OddReading | Shift
+Finding = OddReading | TimeEffectFinding
 
 
 def findings(surrogates: Surrogates, outcomes: Iterable[Outcome]) -> list[Finding]:
@@ -103,12 +103,12 @@ def _singles(reading: Readings) -> tuple[float, ...]:
     return tuple(low[low == high].tolist()) if reading.count[0] > 1 else ()
 
 
-def shifts_of(surrogates: Surrogates, outcome: Outcome) -> list[Shift]:
+def shifts_of(surrogates: Surrogates, outcome: Outcome) -> list[TimeEffectFinding]:
     if (model := surrogates.model(outcome.name)) is None or not model.time_effects:
         return []
     rows = surrogates.measured(outcome.name)
     order = np.lexsort((surrogates.timeline.turn[rows], -surrogates.timeline.age[rows]))
     return [
-        Shift(outcome, each.established, each.effect, rows[order], each.offsets[order])
+        TimeEffectFinding(outcome, each.established, each.effect, rows[order], each.offsets[order])
         for each in model.time_effects
     ]

@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from nextrun.arrays import Floats, Ints
-from nextrun.models import ComposedSurrogate, DriftForecast, OutcomeModel, Scale, normal_scores, plain_scale
+from nextrun.models import CompositeSurrogate, DriftForecast, OutcomeModel, Scale, normal_scores, plain_scale
 from nextrun.models.composed import UNDEFINED
 from nextrun.models.curve_surrogates import IndependentParts
 from nextrun.records import Records, formula_table, grade_of, marks, sign_of
@@ -69,7 +69,7 @@ def formula_model(records: Records, outcome: Outcome, models: Mapping[str, Outco
     y = values(records.x[rows], latents)
     kept = np.all([model.kept[place] & has for model, place, has in terms], axis=0)
     independent = IndependentParts([model.surrogate for model in ordered])
-    surrogate = ComposedSurrogate(
+    surrogate = CompositeSurrogate(
         tuple(independent.parts),
         lambda x, samples: scale.to_latent(values(x, independent.latents(samples))),
         normal_scores(len(independent.parts)),
@@ -90,7 +90,7 @@ def formula_model(records: Records, outcome: Outcome, models: Mapping[str, Outco
 
 
 def _drift(
-    surrogate: ComposedSurrogate, models: list[OutcomeModel], x: Floats, places: list[Ints], ahead: int
+    surrogate: CompositeSurrogate, models: list[OutcomeModel], x: Floats, places: list[Ints], ahead: int
 ) -> DriftForecast:
     """Each part's drift counts by the formula's slope, and by its chance beside the likeliest part's."""
     forecasts = [model.forecast(ahead) for model in models]

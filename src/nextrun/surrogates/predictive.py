@@ -55,7 +55,7 @@ class Predictive:
         return np.where(_defined(marginal), ends.clip(*self.outcome.extent), np.nan)
 
     def log_within_limits(self, noisy: bool) -> Floats:
-        return self.marginal(noisy).log_band(*latent_band(self.outcome, self.scale))
+        return self.marginal(noisy).log_probability_between(*latent_band(self.outcome, self.scale))
 
     def _moments(self, noisy: bool) -> tuple[Floats, Floats]:
         marginal = self.marginal(noisy)

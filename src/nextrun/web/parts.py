@@ -24,7 +24,7 @@ from nextrun.report.confirmation_tables import comparison_table, settings_table
 from nextrun.report.effect_tables import MEANING, effect_tables
 from nextrun.safety import safety_warnings
 from nextrun.spec import Parameter
-from nextrun.surrogates import OddReading, Shift, with_words
+from nextrun.surrogates import OddReading, TimeEffectFinding, with_words
 from nextrun.web.inputs import FixedQuery
 from nextrun.web.paging import page_of
 from nextrun.web.rendering import render
@@ -154,7 +154,7 @@ def checks(request: Request, figures: FiguresAtFixed) -> Response:
         alarms=safety_warnings(surrogates),
         outliers=[(each, grounds(each)) for each in found if isinstance(each, OddReading)],
         typos=typo_sentences(surrogates),
-        shifts=[shift_text(surrogates, each) for each in found if isinstance(each, Shift)],
+        shifts=[shift_text(surrogates, each) for each in found if isinstance(each, TimeEffectFinding)],
         failures=failure_sentences(ranking),
         trust=trust_sentences(ranking.checks),
         diagnostics=[(label_of(each), each) for each in ranking.head_starts.diagnostics],

@@ -49,17 +49,17 @@ class SourceReadings:
 
 
 @dataclass(frozen=True, eq=False)
-class SourcesKernel(Kernel):
+class MultiTaskKernel(Kernel):
     """Intrinsic coregionalization: a kernel of the settings times a covariance between sources."""
 
     settings: SettingsKernel
     task_correlation: Floats  # each source's correlation with what they share
     amplitude: Floats
 
-    def at(self, values: Values) -> "SourcesKernel":
+    def at(self, values: Values) -> "MultiTaskKernel":
         if len(self.task_correlation) == 1:
             return replace(self, settings=self.settings.at(values))
-        return SourcesKernel(
+        return MultiTaskKernel(
             self.settings.at(values), np.tanh(values["task_correlation"]), np.exp(values["amplitude"])
         )
 
@@ -131,12 +131,12 @@ class SourceModel(HeadStart):
 
         found = fit(
             every[every.representative(tuning.FITTED_RUNS, 0.2)],
-            SourcesKernel(SettingsKernel(layout, np.ones(len(layout.levels))), *np.ones((2, count))),
+            MultiTaskKernel(SettingsKernel(layout, np.ones(len(layout.levels))), *np.ones((2, count))),
             ZeroMean(),
             SourcesNoise(warp=Warp(float(y.min()), float(np.ptp(y))) if readings.warped else None),
             _hyperprior(layout, count, readings.warped),
         )
-        assert isinstance(found.kernel, SourcesKernel)
+        assert isinstance(found.kernel, MultiTaskKernel)
         assert isinstance(found.likelihood, SourcesNoise)
         kernel, noise = found.kernel, found.likelihood
         latent = Scale(0.0, 1.0, noise.warp).observed(every)
