@@ -3,6 +3,7 @@
 screen     6 to 14 factors, a few of them real, and 2.5 runs for each in three batches: the real factors and
            interactions that are named, the false names, and how often the 90% intervals hold
 best       the same, in campaigns that are planned for the best setting, with 3 runs for each factor
+surface    the same, with 5 runs for each factor
 noise      the share of campaigns on pure noise that name anything, under each aim
 map        the error of the whole map on the training problems, beside that of a central composite design
 efficiency D-efficiency for main effects, over that of a definitive screening design of 25 runs
@@ -83,11 +84,11 @@ def _noisy(truth: Measure, seed: int, sd: float = 1) -> Measure:
     return lambda unit: truth(unit) + sd * rng.normal(size=len(unit))
 
 
-def screen(seeds: range, aim: str = "learn") -> dict[str, float]:
+def screen(seeds: range, aim: str = "learn", runs_each: float = 2.5) -> dict[str, float]:
     counts, tables = [], []
     for seed in seeds:
         process = Sparse.drawn(seed)
-        runs = round(process.size * (2.5 if aim == "learn" else 3))
+        runs = round(process.size * runs_each)
         table = played(process.size, _noisy(process, seed), runs, seed, aim).effects()
         terms = [tuple(int(name[1:]) for name in term.split(":")) for term in table.term]
         tables.append(table.assign(true=list(map(process.effect, terms)), order=list(map(len, terms))))
@@ -99,8 +100,9 @@ def screen(seeds: range, aim: str = "learn") -> dict[str, float]:
                 for ours, real in ((factors, {*process.mains}), (pairs, {*process.pairs}))
             ]
         )
-    (factors, pairs), table = np.mean(counts, axis=0), pd.concat(tables)
+    (factors, pairs), table = np.mean(counts, axis=0), pd.concat(tables, ignore_index=True)
     holds, real = table.true.between(table.low, table.high), table.true.abs() > 1e-9
+    ruled_out = table.note.str.extract(r"under (.+)")[0].astype(float)
     return {
         "factors": factors[0] / factors[1],
         "interactions": pairs[0] / pairs[1],
@@ -110,12 +112,16 @@ def screen(seeds: range, aim: str = "learn") -> dict[str, float]:
         "of main effects": holds[table.order == 1].mean(),
         "of real terms": holds[real].mean(),
         "idle ruled out": (table.matters[~real] == "no").mean(),
-        "large ruled out": (table.matters[table.true.abs() > 1.5] == "no").mean(),
+        "wrongly ruled out": (table.true.abs() > ruled_out)[ruled_out.notna() & real].sum() / real.sum(),
     }
 
 
 def best(seeds: range) -> dict[str, float]:
-    return screen(seeds, "best")
+    return screen(seeds, "best", 3)
+
+
+def surface(seeds: range) -> dict[str, float]:
+    return screen(seeds, "learn", 5)
 
 
 def noise(seeds: range) -> dict[str, float]:
@@ -128,7 +134,7 @@ def noise(seeds: range) -> dict[str, float]:
 
 
 def mapped(seeds: range) -> dict[str, float]:
-    from benchmarks.training.families import FAMILIES
+    from benchmarks.training.generator import FAMILIES
 
     processes = (make(np.random.default_rng(i)) for i, make in enumerate(itertools.cycle(FAMILIES.values())))
     plain = (
@@ -179,7 +185,14 @@ def efficiency(seeds: range) -> dict[str, float]:
     return {f"{name}, {f.__name__}": f(each) for name, each in found.items() for f in (np.mean, np.min)}
 
 
-JOBS = {"screen": screen, "best": best, "noise": noise, "map": mapped, "efficiency": efficiency}
+JOBS = {
+    "screen": screen,
+    "best": best,
+    "surface": surface,
+    "noise": noise,
+    "map": mapped,
+    "efficiency": efficiency,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)

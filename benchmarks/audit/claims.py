@@ -16,7 +16,7 @@ SMALL_GAIN = 0.1  # of the span of a goal's true values: with more than this lef
 
 
 def claims(play: Play) -> list[tuple[str, bool]]:
-    kinds = (intervals, chances, findings, stopping, windows, confirmations)
+    kinds = (intervals, chances, effects, findings, stopping, windows, confirmations)
     told = [claim for answers in play.answers for kind in kinds for claim in kind(play.case, answers)]
     return [*told, *safe_runs(play)]
 
@@ -61,6 +61,21 @@ def chances(case: Case, answers: Answers) -> Claims:
             )
             i = sum(chance >= edge for edge in CHANCES[1:-1])
             yield f"a run with p_feasible {CHANCES[i]:.1f} to {CHANCES[i + 1]:.1f} is feasible", feasible
+
+
+def effects(case: Case, answers: Answers) -> Claims:
+    """Of ranges that can go from end to end whatever the other settings are."""
+    held = case.rules or case.conditions or case.mixture or case.having("final") or "candidates" in case.spec
+    for row in () if held else answers.effects:
+        name, outcome = row["term"], row["outcome"]
+        if "range" in case.parameters.get(name, {}) and outcome in case.responses:
+            low, high = (
+                fmean(case.truth(outcome, setting | {name: end}, answers.today) for setting in case.sample)
+                for end in case.parameters[name]["range"]
+            )
+            yield "a main effect is in its 90% interval", row["low"] <= high - low <= row["high"]
+            if row["matters"] == "yes":
+                yield "a main effect that matters has the right sign", row["effect"] * (high - low) > 0
 
 
 def findings(case: Case, answers: Answers) -> Claims:

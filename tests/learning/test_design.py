@@ -31,7 +31,7 @@ def test_gains_are_those_of_conditioning():
     information = np.log1p(before.predict(new)[1][0] ** 2 / model.noise)
     for points, wanted in ((references, fall.mean()), (references[:0], information)):
         readings = PlannedReadings.none(model, points, 0).adding(planned, np.zeros(3, int)).without(0)
-        assert readings.gain(new, 0)[0] == pytest.approx(wanted, rel=1e-4)
+        assert readings.gain(new, 0, "I" if len(points) else "D")[0] == pytest.approx(wanted, rel=1e-4)
 
 
 def test_a_whole_design_is_efficient_and_has_repeats():
@@ -80,3 +80,9 @@ def test_a_design_keeps_to_rules_and_balances_levels():
 def test_another_way_to_choose_runs_is_refused(method):
     with pytest.raises(NextrunError, match='aim = "learn"'):
         started(2, method=method)
+
+
+@pytest.mark.parametrize(("factors", "size"), [(8, 23), (4, 8)])
+def test_a_design_that_goes_on_to_map_still_screens(factors, size):
+    z = np.column_stack([np.ones(size), started(factors).suggest(size).filter(like="x")])
+    assert np.linalg.det(z.T @ z / size) ** (1 / (factors + 1)) > 0.8

@@ -86,7 +86,7 @@ def test_a_fixed_parameter_has_no_row_and_moves_the_others(reactor):
 def test_status_and_the_report_say_what_matters(reactor, tmp_path):
     status = reactor.status()
     assert status.headline == "y depends on B, D and E."
-    assert dict(status.facts)["No effect on y"].startswith("A and C: any effect is under")
+    assert dict(status.facts)["Too small to matter for y"].startswith("A and C: under")
     assert "Another 8 runs should cut" in status.gain.sentence
     page = reactor.report(tmp_path / "report.html").read_text(encoding="utf-8")
     assert "What matters" in page and "Main effects: y" in page and "Interaction: y" in page
@@ -149,3 +149,85 @@ def test_noise_names_nothing_and_no_runs_give_no_rows():
     assert not named(campaign_of(runs.assign(y=noise(24)), "best").effects())
     table = campaign_of(runs.assign(y=noise(24)).head(1)).effects()
     assert table.empty and "no effects yet" in table.attrs["notes"][0]
+
+
+def test_noise_in_a_screen_names_nothing():
+    runs = pd.DataFrame(np.random.default_rng(0).choice([-1, 1], (20, 8)), columns=list("abcdefgh"))
+    readings = np.random.default_rng(1).normal(size=(5, 20))
+    assert [named(campaign_of(runs.assign(y=y)).effects()) for y in readings] == [set()] * 5
+
+
+def test_a_stated_noise_lets_four_runs_show_their_effects():
+    runs = factorial("ab")
+    campaign = campaign_of(runs.assign(y=5 * runs.a + 4 * runs.b + noise(4)), outcomes={"y": {"noise": 0.3}})
+    assert named(campaign.effects()) == {"a", "b"}
+
+
+def test_the_prior_rules_out_no_curvature_that_one_run_tests():
+    runs = factorial("abcd").astype(float)
+    runs.loc[0, "d"] = 0
+    table = campaign_of(runs.assign(y=9 * runs.a + noise(16, 1))).effects().set_index("term")
+    assert table.matters["d:d"] == "unclear"
+    assert table.high["d:d"] - table.low["d:d"] > 2 * (table.high["b"] - table.low["b"])
+    assert table.note["c:c"] == "not tested by the runs" and table.high["c:c"] > 18
+
+
+def test_a_new_aim_changes_no_verdict():
+    runs = pd.DataFrame(np.random.default_rng(0).choice([-1, 0, 1], (24, 6)), columns=list("abcdef"))
+    runs["y"] = 4 * runs.a - 3 * runs.b**2 + 2 * runs.a * runs.c + noise(24)
+    learnt, best = (
+        campaign_of(runs, aim).effects().set_index("term").sort_index() for aim in ("learn", "best")
+    )
+    assert best.matters.equals(learnt.matters)
+    assert (best.high - learnt.high).abs().median() == 0
+
+
+def test_a_parameter_that_acts_only_with_two_others_matters():
+    runs = pd.concat([factorial("abcd")] * 2, ignore_index=True)
+    status = campaign_of(runs.assign(y=5 * runs.a + 4 * runs.a * runs.b * runs.c + noise(32))).status()
+    assert "b (with other parameters)" in dict(status.facts)["Matters for y"]
+    assert dict(status.facts)["Too small to matter for y"].startswith("d: ")
+
+
+def test_a_category_is_crossed_with_a_parameter_that_only_some_levels_have():
+    parameters = {"k": {"values": ["none", "p", "q"]}, "a": {"range": [-1, 1], "only_if": "k != 'none'"}}
+    rows = [*itertools.product("pq", np.linspace(-1, 1, 5)), ("none", None), ("none", None)]
+    runs = pd.DataFrame(rows, columns=["k", "a"])
+    runs["y"] = 5 * runs.a.fillna(0) * np.where(runs.k == "q", 1, -1) + noise(12)
+    row = campaign_of(runs, parameters=parameters).effects().set_index("term").loc["k:a"]
+    assert (row.level, row.matters) == ("q", "yes") and row.effect == pytest.approx(10, abs=1)
+
+
+def test_a_term_that_changes_with_a_block_is_its_alias():
+    runs = factorial("abcd").assign(lot=lambda runs: runs.d.map({-1: "old", 1: "new"}))
+    parameters = {name: {"range": [-1, 1]} for name in "abcd"}
+    runs["y"] = 5 * runs.a + 6 * (runs.lot == "new") + noise(16)
+    table = campaign_of(runs, parameters=parameters, sheet={"blocks": ["lot"]}).effects()
+    assert named(table) == {"a"} and table.set_index("term").note["d"] == "cannot be told from lot"
+
+
+def test_readings_below_a_bound_show_no_curvature():
+    runs = pd.DataFrame(itertools.product([-1, -0.5, 0, 0.5, 1], [-1, 0, 1], [-1, 1]), columns=list("abc"))
+    line = 4 * runs.a + 2 * runs.b + noise(30, 0.1)
+    assert named(campaign_of(runs.assign(y=line.astype(object).where(line > 0.5, "<0.5"))).effects()) == {
+        "a",
+        "b",
+    }
+
+
+def test_a_suspected_drift_is_no_effect():
+    runs = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (26, 5)), columns=list("abcde"))
+    runs["y"] = 5 * runs.a + 3 * runs.b + 0.3 * np.arange(26) + noise(26, 0.5)
+    table = campaign_of(runs).effects()
+    assert named(table) == {"a", "b"} and "may have changed with time" in table.attrs["notes"][0]
+
+
+def test_status_leads_with_aliases_and_doubts_no_parameter_that_matters():
+    runs = pd.concat([factorial("ab")] * 3, ignore_index=True).assign(c=lambda runs: runs.a * runs.b)
+    status = campaign_of(runs.assign(y=9 * runs.a + noise(12))).status()
+    assert status.headline == "y depends on a or b:c. The runs cannot tell which."
+    runs = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (12, 2)), columns=list("ab"))
+    parameters, outcomes = {name: {"range": [-1, 1]} for name in "ab"}, {"y": {}, "w": {}}
+    runs = runs.assign(y=3 * runs.a + noise(12, 1), w=3 * runs.b - noise(12, 1)[::-1])
+    status = campaign_of(runs, outcomes=outcomes, parameters=parameters).status()
+    assert "b" in dict(status.facts)["Unclear for y"].split("; ") and "left out" not in status.gain.sentence

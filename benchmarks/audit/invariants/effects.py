@@ -1,5 +1,7 @@
 """The table of effects agrees with itself, and with `status`."""
 
+import re
+
 from benchmarks.audit.invariants.table import Breaks, of_answers
 from benchmarks.audit.player import Answers
 from benchmarks.audit.truth import Case
@@ -20,6 +22,7 @@ def effects_say_what_their_intervals_show(case: Case, answers: Answers) -> Break
 @of_answers
 def status_names_the_effects_that_matter(case: Case, answers: Answers) -> Breaks:
     if case.spec.get("aim") == "learn" and answers.effects:
-        said = "Matters for output" in dict(answers.status.rows())
-        if said != any(row["outcome"] == "output" and row["matters"] == "yes" for row in answers.effects):
+        said = dict(answers.status.rows()).get("Matters for output", "")
+        has_term = bool(re.search(r"\([-+]", said))  # a parameter may matter with no term of its own
+        if has_term != any(row["outcome"] == "output" and row["matters"] == "yes" for row in answers.effects):
             yield "status and effects disagree on whether anything changes output"

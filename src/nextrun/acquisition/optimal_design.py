@@ -6,7 +6,7 @@ value, averaged over reference points. Neither depends on what the planned runs 
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -21,7 +21,7 @@ class PlannedReadings:
     """One outcome's model, and readings that are yet to be made. Those of one whole plot share an error."""
 
     surrogate: Surrogate
-    references: Floats  # features; with none, `gain` is the D-criterion
+    references: Floats  # the features at which the I-criterion is taken
     plot_share: float  # of the noise
     x: Floats
     plots: Ints
@@ -44,14 +44,15 @@ class PlannedReadings:
         return replace(self, x=every, plots=all_plots, among=among, with_references=with_references)
 
     def without(self, index: int) -> Self:
+        """With one planned reading taken out."""
         kept = np.delete(np.arange(len(self.x)), index)
         among, with_references = self.among[kept][:, kept], self.with_references[kept]
         return replace(
             self, x=self.x[kept], plots=self.plots[kept], among=among, with_references=with_references
         )
 
-    def gain(self, x: Floats, plot: int) -> Floats:
-        """For a run at each x, in that whole plot."""
+    def gain(self, x: Floats, plot: int, criterion: Literal["D", "I"]) -> Floats:
+        """What a run at each x adds, if it is made in that whole plot."""
         noise, weights = self.surrogate.noise, np.empty((len(x), 0))
         variance = self.surrogate.predict(x)[1] ** 2 + noise
         if len(self.x):
@@ -60,7 +61,7 @@ class PlannedReadings:
             variance, weights = variance - squares(explained), explained @ self._root
         own = max(noise - self._plot_variance, JITTER)  # a formula has no noise of its own
         variance = np.maximum(variance, own * (1 + 1e-9))
-        if not len(self.references):
+        if criterion == "D":
             return np.asarray(np.log(variance / own))
         left = self._with_references(x) - weights @ self.with_references
         return np.asarray(squares(left) / len(self.references) / variance)

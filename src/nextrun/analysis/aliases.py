@@ -3,7 +3,10 @@
 import numpy as np
 
 from nextrun import tuning
-from nextrun.arrays import Bools, Floats
+from nextrun.arrays import Bools, Floats, Ints
+
+LEAST_VARIATION = 0.1  # of a column's length: one that varies less is as good as constant
+SINGULAR, LEAST_LOADING = 1e-3, 0.05  # an eigenvalue of the correlations, and a term's part in its vector
 
 
 def aliases_of(coding: Floats, owners: list[tuple[int, ...]], mixtures: list[Floats]) -> tuple[Bools, Floats]:
@@ -14,12 +17,10 @@ def aliases_of(coding: Floats, owners: list[tuple[int, ...]], mixtures: list[Flo
     """
     centred = coding - coding.mean(axis=1, keepdims=True)
     sizes = np.linalg.norm(centred, axis=1)
-    varied = sizes > 0.1 * np.linalg.norm(coding, axis=1) + 1e-9
+    varied = sizes > LEAST_VARIATION * np.linalg.norm(coding, axis=1) + 1e-9
     mains = np.array([len(columns) == 1 for columns in owners])
-    idle = {columns[0] for columns in owners} - {
-        c[0] for c, v in zip(owners, varied & mains, strict=True) if v
-    }
-    varied &= [idle.isdisjoint(columns) for columns in owners]
+    moved = {columns[0] for columns, yes in zip(owners, varied & mains, strict=True) if yes}
+    varied &= [moved.issuperset(columns) for columns in owners]
     unit = centred * (varied / np.maximum(sizes, 1e-300))[:, None]
     term = np.unique(
         [columns + (-1,) * (2 - len(columns)) for columns in owners], axis=0, return_inverse=True
@@ -30,8 +31,21 @@ def aliases_of(coding: Floats, owners: list[tuple[int, ...]], mixtures: list[Flo
     plain = np.flatnonzero(mains & varied & ~mixed & (np.bincount(term)[term] == 1))
     if 2 < len(plain) < coding.shape[1]:  # with fewer runs than factors, some such sums are certain
         values, vectors = np.linalg.eigh(correlations[np.ix_(plain, plain)])
-        null = vectors[:, values < 1e-3] @ vectors[:, values < 1e-3].T
+        null = vectors[:, values < SINGULAR] @ vectors[:, values < SINGULAR].T
         signs[np.ix_(plain, plain)] = np.where(
-            np.abs(null) > 0.05, -np.sign(null), signs[np.ix_(plain, plain)]
+            np.abs(null) > LEAST_LOADING, -np.sign(null), signs[np.ix_(plain, plain)]
         )
     return varied, signs * np.not_equal.outer(term, term)
+
+
+def confounded(coding: Floats, levels: Ints) -> Bools:
+    """For each term, whether it changes only from one level of a block to another. `levels` is for each run.
+
+    A block that has a level for nearly every run is noise, and confounds nothing.
+    """
+    levels, counts = np.unique(levels, return_inverse=True, return_counts=True)[1:]
+    if len(counts) > len(levels) / 2:
+        return np.zeros(len(coding), dtype=bool)
+    centred = coding - coding.mean(axis=1, keepdims=True)
+    between = np.array([(np.bincount(levels, column) ** 2 / counts).sum() for column in centred])
+    return np.asarray(between > tuning.ALIASED**2 * np.vecdot(centred, centred) + 1e-18)

@@ -11,7 +11,7 @@ Where a part of a mixture moves, the others make up the total in proportion: Cox
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, product
 
@@ -31,6 +31,8 @@ CENTRE = 0.1  # of a range: a centre point is so near the middle
 
 @dataclass(frozen=True, eq=False)
 class Factor:
+    """A parameter, with the values that its main effect compares."""
+
     column: int
     values: Floats  # its low and high end, or its levels
     weights: Floats  # rows × values
@@ -45,13 +47,15 @@ class Contrast:
     levels: list[str]
     points: Floats  # cells × backgrounds × parameters
     weights: Floats  # rows × cells
-    coding: Floats  # rows × runs: the term's columns in a regression on the runs
+    coding: Floats  # rows × runs: the term's columns in a regression, whose coefficients are its effects
 
     def of(self, values: Floats) -> Floats:
         """From values at its points, as … × points, to … × rows."""
-        return np.asarray(
-            values.reshape(*values.shape[:-1], *self.points.shape[:2]).mean(axis=-1) @ self.weights.T
-        )
+        return np.asarray(self.by_background(values).mean(axis=-1))
+
+    def by_background(self, values: Floats) -> Floats:
+        """From values at its points, as … × points, to … × rows × backgrounds."""
+        return self.weights @ values.reshape(*values.shape[:-1], *self.points.shape[:2])
 
 
 class Contrasts:
@@ -82,29 +86,43 @@ class Contrasts:
         axes = self._space.axes
         for factor in self.factors:
             j, ends = factor.column, factor.values
-            yield from self._contrast(
-                (j,), factor.levels, ends[:, None], factor.weights, self._coding(factor)
-            )
+            yield from self._contrast([factor], factor.levels, ends[:, None], factor.weights)
             if not axes.categorical[j] and len(between := self.values_of(factor, 3)) == 3:
                 low, middle, high = self.unit(j, between)
                 weights = np.array([[high - middle, low - high, middle - low]]) / (high - low)
-                yield from self._contrast((j, j), [""], between[:, None], weights, self._coding(factor) ** 2)
+                yield from self._contrast([factor, factor], [""], between[:, None], weights)
 
     def pairs(self, factors: list[Factor]) -> Iterator[Contrast]:
+        """Interactions. A category is crossed over those of its levels at which the other one applies."""
         most = PAIR_POINTS // max(len(factors) * (len(factors) - 1) // 2, 1)
-        for a, b in combinations(factors, 2):
-            if len(a.levels) * len(b.levels) > MOST_PAIR_ROWS:
+        for first, second in combinations(factors, 2):
+            a, b = self._beside(first, second), self._beside(second, first)
+            if not 0 < len(a.levels) * len(b.levels) <= MOST_PAIR_ROWS:
                 continue
             columns = a.column, b.column
-            coding = (self._coding(a)[:, None] * self._coding(b)).reshape(-1, len(self._runs))
             if shared := [weights for weights in self.sums if weights[list(columns)].all()]:
                 points = self._blends(columns, shared[0], self.backgrounds(most // 3))
-                if points.size:
-                    yield Contrast(columns, [""], points, np.array([[-0.5, 1, -0.5]]), coding)
+                yield from self._coded([a, b], [""], points, np.array([[-0.5, 1, -0.5]]))
                 continue
             levels = [":".join(filter(None, pair)) for pair in product(a.levels, b.levels)]
             cells = np.array(list(product(a.values, b.values)))
-            yield from self._contrast(columns, levels, cells, np.kron(a.weights, b.weights) / 2, coding, most)
+            yield from self._contrast([a, b], levels, cells, np.kron(a.weights, b.weights) / 2, most)
+
+    def _beside(self, factor: Factor, other: Factor) -> Factor:
+        conditional = other.column in self._space.conditions.columns
+        return self.factor(factor.column, other.column) if conditional else factor
+
+    def groups(self, terms: list[tuple[int, ...]]) -> list[int]:
+        """A number for each term, given by its columns. Terms that stand for each other have the same one.
+
+        Those are the levels of a category, and the parts of a mixture.
+        """
+        mixture = {j: -1 - i for i, each in enumerate(self.sums) for j in np.flatnonzero(each).tolist()}
+        keys = [
+            frozenset(mixture.get(j, j) for j in each) if mixture.keys() & each else each for each in terms
+        ]
+        numbers = {key: i for i, key in enumerate(keys)}
+        return [numbers[key] for key in keys]
 
     def values_of(self, factor: Factor, count: int) -> Floats:
         """Up to so many values that can be set, from end to end; or a category's levels."""
@@ -170,18 +188,30 @@ class Contrasts:
 
     def _contrast(
         self,
-        columns: tuple[int, ...],
+        factors: list[Factor],
         levels: list[str],
         cells: Floats,
         weights: Floats,
-        coding: Floats,
         most: int = TERM_POINTS,
     ) -> Iterator[Contrast]:
-        """None where its parameters never apply together."""
-        count = min(most, TERM_POINTS) // len(cells)
+        count, columns = min(most, TERM_POINTS) // len(cells), tuple(factor.column for factor in factors)
         points = self.grid(columns, cells, self.backgrounds(BACKGROUNDS if self._space.conditions else count))
-        if points.size:
-            yield Contrast(columns, levels, points[:, : len(self.backgrounds(count))], weights, coding)
+        yield from self._coded(factors, levels, points[:, : len(self.backgrounds(count))], weights)
+
+    def _coded(
+        self, factors: list[Factor], levels: list[str], points: Floats, weights: Floats
+    ) -> Iterator[Contrast]:
+        """The term of these factors, unless it has no points because they never apply together."""
+        if not points.size:
+            return
+        both = np.concatenate([self._runs, points.reshape(-1, points.shape[2])])
+        coding, *others = (self._coding(factor, both) for factor in factors)
+        if others:
+            coding = (coding[:, None] * others[0]).reshape(-1, len(both))
+        at_runs, at_points = np.split(coding, [len(self._runs)], axis=1)
+        contrast = Contrast(tuple(factor.column for factor in factors), levels, points, weights, at_runs)
+        effects = contrast.of(at_points).diagonal()[:, None]
+        yield replace(contrast, coding=at_runs / np.where(np.abs(effects) > 1e-9, effects, np.inf))
 
     def _blends(self, columns: tuple[int, int], weights: Floats, backgrounds: Floats) -> Floats:
         """Two parts trade what they hold together: the least of the first, half-way, and the most."""
@@ -198,15 +228,19 @@ class Contrasts:
         points[:, :, b] = (both - weights[a] * points[:, :, a]) / weights[b]
         return points
 
-    def factor(self, j: int) -> Factor:
+    def factor(self, j: int, beside: int | None = None) -> Factor:
+        """Parameter j. With `beside`, a category keeps only the levels at which that parameter applies."""
         axes, parameter = self._space.axes, self._ranking.spec.parameters[j]
-        allowed = self.sample[self._space.conditions.applies(self.sample)[:, j], j]
+        applies = self._space.conditions.applies(self.sample)
+        allowed = self.sample[applies[:, j], j]
         if parameter.categorical and parameter.values:
-            levels = np.unique(allowed)
+            levels = np.unique(
+                allowed if beside is None else self.sample[applies[:, j] & applies[:, beside], j]
+            )
             times = (self._runs[self._ranking.runs.done, j] == levels[:, None]).sum(axis=1)
             levels = levels[np.sort(np.argsort(-times, kind="stable")[:MOST_LEVELS])]
             weights: Floats = (np.eye(len(levels)) * len(levels) - 1) / max(len(levels) - 1, 1)
-            rows = slice(1, None) if len(levels) == 2 else slice(None)
+            rows = slice(1, None) if len(levels) <= 2 else slice(None)
             return Factor(j, levels, weights[rows], [str(parameter.values[int(i)]) for i in levels[rows]])
         ends = np.array([axes.low[j], axes.top[j]])
         if self._ranking.spec.candidates is not None:
@@ -217,16 +251,20 @@ class Contrasts:
             ends = ends.clip(*(self.sample[0] @ weights - others) / weights[j])
         return Factor(j, ends, np.array([[-1.0, 1.0]]), [""])
 
-    def _coding(self, factor: Factor) -> Floats:
-        """A number is coded from the middle of what the runs have had, and is 0 where it does not apply."""
-        j, runs = factor.column, self._runs
+    def _coding(self, factor: Factor, points: Floats) -> Floats:
+        """Rows × points, for points that begin with the runs. It is 0 where the parameter does not apply.
+
+        A number is coded from the middle of what the runs have had.
+        """
+        j, count = factor.column, len(self._runs)
         if self._space.axes.categorical[j]:
-            return np.asarray(factor.weights @ (runs[:, j] == factor.values[:, None]))
-        unit, applies = self.unit(j, runs[:, j]), self._space.conditions.applies(runs)[:, j]
-        made = unit[applies & self._ranking.runs.done]
+            return np.asarray(factor.weights @ (points[:, j] == factor.values[:, None]))
+        unit, applies = self.unit(j, points[:, j]), self._space.conditions.applies(points)[:, j]
+        made = unit[:count][applies[:count] & self._ranking.runs.done]
         return np.asarray((unit - (made.min() + made.max()) / 2 if len(made) else unit) * applies)[None]
 
     def unit(self, j: int, values: Floats) -> Floats:
+        """Values of parameter j, from 0 at the low end of its range to 1 at the high end."""
         points = np.tile(self._space.axes.low, (len(values), 1))
         points[:, j] = values
         return self._space.axes.to_unit(points)[:, j]

@@ -1,4 +1,9 @@
-"""Main effects, curvature and interactions, from the model that `predict` uses, and whether each matters."""
+"""Main effects, curvature and interactions, and whether each matters.
+
+An effect is a contrast of what `predict` gives. Under every aim, its verdict comes from the model that
+averages over which terms are real: a Gaussian process takes its lengthscales for certain, and so is too sure
+of what is idle. That model's prior expects few real terms, so the intervals are freed of it by regression.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -8,8 +13,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from nextrun.analysis.aliases import aliases_of
+from nextrun.analysis.aliases import aliases_of, confounded
 from nextrun.analysis.contrasts import Contrast, Contrasts
+from nextrun.analysis.effect_intervals import Estimates, Regression
 from nextrun.analysis.ranking import Ranking
 from nextrun.arrays import Floats
 from nextrun.errors import NextrunError, did_you_mean
@@ -21,8 +27,8 @@ from nextrun.wording import change_text, counted, listed
 EFFECT_COLUMNS = ["outcome", "term", "level", "effect", "low", "high", "matters", "note"]
 DRAWS = 600
 # As shares of the readings' standard deviation:
-NEGLIGIBLE, LARGE = 0.05, 0.2  # "yes" takes an interval beyond the first, or beyond zero for a large effect
-WORTH_HAVING = (0.1, 0.5)  # "no" takes one within the scatter of a reading, held between these
+LEAST_NOISE = 0.2  # that an effect is compared with, or exact readings would name every trifle
+WORTH_HAVING = (0.1, 0.5)  # "no" takes an interval within the scatter of a reading, held between these
 MOST_CROSSED = 32  # parameters; among more, interactions are given for those with the largest effects
 
 Matters = Literal["yes", "no", "unclear"]
@@ -41,7 +47,9 @@ class TermEffect:
     matters: Matters = "unclear"
     aliases: tuple[str, ...] = ()  # the labels of the terms that the runs cannot tell it from
     tested: bool = True  # whether the runs vary it at all
+    hinted: bool = False  # whether it is unclear, with some sign of an effect
     set_matters: bool = False  # whether it and its aliases have an effect between them
+    in_total: Matters = "no"  # for a main effect: taken with all its interactions, of any order
 
     @property
     def label(self) -> str:
@@ -50,151 +58,170 @@ class TermEffect:
     @property
     def notable(self) -> bool:
         """Whether it is a main effect, or the runs show a sign of it."""
-        hinted = self.matters == "unclear" and self.tested and abs(self.effect) > (self.high - self.low) / 4
-        return len(self.columns) == 1 or self.matters == "yes" or self.set_matters or hinted
-
-    @property
-    def reach(self) -> float:
-        """The largest size that the runs allow."""
-        return max(-self.low, self.high)
+        return len(self.columns) == 1 or self.matters == "yes" or self.set_matters or self.hinted
 
 
 class OutcomeEffects:
+    """The effects on one outcome, which must have a model."""
+
     def __init__(self, effects: "Effects", outcome: Outcome) -> None:
         self.outcome, self._effects, self._surrogates = outcome, effects, effects.ranking.surrogates
-        self._rows = self._surrogates.kept(outcome.name)
+        self._averaging = self._surrogates.averaging
 
     @cached_property
-    def _spread(self) -> float:
-        return float(self._surrogates.values(self.outcome.name)[self._rows].std())
-
-    @cached_property
-    def noise(self) -> float:
-        """The standard deviation of a reading, at a usual run. A saturated fit would put it too low."""
-        predictive = self._surrogates.averaging.predictive(
-            self.outcome.name, self._surrogates.points[self._rows]
-        )
-        assert predictive is not None
-        variances = predictive.reading()[1] ** 2 - predictive.truth()[1] ** 2
-        return float(np.sqrt(np.median(np.nan_to_num(variances).clip(0))))
+    def regression(self) -> Regression:
+        return Regression(self._averaging, self.outcome, self._effects.contrasts)
 
     @cached_property
     def worth_having(self) -> float:
-        """What "no" rules out: an effect as large as one reading's scatter, unless that is tiny.
+        """What "no" rules out: an effect as large as the 90% scatter of one reading.
 
-        Where little but noise has been seen, the model's noise may hide real effects, so less must be shown.
+        It is larger where that scatter is tiny beside the readings' spread. It is smaller where the scatter
+        is most of their spread, since real effects may then have been taken for noise.
         """
-        return float(np.clip(Z90 * self.noise, *self._spread * np.array(WORTH_HAVING)))
+        return float(np.clip(Z90 * self.regression.noise, *self.regression.spread * np.array(WORTH_HAVING)))
 
     @cached_property
     def terms(self) -> list[TermEffect]:
         """Main effects, then curvature and interactions; of each kind, the largest first."""
-        contrasts, single = self._effects.contrasts, self._effects.single
+        single, factors = self._effects.single, self._effects.contrasts.factors
+        if not single:
+            return []
         with one_blas_thread():
-            found, factors = self._estimated(single), contrasts.factors
+            first = self._estimates(single)
             if len(factors) > MOST_CROSSED:
-                largest = dict.fromkeys(e.columns[0] for e in sorted(found, key=lambda e: -abs(e.effect)))
-                factors = [factor for factor in factors if factor.column in list(largest)[:MOST_CROSSED]]
-            pairs = list(contrasts.pairs(factors))
-            found = self._with_aliases(found + self._estimated(pairs), single + pairs)
+                columns = [each.columns[0] for each in single for _ in each.levels]
+                largest = list(dict.fromkeys(columns[i] for i in np.argsort(-np.abs(first.mean))))
+                factors = [factor for factor in factors if factor.column in largest[:MOST_CROSSED]]
+            pairs = list(self._effects.contrasts.pairs(factors))
+            estimates = Estimates(*np.hstack([first, self._estimates(pairs)])) if pairs else first
+            found = self._judged(single + pairs, estimates)
         return sorted(found, key=lambda e: (len(e.columns), len(set(e.columns)), -abs(e.effect)))
 
     @cached_property
     def decimals(self) -> int:
         """The places that mean anything, given the widths of the intervals."""
-        width = np.nanmedian([each.high - each.low for each in self.terms] + [self.worth_having])
+        width = np.nanmedian([e.high - e.low for e in self.terms if e.tested] + [self.worth_having])
         return 1 - math.floor(math.log10(width or self.worth_having))
 
     def factor_matters(self, column: int) -> Matters:
-        """Yes if any of a parameter's terms does. No if its own are ruled out, and no other shows a sign."""
+        """Yes if any of a parameter's terms does, or their total. No if they are all ruled out or unseen."""
         terms = [each for each in self.terms if column in each.columns]
-        if any(each.matters == "yes" for each in terms):
-            return "yes"
-        own = [each for each in terms if each.notable or (each.tested and len(set(each.columns)) == 1)]
-        return "no" if own and all(each.matters == "no" for each in own) else "unclear"
+        verdicts = {each.matters for each in terms if each.notable} | {each.in_total for each in terms}
+        if any(each.aliases for each in terms) and not any(each.matters == "yes" for each in terms):
+            verdicts = {"unclear" if each == "yes" else each for each in verdicts}  # the total may be theirs
+        return "yes" if "yes" in verdicts else "no" if verdicts == {"no"} else "unclear"
 
     def averages(self, columns: tuple[int, ...], cells: Floats) -> Floats:
         """At each row of `cells`, the mean over the other settings and its 90% interval, as 3 × cells."""
         contrasts = self._effects.contrasts
         if not (grid := contrasts.grid(columns, cells, contrasts.backgrounds())).size:
             return np.full((3, len(cells)), np.nan)
-        contrast = Contrast(columns, [], grid, np.eye(len(cells)), np.empty(0))
         with one_blas_thread():
-            return self._estimates([contrast])[0]
+            found = self._estimates([Contrast(columns, [], grid, np.eye(len(cells)), np.empty(0))])
+        mean = found.predicted
+        return np.array([mean, np.minimum(found.low, mean), np.maximum(found.high, mean)])
 
     def note(self, each: TermEffect) -> str:
+        """How small a term is that does not matter, or why the runs cannot show it."""
         if not each.tested:
             return "not tested by the runs"
         if each.matters == "no":
             return f"under {change_text(self.worth_having, self.outcome)}"
         return f"cannot be told from {listed(each.aliases, 4)}" if each.aliases else ""
 
-    def _estimated(self, contrasts: list[Contrast]) -> list[TermEffect]:
-        parameters, found = self._surrogates.spec.parameters, []
-        for contrast, estimates in zip(
-            contrasts, self._estimates(contrasts) if contrasts else [], strict=True
-        ):
-            term = ":".join(parameters[j].name for j in contrast.columns)
-            rows = zip(contrast.levels, *estimates.tolist(), strict=True)
-            found += [self._judged(TermEffect(contrast.columns, term, *row)) for row in rows]
-        return found
-
-    def _estimates(self, contrasts: list[Contrast]) -> list[Floats]:
-        """For each, the predicted values and the ends of their intervals, as 3 × rows.
-
-        A Gaussian process takes its fitted lengthscales for certain, and so is too sure of what is idle. So
-        under other aims half of the draws are from the model that averages over which terms are real.
-        """
-        name, rng = self.outcome.name, np.random.default_rng(0)
+    def _estimates(self, contrasts: list[Contrast]) -> Estimates:
+        name, rng, found = self.outcome.name, np.random.default_rng(0), []
         points = [each.points.reshape(-1, each.points.shape[2]) for each in contrasts]
-        predicted = self._surrogates.outcome(name, np.concatenate(points))[0]
-        parts, found = np.split(predicted, np.cumsum([len(some) for some in points])[:-1]), []
-        sources = dict.fromkeys([self._surrogates, self._surrogates.averaging])
-        for contrast, some, values in zip(contrasts, points, parts, strict=True):
-            draws = np.concatenate(
-                [each.draws([name], some, DRAWS // len(sources), rng)[name] for each in sources]
+        splits = np.cumsum([len(some) for some in points])[:-1]
+        means = {
+            source: np.split(source.outcome(name, np.concatenate(points))[0], splits)
+            for source in dict.fromkeys([self._surrogates, self._averaging])
+        }
+        for i, contrast in enumerate(contrasts):
+            pattern = contrast.by_background(means[self._averaging][i])
+            each = contrast.by_background(self._averaging.draws([name], points[i], DRAWS, rng)[name])
+            draws, total = each.mean(axis=-1), np.sqrt(np.mean(pattern**2, axis=-1))
+            totals = np.mean(each * pattern, axis=-1) / np.maximum(total, 1e-300)
+            (low, total_low), (median, _), (high, _) = np.quantile([draws, totals], [0.05, 0.5, 0.95], axis=1)
+            predicted, size = contrast.of(means[self._surrogates][i]), np.sqrt(np.mean(draws**2, axis=0))
+            found.append(
+                np.array([predicted, pattern.mean(axis=-1), low, median, high, size, total, total_low])
             )
-            middle, (low, high) = contrast.of(values), np.quantile(contrast.of(draws), [0.05, 0.95], axis=0)
-            found.append(np.array([middle, np.minimum(low, middle), np.maximum(high, middle)]))
-        return found
+        return Estimates(*np.hstack(found))
 
-    def _judged(self, each: TermEffect) -> TermEffect:
-        least = 0.0 if abs(each.effect) >= LARGE * self._spread else NEGLIGIBLE * self._spread
-        if max(each.low, -each.high) > least:
-            return replace(each, matters="yes")
-        return replace(each, matters="no" if each.reach < self.worth_having else "unclear")
+    def _judged(self, contrasts: list[Contrast], found: Estimates) -> list[TermEffect]:
+        """A term matters if it surely exceeds half the noise, or more likely than not exceeds all of it."""
+        parameters, regression = self._surrogates.spec.parameters, self.regression
+        rows = [(contrast, level) for contrast in contrasts for level in contrast.levels]
+        owners = [contrast.columns for contrast, _ in rows]
+        coding = np.concatenate([contrast.coding[:, regression.rows] for contrast in contrasts])
+        tested, signs = aliases_of(coding, owners, self._effects.contrasts.sums)
+        mains, single = np.array([(len(columns) == 1, len(set(columns)) == 1) for columns in owners]).T
+        # A few whole plots say little of their own noise, so "more likely than not" is not enough for them.
+        of_plots = np.array([all(parameters[j].per_batch for j in columns) for columns in owners])
+        scatter = max(regression.noise, LEAST_NOISE * regression.spread)
+        likely = np.maximum(found.low, -found.high) > scatter / 2
+        likely |= (np.abs(found.median) > scatter) & ~of_plots
+        freedom = np.where(
+            of_plots, regression.plots.max() - 1, len(regression.rows) - 1 - np.sum(likely & tested)
+        )
+        low, high = regression.intervals(found, coding, owners, tested, freedom.clip(1))
+        clear, beyond_noise = (low > 0) | (high < 0), regression.beyond_noise(coding[tested], mains[tested])
+        yes = tested & likely & clear & beyond_noise
+        no = tested & (np.maximum(-low, high) < self.worth_having)
+        leaning = np.abs(found.mean) > np.maximum((found.high - found.low) / 4, scatter / 2)
+        hinted = tested & ~yes & ~no & (leaning | (clear & single))
+        yes_in_total = tested & mains & beyond_noise & (found.total_low > self.worth_having)
+        no_in_total = ~mains | (found.total < self.worth_having)
+        terms = [
+            TermEffect(
+                contrast.columns,
+                ":".join(parameters[j].name for j in contrast.columns),
+                level,
+                float(found.predicted[i]),
+                float(low[i]),
+                float(high[i]),
+                _verdict(yes[i], no[i]),
+                tested=bool(tested[i]),
+                hinted=bool(hinted[i]),
+                in_total=_verdict(yes_in_total[i], no_in_total[i]),
+            )
+            for i, (contrast, level) in enumerate(rows)
+        ]
+        levels = self._surrogates.timeline.blocks[regression.rows, 1:].T
+        blocks = {
+            name: confounded(coding, each)
+            for name, each in zip(self._surrogates.runs.blocks, levels, strict=True)
+        }
+        return [
+            self._with_aliases(terms, i, signs[i], [name for name in blocks if blocks[name][i]], beyond_noise)
+            for i in range(len(terms))
+        ]
 
-    def _with_aliases(self, found: list[TermEffect], contrasts: list[Contrast]) -> list[TermEffect]:
+    def _with_aliases(
+        self, terms: list[TermEffect], i: int, signs: Floats, blocks: list[str], beyond_noise: bool
+    ) -> TermEffect:
         """The prior may favour one of a set of aliases. The runs do not, so any of them may have it all."""
-        if not found:
-            return []
-        coding = np.concatenate([contrast.coding[:, self._rows] for contrast in contrasts])
-        varied, ratios = aliases_of(coding, [each.columns for each in found], self._effects.contrasts.sums)
-        ends: Floats = np.array([(each.low, each.high) for each in found])
-        judged = []
-        for i, each in enumerate(found):
-            others = np.flatnonzero(ratios[i])
-            if not varied[i]:
-                each = replace(
-                    each, matters="unclear", tested=False, low=min(each.low, 0), high=max(each.high, 0)
-                )
-            elif len(others) and any(found[k].matters != "no" for k in (i, *others)):
-                shares = ratios[i, others] * np.array([found[k].effect for k in others])
-                hull = [
-                    0.0,
-                    *ends[i],
-                    each.effect + shares.sum(),
-                    *(ratios[i, others, None] * ends[others]).ravel(),
-                ]
-                labels = tuple(found[k].label for k in others)
-                real = abs(each.effect + shares.sum()) > self.worth_having or any(
-                    found[k].matters == "yes" for k in (i, *others)
-                )
-                each = replace(
-                    each, matters="unclear", low=min(hull), high=max(hull), aliases=labels, set_matters=real
-                )
-            judged.append(each)
-        return judged
+        each, others = terms[i], [(terms[k], signs[k]) for k in np.flatnonzero(signs)]
+        verdicts = {each.matters, *(other.matters for other, _ in others)}
+        if not (each.tested and (others or blocks)) or verdicts == {"no"}:
+            return each
+        whole = each.effect + sum(sign * other.effect for other, sign in others)
+        ends = [0.0, each.low, each.high, whole]
+        ends += [sign * end for other, sign in others for end in (other.low, other.high)]
+        return replace(
+            each,
+            matters="unclear",
+            low=float(min(ends)),
+            high=float(max(ends)),
+            aliases=(*blocks, *(other.label for other, _ in others)),
+            set_matters="yes" in verdicts or (beyond_noise and bool(abs(whole) > self.worth_having)),
+        )
+
+
+def _verdict(yes: bool, no: bool) -> Matters:
+    return "yes" if yes else "no" if no else "unclear"
 
 
 class Effects:
@@ -228,6 +255,11 @@ class Effects:
                     f"{outcome.name} has no effects yet: that takes a few runs with different results."
                 )
                 continue
+            if found.regression.suspected_effects:
+                notes.append(
+                    f"The readings of {outcome.name} may have changed with time or between batches. The "
+                    "intervals allow for that, and the effects are not corrected for it."
+                )
             for e in found.terms:
                 numbers = [
                     round(x, found.decimals) + 0.0 if rounded else x for x in (e.effect, e.low, e.high)

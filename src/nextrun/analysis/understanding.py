@@ -7,11 +7,11 @@ import numpy as np
 
 from nextrun.acquisition.optimal_design import PlannedReadings
 from nextrun.analysis.best import no_best_reason
-from nextrun.analysis.effects import Matters, OutcomeEffects, effects_of
+from nextrun.analysis.effects import Matters, OutcomeEffects, TermEffect, effects_of
 from nextrun.analysis.ranking import Ranking
 from nextrun.models import one_blas_thread
 from nextrun.surrogates import Z90
-from nextrun.wording import change_text, counted, listed, number, percent
+from nextrun.wording import change_text, listed, number, percent
 
 MOST_OUTCOMES, MOST_NAMED = 6, 12
 MAP_POINTS = 200
@@ -27,6 +27,8 @@ class MapQuality:
 
 
 class Understanding:
+    """The parts of `status` for a campaign that learns. They are about its first few outcomes."""
+
     def __init__(self, ranking: Ranking) -> None:
         self._ranking, self._effects = ranking, effects_of(ranking)
         self._names = [parameter.name for parameter in ranking.spec.parameters]
@@ -39,27 +41,32 @@ class Understanding:
     def headline(self) -> str:
         if not self._ranking.whole.runs.done.any():
             return no_best_reason(self._ranking)
-        found = [
-            (each.outcome.name, names) for each in self._outcomes if (names := self._factors(each, "yes"))
-        ]
-        sentences = [f"{name} depends on {listed(names)}." for name, names in found[:3]]
-        return " ".join(sentences) or "No parameter has been shown to matter."
+        sentences = []
+        for each in self._outcomes:
+            if names := self._factors(each, "yes"):
+                sentences.append(f"{each.outcome.name} depends on {listed(names)}.")
+            elif sets := _alias_sets(each):
+                choices = "; on ".join(" or ".join([e.label, *e.aliases[:2]]) for e in sets)
+                sentences.append(f"{each.outcome.name} depends on {choices}. The runs cannot tell which.")
+        return " ".join(sentences[:3]) or "No parameter has been shown to matter."
 
     def facts(self) -> list[tuple[str, str]]:
+        """Labels and texts: for each outcome what matters, what does not, what is unclear, and the map."""
         rows = []
         for each in self._outcomes:
             name, quality = each.outcome.name, self._maps[each.outcome.name]
-            found = [
-                f"{e.label} ({'+' * (e.effect > 0)}{number(e.effect, 2)})"
-                for e in each.terms
-                if e.matters == "yes"
-            ]
+            terms = [e for e in each.terms if e.matters == "yes"]
+            found = [f"{self._label(e)} ({'+' * (e.effect > 0)}{number(e.effect, 2)})" for e in terms]
+            named = {self._names[j] for e in terms for j in e.columns}
+            found += [f"{p} (with other parameters)" for p in self._factors(each, "yes") if p not in named]
             if idle := listed(self._factors(each, "no"), MOST_NAMED):
-                idle += f": any effect is under {change_text(each.worth_having, each.outcome)}"
-            error, noise = (change_text(Z90 * sd, each.outcome) for sd in (quality.error, each.noise))
+                idle += f": under {change_text(each.worth_having, each.outcome)} from end to end"
+            error, noise = (
+                change_text(Z90 * sd, each.outcome) for sd in (quality.error, each.regression.noise)
+            )
             rows += [
                 (f"Matters for {name}", listed(found, MOST_NAMED)),
-                (f"No effect on {name}", idle),
+                (f"Too small to matter for {name}", idle),
                 (f"Unclear for {name}", self._unclear(each)),
                 (f"Map of {name}", f"good to about ± {error}; one reading scatters by ± {noise} (both 90%)"),
             ]
@@ -67,23 +74,19 @@ class Understanding:
 
     def advice(self) -> list[str]:
         """The sets of aliases in which something is at work."""
-        sentences = []
-        for each in self._outcomes:
-            sets = {
-                frozenset([e.label, *e.aliases]): e for e in each.terms[::-1] if e.aliases and e.set_matters
-            }
-            sentences += [
-                f"The runs cannot tell {e.label} from {listed(e.aliases)}. At least one of them changes "
-                f"{each.outcome.name}, and it takes runs in which they differ to show which."
-                for e in list(sets.values())[::-1][:3]
-            ]
-        return sentences
+        return [
+            f"The runs cannot tell {e.label} from {listed(e.aliases)}. At least one of them changes "
+            f"{each.outcome.name}, and it takes runs in which they differ to show which."
+            for each in self._outcomes
+            for e in _alias_sets(each)
+        ]
 
     def verdict(self) -> tuple[bool, str]:
         """Whether to stop, and why."""
         if not self._outcomes or any(check.verdict == "early" for check in self._ranking.checks):
             return False, "Keep going: there are too few results to tell what matters."
         doubted = {name for each in self._outcomes for name in self._factors(each, "unclear")}
+        doubted -= {name for each in self._outcomes for name in self._factors(each, "yes")}
         aliased = any(e.set_matters for each in self._outcomes for e in each.terms)
         rough = [each for each in self._outcomes if self._is_rough(each)]
         worst = (rough or self._outcomes)[0].outcome.name
@@ -105,20 +108,24 @@ class Understanding:
 
     def _is_rough(self, each: OutcomeEffects) -> bool:
         quality = self._maps[each.outcome.name]
-        return quality.error > max(each.noise, FINE_MAP * quality.spread)
+        return quality.error > max(each.regression.noise, FINE_MAP * quality.spread)
 
     def _factors(self, each: OutcomeEffects, matters: Matters) -> list[str]:
         columns = dict.fromkeys(e.columns[0] for e in each.terms if len(e.columns) == 1)
         return [self._names[j] for j in columns if each.factor_matters(j) == matters]
 
+    def _label(self, e: TermEffect) -> str:
+        curved = len(e.columns) > len(set(e.columns))
+        return f"the curvature of {self._names[e.columns[0]]}" if curved else e.label
+
     def _unclear(self, each: OutcomeEffects) -> str:
         open_terms = [e for e in each.terms if e.matters == "unclear" and len(e.columns) == 2]
         curved = [self._names[e.columns[0]] for e in open_terms if len(set(e.columns)) == 1]
-        pairs = {e.term for e in open_terms if len(set(e.columns)) == 2}
+        pairs = list(dict.fromkeys(e.term for e in open_terms if len(set(e.columns)) == 2))
         parts = [
             listed(self._factors(each, "unclear"), MOST_NAMED),
             f"the curvature of {listed(curved, 4)}" if curved else "",
-            counted(len(pairs), "interaction") if pairs else "",
+            f"the interaction{'s' * (len(pairs) > 1)} {listed(pairs, 4)}" if pairs else "",
         ]
         return "; ".join(filter(None, parts))
 
@@ -134,13 +141,22 @@ class Understanding:
         (mean, sd), x = surrogates.outcome(name, points), surrogates.space.features(points)
         planned, removed = PlannedReadings.none(model.surrogate, x, 0.0), 0.0
         for _ in range(FURTHER_RUNS):
-            gains = planned.gain(x, 0)
+            gains = planned.gain(x, 0, "I")
             planned, removed = (
                 planned.adding(x[[gains.argmax()]], np.zeros(1, dtype=int)),
                 removed + gains.max(),
             )
         left = max(1 - removed / np.mean(model.surrogate.predict(x)[1] ** 2), 0.0)
         return MapQuality(float(np.sqrt(np.nanmean(sd**2))), float(np.nanstd(mean)), 1 - float(np.sqrt(left)))
+
+
+def _alias_sets(each: OutcomeEffects) -> list[TermEffect]:
+    """The first term of each of up to three sets of aliases that have an effect between them."""
+    sets: dict[frozenset[str], TermEffect] = {}
+    for e in each.terms:
+        if e.set_matters:
+            sets.setdefault(frozenset([e.label, *e.aliases]), e)
+    return list(sets.values())[:3]
 
 
 @lru_cache(maxsize=1)

@@ -3,6 +3,8 @@
 It starts at random. Each run in turn is taken out, and put back where it adds most to all the others.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from nextrun import tuning
@@ -17,10 +19,11 @@ LEVELS = np.array([0.0, 0.5, 1.0])  # of a range
 
 def exchanged(learning: Learning, search: Search, size: int, rng: np.random.Generator) -> Floats:
     """Up to `size` runs in random order. A large first design repeats a few, to measure the noise."""
-    region, pool = search.region, search.pool
-    if learning.screening and not search.listed:
+    region, pool, screening = search.region, search.pool, learning.screening
+    if screening > 0 and not search.listed:
         ends = rng.choice(LEVELS, pool.shape, p=[0.45, 0.1, 0.45])
-        pool = np.concatenate([region.near(pool, ends - region.axes.to_unit(pool), rng), pool])
+        corners = region.near(pool, ends - region.axes.to_unit(pool), rng)
+        pool = np.concatenate([corners[:screening], pool, corners[screening:]])
     pool = pool[np.sort(np.unique(region.space.keys(pool), return_index=True)[1])]
     repeats = _repeats(learning, region, size) if len(pool) >= size else 0
     points, first = pool[: size - repeats].copy(), learning.planned
@@ -28,7 +31,8 @@ def exchanged(learning: Learning, search: Search, size: int, rng: np.random.Gene
     learning = learning.fantasize(points, copies)
     affordable = tuning.EXCHANGE_WORK // (learning.planned**2 * len(learning.outcomes))
     for visit in range(min(max(tuning.EXCHANGE_PASSES * len(points), tuning.FEWEST_EXCHANGES), affordable)):
-        turn, others = visit % len(points), learning.without(first)
+        turn = visit % len(points)
+        others = replace(learning.without(first), screening=screening - turn)
         new = region.passing(other_than(region.space, np.delete(points, turn, axis=0)))
         count = tuning.EXCHANGE_POOL // (1 if search.listed else len(points))
         rivals = pool[rng.permutation(len(pool))[:count]]
@@ -44,7 +48,7 @@ def _moved(learning: Learning, region: Region, rivals: Floats, rng: np.random.Ge
     """The best of some points, and of the first with one setting changed, or several that each help."""
     unit, free = region.axes.to_unit(rivals[:1]), np.flatnonzero(region.free)
     targets = LEVELS[:, None] + 0 * free
-    if not learning.screening:
+    if learning.screening <= 0:
         targets = np.vstack([targets, unit[:, free] + tuning.EXCHANGE_STEP * rng.normal(size=(3, len(free)))])
     steps = ((targets - unit[:, free])[:, :, None] * np.eye(len(region.free))[free]).reshape(-1, unit.size)
     steps = steps[steps.any(axis=1)]

@@ -1,7 +1,7 @@
 """`aim = "learn"`: the runs that teach most about every outcome, over all that the rules allow.
 
-While there are few runs for each parameter, they are D-optimal, which finds the active factors. After that
-they are I-optimal, which gives the best map. Both go by the campaign's models, so later batches spend little
+A campaign's first runs are D-optimal, which finds the active factors. The later ones are I-optimal, which
+gives the best map. One batch may have both. Both go by the campaign's models, so later batches spend little
 on factors that are idle.
 """
 
@@ -22,14 +22,14 @@ THIS_BATCH = -1  # as a whole plot
 
 @dataclass(frozen=True, eq=False)
 class Learning:
-    """The outcomes are on their latent scales, so the least known of them count most."""
+    """Scores a run by what it teaches about all the outcomes, after the runs that are already planned.
+
+    The outcomes are on their latent scales, so the least known of them count most.
+    """
 
     surrogates: Surrogates
     outcomes: tuple[PlannedReadings, ...]
-
-    @property
-    def screening(self) -> bool:
-        return not len(self.outcomes[0].references)
+    screening: int  # how many of the next runs are D-optimal
 
     @property
     def planned(self) -> int:
@@ -38,12 +38,14 @@ class Learning:
     def score(self, points: Floats) -> Floats:
         """The log of what a run there is expected to teach. One that fails teaches nothing."""
         x, log_success = self.surrogates.space.features(points), self.surrogates.log_success
-        gain = np.log(np.sum([outcome.gain(x, THIS_BATCH) for outcome in self.outcomes], axis=0) + 1e-300)
+        gains = [outcome.gain(x, THIS_BATCH, "D" if self.screening > 0 else "I") for outcome in self.outcomes]
+        gain = np.log(np.sum(gains, axis=0) + 1e-300)
         return np.asarray(gain + tuning.SUCCESS_POWER * log_success(x) if log_success else gain)
 
     def fantasize(self, points: Floats, copies: Floats | float = 1.0) -> Self:
         x, plots = self.surrogates.space.features(points), np.full(len(points), THIS_BATCH)
-        return replace(self, outcomes=tuple(outcome.adding(x, plots, copies) for outcome in self.outcomes))
+        outcomes = tuple(outcome.adding(x, plots, copies) for outcome in self.outcomes)
+        return replace(self, outcomes=outcomes, screening=self.screening - len(points))
 
     def without(self, index: int) -> Self:
         return replace(self, outcomes=tuple(outcome.without(index) for outcome in self.outcomes))
@@ -57,8 +59,9 @@ def learning(surrogates: Surrogates, fixed_features: Floats, size: int) -> Learn
     sample = features(region.sample(tuning.DESIGN_REFERENCES, np.random.default_rng(0)))
     # A model settles aliases by its prior, so it cannot plan the runs that settle them in fact.
     aliased = made.sum() > factors and not runs.batch.any() and _has_aliases(surrogates.x[made], sample)
-    few = made.sum() + size <= tuning.SCREENING_SHARE * (factors + 1) * (factors + 2) / 2
-    references = sample[:0] if few or aliased else sample
+    quadratic_terms = (factors + 1) * (factors + 2) / 2
+    screening = size if aliased else int(tuning.SCREENING_SHARE * quadratic_terms - made.sum())
+    references = sample[:0] if screening >= size else sample
     plot_share = tuning.WHOLE_PLOT_SHARE * any(parameter.per_batch for parameter in spec.parameters)
 
     def planned(surrogate: Surrogate, seen: Ints) -> PlannedReadings:
@@ -79,7 +82,7 @@ def learning(surrogates: Surrogates, fixed_features: Floats, size: int) -> Learn
     ]
     if len(outcomes) < max(len(read), 1):
         outcomes.append(planned(_prior(surrogates), np.empty(0, dtype=int)))
-    return Learning(surrogates, tuple(outcomes))
+    return Learning(surrogates, tuple(outcomes), screening)
 
 
 def _has_aliases(x: Floats, sample: Floats) -> bool:

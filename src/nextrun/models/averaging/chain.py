@@ -14,14 +14,14 @@ from scipy.linalg import lapack
 
 from nextrun.arrays import Floats, Ints
 from nextrun.models.averaging import tuning
-from nextrun.models.averaging.terms import Terms
+from nextrun.models.averaging.terms import Terms, whole_plots
 from nextrun.models.hyperparameters import Normal
 from nextrun.models.likelihoods import SMALLEST_NOISE
 from nextrun.models.linalg import add_to_diagonal, cholesky, inverse_cholesky
 from nextrun.models.observations import Observations
 from nextrun.models.settings_kernel import Layout, SettingsKernel
 
-LEVEL_VARIANCE = 4.0
+LEVEL_VARIANCE = 4.0  # of the constant term
 NOISE, REMAINDER, WHOLE_PLOT = range(3)
 CENTRES, SPREADS = np.array([tuning.NOISE, tuning.REMAINDER, tuning.WHOLE_PLOT]).T
 LENGTHSCALE_STEPS = 3  # in each sweep
@@ -45,26 +45,25 @@ class ChainInputs:
 
     @cached_property
     def centres(self) -> Floats:
-        """Of the priors of the log variances."""
+        """The prior means of the log variances: of the noise, the Matérn process and a whole plot."""
         return np.asarray(CENTRES - self.screen_discount * (np.arange(len(CENTRES)) == REMAINDER))
 
     @cached_property
     def screen_discount(self) -> float:
+        """The log odds against a free shape or a warp, where there are few runs for so many factors."""
         runs = len(self.observations) / math.comb(len(self.layout.levels) + 2, 2)
         return float(np.interp(runs, tuning.SCREEN_RUNS, (tuning.SCREEN_DISCOUNT, 0)))
 
     @cached_property
     def slight(self) -> Floats:
+        """The covariance of the runs from the small coefficient that every term has, over the noise."""
         return np.asarray(self.columns * self.terms.slight @ self.columns.T)
 
     @cached_property
-    def whole_plots(self) -> Floats:
+    def same_plot(self) -> Floats:
         """1 for two runs of one batch with the same `per_batch` settings, in a campaign that has any."""
-        shared = self.observations.x[:, list(self.layout.per_batch)]
-        plot = np.unique(
-            np.column_stack([self.observations.blocks[:, 0], shared]), axis=0, return_inverse=True
-        )[1]
-        return np.asarray(np.equal.outer(plot.ravel(), plot.ravel()) * float(shared.size > 0))
+        plots = whole_plots(self.layout, self.observations.x, self.observations.blocks[:, 0])
+        return np.asarray(np.equal.outer(plots, plots) * float(bool(self.layout.per_batch)))
 
     @cached_property
     def known_errors(self) -> Floats:
@@ -89,7 +88,7 @@ class ChainState(NamedTuple):
 
 
 class Chain:
-    """It starts with no term, and with the Matérn process at some lengthscales."""
+    """Stochastic search variable selection (George and McCulloch 1993) for readings y. It starts empty."""
 
     def __init__(
         self, problem: ChainInputs, y: Floats, lengthscales: Floats, rng: np.random.Generator
@@ -105,6 +104,7 @@ class Chain:
         self._pair_share = tuning.PAIRS_PRIOR[0] / sum(tuning.PAIRS_PRIOR)
 
     def sweep(self) -> ChainState:
+        """Draws every variance and every term once, and gives the new state."""
         self._draw_variances()
         errors, amplitude = self._errors(self._logs), self._amplitude(self._logs)
         root = inverse_cholesky(self._covariance(self._logs, self._shape))
@@ -131,7 +131,7 @@ class Chain:
 
     def _errors(self, logs: Floats) -> Floats:
         problem = self._problem
-        errors = problem.known_errors + self._whole_plot(logs) * problem.whole_plots
+        errors = problem.known_errors + self._whole_plot(logs) * problem.same_plot
         return add_to_diagonal(errors, math.exp(logs[NOISE]) * problem.observations.learnt_share)
 
     def _covariance(self, logs: Floats, shape: Floats) -> Floats:
@@ -170,7 +170,10 @@ class Chain:
                 current, self._logs, self._lengths, self._shape = proposed, logs, lengths, shape
 
     def _draw_terms(self, precision: Floats) -> Floats:
-        """Each term in turn. Few change, so all are drawn at once, and again from each one that does."""
+        """A Gibbs sweep over the terms' sizes. It updates the readings' precision in place, and returns it.
+
+        Few terms change, so all are drawn at once, and those after each one that changes are drawn again.
+        """
         columns, size = self._problem.columns, self._size
         projected = precision @ columns
         information, pull = np.vecdot(columns.T, projected.T), self.y @ projected
@@ -200,12 +203,12 @@ class Chain:
         return precision
 
     def _counts(self) -> Ints:
-        """Of each factor's real terms."""
+        """For each factor, how many real terms it is in."""
         first, second = self._problem.terms.factors[:, self._size > 0]
         return np.bincount(np.append(first, second[first != second]), minlength=len(self._lengths))
 
     def _log_prior_odds(self) -> Floats:
-        """For each term, given all the others, as terms × sizes."""
+        """That a term has each size and is not slight, given all the other terms, as terms × sizes."""
         terms, counts = self._problem.terms, self._counts()
         (first, second), real = terms.factors, self._size > 0
         is_pair = first != second

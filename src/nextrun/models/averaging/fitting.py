@@ -26,8 +26,9 @@ Averaged = tuple[CandidateModel, Observations, AveragedSurrogate]
 
 
 def averaged(candidate: CandidateModel, latent: Observations) -> Averaged | None:
-    """`latent` holds the readings that the candidate keeps, on its scale. The warp may be chosen anew.
+    """The candidate, its readings and the averaged model of them, all with a warp that may be chosen anew.
 
+    `latent` holds the readings that the candidate keeps, on its scale.
     None where the Gaussian process is the better model: with a head start, or with very few or many readings.
     """
     request = candidate.request
@@ -75,7 +76,7 @@ def _averaged(key: _CacheKey) -> Averaged:
 def _likeliest_scale(
     candidate: CandidateModel, problem: ChainInputs, sweeps: int, rng: np.random.Generator
 ) -> Scale:
-    """By a chain that draws the warp too. A warp makes interactions, so it needs good evidence."""
+    """The scale that a chain over warps and terms visits most. No warp is favoured beforehand."""
     y, plain = candidate.request.observations.y[~candidate.outliers], replace(candidate.scale, warp=None)
     standard = plain.standardized(y)
     warps = (Warp(float(standard.min()), float(np.ptp(standard)), skew) for skew in tuning.SKEWS)
@@ -141,7 +142,10 @@ def _weights(
 
 
 def _left_out(observations: Observations, pulls: Floats, precisions: Floats) -> tuple[Floats, Floats]:
-    """From arrays of states × runs. Each state is weighted as if the run had not helped to choose it."""
+    """The mean and standard deviation of each reading given the others, from arrays of states × runs.
+
+    Each state is weighted as if that run had not helped to choose it (Gelfand, Dey and Chang 1992).
+    """
     misses = pulls / precisions
     surprise = (misses * pulls - np.log(precisions)) / 2
     weights = np.exp(surprise - surprise.max(axis=0))

@@ -1,4 +1,4 @@
-"""The polynomial terms that an outcome may have, each one column of a model matrix."""
+"""The polynomial terms that an outcome may have, each a column of a model matrix; and its whole plots."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -52,3 +52,9 @@ class Terms:
         return np.hstack(
             [z, 1.5 * square - 0.5, (2.5 * square - 1.5) * v, z[:, self.pairs[0]] * z[:, self.pairs[1]]]
         )
+
+
+def whole_plots(layout: Layout, x: Floats, batches: Ints) -> Ints:
+    """For each run, a number from 0 that it shares with those of the same batch and `per_batch` settings."""
+    held = np.column_stack([batches, x[:, list(layout.per_batch)]])
+    return np.unique(held, axis=0, return_inverse=True)[1].ravel()
