@@ -108,6 +108,8 @@ def test_places_and_the_wanted_curve_come_from_steps_or_a_sheet(tmp_path):
         ({"goal": "max"}, "formula released_8"),
         ({"max": 90}, "At 8: The target, 95"),
         ({"values": [1, 2]}, "not grades"),
+        ({"columns": [f"Q{place}" for place in AT[::-1]]}, "in the order of `at`"),
+        ({"at_unit": "h", "columns": [*(f"Q {p} h" for p in AT[1:]), "Q 60 min"]}, "in the order of `at`"),
         ({"more": {"released_4": {}}}, "also a column of a curve"),
         ({"goal": None, "more": {"y": {"formula": "2 * released", "goal": "max"}}}, "Name its points"),
         ({"at": range(40), "goal": 1, "more": {"y": {"formula": "2 * released"}}}, "not all of it"),

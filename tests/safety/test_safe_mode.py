@@ -369,3 +369,10 @@ def test_a_context_that_never_repeats_is_followed_safely():
         made.record(measured(made.suggest(fixed={"x1": context}), humid))
     assert made.runs().wall.max() < 100
     assert made.runs().y.max() > 0.6
+
+
+def test_neither_predict_nor_status_clears_a_setting_that_safe_mode_refuses():
+    made = started()
+    assert "No run shows" in notes(made.predict({"x0": 0.9, "x1": 0.2}))
+    assert "No run shows" not in notes(made.predict(START[:1]))
+    assert made.status().feasible_share[0.5] == pytest.approx(allowed(made).mean(), abs=0.03)

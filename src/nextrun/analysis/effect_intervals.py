@@ -16,7 +16,7 @@ from nextrun.models.averaging.terms import whole_plots
 from nextrun.spec import Outcome
 from nextrun.surrogates import Surrogates
 
-FALSE_ALARMS = 0.05  # the largest share of campaigns on pure noise in which anything may be named
+FALSE_ALARMS = 0.1  # the largest share of campaigns on pure noise in which anything may be named
 
 
 class Estimates(NamedTuple):

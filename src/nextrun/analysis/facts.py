@@ -121,7 +121,11 @@ def size_facts(
     if shares:
         likely, sure = (percent(max(shares[chance], 0.001)) for chance in (0.5, 0.99))  # it is only a sample
         text = f"{likely} of the allowed settings are likely to be feasible"
-        facts.append(("Feasible space", f"{text}, and {sure} nearly sure to be" if shares[0.5] else text))
+        if ranking.spec.safety_limits:
+            text = f"{likely} of the allowed settings are known to be safe so far, and likely to be feasible"
+        elif shares[0.5]:
+            text += f", and {sure} nearly sure to be"
+        facts.append(("Feasible space", text))
     return facts
 
 

@@ -269,6 +269,13 @@ class OperatingPoint:
         """Whether to stop widening the window, and why."""
         if not self.window().box:
             return False, self.window().reason
+        runs = self.surrogates.runs
+        if (
+            self._latest
+            and self._confirmed
+            and self._latest.runs.number.max() >= runs.number[runs.done].max()
+        ):
+            return True, "You can stop: the latest confirmation passed. Write the hand-over document."
         share = hoped_share(self.window())
         if share < tuning.NEARLY_ALL:
             size = (

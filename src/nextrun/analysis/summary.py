@@ -18,6 +18,7 @@ from nextrun.analysis.operating import operating_point
 from nextrun.analysis.ranking import Ranking
 from nextrun.analysis.stopping import Gain, estimate_gain
 from nextrun.analysis.understanding import understanding
+from nextrun.planner import safe_set
 from nextrun.runs import Runs
 from nextrun.space.space import Fixed
 from nextrun.surrogates import Surrogates, with_words
@@ -126,7 +127,8 @@ def _feasible_share(ranking: Ranking) -> dict[float, float]:
         return {}
     if (ranking.spec.limits and not ranking.informed) or not len(ranking.sample):
         return {}
-    chance = ranking.surrogates.feasibility(ranking.sample)
+    # A hazard can rise faster than its model expects, so only what safe mode allows is counted.
+    chance = ranking.surrogates.feasibility(ranking.sample) * safe_set(ranking.surrogates, ranking.sample)
     return {least: float(np.mean(chance >= least)) for least in CHANCES}
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from nextrun import tuning
 from nextrun.arrays import Floats
+from nextrun.planner import safe_set
 from nextrun.surrogates import Surrogates
 from nextrun.wording import amount, listed, setting_text
 
@@ -26,6 +27,14 @@ def unknown_notes(surrogates: Surrogates) -> list[str]:
             reason = f"every reading so far is {side}{amount(readings.value[0], outcome, 6)}"
         notes.append(f"{outcome.name} is not known yet: {reason}.")
     return notes
+
+
+def unsafe_notes(surrogates: Surrogates, points: Floats) -> list[str]:
+    """Where safe mode would not allow some of these settings. A prediction alone does not clear them."""
+    if not len(rows := np.flatnonzero(~safe_set(surrogates, points)) + 1):
+        return []
+    which = "these settings" if len(points) == 1 else f"the settings in row {listed(map(str, rows), 6)}"
+    return [f"No run shows that {which} are safe. The hazard there may be far worse than predicted."]
 
 
 def extrapolation_notes(surrogates: Surrogates, points: Floats) -> list[str]:

@@ -204,7 +204,7 @@ def prediction_frame(
     view: RunTable, surrogates: Surrogates, settings: TableSource, fixed: Fixed, sheet: str | None
 ) -> pd.DataFrame:
     """The settings, each with its predictions. A header's unit must be that of the stored runs."""
-    from nextrun.analysis.support import unknown_notes
+    from nextrun.analysis.support import unknown_notes, unsafe_notes
     from nextrun.surrogates import with_words
 
     spec, space = surrogates.spec, surrogates.space
@@ -237,5 +237,5 @@ def prediction_frame(
         frame.index = settings.index
         if "run" in settings:
             frame.insert(0, "run", settings["run"].to_numpy())
-    frame.attrs["notes"] = notes + unknown_notes(surrogates)
+    frame.attrs["notes"] = notes + unknown_notes(surrogates) + unsafe_notes(surrogates, points)
     return frame

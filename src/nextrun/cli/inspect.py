@@ -81,8 +81,14 @@ def status(
             advice = [("Advice", sentence) for sentence in summary.advice]
             rows = [("Summary", summary.headline), *summary.rows(), *advice]
             output.show(pd.DataFrame(rows, columns=SUMMARY_COLUMNS))
+        finished_window = summary.gain.stop and campaign.spec.aim == "window"
+        confirmed = finished_window and len(campaign.confirmations()) > 0
     if summary.counts["pending"]:
         advise("To see the pending runs", "pending", file)
+    elif confirmed:
+        advise("To write the document", "handover", file, *repeat_fix(fix))
+    elif finished_window:
+        advise("To confirm the window", "confirm", file, *repeat_fix(fix))
     elif summary.gain.stop:
         advise("To write the report", "report", file, *repeat_fix(fix))
     else:

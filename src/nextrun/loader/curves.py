@@ -18,6 +18,8 @@ from nextrun.loader.libraries import TABLE_SUFFIXES
 from nextrun.loader.paths import table_source
 from nextrun.sheets import header_key
 from nextrun.sheets.curves import read_curve
+from nextrun.sheets.headers import places_in
+from nextrun.sheets.units import same_unit
 from nextrun.spec import CurveScore, Outcome, Point, Spec
 from nextrun.spec.curves import SHORT_CURVE, Curve, CurveFormula, Distance, Excess, point_name, rounded_place
 
@@ -172,6 +174,7 @@ def _check(whole: Outcome, curve: Curve, points: list[Point]) -> Findings:
     if refused := [(key, f"{why} Remove it.") for key, why in _REFUSED.items() if getattr(whole, key)]:
         yield from refused
         return
+    yield from _misplaced_headers(points)
     if isinstance(whole.noise, str):
         yield "noise", "A curve takes one standard deviation for all its points. Give a number, or remove it."
     if whole.safety and curve.long:
@@ -186,6 +189,23 @@ def _check(whole: Outcome, curve: Curve, points: list[Point]) -> Findings:
         yield "weight", "A weight says how much a goal counts. It must be above 0, and needs a wanted curve."
     if whole.safety and not any(point.limited for point in points):
         yield "safety", "It needs a band to keep to."
+
+
+def _misplaced_headers(points: list[Point]) -> Findings:
+    """A list of headers is matched to `at` in order, so none may name a place other than its own."""
+    places, listed = {point.place for point in points}, [point for point in points if point.columns]
+    numbers = [list(places_in(point.columns[0])) for point in listed]
+    only_places = {found[-1][1] for found in numbers if found} == places
+    for point, found in zip(listed, numbers, strict=True):
+        named = {
+            place
+            for _, place, after in found
+            if only_places or (point.at_unit and same_unit(after.strip(" _)]").split(" ")[0], point.at_unit))
+        }
+        if named & places and point.place not in named:
+            cause = f"'{point.columns[0]}' stands where the header for {point.place:g} belongs."
+            yield "columns", f"{cause} List the headers in the order of `at`."
+            return
 
 
 def check_long_curves(spec: Spec) -> Findings:

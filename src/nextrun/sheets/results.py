@@ -279,9 +279,13 @@ def _check_outcomes(reader: Reader, spec: Spec, outcomes: dict[str, NDArray[Any]
         ):
             reader.look_alike(outcome, loosely=True, gaps=np.ones(len(table.rows), dtype=bool))
         if unknown := dict.fromkeys(table.analytes[j].name for j in reader.unknown if j in table.analytes):
-            table.notes.append(
-                f"Kept with the runs, though the campaign has no such outcome: {quoted(unknown)}."
-            )
+            note = f"Kept with the runs, though the campaign has no such outcome: {quoted(unknown)}."
+            if absent:
+                note += (
+                    f" There is no result for {quoted(o.name for o in absent)}. If the lab has another name "
+                    "for an outcome, list it under that outcome's columns, and record the sheet again."
+                )
+            table.notes.append(note)
     elif unused and (outcomes or is_plan) and table.file:
         table.notes.append(f"There is no column for {quoted(o.name for o in absent)} in {table.title}.")
     elif unused and not (outcomes or is_plan or suspected or "status" in reader.found):

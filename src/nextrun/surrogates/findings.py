@@ -90,7 +90,7 @@ def outliers_of(surrogates: Surrogates, outcome: Outcome) -> list[OddReading]:
     columns = (rows, read.value[rows], instead.truth()[0], *instead.interval())
     return [
         OddReading(
-            outcome, each.established and not counts, row, value, mean, low, high, _singles(read[[row]])
+            outcome, each.established and not counts, row, value, mean, low, high, _singles(read[np.r_[row]])
         )
         for each, row, value, mean, low, high in zip(
             model.outliers, *(c.tolist() for c in columns), strict=True
