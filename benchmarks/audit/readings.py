@@ -52,7 +52,17 @@ def _cell(case: Case, outcome: str, cell: Any) -> Interval:
         return Interval(case.number(outcome, cell), case.number(outcome, cell))
     if cell.startswith(">"):
         return Interval(float(cell[1:]), min(highest, FAR))
-    return Interval(max(lowest, -FAR), given["detection_limit"] if cell == "n.d." else float(cell[1:]))
+    edge = given["detection_limit"] if cell == "n.d." else float(cell[1:])
+    return Interval(0.0 if edge > 0 and _is_amount(case, outcome) else max(lowest, -FAR), edge)
+
+
+def _is_amount(case: Case, outcome: str) -> bool:
+    """Whether <0.05 is taken to be above 0: not with `possible`, a negative reading or a safety limit."""
+    if "possible" in case.outcomes[outcome] or any(outcome in case.parts(n) for n in case.having("safety")):
+        return False
+    headers = case.outcomes[outcome].get("replicates", [outcome])
+    cells = (str(run.cells.get(header, "")) for run in case.history for header in headers)
+    return not any(cell.lstrip("<>").startswith("-") for cell in cells)
 
 
 def singles(case: Case, run: Run, outcome: str) -> list[Interval]:

@@ -25,6 +25,13 @@ def test_the_measurement_keeps_its_name_and_the_estimate_stands_beside_it():
     assert table["y_sd"][0] == pytest.approx(surrogates.predict(np.array([[2.0]]))["y_sd"][0])
 
 
+@pytest.mark.parametrize("grades", [[0, 1, 2], ["poor", "fair", "good"]])
+def test_repeats_whose_mean_grade_is_below_the_limit_are_not_best(grades):
+    outcomes = {"y": MAX, "finish": {"values": grades, "min": grades[1]}}
+    table = best_of(outcomes, {"x": [1, 1, 1, 5], "y": [9, 9.1, 8.9, 5], "finish": [1, 0, 1, 1]})
+    assert table["run"].tolist() == [4]
+
+
 def test_a_lucky_replicate_does_not_win():
     table = best_of({"y": MAX}, {"x": [1, 2, 1, 2], "y": [10, 8, 2, 7]})
     assert table[["run", "y"]].to_numpy().tolist() == [[2, 7.5]]

@@ -47,6 +47,8 @@ def _contenders(case: Case, answers: Answers) -> list[int]:
     """The runs that nothing keeps from being the best, nor any run at the same settings."""
     if case.having("safety") and any("safe" in note for note in answers.best.notes):
         return []  # a run that read safe may be so no longer, which only a model can say
+    if any(is_corrected(case, answers, name) for name in case.having("min", "max")):
+        return []  # and so may one that met a limit before a shift
     aside = set_aside(answers)
 
     def counts(number: int, run: Run) -> bool:

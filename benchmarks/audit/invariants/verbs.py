@@ -6,6 +6,7 @@ from benchmarks.audit.readings import meets_limits
 from benchmarks.audit.truth import Case
 
 FEW = 3  # with fewer feasible runs, one finding or one repeat may leave none to confirm
+REASONS_NOT_TO_CONFIRM = ("Do not rely on predictions", "No run would still be feasible today")
 
 
 def _may_refuse(case: Case, verb: str) -> bool:
@@ -35,7 +36,7 @@ def nothing_crashes(play: Play) -> Breaks:
 def refusals_are_documented(play: Play) -> Breaks:
     advice = " ".join(play.answers[-1].status.advice) if play.answers else ""
     for verb, is_refusal, text in play.errors:
-        if verb == "confirm" and "Do not rely on predictions" in advice:
+        if verb == "confirm" and any(reason in advice for reason in REASONS_NOT_TO_CONFIRM):
             continue
         if is_refusal and verb != "open" and not _may_refuse(play.case, verb):
             yield f"{verb}: {text}"

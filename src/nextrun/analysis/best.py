@@ -16,7 +16,7 @@ from nextrun.analysis.support import extrapolation_notes, unknown_notes
 from nextrun.analysis.waiting import awaited, lacking_points, waiting_sentences
 from nextrun.arrays import Bools, Ints
 from nextrun.errors import Wording
-from nextrun.records import band
+from nextrun.records import stated_limits
 from nextrun.space.space import Fixed
 from nextrun.spec import CurveScore, Outcome, Spec
 from nextrun.surrogates import Surrogates, with_words
@@ -139,7 +139,7 @@ def _obstacles(ranking: Ranking) -> str:
     needed = dict.fromkeys(outcome.name for outcome in spec.objectives + spec.limits)
     applies = {f"{name} is missing": np.isnan(readings[name].ends[:, 0]) for name in needed}
     for o in spec.limits:
-        applies[f"the limit on {o.name} is missed"] = readings[o.name].margin(*band(o)) < 0
+        applies[f"the limit on {o.name} is missed"] = readings[o.name].margin(*stated_limits(o)) < 0
     applies["a curve lacks too many points"] = _unfinished(ranking)
     applies["a reading is only a bound that shows too little"] = ranking.unproven & ~_unfinished(ranking)
     for rule in spec.rules:

@@ -12,7 +12,7 @@ from nextrun.analysis.head_start import HeadStartSummary, answering, with_final
 from nextrun.arrays import Bools, Floats, Ints
 from nextrun.pareto import pareto_mask
 from nextrun.readings import Readings
-from nextrun.records import band, margin
+from nextrun.records import margin, stated_limits
 from nextrun.safety import no_longer_safe
 from nextrun.space.region import Region
 from nextrun.space.space import Fixed
@@ -124,7 +124,7 @@ class Ranking:
         """Whether a bound leaves open how good a run is, or whether it meets a limit."""
         unknown = np.isnan(self.costs).any(axis=1)
         for outcome in self.spec.limits:
-            unknown |= np.isnan(self.readings[outcome.name].margin(*band(outcome)))
+            unknown |= np.isnan(self.readings[outcome.name].margin(*stated_limits(outcome)))
         return np.asarray(unknown & self.complete)
 
     @cached_property
@@ -135,7 +135,7 @@ class Ranking:
             keys = surrogates.space.keys(surrogates.points)
             within = ~np.isin(keys, keys[surrogates.unsafe])
         for outcome in self.spec.limits:
-            within &= self.readings[outcome.name].margin(*band(outcome)) >= 0
+            within &= self.readings[outcome.name].margin(*stated_limits(outcome)) >= 0
         return within
 
     @cached_property

@@ -5,7 +5,7 @@ import numpy as np
 from nextrun.analysis.ranking import Ranking
 from nextrun.arrays import Bools, Ints
 from nextrun.pareto import pareto_mask
-from nextrun.records import band
+from nextrun.records import stated_limits
 from nextrun.spec import CurveScore, Outcome
 from nextrun.spec.model import ReplicateSd
 from nextrun.wording import listed, runs_named
@@ -69,7 +69,7 @@ def _leading(ranking: Ranking, missing: dict[str, Bools]) -> Ints:
     hopeful = ranking.leads & late & surrogates.obeys_rules & ~np.isnan(costs).any(axis=1)
     hopeful &= ~np.isin(ranking.leader, ranking.leader[surrogates.unsafe])
     for outcome in spec.limits:
-        margins = ranking.readings[outcome.name].margin(*band(outcome))
+        margins = ranking.readings[outcome.name].margin(*stated_limits(outcome))
         open_ = missing[outcome.name] & np.isnan(margins) & (not outcome.safety)
         hopeful &= (margins >= 0) | open_
         rows = np.flatnonzero(hopeful & open_ & surrogates.known(outcome.name))

@@ -1,7 +1,7 @@
 """What the runs say as they stand, before any model."""
 
 from nextrun.records.formulas import formula_table
-from nextrun.records.goals import band, cost_of, grade_edges, grade_of, margin, marks, sign_of
+from nextrun.records.goals import band, cost_of, grade_edges, grade_of, margin, marks, sign_of, stated_limits
 from nextrun.records.records import Records
 from nextrun.records.timeline import Timeline
 
@@ -16,4 +16,5 @@ __all__ = [
     "margin",
     "marks",
     "sign_of",
+    "stated_limits",
 ]

@@ -8,10 +8,14 @@ from nextrun.arrays import Floats, Ints
 from nextrun.spec import Outcome
 
 
+def stated_limits(outcome: Outcome) -> tuple[float, float]:
+    """The lowest and highest that a reading, or a mean of readings, may be."""
+    return -math.inf if outcome.min is None else outcome.min, math.inf if outcome.max is None else outcome.max
+
+
 def band(outcome: Outcome) -> Floats:
     """The lowest and highest value within the limits. For grades, of the quantity behind them."""
-    low = -math.inf if outcome.min is None else outcome.min
-    high = math.inf if outcome.max is None else outcome.max
+    low, high = stated_limits(outcome)
     if (grades := outcome.grades) is None:
         return np.array([low, high])
     return grade_edges(outcome)[[grades.searchsorted(low), grades.searchsorted(high, side="right")]]
