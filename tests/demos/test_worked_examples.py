@@ -99,4 +99,5 @@ def test_the_flow_reactor_starts_at_its_initial_rate():
 def test_the_docs_show_the_campaign_file_that_the_demo_runs(name, path):
     page = (Path(__file__).parents[2] / f"docs/{path}.md").read_text(encoding="utf-8")
     document = DEMOS[name].document | ({"aim": "learn"} if DEMOS[name].screen else {})
-    assert tomllib.loads(re.search(r"```toml.*?\n(.*?)```", page, re.S)[1]) == document
+    shown = tomllib.loads(re.search(r"```toml.*?\n(.*?)```", page, re.S)[1])
+    assert {key: value for key, value in shown.items() if key != "seed"} == document

@@ -161,3 +161,9 @@ def test_columns_with_one_header_are_the_replicates():
     campaign = named()
     campaign.record(export("S-1,6,6,8", header="Sample ID,Hardness,Hardness,Hardness"))
     assert replicates(campaign) == [6, 6, 8]
+
+
+def test_an_unknown_analyte_may_be_an_outcome_that_has_no_result_at_all():
+    outcomes = {"hardness": {"goal": "max", "replicates": ["H1", "H2"]}, "impurity": {"max": 1}}
+    receipt = named(outcomes=outcomes).record(export("S-1,hardness,7,", "S-1,Related substances,0.2,"))
+    assert "There is no result for 'impurity'." in str(receipt)

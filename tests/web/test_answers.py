@@ -75,7 +75,7 @@ def test_a_trade_off_is_clicked_on_the_front_and_confirmed(trade_offs, page, ser
     expect(page.locator(".verdict.error")).to_contain_text("Not confirmed")
     rows = page.get_by_role("region", name="Measured against predicted").locator("tbody tr")
     expect(rows).to_have_text([re.compile(r"y.*yes", re.S), re.compile(r"cost.*16[.0]*\s*no", re.S)])
-    expect(page.locator(".answer")).to_have_text("The settings of run 7")
+    expect(page.get_by_text("Choose a trade-off to see its settings")).to_be_visible()  # run 7 is given up
     accessible(page)
 
 

@@ -280,9 +280,10 @@ def _check_outcomes(reader: Reader, spec: Spec, outcomes: dict[str, NDArray[Any]
             reader.look_alike(outcome, loosely=True, gaps=np.ones(len(table.rows), dtype=bool))
         if unknown := dict.fromkeys(table.analytes[j].name for j in reader.unknown if j in table.analytes):
             note = f"Kept with the runs, though the campaign has no such outcome: {quoted(unknown)}."
-            if absent:
+            given = {o.entry for o in spec.measured if any(c.name in outcomes for c in (o, *o.parts))}
+            if lacking := dict.fromkeys(o.entry for o in spec.measured if o.entry not in given):
                 note += (
-                    f" There is no result for {quoted(o.name for o in absent)}. If the lab has another name "
+                    f" There is no result for {quoted(lacking)}. If the lab has another name "
                     "for an outcome, list it under that outcome's columns, and record the sheet again."
                 )
             table.notes.append(note)
