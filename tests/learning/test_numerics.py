@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from nextrun.analysis.least_squares import chance_of_fit, debiased
+from nextrun.analysis.least_squares import chance_of_fit, debiased, weight_of_terms
 from nextrun.models import Layout, Observations
 from nextrun.models.averaging import tuning
 from nextrun.models.averaging.chain import LEVEL_VARIANCE, Chain, ChainInputs
@@ -81,6 +81,15 @@ def test_noise_is_fitted_as_seldom_as_the_bound_says():
     rng = np.random.default_rng(0)
     z = rng.choice([-1.0, 1.0], (8, 20))
     coding = np.vstack([z, *(a * b for a, b in itertools.combinations(z, 2))])
-    chances = np.array([chance_of_fit(coding, np.arange(36) < 8, y) for y in rng.normal(size=(300, 20))])
+    owners = [*itertools.combinations(range(8), 1), *itertools.combinations(range(8), 2)]
+    chances = np.array([chance_of_fit(coding, owners, y) for y in rng.normal(size=(300, 20))])
     assert 0.01 < np.mean(chances < 0.1) < 0.1
-    assert chance_of_fit(coding, np.arange(36) < 8, z[0] + z[1] + rng.normal(0, 0.5, 20)) < 1e-4
+    assert chance_of_fit(coding, owners, z[0] + z[1] + rng.normal(0, 0.5, 20)) < 1e-4
+    many_terms = z[:4].sum(axis=0) + z[0] * z[1] + z[1] * z[2] + rng.normal(0, 0.5, 20)
+    assert chance_of_fit(coding, owners, many_terms) < 0.05
+
+
+def test_the_weights_of_all_sets_of_terms_add_up_to_at_most_one():
+    owners = [(0,), (1,), (2,), (2,), (0, 0), (0, 1), (0, 2), (0, 2), (1, 2), (1, 2)]  # 2 has three levels
+    sets = (list(chosen) for size in range(1, 11) for chosen in itertools.combinations(owners, size))
+    assert 0.7 < sum(weight_of_terms(chosen, owners) for chosen in sets) <= 1

@@ -48,9 +48,9 @@ class Regression:
         # Shifts, drift and batch effects that the model is not corrected for
         self.suspected_effects = [each for each in model.time_effects if not each.established]
 
-    def beyond_noise(self, coding: Floats, mains: Bools) -> bool:
+    def beyond_noise(self, coding: Floats, owners: list[tuple[int, ...]]) -> bool:
         """Whether the readings differ by more than noise would. A model can fit terms to any readings."""
-        chance = chance_of_fit(coding, mains, self._model.y[self._model.kept])
+        chance = chance_of_fit(coding, owners, self._model.y[self._model.kept])
         if stated := self._outcome.noise_sd:
             count = len(self.rows)
             chance = 2 * min(chance, float(special.chdtrc(count - 1, count * (self.spread / stated) ** 2)))

@@ -8,6 +8,7 @@ of what is idle. That model's prior expects few real terms, so the intervals are
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -167,7 +168,8 @@ class OutcomeEffects:
             of_plots, regression.plots.max() - 1, len(regression.rows) - 1 - np.sum(likely & tested)
         )
         low, high = regression.intervals(found, coding, owners, tested, freedom.clip(1))
-        clear, beyond_noise = (low > 0) | (high < 0), regression.beyond_noise(coding[tested], mains[tested])
+        clear = (low > 0) | (high < 0)
+        beyond_noise = regression.beyond_noise(coding[tested], list(compress(owners, tested)))
         yes = tested & likely & clear & beyond_noise
         no = tested & (np.maximum(-low, high) < self.worth_having)
         leaning = np.abs(found.mean) > np.maximum((found.high - found.low) / 4, scatter / 2)

@@ -8,10 +8,9 @@ import math
 import numpy as np
 from scipy import special
 
-from nextrun.arrays import Bools, Floats, Ints
+from nextrun.arrays import Floats, Ints
 
 MOST_STEPS = 30  # of forward selection
-MAIN_SHARE = 2 / 3  # of the test's size, for main effects
 
 
 def debiased(
@@ -35,28 +34,49 @@ def debiased(
     return sizes * score / information, sizes / np.sqrt(information)
 
 
-def chance_of_fit(coding: Floats, mains: Bools, y: Floats) -> float:
+def chance_of_fit(coding: Floats, owners: list[tuple[int, ...]], y: Floats) -> float:
     """An upper bound on the chance that pure noise is fitted as well as y is, by any few of these terms.
 
-    Terms enter by forward selection. Each set has an F-test, with a weighted Bonferroni correction for all
-    the sets that could have been chosen (Genovese, Roeder and Wasserman 2006). Small sets and main effects
-    have most of the weight.
+    `owners` has each term's parameters. Terms enter by forward selection, main effects more easily. Each set
+    has an F-test, with a weighted Bonferroni correction for all the sets that could have been chosen
+    (Genovese, Roeder and Wasserman 2006).
     """
     left, rest = coding - coding.mean(axis=1, keepdims=True), y - y.mean()
     total, lengths = rest @ rest, np.vecdot(left, left)
-    weights = np.where(mains, MAIN_SHARE / max(mains.sum(), 1), (1 - MAIN_SHARE) / max((~mains).sum(), 1))
-    chance, weight = 1.0, 1.0
+    mains = np.array([len(columns) == 1 for columns in owners], dtype=bool)
+    rivals = np.where(mains, mains.sum(), (~mains).sum())
+    chance, chosen = 1.0, list[tuple[int, ...]]()
     for count in range(1, min(len(y) - 2, MOST_STEPS) + 1):
         squares, freedom = np.vecdot(left, left), len(y) - 1 - count
         if not (new := squares > 1e-9 * lengths).any() or rest @ rest <= 1e-24 * total:
             break
         shares = 1 - (left[new] @ rest) ** 2 / squares[new] / (rest @ rest)
-        best = np.flatnonzero(new)[
-            (freedom / 2 * np.log(shares.clip(1e-300)) - np.log(weights[new])).argmin()
-        ]
+        best = np.flatnonzero(new)[(freedom / 2 * np.log(shares.clip(1e-300)) + np.log(rivals[new])).argmin()]
         direction = left[best] / math.sqrt(squares[best])
         left, rest = left - np.outer(left @ direction, direction), rest - (rest @ direction) * direction
-        weight *= count * weights[best]
+        chosen.append(owners[best])
         tail = special.betainc(freedom / 2, count / 2, min(rest @ rest / total, 1))
-        chance = min(chance, tail * count * (count + 1) / weight)
+        chance = min(chance, tail / weight_of_terms(chosen, owners))
     return float(chance)
+
+
+def weight_of_terms(chosen: list[tuple[int, ...]], owners: list[tuple[int, ...]]) -> float:
+    """A set's share of the test's size. The shares of all sets add up to at most 1.
+
+    Most goes to what real processes are like (Chipman 1996): few active factors, most of their main effects,
+    and few other terms, all among those factors.
+    """
+    active, factors = set[int]().union(*chosen), set[int]().union(*owners)
+    among = [columns for columns in owners if active.issuperset(columns)]
+    mains, chosen_mains = (sum(len(columns) == 1 for columns in terms) for terms in (among, chosen))
+    return (
+        _weight_of_subset(len(active), len(factors), fewest=1)
+        * _weight_of_subset(mains - chosen_mains, mains)
+        * _weight_of_subset(len(chosen) - chosen_mains, len(among) - mains)
+    )
+
+
+def _weight_of_subset(size: int, whole: int, fewest: int = 0) -> float:
+    """The k-th size has a share in proportion to 1 / k(k + 1), which its subsets divide equally."""
+    k, sizes = size - fewest + 1, whole - fewest + 1
+    return (sizes + 1) / (sizes * k * (k + 1) * math.comb(whole, size))
