@@ -56,8 +56,8 @@ def chance_of_fit(coding: Floats, owners: list[tuple[int, ...]], y: Floats) -> f
         left, rest = left - np.outer(left @ direction, direction), rest - (rest @ direction) * direction
         chosen.append(owners[best])
         tail = special.betainc(freedom / 2, count / 2, min(rest @ rest / total, 1))
-        chance = min(chance, tail / weight_of_terms(chosen, owners))
-    return float(chance)
+        chance = min(chance, float(tail) / weight_of_terms(chosen, owners))
+    return chance
 
 
 def weight_of_terms(chosen: list[tuple[int, ...]], owners: list[tuple[int, ...]]) -> float:
