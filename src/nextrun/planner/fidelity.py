@@ -12,8 +12,9 @@ import numpy as np
 from nextrun.arrays import Bools, Floats
 from nextrun.models.transfer import tuning
 from nextrun.models.transfer.multi_task import SourceModel
+from nextrun.planner.repeats import wanted_repeats
 from nextrun.planner.warm_start import promise_odds
-from nextrun.search.regions import formula_limits, other_than
+from nextrun.search.regions import formula_limits, other_than, permitted_region
 from nextrun.space.region import Test
 from nextrun.space.space import Fixed
 from nextrun.spec.head_starts import Fidelity
@@ -80,6 +81,8 @@ def _cheap_options(
     spent = fidelity.cost(since).sum() / fidelity.final_cost
     if spent >= tuning.BETWEEN_COST * n - 1e-9 or len(since) >= max(most, n):
         return []
+    if wanted_repeats(final.surrogates, permitted_region(final.surrogates, final.fixed_features), n):
+        return []  # at another level, it would settle nothing
     if final.surrogates.runs.done.sum() < tuning.STARTING_RUNS:
         borne_out = promise_odds(final.surrogates) > tuning.PROMISE_ODDS
         return [own_campaign(level) for level, share in cheap[:1] if share <= 0.5 and borne_out]

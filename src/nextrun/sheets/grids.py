@@ -2,16 +2,15 @@
 
 import csv
 import io
-import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 from os import PathLike
-from pathlib import Path
 
 from nextrun.capacity import MAX_SHEET_BYTES, check_capacity
 from nextrun.errors import NextrunError
+from nextrun.home_folder import with_home_folder
 from nextrun.sheets.cells import Cells, quoted
 
 _SPARE_ROWS = 1_000  # for titles, headers and totals
@@ -70,7 +69,7 @@ def load(source: str | PathLike[str] | Upload) -> Upload:
     if isinstance(source, Upload):
         check_size(len(source.data), source.name)
         return source
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's own fails on "~$runs.xlsx")
+    path = with_home_folder(source)
     try:
         check_size(path.stat().st_size, path.name)
         return Upload(path.name, path.read_bytes())

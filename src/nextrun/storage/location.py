@@ -10,6 +10,7 @@ from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
 from nextrun.errors import NextrunError
+from nextrun.home_folder import with_home_folder
 
 MEMORY = ":memory:"
 HIDDEN = "***"
@@ -41,7 +42,7 @@ class Location:
         if text == MEMORY:
             return cls()
         if not _NOT_A_PATH.match(text):
-            return cls(path=(folder or Path.cwd()) / os.path.expanduser(text))  # noqa: PTH111 (Path's own fails on "~x.db")
+            return cls(path=(folder or Path.cwd()) / with_home_folder(text))
         url = _read_url(text)
         if url.drivername == "sqlite":
             return cls.parse(url.database or MEMORY, folder)

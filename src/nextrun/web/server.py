@@ -13,6 +13,7 @@ from pathlib import Path
 import uvicorn
 
 from nextrun.errors import NextrunError
+from nextrun.home_folder import with_home_folder
 from nextrun.storage.location import STORAGE_VARIABLE
 from nextrun.web.app import campaign_app, create_app
 from nextrun.web.folder import Folder
@@ -23,7 +24,7 @@ class LocalServer(uvicorn.Server):
     """The app for a campaign file or a folder of them. Its link is good from the moment it is made."""
 
     def __init__(self, path: Path, port: int | None = None) -> None:
-        path = path.expanduser().absolute()
+        path = with_home_folder(path).absolute()
         path = path.resolve() if path.is_dir() else path
         if not path.parent.is_dir():
             raise NextrunError(f"The folder {path.parent} does not exist. Make it, or name another.")

@@ -1,6 +1,5 @@
 """The [related] section, kept in step with the files and stores that it names."""
 
-import os
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
@@ -13,6 +12,7 @@ import numpy as np
 
 from nextrun.editing import RunTable
 from nextrun.errors import Fault, NextrunError, in_both
+from nextrun.home_folder import with_home_folder
 from nextrun.runs import Runs
 from nextrun.spec import Outcome, Parameter, Spec
 from nextrun.spec.layout import SheetLayout
@@ -109,7 +109,7 @@ def _read(source: Any, spec: Spec, own: Location) -> _Reading:
     reading = _Reading()
     try:
         if isinstance(source, Path):
-            source = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's own fails on "~$runs.xlsx")
+            source = with_home_folder(source)
             reading.watch(source)
         if isinstance(source, Path) and source.suffix.lower() == ".db":
             raise NextrunError("A database alone does not say what its runs mean. Name its campaign file.")
