@@ -39,7 +39,7 @@ def measured_table(ranking: Ranking) -> pd.DataFrame:
         values = runs.settings[parameter.name][rows]
         whole = parameter.integer and not (values % 1).any()
         columns[parameter.name] = values.astype(int) if whole else values
-    estimates = surrogates.predict(surrogates.points[rows]) if len(rows) else {}
+    estimates = ranking.whole.predict(surrogates.points[rows]) if len(rows) else {}
     for outcome in ranking.spec.outcomes:
         columns[outcome.name] = _numbers_or_words(ranking, outcome.name, rows)
         if (sides := ranking.readings[outcome.name].side[rows]).any():
