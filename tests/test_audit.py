@@ -18,7 +18,7 @@ from benchmarks.audit.invariants import INVARIANTS, broken
 from benchmarks.audit.player import Error, play, run_numbers
 
 # Each of these has broken an invariant that the first seeds leave whole.
-TELLING_SEEDS = [61, 85, 89, 93, 97, 99, 148, 227, 252, 344, 463, 1161, 1363]
+TELLING_SEEDS = [61, 85, 89, 93, 97, 99, 148, 227, 252, 344, 463, 1161, 1363, 1659]
 
 # Keys that need no feature, because they decide no answer.
 UNAUDITED = {

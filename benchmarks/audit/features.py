@@ -386,6 +386,8 @@ def method(case: Case) -> None:
         "explore": 1,
         "safety_sigmas": 4,
     }
+    if case.having("weight"):
+        del case.spec["method"]["acquisition"]
 
 
 # Readings

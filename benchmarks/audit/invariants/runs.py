@@ -40,7 +40,8 @@ def set_aside(answers: Answers) -> set[int]:
 def is_corrected(case: Case, answers: Answers, outcome: str) -> bool:
     """Whether its readings are corrected for a shift, a drift or a batch effect."""
     effects = (f for f in answers.findings if f.state == "established" and f.kind != "outlier")
-    return any(f.outcome in case.parts(outcome) for f in effects)
+    curves = {name: keys.get("curve", name) for name, keys in case.outcomes.items()}  # its points move as one
+    return any(curves.get(f.outcome) in map(curves.get, case.parts(outcome)) for f in effects)
 
 
 def _contenders(case: Case, answers: Answers) -> list[int]:

@@ -50,7 +50,6 @@ def estimate_gain(ranking: Ranking) -> Gain:
 
 
 def _open_question(ranking: Ranking) -> str:
-    """An odd safety reading is none: it counts whatever the answer, and cannot be tested by a repeat."""
     for finding in ranking.findings:
         name = finding.outcome.name
         if (
@@ -61,8 +60,11 @@ def _open_question(ranking: Ranking) -> str:
             return f"the best settings may be moving, as {name} changes with time"
         if isinstance(finding, TimeEffectFinding) and not finding.established:
             return f"first settle whether {name} has changed with time"
-        if not (finding.established or ranking.spec.bears_on_safety(name)):
-            return f"first correct {name} in run {ranking.runs.number[finding.rows[0]]}, or repeat that run"
+        if not finding.established:
+            place = f"{name} in run {ranking.runs.number[finding.rows[0]]}"
+            if ranking.spec.bears_on_safety(name):  # a repeat might be unsafe
+                return f"first check {place}, since a mistake there would hold safe mode back"
+            return f"first correct {place}, or repeat that run"
     return ""
 
 
