@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import cache
 from itertools import product
 from statistics import fmean, stdev
 from typing import Any, NamedTuple
@@ -78,11 +79,15 @@ def mean(intervals: Iterable[Interval | None]) -> Interval | None:
     return Interval(*map(fmean, zip(*known, strict=True))) if known else None
 
 
+@cache  # with bounds among them, the grid is large
+def _sd(*replicates: Interval) -> Interval:
+    return image(lambda values: stdev(values.values()), {str(i): one for i, one in enumerate(replicates)})
+
+
 def reading(case: Case, run: Run, outcome: str) -> Interval | None:
     """The run's value, or None where it has none."""
     if name := case.replicate_sds.get(outcome):
-        box = {str(i): single for i, single in enumerate(singles(case, run, name))}
-        return image(lambda values: stdev(values.values()), box) if len(box) > 1 else None
+        return _sd(*replicates) if len(replicates := singles(case, run, name)) > 1 else None
     if not (formula := case.formulas.get(outcome)):
         return mean(singles(case, run, outcome))
     box = {part: reading(case, run, part) for part in formula.parts}
