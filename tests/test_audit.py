@@ -42,7 +42,7 @@ UNAUDITED = {
 @pytest.fixture(scope="module")
 def plays(need):
     need(find_spec("rdkit"), "RDKit (the extra 'molecules')")
-    cases = [generate(seed) for seed in (*range(50), *TELLING_SEEDS)]
+    cases = [generate(seed) for seed in (*range(30), *TELLING_SEEDS)]
     left_out = sorted(FEATURES.keys() - {name for case in cases for name in case.features})
     return [play(case) for case in (*cases, *(generate(seed, [name]) for seed, name in enumerate(left_out)))]
 

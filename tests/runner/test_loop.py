@@ -204,9 +204,9 @@ def run_with_others_planned_ahead(campaign, then):
         return bowl(settings)
 
     def watch(progress):
-        pending = campaign.pending()
-        waiting = pending[~pending["x"].isin([settings["x"] for settings in begun])]
-        if len(begun) == 4 and len(waiting) and once.acquire(blocking=False):
+        started, pending = [settings["x"] for settings in begun], campaign.pending()  # `begun` may grow
+        waiting = pending[~pending["x"].isin(started)]
+        if len(started) == 4 and len(waiting) and once.acquire(blocking=False):
             then(waiting.iloc[0])
             go.set()
 
